@@ -1,0 +1,48 @@
+/* Keeps one scene's light true on a device. All calls come from the device's thread. */
+#pragma once
+
+#include "atlas/layout.h"
+#include "bake/result.h"
+#include "device/device.h"
+#include "scene/scene.h"
+
+typedef struct baker baker;
+
+/* What an editor is looking at. */
+typedef struct bake_camera {
+    vec3 position, direction;
+    float field; /* the full angle of a cone that holds the view */
+} bake_camera;
+
+/* What one step changed. The baker owns all of it, until its next call. */
+typedef struct bake_update {
+    const scene *scene;     /* the version that this is for; NULL before the first is laid out */
+    const layout *layout;   /* likewise; the same pointer for as long as it is unchanged */
+    const bake_tile *tiles; /* these may have changed; one can be equal to what it was */
+    size_t tile_count;
+    const bake_probe_run *probe_runs;
+    size_t probe_run_count;
+    bake_progress progress;
+    const text_array *warnings; /* all that hold now, the layout's among them */
+    /* By light slot: the light's channel in LAYER_SHADOWMASK, or -1. Empty without that output. */
+    const int8_t *shadow_channels;
+    size_t shadow_channel_count;
+} bake_update;
+
+baker *baker_create(device *compute);
+void baker_destroy(baker *oven);
+
+/* Names the version to bake next, and retains it. The baker finishes the preview that it is working on and
+ * then takes the latest version that it was given, so edits merge and a drag always yields light. */
+void baker_set_scene(baker *oven, const scene *snapshot);
+/* What this camera sees is refined first. NULL: no preference. */
+void baker_set_camera(baker *oven, const bake_camera *camera);
+
+/* False once the latest version has the quality that its settings ask for, or has failed. */
+bool baker_has_work(const baker *oven);
+/* True while the latest version still lacks its preview. */
+bool baker_is_urgent(const baker *oven);
+
+/* Works for about `seconds`; laying out new meshes can take longer. After a failure, progress.version names
+ * the version that failed, the rest of the update is empty, and the baker idles until it is given another. */
+status baker_step(baker *oven, double seconds, bake_update *update, error *err);

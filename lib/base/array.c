@@ -1,0 +1,32 @@
+#include "base/array.h"
+
+#include <string.h>
+
+enum {
+    ARRAY_FIRST_CAPACITY = 8
+};
+
+void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    if (items && wanted <= *capacity)
+        return items;
+    size_t doubled = *capacity ? 2 * *capacity : ARRAY_FIRST_CAPACITY;
+    *capacity = wanted > doubled ? wanted : doubled;
+    return memory_resize(items, *capacity, item_size);
+}
+
+void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
+{
+    char *grown = array_grow(items, capacity, wanted, item_size);
+    if (wanted > *count)
+        memset(grown + *count * item_size, 0, (wanted - *count) * item_size);
+    *count = wanted;
+    return grown;
+}
+
+void text_array_free(text_array *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        free(texts->items[i]);
+    ARRAY_FREE(*texts);
+}

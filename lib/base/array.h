@@ -1,0 +1,38 @@
+/* Growable arrays. A zeroed one is empty. The macros evaluate the array more than once. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdint.h>
+
+#define ARRAY(type)                                                                                          \
+    struct {                                                                                                 \
+        type *items;                                                                                         \
+        size_t count, capacity;                                                                              \
+    }
+
+typedef ARRAY(uint32_t) index_array;
+typedef ARRAY(float) float_array;
+typedef ARRAY(uint8_t) byte_array;
+typedef ARRAY(char *) text_array;
+
+void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
+void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): the items may be pointers */
+#define ARRAY_RESERVE(array, wanted)                                                                         \
+    ((array).items = array_grow((array).items, &(array).capacity, (wanted), sizeof *(array).items))
+
+/* Sets the count; new items are zeroed. */
+#define ARRAY_RESIZE(array, wanted)                                                                          \
+    ((array).items =                                                                                         \
+         array_extend((array).items, &(array).count, &(array).capacity, (wanted), sizeof *(array).items))
+/* NOLINTEND(bugprone-sizeof-expression) */
+
+#define ARRAY_PUSH(array, ...)                                                                               \
+    (ARRAY_RESERVE(array, (array).count + 1), (array).items[(array).count++] = __VA_ARGS__)
+
+#define ARRAY_FREE(array) (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
+
+/* Frees the strings too. */
+void text_array_free(text_array *texts);

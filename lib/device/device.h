@@ -1,0 +1,34 @@
+/* An OpenCL device with Lumel's kernels built for it. Only this module calls OpenCL. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <stdbool.h>
+
+typedef struct device device;
+
+typedef struct device_info {
+    uint32_t index; /* over all platforms, for --device N */
+    char name[128];
+    char platform[128];
+    bool is_gpu;
+    uint32_t compute_units;
+    uint64_t memory; /* bytes */
+} device_info;
+
+typedef ARRAY(device_info) device_info_array;
+
+/* Every device of every platform; none is not an error. The caller frees the array. */
+device_info_array device_list(void);
+
+/* `choice` is "auto" (a GPU if there is one), "cpu", "gpu" or an index. With no such device, the message says
+ * what to install. Quick: the kernels are built at their first use. */
+status device_open(const char *choice, device **opened, error *err);
+void device_close(device *compute);
+
+/* Constant while the device is open, so any thread may read it. */
+const device_info *device_describe(const device *compute);
+
+/* Builds the kernels now, so that the first bake need not wait for them. */
+status device_prepare(device *compute, error *err);

@@ -1,0 +1,46 @@
+/* A scene is an immutable snapshot that any thread may hold. A transaction drafts the next one, which shares
+ * all that it leaves alone. */
+#pragma once
+
+#include "base/error.h"
+#include "scene/items.h"
+
+#define SCENE_NO_SLOT UINT32_MAX
+
+typedef struct scene scene;
+typedef struct scene_draft scene_draft;
+
+/* Empty, at version 0. */
+scene *scene_create(void);
+/* These two accept NULL. */
+scene *scene_retain(const scene *snapshot);
+void scene_release(const scene *snapshot);
+
+uint64_t scene_version(const scene *snapshot);
+
+/* An item keeps its slot for as long as it exists. A removed item's slot is empty until a new item takes it.
+ */
+uint32_t scene_slot_count(const scene *snapshot, scene_kind kind);
+uint32_t scene_item_count(const scene *snapshot, scene_kind kind);
+/* NULL for an empty slot, or one past the end. */
+const void *scene_at(const scene *snapshot, scene_kind kind, uint32_t slot);
+/* SCENE_NO_SLOT, or NULL, if the id is NULL or unknown. */
+uint32_t scene_slot_of(const scene *snapshot, scene_kind kind, const char *id);
+const void *scene_find(const scene *snapshot, scene_kind kind, const char *id);
+/* True only if every slot of this kind holds the same item in both. Takes constant time. */
+bool scene_shares(const scene *a, const scene *b, scene_kind kind);
+
+const scene_settings *scene_settings_of(const scene *snapshot);
+const scene_environment *scene_environment_of(const scene *snapshot);
+/* The id of the material in one of an object's slots; NULL for the default material. */
+const char *scene_object_material(const scene_object *object, uint32_t slot);
+
+scene_draft *scene_draft_begin(const scene *base);
+/* The item to change, created with defaults if it is absent. The draft owns it. */
+void *scene_draft_edit(scene_draft *draft, scene_kind kind, const char *id);
+void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id);
+/* Checks the changed items and all that refers to them, derives their derived fields, and yields the next
+ * version. An item that ends up equal to what it was keeps its pointer. Consumes the draft, whether it
+ * succeeds or not. */
+status scene_draft_commit(scene_draft *draft, scene **next, error *err);
+void scene_draft_abandon(scene_draft *draft);
