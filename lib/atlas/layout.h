@@ -9,6 +9,8 @@
 /* Rectangles start and end on multiples of this, so a block of texels has one owner. */
 #define LAYOUT_BLOCK 8
 #define LAYOUT_NO_PAGE UINT32_MAX
+/* No page is wider or taller, whatever the setting `page` says. */
+#define LAYOUT_MAX_SIDE 16384
 
 typedef struct layout_size {
     uint32_t width, height;
