@@ -15,6 +15,9 @@ MSGPACK_LIBS = $(shell pkg-config --libs msgpack-c 2>/dev/null || pkg-config --l
 COMMON_LIBS = -luv -lnng $(MSGPACK_LIBS) -lxxhash -lm -pthread
 CLIENT_LIBS = -ljansson -lstb -ltinyexr $(COMMON_LIBS)
 DAEMON_LIBS = -lOpenCL $(COMMON_LIBS)
+# The same choice as in tests/embree.h.
+EMBREE_LIBS = -lembree$(if $(shell $(CC) $(CPPFLAGS) -M tests/embree.h | grep embree4/),4,3)
+TEST_LIBS = $(EMBREE_LIBS) $(CLIENT_LIBS) $(DAEMON_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 COMMON := $(call objects,lib/base lib/scene lib/atlas lib/runtime protocol)
@@ -26,13 +29,13 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/lib/liblumel.a
+all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel_runtime.a
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/obj/kernels.c: kernels/embed $(wildcard kernels/*.h kernels/*.cl)
+$(BUILD)/obj/kernels.c: kernels/embed $(wildcard kernels/*.h kernels/*.cl) lib/runtime/probe_formulas.h
 	@mkdir -p $(@D)
 	kernels/embed kernels/program.cl >$@
 
@@ -41,7 +44,8 @@ $(BUILD)/obj/kernels.o: $(BUILD)/obj/kernels.c
 
 $(BUILD)/lib/liblumel.a: $(CLIENT) $(COMMON)
 $(BUILD)/obj/baker.a: $(BAKER) $(COMMON)
-$(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a:
+$(BUILD)/lib/liblumel_runtime.a: $(call objects,lib/runtime)
+$(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel_runtime.a $(BUILD)/obj/baker.a:
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 
@@ -55,7 +59,11 @@ $(BUILD)/bin/lumeld: $(call objects,daemon) $(BUILD)/obj/baker.a
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.o $(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a
 	@mkdir -p $(@D)
-	$(LINK) $^ $(shell pkg-config --libs check) -lembree3 $(CLIENT_LIBS) $(DAEMON_LIBS) -o $@
+	$(LINK) $^ $(shell pkg-config --libs check) $(TEST_LIBS) -o $@
+
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(TEST_LIBS) -o $@
 
 clean:
 	rm -rf $(BUILD)
