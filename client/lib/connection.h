@@ -1,0 +1,43 @@
+/* A connection to a daemon. Its calls block, and several threads may make them at once. */
+#pragma once
+
+#include "protocol/reader.h"
+#include "protocol/writer.h"
+
+#include <jansson.h>
+#include <nng/nng.h>
+
+typedef struct connection connection;
+
+/* A decoded reply, which points into the bytes that it came in. */
+typedef struct reply {
+    nng_msg *bytes;
+    message parsed;
+} reply;
+
+/* Dials and says hello. A NULL `url` means $LUMEL_URL, else the default socket. */
+status connection_open(const char *url, connection **opened, error *err);
+/* Accepts NULL. */
+void connection_close(connection *link);
+
+/* Sends a request that has no bulk data, such as {"type": "status", "scene": "hall"}, and yields the reply.
+ * Takes over `request`. `answer` may be NULL. docs/protocol.md lists the requests and their replies. */
+status connection_ask(connection *link, json_t *request, json_t **answer, error *err);
+
+/* Starts a request's map, with its type and, unless NULL, its scene. */
+writer request_begin(const char *type, const char *scene_name);
+/* Ends the request's map, sends it and frees it. A refusal becomes `err`. `answer` may be NULL. */
+status connection_call(connection *link, writer *request, reply *answer, error *err);
+void reply_free(reply *answer);
+
+/* One request whose reply is collected later. */
+typedef struct pending_call pending_call;
+
+pending_call *pending_call_create(connection *link);
+void pending_call_destroy(pending_call *call);
+/* Takes the request as connection_call() does. The call must be idle. */
+void pending_call_start(pending_call *call, writer *request);
+/* Waits up to `seconds`; true once pending_call_finish() would not block. */
+bool pending_call_is_done(pending_call *call, double seconds);
+/* Waits for the reply, and leaves the call idle. */
+status pending_call_finish(pending_call *call, reply *answer, error *err);

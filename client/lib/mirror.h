@@ -1,0 +1,61 @@
+/* A client's copy of what the daemon streams about one scene: layout, tiles, probes and progress. */
+#pragma once
+
+#include "atlas/layout.h"
+#include "bake/result.h"
+#include "base/hash_map.h"
+#include "protocol/reader.h"
+
+typedef struct mirror_tile {
+    bake_tile tile;
+    uint64_t version; /* of the scene, when the tile last changed */
+    bool changed;     /* it is in the mirror's `changed_tiles` */
+} mirror_tile;
+
+typedef struct mirror_grid {
+    scene_grid *grid; /* NULL in an empty slot */
+    ARRAY(bake_probe) probes;
+} mirror_grid;
+
+typedef struct shadow_channel {
+    char *light;
+    uint32_t channel;
+} shadow_channel;
+
+/* Zeroed, it is empty. Read it freely; only the functions below change it. */
+typedef struct mirror {
+    /* NULL until the scene is laid out. Objects are in the daemon's slots: match them to a scene's by id. Its
+     * own `warnings` are empty. */
+    layout *layout;
+    hash_map tiles;
+    ARRAY(mirror_grid) grids;
+    text_array warnings;
+    ARRAY(shadow_channel) shadow_channels;
+
+    uint64_t scene_version; /* the latest that the daemon had accepted */
+    bake_quality goal;      /* where that version's settings stop refinement */
+    bool paused;
+    bake_progress progress; /* of the daemon's light, which may be ahead of ours */
+    bake_progress held;     /* of the light that this mirror holds in full */
+    bool complete;          /* the last reply left nothing unsent */
+    error failure;          /* of the bake of `progress.version`, or STATUS_OK */
+
+    uint64_t tile_total, probe_total, byte_total; /* received so far */
+
+    /* Since mirror_forget_changes(). */
+    ARRAY(mirror_tile *) changed_tiles;
+    bool layout_changed, probes_changed, warnings_changed;
+} mirror;
+
+void mirror_free(mirror *light);
+
+/* Takes in a poll's reply. */
+status mirror_apply(mirror *light, const msgpack_object *update, error *err);
+void mirror_forget_changes(mirror *light);
+
+/* NULL for a tile that was never sent, which is all zero. `x` and `y` are in tiles. */
+const bake_tile *mirror_tile_at(const mirror *light, uint32_t page, uint32_t layer, uint32_t x, uint32_t y);
+/* Writes one layer of a page of the layout as width * height RGBA floats, scaled, first row on top. */
+void mirror_read_page(const mirror *light, uint32_t page, uint32_t layer, float *texels);
+/* NULL if no grid has this id. */
+const mirror_grid *mirror_find_grid(const mirror *light, const char *id);
