@@ -30,3 +30,11 @@ void text_array_free(text_array *texts)
         free(texts->items[i]);
     ARRAY_FREE(*texts);
 }
+
+void byte_array_append(byte_array *bytes, const void *data, size_t size)
+{
+    ARRAY_RESERVE(*bytes, bytes->count + size);
+    if (size)
+        memcpy(bytes->items + bytes->count, data, size);
+    bytes->count += size;
+}

@@ -36,3 +36,4 @@ void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, 
 
 /* Frees the strings too. */
 void text_array_free(text_array *texts);
+void byte_array_append(byte_array *bytes, const void *data, size_t size);

@@ -1,0 +1,19 @@
+/* Whole files and their paths. Messages name the path. */
+#pragma once
+
+#include "base/array.h"
+
+#include <stdbool.h>
+
+#define FILE_SIZE_LIMIT ((size_t)UINT32_MAX)
+
+/* Fills an empty array. A zero byte follows the last one, uncounted, so that text can be used in place. The
+ * path "-" is not special. */
+status file_read(const char *path, byte_array *bytes, error *err);
+/* Creates or overwrites the file. */
+status file_write(const char *path, const void *data, size_t size, error *err);
+bool file_exists(const char *path);
+
+/* The caller frees these. The folder of a bare name is ".", and an absolute `name` is joined as it is. */
+char *path_folder(const char *path);
+char *path_join(const char *folder, const char *name);

@@ -1,0 +1,14 @@
+/* Reads a .gltf or .glb file as a scene. */
+#pragma once
+
+#include "base/array.h"
+#include "scene/scene.h"
+
+typedef struct gltf_options {
+    float scale; /* multiplies the file's lengths; 0 counts as 1 */
+} gltf_options;
+
+/* Yields the file's default scene at version 1, with default settings and with the whole file as its source.
+ * `options` may be NULL. Appends to `warnings`, also when it fails; see text_array_free(). */
+status gltf_import(const char *path, const gltf_options *options, scene **imported, text_array *warnings,
+                   error *err);

@@ -1,0 +1,183 @@
+#include "formats/image.h"
+
+#include "formats/file.h"
+
+#include <limits.h>
+#include <stb/stb_image.h>
+#include <stb/stb_image_write.h>
+#include <string.h>
+#include <tinyexr.h>
+
+#define LARGEST_HALF 65504.0F
+
+static status image_check_size(long long width, long long height, error *err)
+{
+    if (width < 1 || height < 1 || width > IMAGE_SIDE_LIMIT || height > IMAGE_SIDE_LIMIT)
+        return error_set(err, STATUS_LIMIT, "the image is %lld x %lld pixels; resize it to at most %d a side",
+                         width, height, IMAGE_SIDE_LIMIT);
+    return STATUS_OK;
+}
+
+static status exr_fail(const char *reason, error *err)
+{
+    error_format(err, STATUS_INVALID, "OpenEXR: %s", reason ? reason : "the file is damaged");
+    FreeEXRErrorMessage(reason);
+    return STATUS_INVALID;
+}
+
+static status exr_check_size(const uint8_t *bytes, size_t size, error *err)
+{
+    EXRVersion version;
+    EXRHeader header;
+    const char *reason = NULL;
+    InitEXRHeader(&header);
+    bool parsed = ParseEXRVersionFromMemory(&version, bytes, size) == TINYEXR_SUCCESS &&
+                  ParseEXRHeaderFromMemory(&header, &version, bytes, size, &reason) == TINYEXR_SUCCESS;
+    EXRBox2i window = header.data_window;
+    FreeEXRHeader(&header);
+    if (!parsed)
+        return exr_fail(reason, err);
+    return image_check_size(1LL + window.max_x - window.min_x, 1LL + window.max_y - window.min_y, err);
+}
+
+status image_decode_exr(const uint8_t *bytes, size_t size, float_image *image, error *err)
+{
+    TRY(exr_check_size(bytes, size, err));
+    int width = 0;
+    int height = 0;
+    float *pixels = NULL;
+    const char *reason = NULL;
+    if (LoadEXRFromMemory(&pixels, &width, &height, bytes, size, &reason) != TINYEXR_SUCCESS)
+        return exr_fail(reason, err);
+    *image = (float_image){(uint32_t)width, (uint32_t)height, pixels};
+    return STATUS_OK;
+}
+
+static void image_set_pixels(scene_image *image, uint32_t width, uint32_t height, image_format format,
+                             blob *pixels)
+{
+    blob_release(image->pixels);
+    image->width = width;
+    image->height = height;
+    image->format = format;
+    image->pixels = pixels;
+}
+
+/* Frees the pixels of `decoded`. */
+static void image_set_linear(scene_image *image, float_image decoded)
+{
+    size_t count = (size_t)decoded.width * decoded.height;
+    vec3 *colors = NEW(vec3, count);
+    for (size_t pixel = 0; pixel < count; pixel++) {
+        for (int channel = 0; channel < 3; channel++) {
+            float value = decoded.pixels[pixel * IMAGE_CHANNELS + channel];
+            colors[pixel].axis[channel] = isfinite(value) && value > 0 ? value : 0;
+        }
+    }
+    free(decoded.pixels);
+    image_set_pixels(image, decoded.width, decoded.height, IMAGE_LINEAR,
+                     blob_adopt(colors, count * sizeof *colors));
+}
+
+static status image_decode_common(const uint8_t *bytes, int size, scene_image *image, error *err)
+{
+    int width = 0;
+    int height = 0;
+    if (!stbi_info_from_memory(bytes, size, &width, &height, &(int){0}))
+        return error_set(err, STATUS_INVALID,
+                         "not a PNG, JPEG, HDR or EXR image; convert it to one of those");
+    TRY(image_check_size(width, height, err));
+
+    bool linear = stbi_is_hdr_from_memory(bytes, size);
+    void *pixels = NULL;
+    if (linear)
+        pixels = stbi_loadf_from_memory(bytes, size, &width, &height, &(int){0}, IMAGE_CHANNELS);
+    else
+        pixels = stbi_load_from_memory(bytes, size, &width, &height, &(int){0}, IMAGE_CHANNELS);
+    if (!pixels)
+        return error_set(err, STATUS_INVALID, "the image is damaged (%s); save it again",
+                         stbi_failure_reason());
+    if (linear)
+        image_set_linear(image, (float_image){(uint32_t)width, (uint32_t)height, pixels});
+    else
+        image_set_pixels(image, (uint32_t)width, (uint32_t)height, IMAGE_SRGB8,
+                         blob_adopt(pixels, (size_t)width * (size_t)height * IMAGE_CHANNELS));
+    return STATUS_OK;
+}
+
+status image_decode(const uint8_t *bytes, size_t size, scene_image *image, error *err)
+{
+    static const uint8_t exr_magic[] = {0x76, 0x2F, 0x31, 0x01};
+    if (size > INT_MAX)
+        return error_set(err, STATUS_LIMIT, "the image file is larger than 2 GiB; resize it");
+    if (size < sizeof exr_magic || memcmp(bytes, exr_magic, sizeof exr_magic) != 0)
+        return image_decode_common(bytes, (int)size, image, err);
+    float_image decoded;
+    TRY(image_decode_exr(bytes, size, &decoded, err));
+    image_set_linear(image, decoded);
+    return STATUS_OK;
+}
+
+status image_read(const char *path, scene_image *image, error *err)
+{
+    byte_array bytes = {0};
+    TRY(file_read(path, &bytes, err));
+    status result = image_decode(bytes.items, bytes.count, image, err);
+    ARRAY_FREE(bytes);
+    return result == STATUS_OK ? result : error_wrap(err, "%s", path);
+}
+
+static void png_append(void *bytes, void *data, int size)
+{
+    byte_array_append(bytes, data, (size_t)size);
+}
+
+void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, byte_array *bytes)
+{
+    stbi_write_png_to_func(png_append, bytes, (int)width, (int)height, IMAGE_CHANNELS, pixels, 0);
+}
+
+status image_encode_exr(const float_image *image, bool with_alpha, byte_array *bytes, error *err)
+{
+    int channel_count = with_alpha ? IMAGE_CHANNELS : 3;
+    size_t count = (size_t)image->width * image->height;
+    float *storage = NEW(float, count *(size_t)channel_count);
+    unsigned char *planes[IMAGE_CHANNELS];
+    EXRChannelInfo channels[IMAGE_CHANNELS] = {0};
+    float largest = 0;
+    for (int plane = 0; plane < channel_count; plane++) {
+        int channel = channel_count - 1 - plane; /* the format sorts channels by name */
+        float *values = storage + count * (size_t)plane;
+        for (size_t pixel = 0; pixel < count; pixel++) {
+            values[pixel] = image->pixels[pixel * IMAGE_CHANNELS + (size_t)channel];
+            largest = MAX(largest, fabsf(values[pixel]));
+        }
+        channels[plane].name[0] = "RGBA"[channel];
+        planes[plane] = (unsigned char *)values;
+    }
+
+    int given[IMAGE_CHANNELS];
+    int stored[IMAGE_CHANNELS];
+    for (int plane = 0; plane < channel_count; plane++) {
+        given[plane] = TINYEXR_PIXELTYPE_FLOAT;
+        stored[plane] = largest > LARGEST_HALF ? TINYEXR_PIXELTYPE_FLOAT : TINYEXR_PIXELTYPE_HALF;
+    }
+    EXRHeader header = {.channels = channels,
+                        .num_channels = channel_count,
+                        .pixel_types = given,
+                        .requested_pixel_types = stored,
+                        .compression_type = TINYEXR_COMPRESSIONTYPE_ZIP};
+    EXRImage exr = {.images = planes,
+                    .num_channels = channel_count,
+                    .width = (int)image->width,
+                    .height = (int)image->height};
+    unsigned char *encoded = NULL;
+    const char *reason = NULL;
+    size_t size = SaveEXRImageToMemory(&exr, &header, &encoded, &reason);
+    free(storage);
+    if (size == 0)
+        return exr_fail(reason, err);
+    byte_array_append(bytes, encoded, size);
+    free(encoded);
+    return STATUS_OK;
+}

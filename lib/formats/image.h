@@ -1,0 +1,29 @@
+/* Image files: PNG, JPEG, Radiance HDR and OpenEXR in; PNG and OpenEXR out. Rows run from the top. */
+#pragma once
+
+#include "base/array.h"
+#include "scene/items.h"
+
+#define IMAGE_SIDE_LIMIT 16384
+
+/* RGBA floats. */
+typedef struct float_image {
+    uint32_t width, height;
+    float *pixels;
+} float_image;
+
+enum {
+    IMAGE_CHANNELS = 4
+};
+
+/* Both set the size, format and pixels of `image`, and release any pixels that it had. The content decides
+ * the format, not the name. Negative and non-finite values become 0. */
+status image_decode(const uint8_t *bytes, size_t size, scene_image *image, error *err);
+status image_read(const char *path, scene_image *image, error *err);
+
+/* The encoders append to `bytes`. A PNG is made from RGBA bytes. */
+void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, byte_array *bytes);
+/* Writes RGB, or RGBA, as half floats unless a value is too large for them. */
+status image_encode_exr(const float_image *image, bool with_alpha, byte_array *bytes, error *err);
+/* The caller frees the pixels. */
+status image_decode_exr(const uint8_t *bytes, size_t size, float_image *image, error *err);
