@@ -4,6 +4,18 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 # Debian's own Python, which sees the packages that `make setup` installs.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+# Compilers at once, in the targets that build for themselves.
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# For `make bench`: the folder with scenes/, references/, tools/ and peers/, and options for tests/bench/run.py.
+SHARED ?= ../shared
+BENCH ?=
+
+PACKAGES := gcc libc6-dev pkg-config libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
+	libstb-dev libtinyexr-dev ocl-icd-opencl-dev pocl-opencl-icd \
+	check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio
+LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
+# Node.js and Chromium often come from elsewhere.
+unless_on_path = $(if $(shell command -v $(1)),,$(1))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 INCLUDES := -I. -Ilib -Iclient/include -D_POSIX_C_SOURCE=200809L
@@ -25,10 +37,21 @@ BAKER := $(call objects,lib/bvh lib/device lib/bake) $(BUILD)/obj/kernels.o
 CLIENT := $(call objects,lib/formats lib/picture client/lib)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all clean
+sources = $(shell find $(wildcard .ci client daemon kernels lib protocol tests) -type f ! -name '*.pyc' $(1) | sort)
+scripts = $(shell grep -lE '^.!/.*[/ ]$(1)$$' $(call sources,! -name '*.*'))
+C_FILES = $(filter %.c %.h %.cl,$(call sources))
+PYTHON_FILES = $(filter %.py,$(call sources)) $(call scripts,python3)
+BENCH_PROGRAMS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
+NODE := $(BUILD)/node
+PYTEST = LUMEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider
+# A second make, which starts only once the packages are there.
+SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
+
+.PHONY: all setup demo test test-unit test-e2e test-three lint tidy format bench clean help
 .SECONDARY:
 .DELETE_ON_ERROR:
 
+## build lumel, lumeld and the libraries
 all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel_runtime.a
 
 $(BUILD)/obj/%.o: %.c
@@ -65,7 +88,78 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/lib/liblumel.a $(BUILD)/
 	@mkdir -p $(@D)
 	$(LINK) $^ $(TEST_LIBS) -o $@
 
+$(BUILD)/tests/cascade_cases: $(BUILD)/obj/tests/three/cascade_cases.o $(BUILD)/obj/lib/base/maths.o \
+		$(BUILD)/lib/liblumel_runtime.a
+	@mkdir -p $(@D)
+	$(LINK) $^ -lm -o $@
+
+$(NODE)/package.json: .ci/package.json
+	@.ci/install-packages $(call unless_on_path,npm)
+	@mkdir -p $(@D)
+	cp $< $@
+	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
+
+# The object stands for the source and every header that it includes.
+$(BUILD)/tidy/%.passed: $(BUILD)/obj/%.o .clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy --quiet $*.c -- -std=c17 $(INCLUDES) $(CPPFLAGS) -fno-caret-diagnostics
+	@touch $@
+
+## install the missing packages (Debian or Ubuntu; as root, or with sudo)
+setup:
+	@.ci/install-packages $(PACKAGES)
+
+## bake a generated scene, edit it live and write a picture
+demo: setup
+	+@$(SUBMAKE) all
+	client/examples/demo $(BUILD)
+
+## run the unit tests, then the end-to-end tests
+test: test-unit test-e2e
+
+test-unit: setup
+	+@$(SUBMAKE) $(UNIT_TESTS) $(BENCH_PROGRAMS)
+	@failed=0; for program in $(UNIT_TESTS); do $$program || failed=1; done; exit $$failed
+
+test-e2e: setup
+	+@$(SUBMAKE) all
+	$(PYTEST) tests/e2e
+
+## compare probes and cascades with three.js, in Chromium
+test-three: setup $(NODE)/package.json
+	@.ci/install-packages $(call unless_on_path,chromium)
+	+@$(SUBMAKE) all $(BUILD)/tests/cascade_cases
+	$(PYTEST) tests/three
+
+## check format and run the static analysers
+lint: setup $(NODE)/package.json
+	@.ci/install-packages $(LINT_PACKAGES)
+	@clang-format --dry-run --Werror $(C_FILES)
+	@$(PYTHON) -m flake8 $(PYTHON_FILES)
+	@for file in $(filter-out tests/%,$(PYTHON_FILES)) tests/bench/run.py; do \
+		$(PYTHON) -m mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $$file || exit; done
+	@shellcheck $(call scripts,(ba)?sh)
+	@cp .ci/eslint.config.mjs $(NODE)
+	@$(NODE)/node_modules/.bin/eslint --config $(NODE)/eslint.config.mjs $(filter %.js,$(call sources))
+	+@$(SUBMAKE) --keep-going tidy
+
+tidy: $(patsubst %.c,$(BUILD)/tidy/%.passed,$(filter %.c,$(C_FILES)))
+
+## reformat the C and OpenCL sources
+format:
+	@clang-format -i $(C_FILES)
+
+## measure speed and accuracy against the targets (BENCH=--help lists the sections)
+bench: setup
+	+@$(SUBMAKE) all $(BENCH_PROGRAMS)
+	$(PYTHON) tests/bench/run.py --build $(BUILD) --shared $(SHARED) $(BENCH)
+
+## remove everything that was built
 clean:
 	rm -rf $(BUILD)
+
+## list these targets
+help:
+	@awk -F: 'about {printf "make %-11s %s\n", $$1, about} {about = sub(/^## /, "") ? $$0 : ""}' Makefile
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,7 @@
+import javascript from '@eslint/js';
+import globals from 'globals';
+
+export default [
+  javascript.configs.recommended,
+  { languageOptions: { globals: globals.browser }, rules: { eqeqeq: 'error', 'prefer-const': 'error' } },
+];

@@ -1,0 +1,55 @@
+"""Calls a function of page.js in headless Chromium."""
+import json
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("LUMEL_BUILD", HERE.parents[1] / "build")).resolve()
+TIMEOUT_SECONDS = 120
+FLAGS = ["--headless", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+         "--disable-sync", "--disable-quic", "--disable-dev-shm-usage", "--disable-gpu-watchdog",
+         "--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--enable-unsafe-swiftshader",
+         "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def do_POST(self):
+        self.server.replies.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.send_response(204)
+        self.end_headers()
+
+
+def make_site(folder, name, args):
+    folder.mkdir()
+    for source in (HERE / "index.html", HERE / "page.js", BUILD / "node/node_modules/three"):
+        (folder / source.name).symlink_to(source)
+    (folder / "job.json").write_text(json.dumps({"name": name, "args": args}))
+    return folder
+
+
+def call_three(scratch, name, *args):
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    assert chromium, "chromium is not on PATH; install it or set CHROMIUM"
+    site = make_site(scratch / "site", name, args)
+    command = [chromium, *FLAGS, f"--user-data-dir={scratch / 'profile'}"]
+    if os.geteuid() == 0:
+        command.append("--no-sandbox")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site)) as server:
+        server.replies = queue.Queue()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/"
+        with subprocess.Popen([*command, url], start_new_session=True) as browser:
+            try:
+                reply = server.replies.get(timeout=TIMEOUT_SECONDS)
+            finally:
+                os.killpg(browser.pid, signal.SIGKILL)
+                server.shutdown()
+    assert "error" not in reply, reply["error"]
+    return reply["answer"]
