@@ -1,0 +1,48 @@
+/* A glTF file in memory, made self-contained: one buffer holds all of its arrays and images. Loading checks
+ * the type of every field that Lumel reads and the range of every index, so that later code need not. */
+#pragma once
+
+#include "base/array.h"
+#include "base/blob.h"
+#include "formats/json.h"
+
+#define GLTF_LIGHTS "extensions/KHR_lights_punctual/lights"
+#define GLTF_NODE_LIGHT "extensions/KHR_lights_punctual/light"
+#define GLTF_INSTANCING "extensions/EXT_mesh_gpu_instancing"
+#define GLTF_EMISSIVE_STRENGTH "extensions/KHR_materials_emissive_strength/emissiveStrength"
+#define GLTF_GLOSSINESS "extensions/KHR_materials_pbrSpecularGlossiness"
+#define GLTF_TRANSMISSION "extensions/KHR_materials_transmission"
+#define GLTF_TEXTURE_TRANSFORM "extensions/KHR_texture_transform"
+
+typedef struct gltf_document {
+    json_t *root;
+    byte_array binary;
+} gltf_document;
+
+/* Both fill a zeroed document, which is to be freed even after a failure. Files that the document names are
+ * looked for in `folder`, unless that is NULL. An image that cannot be read keeps its URI. */
+status gltf_document_parse(const uint8_t *bytes, size_t size, const char *folder, gltf_document *document,
+                           error *err);
+status gltf_document_read(const char *path, gltf_document *document, error *err);
+void gltf_document_free(gltf_document *document);
+
+/* Appends the document as a .glb file. */
+status gltf_document_encode(gltf_document *document, byte_array *glb, error *err);
+
+/* An element of the array at `path`, such as "nodes"; NULL past its end. */
+json_t *gltf_element(const gltf_document *document, const char *path, size_t index);
+size_t gltf_count(const gltf_document *document, const char *path);
+/* The default scene, which a loaded document always has. */
+json_t *gltf_scene(const gltf_document *document);
+
+/* Valid until the next view is added. */
+const uint8_t *gltf_view_bytes(const gltf_document *document, size_t view, size_t *size);
+size_t gltf_view_add(gltf_document *document, const void *data, size_t size);
+
+void gltf_extension_use(gltf_document *document, const char *name);
+void gltf_extension_drop(gltf_document *document, const char *name);
+
+/* The checks that loading makes. */
+status gltf_check(const json_t *root, error *err);
+/* Reads a data URI, or a file by its escaped name. Never reaches the network. */
+status gltf_uri_read(const char *uri, const char *folder, byte_array *bytes, error *err);
