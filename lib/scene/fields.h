@@ -46,7 +46,7 @@ struct field {
     blob_element element;
     scene_kind target;
     uint32_t light_types;     /* a bit for each type of light that has this field; 0: all */
-    const char *const *names; /* they end with NULL */
+    const char *const *names; /* of choices, or of the elements in a blob's groups; they end with NULL */
     field_table members;
 };
 
@@ -75,6 +75,8 @@ static inline void *field_place(const field *entry, const void *record)
 
 /* False if the item is a light whose type has no use for the field. */
 bool field_applies(const field *entry, const scene_item *item);
+/* The field of this name that applies to the item, or NULL. */
+const field *field_named(field_table table, const scene_item *item, const char *name);
 /* One of a numeric field's values. */
 double field_number(const field *entry, const void *record, uint32_t index);
 void field_set_number(const field *entry, void *record, uint32_t index, double value);
@@ -85,12 +87,19 @@ bool field_is_default(const field *entry, const void *record);
 bool field_equal(const field *entry, const void *a, const void *b);
 /* Checks a number that is meant for the field. */
 status field_check_number(const field *entry, double value, error *err);
-/* Checks the field's value as one that was given, even if it equals the default. */
+/* Checks the field's value as one that was given, even if it equals the default. Not for a record. */
 status field_check(const field *entry, const void *record, error *err);
+/* What a blob's bytes are: an image's depend on its format. */
+blob_element field_element(const field *entry, const void *record);
 
-/* Calls `visit` for every field of an item, and for the members of its records in their place. */
+/* Calls `visit` for each field that applies to the item; for a record, for each of its members. */
 typedef status field_visitor(const field *entry, void *record, void *context);
 status item_visit(const scene_item *item, field_visitor *visit, void *context);
+
+/* Clears the fields that the light's type has no use for. */
+void light_drop_unused(scene_light *light);
+/* Also gives their defaults to the fields that the old type lacked. A new light is a point light. */
+void light_change_type(scene_light *light, light_type type);
 
 bool item_equal(const scene_item *a, const scene_item *b);
 /* Puts "light \"torch\": " before the message, and yields its status. */

@@ -268,6 +268,11 @@ static inline vec3 mesh_position(const scene_mesh *mesh, size_t corner)
     return ((const vec3 *)mesh->positions->data)[mesh_vertex(mesh, corner)];
 }
 
+static inline uint32_t grid_probe_count(const scene_grid *grid)
+{
+    return grid->resolved_counts[0] * grid->resolved_counts[1] * grid->resolved_counts[2];
+}
+
 /* A new item with every field at its default, and one reference. */
 void *scene_item_create(scene_kind kind, const char *id);
 /* A private copy to change. */

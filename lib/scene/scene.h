@@ -38,6 +38,8 @@ const char *scene_object_material(const scene_object *object, uint32_t slot);
 scene_draft *scene_draft_begin(const scene *base);
 /* The item to change, created with defaults if it is absent. The draft owns it. */
 void *scene_draft_edit(scene_draft *draft, scene_kind kind, const char *id);
+/* Likewise, but with every field at its default whether or not the item exists. */
+void *scene_draft_replace(scene_draft *draft, scene_kind kind, const char *id);
 void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id);
 /* Checks the changed items and all that refers to them, derives their derived fields, and yields the next
  * version. An item that ends up equal to what it was keeps its pointer. Consumes the draft, whether it
