@@ -1,0 +1,29 @@
+/* What a daemon and its clients agree on. docs/protocol.md is the specification. */
+#pragma once
+
+#include "protocol/reader.h"
+#include "protocol/writer.h"
+
+enum {
+    PROTOCOL_VERSION = 1,
+
+    LIMIT_MESSAGE_BYTES = 64 << 20, /* of a request */
+    LIMIT_MESSAGE_VALUES = 16 << 20,
+    LIMIT_MESSAGE_DEPTH = 16,
+    LIMIT_CHUNK_BYTES = 4 << 20,
+    LIMIT_BLOB_BYTES = 2000 << 20,
+    LIMIT_SCENE_NAME_BYTES = 255,
+    LIMIT_SCENES = 256,
+    LIMIT_POLL_BYTES = 32 << 20, /* of tiles and probes in one reply */
+    LIMIT_POLL_WAIT_MS = 30000,
+
+    PROBE_BLOCK = 64, /* probes are streamed in blocks of this many */
+};
+
+/* The socket of the user's own daemon. The caller frees it. */
+char *protocol_default_url(void);
+
+/* Writes {"code", "message"}. */
+void write_error(writer *out, const char *key, const error *err);
+/* STATUS_OK if `value` is absent. */
+status read_error(const msgpack_object *value, error *err);

@@ -1,0 +1,259 @@
+#include "protocol/update.h"
+
+#include "base/hash_map.h"
+#include "scene/fields.h"
+#include "scene/scene_limits.h"
+
+#include <string.h>
+
+static void write_unwrap(writer *out, const layout_unwrap *unwrap)
+{
+    write_map(out, NULL);
+    write_bytes(out, "key", unwrap->key.bytes, sizeof unwrap->key.bytes);
+    write_bytes(out, "mesh", unwrap->mesh.bytes, sizeof unwrap->mesh.bytes);
+    write_floats(out, "scale", unwrap->scale.axis, 3);
+    write_number(out, "density", unwrap->density);
+    write_borrowed(out, "triangle_pieces", unwrap->triangle_pieces,
+                   unwrap->triangle_count * sizeof(uint32_t));
+    write_borrowed(out, "uvs", unwrap->uvs, 3 * sizeof(vec2) * unwrap->triangle_count);
+    write_array(out, "pieces");
+    for (uint32_t piece = 0; piece < unwrap->piece_count; piece++) {
+        write_map(out, NULL);
+        write_unsigned(out, "width", unwrap->pieces[piece].width);
+        write_unsigned(out, "height", unwrap->pieces[piece].height);
+        write_end(out);
+    }
+    write_end(out);
+    write_end(out);
+}
+
+static void write_unwraps(writer *out, const layout *current, const uint64_t *stamps, uint64_t since)
+{
+    hash_map known = {0};
+    for (size_t slot = 0; slot < current->objects.count; slot++)
+        if (current->objects.items[slot] && stamps[slot] <= since)
+            hash_map_insert(&known, current->objects.items[slot]->unwrap->key);
+    write_array(out, "unwraps");
+    for (size_t slot = 0; slot < current->objects.count; slot++) {
+        const layout_object *object = current->objects.items[slot];
+        if (object && !hash_map_find(&known, object->unwrap->key)) {
+            hash_map_insert(&known, object->unwrap->key);
+            write_unwrap(out, object->unwrap);
+        }
+    }
+    write_end(out);
+    hash_map_free(&known);
+}
+
+static void write_object(writer *out, const layout_object *object)
+{
+    write_text(out, "id", object->id);
+    write_bytes(out, "unwrap", object->unwrap->key.bytes, sizeof object->unwrap->key.bytes);
+    write_array(out, "places");
+    for (uint32_t piece = 0; piece < object->unwrap->piece_count; piece++) {
+        layout_place place = object->places[piece];
+        write_map(out, NULL);
+        if (place.page != LAYOUT_NO_PAGE)
+            write_unsigned(out, "page", place.page);
+        write_unsigned(out, "x", place.x);
+        write_unsigned(out, "y", place.y);
+        write_end(out);
+    }
+    write_end(out);
+}
+
+void write_layout(writer *out, const char *key, const layout *current, const uint64_t *stamps, uint64_t since)
+{
+    write_map(out, key);
+    write_number(out, "density", current->density);
+    write_array(out, "pages");
+    for (size_t page = 0; page < current->pages.count; page++) {
+        write_map(out, NULL);
+        write_unsigned(out, "width", current->pages.items[page].size.width);
+        write_unsigned(out, "height", current->pages.items[page].size.height);
+        write_text(out, "group", current->pages.items[page].group);
+        write_end(out);
+    }
+    write_end(out);
+    write_unwraps(out, current, stamps, since);
+    write_unsigned(out, "slots", current->objects.count);
+    write_array(out, "objects");
+    for (size_t slot = 0; slot < current->objects.count; slot++) {
+        if (stamps[slot] <= since)
+            continue;
+        write_map(out, NULL);
+        write_unsigned(out, "slot", slot);
+        if (current->objects.items[slot])
+            write_object(out, current->objects.items[slot]);
+        write_end(out);
+    }
+    write_end(out);
+    write_end(out);
+}
+
+static layout_size read_size(const msgpack_object *value)
+{
+    uint64_t width = member_unsigned(value, "width");
+    uint64_t height = member_unsigned(value, "height");
+    return (layout_size){(uint32_t)MIN(width, LIMIT_PAGE_SIDE), (uint32_t)MIN(height, LIMIT_PAGE_SIDE)};
+}
+
+/* NULL if it is malformed. */
+static layout_unwrap *read_unwrap(const msgpack_object *value)
+{
+    msgpack_object_array pieces = value_array(value_member(value, "pieces"));
+    msgpack_object_bin triangle_pieces = value_bytes(value_member(value, "triangle_pieces"));
+    msgpack_object_bin uvs = value_bytes(value_member(value, "uvs"));
+    uint32_t triangle_count = triangle_pieces.size / sizeof(uint32_t);
+    if (uvs.size != 3 * sizeof(vec2) * triangle_count)
+        return NULL;
+    layout_unwrap *unwrap = layout_unwrap_create(pieces.size, triangle_count);
+    memcpy(unwrap->triangle_pieces, triangle_pieces.ptr, triangle_count * sizeof(uint32_t));
+    memcpy(unwrap->uvs, uvs.ptr, uvs.size);
+    for (uint32_t piece = 0; piece < pieces.size; piece++)
+        unwrap->pieces[piece] = read_size(&pieces.ptr[piece]);
+    unwrap->density = (float)member_number(value, "density");
+    bool sound = value_hash(value_member(value, "key"), &unwrap->key) &&
+                 value_hash(value_member(value, "mesh"), &unwrap->mesh) &&
+                 value_floats(value_member(value, "scale"), unwrap->scale.axis, 3);
+    for (uint32_t triangle = 0; triangle < triangle_count; triangle++)
+        sound = sound && unwrap->triangle_pieces[triangle] < pieces.size;
+    if (sound)
+        return unwrap;
+    layout_unwrap_release(unwrap);
+    return NULL;
+}
+
+static void unwraps_add(hash_map *unwraps, const layout_unwrap *unwrap)
+{
+    hash_entry *entry = hash_map_insert(unwraps, unwrap->key);
+    if (!entry->pointer)
+        entry->pointer = layout_unwrap_retain(unwrap);
+}
+
+static bool read_object(const msgpack_object *value, const hash_map *unwraps, layout *next)
+{
+    uint64_t slot = member_unsigned(value, "slot");
+    if (slot >= next->objects.count)
+        return false;
+    layout_object_release(next->objects.items[slot]);
+    next->objects.items[slot] = NULL;
+    content_hash key;
+    if (!value_hash(value_member(value, "unwrap"), &key))
+        return true;
+
+    const layout_unwrap *unwrap = hash_map_get(unwraps, key);
+    msgpack_object_array places = value_array(value_member(value, "places"));
+    char *id = value_text_copy(value_member(value, "id"));
+    bool sound = id && unwrap && places.size == unwrap->piece_count;
+    layout_object *object = next->objects.items[slot] = sound ? layout_object_create(id, unwrap) : NULL;
+    for (uint32_t piece = 0; sound && piece < places.size; piece++) {
+        const msgpack_object *place = &places.ptr[piece];
+        uint64_t page = LAYOUT_NO_PAGE;
+        sound = !value_unsigned(value_member(place, "page"), &page) || page < next->pages.count;
+        object->places[piece] = (layout_place){(uint32_t)page, (uint32_t)member_unsigned(place, "x"),
+                                               (uint32_t)member_unsigned(place, "y")};
+    }
+    free(id);
+    return sound;
+}
+
+static bool read_objects(const msgpack_object *value, const layout *previous, hash_map *unwraps, layout *next)
+{
+    uint64_t slots = member_unsigned(value, "slots");
+    if (slots > LIMIT_MESSAGE_VALUES)
+        return false;
+    ARRAY_RESIZE(next->objects, slots);
+    for (size_t slot = 0; previous && slot < MIN(slots, previous->objects.count); slot++) {
+        next->objects.items[slot] = layout_object_retain(previous->objects.items[slot]);
+        if (next->objects.items[slot])
+            unwraps_add(unwraps, next->objects.items[slot]->unwrap);
+    }
+    msgpack_object_array sent = value_array(value_member(value, "unwraps"));
+    for (uint32_t i = 0; i < sent.size; i++) {
+        layout_unwrap *unwrap = read_unwrap(&sent.ptr[i]);
+        if (!unwrap)
+            return false;
+        unwraps_add(unwraps, unwrap);
+        layout_unwrap_release(unwrap);
+    }
+    msgpack_object_array objects = value_array(value_member(value, "objects"));
+    for (uint32_t i = 0; i < objects.size; i++)
+        if (!read_object(&objects.ptr[i], unwraps, next))
+            return false;
+    return true;
+}
+
+status read_layout(const msgpack_object *value, const layout *previous, layout **next, error *err)
+{
+    layout *result = layout_create();
+    result->density = (float)member_number(value, "density");
+    msgpack_object_array pages = value_array(value_member(value, "pages"));
+    for (uint32_t i = 0; i < pages.size; i++)
+        ARRAY_PUSH(result->pages,
+                   (layout_page){.size = read_size(&pages.ptr[i]),
+                                 .group = value_text_copy(value_member(&pages.ptr[i], "group"))});
+    hash_map unwraps = {0};
+    bool sound = read_objects(value, previous, &unwraps, result);
+    for (hash_entry *entry = NULL; (entry = hash_map_next(&unwraps, entry));)
+        layout_unwrap_release(entry->pointer);
+    hash_map_free(&unwraps);
+    if (!sound) {
+        layout_release(result);
+        return error_set(err, STATUS_INVALID, "the daemon sent a malformed layout");
+    }
+    *next = result;
+    return STATUS_OK;
+}
+
+void write_tile(writer *out, const bake_tile *tile, uint64_t version, bool is_zero)
+{
+    write_map(out, NULL);
+    write_unsigned(out, "page", tile->page);
+    write_unsigned(out, "layer", tile->layer);
+    write_unsigned(out, "x", tile->x);
+    write_unsigned(out, "y", tile->y);
+    write_unsigned(out, "version", version);
+    write_number(out, "scale", tile->scale);
+    if (!is_zero)
+        write_borrowed(out, "halves", tile->halves, sizeof tile->halves);
+    write_end(out);
+}
+
+void write_progress(writer *out, const char *key, const bake_progress *progress)
+{
+    write_map(out, key);
+    write_unsigned(out, "version", progress->version);
+    write_text(out, "quality", quality_names[progress->quality]);
+    write_number(out, "fraction", progress->fraction);
+    write_unsigned(out, "rays", progress->rays);
+    write_unsigned(out, "total_rays", progress->total_rays);
+    write_number(out, "seconds", progress->seconds);
+    write_end(out);
+}
+
+bake_progress read_progress(const msgpack_object *value)
+{
+    return (bake_progress){
+        .version = member_unsigned(value, "version"),
+        .quality = read_quality(value_member(value, "quality")),
+        .fraction = (float)member_number(value, "fraction"),
+        .rays = member_unsigned(value, "rays"),
+        .total_rays = member_unsigned(value, "total_rays"),
+        .seconds = member_number(value, "seconds"),
+    };
+}
+
+bake_quality read_quality(const msgpack_object *value)
+{
+    int quality = value_choice(value, quality_names);
+    return quality < 0 ? QUALITY_NONE : (bake_quality)quality;
+}
+
+content_hash tile_key(uint32_t page, uint32_t layer, uint32_t x, uint32_t y)
+{
+    const uint32_t place[] = {page, layer, x, y};
+    content_hash key;
+    memcpy(key.bytes, place, sizeof key.bytes);
+    return key;
+}

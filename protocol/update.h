@@ -1,0 +1,24 @@
+/* The parts of a poll's reply that both ends must agree on. */
+#pragma once
+
+#include "atlas/layout.h"
+#include "bake/result.h"
+#include "protocol/protocol.h"
+
+/* Writes what a client lacks of a layout: the pages, the object slots whose entry in `stamps` is above
+ * `since`, and those of their unwraps that no other object has. It borrows from the layout. */
+void write_layout(writer *out, const char *key, const layout *current, const uint64_t *stamps,
+                  uint64_t since);
+/* Yields `previous`, which may be NULL, with those changes made. */
+status read_layout(const msgpack_object *value, const layout *previous, layout **next, error *err);
+
+/* A tile of zeros is written without its texels; any other is borrowed. */
+void write_tile(writer *out, const bake_tile *tile, uint64_t version, bool is_zero);
+
+void write_progress(writer *out, const char *key, const bake_progress *progress);
+bake_progress read_progress(const msgpack_object *value);
+/* QUALITY_NONE unless the value names another. */
+bake_quality read_quality(const msgpack_object *value);
+
+/* Names a tile in a hash_map. */
+content_hash tile_key(uint32_t page, uint32_t layer, uint32_t x, uint32_t y);
