@@ -11,6 +11,10 @@
  * failure the draft is only fit to be abandoned. */
 status edits_apply(const msgpack_object *edits, const hash_map *blobs, scene_draft *draft, error *err);
 
+/* Applies them as one transaction to `base`, or to an empty scene if that is NULL. */
+status edits_commit(const msgpack_object *edits, const hash_map *blobs, const scene *base, scene **next,
+                    error *err);
+
 /* The kind of item that an edit's op names, and whether it removes one. */
 status edit_read_op(const msgpack_object *edit, scene_kind *kind, bool *removes, error *err);
 
@@ -36,4 +40,5 @@ void edits_write_scene(const edit_writer *edits, const char *key, const scene *s
 
 /* A hash_map of blobs holds a reference to each. */
 void blob_map_add(hash_map *blobs, blob *bytes);
+void blob_map_add_scene(hash_map *blobs, const scene *snapshot);
 void blob_map_free(hash_map *blobs);

@@ -199,3 +199,17 @@ status edits_apply(const msgpack_object *edits, const hash_map *blobs, scene_dra
             return edits->via.array.size > 1 ? error_wrap(err, "edit %u", i + 1) : err->code;
     return STATUS_OK;
 }
+
+status edits_commit(const msgpack_object *edits, const hash_map *blobs, const scene *base, scene **next,
+                    error *err)
+{
+    if (!edits)
+        return error_set(err, STATUS_INVALID, "the message has no \"edits\"");
+    scene *start = base ? scene_retain(base) : scene_create();
+    scene_draft *draft = scene_draft_begin(start);
+    scene_release(start);
+    if (edits_apply(edits, blobs, draft, err) == STATUS_OK)
+        return scene_draft_commit(draft, next, err);
+    scene_draft_abandon(draft);
+    return err->code;
+}

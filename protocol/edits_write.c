@@ -8,6 +8,21 @@ void blob_map_add(hash_map *blobs, blob *bytes)
         entry->pointer = blob_retain(bytes);
 }
 
+static status blob_map_add_field(const field *entry, void *record, void *blobs)
+{
+    if (entry->type == FIELD_BLOB && !field_is_default(entry, record))
+        blob_map_add(blobs, *(blob **)field_place(entry, record));
+    return STATUS_OK;
+}
+
+void blob_map_add_scene(hash_map *blobs, const scene *snapshot)
+{
+    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
+        for (uint32_t slot = 0; slot < scene_slot_count(snapshot, kind); slot++)
+            if (scene_at(snapshot, kind, slot))
+                item_visit(scene_at(snapshot, kind, slot), blob_map_add_field, blobs);
+}
+
 void blob_map_free(hash_map *blobs)
 {
     for (hash_entry *entry = NULL; (entry = hash_map_next(blobs, entry));)

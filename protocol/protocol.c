@@ -17,14 +17,22 @@ static const char *const status_names[] = {
     NULL,
 };
 
+char *protocol_variable(const char *name)
+{
+    char value[PATH_BYTES];
+    size_t size = sizeof value;
+    return uv_os_getenv(name, value, &size) == 0 && size > 0 ? text_copy(value) : NULL;
+}
+
 char *protocol_default_url(void)
 {
-    char folder[PATH_BYTES] = "";
-    size_t size = sizeof folder;
-    if (uv_os_getenv("XDG_RUNTIME_DIR", folder, &size) == 0 && *folder)
-        return text_format("ipc://%s/lumel.sock", folder);
-    size = sizeof folder;
-    return text_format("ipc://%s/.lumel.sock", uv_os_homedir(folder, &size) == 0 ? folder : ".");
+    char home[PATH_BYTES];
+    size_t size = sizeof home;
+    char *runtime = protocol_variable("XDG_RUNTIME_DIR");
+    char *url = runtime ? text_format("ipc://%s/lumel.sock", runtime)
+                        : text_format("ipc://%s/.lumel.sock", uv_os_homedir(home, &size) == 0 ? home : ".");
+    free(runtime);
+    return url;
 }
 
 void write_error(writer *out, const char *key, const error *err)

@@ -20,6 +20,8 @@ enum {
     PROBE_BLOCK = 64, /* probes are streamed in blocks of this many */
 };
 
+/* An environment variable, or NULL if it is unset or empty. The caller frees it. */
+char *protocol_variable(const char *name);
 /* The socket of the user's own daemon. The caller frees it. */
 char *protocol_default_url(void);
 

@@ -50,17 +50,17 @@ typedef struct lumel_session_def {
 lumel_session_def lumel_default_session_def(void);
 
 /* Connects, and starts to follow the scene. */
-lumel_status lumel_open(const lumel_session_def *def, lumel_session **session, lumel_error *error);
+lumel_status lumel_open(const lumel_session_def *def, lumel_session **session, lumel_error *failure);
 /* Sends the transactions that are still queued, then disconnects. The scene stays resident. Accepts NULL. */
 void lumel_close(lumel_session *session);
 
 /* Takes in what has arrived, without waiting. Call it once a frame. Each refused transaction, failed bake and
  * lost connection is reported once, by one call; the session stays usable, and reconnects by itself. */
-lumel_status lumel_update(lumel_session *session, lumel_error *error);
+lumel_status lumel_update(lumel_session *session, lumel_error *failure);
 
 /* Blocks until every submitted transaction is answered, and the session holds every tile and probe of that
  * quality for the scene as it then is, or for a later version. */
-lumel_status lumel_wait(lumel_session *session, lumel_quality quality, lumel_error *error);
+lumel_status lumel_wait(lumel_session *session, lumel_quality quality, lumel_error *failure);
 
 /* Edits. The vocabulary is in docs/protocol.md. */
 
@@ -87,7 +87,7 @@ void lumel_begin_record(lumel_transaction *edits, const char *field);
 void lumel_end_record(lumel_transaction *edits);
 
 /* Adds one edit, or an array of them, written as JSON. Fails only if the text is not JSON. */
-lumel_status lumel_edit_json(lumel_transaction *edits, const char *json, lumel_error *error);
+lumel_status lumel_edit_json(lumel_transaction *edits, const char *json, lumel_error *failure);
 
 /* Queues the transaction and takes it over. Transactions reach the daemon in order, in the background. */
 void lumel_submit(lumel_session *session, lumel_transaction *edits);

@@ -41,6 +41,7 @@ typedef struct mirror {
     error failure;          /* of the bake of `progress.version`, or STATUS_OK */
 
     uint64_t tile_total, probe_total, byte_total; /* received so far */
+    uint64_t reset_count;                         /* of the times that the stream started from nothing */
 
     /* Since mirror_forget_changes(). */
     ARRAY(mirror_tile *) changed_tiles;
@@ -51,6 +52,7 @@ void mirror_free(mirror *light);
 
 /* Takes in a poll's reply. */
 status mirror_apply(mirror *light, const msgpack_object *update, error *err);
+void mirror_mark_tile(mirror *light, mirror_tile *held);
 void mirror_forget_changes(mirror *light);
 
 /* NULL for a tile that was never sent, which is all zero. `x` and `y` are in tiles. */

@@ -12,7 +12,7 @@ status remote_open(connection *link, const char *name, uint64_t *version, error 
 status remote_edit(connection *link, const char *name, transaction *edits, uint64_t *version, error *err);
 
 /* Makes the resident scene equal to `target`, opening it if need be, with one transaction that holds only the
- * difference; with no difference the version stays. A scene that this opened is closed again on failure. */
+ * difference; with no difference the version stays. A refusal opens nothing. */
 status remote_match(connection *link, const char *name, const scene *target, uint64_t *version,
                     size_t *edit_count, error *err);
 

@@ -17,10 +17,12 @@ transaction *transaction_create(void);
 /* Accepts NULL. */
 void transaction_destroy(transaction *edits);
 
+/* Ends the last edit, and yields the writer for one more. */
+writer *transaction_next_edit(transaction *edits);
 /* Starts an edit's map, with its op and, unless NULL, its id. It ends where the next edit starts. */
 void transaction_begin_edit(transaction *edits, const char *op, const char *id);
 /* Writes a bulk array as the value of a field: in place if it is small, else by its hash. */
-void transaction_write_blob(transaction *edits, blob *bytes);
+void transaction_write_blob(transaction *edits, const char *key, blob *bytes);
 
 /* Adds one edit or an array of them. They are checked when they are applied. File names must have been turned
  * into data: `"profile": {"rows", "columns", "candela": transaction_attach(...)}`, and for a `map` or an

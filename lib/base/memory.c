@@ -5,12 +5,16 @@
 #include <stdio.h>
 #include <string.h>
 
+_Noreturn void memory_exhausted(void)
+{
+    fputs("lumel: out of memory\n", stderr);
+    abort();
+}
+
 static void *memory_require(void *block)
 {
-    if (!block) {
-        fputs("lumel: out of memory\n", stderr);
-        abort();
-    }
+    if (!block)
+        memory_exhausted();
     return block;
 }
 

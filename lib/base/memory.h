@@ -7,6 +7,9 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+/* Ends the process. For a library's call that can fail only for want of memory. */
+_Noreturn void memory_exhausted(void);
+
 /* Zeroed and never NULL, even for a count of 0. */
 void *memory_zeroed(size_t count, size_t size);
 void *memory_resize(void *block, size_t count, size_t size);

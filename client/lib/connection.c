@@ -1,0 +1,233 @@
+#include "client/lib/connection.h"
+
+#include "base/maths.h"
+#include "client/lib/json_value.h"
+#include "protocol/protocol.h"
+
+#include <nng/protocol/reqrep0/req.h>
+#include <uv.h>
+
+enum {
+    /* A request is sent as soon as there is a connection, so this is how long the daemon may be away. */
+    SEND_TIMEOUT_MS = 3000,
+    REPLY_TIMEOUT_MS = 2 * LIMIT_POLL_WAIT_MS,
+    REDIAL_FIRST_MS = 50,
+    REDIAL_LONGEST_MS = 1000,
+};
+
+struct connection {
+    nng_socket socket;
+    char *url;
+    size_t message_limit;
+};
+
+struct pending_call {
+    connection *link;
+    nng_ctx context;
+    nng_aio *operation;
+    bool sending;
+    error refusal; /* of a request that was never sent */
+
+    uv_mutex_t lock;
+    uv_cond_t finished;
+    bool done;
+};
+
+static status connection_lost(const connection *link, int cause, error *err)
+{
+    return error_set(err, STATUS_UNREACHABLE,
+                     "no daemon answers at %s (%s); start lumeld, or name another URL", link->url,
+                     nng_strerror(cause));
+}
+
+static void pending_call_mark_done(pending_call *call)
+{
+    uv_mutex_lock(&call->lock);
+    call->done = true;
+    uv_mutex_unlock(&call->lock);
+    uv_cond_signal(&call->finished);
+}
+
+/* Runs on one of nng's threads, after the send and again after the receive. */
+static void pending_call_advance(void *argument)
+{
+    pending_call *call = argument;
+    bool was_sending = call->sending;
+    call->sending = false;
+    if (was_sending && nng_aio_result(call->operation) == 0) {
+        nng_aio_set_msg(call->operation, NULL);
+        nng_aio_set_timeout(call->operation, REPLY_TIMEOUT_MS);
+        nng_ctx_recv(call->context, call->operation);
+    } else {
+        pending_call_mark_done(call);
+    }
+}
+
+pending_call *pending_call_create(connection *link)
+{
+    pending_call *call = NEW(pending_call, 1);
+    call->link = link;
+    /* With an open socket, these fail only for want of memory. */
+    if (nng_ctx_open(&call->context, link->socket) ||
+        nng_aio_alloc(&call->operation, pending_call_advance, call) || uv_mutex_init(&call->lock) ||
+        uv_cond_init(&call->finished))
+        memory_exhausted();
+    return call;
+}
+
+void pending_call_destroy(pending_call *call)
+{
+    nng_aio_stop(call->operation);
+    nng_msg_free(nng_aio_get_msg(call->operation));
+    nng_aio_free(call->operation);
+    nng_ctx_close(call->context);
+    uv_cond_destroy(&call->finished);
+    uv_mutex_destroy(&call->lock);
+    free(call);
+}
+
+void pending_call_start(pending_call *call, writer *request)
+{
+    write_end_to(request, 0);
+    size_t size = writer_size(request);
+    nng_msg *bytes = NULL;
+    call->done = size > call->link->message_limit || nng_msg_alloc(&bytes, size) != 0;
+    call->refusal.code = STATUS_OK;
+    if (call->done) {
+        error_format(&call->refusal, STATUS_LIMIT,
+                     "a message of %zu bytes is past the limit of %zu; split it", size,
+                     call->link->message_limit);
+    } else {
+        writer_gather(request, nng_msg_body(bytes));
+        call->sending = true;
+        nng_aio_set_msg(call->operation, bytes);
+        nng_aio_set_timeout(call->operation, SEND_TIMEOUT_MS);
+        nng_ctx_send(call->context, call->operation);
+    }
+    writer_free(request);
+}
+
+bool pending_call_is_done(pending_call *call, double seconds)
+{
+    const double nanoseconds = 1e9;
+    uv_mutex_lock(&call->lock);
+    if (!call->done && seconds > 0)
+        uv_cond_timedwait(&call->finished, &call->lock,
+                          (uint64_t)(MIN(seconds, REPLY_TIMEOUT_MS) * nanoseconds));
+    bool done = call->done;
+    uv_mutex_unlock(&call->lock);
+    return done;
+}
+
+static status pending_call_read(const pending_call *call, reply *answer, error *err)
+{
+    if (call->refusal.code != STATUS_OK)
+        return (*err = call->refusal).code;
+    if (nng_aio_result(call->operation) != 0)
+        return connection_lost(call->link, nng_aio_result(call->operation), err);
+    TRY(message_parse(nng_msg_body(answer->bytes), nng_msg_len(answer->bytes), &answer->parsed, err));
+    return read_error(value_member(&answer->parsed.root, "error"), err);
+}
+
+status pending_call_finish(pending_call *call, reply *answer, error *err)
+{
+    while (!pending_call_is_done(call, INFINITY))
+        continue;
+    reply received = {.bytes = nng_aio_get_msg(call->operation)};
+    nng_aio_set_msg(call->operation, NULL);
+    status result = pending_call_read(call, &received, err);
+    if (result == STATUS_OK && answer)
+        *answer = received;
+    else
+        reply_free(&received);
+    return result;
+}
+
+void reply_free(reply *answer)
+{
+    message_free(&answer->parsed);
+    nng_msg_free(answer->bytes);
+    answer->bytes = NULL;
+}
+
+writer request_begin(const char *type, const char *scene_name)
+{
+    writer request = {0};
+    write_map(&request, NULL);
+    write_text(&request, "type", type);
+    if (scene_name)
+        write_text(&request, "scene", scene_name);
+    return request;
+}
+
+status connection_call(connection *link, writer *request, reply *answer, error *err)
+{
+    pending_call *call = pending_call_create(link);
+    pending_call_start(call, request);
+    status result = pending_call_finish(call, answer, err);
+    pending_call_destroy(call);
+    return result;
+}
+
+status connection_ask(connection *link, json_t *request, json_t **answer, error *err)
+{
+    if (!request)
+        return error_set(err, STATUS_INVALID, "a name in the request is not UTF-8 text");
+    writer out = {0};
+    write_json(&out, NULL, request);
+    json_decref(request);
+    reply received;
+    TRY(connection_call(link, &out, &received, err));
+    if (answer)
+        *answer = value_to_json(&received.parsed.root);
+    reply_free(&received);
+    return STATUS_OK;
+}
+
+static status connection_dial(connection *link, error *err)
+{
+    /* A request must never be sent twice: a restarted daemon would take it for a new one. */
+    nng_socket_set_ms(link->socket, NNG_OPT_REQ_RESENDTIME, NNG_DURATION_INFINITE);
+    nng_socket_set_ms(link->socket, NNG_OPT_RECONNMINT, REDIAL_FIRST_MS);
+    nng_socket_set_ms(link->socket, NNG_OPT_RECONNMAXT, REDIAL_LONGEST_MS);
+    nng_socket_set_size(link->socket, NNG_OPT_RECVMAXSZ, 0);
+    int cause = nng_dial(link->socket, link->url, NULL, 0);
+    if (cause == NNG_EINVAL || cause == NNG_ENOTSUP)
+        return error_set(err, STATUS_UNREACHABLE,
+                         "\"%s\" is not a daemon's URL; write one as ipc:///path/to/socket", link->url);
+    if (cause)
+        return connection_lost(link, cause, err);
+
+    writer hello = request_begin("hello", NULL);
+    write_unsigned(&hello, "protocol", PROTOCOL_VERSION);
+    reply answer;
+    TRY(connection_call(link, &hello, &answer, err));
+    link->message_limit = member_unsigned(value_member(&answer.parsed.root, "limits"), "message_bytes");
+    reply_free(&answer);
+    return STATUS_OK;
+}
+
+status connection_open(const char *url, connection **opened, error *err)
+{
+    connection *link = NEW(connection, 1);
+    link->url = url ? text_copy(url) : protocol_variable("LUMEL_URL");
+    if (!link->url)
+        link->url = protocol_default_url();
+    link->message_limit = LIMIT_MESSAGE_BYTES;
+    int cause = nng_req0_open(&link->socket);
+    status result = cause ? connection_lost(link, cause, err) : connection_dial(link, err);
+    if (result == STATUS_OK)
+        *opened = link;
+    else
+        connection_close(link);
+    return result;
+}
+
+void connection_close(connection *link)
+{
+    if (!link)
+        return;
+    nng_close(link->socket);
+    free(link->url);
+    free(link);
+}

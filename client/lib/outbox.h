@@ -1,0 +1,22 @@
+/* Sends one scene's transactions and requests in order, from a thread of its own. */
+#pragma once
+
+#include "client/lib/remote.h"
+
+typedef struct outbox outbox;
+
+/* `link` must outlive the outbox. */
+outbox *outbox_create(connection *link, const char *name);
+/* Sends what is queued first. */
+void outbox_destroy(outbox *queue);
+
+/* These take over what they are given, and never wait. */
+void outbox_send_edits(outbox *queue, transaction *edits);
+void outbox_send_request(outbox *queue, writer request);
+
+/* Blocks until all that was queued has been answered. */
+void outbox_flush(outbox *queue);
+/* The version that the latest accepted transaction made. */
+uint64_t outbox_version(outbox *queue);
+/* Yields the oldest failure that has not been yielded yet, or STATUS_OK. */
+status outbox_take_failure(outbox *queue, error *err);

@@ -1,0 +1,131 @@
+#include "client/lib/private_daemon.h"
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <string.h>
+#include <uv.h>
+
+enum {
+    PATH_BYTES = 4096,
+    STANDARD_ERROR = 2,
+};
+
+/* The daemon ends when `lifeline`, its standard input, closes. It says one line on its standard output:
+ * "ready URL", or "failed MESSAGE". */
+struct private_daemon {
+    uv_loop_t loop;
+    uv_process_t process;
+    uv_pipe_t lifeline, output;
+    char line[PATH_BYTES];
+    size_t length;
+    bool has_spoken, has_ended;
+};
+
+static void daemon_on_exit(uv_process_t *process, int64_t exit_status, int signal_number)
+{
+    (void)exit_status;
+    (void)signal_number;
+    ((private_daemon *)process->loop->data)->has_ended = true;
+}
+
+static void daemon_lend_buffer(uv_handle_t *output, size_t suggested, uv_buf_t *buffer)
+{
+    (void)suggested;
+    private_daemon *child = output->loop->data;
+    *buffer = uv_buf_init(child->line + child->length, (unsigned)(sizeof child->line - 1 - child->length));
+}
+
+static void daemon_on_output(uv_stream_t *output, ssize_t size, const uv_buf_t *buffer)
+{
+    (void)buffer;
+    private_daemon *child = output->loop->data;
+    child->length += size > 0 ? (size_t)size : 0;
+    if (size < 0 || strchr(child->line, '\n')) {
+        child->line[strcspn(child->line, "\r\n")] = '\0';
+        child->has_spoken = true;
+        uv_read_stop(output);
+    }
+}
+
+static char *daemon_program_path(void)
+{
+    char path[PATH_BYTES] = "";
+    size_t length = sizeof path;
+    if (uv_exepath(path, &length) != 0)
+        length = 0;
+    while (length > 0 && !strchr("/\\", path[length - 1]))
+        length--;
+    return text_format("%.*slumeld", (int)length, path);
+}
+
+static status daemon_spawn(private_daemon *child, char *program, const char *device, error *err)
+{
+    char *arguments[] = {program, "--private", device ? "--device" : NULL, (char *)device, NULL};
+    uv_stdio_container_t streams[] = {
+        {.flags = UV_CREATE_PIPE | UV_READABLE_PIPE, .data.stream = (uv_stream_t *)&child->lifeline},
+        {.flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&child->output},
+        {.flags = UV_INHERIT_FD, .data.fd = STANDARD_ERROR},
+    };
+    uv_process_options_t options = {.exit_cb = daemon_on_exit,
+                                    .file = program,
+                                    .args = arguments,
+                                    .stdio = streams,
+                                    .stdio_count = COUNT_OF(streams)};
+    int cause = uv_spawn(&child->loop, &child->process, &options);
+    child->has_ended = cause != 0;
+    if (cause)
+        return error_set(err, STATUS_UNREACHABLE, "cannot start %s: %s; keep lumeld beside this program",
+                         program, uv_strerror(cause));
+    uv_read_start((uv_stream_t *)&child->output, daemon_lend_buffer, daemon_on_output);
+    return STATUS_OK;
+}
+
+status private_daemon_start(const char *device, private_daemon **started, error *err)
+{
+    private_daemon *child = NEW(private_daemon, 1);
+    int cause = uv_loop_init(&child->loop);
+    if (cause) {
+        free(child);
+        return error_set(err, STATUS_IO, "cannot start lumeld: %s", uv_strerror(cause));
+    }
+    child->loop.data = child;
+    uv_pipe_init(&child->loop, &child->lifeline, 0);
+    uv_pipe_init(&child->loop, &child->output, 0);
+    char *program = daemon_program_path();
+    status result = daemon_spawn(child, program, device, err);
+    free(program);
+    if (result == STATUS_OK)
+        *started = child;
+    else
+        private_daemon_stop(child);
+    return result;
+}
+
+status private_daemon_url(private_daemon *child, const char **url, error *err)
+{
+    static const char ready[] = "ready ";
+    static const char failed[] = "failed ";
+    while (!child->has_spoken)
+        uv_run(&child->loop, UV_RUN_ONCE);
+    if (strncmp(child->line, failed, strlen(failed)) == 0)
+        return error_set(err, STATUS_DEVICE, "%s", child->line + strlen(failed));
+    if (strncmp(child->line, ready, strlen(ready)) != 0)
+        return error_set(err, STATUS_UNREACHABLE, "lumeld ended as it started; run it by itself to see why");
+    *url = child->line + strlen(ready);
+    return STATUS_OK;
+}
+
+void private_daemon_stop(private_daemon *child)
+{
+    if (!child)
+        return;
+    uv_close((uv_handle_t *)&child->lifeline, NULL);
+    uv_close((uv_handle_t *)&child->output, NULL);
+    while (!child->has_ended)
+        uv_run(&child->loop, UV_RUN_ONCE);
+    uv_close((uv_handle_t *)&child->process, NULL);
+    uv_run(&child->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&child->loop);
+    free(child);
+}

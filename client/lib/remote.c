@@ -1,0 +1,202 @@
+#include "client/lib/remote.h"
+
+#include "protocol/edits.h"
+#include "protocol/protocol.h"
+
+#include <string.h>
+
+static status call_for_version(connection *link, writer *request, uint64_t *version, error *err)
+{
+    reply answer;
+    TRY(connection_call(link, request, &answer, err));
+    *version = member_unsigned(&answer.parsed.root, "version");
+    reply_free(&answer);
+    return STATUS_OK;
+}
+
+status remote_open(connection *link, const char *name, uint64_t *version, error *err)
+{
+    writer request = request_begin("open", name);
+    return call_for_version(link, &request, version, err);
+}
+
+static status upload_blob(connection *link, const blob *bytes, error *err)
+{
+    size_t offset = 0;
+    do {
+        size_t size = MIN(bytes->size - offset, LIMIT_CHUNK_BYTES);
+        writer request = request_begin("upload", NULL);
+        write_bytes(&request, "hash", bytes->hash.bytes, sizeof bytes->hash.bytes);
+        write_unsigned(&request, "size", bytes->size);
+        write_unsigned(&request, "offset", offset);
+        write_borrowed(&request, "data", (const uint8_t *)bytes->data + offset, size);
+        TRY(connection_call(link, &request, NULL, err));
+        offset += size;
+    } while (offset < bytes->size);
+    return STATUS_OK;
+}
+
+static status upload_missing(connection *link, const hash_map *blobs, error *err)
+{
+    if (blobs->count == 0)
+        return STATUS_OK;
+    writer request = request_begin("missing", NULL);
+    write_array(&request, "hashes");
+    for (const hash_entry *entry = NULL; (entry = hash_map_next(blobs, entry));)
+        write_bytes(&request, NULL, entry->key.bytes, sizeof entry->key.bytes);
+    reply answer;
+    TRY(connection_call(link, &request, &answer, err));
+
+    msgpack_object_array missing = value_array(value_member(&answer.parsed.root, "missing"));
+    status result = STATUS_OK;
+    for (uint32_t i = 0; result == STATUS_OK && i < missing.size; i++) {
+        content_hash hash;
+        const blob *bytes = value_hash(&missing.ptr[i], &hash) ? hash_map_get(blobs, hash) : NULL;
+        if (bytes)
+            result = upload_blob(link, bytes, err);
+    }
+    reply_free(&answer);
+    return result;
+}
+
+static status send_transaction(connection *link, const char *name, transaction *edits, bool create,
+                               uint64_t *version, error *err)
+{
+    TRY(upload_missing(link, &edits->blobs, err));
+    writer request = request_begin("edit", name);
+    write_flag(&request, "create", create);
+    write_nested(&request, "edits", transaction_seal(edits));
+    return call_for_version(link, &request, version, err);
+}
+
+status remote_edit(connection *link, const char *name, transaction *edits, uint64_t *version, error *err)
+{
+    return send_transaction(link, name, edits, false, version, err);
+}
+
+/* True if the daemon's edit for an item is the one that we would write for ours. */
+static bool item_matches(const scene_item *item, const msgpack_object *resident)
+{
+    writer out = {0};
+    hash_map blobs = {0};
+    edit_write_item(&(edit_writer){&out, &blobs, INLINE_BLOB_BYTES}, item);
+    message ours;
+    error ignored;
+    bool matches = message_parse(out.bytes.items, out.bytes.count, &ours, &ignored) == STATUS_OK &&
+                   msgpack_object_equal(ours.root, *resident);
+    message_free(&ours);
+    blob_map_free(&blobs);
+    writer_free(&out);
+    return matches;
+}
+
+/* Removes the resident items that the target lacks, and notes those of its items that need no edit. */
+static status difference_compare(msgpack_object_array resident, const scene *target, bool *const *matched,
+                                 transaction *edits, error *err)
+{
+    for (const msgpack_object *edit = resident.ptr; edit < resident.ptr + resident.size; edit++) {
+        scene_kind kind = 0;
+        bool removes = false;
+        TRY(edit_read_op(edit, &kind, &removes, err));
+        char *id = value_text_copy(value_member(edit, "id"));
+        uint32_t slot = kind_has_ids(kind) ? scene_slot_of(target, kind, id) : 0;
+        if (slot == SCENE_NO_SLOT)
+            edit_write_removal(transaction_next_edit(edits), kind, id);
+        else
+            matched[kind][slot] = item_matches(scene_at(target, kind, slot), edit);
+        free(id);
+    }
+    return STATUS_OK;
+}
+
+static status difference_write(msgpack_object_array resident, const scene *target, transaction *edits,
+                               error *err)
+{
+    bool *matched[SCENE_KIND_COUNT];
+    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
+        matched[kind] = NEW(bool, scene_slot_count(target, kind));
+    status result = difference_compare(resident, target, matched, edits, err);
+    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++) {
+        for (uint32_t slot = 0; slot < scene_slot_count(target, kind); slot++)
+            if (!matched[kind][slot] && scene_at(target, kind, slot))
+                transaction_set_item(edits, scene_at(target, kind, slot));
+        free(matched[kind]);
+    }
+    return result;
+}
+
+status remote_match(connection *link, const char *name, const scene *target, uint64_t *version,
+                    size_t *edit_count, error *err)
+{
+    writer request = request_begin("fetch", name);
+    reply resident = {0};
+    status result = connection_call(link, &request, &resident, err);
+    if (result != STATUS_OK && result != STATUS_NOT_FOUND)
+        return result;
+    transaction *edits = transaction_create();
+    *version = member_unsigned(&resident.parsed.root, "version");
+    result = difference_write(value_array(value_member(&resident.parsed.root, "edits")), target, edits, err);
+    reply_free(&resident);
+    *edit_count = edits->edit_count;
+    if (result == STATUS_OK && edits->edit_count)
+        result = send_transaction(link, name, edits, true, version, err);
+    transaction_destroy(edits);
+    return result;
+}
+
+static status download_chunks(connection *link, content_hash hash, uint8_t *data, size_t size, error *err)
+{
+    for (size_t offset = 0; offset < size;) {
+        writer request = request_begin("download", NULL);
+        write_bytes(&request, "hash", hash.bytes, sizeof hash.bytes);
+        write_unsigned(&request, "offset", offset);
+        reply answer;
+        TRY(connection_call(link, &request, &answer, err));
+        msgpack_object_bin chunk = value_bytes(value_member(&answer.parsed.root, "data"));
+        size_t taken = MIN(chunk.size, size - offset);
+        memcpy(data + offset, chunk.ptr, taken);
+        reply_free(&answer);
+        if (taken == 0)
+            return error_set(err, STATUS_INVALID, "the daemon sent less data than it announced");
+        offset += taken;
+    }
+    return STATUS_OK;
+}
+
+static status download_missing(connection *link, msgpack_object_array wanted, hash_map *blobs, error *err)
+{
+    for (uint32_t i = 0; i < wanted.size; i++) {
+        content_hash hash;
+        size_t size = member_unsigned(&wanted.ptr[i], "size");
+        if (!value_hash(value_member(&wanted.ptr[i], "hash"), &hash) || size > LIMIT_BLOB_BYTES)
+            return error_set(err, STATUS_INVALID, "the daemon sent a malformed list of arrays");
+        if (hash_map_find(blobs, hash))
+            continue;
+        uint8_t *data = NEW(uint8_t, size);
+        status result = download_chunks(link, hash, data, size, err);
+        blob *bytes = blob_adopt(data, size);
+        blob_map_add(blobs, bytes);
+        blob_release(bytes);
+        TRY(result);
+    }
+    return STATUS_OK;
+}
+
+status remote_fetch(connection *link, const char *name, const scene *known, scene **copy, uint64_t *version,
+                    error *err)
+{
+    writer request = request_begin("fetch", name);
+    reply resident;
+    TRY(connection_call(link, &request, &resident, err));
+    const msgpack_object *root = &resident.parsed.root;
+    hash_map blobs = {0};
+    if (known)
+        blob_map_add_scene(&blobs, known);
+    status result = download_missing(link, value_array(value_member(root, "blobs")), &blobs, err);
+    if (result == STATUS_OK)
+        result = edits_commit(value_member(root, "edits"), &blobs, NULL, copy, err);
+    *version = member_unsigned(root, "version");
+    blob_map_free(&blobs);
+    reply_free(&resident);
+    return result;
+}
