@@ -8,7 +8,7 @@
 #define ANGLE_TOLERANCE 1e-3
 
 /* The grid's steps, coarsest first. */
-static const double ROW_STEPS[] = {1, 0.5, 0.25, 0.1, 0.05, 0.025};
+static const double ROW_STEPS[] = {1, 0.5, 0.25, 0.1, 0.05};
 static const double COLUMN_STEPS[] = {5, 2.5, 1, 0.5};
 /* A table that ends in mid-beam has a sharp edge, which the grid spreads over one row. */
 #define EDGE_ROW_STEP 0.25

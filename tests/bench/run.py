@@ -1,0 +1,88 @@
+"""Measures Lumel's speed and accuracy through the real programs, and fails if a target is missed.
+
+On a host with only Python's standard library, run with --no-peers --out DIR: the times are taken there, and
+the bakes are left in DIR. Score them on another machine with --score DIR.
+"""
+import argparse
+import json
+import os
+import platform
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+import accuracy
+import speed
+from context import PENDING_SCORES, Bench, score_bake
+from programs import ProgramFailed, daemon, last_json
+from report import Report
+from scenes import write_hall
+
+SECTIONS = {section.__name__.replace("_", "-"): section
+            for section in (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps,
+                            accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)}
+
+
+def parse_arguments() -> argparse.Namespace:
+    listing = "".join(f"\n  {name:<12}{section.__doc__}" for name, section in SECTIONS.items())
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"sections:{listing}",
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help="default: all")
+    parser.add_argument("--build", type=Path, default=Path("build"), help="holds bin/ and bench/")
+    parser.add_argument("--shared", type=Path, default=Path("../shared"),
+                        help="holds scenes/, references/, corpus/, tools/ and peers/")
+    parser.add_argument("--device", default="auto", help="for lumeld")
+    parser.add_argument("--out", type=Path, help="keep the bakes in this folder")
+    parser.add_argument("--no-peers", action="store_true", help="run neither three.js nor check-bake")
+    parser.add_argument("--three-seconds", type=float, help="three.js's time for the room, if already known")
+    parser.add_argument("--score", type=Path, metavar="DIR", help="only score what --no-peers left in DIR")
+    options = parser.parse_args()
+    for name in options.sections:
+        if name not in SECTIONS:
+            parser.error(f"there is no section {name}; choose from {', '.join(SECTIONS)}")
+    if not (options.shared / "scenes").is_dir():
+        parser.error(f"{options.shared} has no scenes/; name the folder with --shared, or SHARED= for make")
+    return options
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+
+
+def measure(report: Report, options: argparse.Namespace, out: Path) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    (out / PENDING_SCORES).unlink(missing_ok=True)
+    with daemon(options.build / "bin", options.device) as client:
+        # A first bake compiles the kernels, which no timing should include.
+        client.bake(write_hall(out / "warm-up.gltf", 1), out / "warm-up", "--density", 1, "--probes", "2x2x2")
+        device = last_json(client.call("status", "--json"))["device"]
+        print(f"processor: {processor()}\ndevice: {device['name']}")
+        bench = Bench(report, client, options.build, options.shared, out, on_gpu=device["gpu"],
+                      with_peers=not options.no_peers, given_three_seconds=options.three_seconds)
+        for name in options.sections or SECTIONS:
+            print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
+            try:
+                SECTIONS[name](bench)
+            except (ProgramFailed, OSError) as error:
+                report.fail(name, str(error))
+
+
+def main() -> int:
+    options, report = parse_arguments(), Report()
+    try:
+        if options.score:
+            for line in (options.score / PENDING_SCORES).read_text().splitlines():
+                score_bake(report, options.shared, options.score, json.loads(line))
+        else:
+            with tempfile.TemporaryDirectory() as scratch:
+                measure(report, options, options.out or Path(scratch))
+    except (ProgramFailed, OSError) as error:
+        report.fail("the benchmark", str(error))
+    return 0 if report.conclude() else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

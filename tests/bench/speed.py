@@ -1,0 +1,139 @@
+"""The sections that time things. An edit's time runs from sending it to holding its tiles, at the client."""
+import json
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean, median
+from typing import Optional
+
+from context import Bench
+from programs import Json, last_json, run
+from report import Target, at_least, at_most
+from scenes import CUBE_INDICES, CUBE_POSITIONS, DENSITIES, REAL_LEVELS, light_names, settings_of, write_hall
+
+TILE_SIDE = 32
+LAMP_NOISE = 0.02
+
+
+def report_edits(bench: Bench, name: str, steps: Sequence[Json], target: Optional[Target] = None) -> float:
+    """Returns the median, in seconds."""
+    middle = {key: median(step[key] for step in steps) for key in ("ms", "tiles", "bytes", "rays")}
+    note = (f"median of {len(steps)}, worst {max(step['ms'] for step in steps):.1f} ms; "
+            f"{middle['tiles']:,.0f} tiles, {middle['bytes']:,.0f} bytes, {middle['rays']:,.0f} rays")
+    bench.report.figure(name, middle["ms"], " ms", target, note)
+    return float(middle["ms"]) / 1000
+
+
+def report_against_three(bench: Bench, scene: str, seconds: float, factor: float) -> None:
+    name, peer = f"{scene}: preview against three.js's room", bench.three_seconds
+    if peer is None:
+        bench.report.skip(name, "give --three-seconds")
+    else:
+        origin = "given" if bench.given_three_seconds else "measured"
+        bench.report.figure(name, peer / seconds, "x", at_least(factor), f"three.js {peer:.3g} s, {origin}")
+
+
+def rays(bench: Bench) -> None:
+    """rays a second, against Embree"""
+    for name in ("room", "zdm2-grey", "level-8"):
+        result = last_json(run(bench.build / "bench/rays", bench.scene(name)))
+        ours, embree = result["lumel_rays_per_s"], result["embree_rays_per_s"]
+        bench.report.figure(f"{name}: rays against Embree", ours / embree, "x", at_least(0.8),
+                            f"{ours / 1e6:,.1f} M/s on {result['device']}; Embree {embree / 1e6:,.1f} M/s")
+
+
+def unwrap(bench: Bench) -> None:
+    """time and coverage of unwrapping the real levels"""
+    for name in REAL_LEVELS:
+        result = last_json(run(bench.build / "bench/unwrap", bench.scene(name), DENSITIES[name]))
+        bench.report.figure(f"{name}: unwrap", result["seconds"], " s", at_most(3))
+        bench.report.figure(f"{name}: charts' share of the pages", result["coverage"], "%", at_least(0.6))
+
+
+def room_previews(bench: Bench, *settings: object) -> list[Json]:
+    settings = (*settings_of("room"), "--indirect-only", *settings)
+    with bench.client.resident(bench.scene("room"), *settings) as scene:
+        return scene.edit(bench.moves("room"), "preview")
+
+
+def room(bench: Bench) -> None:
+    """the room's preview while a crate moves, with and without a probe grid"""
+    plain = report_edits(bench, "room: preview", room_previews(bench), at_most(5) if bench.on_gpu else None)
+    report_against_three(bench, "room", plain, 50)
+    probed = report_edits(bench, "room: preview with 8x4x6 probes", room_previews(bench, "--probes", "8x4x6"))
+    bench.report.figure("room: time that the probes add", probed / plain - 1, "%", at_most(0.25))
+    moved = bench.bake("room", "moved", "--indirect-only", "--quality", "preview",
+                       "--edits", bench.script("room"))
+    bench.score(moved, "room.moved", indirect=True, error=at_most(0.06))
+
+
+def count_tiles(bake: Path) -> int:
+    pages = json.loads((bake / "bake.json").read_text())["pages"]
+    return sum(math.ceil(page["width"] / TILE_SIDE) * math.ceil(page["height"] / TILE_SIDE) for page in pages)
+
+
+def level(bench: Bench) -> None:
+    """edits to a level of 64 rooms: the preview, and the return to final"""
+    moves, lamps = bench.moves("level-8"), light_names(bench.scene("level-8"))
+    recolours = [{"op": "light.set", "id": lamp, "color": [0.3, 0.5, 1]}
+                 for lamp in lamps[4::len(lamps) // 5]]
+    moved = bench.out / "level-8.moved"
+    with bench.client.resident(bench.scene("level-8"), *settings_of("level-8")) as scene:
+        bench.report.figure("level-8: cold bake", scene.cold_seconds, " s")
+        finals = scene.edit(moves, "final")
+        bench.client.call("export", scene.name, "-o", moved)
+        way_back = scene.edit(moves[-2::-1], "preview")
+        scene.settle()
+        recoloured = scene.edit(recolours, "final")
+    report_against_three(bench, "level-8", report_edits(bench, "level-8: preview", way_back), 25)
+    for cause, steps, factor in (("a move", finals, 50), ("a lamp's colour", recoloured, 10)):
+        name = f"level-8: final after {cause}"
+        bench.report.figure(f"{name}, to cold", scene.cold_seconds / report_edits(bench, name, steps), "x",
+                            at_least(factor))
+    tiles = count_tiles(moved)
+    sent = median(step["tiles"] for step in finals)
+    bench.report.figure("level-8: tiles sent after a move", sent / tiles, "%", at_most(0.03), f"of {tiles:,}")
+    bench.score(moved, "level-8.moved", error=at_most(0.04))
+
+
+def real_edits(bench: Bench) -> None:
+    """previews on the real levels, as a crate crosses a floor and as the sky changes"""
+    for name in REAL_LEVELS:
+        points = json.loads((bench.shared / "references" / f"{name}.json").read_text())["points"]
+        x, y, z = next(position for position, normal, *_ in points if normal[1] > 0.99)
+        crate = [{"op": "mesh.set", "id": "crate", "positions": CUBE_POSITIONS, "indices": CUBE_INDICES},
+                 {"op": "object.set", "id": "crate", "mesh": "crate", "translation": [x, y + 0.5, z]}]
+        moves = [{"op": "object.set", "id": "crate", "translation": [x + step / 20, y + 0.5, z]}
+                 for step in range(1, 12)]
+        skies = [{"op": "environment.set", "color": [step / 5, 0.7, 1]} for step in range(5)]
+        with bench.client.resident(bench.scene(name), *settings_of(name)) as scene:
+            added, *moved = scene.edit([crate, *moves], "preview")
+            report_edits(bench, f"{name}: preview of a new crate", [added])
+            report_edits(bench, f"{name}: preview of a move", moved)
+            report_edits(bench, f"{name}: preview of a new sky", scene.edit(skies, "preview"))
+
+
+def floor_noise(bench: Bench, first: Path, second: Path) -> float:
+    """The relative noise of one bake of the hall, from two with different seeds."""
+    differences = []
+    for at in (f"{x},0,{z}" for x in range(-9, 10, 2) for z in range(-9, 10, 2)):
+        outputs = (run(bench.client.program, "sample", bake, "--at", at, "--normal", "0,1,0", "--json")
+                   for bake in (first, second))
+        one, other = (sum(last_json(output)["irradiance"]) for output in outputs)
+        differences.append(2 * (one - other) / (one + other))
+    return math.sqrt(fmean(difference ** 2 for difference in differences) / 2)
+
+
+def lamps(bench: Bench) -> None:
+    """the time that 1,000 lamps and 10 take to reach one noise"""
+    seconds = {}
+    for count in (10, 1000):
+        hall = write_hall(bench.out / f"hall-{count}.gltf", count)
+        bakes = {seed: bench.out / f"hall-{count}.{seed}" for seed in (1, 2)}
+        settings = ["--density", 5, "--noise", LAMP_NOISE, "--no-denoise"]
+        seconds[count] = fmean(bench.client.bake(hall, bakes[seed], *settings, "--seed", seed)
+                               for seed in bakes)
+        bench.report.figure(f"{count} lamps: bake", seconds[count], " s")
+        noise = floor_noise(bench, bakes[1], bakes[2])
+        bench.report.figure(f"{count} lamps: noise between seeds", noise, "%", at_most(LAMP_NOISE))
+    bench.report.figure("1000 lamps against 10: time", seconds[1000] / seconds[10], "x", at_most(3))
