@@ -11,6 +11,9 @@
 #define LAYOUT_NO_PAGE UINT32_MAX
 /* No page is wider or taller, whatever the setting `page` says. */
 #define LAYOUT_MAX_SIDE 16384
+/* The most pages, and the most texels in all rectangles together. */
+#define LAYOUT_MAX_PAGES 4096
+#define LAYOUT_MAX_TEXELS (1 << 27)
 
 typedef struct layout_size {
     uint32_t width, height;

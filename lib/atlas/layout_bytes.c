@@ -277,6 +277,7 @@ static void read_layout(reader *in, layout *loaded)
         page.group = read_text(in);
         ARRAY_PUSH(loaded->pages, page);
     }
+    read_require(in, loaded->pages.count <= LAYOUT_MAX_PAGES, "it has too many pages");
     unwrap_array unwraps = {0};
     for (uint32_t left = read_word(in); left > 0 && !in->fault; left--)
         read_unwrap(in, &unwraps);

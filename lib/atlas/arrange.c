@@ -1,0 +1,247 @@
+/* Charts are packed by the cells that they touch, a cell being the square between four texel centres. A
+ * filter inside a cell reads those four texels and no others, so charts with a free cell between them share
+ * none. */
+#include "atlas/arrange.h"
+
+#include "atlas/pack.h"
+#include "base/hash_map.h"
+
+#include <string.h>
+
+/* A chart is resized to a whole number of cells, which puts its edges on texel centres, if that takes a
+ * factor between these. */
+#define MOST_SHRINK 0.95
+#define MOST_STRETCH 1.1
+/* Texels. A smaller chart is enlarged to this, or its UVs would vanish in a float's rounding. */
+#define LEAST_EXTENT 0.05
+
+enum {
+    MORTON_BITS = 10
+};
+
+/* Maps one axis of a chart onto a whole number of cells. */
+typedef struct axis_fit {
+    uint32_t cells;
+    double scale, offset;
+} axis_fit;
+
+static axis_fit axis_fit_of(flat_span span, double scale, uint32_t most_cells)
+{
+    double length = flat_span_length(span);
+    double wanted = length * scale;
+    double cells = round(wanted);
+    if (cells < wanted * MOST_SHRINK - ARRANGE_INSET)
+        cells++;
+    cells = CLAMP(cells, 1, most_cells);
+    double extent = cells - 2 * ARRANGE_INSET;
+    if (extent > wanted * MOST_STRETCH)
+        extent = MAX(wanted, LEAST_EXTENT);
+    return (axis_fit){(uint32_t)cells, extent / length, (cells - extent) / 2 - span.low * extent / length};
+}
+
+static flat_point chart_axis(const chart_set *set, const uint32_t *triangles, uint32_t count, double longest)
+{
+    flat_point *points = NEW(flat_point, 3 * (size_t)count);
+    for (size_t i = 0; i < count; i++)
+        memcpy(&points[3 * i], set->flats[triangles[i]].corner, sizeof(flat_triangle));
+    flat_point axis = flat_tightest_axis(points, 3 * (size_t)count, longest);
+    free(points);
+    return axis;
+}
+
+/* Turns the chart square to the cells, gives it its true area, and moves it to the origin. Returns its size.
+ */
+static layout_size chart_fit(const surface *shape, chart_set *set, chart fitted, uint32_t most_cells)
+{
+    const uint32_t *triangles = set->triangles.items + fitted.first;
+    flat_point axis = chart_axis(set, triangles, fitted.count, most_cells);
+    flat_bounds bounds = flat_bounds_empty();
+    double true_area = 0;
+    double area = 0;
+    for (uint32_t i = 0; i < fitted.count; i++) {
+        flat_triangle *flat = &set->flats[triangles[i]];
+        for (int j = 0; j < 3; j++)
+            flat->corner[j] = flat_along(flat->corner[j], axis);
+        bounds = flat_bounds_with(bounds, flat);
+        true_area += shape->faces[triangles[i]].area;
+        area += flat_area(flat);
+    }
+    axis_fit x = axis_fit_of(bounds.x, sqrt(true_area / area), most_cells);
+    axis_fit y = axis_fit_of(bounds.y, sqrt(true_area / area), most_cells);
+    for (uint32_t i = 0; i < fitted.count; i++)
+        for (int j = 0; j < 3; j++) {
+            flat_point *corner = &set->flats[triangles[i]].corner[j];
+            *corner = (flat_point){corner->x * x.scale + x.offset, corner->y * y.scale + y.offset};
+        }
+    return (layout_size){x.cells, y.cells};
+}
+
+static void cells_mark(uint8_t *cells, layout_size size, const flat_triangle *flat)
+{
+    const double reach = ARRANGE_INSET / 2;
+    flat_span rows = flat_bounds_with(flat_bounds_empty(), flat).y;
+    for (uint32_t y = (uint32_t)MAX(rows.low - reach, 0); y < size.height && y <= rows.high + reach; y++) {
+        flat_span span = flat_slice(flat, y - reach, y + 1 + reach);
+        if (span.low > span.high)
+            continue;
+        uint32_t first = (uint32_t)CLAMP(span.low - reach, 0, size.width - 1);
+        uint32_t last = (uint32_t)CLAMP(span.high + reach, 0, size.width - 1);
+        memset(cells + (size_t)y * size.width + first, 1, last - first + 1);
+    }
+}
+
+/* A quarter turn of a point in a shape of the given size, which swaps its sides. */
+static flat_point point_turn(flat_point point, layout_size size)
+{
+    return (flat_point){size.height - point.y, point.x};
+}
+
+static uint8_t *cells_turn(const uint8_t *cells, layout_size size)
+{
+    uint8_t *turned = NEW(uint8_t, (size_t)size.width * size.height);
+    for (size_t y = 0; y < size.height; y++)
+        for (size_t x = 0; x < size.width; x++)
+            turned[x * size.height + size.height - 1 - y] = cells[y * size.width + x];
+    return turned;
+}
+
+/* With a gap on one side of every edge, which is each chart's half of it. */
+static uint64_t cells_area(const uint8_t *cells, layout_size size, uint32_t gap)
+{
+    uint64_t area = 0;
+    for (size_t y = 0; y < size.height; y++)
+        for (size_t x = 0; x < size.width; x++) {
+            const uint8_t *cell = &cells[y * size.width + x];
+            if (*cell)
+                area += 1 + gap * (uint64_t)((x == 0 || !cell[-1]) + (y == 0 || !*(cell - size.width)));
+        }
+    uint64_t bounds = (uint64_t)(size.width + gap) * (size.height + gap);
+    return MIN(area + (uint64_t)gap * gap, bounds);
+}
+
+static pack_shape shape_create(const uint8_t *cells, layout_size size, uint32_t gap)
+{
+    size_t count = (size_t)size.width * size.height;
+    pack_shape shape = {.area = cells_area(cells, size, gap)};
+    uint8_t *current = memory_copy(cells, count);
+    layout_size current_size = size;
+    do {
+        shape.turns[shape.turn_count++] = stencil_create(current, current_size);
+        uint8_t *turned = cells_turn(current, current_size);
+        free(current);
+        current = turned;
+        current_size = (layout_size){current_size.height, current_size.width};
+    } while (current_size.width != size.width || memcmp(current, cells, count) != 0);
+    free(current);
+    return shape;
+}
+
+/* The job's shape for these cells. Real levels repeat a few small shapes thousands of times. */
+static uint32_t shape_intern(pack_job *job, hash_map *known, const uint8_t *cells, layout_size size)
+{
+    content_hash parts[] = {content_hash_of(cells, (size_t)size.width * size.height),
+                            content_hash_of(&size, sizeof size)};
+    hash_entry *entry = hash_map_insert(known, content_hash_of(parts, sizeof parts));
+    if (known->count > job->shapes.count) {
+        entry->number = (uint32_t)job->shapes.count;
+        ARRAY_PUSH(job->shapes, shape_create(cells, size, job->gap));
+    }
+    return entry->number;
+}
+
+/* The place of one of a chart's corners on a Z-order curve through the mesh. */
+static uint64_t chart_neighbourhood(const surface *shape, uint32_t corner)
+{
+    box bounds = shape->mesh->bounds;
+    vec3 offset =
+        vec3_multiply(vec3_subtract(mesh_position(shape->mesh, corner), bounds.low), shape->stretch);
+    float extent = vec3_largest(vec3_multiply(box_size(bounds), shape->stretch));
+    uint64_t code = 0;
+    for (int bit = MORTON_BITS - 1; bit >= 0; bit--)
+        for (int axis = 0; axis < 3; axis++) {
+            uint32_t step = (uint32_t)(offset.axis[axis] / extent * ((1 << MORTON_BITS) - 1));
+            code = code << 1 | (step >> bit & 1);
+        }
+    return code;
+}
+
+static void job_add_charts(pack_job *job, const surface *shape, chart_set *set)
+{
+    hash_map known = {0};
+    for (size_t i = 0; i < set->charts.count; i++) {
+        chart added = set->charts.items[i];
+        const uint32_t *triangles = set->triangles.items + added.first;
+        layout_size size = chart_fit(shape, set, added, job->side - job->gap);
+        uint8_t *cells = NEW(uint8_t, (size_t)size.width * size.height);
+        for (uint32_t j = 0; j < added.count; j++)
+            cells_mark(cells, size, &set->flats[triangles[j]]);
+        pack_item item = {
+            .shape = shape_intern(job, &known, cells, size),
+            .neighbourhood = chart_neighbourhood(shape, 3 * triangles[0]),
+        };
+        ARRAY_PUSH(job->items, item);
+        free(cells);
+    }
+    hash_map_free(&known);
+}
+
+static vec2 item_place(const pack_job *job, const pack_item *item, flat_point point)
+{
+    for (uint32_t turn = 0; turn < item->turn; turn++)
+        point = point_turn(point, job->shapes.items[item->shape].turns[turn].size);
+    double margin = arrange_margin(job->gap);
+    return (vec2){(float)(point.x + item->spot.x + margin), (float)(point.y + item->spot.y + margin)};
+}
+
+/* A triangle in no chart shrinks to a corner of one that it touches, or else of any, and shows the light
+ * there. */
+static void unwrap_collapse_rest(layout_unwrap *unwrap, const surface *shape, const chart_set *set)
+{
+    uint32_t *charted = NEW(uint32_t, shape->point_count); /* one more than a charted corner at each point */
+    for (uint32_t corner = 0; corner < 3 * shape->triangle_count; corner++)
+        if (set->owners[corner / 3] != SURFACE_NONE)
+            charted[shape->points[corner]] = corner + 1;
+    for (size_t triangle = 0; triangle < shape->triangle_count; triangle++) {
+        if (set->owners[triangle] != SURFACE_NONE)
+            continue;
+        uint32_t host = 3 * set->triangles.items[0];
+        for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++)
+            host = charted[shape->points[corner]] ? charted[shape->points[corner]] - 1 : host;
+        unwrap->triangle_pieces[triangle] = unwrap->triangle_pieces[host / 3];
+        for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++)
+            unwrap->uvs[corner] = unwrap->uvs[host];
+    }
+    free(charted);
+}
+
+/* For a surface so small that rounding has left none of its triangles an area. */
+static layout_unwrap *unwrap_of_nothing(const surface *shape)
+{
+    layout_unwrap *unwrap = layout_unwrap_create(1, shape->triangle_count);
+    unwrap->pieces[0] = (layout_size){LAYOUT_BLOCK, LAYOUT_BLOCK};
+    for (size_t corner = 0; corner < 3 * (size_t)shape->triangle_count; corner++)
+        unwrap->uvs[corner] = (vec2){LAYOUT_BLOCK / 2.0F, LAYOUT_BLOCK / 2.0F};
+    return unwrap;
+}
+
+layout_unwrap *arrange_charts(const surface *shape, chart_set *set, uint32_t gap, uint32_t side,
+                              uint32_t grain)
+{
+    if (set->charts.count == 0)
+        return unwrap_of_nothing(shape);
+    pack_job job = {.gap = gap, .side = side, .grain = grain};
+    job_add_charts(&job, shape, set);
+    pack_run(&job);
+    layout_unwrap *unwrap = layout_unwrap_create((uint32_t)job.sheets.count, shape->triangle_count);
+    memcpy(unwrap->pieces, job.sheets.items, job.sheets.count * sizeof *unwrap->pieces);
+    for (size_t i = 0; i < set->triangles.count; i++) {
+        size_t triangle = set->triangles.items[i];
+        const pack_item *item = &job.items.items[set->owners[triangle]];
+        unwrap->triangle_pieces[triangle] = item->sheet;
+        for (size_t j = 0; j < 3; j++)
+            unwrap->uvs[3 * triangle + j] = item_place(&job, item, set->flats[triangle].corner[j]);
+    }
+    unwrap_collapse_rest(unwrap, shape, set);
+    pack_free(&job);
+    return unwrap;
+}

@@ -1,0 +1,211 @@
+#include "atlas/atlas.h"
+
+#include "atlas/pages.h"
+#include "atlas/plan.h"
+
+#include <string.h>
+
+struct atlas {
+    class_store classes;
+    /* Of the last update that succeeded. Of `done`, only the rules, classes and unwraps are still valid. */
+    scene *snapshot;
+    layout *current;
+    plan done;
+};
+
+atlas *atlas_create(void)
+{
+    return NEW(atlas, 1);
+}
+
+/* Frees the classes and unwraps that no object of the current layout uses. */
+static void atlas_sweep(atlas *packer)
+{
+    for (size_t slot = 0; slot < packer->done.seats.count; slot++) {
+        const plan_seat *seat = &packer->done.seats.items[slot];
+        if (seat->kind)
+            seat->kind->in_use = true;
+        if (seat->unwrap)
+            seat->unwrap->in_use = true;
+    }
+    class_store_sweep(&packer->classes);
+}
+
+void atlas_destroy(atlas *packer)
+{
+    if (!packer)
+        return;
+    ARRAY_FREE(packer->done.seats);
+    atlas_sweep(packer);
+    layout_release(packer->current);
+    scene_release(packer->snapshot);
+    free(packer);
+}
+
+static bool settings_agree(const scene_settings *a, const scene_settings *b)
+{
+    return a->density == b->density && a->page == b->page && a->unwrap == b->unwrap &&
+           a->padding == b->padding && a->max_pages == b->max_pages &&
+           blob_equal(a->layout_from, b->layout_from);
+}
+
+/* Whether the object in a slot, or its absence, needs the very same texels as it did. */
+static bool atlas_slot_is_unchanged(const atlas *packer, const scene *snapshot, uint32_t slot,
+                                    bool same_meshes)
+{
+    const scene_object *was = scene_at(packer->snapshot, SCENE_OBJECT, slot);
+    const scene_object *now = scene_at(snapshot, SCENE_OBJECT, slot);
+    if (!was || !now || (was == now && same_meshes))
+        return was == now;
+    const scene_mesh *old_mesh = scene_find(packer->snapshot, SCENE_MESH, was->mesh);
+    const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, now->mesh);
+    const layout_object *placed = packer->current->objects.items[slot];
+    return strcmp(was->item.id, now->item.id) == 0 && content_hash_equal(old_mesh->hash, mesh->hash) &&
+           was->density_scale == now->density_scale && was->lightmapped == now->lightmapped &&
+           groups_equal(was->group, now->group) &&
+           class_scales_agree(class_scale_of(now), placed ? placed->unwrap->scale : class_scale_of(was));
+}
+
+static bool atlas_is_current(const atlas *packer, const scene *snapshot)
+{
+    uint32_t slots = scene_slot_count(snapshot, SCENE_OBJECT);
+    if (!packer->current || slots != packer->done.seats.count ||
+        !settings_agree(scene_settings_of(packer->snapshot), scene_settings_of(snapshot)))
+        return false;
+    bool same_meshes = scene_shares(packer->snapshot, snapshot, SCENE_MESH);
+    if (same_meshes && scene_shares(packer->snapshot, snapshot, SCENE_OBJECT))
+        return true;
+    for (uint32_t slot = 0; slot < slots; slot++)
+        if (!atlas_slot_is_unchanged(packer, snapshot, slot, same_meshes))
+            return false;
+    return true;
+}
+
+/* A plan that keeps every unchanged object where it is. */
+static plan atlas_plan(atlas *packer, const scene *snapshot)
+{
+    plan intent = {
+        .settings = scene_settings_of(snapshot), .rules = packer->done.rules, .basis = packer->current};
+    bool same_meshes = packer->current && scene_shares(packer->snapshot, snapshot, SCENE_MESH);
+    ARRAY_RESIZE(intent.seats, scene_slot_count(snapshot, SCENE_OBJECT));
+    for (uint32_t slot = 0; slot < intent.seats.count; slot++) {
+        const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
+        plan_seat seat = {0};
+        if (!object)
+            continue;
+        if (packer->current && atlas_slot_is_unchanged(packer, snapshot, slot, same_meshes)) {
+            seat = packer->done.seats.items[slot];
+            seat.kept = packer->current->objects.items[slot];
+        } else {
+            const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, object->mesh);
+            seat.kind = class_find(&packer->classes, mesh, class_scale_of(object));
+        }
+        seat.object = object;
+        if (seat.kind && seat.kind->extent.area > 0)
+            intent.seats.items[slot] = seat;
+    }
+    return intent;
+}
+
+static status build_within_budget(plan *intent, layout **built, error *err)
+{
+    TRY(plan_build(intent, built, err));
+    status outcome = plan_check_budget(intent, *built, err);
+    if (outcome != STATUS_OK) {
+        layout_release(*built);
+        *built = NULL;
+    }
+    return outcome;
+}
+
+static status build_from_saved(plan *intent, const scene *snapshot, layout **built, error *err)
+{
+    const scene_settings *settings = intent->settings;
+    layout *saved;
+    if (layout_load(settings->layout_from, &saved, err) != STATUS_OK)
+        return error_wrap(err, "layout_from");
+    plan_set_density(intent, settings->density > 0 ? settings->density : saved->density);
+    plan_adopt(intent, snapshot, saved);
+    status outcome = intent->basis || settings->density > 0 ? build_within_budget(intent, built, err)
+                                                            : plan_build_choosing(intent, built, err);
+    if (outcome == STATUS_OK && !intent->basis)
+        ARRAY_PUSH((*built)->warnings,
+                   text_copy("no object is as it was in the layout that layout_from names, so none "
+                             "kept its UVs; check that it is a bake of this scene and density"));
+    layout_release(saved);
+    return outcome;
+}
+
+static status build_afresh(plan *intent, const scene *snapshot, layout **built, error *err)
+{
+    const scene_settings *settings = intent->settings;
+    intent->rules = (unwrap_rules){
+        .mode = settings->unwrap,
+        .padding = settings->padding,
+        .side = MIN(settings->page, LAYOUT_MAX_SIDE) / LAYOUT_BLOCK * LAYOUT_BLOCK,
+    };
+    if (2 * settings->padding + LAYOUT_BLOCK > intent->rules.side)
+        return error_set(err, STATUS_INVALID,
+                         "padding %u leaves no room on a page of %u texels; lower it, or raise page",
+                         settings->padding, settings->page);
+    if (settings->layout_from)
+        return build_from_saved(intent, snapshot, built, err);
+    if (settings->density == 0)
+        return plan_build_choosing(intent, built, err);
+    plan_keep_nothing(intent);
+    plan_set_density(intent, settings->density);
+    return build_within_budget(intent, built, err);
+}
+
+static status atlas_build(const atlas *packer, plan *intent, const scene *snapshot, layout **built,
+                          error *err)
+{
+    const scene_settings *settings = intent->settings;
+    if (!packer->current || packer->current->pages.count == 0 ||
+        !settings_agree(scene_settings_of(packer->snapshot), settings))
+        return build_afresh(intent, snapshot, built, err);
+
+    bool chosen = settings->density == 0;
+    if (!chosen || settings->layout_from || !plan_has_outgrown_density(intent)) {
+        status outcome = build_within_budget(intent, built, err);
+        if (outcome != STATUS_LIMIT || (!chosen && settings->max_pages == 0))
+            return outcome;
+    }
+    /* Moving everything is better than refusing the edit. */
+    TRY(build_afresh(intent, snapshot, built, err));
+    ARRAY_PUSH(
+        (*built)->warnings,
+        text_format("the scene outgrew its layout at density %g and was laid out again at density %g; give a "
+                    "density and no max_pages to keep rectangles in place",
+                    packer->current->density, (*built)->density));
+    return STATUS_OK;
+}
+
+static status atlas_advance(atlas *packer, const scene *snapshot, error *err)
+{
+    plan intent = atlas_plan(packer, snapshot);
+    layout *built = NULL;
+    status outcome = atlas_build(packer, &intent, snapshot, &built, err);
+    if (outcome == STATUS_OK) {
+        plan_warn(&intent, built);
+        layout_release(packer->current);
+        packer->current = built;
+        ARRAY_FREE(packer->done.seats);
+        packer->done = intent;
+    } else {
+        ARRAY_FREE(intent.seats);
+    }
+    atlas_sweep(packer);
+    return outcome;
+}
+
+status atlas_update(atlas *packer, const scene *snapshot, layout **result, error *err)
+{
+    if (!atlas_is_current(packer, snapshot))
+        TRY(atlas_advance(packer, snapshot, err));
+    scene *previous = packer->snapshot;
+    packer->snapshot = scene_retain(snapshot);
+    scene_release(previous);
+    *result = layout_retain(packer->current);
+    return STATUS_OK;
+}

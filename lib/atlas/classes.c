@@ -1,0 +1,153 @@
+#include "atlas/classes.h"
+
+#include <float.h>
+
+/* The largest ratio, on any axis, between an instance's scale and its class's. */
+#define CLASS_TOLERANCE 1.04F
+/* An axis that is flattened counts as this share of the longest. */
+#define FLATTEST 1e-6F
+
+vec3 class_scale_of(const scene_object *object)
+{
+    vec3 scale = affine_scales(&object->transform);
+    return vec3_max(scale, vec3_splat(fmaxf(FLATTEST * vec3_largest(scale), FLT_MIN)));
+}
+
+static float scales_ratio(vec3 scale, vec3 other)
+{
+    float ratio = 1;
+    for (int axis = 0; axis < 3; axis++)
+        ratio = fmaxf(ratio, fmaxf(scale.axis[axis] / other.axis[axis], other.axis[axis] / scale.axis[axis]));
+    return ratio;
+}
+
+bool class_scales_agree(vec3 scale, vec3 other)
+{
+    return scales_ratio(scale, other) <= CLASS_TOLERANCE;
+}
+
+static unwrap_order class_order(const scale_class *kind)
+{
+    return (unwrap_order){.mesh = kind->mesh, .scale = kind->scale, .extent = kind->extent};
+}
+
+scale_class *class_find(class_store *store, const scene_mesh *mesh, vec3 scale)
+{
+    hash_entry *entry = hash_map_insert(&store->by_mesh, mesh->hash);
+    scale_class *best = NULL;
+    for (scale_class *kind = entry->pointer; kind; kind = kind->next)
+        if (!best || scales_ratio(scale, kind->scale) < scales_ratio(scale, best->scale))
+            best = kind;
+    if (best && class_scales_agree(scale, best->scale))
+        return best;
+    scale_class *founded = NEW(scale_class, 1);
+    *founded = (scale_class){
+        .next = entry->pointer,
+        .mesh = scene_item_retain(mesh),
+        .scale = scale,
+        .extent = surface_measure(mesh, scale),
+    };
+    unwrap_order order = class_order(founded);
+    founded->square_side = unwrap_square_side(&order);
+    entry->pointer = founded;
+    return founded;
+}
+
+static content_hash recipe_of(const scene_object *object, const unwrap_rules *rules)
+{
+    struct {
+        unwrap_rules rules;
+        float density_scale;
+        uint32_t lightmapped;
+    } recipe = {*rules, object->density_scale, object->lightmapped};
+    return content_hash_of(&recipe, sizeof recipe);
+}
+
+static class_unwrap *class_unwrap_with(const scale_class *kind, content_hash recipe)
+{
+    class_unwrap *known = kind->unwraps;
+    while (known && !content_hash_equal(known->recipe, recipe))
+        known = known->next;
+    return known;
+}
+
+static class_unwrap *class_unwrap_add(scale_class *kind, content_hash recipe, layout_unwrap *unwrap,
+                                      char *warning)
+{
+    class_unwrap *added = NEW(class_unwrap, 1);
+    *added = (class_unwrap){.next = kind->unwraps, .recipe = recipe, .unwrap = unwrap, .warning = warning};
+    kind->unwraps = added;
+    return added;
+}
+
+status class_unwrap_find(scale_class *kind, const scene_object *object, const unwrap_rules *rules,
+                         class_unwrap **found, error *err)
+{
+    content_hash recipe = recipe_of(object, rules);
+    *found = class_unwrap_with(kind, recipe);
+    if (*found)
+        return STATUS_OK;
+    unwrap_order order = class_order(kind);
+    order.density_scale = object->density_scale;
+    order.lightmapped = object->lightmapped;
+    layout_unwrap *unwrap;
+    char *warning;
+    if (unwrap_make(&order, rules, &unwrap, &warning, err) != STATUS_OK)
+        return error_wrap(err, "mesh '%s' of object '%s'", object->mesh, object->item.id);
+    *found = class_unwrap_add(kind, recipe, unwrap, warning);
+    return STATUS_OK;
+}
+
+class_unwrap *class_unwrap_adopt(scale_class *kind, const scene_object *object, const unwrap_rules *rules,
+                                 const layout_unwrap *unwrap)
+{
+    content_hash recipe = recipe_of(object, rules);
+    class_unwrap *known = class_unwrap_with(kind, recipe);
+    return known ? known : class_unwrap_add(kind, recipe, layout_unwrap_retain(unwrap), NULL);
+}
+
+static void class_sweep_unwraps(scale_class *kind)
+{
+    for (class_unwrap **link = &kind->unwraps; *link;) {
+        class_unwrap *known = *link;
+        if (known->in_use) {
+            known->in_use = false;
+            link = &known->next;
+            continue;
+        }
+        *link = known->next;
+        layout_unwrap_release(known->unwrap);
+        free(known->warning);
+        free(known);
+    }
+}
+
+/* Returns the first that is left. */
+static scale_class *classes_sweep(scale_class *first)
+{
+    for (scale_class **link = &first; *link;) {
+        scale_class *kind = *link;
+        class_sweep_unwraps(kind);
+        if (kind->in_use) {
+            kind->in_use = false;
+            link = &kind->next;
+            continue;
+        }
+        *link = kind->next;
+        scene_item_release(kind->mesh);
+        free(kind);
+    }
+    return first;
+}
+
+void class_store_sweep(class_store *store)
+{
+    hash_map left = {0};
+    for (hash_entry *entry = NULL; (entry = hash_map_next(&store->by_mesh, entry));) {
+        scale_class *first = classes_sweep(entry->pointer);
+        if (first)
+            hash_map_insert(&left, entry->key)->pointer = first;
+    }
+    hash_map_free(&store->by_mesh);
+    store->by_mesh = left;
+}

@@ -1,0 +1,197 @@
+/* Large items go first, each to the topmost spot that takes it, so that small ones fill the holes. */
+#include "atlas/pack.h"
+
+/* Items go by the logarithm of their length squared times their width, in classes this many to a doubling.
+ * Within a class they go by neighbourhood. */
+#define CLASSES_PER_DOUBLING 2
+/* The share of a sheet that items are expected to fill, for guessing its width. */
+#define EXPECTED_FILL 0.9
+/* The ratio between the widths that are tried on either side of the guess. */
+#define WIDTH_STEP 1.03
+/* A sheet twice as long as it is wide counts as this much larger: square ones pack better themselves. */
+#define OBLONG_PENALTY 0.01
+
+enum {
+    MOST_WIDTHS = 48,
+    /* Cells that may be packed in search of the best width; an item counts as ITEM_EFFORT more. */
+    SEARCH_EFFORT = 1 << 23,
+    ITEM_EFFORT = 64,
+};
+
+typedef struct queued {
+    uint32_t item;
+    int32_t size_class;
+    uint64_t neighbourhood;
+    bool placed;
+} queued;
+
+typedef ARRAY(queued) queue;
+
+static int queued_compare(const void *a, const void *b)
+{
+    const queued *first = a;
+    const queued *second = b;
+    if (first->size_class != second->size_class)
+        return first->size_class > second->size_class ? -1 : 1;
+    if (first->neighbourhood != second->neighbourhood)
+        return first->neighbourhood < second->neighbourhood ? -1 : 1;
+    return (first->item > second->item) - (first->item < second->item);
+}
+
+static queue queue_create(const pack_job *job)
+{
+    queue waiting = {0};
+    for (uint32_t i = 0; i < job->items.count; i++) {
+        const pack_shape *shape = &job->shapes.items[job->items.items[i].shape];
+        layout_size size = shape->turns[0].size;
+        double bulk = (double)(size.width + job->gap) * (size.height + job->gap) *
+                      (MAX(size.width, size.height) + job->gap);
+        int32_t size_class = (int32_t)(CLASSES_PER_DOUBLING * log2(bulk));
+        ARRAY_PUSH(waiting, (queued){i, size_class, job->items.items[i].neighbourhood, false});
+    }
+    if (waiting.count > 0)
+        qsort(waiting.items, waiting.count, sizeof *waiting.items, queued_compare);
+    return waiting;
+}
+
+static uint32_t pack_round(const pack_job *job, uint32_t cells)
+{
+    return (cells + job->grain - 1) / job->grain * job->grain;
+}
+
+/* Finds the turn and the spot at which the item ends highest. A board only fills up, so `first_rows`
+ * remembers for each turn how far down the search has failed. */
+static bool pack_find(const pack_shape *shape, board *grid, uint32_t *first_rows, pack_item *item)
+{
+    layout_size within = {UINT32_MAX, UINT32_MAX};
+    bool found = false;
+    for (uint32_t turn = 0; turn < shape->turn_count; turn++) {
+        board_spot spot = {.y = first_rows[turn]};
+        if (board_find(grid, &shape->turns[turn], within, &spot)) {
+            found = true;
+            item->turn = turn;
+            item->spot = spot;
+            within.height = spot.y + shape->turns[turn].size.height - 1;
+        }
+        first_rows[turn] = spot.y;
+    }
+    return found;
+}
+
+typedef struct attempt {
+    layout_size size;
+    uint64_t area_left; /* of the items that found no room */
+} attempt;
+
+static attempt pack_attempt(pack_job *job, queue *waiting, uint32_t width)
+{
+    board *grid = board_create((layout_size){width - job->gap, job->side - job->gap});
+    uint32_t *first_rows = NEW(uint32_t, job->shapes.count * PACK_TURNS);
+    attempt result = {0};
+    for (size_t i = 0; i < waiting->count; i++) {
+        pack_item *item = &job->items.items[waiting->items[i].item];
+        const pack_shape *shape = &job->shapes.items[item->shape];
+        waiting->items[i].placed =
+            pack_find(shape, grid, first_rows + (size_t)item->shape * PACK_TURNS, item);
+        if (!waiting->items[i].placed) {
+            result.area_left += shape->area;
+            continue;
+        }
+        const stencil *turned = &shape->turns[item->turn];
+        board_stamp(grid, turned, item->spot, job->gap);
+        item->sheet = (uint32_t)job->sheets.count;
+        result.size.width =
+            MAX(result.size.width, pack_round(job, item->spot.x + turned->size.width + job->gap));
+        result.size.height =
+            MAX(result.size.height, pack_round(job, item->spot.y + turned->size.height + job->gap));
+    }
+    free(first_rows);
+    board_destroy(grid);
+    return result;
+}
+
+static double attempt_cost(attempt tried)
+{
+    double width = tried.size.width;
+    double height = tried.size.height;
+    return width * height * (1 + OBLONG_PENALTY * (MAX(width / height, height / width) - 1));
+}
+
+static bool attempt_is_better(attempt tried, attempt best)
+{
+    return tried.area_left != best.area_left ? tried.area_left < best.area_left
+                                             : attempt_cost(tried) < attempt_cost(best);
+}
+
+/* The widths worth trying: several for a small job, one for a large one. The last is the widest. */
+static index_array pack_widths(const pack_job *job, const queue *waiting)
+{
+    double area = 0;
+    uint32_t narrowest = 0;
+    uint32_t longest = 0;
+    for (size_t i = 0; i < waiting->count; i++) {
+        const pack_shape *shape = &job->shapes.items[job->items.items[waiting->items[i].item].shape];
+        layout_size size = shape->turns[0].size;
+        area += (double)shape->area;
+        narrowest =
+            MAX(narrowest, job->gap + (shape->turn_count > 1 ? MIN(size.width, size.height) : size.width));
+        longest = MAX(longest, job->gap + MAX(size.width, size.height));
+    }
+    double guess = MAX(sqrt(area / EXPECTED_FILL), longest);
+    int tries = (int)CLAMP(SEARCH_EFFORT / (area + (double)waiting->count * ITEM_EFFORT), 1, MOST_WIDTHS);
+    if (area > (double)job->side * job->side)
+        tries = 1;
+    index_array widths = {0};
+    for (int i = 0; i < tries; i++) {
+        double wanted = guess * pow(WIDTH_STEP, i - (tries - 1) / 2.0);
+        uint32_t width = pack_round(job, (uint32_t)CLAMP(wanted, narrowest, job->side));
+        if (widths.count == 0 || width != widths.items[widths.count - 1])
+            ARRAY_PUSH(widths, width);
+    }
+    return widths;
+}
+
+static layout_size pack_sheet(pack_job *job, queue *waiting)
+{
+    index_array widths = pack_widths(job, waiting);
+    uint32_t best_width = 0;
+    attempt best = {.area_left = UINT64_MAX};
+    for (size_t i = 0; i < widths.count; i++) {
+        attempt tried = pack_attempt(job, waiting, widths.items[i]);
+        if (attempt_is_better(tried, best)) {
+            best = tried;
+            best_width = widths.items[i];
+        }
+        if (i + 1 == widths.count && best.area_left > 0 && widths.items[i] < job->side)
+            ARRAY_PUSH(widths, job->side);
+    }
+    if (best_width != widths.items[widths.count - 1])
+        pack_attempt(job, waiting, best_width);
+    ARRAY_FREE(widths);
+    return best.size;
+}
+
+void pack_run(pack_job *job)
+{
+    queue waiting = queue_create(job);
+    while (waiting.count > 0) {
+        layout_size size = pack_sheet(job, &waiting);
+        ARRAY_PUSH(job->sheets, size);
+        size_t left = 0;
+        for (size_t i = 0; i < waiting.count; i++)
+            if (!waiting.items[i].placed)
+                waiting.items[left++] = waiting.items[i];
+        waiting.count = left;
+    }
+    ARRAY_FREE(waiting);
+}
+
+void pack_free(pack_job *job)
+{
+    for (size_t i = 0; i < job->shapes.count; i++)
+        for (uint32_t turn = 0; turn < job->shapes.items[i].turn_count; turn++)
+            stencil_free(&job->shapes.items[i].turns[turn]);
+    ARRAY_FREE(job->shapes);
+    ARRAY_FREE(job->items);
+    ARRAY_FREE(job->sheets);
+}

@@ -1,0 +1,55 @@
+/* One attempt to lay out a scene: what each object is, which keep their rectangles, and the rules for the
+ * rest. */
+#pragma once
+
+#include "atlas/classes.h"
+#include "scene/scene.h"
+
+/* All NULL for an empty slot, or an object with no surface. */
+typedef struct plan_seat {
+    const scene_object *object;
+    scale_class *kind;
+    class_unwrap *unwrap;      /* once it is known */
+    const layout_object *kept; /* from the basis, if the object stays where it is */
+} plan_seat;
+
+typedef struct plan {
+    const scene_settings *settings;
+    unwrap_rules rules;
+    ARRAY(plan_seat) seats; /* by slot */
+    const layout *basis;    /* whose pages go on, or NULL */
+} plan;
+
+/* The lightmapped surface, with lengths multiplied by `density_scale`. */
+typedef struct plan_totals {
+    size_t objects;
+    double area;
+    double widest;      /* of any triangle */
+    double square_side; /* that any object needs */
+} plan_totals;
+
+static inline bool seat_is_lit(const plan_seat *seat)
+{
+    return seat->object && seat->object->lightmapped;
+}
+
+plan_totals plan_total(const plan *intent);
+/* Texels of surface, or of squares, that the rules ask for. */
+double plan_texels(const plan *intent, const plan_totals *totals);
+/* Sets the density and what follows from it. */
+void plan_set_density(plan *intent, float density);
+/* Makes it a plan from scratch. */
+void plan_keep_nothing(plan *intent);
+
+/* Unwraps and places what is not kept. Refuses a layout past the limits, but knows nothing of `max_pages`. */
+status plan_build(plan *intent, layout **built, error *err);
+/* The same from scratch, at a density that suits the scene and fits `max_pages`. */
+status plan_build_choosing(plan *intent, layout **built, error *err);
+/* Refuses a layout with more pages than `max_pages`. */
+status plan_check_budget(const plan *intent, const layout *built, error *err);
+/* Whether edits have made the scene far too large for the density that was chosen for it. */
+bool plan_has_outgrown_density(const plan *intent);
+
+/* Takes `saved` as the basis, and keeps from it the objects that have not changed. */
+void plan_adopt(plan *intent, const scene *snapshot, const layout *saved);
+void plan_warn(const plan *intent, layout *built);

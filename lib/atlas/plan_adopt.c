@@ -1,0 +1,88 @@
+/* Takes over UVs and rectangles from an earlier bake. */
+#include "atlas/plan.h"
+
+#include "atlas/pages.h"
+
+/* Densities within this ratio are equal but for rounding. */
+#define SAME_DENSITY 1.001
+
+static bool unwrap_is_square(const layout_unwrap *unwrap, uint32_t side)
+{
+    return unwrap->piece_count == 1 && unwrap->pieces[0].width == side && unwrap->pieces[0].height == side;
+}
+
+static bool unwrap_has_density(const layout_unwrap *unwrap, const scene_object *object,
+                               const unwrap_rules *rules)
+{
+    if (rules->mode == UNWRAP_SQUARES)
+        return unwrap_is_square(unwrap, rules->square);
+    double wanted = (double)rules->density * object->density_scale;
+    bool was_shrunk =
+        rules->mode == UNWRAP_KEEP && MAX(unwrap->pieces[0].width, unwrap->pieces[0].height) == rules->side;
+    return unwrap->density <= wanted * SAME_DENSITY &&
+           (was_shrunk || unwrap->density * SAME_DENSITY >= wanted);
+}
+
+static bool places_suit(const layout_object *saved, const scene_object *object, const plan *intent)
+{
+    for (uint32_t piece = 0; piece < saved->unwrap->piece_count; piece++) {
+        layout_place place = saved->places[piece];
+        layout_size size = saved->unwrap->pieces[piece];
+        if (place.page == LAYOUT_NO_PAGE ||
+            MAX(place.x + size.width, place.y + size.height) > intent->rules.side ||
+            !groups_equal(intent->basis->pages.items[place.page].group, object->group))
+            return false;
+    }
+    return true;
+}
+
+static bool seat_is_unchanged(const plan_seat *seat, const layout_object *saved, const plan *intent)
+{
+    const layout_unwrap *unwrap = saved->unwrap;
+    const scene_mesh *mesh = seat->kind->mesh;
+    return content_hash_equal(unwrap->mesh, mesh->hash) && unwrap->triangle_count == mesh->triangle_count &&
+           class_scales_agree(class_scale_of(seat->object), unwrap->scale) &&
+           unwrap_has_density(unwrap, seat->object, &intent->rules) &&
+           places_suit(saved, seat->object, intent);
+}
+
+/* The side of the saved layout's squares, or 0 if it is not made of equal ones. */
+static uint32_t saved_square(const layout *saved)
+{
+    uint32_t side = 0;
+    for (size_t i = 0; i < saved->objects.count; i++) {
+        const layout_object *object = saved->objects.items[i];
+        if (object->places[0].page == LAYOUT_NO_PAGE)
+            continue;
+        side = side ? side : object->unwrap->pieces[0].width;
+        if (!unwrap_is_square(object->unwrap, side))
+            return 0;
+    }
+    return side;
+}
+
+void plan_adopt(plan *intent, const scene *snapshot, const layout *saved)
+{
+    plan_keep_nothing(intent);
+    intent->basis = saved;
+    unwrap_rules *rules = &intent->rules;
+    uint32_t square =
+        rules->mode == UNWRAP_SQUARES && rules->density == saved->density ? saved_square(saved) : 0;
+    if (square > 2 * MAX(rules->padding, 1) && square <= rules->side)
+        rules->square = square;
+    bool keeps_any = false;
+    for (size_t i = 0; i < saved->objects.count; i++) {
+        const layout_object *object = saved->objects.items[i];
+        uint32_t slot = scene_slot_of(snapshot, SCENE_OBJECT, object->id);
+        plan_seat *seat = slot == SCENE_NO_SLOT ? NULL : &intent->seats.items[slot];
+        if (!seat || !seat_is_lit(seat) || !seat_is_unchanged(seat, object, intent))
+            continue;
+        keeps_any = true;
+        seat->kept = object;
+        /* New instances share the saved unwrap only if it is for exactly their class's scale. */
+        if (vec3_equal(seat->kind->scale, object->unwrap->scale))
+            seat->unwrap = class_unwrap_adopt(seat->kind, seat->object, rules, object->unwrap);
+    }
+    if (!keeps_any)
+        intent->basis = NULL;
+}

@@ -1,0 +1,108 @@
+#include "atlas/raster.h"
+
+#include "atlas/flat.h"
+
+/* Squared texels added to the distance of a triangle that is a line or a point in the page, so that it stands
+ * for a texel only where no other does. */
+#define COLLAPSED_HANDICAP 16.0
+#define ON_EDGE 1e-9F
+
+typedef struct raster_target {
+    layout_size size;
+    raster_texel *texels;
+    float *distances; /* squared, from each centre to its triangle */
+} raster_target;
+
+/* Sets the texel's weights to the outline's point nearest to `centre`; returns the squared distance. */
+static double raster_nearest_on_outline(const flat_triangle *flat, flat_point centre, raster_texel *texel)
+{
+    double least = INFINITY;
+    for (int i = 0; i < 3; i++) {
+        int next = (i + 1) % 3;
+        flat_point edge = flat_subtract(flat->corner[next], flat->corner[i]);
+        flat_point offset = flat_subtract(centre, flat->corner[i]);
+        double square = flat_dot(edge, edge);
+        double share = square > 0 ? CLAMP(flat_dot(offset, edge) / square, 0, 1) : 0;
+        flat_point miss = flat_subtract(offset, flat_scale(edge, share));
+        if (flat_dot(miss, miss) < least) {
+            least = flat_dot(miss, miss);
+            float weights[3] = {0};
+            weights[next] = (float)share;
+            weights[i] = 1 - weights[next];
+            texel->u = weights[1];
+            texel->v = weights[2];
+        }
+    }
+    return least;
+}
+
+static double raster_nearest(const flat_triangle *flat, flat_point centre, raster_texel *texel)
+{
+    double doubled_area = 2 * flat_area(flat);
+    if (doubled_area == 0)
+        return raster_nearest_on_outline(flat, centre, texel) + COLLAPSED_HANDICAP;
+    flat_point offset = flat_subtract(centre, flat->corner[0]);
+    double u = flat_cross(offset, flat_subtract(flat->corner[2], flat->corner[0])) / doubled_area;
+    double v = flat_cross(flat_subtract(flat->corner[1], flat->corner[0]), offset) / doubled_area;
+    if (u < 0 || v < 0 || u + v > 1)
+        return raster_nearest_on_outline(flat, centre, texel);
+    texel->u = (float)u;
+    texel->v = (float)v;
+    return 0;
+}
+
+/* The texels, out of `count`, whose centres are less than one texel from the span. */
+static void raster_reach(flat_span span, uint32_t count, uint32_t *first, uint32_t *end)
+{
+    *first = (uint32_t)CLAMP(floor(span.low - 0.5), 0, count);
+    *end = (uint32_t)CLAMP(ceil(span.high + 0.5), 0, count);
+}
+
+static void raster_row(const raster_target *target, const flat_triangle *flat, uint32_t triangle, uint32_t y)
+{
+    uint32_t first;
+    uint32_t end;
+    raster_reach(flat_slice(flat, y - 0.5, y + 1.5), target->size.width, &first, &end);
+    for (uint32_t x = first; x < end; x++) {
+        size_t index = (size_t)y * target->size.width + x;
+        if (target->texels[index].holds_centre)
+            continue;
+        raster_texel texel = {.triangle = triangle};
+        float distance = (float)raster_nearest(flat, (flat_point){x + 0.5, y + 0.5}, &texel);
+        /* Rounding may put a centre on a shared edge just outside both triangles. */
+        texel.holds_centre = distance < ON_EDGE * ON_EDGE;
+        if (distance < target->distances[index]) {
+            target->distances[index] = distance;
+            target->texels[index] = texel;
+        }
+    }
+}
+
+static bool raster_has_area(const scene_mesh *mesh, size_t triangle)
+{
+    vec3 normal = triangle_cross(mesh_position(mesh, 3 * triangle), mesh_position(mesh, 3 * triangle + 1),
+                                 mesh_position(mesh, 3 * triangle + 2));
+    return vec3_largest(normal) > 0;
+}
+
+void raster_piece(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece, raster_texel *texels)
+{
+    layout_size size = unwrap->pieces[piece];
+    size_t count = (size_t)size.width * size.height;
+    raster_target target = {size, texels, NEW(float, count)};
+    for (size_t i = 0; i < count; i++) {
+        texels[i] = (raster_texel){.triangle = RASTER_EMPTY};
+        target.distances[i] = INFINITY;
+    }
+    for (uint32_t triangle = 0; triangle < unwrap->triangle_count; triangle++) {
+        if (unwrap->triangle_pieces[triangle] != piece || !raster_has_area(mesh, triangle))
+            continue;
+        flat_triangle flat = flat_triangle_of(&unwrap->uvs[3 * (size_t)triangle]);
+        uint32_t first;
+        uint32_t end;
+        raster_reach(flat_bounds_with(flat_bounds_empty(), &flat).y, size.height, &first, &end);
+        for (uint32_t y = first; y < end; y++)
+            raster_row(&target, &flat, triangle, y);
+    }
+    free(target.distances);
+}

@@ -1,0 +1,126 @@
+#include "atlas/surface.h"
+
+#include "atlas/unfold.h"
+#include "base/hash_map.h"
+
+#include <float.h>
+#include <string.h>
+
+/* Positions that differ by less than this share of their magnitude are equal but for rounding. */
+#define ROUNDING (4 * FLT_EPSILON)
+/* In texels: however far the mesh is from its origin, more than this is no rounding error. */
+#define LARGEST_TOLERANCE 0.01
+/* A triangle whose height is at least this share of its length is never taken for a line. */
+#define SLIVER 1e-3
+/* Welding snaps to a grid of about this many steps across the mesh. */
+#define WELD_STEPS 0x1p20
+
+static surface_face face_measure(const vec3 *corners, float magnitude)
+{
+    double edges[2][3];
+    float longest = 0;
+    for (int i = 0; i < 3; i++) {
+        edges[0][i] = (double)corners[1].axis[i] - corners[0].axis[i];
+        edges[1][i] = (double)corners[2].axis[i] - corners[0].axis[i];
+        longest = fmaxf(longest, vec3_length(vec3_subtract(corners[i], corners[(i + 1) % 3])));
+    }
+    double normal[3];
+    for (int i = 0; i < 3; i++)
+        normal[i] =
+            edges[0][(i + 1) % 3] * edges[1][(i + 2) % 3] - edges[0][(i + 2) % 3] * edges[1][(i + 1) % 3];
+    double length = sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+    if (!(length > longest * MIN(ROUNDING * magnitude, SLIVER * longest)))
+        return (surface_face){0};
+    return (surface_face){
+        .normal =
+            vec3_make((float)(normal[0] / length), (float)(normal[1] / length), (float)(normal[2] / length)),
+        .area = (float)(length / 2),
+        .width = (float)(length / longest),
+    };
+}
+
+/* Fills in a triangle's scaled corners. */
+static surface_face face_read(const scene_mesh *mesh, vec3 scale, size_t triangle, vec3 *corners)
+{
+    vec3 reach = vec3_splat(0);
+    for (size_t i = 0; i < 3; i++)
+        corners[i] = vec3_multiply(mesh_position(mesh, 3 * triangle + i), scale);
+    /* An axis on which the corners agree adds no error, however large its coordinate. */
+    for (int axis = 0; axis < 3; axis++)
+        if (corners[0].axis[axis] != corners[1].axis[axis] || corners[0].axis[axis] != corners[2].axis[axis])
+            for (int i = 0; i < 3; i++)
+                reach.axis[axis] = fmaxf(reach.axis[axis], fabsf(corners[i].axis[axis]));
+    return face_measure(corners, vec3_largest(reach));
+}
+
+surface_extent surface_measure(const scene_mesh *mesh, vec3 scale)
+{
+    surface_extent extent = {0};
+    vec3 corners[3];
+    for (size_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
+        float area = face_read(mesh, scale, triangle, corners).area;
+        if (area == 0)
+            continue;
+        flat_triangle flat = unfold_seed(corners);
+        extent.area += area;
+        extent.widest =
+            fmax(extent.widest, flat_bounds_longer_side(flat_bounds_with(flat_bounds_empty(), &flat)));
+    }
+    return extent;
+}
+
+static void surface_weld(surface *shape)
+{
+    const scene_mesh *mesh = shape->mesh;
+    const vec3 *positions = mesh->positions->data;
+    double extent = vec3_largest(vec3_multiply(box_size(mesh->bounds), shape->stretch));
+    /* A power of two, so that round coordinates lie in the middle of a step. */
+    double step = extent > 0 ? exp2(ceil(log2(extent))) / WELD_STEPS : 1;
+    uint32_t *vertex_points = NEW(uint32_t, mesh->vertex_count);
+    hash_map points = {0};
+    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
+        float place[3];
+        for (int axis = 0; axis < 3; axis++) /* Adding zero turns -0 into 0. */
+            place[axis] =
+                (float)round(positions[vertex].axis[axis] * (shape->stretch.axis[axis] / step)) + 0.0F;
+        content_hash key = {0};
+        memcpy(key.bytes, place, sizeof place);
+        hash_entry *point = hash_map_insert(&points, key);
+        if (points.count > shape->point_count)
+            point->number = shape->point_count++;
+        vertex_points[vertex] = point->number;
+    }
+    for (size_t corner = 0; corner < 3 * (size_t)shape->triangle_count; corner++)
+        shape->points[corner] = vertex_points[mesh_vertex(mesh, corner)];
+    hash_map_free(&points);
+    free(vertex_points);
+}
+
+surface surface_create(const scene_mesh *mesh, vec3 stretch)
+{
+    size_t triangles = mesh->triangle_count;
+    surface shape = {
+        .mesh = mesh,
+        .stretch = stretch,
+        .triangle_count = mesh->triangle_count,
+        .faces = NEW(surface_face, triangles),
+        .positions = NEW(vec3, 3 * triangles),
+        .points = NEW(uint32_t, 3 * triangles),
+    };
+    for (size_t triangle = 0; triangle < triangles; triangle++)
+        shape.faces[triangle] = face_read(mesh, stretch, triangle, &shape.positions[3 * triangle]);
+    float magnitude = fmaxf(vec3_largest(vec3_multiply(mesh->bounds.low, stretch)),
+                            vec3_largest(vec3_multiply(mesh->bounds.high, stretch)));
+    shape.tolerance = MIN(2 * ROUNDING * magnitude, LARGEST_TOLERANCE);
+    surface_weld(&shape);
+    return shape;
+}
+
+void surface_free(surface *shape)
+{
+    free(shape->faces);
+    free(shape->positions);
+    free(shape->points);
+    free(shape->first_links);
+    free(shape->links);
+}

@@ -1,0 +1,66 @@
+/* A mesh as the unwrapper sees it: scaled to texels, welded by position, and linked across the edges that a
+ * chart may cross. An edge goes by the number of the corner that it starts at. */
+#pragma once
+
+#include "base/array.h"
+#include "scene/items.h"
+
+#define SURFACE_NONE UINT32_MAX
+
+typedef struct surface_face {
+    vec3 normal; /* of unit length */
+    float area;  /* 0 if the triangle is degenerate: such a one has no links */
+    float width; /* its least height */
+} surface_face;
+
+typedef struct surface {
+    const scene_mesh *mesh;
+    vec3 stretch; /* texels per unit of the mesh */
+    uint32_t triangle_count, point_count;
+    double tolerance; /* lengths below this are rounding errors */
+    surface_face *faces;
+    vec3 *positions;  /* by corner */
+    uint32_t *points; /* by corner: equal for corners in one place */
+    /* The edges linked to edge e are links[first_links[e]] up to links[first_links[e + 1]]. They run against
+     * it along the same line. There are several at a T-junction. */
+    uint32_t *first_links, *links;
+} surface;
+
+/* Without links. The surface borrows the mesh. */
+surface surface_create(const scene_mesh *mesh, vec3 stretch);
+void surface_link(surface *shape);
+void surface_free(surface *shape);
+
+typedef struct surface_extent {
+    double area;
+    double widest; /* the side of a square that holds any one triangle */
+} surface_extent;
+
+/* Of a mesh whose axes are scaled. */
+surface_extent surface_measure(const scene_mesh *mesh, vec3 scale);
+
+static inline uint32_t corner_next(uint32_t corner)
+{
+    return corner % 3 == 2 ? corner - 2 : corner + 1;
+}
+
+static inline uint32_t corner_previous(uint32_t corner)
+{
+    return corner % 3 == 0 ? corner + 2 : corner - 1;
+}
+
+static inline vec3 surface_edge(const surface *shape, uint32_t edge)
+{
+    return vec3_subtract(shape->positions[corner_next(edge)], shape->positions[edge]);
+}
+
+/* The linked edge that has the same two ends, or SURFACE_NONE. */
+static inline uint32_t surface_twin(const surface *shape, uint32_t edge)
+{
+    if (shape->first_links[edge + 1] != shape->first_links[edge] + 1)
+        return SURFACE_NONE;
+    uint32_t other = shape->links[shape->first_links[edge]];
+    bool same_ends = shape->points[other] == shape->points[corner_next(edge)] &&
+                     shape->points[corner_next(other)] == shape->points[edge];
+    return same_ends ? other : SURFACE_NONE;
+}

@@ -1,0 +1,197 @@
+/* Decides which edges a chart may cross: those where the surface goes on and its shading does not jump. */
+#include "atlas/surface.h"
+
+#include "atlas/box_set.h"
+
+/* Cosines of the largest jump in shading normal that is no hard edge: 10 degrees, or 30 between facets too
+ * narrow for the texels to tell apart. */
+#define SMOOTH_COSINE 0.9848F
+#define NARROW_SMOOTH_COSINE 0.866F
+/* A fold of over 75 degrees hides one side from the other, whatever the normals pretend. */
+#define FOLD_COSINE 0.2588F
+/* Radians within which two faces on an edge are the front and back of one sheet. */
+#define SAME_SHEET_ANGLE 1e-3F
+
+enum {
+    MOST_FACES_ON_EDGE = 32
+};
+
+typedef struct edge_pair {
+    uint32_t from, to;
+} edge_pair;
+
+typedef ARRAY(edge_pair) pair_array;
+
+/* Groups pairs by `from`, which is below `count`. */
+static void pairs_index(const pair_array *pairs, size_t count, uint32_t **firsts, uint32_t **values)
+{
+    uint32_t *first = NEW(uint32_t, count + 2);
+    *values = NEW(uint32_t, pairs->count);
+    for (size_t i = 0; i < pairs->count; i++)
+        first[pairs->items[i].from + 2]++;
+    for (size_t i = 2; i < count + 2; i++)
+        first[i] += first[i - 1];
+    for (size_t i = 0; i < pairs->count; i++)
+        (*values)[first[pairs->items[i].from + 1]++] = pairs->items[i].to;
+    *firsts = first;
+}
+
+static vec3 corner_normal(const surface *shape, uint32_t corner)
+{
+    const scene_mesh *mesh = shape->mesh;
+    vec3 normal =
+        mesh->normals ? ((const vec3 *)mesh->normals->data)[mesh_vertex(mesh, corner)] : vec3_splat(0);
+    for (int axis = 0; axis < 3; axis++)
+        normal.axis[axis] /= shape->stretch.axis[axis];
+    return vec3_largest(normal) > 0 ? vec3_normalize(normal) : shape->faces[corner / 3].normal;
+}
+
+static bool edges_are_smooth(const surface *shape, uint32_t edge, uint32_t other)
+{
+    const surface_face *face = &shape->faces[edge / 3];
+    const surface_face *other_face = &shape->faces[other / 3];
+    float least = MAX(face->width, other_face->width) < 1 ? NARROW_SMOOTH_COSINE : SMOOTH_COSINE;
+    return vec3_dot(face->normal, other_face->normal) >= FOLD_COSINE &&
+           vec3_dot(corner_normal(shape, edge), corner_normal(shape, corner_next(other))) >= least &&
+           vec3_dot(corner_normal(shape, corner_next(edge)), corner_normal(shape, other)) >= least;
+}
+
+/* The angle about an edge from its face's front to the face of `other`, which lies on the same line. */
+static float edge_angle_to(const surface *shape, uint32_t edge, uint32_t other)
+{
+    vec3 normal = shape->faces[edge / 3].normal;
+    vec3 inward = vec3_cross(normal, vec3_normalize(surface_edge(shape, edge)));
+    vec3 across = vec3_cross(shape->faces[other / 3].normal, vec3_normalize(surface_edge(shape, other)));
+    float angle = atan2f(vec3_dot(across, normal), vec3_dot(across, inward));
+    /* Of a sheet's two sides, the one that faces this way is met first. */
+    if (vec3_dot(surface_edge(shape, edge), surface_edge(shape, other)) > 0)
+        angle += SAME_SHEET_ANGLE / 2;
+    return angle < SAME_SHEET_ANGLE ? angle + 2 * PI : angle;
+}
+
+/* Of the other edges in the same place, the one that light meets first on its way round. A floor is thus not
+ * linked under a wall that stands on one of its edges. */
+static uint32_t edge_partner(const surface *shape, uint32_t edge, const edge_pair *fellows, size_t count)
+{
+    if (count == 2)
+        return fellows[fellows[0].to == edge].to;
+    uint32_t partner = SURFACE_NONE;
+    float least = INFINITY;
+    for (size_t i = 0; i < count && count <= MOST_FACES_ON_EDGE; i++) {
+        float angle = fellows[i].to == edge ? INFINITY : edge_angle_to(shape, edge, fellows[i].to);
+        if (angle < least) {
+            least = angle;
+            partner = fellows[i].to;
+        }
+    }
+    return partner;
+}
+
+static void link_if_smooth(const surface *shape, uint32_t edge, uint32_t other, pair_array *links)
+{
+    if (!edges_are_smooth(shape, edge, other))
+        return;
+    ARRAY_PUSH(*links, (edge_pair){edge, other});
+    ARRAY_PUSH(*links, (edge_pair){other, edge});
+}
+
+/* Links edges that have the same two ends, and lists as open those that face no other. */
+static void link_fellows(const surface *shape, const edge_pair *fellows, size_t count, pair_array *links,
+                         index_array *open)
+{
+    for (size_t i = 0; i < count && count <= MOST_FACES_ON_EDGE; i++) {
+        uint32_t edge = fellows[i].to;
+        uint32_t other = edge_partner(shape, edge, fellows, count);
+        if (other == SURFACE_NONE)
+            ARRAY_PUSH(*open, edge);
+        else if (edge < other && shape->points[edge] != shape->points[other] &&
+                 edge_partner(shape, other, fellows, count) == edge)
+            link_if_smooth(shape, edge, other, links);
+    }
+}
+
+static int pair_compare(const void *a, const void *b)
+{
+    const edge_pair *first = a;
+    const edge_pair *second = b;
+    if (first->from != second->from)
+        return first->from < second->from ? -1 : 1;
+    return (first->to > second->to) - (first->to < second->to);
+}
+
+static void link_twins(const surface *shape, pair_array *links, index_array *open)
+{
+    pair_array pairs = {0};
+    for (uint32_t edge = 0; edge < 3 * shape->triangle_count; edge++) {
+        uint32_t start = shape->points[edge];
+        uint32_t end = shape->points[corner_next(edge)];
+        if (start != end && shape->faces[edge / 3].area > 0)
+            ARRAY_PUSH(pairs, (edge_pair){MIN(start, end), edge});
+    }
+    uint32_t *firsts;
+    uint32_t *edges;
+    pairs_index(&pairs, shape->point_count, &firsts, &edges);
+    for (uint32_t point = 0; point < shape->point_count; point++) {
+        pairs.count = 0;
+        for (uint32_t i = firsts[point]; i < firsts[point + 1]; i++) {
+            uint32_t far_end = MAX(shape->points[edges[i]], shape->points[corner_next(edges[i])]);
+            ARRAY_PUSH(pairs, (edge_pair){far_end, edges[i]});
+        }
+        if (pairs.count > 1)
+            qsort(pairs.items, pairs.count, sizeof *pairs.items, pair_compare);
+        for (size_t start = 0, end = 0; start < pairs.count; start = end) {
+            while (end < pairs.count && pairs.items[end].from == pairs.items[start].from)
+                end++;
+            link_fellows(shape, pairs.items + start, end - start, links, open);
+        }
+    }
+    free(firsts);
+    free(edges);
+    ARRAY_FREE(pairs);
+}
+
+/* Whether the shorter of two edges runs against the longer on its line, for a part of its length. */
+static bool edges_abut(const surface *shape, uint32_t edge, uint32_t other)
+{
+    vec3 along = surface_edge(shape, edge);
+    vec3 against = surface_edge(shape, other);
+    if (vec3_dot(along, against) >= 0)
+        return false;
+    if (vec3_dot(along, along) < vec3_dot(against, against))
+        return edges_abut(shape, other, edge);
+    vec3 direction = vec3_normalize(along);
+    vec3 start = vec3_subtract(shape->positions[corner_next(other)], shape->positions[edge]);
+    vec3 end = vec3_subtract(shape->positions[other], shape->positions[edge]);
+    float shared = fminf(vec3_dot(end, direction), vec3_length(along)) - fmaxf(vec3_dot(start, direction), 0);
+    return shared > shape->tolerance && vec3_length(vec3_cross(start, direction)) <= shape->tolerance &&
+           vec3_length(vec3_cross(end, direction)) <= shape->tolerance;
+}
+
+static void link_junctions(const surface *shape, const index_array *open, pair_array *links)
+{
+    box_set earlier = {0};
+    index_array near = {0};
+    for (size_t i = 0; i < open->count; i++) {
+        uint32_t edge = open->items[i];
+        box bounds = box_include((box){shape->positions[edge], shape->positions[edge]},
+                                 shape->positions[corner_next(edge)]);
+        box_set_find(&earlier, box_grow(bounds, (float)shape->tolerance), &near);
+        for (size_t j = 0; j < near.count; j++)
+            if (near.items[j] / 3 != edge / 3 && edges_abut(shape, edge, near.items[j]))
+                link_if_smooth(shape, edge, near.items[j], links);
+        box_set_add(&earlier, bounds, edge);
+    }
+    ARRAY_FREE(near);
+    box_set_free(&earlier);
+}
+
+void surface_link(surface *shape)
+{
+    pair_array links = {0};
+    index_array open = {0};
+    link_twins(shape, &links, &open);
+    link_junctions(shape, &open, &links);
+    pairs_index(&links, 3 * (size_t)shape->triangle_count, &shape->first_links, &shape->links);
+    ARRAY_FREE(links);
+    ARRAY_FREE(open);
+}

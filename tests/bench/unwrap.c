@@ -1,0 +1,109 @@
+/* Lays out a scene and prints, as one JSON line, how long that took and how much of the pages it covers. */
+#include "atlas/atlas.h"
+#include "atlas/raster.h"
+#include "base/clock.h"
+#include "formats/gltf.h"
+
+#include <stdio.h>
+
+typedef struct tally {
+    double uv_area; /* of the triangles, in texels */
+    double owned;   /* texels that bilinear filtering can read */
+    double charts;
+} tally;
+
+static uint32_t root_of(uint32_t *parents, uint32_t index)
+{
+    while (parents[index] != index)
+        index = parents[index] = parents[parents[index]];
+    return index;
+}
+
+/* Charts are counted as islands of owned texels, which the default padding keeps apart. */
+static void tally_piece(tally *sum, const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece)
+{
+    layout_size size = unwrap->pieces[piece];
+    uint32_t count = size.width * size.height;
+    raster_texel *texels = NEW(raster_texel, count);
+    uint32_t *parents = NEW(uint32_t, count);
+    raster_piece(unwrap, mesh, piece, texels);
+    for (uint32_t i = 0; i < count; i++) {
+        parents[i] = i;
+        if (texels[i].triangle == RASTER_EMPTY)
+            continue;
+        sum->owned++;
+        if (i % size.width > 0 && texels[i - 1].triangle != RASTER_EMPTY)
+            parents[root_of(parents, i - 1)] = i;
+        if (i >= size.width && texels[i - size.width].triangle != RASTER_EMPTY)
+            parents[root_of(parents, i - size.width)] = i;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        sum->charts += texels[i].triangle != RASTER_EMPTY && parents[i] == i;
+    free(parents);
+    free(texels);
+}
+
+static void tally_object(tally *sum, const layout_unwrap *unwrap, const scene_mesh *mesh)
+{
+    for (const vec2 *uv = unwrap->uvs; uv < unwrap->uvs + 3 * (size_t)unwrap->triangle_count; uv += 3)
+        sum->uv_area +=
+            fabsf((uv[1].x - uv[0].x) * (uv[2].y - uv[0].y) - (uv[2].x - uv[0].x) * (uv[1].y - uv[0].y)) / 2;
+    for (uint32_t piece = 0; piece < unwrap->piece_count; piece++)
+        tally_piece(sum, unwrap, mesh, piece);
+}
+
+static void report(const scene *snapshot, const layout *result, double seconds)
+{
+    tally sum = {0};
+    for (uint32_t slot = 0; slot < result->objects.count; slot++) {
+        const layout_object *placed = result->objects.items[slot];
+        const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
+        if (placed && object->lightmapped)
+            tally_object(&sum, placed->unwrap, scene_find(snapshot, SCENE_MESH, object->mesh));
+    }
+    double texels = 0;
+    for (size_t page = 0; page < result->pages.count; page++)
+        texels += (double)result->pages.items[page].size.width * result->pages.items[page].size.height;
+    printf("{\"seconds\": %.3f, \"coverage\": %.4f, \"uv_coverage\": %.4f, \"pages\": %zu, \"charts\": %.0f, "
+           "\"texels\": %.0f, \"density\": %g}\n",
+           seconds, sum.owned / fmax(texels, 1), sum.uv_area / fmax(texels, 1), result->pages.count,
+           sum.charts, texels, result->density);
+}
+
+static status measure(const scene *imported, float density, error *err)
+{
+    scene_draft *draft = scene_draft_begin(imported);
+    scene_settings *settings = scene_draft_edit(draft, SCENE_SETTINGS, "");
+    settings->density = density;
+    scene *snapshot;
+    TRY(scene_draft_commit(draft, &snapshot, err));
+    atlas *packer = atlas_create();
+    layout *result = NULL;
+    double start = clock_seconds();
+    status outcome = atlas_update(packer, snapshot, &result, err);
+    if (outcome == STATUS_OK)
+        report(snapshot, result, clock_seconds() - start);
+    layout_release(result);
+    atlas_destroy(packer);
+    scene_release(snapshot);
+    return outcome;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        fputs("usage: unwrap SCENE DENSITY\n", stderr);
+        return 2;
+    }
+    error err;
+    scene *imported = NULL;
+    text_array warnings = {0};
+    status outcome = gltf_import(argv[1], NULL, &imported, &warnings, &err);
+    if (outcome == STATUS_OK)
+        outcome = measure(imported, strtof(argv[2], NULL), &err);
+    if (outcome != STATUS_OK)
+        fprintf(stderr, "unwrap: %s\n", err.message);
+    text_array_free(&warnings);
+    scene_release(imported);
+    return outcome != STATUS_OK;
+}
