@@ -20,6 +20,9 @@ enum {
     PROBE_BLOCK = 64, /* probes are streamed in blocks of this many */
 };
 
+/* Of all the large arrays that a daemon holds. */
+#define LIMIT_STORE_BYTES (16ULL << 30)
+
 /* An environment variable, or NULL if it is unset or empty. The caller frees it. */
 char *protocol_variable(const char *name);
 /* The socket of the user's own daemon. The caller frees it. */

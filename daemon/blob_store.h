@@ -1,0 +1,38 @@
+/* The large arrays that clients can name by hash. One stays while a scene holds it, and for some minutes
+ * after a client last mentioned it. */
+#pragma once
+
+#include "base/error.h"
+#include "base/hash_map.h"
+
+/* Zeroed, it is empty. */
+typedef struct blob_store {
+    hash_map blobs;
+    hash_map promised; /* to a client that has yet to use them: the number of sweeps since */
+    hash_map uploads;  /* that are not whole yet */
+    uint64_t bytes;    /* of blobs and uploads */
+    bool has_grown;    /* since the last collection */
+} blob_store;
+
+typedef struct upload_chunk {
+    content_hash hash;
+    uint64_t total, offset;
+    const void *data;
+    size_t size;
+} upload_chunk;
+
+#define BLOB_STORE_SWEEP_MS 300000
+
+void blob_store_free(blob_store *store);
+
+/* The blob, which is then kept for a while; or NULL. */
+blob *blob_store_promise(blob_store *store, content_hash hash);
+/* Adds and promises. */
+void blob_store_add(blob_store *store, blob *bytes);
+/* Chunks come in order; one that came before is harmless. `received` is how much of the blob is here. */
+status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t *received, error *err);
+
+/* Drops what no scene holds and no client was promised. */
+void blob_store_collect(blob_store *store);
+/* Also lets old promises and abandoned uploads lapse. Call it every BLOB_STORE_SWEEP_MS. */
+void blob_store_sweep(blob_store *store);

@@ -1,0 +1,329 @@
+/* What each type of request does. */
+#include "daemon/service.h"
+
+#include "base/clock.h"
+#include "protocol/edits.h"
+#include "scene/scene_limits.h"
+
+#include <string.h>
+
+/* One request as it is being served. */
+typedef struct serving {
+    service *state;
+    exchange *call; /* NULL once somebody else is to answer it */
+    const msgpack_object *request;
+    char *name;        /* of the scene, if one is given */
+    resident *subject; /* that scene, if it is resident */
+    writer answer;
+} serving;
+
+typedef enum scene_need {
+    NEEDS_NOTHING,
+    NEEDS_NAME,
+    NEEDS_RESIDENT,
+} scene_need;
+
+typedef struct request_type {
+    const char *name;
+    scene_need needs;
+    status (*serve)(serving *task, error *err);
+} request_type;
+
+static status refuse_absent_scene(const serving *task, error *err)
+{
+    return error_set(err, STATUS_NOT_FOUND, "no scene named \"%s\" is open; open it first", task->name);
+}
+
+static void write_device(writer *out, const char *key, const device_info *info)
+{
+    write_map(out, key);
+    write_unsigned(out, "index", info->index);
+    write_text(out, "name", info->name);
+    write_text(out, "platform", info->platform);
+    write_text(out, "type", info->is_gpu ? "gpu" : "cpu");
+    write_unsigned(out, "compute_units", info->compute_units);
+    write_unsigned(out, "memory", info->memory);
+    write_end(out);
+}
+
+static status serve_hello(serving *task, error *err)
+{
+    static const struct {
+        const char *name;
+        uint64_t value;
+    } limits[] = {
+        {"message_bytes", LIMIT_MESSAGE_BYTES},
+        {"chunk_bytes", LIMIT_CHUNK_BYTES},
+        {"blob_bytes", LIMIT_BLOB_BYTES},
+        {"poll_bytes", LIMIT_POLL_BYTES},
+        {"wait_ms", LIMIT_POLL_WAIT_MS},
+        {"scenes", LIMIT_SCENES},
+        {"items", LIMIT_ITEMS},
+        {"triangles", LIMIT_TRIANGLES},
+        {"probes", LIMIT_PROBES},
+        {"image_side", LIMIT_IMAGE_SIDE},
+    };
+    if (member_unsigned(task->request, "protocol") != PROTOCOL_VERSION)
+        return error_set(
+            err, STATUS_INVALID,
+            "this daemon speaks protocol %d and the client does not; use the same release of both",
+            PROTOCOL_VERSION);
+    write_unsigned(&task->answer, "protocol", PROTOCOL_VERSION);
+    write_device(&task->answer, "device", task->state->device);
+    write_map(&task->answer, "limits");
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        write_unsigned(&task->answer, limits[i].name, limits[i].value);
+    return STATUS_OK;
+}
+
+static status serve_devices(serving *task, error *err)
+{
+    (void)err;
+    write_device(&task->answer, "device", task->state->device);
+    device_info_array devices = device_list();
+    write_array(&task->answer, "devices");
+    for (size_t i = 0; i < devices.count; i++)
+        write_device(&task->answer, NULL, &devices.items[i]);
+    ARRAY_FREE(devices);
+    return STATUS_OK;
+}
+
+static void write_resident(writer *out, const resident *subject)
+{
+    static const char *const plurals[] = {
+        [SCENE_IMAGE] = "images",   [SCENE_MATERIAL] = "materials", [SCENE_MESH] = "meshes",
+        [SCENE_OBJECT] = "objects", [SCENE_LIGHT] = "lights",       [SCENE_GRID] = "grids",
+    };
+    write_text(out, "name", subject->name);
+    write_unsigned(out, "version", scene_version(subject->latest));
+    for (scene_kind kind = 0; kind < COUNT_OF(plurals); kind++)
+        write_unsigned(out, plurals[kind], scene_item_count(subject->latest, kind));
+    write_flag(out, "paused", subject->paused);
+    write_number(out, "device_seconds", job_busy_seconds(subject->task));
+    stream *feed = job_stream(subject->task);
+    stream_lock(feed);
+    stream_write_status(feed, scene_version(subject->latest), out);
+    stream_unlock(feed);
+}
+
+static status serve_status(serving *task, error *err)
+{
+    if (task->name && !task->subject)
+        return refuse_absent_scene(task, err);
+    write_device(&task->answer, "device", task->state->device);
+    if (task->subject) {
+        write_resident(&task->answer, task->subject);
+        return STATUS_OK;
+    }
+    write_array(&task->answer, "scenes");
+    for (size_t i = 0; i < task->state->residents.count; i++) {
+        write_map(&task->answer, NULL);
+        write_resident(&task->answer, task->state->residents.items[i]);
+        write_end(&task->answer);
+    }
+    return STATUS_OK;
+}
+
+static status serve_open(serving *task, error *err)
+{
+    if (!task->subject)
+        TRY(resident_open(task->state, task->name, &task->subject, err));
+    write_unsigned(&task->answer, "version", scene_version(task->subject->latest));
+    return STATUS_OK;
+}
+
+static status serve_close(serving *task, error *err)
+{
+    (void)err;
+    resident_close(task->state, task->subject);
+    return STATUS_OK;
+}
+
+static status serve_edit(serving *task, error *err)
+{
+    blob_store *store = &task->state->store;
+    if (!task->subject && !value_is_true(value_member(task->request, "create")))
+        return refuse_absent_scene(task, err);
+    scene *next = NULL;
+    TRY(edits_commit(value_member(task->request, "edits"), &store->blobs,
+                     task->subject ? task->subject->latest : NULL, &next, err));
+    if (!task->subject && resident_open(task->state, task->name, &task->subject, err) != STATUS_OK) {
+        scene_release(next);
+        return err->code;
+    }
+    job_set_scene(task->subject->task, next, clock_seconds() < task->subject->watched_until);
+    scene_release(task->subject->latest);
+    task->subject->latest = next;
+    if (store->has_grown)
+        blob_store_collect(store);
+    write_unsigned(&task->answer, "version", scene_version(next));
+    return STATUS_OK;
+}
+
+static status serve_fetch(serving *task, error *err)
+{
+    (void)err;
+    writer *out = &task->answer;
+    hash_map named = {0};
+    write_unsigned(out, "version", scene_version(task->subject->latest));
+    edits_write_scene(&(edit_writer){out, &named, INLINE_BLOB_BYTES}, "edits", task->subject->latest);
+    write_array(out, "blobs");
+    for (const hash_entry *entry = NULL; (entry = hash_map_next(&named, entry));) {
+        blob *bytes = entry->pointer;
+        blob_store_add(&task->state->store, bytes);
+        write_map(out, NULL);
+        write_bytes(out, "hash", bytes->hash.bytes, sizeof bytes->hash.bytes);
+        write_unsigned(out, "size", bytes->size);
+        write_end(out);
+    }
+    blob_map_free(&named);
+    return STATUS_OK;
+}
+
+static status read_hash(const msgpack_object *value, content_hash *hash, error *err)
+{
+    return value_hash(value, hash)
+               ? STATUS_OK
+               : error_set(err, STATUS_INVALID, "a hash must be 16 bytes or 32 hexadecimal digits");
+}
+
+static status serve_missing(serving *task, error *err)
+{
+    msgpack_object_array hashes = value_array(value_member(task->request, "hashes"));
+    write_array(&task->answer, "missing");
+    for (uint32_t i = 0; i < hashes.size; i++) {
+        content_hash hash;
+        TRY(read_hash(&hashes.ptr[i], &hash, err));
+        if (!blob_store_promise(&task->state->store, hash))
+            write_bytes(&task->answer, NULL, hash.bytes, sizeof hash.bytes);
+    }
+    return STATUS_OK;
+}
+
+static status serve_upload(serving *task, error *err)
+{
+    const msgpack_object *data = value_member(task->request, "data");
+    upload_chunk chunk = {.data = value_bytes(data).ptr, .size = value_bytes(data).size};
+    TRY(read_hash(value_member(task->request, "hash"), &chunk.hash, err));
+    if (!data || data->type != MSGPACK_OBJECT_BIN ||
+        !value_unsigned(value_member(task->request, "size"), &chunk.total) ||
+        !value_unsigned(value_member(task->request, "offset"), &chunk.offset))
+        return error_set(err, STATUS_INVALID, "an upload needs a size, an offset, and data that is bytes");
+    uint64_t received = 0;
+    TRY(blob_store_upload(&task->state->store, &chunk, &received, err));
+    write_unsigned(&task->answer, "received", received);
+    return STATUS_OK;
+}
+
+static status serve_download(serving *task, error *err)
+{
+    content_hash hash;
+    TRY(read_hash(value_member(task->request, "hash"), &hash, err));
+    const blob *bytes = blob_store_promise(&task->state->store, hash);
+    if (!bytes)
+        return error_set(err, STATUS_NOT_FOUND,
+                         "the daemon holds no array of that hash; fetch the scene again");
+    uint64_t offset = member_unsigned(task->request, "offset");
+    if (offset > bytes->size)
+        return error_set(err, STATUS_INVALID, "the offset is past the array's %zu bytes", bytes->size);
+    write_unsigned(&task->answer, "size", bytes->size);
+    write_borrowed(&task->answer, "data", (const uint8_t *)bytes->data + offset,
+                   MIN(bytes->size - offset, LIMIT_CHUNK_BYTES));
+    return STATUS_OK;
+}
+
+static status serve_poll(serving *task, error *err)
+{
+    const msgpack_object *quality = value_member(task->request, "quality");
+    if (!value_is_nil(quality) && value_choice(quality, quality_names) < 0)
+        return error_set(err, STATUS_INVALID, "a poll's quality must be none, preview or final");
+    polls_add(task->state, task->call, task->subject, task->request);
+    task->call = NULL;
+    return STATUS_OK;
+}
+
+static status serve_pause_or_resume(serving *task, error *err)
+{
+    (void)err;
+    task->subject->paused = value_is_text(value_member(task->request, "type"), "pause");
+    job_set_paused(task->subject->task, task->subject->paused);
+    polls_review(task->state);
+    return STATUS_OK;
+}
+
+static status serve_camera(serving *task, error *err)
+{
+    const msgpack_object *position = value_member(task->request, "position");
+    if (value_is_nil(position)) {
+        job_set_camera(task->subject->task, NULL);
+        return STATUS_OK;
+    }
+    bake_camera camera = {.field = (float)member_number(task->request, "field")};
+    if (!value_floats(position, camera.position.axis, 3) ||
+        !value_floats(value_member(task->request, "direction"), camera.direction.axis, 3) ||
+        !isfinite(vec3_length(camera.position) + vec3_length(camera.direction) + camera.field) ||
+        vec3_length(camera.direction) == 0 || camera.field <= 0)
+        return error_set(
+            err, STATUS_INVALID,
+            "a camera needs a finite position, a direction that is not zero, and a positive field");
+    camera.direction = vec3_normalize(camera.direction);
+    camera.field = MIN(camera.field, 2 * PI);
+    job_set_camera(task->subject->task, &camera);
+    return STATUS_OK;
+}
+
+static const request_type request_types[] = {
+    {"edit", NEEDS_NAME, serve_edit},
+    {"poll", NEEDS_RESIDENT, serve_poll},
+    {"camera", NEEDS_RESIDENT, serve_camera},
+    {"hello", NEEDS_NOTHING, serve_hello},
+    {"devices", NEEDS_NOTHING, serve_devices},
+    {"status", NEEDS_NOTHING, serve_status},
+    {"open", NEEDS_NAME, serve_open},
+    {"close", NEEDS_RESIDENT, serve_close},
+    {"fetch", NEEDS_RESIDENT, serve_fetch},
+    {"missing", NEEDS_NOTHING, serve_missing},
+    {"upload", NEEDS_NOTHING, serve_upload},
+    {"download", NEEDS_NOTHING, serve_download},
+    {"pause", NEEDS_RESIDENT, serve_pause_or_resume},
+    {"resume", NEEDS_RESIDENT, serve_pause_or_resume},
+};
+
+static status serve_as(const request_type *type, serving *task, error *err)
+{
+    const msgpack_object *name = value_member(task->request, "scene");
+    task->name = value_text_copy(name);
+    bool is_named = task->name && *task->name && strlen(task->name) <= LIMIT_SCENE_NAME_BYTES;
+    if (!is_named && (type->needs != NEEDS_NOTHING || !value_is_nil(name)))
+        return error_set(err, STATUS_INVALID, "%s needs a \"scene\": a name of 1 to %d bytes", type->name,
+                         LIMIT_SCENE_NAME_BYTES);
+    task->subject = is_named ? resident_find(task->state, task->name) : NULL;
+    if (type->needs == NEEDS_RESIDENT && !task->subject)
+        return refuse_absent_scene(task, err);
+    return type->serve(task, err);
+}
+
+static status serve(serving *task, error *err)
+{
+    const msgpack_object *type = value_member(task->request, "type");
+    if (!type || type->type != MSGPACK_OBJECT_STR)
+        return error_set(err, STATUS_INVALID, "a request must be a map with a \"type\", such as \"hello\"");
+    for (size_t i = 0; i < COUNT_OF(request_types); i++)
+        if (value_is_text(type, request_types[i].name))
+            return serve_as(&request_types[i], task, err);
+    return error_set(err, STATUS_INVALID, "unknown request type \"%.*s\"", (int)type->via.str.size,
+                     type->via.str.ptr);
+}
+
+void requests_handle(void *context, exchange *call, const msgpack_object *request)
+{
+    serving task = {.state = context, .call = call, .request = request};
+    write_map(&task.answer, NULL);
+    error err;
+    if (serve(&task, &err) != STATUS_OK)
+        exchange_refuse(call, &err);
+    else if (task.call)
+        exchange_answer(call, &task.answer);
+    writer_free(&task.answer);
+    free(task.name);
+}

@@ -1,0 +1,51 @@
+/* The daemon's state: resident scenes, their arrays, and the polls that wait on them. All of it belongs to
+ * the loop's thread. */
+#pragma once
+
+#include "daemon/blob_store.h"
+#include "daemon/scheduler.h"
+#include "daemon/server.h"
+
+typedef struct resident {
+    char *name;
+    scene *latest;
+    job *task;
+    bool paused;
+    double watched_until; /* a client that wants previews has polled lately, or is waiting */
+} resident;
+
+typedef struct parked_poll {
+    exchange *call;
+    resident *subject;
+    stream_query query;
+    double deadline;
+} parked_poll;
+
+typedef struct service {
+    const device_info *device;
+    scheduler *work;
+    blob_store store;
+    ARRAY(resident *) residents;
+    ARRAY(parked_poll) polls; /* oldest first */
+    uv_async_t published;
+    uv_timer_t poll_timer, sweep_timer;
+} service;
+
+void service_start(service *state, uv_loop_t *loop, device *compute);
+/* Waits for the device's step to end. The loop must run once more before `state` goes. */
+void service_stop(service *state);
+
+/* NULL if there is none of this name. */
+resident *resident_find(const service *state, const char *name);
+status resident_open(service *state, const char *name, resident **opened, error *err);
+void resident_close(service *state, resident *subject);
+
+/* A request_handler whose context is the service. */
+void requests_handle(void *context, exchange *call, const msgpack_object *request);
+
+/* Answers now if there is news, else once there is or the wait is over. */
+void polls_add(service *state, exchange *call, resident *subject, const msgpack_object *request);
+/* Answers the polls that have news, or have waited long enough. */
+void polls_review(service *state);
+/* Refuses the polls that wait on a scene. */
+void polls_refuse(service *state, const resident *subject, const error *err);

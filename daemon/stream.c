@@ -1,0 +1,266 @@
+#include "daemon/stream.h"
+
+#include "base/clock.h"
+#include "daemon/change_log.h"
+#include "protocol/edits.h"
+
+#include <string.h>
+
+/* Progress that only moves a bar wakes clients no more often than this. */
+#define PROGRESS_INTERVAL_SECONDS 0.1
+
+/* Each part carries the value that `news` had when the part last changed. */
+struct stream {
+    uv_mutex_t lock;
+    uint64_t epoch, news;
+    change_log log;
+
+    scene *baked; /* the version that all of this is for */
+    layout *current;
+    ARRAY(uint64_t) object_stamps;
+    text_array warnings;
+    ARRAY(int8_t) shadow_channels;
+    uint64_t layout_stamp, grids_stamp, warnings_stamp, channels_stamp;
+
+    bake_progress progress;
+    bake_progress settled; /* what the logged light amounts to; it outlasts steps that change no light */
+    double progress_told;
+    error failure;
+};
+
+stream *stream_create(void)
+{
+    stream *feed = NEW(stream, 1);
+    if (uv_mutex_init(&feed->lock) || uv_random(NULL, NULL, &feed->epoch, sizeof feed->epoch, 0, NULL))
+        memory_exhausted();
+    feed->baked = scene_create();
+    feed->current = layout_create();
+    feed->news = feed->layout_stamp = feed->grids_stamp = feed->warnings_stamp = feed->channels_stamp = 1;
+    /* Version 0 is empty, so it needs no bake. */
+    feed->progress = feed->settled = (bake_progress){.quality = QUALITY_FINAL, .fraction = 1};
+    return feed;
+}
+
+void stream_destroy(stream *feed)
+{
+    change_log_free(&feed->log);
+    scene_release(feed->baked);
+    layout_release(feed->current);
+    ARRAY_FREE(feed->object_stamps);
+    text_array_free(&feed->warnings);
+    ARRAY_FREE(feed->shadow_channels);
+    uv_mutex_destroy(&feed->lock);
+    free(feed);
+}
+
+void stream_lock(stream *feed)
+{
+    uv_mutex_lock(&feed->lock);
+}
+
+void stream_unlock(stream *feed)
+{
+    uv_mutex_unlock(&feed->lock);
+}
+
+static void stream_take_layout(stream *feed, const layout *next)
+{
+    feed->layout_stamp = ++feed->news;
+    ARRAY_RESIZE(feed->object_stamps, next->objects.count);
+    for (size_t slot = 0; slot < next->objects.count; slot++)
+        if (slot >= feed->current->objects.count ||
+            feed->current->objects.items[slot] != next->objects.items[slot])
+            feed->object_stamps.items[slot] = feed->news;
+    layout_release(feed->current);
+    feed->current = layout_retain(next);
+}
+
+static void stream_take_grids(stream *feed, const scene *next)
+{
+    feed->grids_stamp = ++feed->news;
+    for (uint32_t slot = 0; slot < scene_slot_count(feed->baked, SCENE_GRID); slot++) {
+        const scene_grid *old = scene_at(feed->baked, SCENE_GRID, slot);
+        const scene_grid *grid = scene_at(next, SCENE_GRID, slot);
+        if (old && (!grid || grid_probe_count(grid) != grid_probe_count(old) ||
+                    strcmp(grid->item.id, old->item.id) != 0))
+            change_log_clear_grid(&feed->log, slot, scene_version(next));
+    }
+}
+
+static void stream_take_scene(stream *feed, const scene *next, const layout *next_layout)
+{
+    uint32_t outputs = scene_settings_of(next)->outputs;
+    if (next_layout != feed->current || outputs != scene_settings_of(feed->baked)->outputs)
+        change_log_trim_tiles(&feed->log, next_layout, outputs, scene_version(next));
+    if (next_layout != feed->current)
+        stream_take_layout(feed, next_layout);
+    if (!scene_shares(next, feed->baked, SCENE_GRID))
+        stream_take_grids(feed, next);
+    if (feed->shadow_channels.count && !scene_shares(next, feed->baked, SCENE_LIGHT))
+        feed->channels_stamp = ++feed->news;
+    scene *previous = feed->baked;
+    feed->baked = scene_retain(next);
+    scene_release(previous);
+}
+
+static void stream_take_warnings(stream *feed, const text_array *warnings)
+{
+    bool same = warnings->count == feed->warnings.count;
+    for (size_t i = 0; same && i < warnings->count; i++)
+        same = strcmp(warnings->items[i], feed->warnings.items[i]) == 0;
+    if (same)
+        return;
+    text_array_free(&feed->warnings);
+    for (size_t i = 0; i < warnings->count; i++)
+        ARRAY_PUSH(feed->warnings, text_copy(warnings->items[i]));
+    feed->warnings_stamp = ++feed->news;
+}
+
+static void stream_take_channels(stream *feed, const int8_t *channels, size_t count)
+{
+    if (count == feed->shadow_channels.count &&
+        (!count || !memcmp(channels, feed->shadow_channels.items, count)))
+        return;
+    feed->shadow_channels.count = 0;
+    for (size_t slot = 0; slot < count; slot++)
+        ARRAY_PUSH(feed->shadow_channels, channels[slot]);
+    feed->channels_stamp = ++feed->news;
+}
+
+static void stream_take_progress(stream *feed, bake_progress progress, bool light_changed)
+{
+    bake_progress before = feed->settled;
+    if (light_changed || progress.quality != QUALITY_NONE)
+        feed->settled = progress;
+    bool is_milestone = feed->settled.version != before.version || feed->settled.quality != before.quality ||
+                        feed->failure.code != STATUS_OK;
+    double now = clock_seconds();
+    if (is_milestone || now - feed->progress_told >= PROGRESS_INTERVAL_SECONDS) {
+        feed->news++;
+        feed->progress_told = now;
+    }
+    feed->progress = progress;
+    feed->failure.code = STATUS_OK;
+}
+
+bool stream_publish(stream *feed, const bake_update *update)
+{
+    stream_lock(feed);
+    uint64_t news = feed->news;
+    uint64_t light = feed->log.sequence;
+    uint64_t version = update->progress.version;
+    if (update->scene && update->layout)
+        stream_take_scene(feed, update->scene, update->layout);
+    for (size_t i = 0; i < update->tile_count; i++)
+        change_log_put_tile(&feed->log, &update->tiles[i], version);
+    for (size_t i = 0; i < update->probe_run_count; i++) {
+        const bake_probe_run *run = &update->probe_runs[i];
+        change_log_put_probes(&feed->log, scene_slot_of(feed->baked, SCENE_GRID, run->grid->item.id), run,
+                              version);
+    }
+    bool light_changed = feed->log.sequence != light || MAX(feed->layout_stamp, feed->grids_stamp) > news;
+    if (update->warnings)
+        stream_take_warnings(feed, update->warnings);
+    stream_take_channels(feed, update->shadow_channels, update->shadow_channel_count);
+    stream_take_progress(feed, update->progress, light_changed);
+    bool changed = light_changed || feed->news != news;
+    stream_unlock(feed);
+    return changed;
+}
+
+void stream_fail(stream *feed, uint64_t version, const error *failure)
+{
+    stream_lock(feed);
+    feed->progress = (bake_progress){.version = version, .total_rays = feed->progress.total_rays};
+    feed->failure = *failure;
+    feed->news++;
+    stream_unlock(feed);
+}
+
+static bool stream_knows(const stream *feed, stream_cursor cursor)
+{
+    return cursor.epoch == feed->epoch && cursor.news <= feed->news && cursor.light <= feed->log.sequence;
+}
+
+bool stream_has_news(const stream *feed, const stream_query *query, bool paused)
+{
+    stream_cursor cursor = query->cursor;
+    return !stream_knows(feed, cursor) || cursor.news != feed->news || cursor.paused != paused ||
+           (cursor.light != feed->log.sequence && feed->settled.quality >= query->least_quality);
+}
+
+static void stream_write_grids(const stream *feed, writer *out)
+{
+    write_array(out, "grids");
+    for (uint32_t slot = 0; slot < scene_slot_count(feed->baked, SCENE_GRID); slot++) {
+        const scene_item *grid = scene_at(feed->baked, SCENE_GRID, slot);
+        if (grid)
+            edit_write_item(&(edit_writer){.out = out}, grid);
+        else
+            write_nil(out, NULL);
+    }
+    write_end(out);
+}
+
+static void stream_write_warnings(const stream *feed, writer *out)
+{
+    write_array(out, "warnings");
+    for (size_t i = 0; i < feed->warnings.count; i++)
+        write_text(out, NULL, feed->warnings.items[i]);
+    write_end(out);
+}
+
+static void stream_write_channels(const stream *feed, writer *out)
+{
+    write_array(out, "shadow_channels");
+    for (uint32_t slot = 0; slot < feed->shadow_channels.count; slot++) {
+        const scene_item *light = scene_at(feed->baked, SCENE_LIGHT, slot);
+        if (!light || feed->shadow_channels.items[slot] < 0)
+            continue;
+        write_map(out, NULL);
+        write_text(out, "light", light->id);
+        write_signed(out, "channel", feed->shadow_channels.items[slot]);
+        write_end(out);
+    }
+    write_end(out);
+}
+
+static void stream_write_progress(const stream *feed, writer *out)
+{
+    write_progress(out, "progress", &feed->progress);
+    if (feed->failure.code != STATUS_OK)
+        write_error(out, "failure", &feed->failure);
+}
+
+void stream_write_news(const stream *feed, const stream_query *query, bool paused, writer *out)
+{
+    bool known = stream_knows(feed, query->cursor);
+    stream_cursor had = known ? query->cursor : (stream_cursor){0};
+    stream_cursor next = {feed->epoch, feed->news, had.light, paused};
+    write_flag(out, "reset", !known);
+    if (feed->layout_stamp > had.news)
+        write_layout(out, "layout", feed->current, feed->object_stamps.items, had.news);
+    if (feed->grids_stamp > had.news)
+        stream_write_grids(feed, out);
+    if (feed->settled.quality >= query->least_quality)
+        next.light = change_log_write(&feed->log, had.light, query->budget, out);
+    if (feed->warnings_stamp > had.news)
+        stream_write_warnings(feed, out);
+    if (feed->channels_stamp > had.news)
+        stream_write_channels(feed, out);
+    stream_write_progress(feed, out);
+    if (next.light == feed->log.sequence)
+        write_progress(out, "held", &feed->settled);
+    write_flag(out, "paused", paused);
+    write_bytes(out, "cursor", &next, sizeof next);
+}
+
+void stream_write_status(const stream *feed, uint64_t version, writer *out)
+{
+    bake_quality quality = feed->settled.version == version ? feed->settled.quality : QUALITY_NONE;
+    write_text(out, "quality", quality_names[quality]);
+    write_unsigned(out, "pages", feed->current->pages.count);
+    write_number(out, "density", feed->current->density);
+    stream_write_progress(feed, out);
+    stream_write_warnings(feed, out);
+}

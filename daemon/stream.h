@@ -1,0 +1,39 @@
+/* All that has been published of one scene's bake. The device thread publishes, and the loop answers polls.
+ * Its lock is held only for copying, never while the device works. */
+#pragma once
+
+#include "bake/baker.h"
+#include "protocol/update.h"
+
+typedef struct stream stream;
+
+/* What a client has had. It travels as opaque bytes. */
+typedef struct stream_cursor {
+    uint64_t epoch;  /* tells this scene from any other of its name */
+    uint64_t news;   /* of everything but tiles and probes */
+    uint64_t light;  /* a place in the change log */
+    uint64_t paused; /* what the client was told */
+} stream_cursor;
+
+typedef struct stream_query {
+    stream_cursor cursor;
+    bake_quality least_quality; /* below it, tiles and probes are held back */
+    size_t budget;
+} stream_query;
+
+stream *stream_create(void);
+void stream_destroy(stream *feed);
+
+/* True if there is something new to tell. */
+bool stream_publish(stream *feed, const bake_update *update);
+void stream_fail(stream *feed, uint64_t version, const error *failure);
+
+/* The calls below need the lock, and a writer borrows from the stream until it is gathered. */
+void stream_lock(stream *feed);
+void stream_unlock(stream *feed);
+
+bool stream_has_news(const stream *feed, const stream_query *query, bool paused);
+/* Writes the members of a poll's reply. */
+void stream_write_news(const stream *feed, const stream_query *query, bool paused, writer *out);
+/* Writes the members of a status that concern the light. `version` is the scene's latest. */
+void stream_write_status(const stream *feed, uint64_t version, writer *out);
