@@ -125,7 +125,7 @@ static status light_apply(scene_light *light, const msgpack_object *edit, const 
     if (type) {
         scene_light chosen = {.type = LIGHT_POINT};
         if (!value_is_nil(type))
-            TRY(field_read(field_named(table, &light->item, "type"), &chosen, type, blobs, err));
+            TRY(field_read(field_lookup(table, &light->item, "type"), &chosen, type, blobs, err));
         light_change_type(light, chosen.type);
     }
     TRY(fields_read(table, &light->item, light, edit, blobs, err));

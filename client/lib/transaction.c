@@ -72,7 +72,7 @@ json_t *transaction_attach(transaction *edits, blob *bytes)
 static blob *mesh_array_from_json(const char *name, json_t *value)
 {
     scene_mesh mesh = {.item.kind = SCENE_MESH};
-    const field *entry = field_named(kind_describe(SCENE_MESH)->table, &mesh.item, name);
+    const field *entry = field_lookup(kind_describe(SCENE_MESH)->table, &mesh.item, name);
     if (!entry || !json_is_array(value))
         return NULL;
     writer packed = {0};

@@ -11,7 +11,7 @@ bool field_applies(const field *entry, const scene_item *item)
     return !entry->light_types || (entry->light_types & 1U << ((const scene_light *)item)->type);
 }
 
-const field *field_named(field_table table, const scene_item *item, const char *name)
+const field *field_lookup(field_table table, const scene_item *item, const char *name)
 {
     for (size_t i = 0; i < table.count; i++)
         if (field_applies(&table.fields[i], item) && strcmp(table.fields[i].name, name) == 0)

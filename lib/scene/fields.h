@@ -76,7 +76,7 @@ static inline void *field_place(const field *entry, const void *record)
 /* False if the item is a light whose type has no use for the field. */
 bool field_applies(const field *entry, const scene_item *item);
 /* The field of this name that applies to the item, or NULL. */
-const field *field_named(field_table table, const scene_item *item, const char *name);
+const field *field_lookup(field_table table, const scene_item *item, const char *name);
 /* One of a numeric field's values. */
 double field_number(const field *entry, const void *record, uint32_t index);
 void field_set_number(const field *entry, void *record, uint32_t index, double value);

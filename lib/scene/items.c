@@ -88,7 +88,7 @@ void light_drop_unused(scene_light *light)
 {
     field_table table = kind_describe(SCENE_LIGHT)->table;
     for (const field *entry = table.fields; entry < table.fields + table.count; entry++) {
-        if (field_applies(entry, &light->item) || field_named(table, &light->item, entry->name))
+        if (field_applies(entry, &light->item) || field_lookup(table, &light->item, entry->name))
             continue;
         field_reset(entry, light);
         for (uint32_t i = 0; entry->type == FIELD_FLOAT && i < entry->count; i++)
