@@ -5,13 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
-const field *field_named(scene_kind kind, const char *name)
+const field *field_named(scene_kind kind, const char *name, const scene_item *item)
 {
     const field_table *table = &kind_describe(kind)->table;
-    for (size_t i = 0; i < table->count; i++)
-        if (strcmp(table->fields[i].name, name) == 0)
-            return &table->fields[i];
-    return NULL;
+    const field *found = NULL;
+    for (const field *entry = table->fields; entry < table->fields + table->count; entry++)
+        if (strcmp(entry->name, name) == 0 && (!found || (item && field_applies(entry, item))))
+            found = entry;
+    return found;
 }
 
 static json_t *number_to_json(const field *entry, const void *item, uint32_t index)
@@ -58,9 +59,9 @@ static status numbers_from_json(const field *entry, void *item, const json_t *va
     for (uint32_t i = 0; i < MAX(entry->count, 1); i++) {
         const json_t *number = is_vector ? json_array_get(value, i) : value;
         if (is_vector && (json_array_size(value) != entry->count || !json_is_number(number)))
-            return error_set(err, STATUS_INVALID, "must be %u numbers", entry->count);
+            return error_set(err, STATUS_INVALID, "%s must be %u numbers", entry->name, entry->count);
         if (!json_is_number(number))
-            return error_set(err, STATUS_INVALID, "must be a number");
+            return error_set(err, STATUS_INVALID, "%s must be a number", entry->name);
         TRY(field_check_number(entry, json_number_value(number), err));
         field_set_number(entry, item, i, json_number_value(number));
     }
@@ -70,7 +71,7 @@ static status numbers_from_json(const field *entry, void *item, const json_t *va
 static status choice_from_json(const field *entry, const json_t *value, uint32_t *choice, error *err)
 {
     char listed[sizeof err->message] = "";
-    for (uint32_t i = 0; entry->names[i]; i++) {
+    for (uint32_t i = (uint32_t)entry->least; entry->names[i]; i++) {
         if (json_is_string(value) && strcmp(json_string_value(value), entry->names[i]) == 0) {
             *choice = i;
             return STATUS_OK;
@@ -78,13 +79,13 @@ static status choice_from_json(const field *entry, const json_t *value, uint32_t
         size_t end = strlen(listed);
         snprintf(listed + end, sizeof listed - end, "%s%s", end ? ", " : "", entry->names[i]);
     }
-    return error_set(err, STATUS_INVALID, "must be one of %s", listed);
+    return error_set(err, STATUS_INVALID, "%s must be one of %s", entry->name, listed);
 }
 
 static status choices_from_json(const field *entry, const json_t *value, uint32_t *bits, error *err)
 {
     if (!json_is_array(value))
-        return error_set(err, STATUS_INVALID, "must be a list");
+        return error_set(err, STATUS_INVALID, "%s must be a list", entry->name);
     *bits = 0;
     for (size_t i = 0; i < json_array_size(value); i++) {
         uint32_t bit = 0;
@@ -108,7 +109,7 @@ status field_from_json(const field *entry, void *item, const json_t *value, erro
     case FIELD_FLAG:
         /* Blender saves its custom flags as 0 and 1. */
         if (!json_is_boolean(value) && json_to_size(value, NO_INDEX) > 1)
-            return error_set(err, STATUS_INVALID, "must be true or false");
+            return error_set(err, STATUS_INVALID, "%s must be true or false", entry->name);
         *(bool *)place = json_is_true(value) || json_number_value(value) == 1;
         return STATUS_OK;
     case FIELD_CHOICE:
@@ -118,10 +119,10 @@ status field_from_json(const field *entry, void *item, const json_t *value, erro
     case FIELD_TEXT:
     case FIELD_ID:
         if (!json_is_string(value))
-            return error_set(err, STATUS_INVALID, "must be text");
+            return error_set(err, STATUS_INVALID, "%s must be text", entry->name);
         *(char **)place = text_copy(json_string_value(value));
-        return STATUS_OK;
+        return field_check(entry, item, err);
     default:
-        return error_set(err, STATUS_INVALID, "can be set only by an edit");
+        return error_set(err, STATUS_INVALID, "%s can be set only by an edit", entry->name);
     }
 }

@@ -117,44 +117,41 @@ static status object_read(gltf_reader *reader, const json_t *node, const gltf_no
     return gltf_read_extras(reader, node, object);
 }
 
-static status light_read_punctual(const json_t *entry, scene_light *light, error *err)
+static status light_read_type(const json_t *node, const json_t *entry, scene_light *light, error *err)
 {
-    if (json_text_is(entry, "type", "directional"))
+    const json_t *type = json_at(json_at(node, "extras/lumel_type") ? node : entry, "extras/lumel_type");
+    if (type)
+        TRY(field_from_json(field_named(SCENE_LIGHT, "type", NULL), light, type, err));
+    else if (json_text_is(entry, "type", "directional"))
         light->type = LIGHT_SUN;
     else if (json_text_is(entry, "type", "spot"))
         light->type = LIGHT_SPOT;
-    else if (!entry || json_text_is(entry, "type", "point"))
-        light->type = LIGHT_POINT;
-    else
-        return error_set(err, STATUS_INVALID,
-                         "light \"%s\": the type \"%s\" is not directional, point or spot", light->item.id,
+    else if (!json_text_is(entry, "type", "point"))
+        return error_set(err, STATUS_INVALID, "the type \"%s\" is not directional, point or spot",
                          json_text_at(entry, "type"));
+
+    const field_table *table = &kind_describe(SCENE_LIGHT)->table;
+    for (size_t i = 0; i < table->count; i++)
+        if (table->fields[i].light_types && field_applies(&table->fields[i], &light->item))
+            field_reset(&table->fields[i], light);
+    return STATUS_OK;
+}
+
+/* Committing drops what glTF says that the light's own type has no use for. */
+static status light_read(gltf_reader *reader, const json_t *node, const gltf_node *place, void *item)
+{
+    scene_light *light = item;
+    const json_t *entry = gltf_element(reader->document, GLTF_LIGHTS, json_size_at(node, GLTF_NODE_LIGHT, NO_INDEX));
+    if (light_read_type(node, entry, light, reader->err) != STATUS_OK)
+        return item_blame(SCENE_LIGHT, light->item.id, reader->err);
     json_floats_at(entry, "color", light->color.axis, 3);
     light->intensity = json_float_at(entry, "intensity", 1);
     light->range = json_float_at(entry, "range", 0);
     light->outer = json_float_at(entry, "spot/outerConeAngle", DEFAULT_OUTER_CONE);
     light->inner = MIN(json_float_at(entry, "spot/innerConeAngle", 0), light->outer);
-    return STATUS_OK;
-}
-
-static status light_read(gltf_reader *reader, const json_t *node, const gltf_node *place, void *item)
-{
-    scene_light *light = item;
-    const json_t *entry =
-        gltf_element(reader->document, GLTF_LIGHTS, json_size_at(node, GLTF_NODE_LIGHT, NO_INDEX));
-    TRY(light_read_punctual(entry, light, reader->err));
     light->position = place->world.translation;
     if (!json_at(node, "extras/lumel_direction") && !json_at(entry, "extras/lumel_direction"))
         light->rotation = gltf_orientation(&place->world);
-
-    /* What glTF said is dropped where the light's own type has no use for it. */
-    const json_t *type = json_at(json_at(node, "extras/lumel_type") ? node : entry, "extras/lumel_type");
-    if (type && field_from_json(field_named(SCENE_LIGHT, "type"), light, type, reader->err) != STATUS_OK)
-        return error_wrap(reader->err, "light \"%s\": lumel_type", light->item.id);
-    const field_table *table = &kind_describe(SCENE_LIGHT)->table;
-    for (size_t i = 0; i < table->count; i++)
-        if (!field_applies(&table->fields[i], &light->item))
-            field_reset(&table->fields[i], light);
 
     gltf_warn_of_extras(reader, entry, 1U << SCENE_LIGHT);
     TRY(gltf_read_extras(reader, entry, light));

@@ -1,7 +1,7 @@
-/* Reads a .gltf or .glb file as a scene. */
+/* Reads a .gltf or .glb file as a scene, and writes it back with its light-map UVs. */
 #pragma once
 
-#include "base/array.h"
+#include "atlas/layout.h"
 #include "scene/scene.h"
 
 typedef struct gltf_options {
@@ -12,3 +12,7 @@ typedef struct gltf_options {
  * `options` may be NULL. Appends to `warnings`, also when it fails; see text_array_free(). */
 status gltf_import(const char *path, const gltf_options *options, scene **imported, text_array *warnings,
                    error *err);
+
+/* Appends a .glb file: the scene's source with every edit applied and all else kept, and with the layout's UVs
+ * as TEXCOORD_1. The same scene and layout give the same bytes. */
+status gltf_export(const scene *snapshot, const layout *atlas_layout, byte_array *glb, error *err);

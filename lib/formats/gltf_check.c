@@ -224,6 +224,14 @@ static status check_path(checker *walk, const rule *applied, const char *path, c
     return STATUS_OK;
 }
 
+bool gltf_extension_is_known(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(known_extensions); i++)
+        if (strcmp(known_extensions[i], name) == 0)
+            return true;
+    return false;
+}
+
 static status check_required_extensions(checker *walk)
 {
     static const rule names = {"extensionsRequired/#", .type = TEXT};
@@ -231,10 +239,7 @@ static status check_required_extensions(checker *walk)
     const json_t *required = json_at(walk->root, "extensionsRequired");
     for (size_t i = 0; i < json_array_size(required); i++) {
         const char *name = json_string_value(json_array_get(required, i));
-        size_t known = 0;
-        while (known < COUNT_OF(known_extensions) && strcmp(known_extensions[known], name) != 0)
-            known++;
-        if (known == COUNT_OF(known_extensions))
+        if (!gltf_extension_is_known(name))
             return error_set(walk->err, STATUS_INVALID,
                              "needs the extension %s, which Lumel does not read; export the file without it",
                              name);

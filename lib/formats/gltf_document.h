@@ -14,6 +14,12 @@
 #define GLTF_TRANSMISSION "extensions/KHR_materials_transmission"
 #define GLTF_TEXTURE_TRANSFORM "extensions/KHR_texture_transform"
 
+enum {
+    GLTF_WRAP_REPEAT = 10497,
+    GLTF_WRAP_CLAMP = 33071,
+    GLTF_WRAP_MIRROR = 33648,
+};
+
 typedef struct gltf_document {
     json_t *root;
     byte_array binary;
@@ -39,6 +45,8 @@ json_t *gltf_scene(const gltf_document *document);
 const uint8_t *gltf_view_bytes(const gltf_document *document, size_t view, size_t *size);
 size_t gltf_view_add(gltf_document *document, const void *data, size_t size);
 
+/* Whether Lumel reads the extension, or knows that it changes nothing in diffuse light. */
+bool gltf_extension_is_known(const char *name);
 void gltf_extension_use(gltf_document *document, const char *name);
 void gltf_extension_drop(gltf_document *document, const char *name);
 

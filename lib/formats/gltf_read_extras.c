@@ -70,6 +70,9 @@ static status extra_read(gltf_reader *reader, const field *entry, const json_t *
     void *place = field_place(entry, item);
     bool is_profile = item->kind == SCENE_LIGHT && entry->offset == offsetof(scene_light, profile);
     bool is_image = entry->type == FIELD_ID && entry->target == SCENE_IMAGE;
+    if (!field_applies(entry, item))
+        return error_set(reader->err, STATUS_INVALID, "a light of type %s has no use for it; remove it or set lumel_type",
+                         light_type_names[((const scene_light *)item)->type]);
     if (json_is_null(value) || (!is_profile && !is_image))
         return field_from_json(entry, item, value, reader->err);
     field_reset(entry, item);
@@ -88,8 +91,9 @@ status gltf_read_extras(gltf_reader *reader, const json_t *owner, void *item)
     json_t *extras = json_at(owner, "extras");
     for (void *at = json_object_iter(extras); at; at = json_object_iter_next(extras, at)) {
         const char *name = field_name_of(json_object_iter_key(at));
-        const field *entry = name ? field_named(head->kind, name) : NULL;
-        if (entry && extra_read(reader, entry, json_object_iter_value(at), head) != STATUS_OK) {
+        const field *entry = name ? field_named(head->kind, name, head) : NULL;
+        bool is_read_already = head->kind == SCENE_LIGHT && entry && entry->offset == offsetof(scene_light, type);
+        if (entry && !is_read_already && extra_read(reader, entry, json_object_iter_value(at), head) != STATUS_OK) {
             error_prepend(reader->err, "%s", json_object_iter_key(at));
             return item_blame(head->kind, head->id, reader->err);
         }
@@ -104,7 +108,7 @@ void gltf_warn_of_extras(gltf_reader *reader, const json_t *owner, unsigned kind
         const char *name = field_name_of(json_object_iter_key(at));
         bool used = !name || strcmp(name, "lightmap") == 0 || strcmp(name, "type") == 0;
         for (scene_kind kind = 0; kind < SCENE_KIND_COUNT && !used; kind++)
-            used = (kinds >> kind & 1) && field_named(kind, name);
+            used = (kinds >> kind & 1) && field_named(kind, name, NULL);
         const char *owner_name = json_text_at(owner, "name");
         if (!used)
             ARRAY_PUSH(
@@ -125,7 +129,7 @@ status gltf_read_sky(gltf_reader *reader)
                  {"lumel_sky_rotation", "rotation"}};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const json_t *value = json_at(extras, parts[i].key);
-        if (value && extra_read(reader, field_named(SCENE_ENVIRONMENT, parts[i].field_name), value,
+        if (value && extra_read(reader, field_named(SCENE_ENVIRONMENT, parts[i].field_name, NULL), value,
                                 scene_draft_edit(reader->draft, SCENE_ENVIRONMENT, "")) != STATUS_OK)
             return error_wrap(reader->err, "%s", parts[i].key);
     }

@@ -2,11 +2,6 @@
 #include "formats/gltf_reader.h"
 #include "formats/image.h"
 
-enum {
-    SAMPLER_CLAMP = 33071,
-    SAMPLER_MIRROR = 33648,
-};
-
 #define DEFAULT_CUTOFF 0.5F
 
 static const json_t *albedo_texture_of(const json_t *material)
@@ -60,7 +55,7 @@ static bool image_load(gltf_reader *reader, size_t index)
 static texture_wrap wrap_of(const json_t *sampler, const char *key)
 {
     size_t mode = json_size_at(sampler, key, 0);
-    return mode == SAMPLER_CLAMP ? WRAP_CLAMP : mode == SAMPLER_MIRROR ? WRAP_MIRROR : WRAP_REPEAT;
+    return mode == GLTF_WRAP_CLAMP ? WRAP_CLAMP : mode == GLTF_WRAP_MIRROR ? WRAP_MIRROR : WRAP_REPEAT;
 }
 
 static vec2 vec2_at(const json_t *object, const char *path, float fallback)

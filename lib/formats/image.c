@@ -137,22 +137,24 @@ void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, by
     stbi_write_png_to_func(png_append, bytes, (int)width, (int)height, IMAGE_CHANNELS, pixels, 0);
 }
 
-status image_encode_exr(const float_image *image, bool with_alpha, byte_array *bytes, error *err)
+status image_encode_exr(const float_image *image, const char *names, byte_array *bytes, error *err)
 {
-    int channel_count = with_alpha ? IMAGE_CHANNELS : 3;
+    static const char order[] = "RGBA";
+    int channel_count = (int)strlen(names);
     size_t count = (size_t)image->width * image->height;
     float *storage = NEW(float, count *(size_t)channel_count);
     unsigned char *planes[IMAGE_CHANNELS];
     EXRChannelInfo channels[IMAGE_CHANNELS] = {0};
     float largest = 0;
     for (int plane = 0; plane < channel_count; plane++) {
-        int channel = channel_count - 1 - plane; /* the format sorts channels by name */
+        char name = names[channel_count - 1 - plane]; /* the format sorts channels by name */
+        ptrdiff_t channel = strchr(order, name) - order;
         float *values = storage + count * (size_t)plane;
         for (size_t pixel = 0; pixel < count; pixel++) {
             values[pixel] = image->pixels[pixel * IMAGE_CHANNELS + (size_t)channel];
             largest = MAX(largest, fabsf(values[pixel]));
         }
-        channels[plane].name[0] = "RGBA"[channel];
+        channels[plane].name[0] = name;
         planes[plane] = (unsigned char *)values;
     }
 
