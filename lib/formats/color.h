@@ -14,7 +14,8 @@
 static inline uint8_t srgb_encode(float linear)
 {
     float value = linear > 0 ? MIN(linear, 1) : 0;
-    value = value <= SRGB_KNEE ? SRGB_SLOPE * value : (1 + SRGB_OFFSET) * powf(value, 1 / SRGB_EXPONENT) - SRGB_OFFSET;
+    value = value <= SRGB_KNEE ? SRGB_SLOPE * value
+                               : (1 + SRGB_OFFSET) * powf(value, 1 / SRGB_EXPONENT) - SRGB_OFFSET;
     return (uint8_t)lroundf(value * UINT8_MAX);
 }
 

@@ -4,8 +4,8 @@
 #include "formats/json.h"
 #include "scene/fields.h"
 
-/* NULL if this kind of item has no such field. Where a name means different things to different types of light,
- * `item` decides; it may be NULL. */
+/* NULL if this kind of item has no such field. Where a name means different things to different types of
+ * light, `item` decides; it may be NULL. */
 const field *field_named(scene_kind kind, const char *name, const scene_item *item);
 
 /* NULL for a field that is not plain. */

@@ -141,7 +141,8 @@ static status light_read_type(const json_t *node, const json_t *entry, scene_lig
 static status light_read(gltf_reader *reader, const json_t *node, const gltf_node *place, void *item)
 {
     scene_light *light = item;
-    const json_t *entry = gltf_element(reader->document, GLTF_LIGHTS, json_size_at(node, GLTF_NODE_LIGHT, NO_INDEX));
+    const json_t *entry =
+        gltf_element(reader->document, GLTF_LIGHTS, json_size_at(node, GLTF_NODE_LIGHT, NO_INDEX));
     if (light_read_type(node, entry, light, reader->err) != STATUS_OK)
         return item_blame(SCENE_LIGHT, light->item.id, reader->err);
     json_floats_at(entry, "color", light->color.axis, 3);

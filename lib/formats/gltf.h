@@ -13,6 +13,6 @@ typedef struct gltf_options {
 status gltf_import(const char *path, const gltf_options *options, scene **imported, text_array *warnings,
                    error *err);
 
-/* Appends a .glb file: the scene's source with every edit applied and all else kept, and with the layout's UVs
- * as TEXCOORD_1. The same scene and layout give the same bytes. */
+/* Appends a .glb file: the scene's source with every edit applied and all else kept, and with the layout's
+ * UVs as TEXCOORD_1. The same scene and layout give the same bytes. */
 status gltf_export(const scene *snapshot, const layout *atlas_layout, byte_array *glb, error *err);

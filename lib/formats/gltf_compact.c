@@ -36,7 +36,8 @@ static bool *references_mark(const json_t *references, size_t count)
 }
 
 /* Replaces the array at `path` by its elements listed in `order`. Takes over `references`. */
-static void elements_reorder(gltf_document *document, const char *path, const index_array *order, json_t *references)
+static void elements_reorder(gltf_document *document, const char *path, const index_array *order,
+                             json_t *references)
 {
     size_t count = gltf_count(document, path);
     size_t *places = NEW(size_t, count);

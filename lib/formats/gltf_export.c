@@ -127,7 +127,8 @@ static status object_write(gltf_writer *writer, const void *item, error *err)
     json_t *node = node_for(writer, item, &object->transform,
                             before && !affine_same(&before->transform, &object->transform));
     json_put(node, "mesh", json_from_size(mesh));
-    if (before && (strcmp(before->mesh, object->mesh) != 0 || !gltf_is_unchanged(writer, SCENE_MESH, object->mesh))) {
+    if (before &&
+        (strcmp(before->mesh, object->mesh) != 0 || !gltf_is_unchanged(writer, SCENE_MESH, object->mesh))) {
         json_erase(node, "skin");
         json_erase(node, "weights");
     }
@@ -185,7 +186,8 @@ static void node_place(gltf_writer *writer, size_t index)
     const scene_object *object =
         scene_find(writer->snapshot, SCENE_OBJECT, gltf_asset_id(&writer->source, SCENE_OBJECT, index));
     if (object && !object->has_matrix)
-        gltf_node_set_pose(node_at(writer, index), (gltf_pose){object->translation, object->scale, object->rotation});
+        gltf_node_set_pose(node_at(writer, index),
+                           (gltf_pose){object->translation, object->scale, object->rotation});
     else
         gltf_node_set_transform(node_at(writer, index), &local);
 }
@@ -198,8 +200,8 @@ static void nodes_place(gltf_writer *writer)
         size_t index = tree->order.items[i];
         size_t parent = tree->nodes.items[index].parent;
         bool has_moved = !affine_same(&writer->wanted.items[index], &tree->nodes.items[index].world);
-        bool parent_has_moved =
-            parent != NO_INDEX && !affine_same(&writer->wanted.items[parent], &tree->nodes.items[parent].world);
+        bool parent_has_moved = parent != NO_INDEX &&
+                                !affine_same(&writer->wanted.items[parent], &tree->nodes.items[parent].world);
         if ((has_moved || parent_has_moved) && json_object_size(node_at(writer, index)) > 0)
             node_place(writer, index);
     }
@@ -207,10 +209,11 @@ static void nodes_place(gltf_writer *writer)
 
 static status writer_open(gltf_writer *writer, error *err)
 {
-    static const char blank[] = "{\"asset\": {\"version\": \"2.0\", \"generator\": \"Lumel\"}, \"scene\": 0, \"scenes\": [{}]}";
+    static const char blank[] =
+        "{\"asset\": {\"version\": \"2.0\", \"generator\": \"Lumel\"}, \"scene\": 0, \"scenes\": [{}]}";
     const blob *bytes = ((const scene_source *)scene_at(writer->snapshot, SCENE_SOURCE, 0))->document;
-    TRY(gltf_document_parse(bytes ? bytes->data : blank, bytes ? bytes->size : strlen(blank), NULL, writer->document,
-                            err));
+    TRY(gltf_document_parse(bytes ? bytes->data : blank, bytes ? bytes->size : strlen(blank), NULL,
+                            writer->document, err));
     text_array warnings = {0}; /* the import gave them already */
     status result = gltf_asset_read(&writer->source, NULL, &warnings, err);
     text_array_free(&warnings);
@@ -220,7 +223,8 @@ static status writer_open(gltf_writer *writer, error *err)
         writer->indices[kind] = json_object();
         for (size_t i = 0; i < writer->source.ids[kind].count; i++)
             if (gltf_asset_id(&writer->source, kind, i))
-                json_object_set_new(writer->indices[kind], gltf_asset_id(&writer->source, kind, i), json_from_size(i));
+                json_object_set_new(writer->indices[kind], gltf_asset_id(&writer->source, kind, i),
+                                    json_from_size(i));
     }
     for (size_t i = 0; i < writer->source.tree.nodes.count; i++)
         ARRAY_PUSH(writer->wanted, writer->source.tree.nodes.items[i].world);

@@ -69,8 +69,8 @@ static void second_uvs_vacate(gltf_document *document)
         json_t *primitive = json_array_get(primitives, i);
         size_t material = json_size_at(primitive, "material", NO_INDEX);
         size_t uvs = json_size_at(primitive, "attributes/TEXCOORD_1", NO_INDEX);
-        bool may_sample =
-            (material != NO_INDEX && follows[material]) || json_at(primitive, "extensions/KHR_materials_variants");
+        bool may_sample = (material != NO_INDEX && follows[material]) ||
+                          json_at(primitive, "extensions/KHR_materials_variants");
         if (may_sample && uvs != NO_INDEX)
             gltf_set_uvs(primitive, free_set, uvs);
     }
@@ -84,7 +84,8 @@ static float vec2_axis(vec2 value, int axis)
 }
 
 /* Whether the unwrap is the mesh's own UV set, only scaled and shifted. The user's values are then kept. */
-static bool mapping_fit(const scene_mesh *mesh, const blob *set, const layout_unwrap *unwrap, uv_mapping *mapping)
+static bool mapping_fit(const scene_mesh *mesh, const blob *set, const layout_unwrap *unwrap,
+                        uv_mapping *mapping)
 {
     if (!set || unwrap->piece_count != 1)
         return false;
@@ -121,11 +122,11 @@ typedef struct vertex_split {
 } vertex_split;
 
 /* Splits the triangles that lie in `piece`. `first` is the number of the primitive's first triangle. */
-static vertex_split vertices_split(const index_array *corners, size_t vertex_count, const layout_unwrap *unwrap,
-                                   size_t first, uint32_t piece)
+static vertex_split vertices_split(const index_array *corners, size_t vertex_count,
+                                   const layout_unwrap *unwrap, size_t first, uint32_t piece)
 {
     vertex_split split = {0};
-    index_array earlier = {0};                       /* for each new vertex, the copy before it */
+    index_array earlier = {0};                      /* for each new vertex, the copy before it */
     uint32_t *latest = NEW(uint32_t, vertex_count); /* for each old vertex, 1 + its latest copy */
     layout_size size = unwrap->pieces[piece];
     for (size_t corner = 0; corner < corners->count; corner++) {
@@ -152,7 +153,8 @@ static vertex_split vertices_split(const index_array *corners, size_t vertex_cou
     return split;
 }
 
-static status attributes_select(gltf_document *document, json_t *attributes, const index_array *vertices, error *err)
+static status attributes_select(gltf_document *document, json_t *attributes, const index_array *vertices,
+                                error *err)
 {
     for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at)) {
         size_t added = 0;
@@ -162,7 +164,8 @@ static status attributes_select(gltf_document *document, json_t *attributes, con
     return STATUS_OK;
 }
 
-static status primitive_rebuild(gltf_document *document, json_t *primitive, const vertex_split *split, error *err)
+static status primitive_rebuild(gltf_document *document, json_t *primitive, const vertex_split *split,
+                                error *err)
 {
     json_erase(primitive, "attributes/TEXCOORD_1");
     TRY(attributes_select(document, json_at(primitive, "attributes"), &split->sources, err));
@@ -192,14 +195,17 @@ static status primitive_unwrap(gltf_document *document, const json_t *original, 
 {
     index_array corners = {0};
     size_t vertex_count = gltf_vertex_count(document, original);
-    status result = gltf_corner_count(document, original) ? gltf_corners_read(document, original, &corners, err) : STATUS_OK;
+    status result = gltf_corner_count(document, original)
+                        ? gltf_corners_read(document, original, &corners, err)
+                        : STATUS_OK;
     vertex_split split = {0};
     if (result == STATUS_OK && corners.count > 0)
         split = vertices_split(&corners, vertex_count, unwrap, first, piece);
     if (split.indices.count > 0 || (corners.count == 0 && piece == 0)) {
         json_t *primitive = json_deep_copy(original);
         json_push(mesh, "primitives", primitive);
-        bool is_whole = !split.has_copies && split.indices.count == corners.count && split.sources.count == vertex_count;
+        bool is_whole =
+            !split.has_copies && split.indices.count == corners.count && split.sources.count == vertex_count;
         if (split.indices.count > 0 && is_whole)
             primitive_extend(document, primitive, &split);
         else if (split.indices.count > 0)
@@ -222,13 +228,15 @@ static status piece_write(gltf_writer *writer, size_t origin, const layout_unwra
     *added = gltf_mesh_add(writer, mesh, origin);
     size_t first = 0;
     for (size_t i = 0; i < json_array_size(primitives); i++) {
-        TRY(primitive_unwrap(writer->document, json_array_get(primitives, i), unwrap, first, piece, mesh, err));
+        TRY(primitive_unwrap(writer->document, json_array_get(primitives, i), unwrap, first, piece, mesh,
+                             err));
         first += gltf_corner_count(writer->document, json_array_get(primitives, i)) / 3;
     }
     return STATUS_OK;
 }
 
-/* A copy of the mesh whose TEXCOORD_1 is the set that the scene knows as `set`; NO_INDEX if a primitive lacks it. */
+/* A copy of the mesh whose TEXCOORD_1 is the set that the scene knows as `set`; NO_INDEX if a primitive lacks
+ * it. */
 static size_t own_uvs_write(gltf_writer *writer, size_t origin, size_t set)
 {
     json_t *mesh = json_deep_copy(gltf_element(writer->document, "meshes", origin));
@@ -237,7 +245,8 @@ static size_t own_uvs_write(gltf_writer *writer, size_t origin, size_t set)
         json_t *primitive = json_array_get(primitives, i);
         if (gltf_corner_count(writer->document, primitive) == 0)
             continue;
-        const json_t *material = gltf_element(writer->document, "materials", json_size_at(primitive, "material", NO_INDEX));
+        const json_t *material =
+            gltf_element(writer->document, "materials", json_size_at(primitive, "material", NO_INDEX));
         char *path = text_format("attributes/TEXCOORD_%zu", set ? gltf_second_uv_set(material) : 0);
         size_t uvs = json_size_at(primitive, path, NO_INDEX);
         free(path);
@@ -252,13 +261,13 @@ static size_t own_uvs_write(gltf_writer *writer, size_t origin, size_t set)
 
 static json_t *piece_describe(size_t mesh, uv_mapping mapping)
 {
-    return json_pack("{sI so so}", "mesh", (json_int_t)mesh, "scale", json_from_floats(mapping.scale, 2), "offset",
-                     json_from_floats(mapping.offset, 2));
+    return json_pack("{sI so so}", "mesh", (json_int_t)mesh, "scale", json_from_floats(mapping.scale, 2),
+                     "offset", json_from_floats(mapping.offset, 2));
 }
 
 /* Appends to `pieces` each piece's glTF mesh and uv_mapping. */
-static status pieces_write(gltf_writer *writer, size_t origin, const scene_mesh *mesh, const layout_unwrap *unwrap,
-                           json_t *pieces, error *err)
+static status pieces_write(gltf_writer *writer, size_t origin, const scene_mesh *mesh,
+                           const layout_unwrap *unwrap, json_t *pieces, error *err)
 {
     for (size_t set = 2; set-- > 0;) {
         uv_mapping mapping;
@@ -273,7 +282,8 @@ static status pieces_write(gltf_writer *writer, size_t origin, const scene_mesh 
         size_t added = 0;
         TRY(piece_write(writer, origin, unwrap, piece, &added, err));
         layout_size size = unwrap->pieces[piece];
-        json_array_append_new(pieces, piece_describe(added, (uv_mapping){.scale = {(float)size.width, (float)size.height}}));
+        json_array_append_new(
+            pieces, piece_describe(added, (uv_mapping){.scale = {(float)size.width, (float)size.height}}));
     }
     return STATUS_OK;
 }
@@ -285,9 +295,9 @@ static void node_light(json_t *node, const json_t *piece, layout_place place, la
     json_floats_at(piece, "offset", mapping.offset, 2);
     json_put(node, "mesh", json_copy(json_at(piece, "mesh")));
     json_put(gltf_extras_of(node), "lumel_lightmap",
-             json_pack("{si s[ff] s[ff]}", "page", (int)place.page, "scale", (double)mapping.scale[0] / page.width,
-                       (double)mapping.scale[1] / page.height, "offset",
-                       (place.x + (double)mapping.offset[0]) / page.width,
+             json_pack("{si s[ff] s[ff]}", "page", (int)place.page, "scale",
+                       (double)mapping.scale[0] / page.width, (double)mapping.scale[1] / page.height,
+                       "offset", (place.x + (double)mapping.offset[0]) / page.width,
                        (place.y + (double)mapping.offset[1]) / page.height));
 }
 
@@ -304,7 +314,8 @@ static json_t *child_add(gltf_writer *writer, size_t parent, const scene_object 
     return child;
 }
 
-static status object_light(gltf_writer *writer, const layout *atlas_layout, const layout_object *placed, error *err)
+static status object_light(gltf_writer *writer, const layout *atlas_layout, const layout_object *placed,
+                           error *err)
 {
     const scene_object *object = scene_find(writer->snapshot, SCENE_OBJECT, placed->id);
     const scene_mesh *mesh = object ? scene_find(writer->snapshot, SCENE_MESH, object->mesh) : NULL;

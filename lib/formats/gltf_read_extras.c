@@ -71,7 +71,8 @@ static status extra_read(gltf_reader *reader, const field *entry, const json_t *
     bool is_profile = item->kind == SCENE_LIGHT && entry->offset == offsetof(scene_light, profile);
     bool is_image = entry->type == FIELD_ID && entry->target == SCENE_IMAGE;
     if (!field_applies(entry, item))
-        return error_set(reader->err, STATUS_INVALID, "a light of type %s has no use for it; remove it or set lumel_type",
+        return error_set(reader->err, STATUS_INVALID,
+                         "a light of type %s has no use for it; remove it or set lumel_type",
                          light_type_names[((const scene_light *)item)->type]);
     if (json_is_null(value) || (!is_profile && !is_image))
         return field_from_json(entry, item, value, reader->err);
@@ -92,8 +93,10 @@ status gltf_read_extras(gltf_reader *reader, const json_t *owner, void *item)
     for (void *at = json_object_iter(extras); at; at = json_object_iter_next(extras, at)) {
         const char *name = field_name_of(json_object_iter_key(at));
         const field *entry = name ? field_named(head->kind, name, head) : NULL;
-        bool is_read_already = head->kind == SCENE_LIGHT && entry && entry->offset == offsetof(scene_light, type);
-        if (entry && !is_read_already && extra_read(reader, entry, json_object_iter_value(at), head) != STATUS_OK) {
+        bool is_read_already =
+            head->kind == SCENE_LIGHT && entry && entry->offset == offsetof(scene_light, type);
+        if (entry && !is_read_already &&
+            extra_read(reader, entry, json_object_iter_value(at), head) != STATUS_OK) {
             error_prepend(reader->err, "%s", json_object_iter_key(at));
             return item_blame(head->kind, head->id, reader->err);
         }

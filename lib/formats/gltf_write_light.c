@@ -1,4 +1,5 @@
-/* Writes a light as the nearest punctual one, for other programs, with extras for all the rest; and the sky. */
+/* Writes a light as the nearest punctual one, for other programs, with extras for all the rest; and the sky.
+ */
 #include "formats/gltf_writer.h"
 
 #include <string.h>
@@ -9,7 +10,9 @@ static json_t *punctual_describe(const scene_light *light, const json_t *before)
     gltf_erase_extras(entry, SCENE_LIGHT);
     json_erase(entry, "range");
     json_erase(entry, "spot");
-    const char *type = light->type == LIGHT_SUN ? "directional" : light->type == LIGHT_POINT ? "point" : "spot";
+    const char *type = light->type == LIGHT_SUN     ? "directional"
+                       : light->type == LIGHT_POINT ? "point"
+                                                    : "spot";
     json_put(entry, "type", json_string(type));
 
     float peak = MAX(vec3_largest(light->color), 1); /* glTF's colours end at 1 */

@@ -57,7 +57,8 @@ status gltf_embed_image(gltf_writer *writer, const char *id, json_t **value, err
             TRY(exr_of(image, &bytes, err));
         else
             bytes = png_of(image);
-        json_object_set_new(embedded, id, json_pack("{ss so}", "name", id, "bufferView", view_of(writer, bytes)));
+        json_object_set_new(embedded, id,
+                            json_pack("{ss so}", "name", id, "bufferView", view_of(writer, bytes)));
     }
     *value = json_deep_copy(json_object_get(embedded, id));
     return STATUS_OK;
@@ -81,9 +82,11 @@ static size_t texture_add(gltf_writer *writer, const scene_texture *texture)
         gltf_index_set(writer, &image->item, index);
         image_write(writer, image, index);
     }
-    size_t sampler = json_push(root, "samplers", json_pack("{si si}", "wrapS", sampler_wraps[texture->wrap_s], "wrapT",
-                                                           sampler_wraps[texture->wrap_t]));
-    return json_push(root, "textures", json_pack("{sI sI}", "source", (json_int_t)index, "sampler", (json_int_t)sampler));
+    size_t sampler = json_push(root, "samplers",
+                               json_pack("{si si}", "wrapS", sampler_wraps[texture->wrap_s], "wrapT",
+                                         sampler_wraps[texture->wrap_t]));
+    return json_push(root, "textures",
+                     json_pack("{sI sI}", "source", (json_int_t)index, "sampler", (json_int_t)sampler));
 }
 
 static void texture_write(gltf_writer *writer, json_t *entry, const char *path, const scene_texture *texture)
@@ -99,8 +102,8 @@ static void texture_write(gltf_writer *writer, json_t *entry, const char *path, 
     float scale[] = {texture->scale.x, texture->scale.y};
     if (offset[0] != 0 || offset[1] != 0 || scale[0] != 1 || scale[1] != 1 || texture->rotation != 0) {
         json_put(use, GLTF_TEXTURE_TRANSFORM,
-                 json_pack("{so so so}", "offset", json_from_floats(offset, 2), "scale", json_from_floats(scale, 2),
-                           "rotation", json_from_float(texture->rotation)));
+                 json_pack("{so so so}", "offset", json_from_floats(offset, 2), "scale",
+                           json_from_floats(scale, 2), "rotation", json_from_float(texture->rotation)));
         gltf_extension_use(writer->document, "KHR_texture_transform");
     }
     json_put(entry, path, use);
@@ -140,7 +143,8 @@ static void emission_write(gltf_writer *writer, json_t *entry, vec3 emission)
 static void material_patch(gltf_writer *writer, json_t *entry, const scene_material *material,
                            const scene_material *before)
 {
-    static const char *const alpha_modes[] = {[ALPHA_OPAQUE] = "OPAQUE", [ALPHA_MASK] = "MASK", [ALPHA_BLEND] = "BLEND"};
+    static const char *const alpha_modes[] = {
+        [ALPHA_OPAQUE] = "OPAQUE", [ALPHA_MASK] = "MASK", [ALPHA_BLEND] = "BLEND"};
     albedo_write(writer, entry, material, before);
     if (differs(material, before, "emission"))
         emission_write(writer, entry, material->emission);
@@ -155,7 +159,8 @@ static void material_patch(gltf_writer *writer, json_t *entry, const scene_mater
     if (differs(material, before, "transmission"))
         json_put(entry, GLTF_TRANSMISSION "/transmissionFactor", json_from_float(material->transmission));
     if (differs(material, before, "transmission_texture"))
-        texture_write(writer, entry, GLTF_TRANSMISSION "/transmissionTexture", &material->transmission_texture);
+        texture_write(writer, entry, GLTF_TRANSMISSION "/transmissionTexture",
+                      &material->transmission_texture);
     if (json_at(entry, GLTF_TRANSMISSION))
         gltf_extension_use(writer->document, "KHR_materials_transmission");
 
@@ -177,11 +182,13 @@ static void material_write(gltf_writer *writer, const scene_material *material)
     scene_material *blank = scene_item_create(SCENE_MATERIAL, material->item.id);
     blank->albedo = vec3_splat(1);
     if (!before) {
-        json_t *entry = json_pack("{ss s{si}}", "name", material->item.id, "pbrMetallicRoughness", "metallicFactor", 0);
+        json_t *entry =
+            json_pack("{ss s{si}}", "name", material->item.id, "pbrMetallicRoughness", "metallicFactor", 0);
         gltf_index_set(writer, &material->item, json_push(writer->document->root, "materials", entry));
     }
     size_t index = gltf_index_of(writer, SCENE_MATERIAL, material->item.id);
-    material_patch(writer, gltf_element(writer->document, "materials", index), material, before ? before : blank);
+    material_patch(writer, gltf_element(writer->document, "materials", index), material,
+                   before ? before : blank);
     scene_item_release(blank);
 }
 

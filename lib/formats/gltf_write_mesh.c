@@ -68,7 +68,8 @@ static json_t *run_write(gltf_document *document, const scene_mesh *mesh, mesh_p
     bool is_flat = false;
     for (size_t i = 0; i < run.count; i++) {
         indices[i] = mesh_vertex(mesh, run.start + i);
-        is_flat = is_flat || (mesh->normals && vec3_largest(((const vec3 *)mesh->normals->data)[indices[i]]) == 0);
+        is_flat =
+            is_flat || (mesh->normals && vec3_largest(((const vec3 *)mesh->normals->data)[indices[i]]) == 0);
     }
     if (is_flat)
         json_erase(primitive, "attributes/NORMAL");
@@ -100,7 +101,8 @@ static size_t geometry_write(gltf_writer *writer, const scene_mesh *mesh, const 
     return gltf_mesh_add(writer, entry, origin);
 }
 
-/* A mesh with the right triangles. Its primitives are the runs, unless it is the source's and has no parts. */
+/* A mesh with the right triangles. Its primitives are the runs, unless it is the source's and has no parts.
+ */
 static size_t geometry_of(gltf_writer *writer, const scene_mesh *mesh, const part_array *runs)
 {
     if (gltf_is_unchanged(writer, SCENE_MESH, mesh->item.id))
@@ -111,7 +113,8 @@ static size_t geometry_of(gltf_writer *writer, const scene_mesh *mesh, const par
     return json_to_size(json_object_get(written, mesh->item.id), NO_INDEX);
 }
 
-static void materials_assign(gltf_writer *writer, json_t *entry, const scene_object *object, const part_array *runs)
+static void materials_assign(gltf_writer *writer, json_t *entry, const scene_object *object,
+                             const part_array *runs)
 {
     const json_t *primitives = json_at(entry, "primitives");
     size_t run = 0;
@@ -140,7 +143,8 @@ size_t gltf_write_mesh(gltf_writer *writer, const scene_object *object)
         char *key = json_dumps(dressed, JSON_COMPACT);
         json_t *written = json_object_ensure(writer->written, "meshes");
         if (!json_object_get(written, key))
-            json_object_set_new(written, key, json_from_size(gltf_mesh_add(writer, json_incref(dressed), index)));
+            json_object_set_new(written, key,
+                                json_from_size(gltf_mesh_add(writer, json_incref(dressed), index)));
         index = json_to_size(json_object_get(written, key), NO_INDEX);
         free(key);
     }
