@@ -1,0 +1,93 @@
+/* All of a texel's light but the direct term, by path tracing, and the measure of both terms' noise. The fourth
+ * channel is as in the direct term. */
+
+/* The texels of a block, numbered so that every aligned run of them is a compact rectangle. */
+INLINE uint lane_morton(uint lane)
+{
+    uint x = lane % BLOCK_SIDE, y = lane / BLOCK_SIDE;
+    return (x & 1) | (y & 1) << 1 | (x & 2) << 1 | (y & 2) << 2 | (x & 4) << 2 | (y & 4) << 3;
+}
+
+typedef struct estimate {
+    float3 irradiance;
+    float3 flow; /* direction times luminance */
+    float openness;
+} estimate;
+
+INLINE void estimate_add(estimate *sum, float3 direction, float3 irradiance)
+{
+    sum->irradiance += irradiance;
+    sum->flow += direction * luminance(irradiance);
+}
+
+INLINE estimate texel_estimate(world *w, const place *at, sampler *numbers)
+{
+    estimate sum = {(float3)(0), (float3)(0), 0};
+    ray first = ray_make(at->position, place_scatter(at, sampler_next(numbers)), FAR_AWAY, at->viewer);
+    if (w->frame->has_far_lamps) {
+        arrival sample = far_lamps_sample(w, at, sampler_next(numbers));
+        estimate_add(&sum, sample.direction, arrival_irradiance(&sample, at));
+    }
+    for (uint kind = 0; kind < GLOW_KINDS; kind++) {
+        if (glow_is_aimed_at(w, kind)) {
+            arrival sample = glow_sample(w, kind, at, sampler_next(numbers));
+            estimate_add(&sum, sample.direction, arrival_irradiance(&sample, at));
+        }
+    }
+    path followed = path_follow(w, *at, first, w->frame->bounces, numbers);
+    estimate_add(&sum, first.direction, followed.radiance * PI);
+    sum.openness = followed.first_distance > w->frame->ao_distance;
+    return sum;
+}
+
+/* A block's texels share one sequence each round, so that the errors of neighbours cancel in the filter. Samples
+ * enter the mean one by one, so that it cannot matter how a round is cut into jobs. */
+KERNEL(sample_bounce, LANES)
+{
+    uint texel = job->id * LANES + lane;
+    if (!texel_is_sampled(w, texel))
+        return;
+    place at = texel_place(w, texel);
+    uint round_start = 0;
+    while (round_start + round_size(round_start) <= job->first)
+        round_start += round_size(round_start);
+    uint seed = hash_pair(block_seed(w, job->id), ~round_start);
+    uint first_index = lane_morton(lane) * round_size(round_start) - round_start;
+
+    bool is_new = mean_is_new(w, job);
+    float4 mean = is_new ? (float4)(0) : w->bounce[texel], extra = 0;
+    if (w->frame->has_extras && !is_new)
+        extra = (float4)(load3(w->extras[texel].bounce_flow), w->extras[texel].openness);
+    for (uint sample = job->first; sample < job->first + job->count; sample++) {
+        sampler numbers = sampler_make(seed, first_index + sample);
+        estimate found = texel_estimate(w, &at, &numbers);
+        if (!(sum3(found.irradiance) < 1e30F))
+            found.irradiance = found.flow = 0;
+        float weight = batch_weight(w, sample, 1), side = sample & FIRST_ROUND / 2 ? -1.0F : 1.0F;
+        mean += ((float4)(found.irradiance, side * luminance(found.irradiance)) - mean) * weight;
+        extra += ((float4)(found.flow, found.openness) - extra) * weight;
+    }
+    w->bounce[texel] = mean;
+    if (w->frame->has_extras)
+        w->extras[texel].bounce_flow = store3(extra.xyz), w->extras[texel].openness = extra.w;
+}
+
+/* The job's value becomes the root mean square of one term's noise, relative to all the light of each texel. */
+KERNEL(measure_noise, 1)
+{
+    bool is_direct = job->flags & JOB_DIRECT;
+    uint first = job->id * LANES, count = 0;
+    float ambient = 0, sum = 0;
+    for (uint texel = first; texel < first + LANES; texel++)
+        if (texel_is_sampled(w, texel))
+            ambient += luminance(is_direct ? load3(w->coarse[texel]) : w->bounce[texel].xyz), count++;
+    ambient = ambient / (float)count + w->frame->darkness + 1e-30F;
+
+    for (uint texel = first; texel < first + LANES; texel++) {
+        if (texel_is_sampled(w, texel)) {
+            float4 direct = w->direct[texel];
+            sum += square((is_direct ? direct.w : w->bounce[texel].w) / (luminance(direct.xyz) + ambient));
+        }
+    }
+    job->value = sqrt(sum / (float)count);
+}

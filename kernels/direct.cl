@@ -1,0 +1,135 @@
+/* The direct light of suns and near lamps, summed over all of them at each texel. It is never filtered: samples
+ * spread over the texel smooth the edges of shadows. The fourth channel is the luminance of one half of the
+ * samples less that of the other, which measures the noise. */
+
+#define AUDIT_SAMPLES 2
+/* In texels. A little under one, since bilinear filtering blurs too. */
+#define SHADOW_FOOTPRINT 0.8F
+
+/* A point of the texel that nothing separates from its middle. */
+INLINE float3 texel_point(__global const texel_record *record, float2 random)
+{
+    uint4 bytes = (uint4)(record->clearances) >> (uint4)(0, 8, 16, 24) & 0xff;
+    float2 offset = random - 0.5F;
+    offset *= (float2)(offset.x > 0 ? bytes.x : bytes.z, offset.y > 0 ? bytes.y : bytes.w) * (SHADOW_FOOTPRINT / 255);
+    return load3(record->position) + load3(record->axes[0]) * offset.x + load3(record->axes[1]) * offset.y;
+}
+
+INLINE float light_direct_share(__global const light_record *light, float3 position)
+{
+    if (!(light->flags & LIGHT_IS_DIRECT) && light->channel == NONE)
+        return 0;
+    float3 apart = load3(light->frame.translation) - position;
+    return dot3(apart, apart) < square(light->near_radius) ? light_near_share(light, position) : 0.0F;
+}
+
+INLINE arrival direct_arrival(const world *w, __global const light_record *light, uint texel, const place *at,
+                              uint index, bool is_centred, ray *shadow)
+{
+    uint seed = hash_pair(block_seed(w, texel / LANES), texel % LANES) + light->seed;
+    sampler numbers = sampler_make(seed, index);
+    float3 eye = is_centred ? at->position : texel_point(w->texels + texel, sampler_next(&numbers));
+    float2 random = light->flags & LIGHT_IS_SOFT ? sampler_next(&numbers) : (float2)(0);
+    return light_arrival(w, light, at, eye, random, shadow);
+}
+
+/* How a batch of samples enters a running mean. */
+INLINE float batch_weight(const world *w, uint before, uint count)
+{
+    return w->frame->blend > 0 ? w->frame->blend : (float)count / (float)(before + count);
+}
+
+/* A mean starts afresh with the first sample; a running average only when its texel is new. */
+INLINE bool mean_is_new(const world *w, __global const job_record *job)
+{
+    return w->frame->blend > 0 ? job->flags & JOB_DROP : job->first == 0;
+}
+
+KERNEL(sample_direct, LANES)
+{
+    uint texel = job->id * LANES + lane;
+    if (!texel_is_sampled(w, texel))
+        return;
+    float4 sum = 0;
+    float3 flow = 0;
+    lanes4 visible = {(float4)(0)};
+    for (__global const light_record *light = w->lights; light < w->lights + w->frame->light_count; light++) {
+        float share = light_direct_share(light, load3(w->texels[texel].position));
+        if (share <= 0)
+            continue;
+        place at = texel_place(w, texel);
+        for (uint i = 0; i < job->count; i++) {
+            ray shadow;
+            arrival sample = direct_arrival(w, light, texel, &at, job->first + i, job->flags & JOB_CENTRED, &shadow);
+            float3 irradiance = arrival_irradiance(&sample, &at);
+            if (largest(irradiance) <= 0) {
+                if (light->beam < BEAM_RECTANGLE)
+                    break;
+                continue;
+            }
+            float3 visibility = light_visibility(w, light, &shadow);
+            irradiance *= visibility * (light->flags & LIGHT_IS_DIRECT ? share : 0.0F);
+            float brightness = luminance(irradiance), side = 2 * i < job->count ? 1.0F : -1.0F;
+            sum += (float4)(irradiance, side * brightness);
+            flow += sample.direction * brightness;
+            if (light->channel != NONE)
+                visible.lane[light->channel] += luminance(visibility);
+        }
+    }
+
+    bool is_new = mean_is_new(w, job);
+    float weight = batch_weight(w, job->first, job->count), scale = weight / (float)job->count;
+    w->direct[texel] = (is_new ? (float4)(0) : w->direct[texel] * (1 - weight)) + sum * scale;
+    if (w->frame->has_extras) {
+        __global extras_record *extras = w->extras + texel;
+        extras->direct_flow = store3((is_new ? (float3)(0) : load3(extras->direct_flow) * (1 - weight)) + flow * scale);
+        vstore4((is_new ? (float4)(0) : vload4(0, extras->visibility) * (1 - weight)) + visible.all * scale, 0, extras->visibility);
+    }
+}
+
+/* How far from the middle ray the other shadow rays of a texel can pass the changed boxes. */
+INLINE float shadow_width(const world *w, __global const light_record *light, uint texel)
+{
+    float width = block_instance(w, texel / LANES)->texel_size;
+    if (light->beam >= BEAM_RECTANGLE)
+        return width + 2 * (light->extent.x + light->extent.y);
+    if (light->beam != BEAM_SUN)
+        return width + 2 * light->radius;
+    float furthest = 0;
+    for (uint i = 0; i < w->frame->change_count && light->radius > 0; i++) {
+        float3 position = load3(w->texels[texel].position);
+        furthest = greater(furthest, length3(GREATER(load3(w->changes[i].high) - position, position - load3(w->changes[i].low))));
+    }
+    return width + 2 * light->radius * furthest;
+}
+
+/* Reports 1 if the edit can have changed the block's direct light: a shadow ray passes the edit, or belongs to a
+ * light that was edited, and nothing that stayed as it was blocks it. */
+KERNEL(audit_direct, LANES)
+{
+    uint texel = job->id * LANES + lane, light_count = w->frame->light_count;
+    if (job->found || !texel_is_sampled(w, texel))
+        return;
+    place at = texel_place(w, texel);
+    for (uint index = w->frame->change_count ? 0 : light_count; index < light_count + w->frame->suspect_count; index++) {
+        __global const light_record *light = w->lights + index;
+        bool is_suspect = index >= light_count;
+        if (light_direct_share(light, at.position) <= 0 || !(is_suspect || (light->flags & LIGHT_HAS_SHADOWS)))
+            continue;
+        float3 towards = light->beam == BEAM_SUN ? load3(light->frame.column[2]) : load3(light->frame.translation) - at.position;
+        if (!is_suspect && !change_is_crossed(w, at.position, towards, light->beam == BEAM_SUN ? FAR_AWAY : 1, shadow_width(w, light, texel)))
+            continue;
+
+        for (uint i = 0; i < AUDIT_SAMPLES; i++) {
+            ray shadow;
+            arrival sample = direct_arrival(w, light, texel, &at, i, false, &shadow);
+            if (largest(arrival_irradiance(&sample, &at)) <= 0)
+                continue;
+            if (largest(light_visibility(w, light, &shadow)) > 0 ||
+                change_is_near(w, shadow.origin + shadow.direction * shadow.end, shadow.end * 1e-5F)) {
+                job_report(job, 1);
+                return;
+            }
+        }
+    }
+}

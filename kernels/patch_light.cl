@@ -1,0 +1,314 @@
+/* What each patch sees: its links to other patches, and the light that comes to it straight from a source. Its
+ * rays are fixed, so an edit retraces only those that it crosses, and what changes is free of noise. */
+
+/* A link's length is FAR_AWAY if it meets nothing. It is negative if the link must be retraced to know its light,
+ * having met something that emits or is see-through. */
+
+#define AIMED_SAMPLES 16
+#define SPREAD_SAMPLES 4 /* for suns, whose shadows are sharp, and for soft lights */
+/* A lamp is always tested within this many near radii, and by chance beyond. */
+#define CERTAIN_RADII 2.0F
+
+typedef struct lookout {
+    place at;
+    basis axes;  /* turned by a chance angle about the normal */
+    float shift; /* of the links' elevations, in [0, 1) */
+    uint seed;
+    float3 low, high; /* its reach */
+} lookout;
+
+INLINE lookout lookout_make(const world *w, uint patch)
+{
+    __global const instance_record *instance = patch_instance(w, patch);
+    lookout view;
+    view.at = patch_place(w, patch);
+    uint number = patch - instance->first_patch + instance->seed;
+    view.seed = hash(number);
+    /* Neighbours in the numbering are neighbours in space, and the R2 sequence makes them cover each other's gaps. */
+    view.shift = unit_float(number * 0xc13fa9a9U);
+    float2 turn = circle_point(unit_float(number * 0x91e10da5U));
+    basis around = basis_around(view.at.normal);
+    view.axes.x = around.x * turn.x + around.y * turn.y;
+    view.axes.y = around.y * turn.x - around.x * turn.y;
+    view.axes.z = around.z;
+    view.low = load3(w->patches[patch].reach.low), view.high = load3(w->patches[patch].reach.high);
+    return view;
+}
+
+INLINE void lookout_reach(lookout *view, float3 point, float margin)
+{
+    view->low = LESSER(view->low, point - margin);
+    view->high = GREATER(view->high, point + margin);
+}
+
+INLINE float3 link_direction(const lookout *view, uint link)
+{
+    float2 spot = (float2)(((float)link + view->shift) / PATCH_LINKS, fraction((float)link * GOLDEN_TURN));
+    return place_keep_outside(&view->at, basis_apply(view->axes, cosine_direction(spot)));
+}
+
+INLINE landing link_land(world *w, const lookout *view, uint link, ray *r)
+{
+    *r = ray_make(view->at.position, link_direction(view, link), FAR_AWAY, view->at.viewer);
+    return ray_land(w, r, &view->at, (float)AIMED_SAMPLES / PATCH_LINKS, unit_float(hash_pair(view->seed, link)));
+}
+
+INLINE float8 slab_distance(float plane, float origin, float8 direction)
+{
+    return (plane - origin) / (GREATER(direction, -direction) < 1e-18F ? (float8)(1e-18F) : direction);
+}
+
+/* A bit for each of eight links that crosses a changed box or ends within `margin` of one. */
+INLINE uint links_meet_change(const world *w, float3 origin, float8 x, float8 y, float8 z, float8 length, float margin)
+{
+    int8 met = 0;
+    for (uint i = 0; i < w->frame->change_count; i++) {
+        float3 low = load3(w->changes[i].low), high = load3(w->changes[i].high);
+        float8 entry = 0, exit = length;
+        int8 ends_near = -1;
+#define CLIP(axis) \
+    { \
+        float8 a = slab_distance(low.axis, origin.axis, axis), b = slab_distance(high.axis, origin.axis, axis); \
+        float8 end = origin.axis + axis * length, first = LESSER(a, b), last = GREATER(a, b); \
+        entry = GREATER(entry, first), exit = LESSER(exit, last); \
+        ends_near &= (end >= low.axis - margin) & (end <= high.axis + margin); \
+    }
+        CLIP(x) CLIP(y) CLIP(z)
+#undef CLIP
+        met |= (entry <= exit) | ends_near;
+    }
+    return MASK_OF_8(met);
+}
+
+/* link_direction() for eight links at a time: most of an edit's cost would go here otherwise. */
+INLINE ulong links_changed(const world *w, const lookout *view, __global const float *lengths, float margin)
+{
+    lanes8 cosines, sines;
+#pragma unroll
+    for (uint i = 0; i < 8; i++) {
+        float2 around = circle_point(fraction((float)i * GOLDEN_TURN));
+        cosines.lane[i] = around.x, sines.lane[i] = around.y;
+    }
+    const float2 advance = circle_point(fraction(8 * GOLDEN_TURN));
+    float8 cosine = cosines.all, sine = sines.all;
+    float3 face = view->at.face;
+
+    ulong changed = 0;
+    for (uint first = 0; first < PATCH_LINKS; first += 8) {
+        float8 spread = ((float8)(0, 1, 2, 3, 4, 5, 6, 7) + ((float)first + view->shift)) / PATCH_LINKS;
+        float8 radius = sqrt(spread), a = cosine * radius, b = sine * radius, c = sqrt(GREATER(1 - spread, (float8)(0)));
+        float8 x = view->axes.x.x * a + view->axes.y.x * b + view->axes.z.x * c;
+        float8 y = view->axes.x.y * a + view->axes.y.y * b + view->axes.z.y * c;
+        float8 z = view->axes.x.z * a + view->axes.y.z * b + view->axes.z.z * c;
+        float8 inwards = 2 * LESSER(x * face.x + y * face.y + z * face.z, (float8)(0));
+        float8 length = ROW(lengths + first);
+        changed |= (ulong)links_meet_change(w, view->at.position, x - face.x * inwards, y - face.y * inwards,
+                                            z - face.z * inwards, GREATER(length, -length), margin) << first;
+        float8 turned = cosine * advance.x - sine * advance.y;
+        sine = sine * advance.x + cosine * advance.y, cosine = turned;
+    }
+    return changed;
+}
+
+/* Yields whether any link came out differently. */
+INLINE bool links_retrace(world *w, uint patch, lookout *view, ulong chosen, float margin)
+{
+    __global word *targets = w->links + patch * (ulong)PATCH_LINKS;
+    __global float *lengths = w->link_lengths + patch * (ulong)PATCH_LINKS;
+    bool differs = false;
+    for (uint link = 0; link < PATCH_LINKS && chosen >> link; link++) {
+        if (!(chosen >> link & 1))
+            continue;
+        ray r;
+        landing end = link_land(w, view, link, &r);
+        uint target = end.found.instance == NONE || largest(end.albedo) <= 0 && end.is_back ? NO_PATCH : patch_met(w, &r, &end);
+        float length = end.is_plain ? end.found.distance : -end.found.distance;
+        differs |= targets[link] != target || lengths[link] != length;
+        targets[link] = target, lengths[link] = length;
+        lookout_reach(view, r.origin + r.direction * end.found.distance, margin);
+    }
+    return differs;
+}
+
+/* A patch in a solid sees nothing that reflects. Also measures the openness. */
+INLINE void links_summarise(const world *w, uint patch)
+{
+    uint dead = 0, open = 0;
+    for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link++) {
+        float length = greater(w->link_lengths[link], -w->link_lengths[link]);
+        dead += w->links[link] == NO_PATCH & length < FAR_AWAY;
+        open += length > w->frame->ao_distance;
+    }
+    __global patch_record *record = w->patches + patch;
+    record->flags = record->flags & ~PATCH_BURIED | (dead > PATCH_LINKS * 3 / 4 ? PATCH_BURIED : 0);
+    record->openness = (float)open / PATCH_LINKS;
+}
+
+INLINE float3 glow_gather(world *w, uint patch, lookout *view)
+{
+    const float ratio = (float)AIMED_SAMPLES / PATCH_LINKS;
+    __global const float *lengths = w->link_lengths + patch * (ulong)PATCH_LINKS;
+    float3 radiance = 0, aimed = 0;
+    for (uint link = 0; link < PATCH_LINKS; link++) {
+        float3 tint = lengths[link] == FAR_AWAY ? 1.0F : 0.0F;
+        if (lengths[link] < 0) {
+            ray r;
+            landing end = link_land(w, view, link, &r);
+            radiance += end.emitted;
+            tint = end.found.instance == NONE ? end.tint : (float3)(0);
+        }
+        if (largest(tint) > 0)
+            radiance += tint * (w->frame->sky.first_pixel ? sky_met(w, &view->at, link_direction(view, link), ratio)
+                                                          : load3(w->frame->sky.color));
+    }
+    for (uint kind = 0; kind < GLOW_KINDS; kind++) {
+        for (uint i = 0; i < AIMED_SAMPLES && glow_is_aimed_at(w, kind); i++) {
+            sampler numbers = sampler_make(view->seed + kind, i);
+            arrival sample = glow_aim(w, kind, &view->at, sampler_next(&numbers), ratio);
+            arrival_shade(w, &sample, &view->at);
+            aimed += arrival_irradiance(&sample, &view->at);
+            lookout_reach(view, view->at.position + sample.direction * sample.distance, 0);
+        }
+    }
+    return radiance * (PI / PATCH_LINKS) + aimed / AIMED_SAMPLES;
+}
+
+/* The weight of each of a patch's samples of a light, and their number. Each light decides by itself whether it is
+ * tested, so that changing one leaves the estimates of the others as they were. */
+INLINE uint lamp_samples(__global const light_record *light, const lookout *view, float *weight)
+{
+    uint count = light->beam == BEAM_SUN || (light->flags & LIGHT_IS_SOFT) ? SPREAD_SAMPLES : 1;
+    float chance = 1;
+    if (light->near_radius < FAR_AWAY) {
+        float3 apart = load3(light->frame.translation) - view->at.position;
+        chance = lesser(square(CERTAIN_RADII * light->near_radius) / greater(dot3(apart, apart), 1e-18F), 1.0F);
+        if (unit_float(hash_pair(view->seed, light->seed)) >= chance)
+            return 0;
+    }
+    *weight = 1 / (chance * (float)count);
+    return count;
+}
+
+/* Unshadowed. Several samples spread over the patch, as far as it is clear. */
+INLINE float3 lamp_irradiance(const world *w, __global const light_record *light, const lookout *view, uint index,
+                              float spread, ray *shadow)
+{
+    float2 random = (float2)(((float)index + view->shift) / SPREAD_SAMPLES, fraction((float)index * GOLDEN_TURN + view->shift));
+    float3 eye = view->at.position;
+    if (light->beam == BEAM_SUN) {
+        float3 aside = axis_step(view->axes.x, view->axes.y, index) * spread;
+        eye += aside - view->at.face * dot3(aside, view->at.face);
+    }
+    arrival sample = light_arrival(w, light, &view->at, eye, random, shadow);
+    return arrival_irradiance(&sample, &view->at);
+}
+
+INLINE void lamps_gather(world *w, __global patch_record *record, lookout *view, float spread)
+{
+    float3 bounced = 0, far = 0;
+    for (__global const light_record *light = w->lights; light < w->lights + w->frame->light_count; light++) {
+        float weight;
+        float3 sum = 0;
+        for (uint count = lamp_samples(light, view, &weight), i = 0; i < count; i++) {
+            ray shadow;
+            float3 irradiance = lamp_irradiance(w, light, view, i, spread, &shadow);
+            if (largest(irradiance) <= 0)
+                continue;
+            sum += irradiance * light_visibility(w, light, &shadow) * weight;
+            lookout_reach(view, shadow.origin + shadow.direction * shadow.end, spread);
+        }
+        bounced += sum * light->indirect;
+        if (largest(sum) > 0 && (light->flags & LIGHT_IS_DIRECT))
+            far += sum * (1 - light_near_share(light, view->at.position));
+    }
+    record->lamp_light = store3(bounced), record->far_lamp_light = store3(far);
+}
+
+/* Whether a shadow ray crosses the edit, or a light that was edited shines on the patch. */
+INLINE bool lamps_changed(world *w, const lookout *view, float spread, bool is_touched)
+{
+    uint light_count = w->frame->light_count;
+    for (uint index = is_touched ? 0 : light_count; index < light_count + w->frame->suspect_count; index++) {
+        __global const light_record *light = w->lights + index;
+        float weight;
+        for (uint count = lamp_samples(light, view, &weight), i = 0; i < count; i++) {
+            ray shadow;
+            if (largest(lamp_irradiance(w, light, view, i, spread, &shadow)) <= 0)
+                continue;
+            if (is_touched && change_is_crossed(w, shadow.origin, shadow.direction, shadow.end, 0))
+                return true;
+            if (index >= light_count && largest(light_visibility(w, light, &shadow)) > 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+INLINE void neighbours_connect(world *w, uint patch, const place *at)
+{
+    __global const instance_record *instance = patch_instance(w, patch);
+    __global const word *neighbours = patch_site(w, patch)->neighbours;
+    uint first = side_first_patch(instance, patch), flags = w->patches[patch].flags % PATCH_FIRST_NEIGHBOUR;
+    for (uint i = 0; i < SITE_NEIGHBOURS && neighbours[i] != NONE; i++)
+        if (patch_is_connected(w, first + neighbours[i], at, instance->epsilon))
+            flags |= PATCH_FIRST_NEIGHBOUR << i;
+    w->patches[patch].flags = flags;
+}
+
+/* Has a patch's group, and those that smooth with it, smoothed again after this solve. */
+INLINE void patch_stir(const world *w, uint patch, uint solve)
+{
+    __global const word *neighbours = patch_site(w, patch)->neighbours;
+    uint first = side_first_patch(patch_instance(w, patch), patch);
+    for (int i = -1; i < SITE_NEIGHBOURS && (i < 0 || neighbours[i] != NONE); i++) {
+        __global group_record *group = w->groups + (i < 0 ? patch : first + neighbours[i]) / LANES;
+        if (group->stirred_at != solve)
+            group->stirred_at = solve;
+    }
+}
+
+INLINE void group_wake(const world *w, uint group, uint sweep)
+{
+    if (w->groups[group].awake_at[sweep & 1] != sweep)
+        w->groups[group].awake_at[sweep & 1] = sweep;
+}
+
+KERNEL(light_patches, LANES)
+{
+    uint patch = job->id * LANES + lane;
+    __global patch_record *record = w->patches + patch;
+    if (!(record->flags & PATCH_IN_USE))
+        return;
+    bool is_whole = job->flags & JOB_WHOLE;
+    bool is_touched = is_whole || change_overlaps(w, load3(record->reach.low), load3(record->reach.high));
+    if (!is_touched && !job->flags && !w->frame->suspect_count)
+        return;
+
+    lookout view = lookout_make(w, patch);
+    float size = patch_instance(w, patch)->patch_size, margin = PATCH_SPREAD * size;
+    float spread = lesser(record->clearance, 0.35F * size);
+    bool is_near = is_whole || (is_touched && change_is_near(w, view.at.position, margin));
+    if (is_whole) {
+        view.low = view.at.position - margin, view.high = view.at.position + margin;
+        w->exitances[patch] = 0;
+    }
+    if (is_near)
+        neighbours_connect(w, patch, &view.at);
+
+    ulong chosen = is_whole ? ~0UL : is_touched ? links_changed(w, &view, w->link_lengths + patch * (ulong)PATCH_LINKS, margin) : 0;
+    bool is_relinked = links_retrace(w, patch, &view, chosen, margin) || is_whole;
+    bool is_aimed = glow_is_aimed_at(w, GLOW_EMITTERS) || glow_is_aimed_at(w, GLOW_SKY);
+    bool needs_glow = is_relinked || (job->flags & JOB_GLOW) || (is_touched && is_aimed);
+    bool needs_lamps = is_near || (job->flags & JOB_LAMPS) || lamps_changed(w, &view, spread, is_touched);
+    if (needs_glow) {
+        links_summarise(w, patch);
+        record->glow = store3(glow_gather(w, patch, &view));
+    }
+    if (needs_lamps)
+        lamps_gather(w, record, &view, spread);
+    if (needs_glow || needs_lamps || (job->flags & JOB_PAINT)) {
+        record->reach.low = store3(view.low), record->reach.high = store3(view.high);
+        group_wake(w, job->id, launch.sweep);
+        patch_stir(w, patch, launch.solve);
+    }
+}

@@ -1,0 +1,28 @@
+/* The whole OpenCL program. Each file uses only those above it. */
+// clang-format off
+#include "lib/runtime/probe_formulas.h"
+#include "kernels/records.h"
+#include "kernels/catalogue.h"
+#include "kernels/maths.cl"
+#include "kernels/world.cl"
+
+#include "kernels/trace.cl"
+#include "kernels/sampling.cl"
+#include "kernels/surface.cl"
+#include "kernels/light_tree.cl"
+#include "kernels/lights.cl"
+#include "kernels/glow.cl"
+#include "kernels/path.cl"
+
+#include "kernels/texels.cl"
+#include "kernels/survey.cl"
+#include "kernels/join.cl"
+#include "kernels/patches.cl"
+#include "kernels/patch_light.cl"
+#include "kernels/solve.cl"
+#include "kernels/preview.cl"
+#include "kernels/direct.cl"
+#include "kernels/bounce.cl"
+#include "kernels/denoise.cl"
+#include "kernels/probes.cl"
+#include "kernels/encode.cl"

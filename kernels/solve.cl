@@ -1,0 +1,98 @@
+/* Bounces light between the patches along their links, with no rays. A sweep is a gather and then a reflection.
+ * Seeing is mutual, so a patch that changes wakes the groups that it links to, and the rest sleep. */
+
+/* In patch sizes. */
+#define SMOOTHING_RADIUS 2.4F
+/* A smoothed value is kept until it is out by this share. */
+#define SMOOTHING_TOLERANCE 0.001F
+
+INLINE bool patch_is_awake(const world *w, uint patch, const launch_record *launch)
+{
+    return (launch->wake_all || w->groups[patch / LANES].awake_at[launch->sweep & 1] == launch->sweep) &&
+           (w->patches[patch].flags & PATCH_IN_USE);
+}
+
+INLINE bool light_differs(const world *w, float3 now, float3 before, float tolerance)
+{
+    return !(sum3(magnitudes(now - before)) <= tolerance * (sum3(now) + 3 * NEGLIGIBLE * w->frame->darkness));
+}
+
+KERNEL(gather_patches, LANES)
+{
+    uint patch = job->id * LANES + lane;
+    if (!patch_is_awake(w, patch, &launch))
+        return;
+    __global const uint4 *targets = (__global const uint4 *)(w->links + patch * (ulong)PATCH_LINKS);
+    float4 even = 0, odd = 0;
+    for (uint i = 0; i < PATCH_LINKS / 4 && !launch.from_black; i++) {
+        uint4 four = targets[i];
+        even += w->exitances[four.x] + w->exitances[four.z];
+        odd += w->exitances[four.y] + w->exitances[four.w];
+    }
+    float3 gathered = (even + odd).xyz / PATCH_LINKS;
+    if (light_differs(w, gathered, load3(w->patches[patch].gathered), 0.1F * launch.tolerance) ||
+        launch.from_black) {
+        w->patches[patch].gathered = store3(gathered);
+        patch_stir(w, patch, launch.solve);
+    }
+}
+
+/* Reports the number of the sweep if anything changed in it. */
+KERNEL(reflect_patches, LANES)
+{
+    uint patch = job->id * LANES + lane;
+    if (!patch_is_awake(w, patch, &launch))
+        return;
+    __global const patch_record *record = w->patches + patch;
+    float3 exitance = load3(record->albedo) * (load3(record->lamp_light) + load3(record->glow) + load3(record->gathered));
+    if (!light_differs(w, exitance, w->exitances[patch].xyz, launch.tolerance))
+        return;
+    w->exitances[patch] = (float4)(exitance, 0);
+    job->found = launch.sweep;
+    __global const word *targets = w->links + patch * (ulong)PATCH_LINKS;
+    for (uint link = 0; link < PATCH_LINKS; link++)
+        group_wake(w, targets[link] / LANES, launch.sweep + 1);
+}
+
+/* How much a patch counts at a point: less with distance, and with a turn of the normal. */
+INLINE float patch_weight(__global const patch_record *record, float3 position, float3 normal, float radius)
+{
+    float3 apart = load3(record->position) - position;
+    float distance_squared = dot3(apart, apart) + 4 * square(dot3(apart, normal));
+    float facing = greater(dot3(load3(record->normal), normal), 0.0F);
+    return square(greater(1 - distance_squared / square(radius), 0.02F)) * square(square(square(facing)));
+}
+
+INLINE float4 patch_shown(__global const patch_record *record)
+{
+    return (float4)(load3(record->far_lamp_light) + load3(record->glow) + load3(record->gathered), record->openness);
+}
+
+/* Reports 1 if a texel could tell the difference. */
+KERNEL(smooth_patches, LANES)
+{
+    uint patch = job->id * LANES + lane;
+    __global const patch_record *record = w->patches + patch;
+    if (w->groups[job->id].stirred_at != launch.solve || !(record->flags & PATCH_IN_USE))
+        return;
+    __global const instance_record *instance = patch_instance(w, patch);
+    if (instance->first_block == NONE || patch - instance->first_patch >= instance->site_count)
+        return;
+
+    __global const word *neighbours = patch_site(w, patch)->neighbours;
+    float4 sum = patch_shown(record);
+    float total = 1;
+    for (uint mask = record->flags / PATCH_FIRST_NEIGHBOUR; mask; mask &= mask - 1) {
+        __global const patch_record *other = w->patches + instance->first_patch + neighbours[LOWEST_BIT(mask)];
+        float weight = patch_weight(other, load3(record->position), load3(record->normal), SMOOTHING_RADIUS * instance->patch_size);
+        sum += patch_shown(other) * weight;
+        total += weight;
+    }
+    sum /= total;
+    float4 before = w->smoothed[patch];
+    if ((job->flags & JOB_WHOLE) || light_differs(w, sum.xyz, before.xyz, SMOOTHING_TOLERANCE) ||
+        square(sum.w - before.w) > square(SMOOTHING_TOLERANCE)) {
+        w->smoothed[patch] = sum;
+        job_report(job, 1);
+    }
+}
