@@ -15,7 +15,7 @@ PACKAGES := gcc libc6-dev pkg-config libuv1-dev libnng-dev libmsgpack-dev libxxh
 	check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 # Node.js and Chromium often come from elsewhere.
-unless_on_path = $(if $(shell command -v $(1)),,$(1))
+unless_on_path = $(foreach program,$(1),$(if $(shell command -v $(program)),,$(program)))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 INCLUDES := -I. -Ilib -Iclient/include -D_POSIX_C_SOURCE=200809L
@@ -47,7 +47,7 @@ PYTEST = LUMEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovi
 # A second make, which starts only once the packages are there.
 SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 
-.PHONY: all setup demo test test-unit test-e2e test-three lint tidy format bench clean help
+.PHONY: all setup demo test test-unit test-e2e test-three lint tidy format bench bench-pack clean help
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -151,8 +151,14 @@ format:
 
 ## measure speed and accuracy against the targets (BENCH=--help lists the sections)
 bench: setup
+	@.ci/install-packages $(if $(filter --offline,$(BENCH)),,$(call unless_on_path,npm chromium))
 	+@$(SUBMAKE) all $(BENCH_PROGRAMS)
 	$(PYTHON) tests/bench/run.py --build $(BUILD) --shared $(SHARED) $(BENCH)
+
+## gather the benchmark into build/pack, for a GPU host with no network
+bench-pack: setup
+	+@$(SUBMAKE) all $(BENCH_PROGRAMS)
+	tests/bench/pack $(BUILD) $(SHARED) $(BUILD)/pack
 
 ## remove everything that was built
 clean:

@@ -58,4 +58,4 @@ def sky(bench: Bench) -> None:
     plane = write_blocks(bench.out / "plane.gltf", [block([0, -0.05, 0], [side, 0.1, side])])
     folder = bench.out / "plane.sky"
     bench.client.bake(plane, folder, "--density", density, "--sky", image)
-    bench.score(folder, "plane", error=at_most(0.01), max=at_most(FIREFLY * max(truth)))
+    bench.score(folder, bench.out / "plane.json", error=at_most(0.01), max=at_most(FIREFLY * max(truth)))

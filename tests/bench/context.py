@@ -1,32 +1,16 @@
 """What every section works with, and the scoring of bakes against references."""
 import json
-import sys
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Optional
+from typing import Any, Optional
 
+from checker import load_checker
 from programs import Client, Json, last_json, run
 from report import Report, Target
 from scenes import REAL_LEVELS, settings_of
 
-PENDING_SCORES = "scores.jsonl"
 THREE_STEPS = 7
-
-
-def score_bake(report: Report, shared: Path, out: Path, job: Json) -> None:
-    """A reference is looked for among the bakes, then among the shared ones."""
-    name, reference = job["name"], out / job["reference"]
-    if not reference.exists():
-        reference = shared / "references" / job["reference"]
-    flags = ["--indirect"] if job["indirect"] else []
-    checker = shared / "tools/check-bake"
-    figures = last_json(run(sys.executable, checker, out / job["bake"], reference, *flags))
-    if figures["missing"] or figures["nonfinite"]:
-        report.fail(name, f"{figures['missing']} points are missing and {figures['nonfinite']} not finite")
-    for figure, target in job["targets"].items():
-        unit = " lux" if figure == "max" else "%"
-        report.figure(f"{name}: {figure}", figures[figure], unit, Target(*target))
 
 
 @dataclass
@@ -37,7 +21,7 @@ class Bench:
     shared: Path
     out: Path
     on_gpu: bool
-    with_peers: bool  # three.js and check-bake can run here
+    is_offline: bool  # neither three.js nor OpenImageIO is here
     given_three_seconds: Optional[float]
 
     def scene(self, name: str) -> Path:
@@ -56,22 +40,29 @@ class Bench:
         self.report.figure(f"{folder.name}: bake", seconds, " s")
         return folder
 
-    def score(self, bake: Path, reference: str, *, indirect: bool = False, label: str = "",
+    @cached_property
+    def checker(self) -> Any:
+        return load_checker(self.shared, self.build / "bench/pixels" if self.is_offline else None)
+
+    def reference(self, name: str) -> Path:
+        return self.shared / "references" / f"{name}.json"
+
+    def score(self, bake: Path, reference: str | Path, *, indirect: bool = False, label: str = "",
               **targets: Target) -> None:
-        job: Json = {"name": f"{bake.name} {label}".strip(), "bake": bake.name, "indirect": indirect,
-                     "reference": f"{reference}.json",
-                     "targets": {figure: astuple(target) for figure, target in targets.items()}}
-        if self.with_peers:
-            score_bake(self.report, self.shared, self.out, job)
-            return
-        with open(self.out / PENDING_SCORES, "a") as pending:
-            print(json.dumps(job), file=pending)
-        self.report.skip(job["name"], "score it elsewhere with --score")
+        """Against a file, or the shared reference of that name."""
+        name = f"{bake.name} {label}".strip()
+        path = self.reference(reference) if isinstance(reference, str) else reference
+        figures = self.checker.check(bake, path, indirect)
+        if figures["missing"] or figures["nonfinite"]:
+            self.report.fail(name, f"{figures['missing']} points missing, {figures['nonfinite']} not finite")
+        for figure, target in targets.items():
+            unit = " lux" if figure == "max" else "%"
+            self.report.figure(f"{name}: {figure}", figures[figure], unit, target)
 
     @cached_property
     def three_seconds(self) -> Optional[float]:
         """What three.js takes to bake the room again."""
-        if self.given_three_seconds or not self.with_peers:
+        if self.given_three_seconds or self.is_offline:
             return self.given_three_seconds
         output = run(self.shared / "peers/three/run", self.scene("room"), self.script("room"),
                      "--steps", THREE_STEPS)

@@ -1,7 +1,6 @@
 """Runs the real programs: a daemon of its own, and the command line against it."""
 import json
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-START_SECONDS = 60
 
 
 class ProgramFailed(Exception):
@@ -75,17 +73,11 @@ class Client:
 
 @contextmanager
 def daemon(programs: Path, device: str) -> Iterator[Client]:
-    with tempfile.TemporaryDirectory() as folder:
-        socket = Path(folder) / "socket"
-        client = Client(programs / "lumel", f"ipc://{socket}")
-        command = [str(programs / "lumeld"), "--listen", client.url, "--device", device]
-        with subprocess.Popen(command) as process:
-            try:
-                deadline = time.monotonic() + START_SECONDS
-                while not socket.exists():
-                    if process.poll() is not None or time.monotonic() > deadline:
-                        raise ProgramFailed("lumeld did not start")
-                    time.sleep(0.02)
-                yield client
-            finally:
-                process.terminate()
+    """A private daemon, which ends when its input closes."""
+    command = [str(programs / "lumeld"), "--private", "--device", device]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        greeting, _, url = process.stdout.readline().strip().partition(" ")
+        if greeting != "ready":
+            raise ProgramFailed("lumeld did not start")
+        yield Client(programs / "lumel", url)

@@ -1,10 +1,8 @@
 """Measures Lumel's speed and accuracy through the real programs, and fails if a target is missed.
 
-On a host with only Python's standard library, run with --no-peers --out DIR: the times are taken there, and
-the bakes are left in DIR. Score them on another machine with --score DIR.
+For a host with no network, `make bench-pack` gathers all that this needs into one folder.
 """
 import argparse
-import json
 import os
 import platform
 import re
@@ -14,14 +12,14 @@ from pathlib import Path
 
 import accuracy
 import speed
-from context import PENDING_SCORES, Bench, score_bake
+from context import Bench
 from programs import ProgramFailed, daemon, last_json
 from report import Report
 from scenes import write_hall
 
-SECTIONS = {section.__name__.replace("_", "-"): section
-            for section in (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps,
-                            accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)}
+TIMED = (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps, speed.watchdog)
+SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)
+SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -34,9 +32,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="holds scenes/, references/, corpus/, tools/ and peers/")
     parser.add_argument("--device", default="auto", help="for lumeld")
     parser.add_argument("--out", type=Path, help="keep the bakes in this folder")
-    parser.add_argument("--no-peers", action="store_true", help="run neither three.js nor check-bake")
+    parser.add_argument("--offline", action="store_true", help="do without three.js and OpenImageIO")
     parser.add_argument("--three-seconds", type=float, help="three.js's time for the room, if already known")
-    parser.add_argument("--score", type=Path, metavar="DIR", help="only score what --no-peers left in DIR")
     options = parser.parse_args()
     for name in options.sections:
         if name not in SECTIONS:
@@ -54,31 +51,27 @@ def processor() -> str:
 
 def measure(report: Report, options: argparse.Namespace, out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    (out / PENDING_SCORES).unlink(missing_ok=True)
     with daemon(options.build / "bin", options.device) as client:
         # A first bake compiles the kernels, which no timing should include.
         client.bake(write_hall(out / "warm-up.gltf", 1), out / "warm-up", "--density", 1, "--probes", "2x2x2")
         device = last_json(client.call("status", "--json"))["device"]
         print(f"processor: {processor()}\ndevice: {device['name']}")
-        bench = Bench(report, client, options.build, options.shared, out, on_gpu=device["gpu"],
-                      with_peers=not options.no_peers, given_three_seconds=options.three_seconds)
+        bench = Bench(report, client, options.build, options.shared, out,
+                      on_gpu=device["type"] == "gpu", is_offline=options.offline,
+                      given_three_seconds=options.three_seconds)
         for name in options.sections or SECTIONS:
             print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
             try:
                 SECTIONS[name](bench)
-            except (ProgramFailed, OSError) as error:
+            except (ProgramFailed, OSError, ValueError) as error:
                 report.fail(name, str(error))
 
 
 def main() -> int:
     options, report = parse_arguments(), Report()
     try:
-        if options.score:
-            for line in (options.score / PENDING_SCORES).read_text().splitlines():
-                score_bake(report, options.shared, options.score, json.loads(line))
-        else:
-            with tempfile.TemporaryDirectory() as scratch:
-                measure(report, options, options.out or Path(scratch))
+        with tempfile.TemporaryDirectory() as scratch:
+            measure(report, options, options.out or Path(scratch))
     except (ProgramFailed, OSError) as error:
         report.fail("the benchmark", str(error))
     return 0 if report.conclude() else 1

@@ -43,7 +43,8 @@ def write_blocks(path: Path, blocks: list[Json], lamps: Sequence[Sequence[float]
     positions = struct.pack(f"<{len(CUBE_POSITIONS)}f", *CUBE_POSITIONS)
     data = positions + bytes(CUBE_INDICES)
     lit = {"KHR_lights_punctual": {"light": 0}}
-    nodes = blocks + [{"translation": at, "extensions": lit} for at in lamps]
+    nodes = blocks + [{"name": f"lamp-{index}", "translation": at, "extensions": lit}
+                      for index, at in enumerate(lamps)]
     document: Json = {
         "asset": {"version": "2.0"},
         "buffers": [{"byteLength": len(data),

@@ -6,13 +6,17 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Optional
 
+import numpy as np
+
 from context import Bench
 from programs import Json, last_json, run
 from report import Target, at_least, at_most
-from scenes import CUBE_INDICES, CUBE_POSITIONS, DENSITIES, REAL_LEVELS, light_names, settings_of, write_hall
+from scenes import (CUBE_INDICES, CUBE_POSITIONS, DENSITIES, REAL_LEVELS, block, light_names, settings_of,
+                    write_blocks, write_hall)
 
 TILE_SIDE = 32
 LAMP_NOISE = 0.02
+WATCHDOG_MS = 2000  # after which a display driver resets the GPU
 
 
 def report_edits(bench: Bench, name: str, steps: Sequence[Json], target: Optional[Target] = None) -> float:
@@ -91,15 +95,16 @@ def level(bench: Bench) -> None:
         bench.report.figure(f"{name}, to cold", scene.cold_seconds / report_edits(bench, name, steps), "x",
                             at_least(factor))
     tiles = count_tiles(moved)
-    sent = median(step["tiles"] for step in finals)
-    bench.report.figure("level-8: tiles sent after a move", sent / tiles, "%", at_most(0.03), f"of {tiles:,}")
+    sent = [step["tiles"] / tiles for step in finals]
+    bench.report.figure("level-8: tiles sent after a move", median(sent), "%", at_most(0.03),
+                        f"of {tiles:,}; worst {max(sent):.1%}")
     bench.score(moved, "level-8.moved", error=at_most(0.04))
 
 
 def real_edits(bench: Bench) -> None:
     """previews on the real levels, as a crate crosses a floor and as the sky changes"""
     for name in REAL_LEVELS:
-        points = json.loads((bench.shared / "references" / f"{name}.json").read_text())["points"]
+        points = json.loads(bench.reference(name).read_text())["points"]
         x, y, z = next(position for position, normal, *_ in points if normal[1] > 0.99)
         crate = [{"op": "mesh.set", "id": "crate", "positions": CUBE_POSITIONS, "indices": CUBE_INDICES},
                  {"op": "object.set", "id": "crate", "mesh": "crate", "translation": [x, y + 0.5, z]}]
@@ -115,13 +120,11 @@ def real_edits(bench: Bench) -> None:
 
 def floor_noise(bench: Bench, first: Path, second: Path) -> float:
     """The relative noise of one bake of the hall, from two with different seeds."""
-    differences = []
-    for at in (f"{x},0,{z}" for x in range(-9, 10, 2) for z in range(-9, 10, 2)):
-        outputs = (run(bench.client.program, "sample", bake, "--at", at, "--normal", "0,1,0", "--json")
-                   for bake in (first, second))
-        one, other = (sum(last_json(output)["irradiance"]) for output in outputs)
-        differences.append(2 * (one - other) / (one + other))
-    return math.sqrt(fmean(difference ** 2 for difference in differences) / 2)
+    points = np.array([[x, 0, z] for x in range(-9, 10, 2) for z in np.linspace(-9, 9, 61)])
+    normals = np.tile([0.0, 1.0, 0.0], (len(points), 1))
+    one, other = (bench.checker.sample_bake(bake, points, normals, 0.01)[0].sum(1)
+                  for bake in (first, second))
+    return math.sqrt(np.mean((2 * (one - other) / (one + other)) ** 2) / 2)
 
 
 def lamps(bench: Bench) -> None:
@@ -137,3 +140,20 @@ def lamps(bench: Bench) -> None:
         noise = floor_noise(bench, bakes[1], bakes[2])
         bench.report.figure(f"{count} lamps: noise between seeds", noise, "%", at_most(LAMP_NOISE))
     bench.report.figure("1000 lamps against 10: time", seconds[1000] / seconds[10], "x", at_most(3))
+
+
+def watchdog(bench: Bench) -> None:
+    """how long 200 soft lamps keep the device from another scene, which bounds their longest dispatch"""
+    soften = [{"op": "light.set", "id": f"lamp-{index}", "radius": 0.3} for index in range(200)]
+    heavy = write_hall(bench.out / "soft-hall.gltf", len(soften))
+    tiny = write_blocks(bench.out / "tiny.gltf", [block([0, 0, 0], [1, 1, 1])])
+    skies = [{"op": "environment.set", "color": [1, 1, step]} for step in range(1, 101)]
+    with bench.client.resident(tiny, "--density", 4) as bystander:
+        bench.client.call("open", heavy.stem, heavy, "--density", 10, "--samples", 65536)
+        try:
+            bench.client.call("edit", heavy.stem, "-", "--wait", "preview", stdin=json.dumps(soften))
+            waits = [step["ms"] for step in bystander.edit(skies, "final")]
+        finally:
+            bench.client.call("close", heavy.stem)
+    bench.report.figure("longest wait behind 200 soft lamps", max(waits), " ms", at_most(WATCHDOG_MS / 4),
+                        f"median {median(waits):.0f} ms")
