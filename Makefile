@@ -52,7 +52,8 @@ SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 .DELETE_ON_ERROR:
 
 ## build lumel, lumeld and the libraries
-all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel_runtime.a
+all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel.so \
+	$(BUILD)/lib/liblumel_runtime.a
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -71,6 +72,11 @@ $(BUILD)/lib/liblumel_runtime.a: $(call objects,lib/runtime)
 $(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel_runtime.a $(BUILD)/obj/baker.a:
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
+
+# It exports the public names alone, so the inner ones cannot clash with a program's own.
+$(BUILD)/lib/liblumel.so: client/lib/exports.map $(call objects,client/lib) $(COMMON)
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,--no-undefined,--version-script=$^ -ljansson $(COMMON_LIBS) -o $@
 
 $(BUILD)/bin/lumel: $(call objects,client/cli) $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)

@@ -104,6 +104,8 @@ status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t 
         *received = whole->size;
         return STATUS_OK;
     }
+    if (store->bytes + chunk->size > LIMIT_STORE_BYTES)
+        blob_store_collect(store);
     upload *partial = hash_map_get(&store->uploads, chunk->hash);
     TRY(upload_check(store, chunk, partial, err));
     if (partial && partial->total != chunk->total)

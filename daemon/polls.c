@@ -74,6 +74,20 @@ static void polls_cap(service *state, int peer)
     }
 }
 
+/* A client cannot take a request back, so a poll that it has given up would still be sent every tile. */
+static void polls_drop_replaced(service *state, int peer, uint64_t reader)
+{
+    for (size_t i = 0; reader && i < state->polls.count; i++) {
+        parked_poll *poll = &state->polls.items[i];
+        if (poll->reader == reader && exchange_peer(poll->call) == peer) {
+            exchange_refuse(poll->call,
+                            &(error){STATUS_INVALID, "a later poll of its reader replaced this one"});
+            memmove(poll, poll + 1, (--state->polls.count - i) * sizeof *poll);
+            return;
+        }
+    }
+}
+
 void polls_add(service *state, exchange *call, resident *subject, const msgpack_object *request)
 {
     uint64_t budget = member_unsigned(request, "budget");
@@ -83,11 +97,13 @@ void polls_add(service *state, exchange *call, resident *subject, const msgpack_
         .subject = subject,
         .query = {.least_quality = read_quality(value_member(request, "quality")),
                   .budget = budget ? MIN(budget, LIMIT_POLL_BYTES) : LIMIT_POLL_BYTES},
+        .reader = member_unsigned(request, "reader"),
         .deadline = clock_seconds() + (double)MIN(wait_ms, LIMIT_POLL_WAIT_MS) / MILLISECONDS,
     };
     msgpack_object_bin cursor = value_bytes(value_member(request, "cursor"));
     if (cursor.size == sizeof poll.query.cursor)
         memcpy(&poll.query.cursor, cursor.ptr, cursor.size);
+    polls_drop_replaced(state, exchange_peer(call), poll.reader);
     ARRAY_PUSH(state->polls, poll);
     polls_cap(state, exchange_peer(call));
     polls_review(state);

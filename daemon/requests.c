@@ -189,7 +189,10 @@ static status read_hash(const msgpack_object *value, content_hash *hash, error *
 
 static status serve_missing(serving *task, error *err)
 {
-    msgpack_object_array hashes = value_array(value_member(task->request, "hashes"));
+    const msgpack_object *given = value_member(task->request, "hashes");
+    if (!given || given->type != MSGPACK_OBJECT_ARRAY)
+        return error_set(err, STATUS_INVALID, "missing needs \"hashes\", an array");
+    msgpack_object_array hashes = given->via.array;
     write_array(&task->answer, "missing");
     for (uint32_t i = 0; i < hashes.size; i++) {
         content_hash hash;
@@ -237,6 +240,17 @@ static status serve_poll(serving *task, error *err)
     const msgpack_object *quality = value_member(task->request, "quality");
     if (!value_is_nil(quality) && value_choice(quality, quality_names) < 0)
         return error_set(err, STATUS_INVALID, "a poll's quality must be none, preview or final");
+    const msgpack_object *cursor = value_member(task->request, "cursor");
+    if (!value_is_nil(cursor) && cursor->type != MSGPACK_OBJECT_BIN)
+        return error_set(err, STATUS_INVALID, "a poll's cursor must be the bytes of the last reply's, not %s",
+                         value_type_name(cursor));
+    static const char *const counts[] = {"budget", "wait_ms", "reader"};
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        const msgpack_object *given = value_member(task->request, counts[i]);
+        if (!value_is_nil(given) && !value_unsigned(given, &(uint64_t){0}))
+            return error_set(err, STATUS_INVALID, "a poll's %s must be a whole number from 0 to 2^53",
+                             counts[i]);
+    }
     polls_add(task->state, task->call, task->subject, task->request);
     task->call = NULL;
     return STATUS_OK;
@@ -303,11 +317,30 @@ static status serve_as(const request_type *type, serving *task, error *err)
     return type->serve(task, err);
 }
 
+/* Libraries disagree on which of two equal keys counts. */
+static status request_check_keys(msgpack_object_map map, error *err)
+{
+    if (map.size > LIMIT_REQUEST_KEYS)
+        return error_set(err, STATUS_LIMIT, "a request has more keys than the limit of %d",
+                         LIMIT_REQUEST_KEYS);
+    for (const msgpack_object_kv *member = map.ptr; member < map.ptr + map.size; member++) {
+        if (member->key.type != MSGPACK_OBJECT_STR)
+            return error_set(err, STATUS_INVALID, "a request's keys must be text, not %s",
+                             value_type_name(&member->key));
+        for (const msgpack_object_kv *earlier = map.ptr; earlier < member; earlier++)
+            if (msgpack_object_equal(earlier->key, member->key))
+                return error_set(err, STATUS_INVALID, "the request gives \"%.*s\" twice",
+                                 (int)member->key.via.str.size, member->key.via.str.ptr);
+    }
+    return STATUS_OK;
+}
+
 static status serve(serving *task, error *err)
 {
     const msgpack_object *type = value_member(task->request, "type");
     if (!type || type->type != MSGPACK_OBJECT_STR)
         return error_set(err, STATUS_INVALID, "a request must be a map with a \"type\", such as \"hello\"");
+    TRY(request_check_keys(task->request->via.map, err));
     for (size_t i = 0; i < COUNT_OF(request_types); i++)
         if (value_is_text(type, request_types[i].name))
             return serve_as(&request_types[i], task, err);

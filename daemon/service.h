@@ -18,6 +18,7 @@ typedef struct parked_poll {
     exchange *call;
     resident *subject;
     stream_query query;
+    uint64_t reader; /* the client's name for a series of polls, or 0 */
     double deadline;
 } parked_poll;
 

@@ -86,6 +86,8 @@ static status fields_read(field_table table, scene_item *item, void *record, con
 static status record_read(const field *entry, scene_item *item, const msgpack_object *value,
                           const hash_map *blobs, error *err)
 {
+    if (value_is_text(value, ""))
+        return error_set(err, STATUS_INVALID, "the %s is blank; use null for none", entry->name);
     if (value->type != MSGPACK_OBJECT_MAP)
         return error_set(err, STATUS_INVALID, "%s must be a map, not %s; the daemon opens no files",
                          entry->name, value_type_name(value));
@@ -177,12 +179,15 @@ static status edit_apply(const msgpack_object *edit, const hash_map *blobs, scen
     if (kind_has_ids(kind) && !id)
         return error_set(err, STATUS_INVALID, "%s.%s needs an \"id\" that is text", kind_describe(kind)->name,
                          removes ? "remove" : "set");
+    const msgpack_object *replace = value_member(edit, "replace");
     status result = STATUS_OK;
-    if (removes) {
+    if (!value_is_nil(replace) && replace->type != MSGPACK_OBJECT_BOOLEAN) {
+        error_format(err, STATUS_INVALID, "replace must be true or false, not %s", value_type_name(replace));
+        result = item_blame(kind, id, err);
+    } else if (removes) {
         scene_draft_remove(draft, kind, id);
     } else {
-        bool replaces = value_is_true(value_member(edit, "replace"));
-        scene_item *item = (replaces ? scene_draft_replace : scene_draft_edit)(draft, kind, id);
+        scene_item *item = (value_is_true(replace) ? scene_draft_replace : scene_draft_edit)(draft, kind, id);
         if (item_apply(item, edit, blobs, err) != STATUS_OK)
             result = item_blame(kind, id, err);
     }

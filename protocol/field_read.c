@@ -111,10 +111,7 @@ static status blob_append_number(const field *entry, blob_element element, doubl
         else
             stored.whole = (uint32_t)number;
     }
-    size_t size = element == ELEMENT_BYTE ? sizeof stored.byte : sizeof stored.whole;
-    ARRAY_RESERVE(*bytes, bytes->count + size);
-    memcpy(bytes->items + bytes->count, &stored, size);
-    bytes->count += size;
+    byte_array_append(bytes, &stored, element == ELEMENT_BYTE ? sizeof stored.byte : sizeof stored.whole);
     return STATUS_OK;
 }
 

@@ -13,11 +13,7 @@ enum {
 
 static int writer_append(void *destination, const char *data, size_t size)
 {
-    byte_array *bytes = &((writer *)destination)->bytes;
-    ARRAY_RESERVE(*bytes, bytes->count + size);
-    if (size)
-        memcpy(bytes->items + bytes->count, data, size);
-    bytes->count += size;
+    byte_array_append(&((writer *)destination)->bytes, data, size);
     return 0;
 }
 

@@ -19,6 +19,7 @@ struct connection {
     nng_socket socket;
     char *url;
     size_t message_limit;
+    atomic_uint readers;
 };
 
 struct pending_call {
@@ -167,6 +168,11 @@ status connection_call(connection *link, writer *request, reply *answer, error *
     status result = pending_call_finish(call, answer, err);
     pending_call_destroy(call);
     return result;
+}
+
+uint32_t connection_new_reader(connection *link)
+{
+    return atomic_fetch_add(&link->readers, 1) + 1;
 }
 
 status connection_ask(connection *link, json_t *request, json_t **answer, error *err)

@@ -20,6 +20,9 @@ status connection_open(const char *url, connection **opened, error *err);
 /* Accepts NULL. */
 void connection_close(connection *link);
 
+/* A number above 0 for the "reader" of polls, which this connection has not given out before. */
+uint32_t connection_new_reader(connection *link);
+
 /* Sends a request that has no bulk data, such as {"type": "status", "scene": "hall"}, and yields the reply.
  * Takes over `request`. `answer` may be NULL. docs/protocol.md lists the requests and their replies. */
 status connection_ask(connection *link, json_t *request, json_t **answer, error *err);

@@ -14,6 +14,7 @@ enum {
 struct follower {
     connection *link;
     char *name;
+    uint32_t reader;
     bake_quality least_quality;
     mirror light;
     byte_array cursor;
@@ -26,6 +27,7 @@ static void follower_poll(follower *stream, bake_quality least_quality, bool may
     writer request = request_begin("poll", stream->name);
     write_bytes(&request, "cursor", stream->cursor.items, stream->cursor.count);
     write_text(&request, "quality", quality_names[least_quality]);
+    write_unsigned(&request, "reader", stream->reader);
     write_unsigned(&request, "budget", POLL_BUDGET_BYTES);
     write_unsigned(&request, "wait_ms", may_park ? LIMIT_POLL_WAIT_MS : 0);
     pending_call_start(stream->poll, &request);
@@ -63,6 +65,7 @@ follower *follower_create(connection *link, const char *name, bake_quality least
     follower *stream = NEW(follower, 1);
     stream->link = link;
     stream->name = text_copy(name);
+    stream->reader = connection_new_reader(link);
     stream->least_quality = least_quality;
     stream->poll = pending_call_create(link);
     return stream;

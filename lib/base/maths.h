@@ -5,6 +5,9 @@
 #include <stdbool.h>
 
 #define PI 3.14159265358979323846f
+/* Some system headers have their own. */
+#undef MIN
+#undef MAX
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
