@@ -3,7 +3,6 @@
 #include "base/maths.h"
 
 #include <string.h>
-#include <uv.h>
 
 enum {
     TRANSFER_SIZE = 1 << 20,
@@ -16,8 +15,7 @@ enum {
 #define SEPARATORS "/"
 #endif
 
-/* The result of a synchronous request, which is then cleaned up. */
-static int request_finish(uv_fs_t *request, int result)
+int file_request_finish(uv_fs_t *request, int result)
 {
     uv_fs_req_cleanup(request);
     return result;
@@ -26,14 +24,14 @@ static int request_finish(uv_fs_t *request, int result)
 static int file_drain(uv_file file, byte_array *bytes)
 {
     uv_fs_t request;
-    int result = request_finish(&request, uv_fs_fstat(NULL, &request, file, NULL));
+    int result = file_request_finish(&request, uv_fs_fstat(NULL, &request, file, NULL));
     if (result < 0 || request.statbuf.st_size > FILE_SIZE_LIMIT)
         return result < 0 ? result : UV_EFBIG;
     ARRAY_RESERVE(*bytes, request.statbuf.st_size + TRANSFER_SIZE);
     do {
         ARRAY_RESERVE(*bytes, bytes->count + TRANSFER_SIZE);
         uv_buf_t buffer = uv_buf_init((char *)bytes->items + bytes->count, TRANSFER_SIZE);
-        result = request_finish(&request, uv_fs_read(NULL, &request, file, &buffer, 1, -1, NULL));
+        result = file_request_finish(&request, uv_fs_read(NULL, &request, file, &buffer, 1, -1, NULL));
         bytes->count += (size_t)MAX(result, 0);
     } while (result > 0 && bytes->count <= FILE_SIZE_LIMIT);
     return result > 0 ? UV_EFBIG : result;
@@ -42,11 +40,11 @@ static int file_drain(uv_file file, byte_array *bytes)
 status file_read(const char *path, byte_array *bytes, error *err)
 {
     uv_fs_t request;
-    int result = request_finish(&request, uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY, 0, NULL));
+    int result = file_request_finish(&request, uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY, 0, NULL));
     if (result >= 0) {
         uv_file file = result;
         result = file_drain(file, bytes);
-        request_finish(&request, uv_fs_close(NULL, &request, file, NULL));
+        file_request_finish(&request, uv_fs_close(NULL, &request, file, NULL));
     }
     if (result >= 0) {
         bytes->items[bytes->count] = 0;
@@ -65,7 +63,7 @@ static int file_fill(uv_file file, const char *data, size_t size)
     for (size_t done = 0; done < size;) {
         uv_fs_t request;
         uv_buf_t buffer = uv_buf_init((char *)data + done, (unsigned)MIN(size - done, TRANSFER_SIZE));
-        int result = request_finish(&request, uv_fs_write(NULL, &request, file, &buffer, 1, -1, NULL));
+        int result = file_request_finish(&request, uv_fs_write(NULL, &request, file, &buffer, 1, -1, NULL));
         if (result < 0)
             return result;
         done += (size_t)result;
@@ -77,11 +75,12 @@ status file_write(const char *path, const void *data, size_t size, error *err)
 {
     uv_fs_t request;
     int flags = UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC;
-    int result = request_finish(&request, uv_fs_open(NULL, &request, path, flags, FILE_PERMISSIONS, NULL));
+    int result =
+        file_request_finish(&request, uv_fs_open(NULL, &request, path, flags, FILE_PERMISSIONS, NULL));
     if (result >= 0) {
         uv_file file = result;
         result = file_fill(file, data, size);
-        int closed = request_finish(&request, uv_fs_close(NULL, &request, file, NULL));
+        int closed = file_request_finish(&request, uv_fs_close(NULL, &request, file, NULL));
         result = result < 0 ? result : closed;
     }
     if (result < 0)
@@ -92,7 +91,14 @@ status file_write(const char *path, const void *data, size_t size, error *err)
 bool file_exists(const char *path)
 {
     uv_fs_t request;
-    return request_finish(&request, uv_fs_stat(NULL, &request, path, NULL)) == 0;
+    return file_request_finish(&request, uv_fs_stat(NULL, &request, path, NULL)) == 0;
+}
+
+bool file_is_regular(const char *path)
+{
+    uv_fs_t request;
+    return file_request_finish(&request, uv_fs_stat(NULL, &request, path, NULL)) == 0 &&
+           S_ISREG(request.statbuf.st_mode);
 }
 
 static bool is_separator(char character)

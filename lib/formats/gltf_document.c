@@ -250,7 +250,7 @@ status gltf_document_parse(const uint8_t *bytes, size_t size, const char *folder
     bool is_binary = size >= sizeof(uint32_t) && memcmp(bytes, &(uint32_t){GLB_MAGIC}, sizeof(uint32_t)) == 0;
     if (is_binary)
         TRY(glb_split((span){bytes, size}, &text, &chunk, err));
-    if (json_parse(text.data, text.size, &document->root, err) != STATUS_OK)
+    if (json_parse(text.data, text.size, 1, &document->root, err) != STATUS_OK)
         return error_wrap(err, is_binary ? "damaged; export it again"
                                          : "not a glTF file; export the scene as .glb or .gltf");
     TRY(gltf_check(document->root, err));

@@ -74,6 +74,8 @@ static status extra_read(gltf_reader *reader, const field *entry, const json_t *
         return error_set(reader->err, STATUS_INVALID,
                          "a light of type %s has no use for it; remove it or set lumel_type",
                          light_type_names[((const scene_light *)item)->type]);
+    if (entry->type == FIELD_ID && entry->target == SCENE_MESH)
+        return error_set(reader->err, STATUS_INVALID, "a node's mesh is its own; remove this extra");
     if (json_is_null(value) || (!is_profile && !is_image))
         return field_from_json(entry, item, value, reader->err);
     field_reset(entry, item);

@@ -9,15 +9,20 @@
 /* Past this, a double no longer holds every whole number. */
 #define LARGEST_WHOLE 9007199254740992.0
 
-status json_parse(const void *text, size_t size, json_t **value, error *err)
+size_t json_mark_length(const void *text, size_t size)
 {
     static const char mark[] = "\xEF\xBB\xBF";
-    size_t skipped = size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+    return size >= strlen(mark) && memcmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}
+
+status json_parse(const void *text, size_t size, size_t first_line, json_t **value, error *err)
+{
+    size_t skipped = json_mark_length(text, size);
     json_error_t reason;
-    *value = json_loadb((const char *)text + skipped, size - skipped, 0, &reason);
+    *value = json_loadb((const char *)text + skipped, size - skipped, JSON_DECODE_ANY, &reason);
     if (!*value)
-        return error_set(err, STATUS_INVALID, "not valid UTF-8 JSON at line %d, column %d: %s", reason.line,
-                         reason.column, reason.text);
+        return error_set(err, STATUS_INVALID, "not valid UTF-8 JSON at line %zu, column %d: %s",
+                         first_line + (size_t)reason.line - 1, reason.column, reason.text);
     return STATUS_OK;
 }
 
@@ -25,7 +30,7 @@ status json_read_file(const char *path, json_t **value, error *err)
 {
     byte_array bytes = {0};
     TRY(file_read(path, &bytes, err));
-    status result = json_parse(bytes.items, bytes.count, value, err);
+    status result = json_parse(bytes.items, bytes.count, 1, value, err);
     ARRAY_FREE(bytes);
     return result == STATUS_OK ? result : error_wrap(err, "%s", path);
 }

@@ -9,8 +9,10 @@
 
 #define NO_INDEX SIZE_MAX
 
-/* Skips a byte-order mark. The message names the line. */
-status json_parse(const void *text, size_t size, json_t **value, error *err);
+/* Of the byte-order mark that the text starts with, or 0. */
+size_t json_mark_length(const void *text, size_t size);
+/* Skips a byte-order mark. The message names the line, counting from `first_line`. */
+status json_parse(const void *text, size_t size, size_t first_line, json_t **value, error *err);
 status json_read_file(const char *path, json_t **value, error *err);
 
 json_t *json_at(const json_t *object, const char *path);

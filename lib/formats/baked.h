@@ -1,0 +1,33 @@
+/* A scene with its light, whether that came from a daemon or from a bake folder. */
+#pragma once
+
+#include "atlas/layout.h"
+#include "bake/result.h"
+#include "formats/image.h"
+#include "scene/scene.h"
+
+typedef struct baked_grid {
+    scene_grid *grid;
+    bake_probe *probes;
+} baked_grid;
+
+/* Zeroed, it is empty. It owns all that it points to. */
+typedef struct baked_scene {
+    scene *snapshot;
+    layout *layout;           /* its objects are matched to the scene's by id */
+    ARRAY(float_image) pages; /* LAYER_STATIC */
+    ARRAY(baked_grid) grids;
+    float white; /* the setting; 0: measured */
+} baked_scene;
+
+void baked_scene_free(baked_scene *baked);
+
+static inline texel_state baked_texel_state(const float *texel)
+{
+    return (texel_state)lroundf(CLAMP(texel[3], 0, 1) * TEXEL_VALID);
+}
+
+/* The irradiance shown as white: the setting, or else the 90th percentile of the lit texels' luminance. */
+float baked_white(const baked_scene *baked);
+/* That percentile of the positive values among some luminances, which it reorders; 0 if there are none. */
+float white_of_luminances(float_array *luminances);

@@ -1,0 +1,25 @@
+/* A folder that is written beside its destination and renamed into place, so that it is whole or absent. */
+#pragma once
+
+#include "base/array.h"
+#include "formats/json.h"
+
+/* The manifest of a folder that may be replaced. Its member "files" lists all else that the folder holds. */
+#define MANIFEST_NAME "bake.json"
+
+typedef struct staging {
+    char *destination;
+    char *workspace; /* a hidden sibling of the destination */
+    char *folder;    /* inside the workspace */
+    json_t *files;   /* the names written so far */
+} staging;
+
+/* Refuses a destination that cannot be written, or that holds anything but an earlier bake. */
+status staging_check(const char *destination, error *err);
+
+/* Fills a zeroed stage, which is to be ended even after a failure. Creates missing parent folders. */
+status staging_begin(const char *destination, staging *stage, error *err);
+status staging_write(staging *stage, const char *name, const void *data, size_t size, error *err);
+status staging_publish(staging *stage, error *err);
+/* Deletes whatever was not published, and whatever was replaced. */
+void staging_end(staging *stage);

@@ -1,0 +1,273 @@
+#include "picture/picture.h"
+
+#include "formats/color.h"
+#include "picture/shading.h"
+#include "picture/viewpoint.h"
+
+enum {
+    DEFAULT_WIDTH = 960,
+    DEFAULT_HEIGHT = 540,
+    ATLAS_SIDE = 1024,
+    ATLAS_GAP = 8,       /* texels between pages */
+    SAMPLES_ACROSS = 2,  /* a pixel */
+    METERING_STRIDE = 13 /* samples */
+};
+
+/* Where white was not given, a view is brightened until its own white is at least this share of it. */
+#define DARKEST_VIEW 0.6F
+#define PROBE_RADIUS_SHARE 0.13F /* of the distance between probes */
+
+typedef struct painter {
+    shader paint;
+    frame view;
+    /* The triangle that was shaded last, since neighbouring samples mostly share it. */
+    shaded_triangle triangle;
+    frame_triangle shape;
+} painter;
+
+/* A see-through surface covers some of each pixel's samples. */
+static bool sample_is_covered(const frame_triangle *shape, uint32_t x, uint32_t y, const void *context)
+{
+    static const float thresholds[2][2] = {{0.125F, 0.625F}, {0.875F, 0.375F}};
+    const painter *artist = context;
+    return shade_opacity(&artist->paint, &artist->triangle, frame_weights(shape, x, y)) >
+           thresholds[y % 2][x % 2];
+}
+
+static void object_draw(painter *artist, uint32_t owner)
+{
+    const lit_object *object = &artist->paint.lit->objects.items[owner];
+    for (uint32_t index = 0; index < object->mesh->triangle_count; index++) {
+        vec3 corners[3];
+        lit_triangle(object, index, corners);
+        frame_triangle shape;
+        if (!frame_project(&artist->view, corners, &shape))
+            continue;
+        artist->triangle = shader_prepare(&artist->paint, object, index);
+        artist->shape = shape;
+        const scene_material *material = artist->triangle.material;
+        bool is_solid = material->alpha_mode == ALPHA_OPAQUE && material->transmission == 0;
+        if (shape.is_clockwise == object->is_mirrored || material->double_sided)
+            frame_draw(&artist->view, &shape, owner, index, is_solid ? NULL : sample_is_covered, artist);
+    }
+}
+
+static vec3 probe_centre(const lumel_probe_grid *grid, uint32_t index)
+{
+    vec3 centre;
+    lumel_probe_position(grid, index, centre.axis);
+    return centre;
+}
+
+/* Grids own samples under the numbers that follow the objects'. */
+static void grid_draw(painter *artist, uint32_t index)
+{
+    const lit_scene *lit = artist->paint.lit;
+    const scene_grid *grid = lit->baked->grids.items[index].grid;
+    float spacing = vec3_largest(grid->size);
+    for (int axis = 0; axis < 3; axis++)
+        if (grid->resolved_counts[axis] > 1)
+            spacing = MIN(spacing, grid->size.axis[axis] / (float)grid->resolved_counts[axis]);
+    for (uint32_t probe = 0; probe < grid_probe_count(grid); probe++)
+        frame_draw_sphere(&artist->view, probe_centre(&lit->grids.items[index], probe),
+                          PROBE_RADIUS_SHARE * spacing, (uint32_t)lit->objects.count + index, probe);
+}
+
+static frame_sample sample_at(const painter *artist, uint32_t x, uint32_t y)
+{
+    return artist->view.samples[(size_t)y * artist->view.width + x];
+}
+
+/* The sample must show an object. */
+static surface_point sample_locate(painter *artist, uint32_t x, uint32_t y)
+{
+    frame_sample sample = sample_at(artist, x, y);
+    const lit_object *object = &artist->paint.lit->objects.items[sample.owner];
+    if (artist->triangle.object != object || artist->triangle.index != sample.part) {
+        artist->triangle = shader_prepare(&artist->paint, object, sample.part);
+        frame_project(&artist->view, artist->triangle.corners, &artist->shape);
+    }
+    return (surface_point){object, sample.part, frame_weights(&artist->shape, x, y)};
+}
+
+static vec3 sample_shade(painter *artist, uint32_t x, uint32_t y)
+{
+    const lit_scene *lit = artist->paint.lit;
+    frame_sample sample = sample_at(artist, x, y);
+    if (sample.owner < lit->objects.count) {
+        vec3 weights = sample_locate(artist, x, y).weights;
+        return shade_surface(&artist->paint, &artist->triangle, weights);
+    }
+    vec3 direction = frame_direction(&artist->view, x, y);
+    if (sample.owner == FRAME_NOTHING)
+        return shade_background(&artist->paint, direction);
+    size_t index = sample.owner - lit->objects.count;
+    const lumel_probe_grid *grid = &lit->grids.items[index];
+    vec3 place = vec3_add(artist->view.camera.eye, vec3_scale(direction, 1 / sample.nearness));
+    return shade_probe(&artist->paint, &lit->baked->grids.items[index].probes[sample.part], grid->intensity,
+                       vec3_normalize(vec3_subtract(place, probe_centre(grid, sample.part))));
+}
+
+/* Baked light is smooth, so a sample that shows what the one before did takes its colour, unless the surface
+ * has a pattern. */
+static vec3 pixel_shade(painter *artist, uint32_t column, uint32_t row)
+{
+    vec3 sum = vec3_splat(0);
+    vec3 color = sum;
+    frame_sample previous = {0};
+    bool is_smooth = false;
+    for (uint32_t y = row * SAMPLES_ACROSS; y < (row + 1) * SAMPLES_ACROSS; y++) {
+        for (uint32_t x = column * SAMPLES_ACROSS; x < (column + 1) * SAMPLES_ACROSS; x++) {
+            frame_sample sample = sample_at(artist, x, y);
+            if (!is_smooth || sample.owner != previous.owner || sample.part != previous.part)
+                color = vec3_min(sample_shade(artist, x, y), vec3_splat(1));
+            is_smooth = artist->paint.view != PICTURE_DENSITY && artist->paint.view != PICTURE_VALIDITY &&
+                        !artist->triangle.albedo_image && !artist->triangle.emission_image;
+            previous = sample;
+            sum = vec3_add(sum, color);
+        }
+    }
+    return vec3_scale(sum, 1.0F / (SAMPLES_ACROSS * SAMPLES_ACROSS));
+}
+
+static float view_white(painter *artist)
+{
+    float_array luminances = {0};
+    for (uint32_t y = 0; y < artist->view.height; y += METERING_STRIDE)
+        for (uint32_t x = 0; x < artist->view.width; x += METERING_STRIDE)
+            if (sample_at(artist, x, y).owner < artist->paint.lit->objects.count)
+                ARRAY_PUSH(luminances,
+                           vec3_luminance(lit_irradiance(artist->paint.lit, sample_locate(artist, x, y))));
+    float white = white_of_luminances(&luminances);
+    ARRAY_FREE(luminances);
+    return white;
+}
+
+static void pixel_store(uint8_t *pixels, size_t index, vec3 color)
+{
+    for (int channel = 0; channel < 3; channel++)
+        pixels[index * IMAGE_CHANNELS + (size_t)channel] = srgb_encode(color.axis[channel]);
+    pixels[index * IMAGE_CHANNELS + 3] = UINT8_MAX;
+}
+
+static picture_camera camera_settle(const lit_scene *lit, picture_options *options)
+{
+    if (options->has_camera)
+        return picture_camera_aim(options->eye, options->target, VIEWPOINT_FIELD);
+    picture_camera camera =
+        viewpoint_choose(lit, (float)options->width / (float)options->height, options->white);
+    options->eye = camera.eye;
+    options->target = vec3_add(camera.eye, camera.forward);
+    return camera;
+}
+
+static void scene_paint(const baked_scene *baked, picture_options *options, bool may_brighten,
+                        uint8_t *pixels)
+{
+    lit_scene lit = lit_scene_make(baked);
+    painter artist = {shader_make(&lit, options->view),
+                      .view =
+                          frame_create(options->width * SAMPLES_ACROSS, options->height * SAMPLES_ACROSS)};
+    frame_aim(&artist.view, camera_settle(&lit, options));
+    for (uint32_t i = 0; i < lit.objects.count; i++)
+        object_draw(&artist, i);
+    float seen_white = may_brighten ? view_white(&artist) : 0;
+    if (seen_white > 0)
+        options->white = MIN(options->white, seen_white / DARKEST_VIEW);
+    artist.paint.white = options->white;
+    for (uint32_t i = 0; options->view == PICTURE_PROBES && i < lit.grids.count; i++)
+        grid_draw(&artist, i);
+
+    for (uint32_t row = 0; row < options->height; row++)
+        for (uint32_t column = 0; column < options->width; column++)
+            pixel_store(pixels, (size_t)row * options->width + column, pixel_shade(&artist, column, row));
+    frame_free(&artist.view);
+    lit_scene_free(&lit);
+}
+
+/* The pages in rows, each in a cell as large as the largest. */
+typedef struct page_sheet {
+    size_t columns;
+    vec2 cell, size; /* in texels */
+} page_sheet;
+
+static page_sheet sheet_arrange(const baked_scene *baked)
+{
+    size_t count = MAX(baked->pages.count, 1);
+    page_sheet sheet = {(size_t)ceil(sqrt((double)count)), .cell = {ATLAS_GAP + 1, ATLAS_GAP + 1}};
+    for (size_t i = 0; i < baked->pages.count; i++) {
+        sheet.cell.x = MAX(sheet.cell.x, (float)(baked->pages.items[i].width + ATLAS_GAP));
+        sheet.cell.y = MAX(sheet.cell.y, (float)(baked->pages.items[i].height + ATLAS_GAP));
+    }
+    size_t rows = (count + sheet.columns - 1) / sheet.columns;
+    sheet.size =
+        (vec2){sheet.cell.x * (float)sheet.columns - ATLAS_GAP, sheet.cell.y * (float)rows - ATLAS_GAP};
+    return sheet;
+}
+
+static vec3 sheet_color(const baked_scene *baked, const page_sheet *sheet, vec2 place, float white)
+{
+    const vec3 unused = vec3_make(0.012F, 0.016F, 0.045F);
+    size_t index = (size_t)(place.y / sheet->cell.y) * sheet->columns + (size_t)(place.x / sheet->cell.x);
+    vec2 within = {fmodf(place.x, sheet->cell.x), fmodf(place.y, sheet->cell.y)};
+    const float_image *page =
+        index < baked->pages.count && place.x < sheet->size.x ? &baked->pages.items[index] : NULL;
+    if (!page || within.x >= (float)page->width || within.y >= (float)page->height)
+        return vec3_splat(0);
+    const float *texel = page_texel(page, within);
+    if (baked_texel_state(texel) == TEXEL_UNUSED)
+        return unused;
+    return vec3_min(vec3_scale(vec3_make(texel[0], texel[1], texel[2]), 1 / white), vec3_splat(1));
+}
+
+static void atlas_paint(const baked_scene *baked, const picture_options *options, uint8_t *pixels)
+{
+    page_sheet sheet = sheet_arrange(baked);
+    float step = MAX(sheet.size.x / (float)options->width, sheet.size.y / (float)options->height);
+    for (uint32_t row = 0; row < options->height; row++) {
+        for (uint32_t column = 0; column < options->width; column++) {
+            vec3 sum = vec3_splat(0);
+            for (int sample = 0; sample < SAMPLES_ACROSS * SAMPLES_ACROSS; sample++) {
+                div_t cell = div(sample, SAMPLES_ACROSS);
+                vec2 place = {((float)column + ((float)cell.rem + 0.5F) / SAMPLES_ACROSS) * step,
+                              ((float)row + ((float)cell.quot + 0.5F) / SAMPLES_ACROSS) * step};
+                sum = vec3_add(sum, sheet_color(baked, &sheet, place, options->white));
+            }
+            pixel_store(pixels, (size_t)row * options->width + column,
+                        vec3_scale(sum, 1.0F / (SAMPLES_ACROSS * SAMPLES_ACROSS)));
+        }
+    }
+}
+
+/* A small atlas is enlarged by a whole factor, and a huge one shrunk to the limit. */
+static void size_settle(const baked_scene *baked, picture_options *options)
+{
+    vec2 size = {DEFAULT_WIDTH, DEFAULT_HEIGHT};
+    float zoom = 1;
+    if (options->view == PICTURE_ATLAS) {
+        size = sheet_arrange(baked).size;
+        float side = MAX(size.x, size.y);
+        zoom = MIN(MAX(floorf(ATLAS_SIDE / side), 1), PICTURE_SIDE_LIMIT / side);
+    }
+    options->width = (uint32_t)MAX(size.x * zoom, 1);
+    options->height = (uint32_t)MAX(size.y * zoom, 1);
+}
+
+void picture_draw(const baked_scene *baked, picture_options *options, byte_array *png)
+{
+    if (options->width == 0 || options->height == 0)
+        size_settle(baked, options);
+    bool is_white_given = options->white > 0 || baked->white > 0;
+    if (options->white == 0)
+        options->white = baked_white(baked);
+    if (options->white == 0)
+        options->white = 1;
+
+    uint8_t *pixels = memory_zeroed((size_t)options->width * options->height, IMAGE_CHANNELS);
+    if (options->view == PICTURE_ATLAS)
+        atlas_paint(baked, options, pixels);
+    else
+        scene_paint(baked, options, !is_white_given, pixels);
+    image_encode_png(pixels, options->width, options->height, png);
+    free(pixels);
+}

@@ -1,0 +1,27 @@
+/* Pictures of baked light, drawn without a device. They show the light that was baked, and compute none. */
+#pragma once
+
+#include "formats/baked.h"
+
+#define PICTURE_SIDE_LIMIT 4096
+
+typedef enum picture_view {
+    PICTURE_LIT,
+    PICTURE_LIGHT,
+    PICTURE_ATLAS,
+    PICTURE_DENSITY,
+    PICTURE_VALIDITY,
+    PICTURE_PROBES,
+} picture_view;
+
+/* Zeroed, it asks for the lit scene from a camera of the picture's own choice. */
+typedef struct picture_options {
+    picture_view view;
+    uint32_t width, height; /* 0: the default */
+    bool has_camera;
+    vec3 eye, target; /* they must differ */
+    float white;      /* the irradiance to show as white; 0: the scene's */
+} picture_options;
+
+/* Appends a PNG file, and fills in the options that were left open. The same bake gives the same bytes. */
+void picture_draw(const baked_scene *baked, picture_options *options, byte_array *png);

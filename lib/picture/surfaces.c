@@ -1,0 +1,134 @@
+#include "picture/surfaces.h"
+
+#include <string.h>
+
+static lumel_probe_grid grid_for_runtime(const baked_grid *light)
+{
+    const scene_grid *grid = light->grid;
+    lumel_probe_grid result = {
+        .placement = grid->placement == GRID_CENTRES ? LUMEL_PLACEMENT_CENTRES : LUMEL_PLACEMENT_CORNERS,
+        .intensity = grid->intensity,
+        .falloff = grid->falloff,
+        .priority = grid->priority,
+        .sh = light->probes->sh,
+        .stride = sizeof(bake_probe) / sizeof(float),
+    };
+    memcpy(result.position, grid->position.axis, sizeof result.position);
+    memcpy(result.size, grid->size.axis, sizeof result.size);
+    memcpy(result.counts, grid->resolved_counts, sizeof result.counts);
+    return result;
+}
+
+lit_scene lit_scene_make(const baked_scene *baked)
+{
+    const scene *snapshot = baked->snapshot;
+    lit_scene lit = {baked, .default_material = scene_item_create(SCENE_MATERIAL, ""), .bounds = box_empty()};
+    uint32_t slot_count = scene_slot_count(snapshot, SCENE_OBJECT);
+    ARRAY(const layout_object *) places = {0};
+    ARRAY_RESIZE(places, slot_count);
+    for (size_t i = 0; i < baked->layout->objects.count; i++) {
+        const layout_object *placed = baked->layout->objects.items[i];
+        uint32_t slot = placed ? scene_slot_of(snapshot, SCENE_OBJECT, placed->id) : SCENE_NO_SLOT;
+        if (slot != SCENE_NO_SLOT && placed->places[0].page != LAYOUT_NO_PAGE)
+            places.items[slot] = placed;
+    }
+    for (uint32_t slot = 0; slot < slot_count; slot++) {
+        const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
+        if (!object || object->lod_of)
+            continue;
+        const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, object->mesh);
+        ARRAY_PUSH(lit.objects, (lit_object){object, mesh, places.items[slot],
+                                             affine_determinant(&object->transform) < 0});
+        lit.bounds = box_union(lit.bounds, affine_box(&object->transform, mesh->bounds));
+    }
+    for (size_t i = 0; i < baked->grids.count; i++)
+        ARRAY_PUSH(lit.grids, grid_for_runtime(&baked->grids.items[i]));
+    ARRAY_FREE(places);
+    return lit;
+}
+
+void lit_scene_free(lit_scene *lit)
+{
+    ARRAY_FREE(lit->objects);
+    ARRAY_FREE(lit->grids);
+    scene_item_release(lit->default_material);
+}
+
+vec3 lit_triangle(const lit_object *object, uint32_t triangle, vec3 corners[3])
+{
+    for (size_t i = 0; i < 3; i++)
+        corners[i] =
+            affine_point(&object->object->transform, mesh_position(object->mesh, 3 * (size_t)triangle + i));
+    return vec3_scale(triangle_cross(corners[0], corners[1], corners[2]), object->is_mirrored ? -1 : 1);
+}
+
+static int part_compare(const void *corner, const void *item)
+{
+    const mesh_part *part = item;
+    uint32_t place = *(const uint32_t *)corner;
+    return place < part->start ? -1 : place - part->start >= part->count;
+}
+
+const scene_material *lit_material(const lit_scene *lit, const lit_object *object, uint32_t triangle)
+{
+    const blob *parts = object->mesh->parts;
+    const mesh_part *part = NULL;
+    if (parts)
+        part = bsearch(&(uint32_t){3 * triangle}, parts->data, parts->size / sizeof *part, sizeof *part,
+                       part_compare);
+    const scene_material *material = scene_find(lit->baked->snapshot, SCENE_MATERIAL,
+                                                scene_object_material(object->object, part ? part->slot : 0));
+    return material ? material : lit->default_material;
+}
+
+const float_image *lit_locate(const lit_scene *lit, surface_point point, vec2 *place)
+{
+    const layout_object *placed = point.object->placed;
+    layout_place corner = placed->places[placed->unwrap->triangle_pieces[point.triangle]];
+    const vec2 *uvs = placed->unwrap->uvs + 3 * (size_t)point.triangle;
+    *place = (vec2){(float)corner.x + vec3_dot(point.weights, vec3_make(uvs[0].x, uvs[1].x, uvs[2].x)),
+                    (float)corner.y + vec3_dot(point.weights, vec3_make(uvs[0].y, uvs[1].y, uvs[2].y))};
+    return &lit->baked->pages.items[corner.page];
+}
+
+/* What is not a number lands on the first texel. */
+static size_t texel_clamp(float place, uint32_t size)
+{
+    return place > 0 ? (size_t)MIN(place, (float)(size - 1)) : 0;
+}
+
+const float *page_texel(const float_image *page, vec2 place)
+{
+    size_t index = texel_clamp(place.y, page->height) * page->width + texel_clamp(place.x, page->width);
+    return page->pixels + index * IMAGE_CHANNELS;
+}
+
+static vec3 probe_irradiance(const lit_scene *lit, surface_point point)
+{
+    vec3 corners[3];
+    vec3 normal = vec3_normalize(lit_triangle(point.object, point.triangle, corners));
+    affine span = {.column = {corners[0], corners[1], corners[2]}};
+    vec3 irradiance;
+    lumel_probes_sample(lit->grids.items, lit->grids.count, affine_direction(&span, point.weights).axis,
+                        normal.axis, irradiance.axis);
+    return irradiance;
+}
+
+vec3 lit_irradiance(const lit_scene *lit, surface_point point)
+{
+    if (!point.object->placed)
+        return probe_irradiance(lit, point);
+    vec2 place;
+    const float_image *page = lit_locate(lit, point, &place);
+    vec2 first = {floorf(place.x - 0.5F), floorf(place.y - 0.5F)};
+    vec2 share = {place.x - 0.5F - first.x, place.y - 0.5F - first.y};
+    vec3 sum = vec3_splat(0);
+    for (int row = 0; row < 2; row++) {
+        for (int column = 0; column < 2; column++) {
+            const float *texel = page_texel(page, (vec2){first.x + (float)column, first.y + (float)row});
+            float weight = (column ? share.x : 1 - share.x) * (row ? share.y : 1 - share.y);
+            sum = vec3_add(sum, vec3_scale(vec3_make(texel[0], texel[1], texel[2]), weight));
+        }
+    }
+    return sum;
+}
