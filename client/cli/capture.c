@@ -1,0 +1,179 @@
+#include "client/cli/capture.h"
+
+#include "base/clock.h"
+#include "client/cli/interruption.h"
+#include "client/lib/remote.h"
+#include "formats/bake_folder.h"
+#include "picture/picture.h"
+#include "scene/fields.h"
+
+enum {
+    /* Each fails only if another client changes a mesh or a grid just then. */
+    CAPTURE_ATTEMPTS = 20
+};
+
+/* True if the light is laid out for these meshes, though they may have moved since. */
+static bool light_fits(const mirror *light, const scene *snapshot)
+{
+    if (!light->layout)
+        return scene_item_count(snapshot, SCENE_OBJECT) == 0;
+    if (light->held.version == 0)
+        return false;
+    size_t placed_count = 0;
+    for (size_t i = 0; i < light->layout->objects.count; i++) {
+        const layout_object *placed = light->layout->objects.items[i];
+        if (!placed)
+            continue;
+        const scene_object *object = scene_find(snapshot, SCENE_OBJECT, placed->id);
+        const scene_mesh *mesh = object ? scene_find(snapshot, SCENE_MESH, object->mesh) : NULL;
+        if (!mesh || !content_hash_equal(mesh->hash, placed->unwrap->mesh))
+            return false;
+        placed_count++;
+    }
+    return placed_count == scene_item_count(snapshot, SCENE_OBJECT);
+}
+
+static status snapshot_fetch(job *task, const char *name, uint64_t *version, error *err)
+{
+    scene *copy = NULL;
+    TRY(remote_fetch(task->link, name, task->snapshot, &copy, version, err));
+    scene_release(task->snapshot);
+    task->snapshot = copy;
+    return STATUS_OK;
+}
+
+static status paused_light_accept(job *task, const char *name, error *err)
+{
+    const mirror *light = follower_mirror(task->stream);
+    if (light->held.quality == QUALITY_NONE || !light_fits(light, task->snapshot))
+        return error_set(err, STATUS_INVALID,
+                         "scene \"%s\" was paused before its meshes had any light; lumel resume it first",
+                         name);
+    text_array warning = {0};
+    ARRAY_PUSH(warning, text_format("scene \"%s\" is paused, and its light lacks the latest edits", name));
+    job_warn(task, &warning);
+    text_array_free(&warning);
+    return STATUS_OK;
+}
+
+status capture_resident(job *task, const char *name, error *err)
+{
+    if (!task->stream)
+        task->stream = follower_create(task->link, name, QUALITY_NONE);
+    const mirror *light = follower_mirror(task->stream);
+    for (int attempt = 0; attempt < CAPTURE_ATTEMPTS; attempt++) {
+        uint64_t version = 0;
+        TRY(snapshot_fetch(task, name, &version, err));
+        TRY(follower_catch_up(task->stream, err));
+        bool is_behind = light->held.version < version || light->held.quality == QUALITY_NONE;
+        if (is_behind && light->paused)
+            return paused_light_accept(task, name, err);
+        if (is_behind)
+            TRY(job_wait(task, version, QUALITY_PREVIEW, err));
+        if (light->progress.version == version || light_fits(light, task->snapshot))
+            return STATUS_OK;
+    }
+    return error_set(err, STATUS_INVALID,
+                     "the meshes of scene \"%s\" change faster than it can be read; try again between edits",
+                     name);
+}
+
+baked_scene capture_baked(const job *task)
+{
+    const mirror *light = follower_mirror(task->stream);
+    baked_scene baked = {.snapshot = scene_retain(task->snapshot),
+                         .layout = light->layout ? layout_retain(light->layout) : layout_create(),
+                         .white = scene_settings_of(task->snapshot)->white};
+    for (uint32_t page = 0; page < baked.layout->pages.count; page++) {
+        layout_size size = baked.layout->pages.items[page].size;
+        float *texels = memory_zeroed((size_t)size.width * size.height, IMAGE_CHANNELS * sizeof(float));
+        mirror_read_page(light, page, LAYER_STATIC, texels);
+        ARRAY_PUSH(baked.pages, (float_image){size.width, size.height, texels});
+    }
+    for (const mirror_grid *held = light->grids.items; held < light->grids.items + light->grids.count; held++)
+        if (held->grid)
+            ARRAY_PUSH(baked.grids, (baked_grid){scene_item_retain(held->grid),
+                                                 memory_copy(held->probes.items,
+                                                             held->probes.count * sizeof(bake_probe))});
+    return baked;
+}
+
+/* There are no times in these, so that two bakes of one scene give the same folder. */
+static json_t *statistics_gather(const mirror *light, const baked_scene *baked)
+{
+    size_t page_texels = 0;
+    size_t counts[TEXEL_VALID + 1] = {0};
+    for (const float_image *page = baked->pages.items; page < baked->pages.items + baked->pages.count;
+         page++) {
+        size_t count = (size_t)page->width * page->height;
+        for (size_t i = 0; i < count; i++)
+            counts[baked_texel_state(page->pixels + i * IMAGE_CHANNELS)]++;
+        page_texels += count;
+    }
+    size_t texels = counts[TEXEL_VALID] + counts[TEXEL_MOVED] + counts[TEXEL_BURIED];
+    return json_pack("{ss sI sI sI sI sI so sI}", "quality", quality_names[light->held.quality], "version",
+                     (json_int_t)light->held.version, "pages", (json_int_t)baked->pages.count, "texels",
+                     (json_int_t)texels, "buried_texels", (json_int_t)counts[TEXEL_BURIED], "moved_texels",
+                     (json_int_t)counts[TEXEL_MOVED], "coverage",
+                     json_from_float((float)texels / (float)MAX(page_texels, 1)), "rays",
+                     (json_int_t)light->held.total_rays);
+}
+
+static json_t *shadow_channels_gather(const mirror *light)
+{
+    json_t *channels = json_object();
+    for (size_t i = 0; i < light->shadow_channels.count; i++)
+        json_object_set_new(channels, light->shadow_channels.items[i].light,
+                            json_integer(light->shadow_channels.items[i].channel));
+    return channels;
+}
+
+static void layer_read(const void *light, uint32_t page, uint32_t layer, float *texels)
+{
+    mirror_read_page(light, page, layer, texels);
+}
+
+static void folder_report(const job *task, const baked_scene *baked, json_t *statistics, double seconds)
+{
+    const double milliseconds = 1e3;
+    const char *folder = argument_text(&task->given, OPTION_OUTPUT);
+    json_t *record = json_copy(statistics);
+    json_put(record, "density", json_from_float(baked->layout->density));
+    json_put(record, "seconds", json_real(round(seconds * milliseconds) / milliseconds));
+    json_put(record, "warnings", json_from_size(task->warnings.count));
+    job_report(task, record,
+               text_format("Wrote %s: %s quality, %zu page%s, %zu texels at %g a metre, in %.1f s on %s",
+                           folder, json_text_at(record, "quality"), baked->pages.count,
+                           baked->pages.count == 1 ? "" : "s", json_size_at(record, "texels", 0),
+                           baked->layout->density, seconds, json_text_at(record, "device")));
+}
+
+status capture_write(job *task, double started, error *err)
+{
+    const mirror *light = follower_mirror(task->stream);
+    json_t *daemon = NULL;
+    TRY(job_ask(task, "status", NULL, &daemon, err));
+    job_warn(task, &light->warnings);
+    baked_scene baked = capture_baked(task);
+    byte_array preview = {0};
+    picture_draw(&baked, &(picture_options){0}, &preview);
+    bake_notes notes = {statistics_gather(light, &baked),
+                        shadow_channels_gather(light),
+                        &task->warnings,
+                        &preview,
+                        layer_read,
+                        light};
+    json_put(notes.statistics, "device", json_incref(json_at(daemon, "device/name")));
+
+    interruption *guard = interruption_hold(NULL, NULL);
+    status result = bake_folder_write(argument_text(&task->given, OPTION_OUTPUT), &baked, &notes, err);
+    task->interrupted_by = interruption_release(guard);
+    if (result == STATUS_OK)
+        folder_report(task, &baked, notes.statistics, clock_seconds() - started);
+    json_decref(notes.shadow_channels);
+    json_decref(notes.statistics);
+    json_decref(daemon);
+    ARRAY_FREE(preview);
+    baked_scene_free(&baked);
+    return result;
+}

@@ -1,0 +1,177 @@
+/* The commands that change and follow a resident scene. */
+#include "client/cli/commands.h"
+
+#include "client/cli/edit_file.h"
+#include "client/cli/setup.h"
+#include "client/lib/remote.h"
+#include "scene/fields.h"
+
+#include <inttypes.h>
+
+status command_open(job *task, error *err)
+{
+    const char *name = job_name(task);
+    TRY(job_connect(task, err));
+    TRY(setup_scene(task, task->given.operands.items[1], QUALITY_FINAL, err));
+    uint64_t version = 0;
+    size_t edit_count = 0;
+    TRY(remote_match(task->link, name, task->snapshot, &version, &edit_count, err));
+    job_report(task,
+               json_pack("{ss sI sI}", "name", name, "version", (json_int_t)version, "edits",
+                         (json_int_t)edit_count),
+               text_format("%s is at version %" PRIu64 "; %zu item%s sent", name, version, edit_count,
+                           edit_count == 1 ? "" : "s"));
+    return STATUS_OK;
+}
+
+static void cost_report(const job *task, edit_cost mark, uint64_t version)
+{
+    const double steps = 1e3; /* to a millisecond */
+    edit_cost cost = follower_cost_since(task->stream, mark);
+    const char *quality = quality_names[follower_mirror(task->stream)->held.quality];
+    job_report(task,
+               json_pack("{sI ss sf sI sI sI}", "version", (json_int_t)version, "quality", quality, "ms",
+                         round(cost.ms * steps) / steps, "tiles", (json_int_t)cost.tiles, "bytes",
+                         (json_int_t)cost.bytes, "rays", (json_int_t)cost.rays),
+               text_format("version %" PRIu64 ": %s in %.1f ms, %" PRIu64 " tiles, %" PRIu64
+                           " bytes, %" PRIu64 " rays",
+                           version, quality, cost.ms, cost.tiles, cost.bytes, cost.rays));
+}
+
+static status line_send(job *task, const edit_line *line, bake_quality quality, error *err)
+{
+    edit_cost mark = task->stream ? follower_mark(task->stream) : (edit_cost){0};
+    uint64_t version = 0;
+    TRY(remote_edit(task->link, job_name(task), line->edits, &version, err));
+    if (task->stream) {
+        TRY(job_wait(task, version, quality, err));
+        cost_report(task, mark, version);
+    } else {
+        job_report(task, json_pack("{sI}", "version", (json_int_t)version),
+                   text_format("version %" PRIu64, version));
+    }
+    return STATUS_OK;
+}
+
+static status file_send(job *task, edit_file *file, error *err)
+{
+    bake_quality quality = job_quality(task, OPTION_WAIT, QUALITY_NONE);
+    TRY(job_connect(task, err));
+    TRY(job_ask(task, "status", job_name(task), NULL, err));
+    if (quality != QUALITY_NONE) {
+        /* The light so far is no part of the first edit's cost. */
+        task->stream = follower_create(task->link, job_name(task), quality);
+        TRY(follower_catch_up(task->stream, err));
+    }
+    for (;;) {
+        edit_line line = {0};
+        TRY(edit_file_next(file, &line, err));
+        if (!line.edits)
+            return STATUS_OK;
+        status result = line_send(task, &line, quality, err);
+        if (result != STATUS_OK)
+            edit_line_blame(&line, err);
+        edit_line_free(&line);
+        TRY(result);
+    }
+}
+
+status command_edit(job *task, error *err)
+{
+    edit_file file = {0};
+    status result = edit_file_open(task->given.operands.items[1], &file, err);
+    if (result == STATUS_OK)
+        result = file_send(task, &file, err);
+    edit_file_close(&file);
+    return result;
+}
+
+status command_wait(job *task, error *err)
+{
+    bake_quality quality = job_quality(task, OPTION_QUALITY, QUALITY_FINAL);
+    TRY(job_connect(task, err));
+    task->stream = follower_create(task->link, job_name(task), quality);
+    edit_cost mark = follower_mark(task->stream);
+    TRY(job_wait(task, 0, quality, err));
+    cost_report(task, mark, follower_mirror(task->stream)->held.version);
+    return STATUS_OK;
+}
+
+/* `before` is the mirror as it was; only its totals are read. */
+static void update_report(const job *task, const mirror *light, const mirror *before)
+{
+    const float percent = 100;
+    const bake_progress *progress = &light->progress;
+    uint64_t tiles = light->tile_total - before->tile_total;
+    uint64_t probes = light->probe_total - before->probe_total;
+    uint64_t bytes = light->byte_total - before->byte_total;
+    const char *failure = light->failure.code == STATUS_OK ? NULL : light->failure.message;
+    char *stage = progress->quality >= light->goal
+                      ? text_copy(quality_names[progress->quality])
+                      : text_format("%.0f%% of the way to %s", progress->fraction * percent,
+                                    quality_names[progress->quality + 1]);
+    job_report(task,
+               json_pack("{sI ss so sb sI sI sI sI sb ss*}", "version", (json_int_t)progress->version,
+                         "quality", quality_names[progress->quality], "fraction",
+                         json_from_float(progress->fraction), "layout", light->layout_changed, "tiles",
+                         (json_int_t)tiles, "probes", (json_int_t)probes, "bytes", (json_int_t)bytes, "rays",
+                         (json_int_t)progress->rays, "paused", light->paused, "failure", failure),
+               text_format("version %" PRIu64 ": %s; %s%" PRIu64 " tiles, %" PRIu64 " probes, %" PRIu64
+                           " bytes%s%s%s",
+                           progress->version, stage, light->layout_changed ? "layout, " : "", tiles, probes,
+                           bytes, light->paused ? "; paused" : "", failure ? "; failed: " : "",
+                           failure ? failure : ""));
+    free(stage);
+}
+
+status command_watch(job *task, error *err)
+{
+    bake_quality until = job_quality(task, OPTION_UNTIL, QUALITY_NONE);
+    TRY(job_connect(task, err));
+    task->stream = follower_create(task->link, job_name(task), QUALITY_NONE);
+    mirror *light = follower_mirror(task->stream);
+    for (;;) {
+        mirror before = *light;
+        bool updated = false;
+        status result = follower_update(task->stream, INFINITY, &updated, err);
+        if (result == STATUS_NOT_FOUND && before.byte_total > 0)
+            return STATUS_OK; /* it was closed */
+        TRY(result);
+        if (!updated)
+            continue;
+        update_report(task, light, &before);
+        if (light->warnings_changed)
+            job_warn(task, &light->warnings);
+        mirror_forget_changes(light);
+        if (until == QUALITY_NONE || light->progress.version < light->scene_version)
+            continue;
+        if (light->failure.code != STATUS_OK)
+            return (*err = light->failure).code;
+        if (light->complete && light->held.quality >= MIN(until, light->goal))
+            return STATUS_OK;
+    }
+}
+
+static status state_change(job *task, const char *request, const char *state, error *err)
+{
+    TRY(job_connect(task, err));
+    TRY(job_ask(task, request, job_name(task), NULL, err));
+    job_report(task, json_pack("{ss ss}", "name", job_name(task), "state", state),
+               text_format("%s is %s", job_name(task), state));
+    return STATUS_OK;
+}
+
+status command_pause(job *task, error *err)
+{
+    return state_change(task, "pause", "paused", err);
+}
+
+status command_resume(job *task, error *err)
+{
+    return state_change(task, "resume", "running", err);
+}
+
+status command_close(job *task, error *err)
+{
+    return state_change(task, "close", "closed", err);
+}

@@ -1,0 +1,21 @@
+/* The commands, which docs/commands.md describes. */
+#pragma once
+
+#include "client/cli/job.h"
+
+status command_bake(job *task, error *err);
+status command_export(job *task, error *err);
+
+status command_open(job *task, error *err);
+status command_edit(job *task, error *err);
+status command_wait(job *task, error *err);
+status command_watch(job *task, error *err);
+status command_pause(job *task, error *err);
+status command_resume(job *task, error *err);
+status command_close(job *task, error *err);
+
+status command_sample(job *task, error *err);
+status command_render(job *task, error *err);
+
+status command_status(job *task, error *err);
+status command_devices(job *task, error *err);

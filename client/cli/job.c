@@ -1,0 +1,98 @@
+#include "client/cli/job.h"
+
+#include "client/cli/progress.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <string.h>
+
+/* The rest are in bake.json and in `lumel status NAME`. */
+enum {
+    MOST_PRINTED_WARNINGS = 20
+};
+
+void job_free(job *task)
+{
+    follower_destroy(task->stream);
+    connection_close(task->link);
+    private_daemon_stop(task->child);
+    scene_release(task->snapshot);
+    text_array_free(&task->warnings);
+    arguments_free(&task->given);
+}
+
+const char *job_name(const job *task)
+{
+    return task->given.operands.count ? task->given.operands.items[0] : NULL;
+}
+
+bake_quality job_quality(const job *task, option_id id, bake_quality fallback)
+{
+    return argument_text(&task->given, id) ? task->given.options[id].choice : fallback;
+}
+
+status job_start_daemon(job *task, error *err)
+{
+    if (arguments_name_daemon(&task->given))
+        return STATUS_OK;
+    return private_daemon_start(argument_text(&task->given, OPTION_DEVICE), &task->child, err);
+}
+
+status job_connect(job *task, error *err)
+{
+    const char *url = argument_text(&task->given, OPTION_CONNECT);
+    if (task->child)
+        TRY(private_daemon_url(task->child, &url, err));
+    return connection_open(url, &task->link, err);
+}
+
+status job_ask(job *task, const char *type, const char *name, json_t **answer, error *err)
+{
+    json_t *request =
+        name ? json_pack("{ss ss}", "type", type, "scene", name) : json_pack("{ss}", "type", type);
+    return connection_ask(task->link, request, answer, err);
+}
+
+status job_wait(job *task, uint64_t version, bake_quality quality, error *err)
+{
+    progress_display display = progress_begin(version);
+    status result = follower_wait(task->stream, version, quality, progress_show, &display, err);
+    progress_end(&display);
+    mirror *light = follower_mirror(task->stream);
+    if (light->warnings_changed)
+        job_warn(task, &light->warnings);
+    mirror_forget_changes(light);
+    return result;
+}
+
+void job_warn(job *task, const text_array *warnings)
+{
+    json_t *known = json_object();
+    for (size_t i = 0; i < task->warnings.count; i++)
+        json_object_set_new_nocheck(known, task->warnings.items[i], json_true());
+    size_t fresh = 0;
+    for (size_t i = 0; i < warnings->count; i++) {
+        if (json_object_get(known, warnings->items[i]))
+            continue;
+        json_object_set_new_nocheck(known, warnings->items[i], json_true());
+        ARRAY_PUSH(task->warnings, text_copy(warnings->items[i]));
+        if (++fresh <= MOST_PRINTED_WARNINGS)
+            fprintf(stderr, "lumel: warning: %s\n", warnings->items[i]);
+    }
+    if (fresh > MOST_PRINTED_WARNINGS)
+        fprintf(stderr, "lumel: and %zu more warnings, which a bake lists in its bake.json\n",
+                fresh - MOST_PRINTED_WARNINGS);
+    json_decref(known);
+}
+
+void job_report(const job *task, json_t *record, char *text)
+{
+    if (argument_text(&task->given, OPTION_JSON))
+        json_dumpf(record, stdout, JSON_REAL_PRECISION(FLT_DECIMAL_DIG));
+    else
+        fputs(text, stdout);
+    putchar('\n');
+    fflush(stdout);
+    json_decref(record);
+    free(text);
+}

@@ -1,0 +1,38 @@
+/* One run of one command: its arguments, all that it holds, and what it prints. */
+#pragma once
+
+#include "client/cli/arguments.h"
+#include "client/lib/follower.h"
+#include "client/lib/private_daemon.h"
+#include "scene/scene.h"
+
+/* Zeroed, it holds nothing. */
+typedef struct job {
+    arguments given;
+    private_daemon *child;
+    connection *link;
+    follower *stream;
+    scene *snapshot;     /* as this client knows it */
+    text_array warnings; /* those that have been printed */
+    int interrupted_by;  /* a signal that was held back, or 0 */
+} job;
+
+void job_free(job *task);
+
+/* The first operand, which names the scene in most commands. */
+const char *job_name(const job *task);
+/* The value of an option that names a quality. */
+bake_quality job_quality(const job *task, option_id id, bake_quality fallback);
+
+/* Unless the user named a daemon, starts a private one in the background, for job_connect() to use. */
+status job_start_daemon(job *task, error *err);
+status job_connect(job *task, error *err);
+/* Sends a request that has nothing but its type and, unless NULL, a scene. `answer` may be NULL. */
+status job_ask(job *task, const char *type, const char *name, json_t **answer, error *err);
+/* Waits as follower_wait() does, and shows progress and warnings. */
+status job_wait(job *task, uint64_t version, bake_quality quality, error *err);
+
+/* Prints to stderr those of the warnings that it has not printed yet. */
+void job_warn(job *task, const text_array *warnings);
+/* Prints one line to stdout: the record with --json, and otherwise the text. Takes over both. */
+void job_report(const job *task, json_t *record, char *text);

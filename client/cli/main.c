@@ -1,0 +1,130 @@
+/* lumel: finds the command, runs it, and turns its outcome into a message and an exit status. */
+#include "client/cli/commands.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    EXIT_USAGE = 2,
+    EXIT_UNREACHABLE = 3,
+};
+
+typedef struct command {
+    syntax form;
+    status (*run)(job *task, error *err);
+} command;
+
+#define WITH(name) OPTION_BIT(OPTION_##name)
+#define OPERANDS(least, most) .least_operands = (least), .most_operands = (most)
+
+static const command commands[] = {
+    {{"bake", "SCENE -o DIR [SETTINGS] [--edits FILE]... [--quality preview|final]",
+      "Bake a .glb or .gltf file into a folder; with no daemon named, it starts its own", OPERANDS(1, 1),
+      WITH(OUTPUT) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | OPTIONS_SETTINGS, WITH(OUTPUT)},
+     command_bake},
+    {{"open", "NAME SCENE [SETTINGS]",
+      "Make a scene resident in the daemon; if it is, send only the difference", OPERANDS(2, 2),
+      OPTIONS_SETTINGS},
+     command_open},
+    {{"edit", "NAME FILE|- [--wait preview|final]", "Apply a file of edits, one JSON transaction a line",
+      OPERANDS(2, 2), WITH(WAIT)},
+     command_edit},
+    {{"wait", "NAME [--quality preview|final]", "Wait until all of a scene's light has arrived",
+      OPERANDS(1, 1), WITH(QUALITY)},
+     command_wait},
+    {{"watch", "NAME [--until preview|final]", "Print a scene's stream as it arrives", OPERANDS(1, 1),
+      WITH(UNTIL)},
+     command_watch},
+    {{"export", "NAME -o DIR", "Write a scene's light, as it is now, into a folder", OPERANDS(1, 1),
+      WITH(OUTPUT), WITH(OUTPUT)},
+     command_export},
+    {{"sample", "NAME|DIR --at X,Y,Z --normal X,Y,Z [--probes]", "Read the irradiance at a point, in lux",
+      OPERANDS(1, 1), WITH(AT) | WITH(NORMAL) | WITH(FROM_PROBES), WITH(AT) | WITH(NORMAL)},
+     command_sample},
+    {{"render", "NAME|DIR -o FILE.png [--show VIEW] [--eye X,Y,Z --target X,Y,Z]",
+      "Draw a picture of the baked light", OPERANDS(1, 1),
+      WITH(OUTPUT) | WITH(SHOW) | WITH(EYE) | WITH(TARGET) | WITH(SIZE) | WITH(PICTURE_WHITE), WITH(OUTPUT)},
+     command_render},
+    {{"status", "[NAME]", "Describe one resident scene, or all of them", OPERANDS(0, 1)}, command_status},
+    {{"pause", "NAME", "Stop baking a scene; edits are still accepted", OPERANDS(1, 1)}, command_pause},
+    {{"resume", "NAME", "Go on baking a paused scene", OPERANDS(1, 1)}, command_resume},
+    {{"close", "NAME", "Drop a scene and its light from the daemon", OPERANDS(1, 1)}, command_close},
+    {{"devices", "", "List the OpenCL devices", OPERANDS(0, 0)}, command_devices},
+};
+
+static void overview_print(FILE *stream)
+{
+    fputs("Usage: lumel COMMAND [ARGUMENTS] [--connect URL] [--json]\n\n"
+          "Bakes light maps and light probes, and keeps them true while a scene is edited.\n\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-9s%s\n", commands[i].form.name, commands[i].form.summary);
+    fputs("\nlumel COMMAND --help describes one.\n"
+          "Exit status: 0 done, 1 bad input or a failed bake, 2 bad usage, 3 daemon unreachable.\n",
+          stream);
+}
+
+static int command_execute(const command *chosen, job *task, int count, char **words)
+{
+    const syntax *form = &chosen->form;
+    error err;
+    if (arguments_parse(form, count, words, &task->given, &err) != STATUS_OK) {
+        fprintf(stderr, "lumel: %s\nUsage: lumel %s %s\nSee lumel %s --help.\n", err.message, form->name,
+                form->usage, form->name);
+        return EXIT_USAGE;
+    }
+    if (argument_text(&task->given, OPTION_HELP)) {
+        arguments_print_help(form);
+        return EXIT_SUCCESS;
+    }
+    status result = chosen->run(task, &err);
+    if (result == STATUS_OK && ferror(stdout))
+        result = error_set(&err, STATUS_IO, "standard output cannot be written");
+    if (result == STATUS_OK || task->interrupted_by)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "lumel: %s\n", err.message);
+    return result == STATUS_UNREACHABLE ? EXIT_UNREACHABLE : EXIT_FAILURE;
+}
+
+static int command_run(const command *chosen, int count, char **words)
+{
+    job task = {0};
+    int exit_status = command_execute(chosen, &task, count, words);
+    job_free(&task);
+    if (task.interrupted_by) {
+        raise(task.interrupted_by);
+        return EXIT_FAILURE;
+    }
+    return exit_status;
+}
+
+/* The common options may come before the command's name. Yields the place of the first other word. */
+static int command_locate(int count, char **words)
+{
+    int place = 1;
+    while (place < count &&
+           (strcmp(words[place], "--json") == 0 || strstr(words[place], "--connect") == words[place]))
+        place += strcmp(words[place], "--connect") == 0 ? 2 : 1;
+    return place;
+}
+
+int main(int count, char **words)
+{
+    int place = command_locate(count, words);
+    if (place >= count) {
+        overview_print(stderr);
+        return EXIT_USAGE;
+    }
+    const char *name = words[place];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        overview_print(stdout);
+        return EXIT_SUCCESS;
+    }
+    memmove(words + 2, words + 1, (size_t)(place - 1) * sizeof *words);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].form.name) == 0)
+            return command_run(&commands[i], count - 2, words + 2);
+    fprintf(stderr, "lumel: there is no command \"%s\"; see lumel --help\n", name);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,86 @@
+/* Every option of every command, described once. The table drives parsing and help. */
+#pragma once
+
+#include "base/array.h"
+#include "formats/json.h"
+
+typedef enum option_id {
+    OPTION_OUTPUT,
+    OPTION_EDITS,
+    OPTION_QUALITY,
+    OPTION_WAIT,
+    OPTION_UNTIL,
+    OPTION_DEVICE,
+    OPTION_AT,
+    OPTION_NORMAL,
+    OPTION_FROM_PROBES,
+    OPTION_SHOW,
+    OPTION_EYE,
+    OPTION_TARGET,
+    OPTION_SIZE,
+    OPTION_PICTURE_WHITE,
+
+    OPTION_CONNECT,
+    OPTION_JSON,
+    OPTION_HELP,
+
+    /* The settings. */
+    OPTION_DENSITY,
+    OPTION_PAGE,
+    OPTION_UNWRAP,
+    OPTION_PADDING,
+    OPTION_MAX_PAGES,
+    OPTION_LAYOUT_FROM,
+    OPTION_NOISE,
+    OPTION_SAMPLES,
+    OPTION_BOUNCES,
+    OPTION_SEED,
+    OPTION_NO_DENOISE,
+    OPTION_BLEND_WINDOW,
+    OPTION_SOURCE,
+    OPTION_INDIRECT_ONLY,
+    OPTION_ALBEDO_BOOST,
+    OPTION_SKY,
+    OPTION_SUN,
+    OPTION_PROBES,
+    OPTION_SCALE,
+    OPTION_OUTPUTS,
+    OPTION_AO_DISTANCE,
+    OPTION_WHITE,
+    OPTION_DEVICE_SHARE,
+    OPTION_COUNT,
+} option_id;
+
+typedef uint64_t option_set;
+
+#define OPTION_BIT(id) ((option_set)1 << (id))
+#define OPTIONS_COMMON (OPTION_BIT(OPTION_CONNECT) | OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_HELP))
+#define OPTIONS_SETTINGS (OPTION_BIT(OPTION_COUNT) - OPTION_BIT(OPTION_DENSITY))
+#define OPTION_MOST_NUMBERS 4
+
+/* Zeroed, the option was not given. */
+typedef struct option_value {
+    text_array texts; /* one for each time that it was given; "" for a flag */
+    double numbers[OPTION_MOST_NUMBERS];
+    size_t number_count;
+    uint32_t choice;
+    json_t *setting; /* the value for the option's field of the settings */
+} option_value;
+
+typedef struct option option;
+
+struct option {
+    const char *name;
+    const char *placeholder; /* NULL for a flag */
+    const char *help;
+    /* Checks the text and fills in the value; NULL if any text will do. */
+    status (*parse)(const option *entry, const char *text, option_value *value, error *err);
+    const char *setting; /* the field of the scene's settings that it sets, or NULL */
+};
+
+const option *option_describe(option_id id);
+
+static inline const char *option_text(const option_value *value)
+{
+    return value->texts.count ? value->texts.items[value->texts.count - 1] : NULL;
+}

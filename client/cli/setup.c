@@ -1,0 +1,123 @@
+#include "client/cli/setup.h"
+
+#include "formats/bake_folder.h"
+#include "formats/field_json.h"
+#include "formats/gltf.h"
+
+/* A scene counts as flat along an axis if it is thinner than this share of its longest side. */
+#define FLAT_SHARE 1e-4F
+
+/* Adds an item under `stem`, or with a number after it if the scene has that id already. */
+static void *item_add(scene_draft *draft, const scene *base, scene_kind kind, const char *stem)
+{
+    char *id = text_copy(stem);
+    for (int number = 2; scene_find(base, kind, id); number++) {
+        free(id);
+        id = text_format("%s.%d", stem, number);
+    }
+    void *item = scene_draft_edit(draft, kind, id);
+    free(id);
+    return item;
+}
+
+static status settings_apply(const arguments *given, scene_settings *settings, error *err)
+{
+    for (option_id id = 0; id < OPTION_COUNT; id++)
+        if (given->options[id].setting)
+            TRY(field_from_json(field_named(SCENE_SETTINGS, option_describe(id)->setting, NULL), settings,
+                                given->options[id].setting, err));
+    const char *earlier = argument_text(given, OPTION_LAYOUT_FROM);
+    if (earlier && bake_folder_read_layout(earlier, &settings->layout_from, err) != STATUS_OK)
+        return error_wrap(err, "--layout-from");
+    return STATUS_OK;
+}
+
+static status sky_set(const arguments *given, scene_draft *draft, const scene *base, error *err)
+{
+    scene_environment *sky = scene_draft_replace(draft, SCENE_ENVIRONMENT, "");
+    if (given->options[OPTION_SKY].number_count) {
+        sky->color = argument_vector(given, OPTION_SKY);
+        return STATUS_OK;
+    }
+    scene_image *image = item_add(draft, base, SCENE_IMAGE, "sky");
+    sky->image = text_copy(image->item.id);
+    if (image_read(argument_text(given, OPTION_SKY), image, err) != STATUS_OK)
+        return error_wrap(err, "--sky takes R,G,B or an image");
+    return STATUS_OK;
+}
+
+static void sun_add(const arguments *given, scene_draft *draft, const scene *base)
+{
+    scene_light *sun = item_add(draft, base, SCENE_LIGHT, "sun");
+    light_change_type(sun, LIGHT_SUN);
+    sun->direction = argument_vector(given, OPTION_SUN);
+    sun->intensity = (float)given->options[OPTION_SUN].numbers[3];
+}
+
+static box scene_bounds(const scene *snapshot)
+{
+    box bounds = box_empty();
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_OBJECT); slot++) {
+        const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
+        const scene_mesh *mesh = object ? scene_find(snapshot, SCENE_MESH, object->mesh) : NULL;
+        if (mesh && !box_is_empty(mesh->bounds))
+            bounds = box_union(bounds, affine_box(&object->transform, mesh->bounds));
+    }
+    return bounds;
+}
+
+/* The probes stand in the middle of their cells, since the bounds themselves are mostly walls. Over a flat
+ * scene, the cells are cubes that stand on it. */
+static status grid_add(const arguments *given, scene_draft *draft, const scene *base, error *err)
+{
+    box bounds = scene_bounds(base);
+    vec3 counts = argument_vector(given, OPTION_PROBES);
+    vec3 size = box_size(bounds);
+    if (box_is_empty(bounds) || vec3_largest(size) == 0)
+        return error_set(err, STATUS_INVALID,
+                         "--probes covers the scene's meshes, and it has none; add a grid with grid.set");
+    float cell = vec3_largest(vec3_make(size.x / counts.x, size.y / counts.y, size.z / counts.z));
+    scene_grid *grid = item_add(draft, base, SCENE_GRID, "probes");
+    for (int axis = 0; axis < 3; axis++) {
+        if (size.axis[axis] < FLAT_SHARE * vec3_largest(size))
+            bounds.high.axis[axis] += cell * counts.axis[axis];
+        grid->counts[axis] = (uint32_t)counts.axis[axis];
+    }
+    grid->position = box_centre(bounds);
+    grid->size = box_size(bounds);
+    grid->placement = GRID_CENTRES;
+    return STATUS_OK;
+}
+
+static status draft_fill(const arguments *given, scene_draft *draft, const scene *base, bake_quality quality,
+                         error *err)
+{
+    scene_settings *settings = scene_draft_edit(draft, SCENE_SETTINGS, "");
+    settings->quality = quality;
+    TRY(settings_apply(given, settings, err));
+    if (argument_text(given, OPTION_SKY))
+        TRY(sky_set(given, draft, base, err));
+    if (argument_text(given, OPTION_SUN))
+        sun_add(given, draft, base);
+    return argument_text(given, OPTION_PROBES) ? grid_add(given, draft, base, err) : STATUS_OK;
+}
+
+status setup_scene(job *task, const char *path, bake_quality quality, error *err)
+{
+    gltf_options options = {.scale = (float)task->given.options[OPTION_SCALE].numbers[0]};
+    text_array warnings = {0};
+    scene *imported = NULL;
+    status result = gltf_import(path, &options, &imported, &warnings, err);
+    job_warn(task, &warnings);
+    text_array_free(&warnings);
+    TRY(result);
+
+    scene_draft *draft = scene_draft_begin(imported);
+    result = draft_fill(&task->given, draft, imported, quality, err);
+    if (result == STATUS_OK)
+        result = scene_draft_commit(draft, &task->snapshot, err);
+    else
+        scene_draft_abandon(draft);
+    scene_release(imported);
+    return result;
+}

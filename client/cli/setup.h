@@ -1,0 +1,7 @@
+/* Turns a scene file and the settings of the command line into the scene to bake. */
+#pragma once
+
+#include "client/cli/job.h"
+
+/* Sets the job's snapshot, whose refinement stops at `quality`, and prints the file's warnings. */
+status setup_scene(job *task, const char *path, bake_quality quality, error *err);
