@@ -1,5 +1,5 @@
-/* All of a texel's light but the direct term, by path tracing, and the measure of both terms' noise. The fourth
- * channel is as in the direct term. */
+/* All of a texel's light but the direct term, by path tracing, and the measure of both terms' noise. The
+ * fourth channel is as in the direct term. */
 
 /* The texels of a block, numbered so that every aligned run of them is a compact rectangle. */
 INLINE uint lane_morton(uint lane)
@@ -40,8 +40,8 @@ INLINE estimate texel_estimate(world *w, const place *at, sampler *numbers)
     return sum;
 }
 
-/* A block's texels share one sequence each round, so that the errors of neighbours cancel in the filter. Samples
- * enter the mean one by one, so that it cannot matter how a round is cut into jobs. */
+/* A block's texels share one sequence each round, so that the errors of neighbours cancel in the filter.
+ * Samples enter the mean one by one, so that it cannot matter how a round is cut into jobs. */
 KERNEL(sample_bounce, LANES)
 {
     uint texel = job->id * LANES + lane;
@@ -72,7 +72,8 @@ KERNEL(sample_bounce, LANES)
         w->extras[texel].bounce_flow = store3(extra.xyz), w->extras[texel].openness = extra.w;
 }
 
-/* The job's value becomes the root mean square of one term's noise, relative to all the light of each texel. */
+/* The job's value becomes the root mean square of one term's noise, relative to all the light of each texel.
+ */
 KERNEL(measure_noise, 1)
 {
     bool is_direct = job->flags & JOB_DIRECT;

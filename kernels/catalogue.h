@@ -2,75 +2,75 @@
 #pragma once
 
 /* X(NAME, name, type of an item) */
-#define BUFFER_CATALOGUE(X) \
-    X(FRAME, frame, frame_record) \
-    X(JOBS, jobs, job_record) \
-    X(CHANGES, changes, box) \
-    X(NODES, nodes, bvh_node) \
-    X(LEAVES, leaves, bvh_leaf) \
-    X(TRIANGLES, triangles, triangle_record) \
-    X(PAINTS, paints, paint_record) \
-    X(INSTANCES, instances, instance_record) \
-    X(SLOTS, slots, word) \
-    X(MATERIALS, materials, material_record) \
-    X(PIXELS, pixels, word) \
-    X(LIGHTS, lights, light_record) \
-    X(CANDELAS, candelas, float) \
-    X(LAMP_NODES, lamp_nodes, light_node) \
-    X(EMITTER_NODES, emitter_nodes, light_node) \
-    X(EMITTERS, emitters, emitter_record) \
-    X(EMITTER_LANES, emitter_lanes, word) \
-    X(SKY_SUMS, sky_sums, float) \
-    X(SEATS, seats, seat_record) \
-    X(BLOCKS, blocks, block_record) \
-    X(TEXELS, texels, texel_record) \
-    X(STEPS, steps, steps_record) \
-    X(FINISHES, finishes, finish_record) \
-    X(BINDINGS, bindings, binding_record) \
-    X(DIRECT, direct, vec4) \
-    X(BOUNCE, bounce, vec4) \
-    X(COARSE, coarse, vec3) \
-    X(SHOWN, shown, vec3) \
-    X(EXTRAS, extras, extras_record) \
-    X(SITES, sites, site_record) \
-    X(GROUPS, groups, group_record) \
-    X(PATCHES, patches, patch_record) \
-    X(LINKS, links, word) \
-    X(LINK_LENGTHS, link_lengths, float) \
-    X(EXITANCES, exitances, vec4) \
-    X(SMOOTHED, smoothed, vec4) \
-    X(PROBES, probes, probe_record) \
-    X(PROBE_TARGETS, probe_targets, word) \
-    X(PROBE_LINK_LENGTHS, probe_link_lengths, float) \
-    X(PROBE_PARTS, probe_parts, probe_light) \
-    X(GRIDS, grids, grid_record) \
-    X(GRID_LIGHT, grid_light, harmonics) \
-    X(TILE_ORDERS, tile_orders, tile_order) \
-    X(TILES, tiles, word) \
+#define BUFFER_CATALOGUE(X)                                                                                  \
+    X(FRAME, frame, frame_record)                                                                            \
+    X(JOBS, jobs, job_record)                                                                                \
+    X(CHANGES, changes, box)                                                                                 \
+    X(NODES, nodes, bvh_node)                                                                                \
+    X(LEAVES, leaves, bvh_leaf)                                                                              \
+    X(TRIANGLES, triangles, triangle_record)                                                                 \
+    X(PAINTS, paints, paint_record)                                                                          \
+    X(INSTANCES, instances, instance_record)                                                                 \
+    X(SLOTS, slots, word)                                                                                    \
+    X(MATERIALS, materials, material_record)                                                                 \
+    X(PIXELS, pixels, word)                                                                                  \
+    X(LIGHTS, lights, light_record)                                                                          \
+    X(CANDELAS, candelas, float)                                                                             \
+    X(LAMP_NODES, lamp_nodes, light_node)                                                                    \
+    X(EMITTER_NODES, emitter_nodes, light_node)                                                              \
+    X(EMITTERS, emitters, emitter_record)                                                                    \
+    X(EMITTER_LANES, emitter_lanes, word)                                                                    \
+    X(SKY_SUMS, sky_sums, float)                                                                             \
+    X(SEATS, seats, seat_record)                                                                             \
+    X(BLOCKS, blocks, block_record)                                                                          \
+    X(TEXELS, texels, texel_record)                                                                          \
+    X(STEPS, steps, steps_record)                                                                            \
+    X(FINISHES, finishes, finish_record)                                                                     \
+    X(BINDINGS, bindings, binding_record)                                                                    \
+    X(DIRECT, direct, vec4)                                                                                  \
+    X(BOUNCE, bounce, vec4)                                                                                  \
+    X(COARSE, coarse, vec3)                                                                                  \
+    X(SHOWN, shown, vec3)                                                                                    \
+    X(EXTRAS, extras, extras_record)                                                                         \
+    X(SITES, sites, site_record)                                                                             \
+    X(GROUPS, groups, group_record)                                                                          \
+    X(PATCHES, patches, patch_record)                                                                        \
+    X(LINKS, links, word)                                                                                    \
+    X(LINK_LENGTHS, link_lengths, float)                                                                     \
+    X(EXITANCES, exitances, vec4)                                                                            \
+    X(SMOOTHED, smoothed, vec4)                                                                              \
+    X(PROBES, probes, probe_record)                                                                          \
+    X(PROBE_TARGETS, probe_targets, word)                                                                    \
+    X(PROBE_LINK_LENGTHS, probe_link_lengths, float)                                                         \
+    X(PROBE_PARTS, probe_parts, probe_light)                                                                 \
+    X(GRIDS, grids, grid_record)                                                                             \
+    X(GRID_LIGHT, grid_light, harmonics)                                                                     \
+    X(TILE_ORDERS, tile_orders, tile_order)                                                                  \
+    X(TILES, tiles, word)                                                                                    \
     X(RAYS, rays, ray_record)
 
 /* X(NAME, name, work-items a job) */
-#define KERNEL_CATALOGUE(X) \
-    X(SURVEY_TEXELS, survey_texels, LANES) \
-    X(JOIN_TEXELS, join_texels, LANES) \
-    X(PLACE_PATCHES, place_patches, LANES) \
-    X(LIGHT_PATCHES, light_patches, LANES) \
-    X(GATHER_PATCHES, gather_patches, LANES) \
-    X(REFLECT_PATCHES, reflect_patches, LANES) \
-    X(SMOOTH_PATCHES, smooth_patches, LANES) \
-    X(BIND_TEXELS, bind_texels, LANES) \
-    X(REVIEW_BLOCKS, review_blocks, 1) \
-    X(AUDIT_DIRECT, audit_direct, LANES) \
-    X(SAMPLE_DIRECT, sample_direct, LANES) \
-    X(SAMPLE_BOUNCE, sample_bounce, LANES) \
-    X(MEASURE_NOISE, measure_noise, 1) \
-    X(DENOISE_TEXELS, denoise_texels, LANES) \
-    X(PREVIEW_PROBES, preview_probes, PROBE_PREVIEW_PARTS) \
-    X(REVIEW_PROBES, review_probes, 1) \
-    X(SAMPLE_PROBES, sample_probes, LANES) \
-    X(SUM_PROBES, sum_probes, 1) \
-    X(LOOK_UP_PROBES, look_up_probes, LANES) \
-    X(ENCODE_TILES, encode_tiles, TILE_LANES) \
+#define KERNEL_CATALOGUE(X)                                                                                  \
+    X(SURVEY_TEXELS, survey_texels, LANES)                                                                   \
+    X(JOIN_TEXELS, join_texels, LANES)                                                                       \
+    X(PLACE_PATCHES, place_patches, LANES)                                                                   \
+    X(LIGHT_PATCHES, light_patches, LANES)                                                                   \
+    X(GATHER_PATCHES, gather_patches, LANES)                                                                 \
+    X(REFLECT_PATCHES, reflect_patches, LANES)                                                               \
+    X(SMOOTH_PATCHES, smooth_patches, LANES)                                                                 \
+    X(BIND_TEXELS, bind_texels, LANES)                                                                       \
+    X(REVIEW_BLOCKS, review_blocks, 1)                                                                       \
+    X(AUDIT_DIRECT, audit_direct, LANES)                                                                     \
+    X(SAMPLE_DIRECT, sample_direct, LANES)                                                                   \
+    X(SAMPLE_BOUNCE, sample_bounce, LANES)                                                                   \
+    X(MEASURE_NOISE, measure_noise, 1)                                                                       \
+    X(DENOISE_TEXELS, denoise_texels, LANES)                                                                 \
+    X(PREVIEW_PROBES, preview_probes, PROBE_PREVIEW_PARTS)                                                   \
+    X(REVIEW_PROBES, review_probes, 1)                                                                       \
+    X(SAMPLE_PROBES, sample_probes, LANES)                                                                   \
+    X(SUM_PROBES, sum_probes, 1)                                                                             \
+    X(LOOK_UP_PROBES, look_up_probes, LANES)                                                                 \
+    X(ENCODE_TILES, encode_tiles, TILE_LANES)                                                                \
     X(TRACE_RAYS, trace_rays, LANES)
 
 #define PROBE_PREVIEW_PARTS 8

@@ -1,6 +1,6 @@
-/* Filters the bounce term along the graph of texels. A plane is fitted to a wide and to a narrow neighbourhood, so
- * gradients survive even at a wall. The wide fit stands unless the narrow one, or the texel itself, differs from
- * it by more than the measured noise explains; that keeps contact shadows. */
+/* Filters the bounce term along the graph of texels. A plane is fitted to a wide and to a narrow
+ * neighbourhood, so gradients survive even at a wall. The wide fit stands unless the narrow one, or the texel
+ * itself, differs from it by more than the measured noise explains; that keeps contact shadows. */
 
 #define WIDE_RADIUS 4
 __constant float WIDE_WEIGHTS[WIDE_RADIUS + 1] = {1, 0.88F, 0.61F, 0.32F, 0.14F};
@@ -32,8 +32,10 @@ INLINE void rib_add(rib *sums, float4 value, float y, float weight)
 INLINE void fit_add(fit *sums, const rib *line, float x, float weight)
 {
     sums->weight += weight * line->weight, sums->y += weight * line->y, sums->yy += weight * line->yy;
-    sums->x += weight * x * line->weight, sums->xx += weight * x * x * line->weight, sums->xy += weight * x * line->y;
-    sums->value += line->value * weight, sums->value_x += line->value * (weight * x), sums->value_y += line->value_y * weight;
+    sums->x += weight * x * line->weight, sums->xx += weight * x * x * line->weight,
+        sums->xy += weight * x * line->y;
+    sums->value += line->value * weight, sums->value_x += line->value * (weight * x),
+        sums->value_y += line->value_y * weight;
 }
 
 /* The plane's height at the middle. */
@@ -70,7 +72,8 @@ INLINE void tap_add(const world *w, neighbourhood *sums, rib *wide, rib *narrow,
     }
     if (w->frame->has_extras) {
         sums->flow += load3(w->extras[texel].bounce_flow) * (wide_weight * WIDE_WEIGHTS[x < 0 ? -x : x]);
-        sums->openness += is_narrow ? w->extras[texel].openness * narrow_weight * (x ? NARROW_WEIGHT : 1) : 0.0F;
+        sums->openness +=
+            is_narrow ? w->extras[texel].openness * narrow_weight * (x ? NARROW_WEIGHT : 1) : 0.0F;
     }
 }
 
@@ -132,7 +135,8 @@ KERNEL(denoise_texels, LANES)
     if (!w->frame->denoise) {
         w->shown[texel] = store3(own.xyz);
         if (w->frame->has_extras) {
-            extras->shown_direction = store3(load3(extras->bounce_flow) / greater(luminance(own.xyz), 1e-30F));
+            extras->shown_direction =
+                store3(load3(extras->bounce_flow) / greater(luminance(own.xyz), 1e-30F));
             extras->shown_openness = extras->openness;
         }
         return;
@@ -143,9 +147,12 @@ KERNEL(denoise_texels, LANES)
     float variance = sums.wide.value.w / sums.wide.weight;
     /* A narrow fit that a wall or an edge cuts short is the noisier for it. */
     float shortfall = square(1 + 2 * NARROW_WEIGHT) / sums.narrow.weight;
-    float narrow_noise = greater(NARROW_THRESHOLD * variance, sums.worst_variance / square(sums.narrow.weight)) * square(shortfall);
+    float narrow_noise =
+        greater(NARROW_THRESHOLD * variance, sums.worst_variance / square(sums.narrow.weight)) *
+        square(shortfall);
     float own_noise = greater(OWN_THRESHOLD * variance, square(own.w));
-    float3 filtered = wide + detail_kept(narrow - wide, narrow_noise) + detail_kept(own.xyz - narrow, own_noise);
+    float3 filtered =
+        wide + detail_kept(narrow - wide, narrow_noise) + detail_kept(own.xyz - narrow, own_noise);
     w->shown[texel] = store3(GREATER(filtered, (float3)(0)));
     if (w->frame->has_extras) {
         extras->shown_direction = store3(sums.flow / greater(luminance(sums.wide.value.xyz), 1e-30F));

@@ -1,6 +1,6 @@
-/* The direct light of suns and near lamps, summed over all of them at each texel. It is never filtered: samples
- * spread over the texel smooth the edges of shadows. The fourth channel is the luminance of one half of the
- * samples less that of the other, which measures the noise. */
+/* The direct light of suns and near lamps, summed over all of them at each texel. It is never filtered:
+ * samples spread over the texel smooth the edges of shadows. The fourth channel is the luminance of one half
+ * of the samples less that of the other, which measures the noise. */
 
 #define AUDIT_SAMPLES 2
 /* In texels. A little under one, since bilinear filtering blurs too. */
@@ -11,7 +11,8 @@ INLINE float3 texel_point(__global const texel_record *record, float2 random)
 {
     uint4 bytes = (uint4)(record->clearances) >> (uint4)(0, 8, 16, 24) & 0xff;
     float2 offset = random - 0.5F;
-    offset *= (float2)(offset.x > 0 ? bytes.x : bytes.z, offset.y > 0 ? bytes.y : bytes.w) * (SHADOW_FOOTPRINT / 255);
+    offset *= (float2)(offset.x > 0 ? bytes.x : bytes.z, offset.y > 0 ? bytes.y : bytes.w) *
+              (SHADOW_FOOTPRINT / 255);
     return load3(record->position) + load3(record->axes[0]) * offset.x + load3(record->axes[1]) * offset.y;
 }
 
@@ -60,7 +61,8 @@ KERNEL(sample_direct, LANES)
         place at = texel_place(w, texel);
         for (uint i = 0; i < job->count; i++) {
             ray shadow;
-            arrival sample = direct_arrival(w, light, texel, &at, job->first + i, job->flags & JOB_CENTRED, &shadow);
+            arrival sample =
+                direct_arrival(w, light, texel, &at, job->first + i, job->flags & JOB_CENTRED, &shadow);
             float3 irradiance = arrival_irradiance(&sample, &at);
             if (largest(irradiance) <= 0) {
                 if (light->beam < BEAM_RECTANGLE)
@@ -82,8 +84,10 @@ KERNEL(sample_direct, LANES)
     w->direct[texel] = (is_new ? (float4)(0) : w->direct[texel] * (1 - weight)) + sum * scale;
     if (w->frame->has_extras) {
         __global extras_record *extras = w->extras + texel;
-        extras->direct_flow = store3((is_new ? (float3)(0) : load3(extras->direct_flow) * (1 - weight)) + flow * scale);
-        vstore4((is_new ? (float4)(0) : vload4(0, extras->visibility) * (1 - weight)) + visible.all * scale, 0, extras->visibility);
+        extras->direct_flow =
+            store3((is_new ? (float3)(0) : load3(extras->direct_flow) * (1 - weight)) + flow * scale);
+        vstore4((is_new ? (float4)(0) : vload4(0, extras->visibility) * (1 - weight)) + visible.all * scale,
+                0, extras->visibility);
     }
 }
 
@@ -98,26 +102,31 @@ INLINE float shadow_width(const world *w, __global const light_record *light, ui
     float furthest = 0;
     for (uint i = 0; i < w->frame->change_count && light->radius > 0; i++) {
         float3 position = load3(w->texels[texel].position);
-        furthest = greater(furthest, length3(GREATER(load3(w->changes[i].high) - position, position - load3(w->changes[i].low))));
+        furthest = greater(furthest, length3(GREATER(load3(w->changes[i].high) - position,
+                                                     position - load3(w->changes[i].low))));
     }
     return width + 2 * light->radius * furthest;
 }
 
-/* Reports 1 if the edit can have changed the block's direct light: a shadow ray passes the edit, or belongs to a
- * light that was edited, and nothing that stayed as it was blocks it. */
+/* Reports 1 if the edit can have changed the block's direct light: a shadow ray passes the edit, or belongs
+ * to a light that was edited, and nothing that stayed as it was blocks it. */
 KERNEL(audit_direct, LANES)
 {
     uint texel = job->id * LANES + lane, light_count = w->frame->light_count;
     if (job->found || !texel_is_sampled(w, texel))
         return;
     place at = texel_place(w, texel);
-    for (uint index = w->frame->change_count ? 0 : light_count; index < light_count + w->frame->suspect_count; index++) {
+    for (uint index = w->frame->change_count ? 0 : light_count; index < light_count + w->frame->suspect_count;
+         index++) {
         __global const light_record *light = w->lights + index;
         bool is_suspect = index >= light_count;
-        if (light_direct_share(light, at.position) <= 0 || !(is_suspect || (light->flags & LIGHT_HAS_SHADOWS)))
+        if (light_direct_share(light, at.position) <= 0 ||
+            !(is_suspect || (light->flags & LIGHT_HAS_SHADOWS)))
             continue;
-        float3 towards = light->beam == BEAM_SUN ? load3(light->frame.column[2]) : load3(light->frame.translation) - at.position;
-        if (!is_suspect && !change_is_crossed(w, at.position, towards, light->beam == BEAM_SUN ? FAR_AWAY : 1, shadow_width(w, light, texel)))
+        float3 towards = light->beam == BEAM_SUN ? load3(light->frame.column[2])
+                                                 : load3(light->frame.translation) - at.position;
+        if (!is_suspect && !change_is_crossed(w, at.position, towards, light->beam == BEAM_SUN ? FAR_AWAY : 1,
+                                              shadow_width(w, light, texel)))
             continue;
 
         for (uint i = 0; i < AUDIT_SAMPLES; i++) {

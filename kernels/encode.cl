@@ -1,4 +1,5 @@
-/* Turns texels into tiles: adds the two terms, stitches seams, fills and pads. Nothing reads the result back. */
+/* Turns texels into tiles: adds the two terms, stitches seams, fills and pads. Nothing reads the result back.
+ */
 
 /* Keeps a texel that barely shows at its seam from being pulled far. */
 #define STITCH_STIFFNESS 0.08F
@@ -37,13 +38,15 @@ INLINE seam_side seam_read(const world *w, uint texel, uint side)
         }
         read.light += texel_light(w, texel_source(w, tap)) * weight;
         read.own_weight += tap == texel ? weight : 0.0F;
-        read.freedom += w->finishes[tap].state == STATE_VALID && w->finishes[tap].seam_texels[0] != NONE ? square(weight) : 0.0F;
+        read.freedom += w->finishes[tap].state == STATE_VALID && w->finishes[tap].seam_texels[0] != NONE
+                            ? square(weight)
+                            : 0.0F;
     }
     return read;
 }
 
-/* The texels past the edge of each chart make the least change, in the least-squares sense, that meets the other
- * side half way. Texels whose centres are on the chart stay as they are. */
+/* The texels past the edge of each chart make the least change, in the least-squares sense, that meets the
+ * other side half way. Texels whose centres are on the chart stay as they are. */
 INLINE float3 texel_stitched(const world *w, uint texel)
 {
     float3 light = texel_light(w, texel);
@@ -70,7 +73,8 @@ INLINE float4 texel_content(const world *w, uint texel, uint content)
         return vload4(0, extras->visibility);
     if (content == CONTENT_OPENNESS)
         return (float4)((float3)(extras->shown_openness), 1);
-    float3 flow = load3(extras->direct_flow) + load3(extras->shown_direction) * luminance(load3(w->shown[source]));
+    float3 flow =
+        load3(extras->direct_flow) + load3(extras->shown_direction) * luminance(load3(w->shown[source]));
     return (float4)(flow / greater(luminance(texel_light(w, source)), 1e-30F), 1);
 }
 
@@ -79,12 +83,14 @@ KERNEL(encode_tiles, TILE_LANES)
 {
     __global const tile_order *order = w->tile_orders + job->id;
     uint slot = lane / LANES, block = order->blocks[slot];
-    float4 value = block == NONE ? (float4)(0) : texel_content(w, block * LANES + lane % LANES, order->content);
+    float4 value =
+        block == NONE ? (float4)(0) : texel_content(w, block * LANES + lane % LANES, order->content);
     if (largest(value.xyz) > LARGEST_HALF * order->scale)
         atomic_max(&job->found, as_uint(largest(value.xyz)));
     value.xyz *= 1 / order->scale;
 
-    uint x = slot % TILE_BLOCKS * BLOCK_SIDE + lane % BLOCK_SIDE, y = slot / TILE_BLOCKS * BLOCK_SIDE + lane % LANES / BLOCK_SIDE;
+    uint x = slot % TILE_BLOCKS * BLOCK_SIDE + lane % BLOCK_SIDE,
+         y = slot / TILE_BLOCKS * BLOCK_SIDE + lane % LANES / BLOCK_SIDE;
     __global word *tile = w->tiles + job->id * (ulong)TILE_WORDS + TILE_HEADER_WORDS;
     vstore_half4(value, y * TILE_BLOCKS * BLOCK_SIDE + x, (__global half *)tile);
 }

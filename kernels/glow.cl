@@ -26,7 +26,8 @@ SHARED float3 sky_met(const world *w, const place *from, float3 direction, float
            power_heuristic(place_density(from, direction), ratio * luminance(pixel) / sky->integral);
 }
 
-/* `sums` rise to 1. Yields the first that exceeds `random`, and rescales that to the step which it fell in. */
+/* `sums` rise to 1. Yields the first that exceeds `random`, and rescales that to the step which it fell in.
+ */
 INLINE uint sums_search(__global const float *sums, uint count, float *random)
 {
     uint low = 0, high = count - 1;
@@ -74,7 +75,8 @@ INLINE float emitter_density(const world *w, const hit *found, float3 direction)
 }
 
 /* The share of an emitter's light that falls to the path which met it. */
-SHARED float emitter_met_share(const world *w, const place *from, float3 direction, const hit *found, float ratio)
+SHARED float emitter_met_share(const world *w, const place *from, float3 direction, const hit *found,
+                               float ratio)
 {
     uint first = w->instances[found->instance].first_emitter;
     uint lane = first == NONE ? NONE : w->emitter_lanes[first + found->triangle];
@@ -105,13 +107,19 @@ SHARED arrival emitter_aim(const world *w, const place *at, float2 random, float
     float density = chosen.chance * emitter_density(w, &target, direction);
     if (!(density > 0) || (approach > 0 && !(coat.flags & MATERIAL_DOUBLE_SIDED)))
         return arrival_none();
-    float short_by = (instance->epsilon + target.distance * BOX_ROUNDING) / greater(greater(approach, -approach), 1e-6F);
+    float short_by =
+        (instance->epsilon + target.distance * BOX_ROUNDING) / greater(greater(approach, -approach), 1e-6F);
     float weight = power_heuristic(ratio * density, place_density(at, direction));
-    arrival sample = {direction, greater(target.distance - short_by, 0.0F), coat.emission * (weight / density)};
+    arrival sample = {direction, greater(target.distance - short_by, 0.0F),
+                      coat.emission * (weight / density)};
     return sample;
 }
 
-enum { GLOW_EMITTERS, GLOW_SKY, GLOW_KINDS };
+enum {
+    GLOW_EMITTERS,
+    GLOW_SKY,
+    GLOW_KINDS
+};
 
 /* A sky of one colour is never aimed at: paths already leave in just the right proportions. */
 INLINE bool glow_is_aimed_at(const world *w, uint kind)

@@ -28,7 +28,8 @@ INLINE uint step_make(const world *w, uint from, uint to)
 /* Whether `other` can be a neighbour of a texel at `at`, one `step` away. */
 INLINE bool texel_fits(const world *w, uint other, const place *at, float3 step, bool is_buried, place *there)
 {
-    if (other == NONE || !texel_is_sampled(w, other) || (w->finishes[other].state == STATE_BURIED) != is_buried)
+    if (other == NONE || !texel_is_sampled(w, other) ||
+        (w->finishes[other].state == STATE_BURIED) != is_buried)
         return false;
     *there = texel_place(w, other);
     float3 apart = there->position - at->position;
@@ -49,7 +50,8 @@ INLINE uint step_find(world *w, uint texel, const place *at, uint direction)
         bool is_clear = (record->clearances >> 8 * direction & 0xff) == 0xff &&
                         (w->texels[other].clearances >> 8 * (direction ^ 2) & 0xff) == 0xff &&
                         dot3(aside, aside) < 0.01F * dot3(step, step);
-        bool is_joined = is_clear || are_connected(w, at->position, at->normal, there.position, there.normal, at->viewer);
+        bool is_joined =
+            is_clear || are_connected(w, at->position, at->normal, there.position, there.normal, at->viewer);
         return is_joined ? other : NONE;
     }
     if (is_buried)
@@ -58,14 +60,16 @@ INLINE uint step_find(world *w, uint texel, const place *at, uint direction)
     hit landed = surface_walk(w, at, step, instance->epsilon + 0.25F * length3(step));
     if (landed.instance == NONE || w->instances[landed.instance].first_block == NONE)
         return NONE;
-    other = w->instances[landed.instance].first_block * LANES + shape_texel(hit_triangle(w, &landed), hit_uv(w, &landed));
+    other = w->instances[landed.instance].first_block * LANES +
+            shape_texel(hit_triangle(w, &landed), hit_uv(w, &landed));
     if (other == texel || !texel_fits(w, other, at, step, false, &there) ||
         !are_connected(w, at->position, at->normal, there.position, there.normal, at->viewer))
         return NONE;
     return step_make(w, texel, other);
 }
 
-/* A buried texel shows the nearest open one of its chart, which keeps mip maps from going dark at contacts. */
+/* A buried texel shows the nearest open one of its chart, which keeps mip maps from going dark at contacts.
+ */
 INLINE uint fill_find(const world *w, uint texel)
 {
     __global const texel_record *record = w->texels + texel;
@@ -89,8 +93,9 @@ INLINE uint fill_find(const world *w, uint texel)
 INLINE bool texel_is_touched(const world *w, __global const job_record *job, uint texel)
 {
     return texel_is_sampled(w, texel) &&
-           ((job->flags & JOB_WHOLE) || change_is_near(w, load3(w->texels[texel].position),
-                                                       TOUCH_DISTANCE * block_instance(w, job->id)->texel_size));
+           ((job->flags & JOB_WHOLE) ||
+            change_is_near(w, load3(w->texels[texel].position),
+                           TOUCH_DISTANCE * block_instance(w, job->id)->texel_size));
 }
 
 KERNEL(join_texels, LANES)

@@ -13,7 +13,8 @@ INLINE lanes8 light_node_weigh(__global const light_node *node, const place *at,
 
     float8 facing = 1;
     if (!place_is_in_space(at)) {
-        facing = (x * at->normal.x + y * at->normal.y + z * at->normal.z + radius) / (distance + radius + 1e-18F);
+        facing =
+            (x * at->normal.x + y * at->normal.y + z * at->normal.z + radius) / (distance + radius + 1e-18F);
         facing = GREATER(facing, (float8)(0));
     }
     float8 along_axis = -(x * ROW(node->axis[0]) + y * ROW(node->axis[1]) + z * ROW(node->axis[2]));
@@ -36,7 +37,8 @@ typedef struct choice {
     float random; /* what is left of the number that made the choice */
 } choice;
 
-SHARED choice light_tree_choose(__global const light_node *nodes, const place *at, bool far_only, float random)
+SHARED choice light_tree_choose(__global const light_node *nodes, const place *at, bool far_only,
+                                float random)
 {
     choice chosen = {0, 1, random};
     while (!(chosen.index & BVH_LEAF)) {

@@ -40,7 +40,8 @@ INLINE float profile_candela(const world *w, __global const light_record *light,
     __global const float *upper = w->candelas + light->first_candela + top * light->columns;
     __global const float *lower = w->candelas + light->first_candela + bottom * light->columns;
     float across = column - (float)left;
-    return mix(mix(upper[left], upper[right], across), mix(lower[left], lower[right], across), row - (float)top);
+    return mix(mix(upper[left], upper[right], across), mix(lower[left], lower[right], across),
+               row - (float)top);
 }
 
 /* The part of a beam that is framed as a rectangle: a projector's edge, and any lamp's map. */
@@ -53,7 +54,8 @@ INLINE float3 frame_filter(const world *w, __global const light_record *light, f
     if (inside <= 0)
         return 0;
     float edge = light->beam == BEAM_PROJECTOR ? saturate(2 * inside / light->fade) : 1.0F;
-    return edge * (light->map.first_pixel ? texture_read(w, &light->map, from_middle + 0.5F).xyz : (float3)(1));
+    return edge *
+           (light->map.first_pixel ? texture_read(w, &light->map, from_middle + 0.5F).xyz : (float3)(1));
 }
 
 INLINE float3 lamp_beam(const world *w, __global const light_record *light, float3 towards)
@@ -63,7 +65,8 @@ INLINE float3 lamp_beam(const world *w, __global const light_record *light, floa
         return beam;
     float3 out = transform_back(&light->frame, -towards);
     if (light->beam == BEAM_SPOT)
-        beam *= square(saturate((-out.z - light->cos_outer) / greater(light->cos_inner - light->cos_outer, 1e-6F)));
+        beam *= square(
+            saturate((-out.z - light->cos_outer) / greater(light->cos_inner - light->cos_outer, 1e-6F)));
     else if (light->beam == BEAM_PROFILE)
         beam *= profile_candela(w, light, out);
     if (light->beam == BEAM_PROJECTOR || light->map.first_pixel)
@@ -76,8 +79,8 @@ INLINE float range_fade(__global const light_record *light, float distance)
     return saturate(1 - square(square(lesser(distance / light->range, 1.0F))));
 }
 
-/* Close to an area light, sampling its surface has no bound on its variance. There a share of the samples leave
- * as paths do and see whether they meet it. */
+/* Close to an area light, sampling its surface has no bound on its variance. There a share of the samples
+ * leave as paths do and see whether they meet it. */
 INLINE arrival area_arrival(__global const light_record *light, const place *at, float2 random)
 {
     float3 origin = transform_back(&light->frame, at->position - load3(light->frame.translation));
@@ -108,12 +111,13 @@ INLINE arrival area_arrival(__global const light_record *light, const place *at,
     float3 direction = transform_direction(&light->frame, step / distance);
     float density = (1 - path_share) * distance * distance * distance / (area * step.z) +
                     path_share * place_density(at, direction);
-    arrival sample = {direction, distance * (1 - 1e-4F), load3(light->intensity) * (range_fade(light, distance) / density)};
+    arrival sample = {direction, distance * (1 - 1e-4F),
+                      load3(light->intensity) * (range_fade(light, distance) / density)};
     return sample;
 }
 
-/* The light of one source as if nothing stood in its way, and the ray that would tell, which starts at `eye`. A
- * bulb or a sun's disc only softens shadows: the light itself comes from its middle. */
+/* The light of one source as if nothing stood in its way, and the ray that would tell, which starts at `eye`.
+ * A bulb or a sun's disc only softens shadows: the light itself comes from its middle. */
 SHARED arrival light_arrival(const world *w, __global const light_record *light, const place *at, float3 eye,
                              float2 random, ray *shadow)
 {
@@ -135,10 +139,12 @@ SHARED arrival light_arrival(const world *w, __global const light_record *light,
         target = load3(light->frame.translation) - eye;
     }
     if (light->radius > 0)
-        target += basis_apply(basis_around(sample.direction), (float3)(disc_point(random) * light->radius, 0));
+        target +=
+            basis_apply(basis_around(sample.direction), (float3)(disc_point(random) * light->radius, 0));
 
     float length = greater(length3(target), 1e-18F);
-    *shadow = ray_make(eye, target / length, light->beam == BEAM_SUN ? FAR_AWAY : length * (1 - 1e-5F), at->viewer);
+    *shadow =
+        ray_make(eye, target / length, light->beam == BEAM_SUN ? FAR_AWAY : length * (1 - 1e-5F), at->viewer);
     return sample;
 }
 

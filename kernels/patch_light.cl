@@ -1,8 +1,8 @@
-/* What each patch sees: its links to other patches, and the light that comes to it straight from a source. Its
- * rays are fixed, so an edit retraces only those that it crosses, and what changes is free of noise. */
+/* What each patch sees: its links to other patches, and the light that comes to it straight from a source.
+ * Its rays are fixed, so an edit retraces only those that it crosses, and what changes is free of noise. */
 
-/* A link's length is FAR_AWAY if it meets nothing. It is negative if the link must be retraced to know its light,
- * having met something that emits or is see-through. */
+/* A link's length is FAR_AWAY if it meets nothing. It is negative if the link must be retraced to know its
+ * light, having met something that emits or is see-through. */
 
 #define AIMED_SAMPLES 16
 #define SPREAD_SAMPLES 4 /* for suns, whose shadows are sharp, and for soft lights */
@@ -24,7 +24,8 @@ INLINE lookout lookout_make(const world *w, uint patch)
     view.at = patch_place(w, patch);
     uint number = patch - instance->first_patch + instance->seed;
     view.seed = hash(number);
-    /* Neighbours in the numbering are neighbours in space, and the R2 sequence makes them cover each other's gaps. */
+    /* Neighbours in the numbering are neighbours in space, and the R2 sequence makes them cover each other's
+     * gaps. */
     view.shift = unit_float(number * 0xc13fa9a9U);
     float2 turn = circle_point(unit_float(number * 0x91e10da5U));
     basis around = basis_around(view.at.normal);
@@ -50,7 +51,8 @@ INLINE float3 link_direction(const lookout *view, uint link)
 INLINE landing link_land(world *w, const lookout *view, uint link, ray *r)
 {
     *r = ray_make(view->at.position, link_direction(view, link), FAR_AWAY, view->at.viewer);
-    return ray_land(w, r, &view->at, (float)AIMED_SAMPLES / PATCH_LINKS, unit_float(hash_pair(view->seed, link)));
+    return ray_land(w, r, &view->at, (float)AIMED_SAMPLES / PATCH_LINKS,
+                    unit_float(hash_pair(view->seed, link)));
 }
 
 INLINE float8 slab_distance(float plane, float origin, float8 direction)
@@ -59,23 +61,26 @@ INLINE float8 slab_distance(float plane, float origin, float8 direction)
 }
 
 /* A bit for each of eight links that crosses a changed box or ends within `margin` of one. */
-INLINE uint links_meet_change(const world *w, float3 origin, float8 x, float8 y, float8 z, float8 length, float margin)
+INLINE uint links_meet_change(const world *w, float3 origin, float8 x, float8 y, float8 z, float8 length,
+                              float margin)
 {
     int8 met = 0;
     for (uint i = 0; i < w->frame->change_count; i++) {
         float3 low = load3(w->changes[i].low), high = load3(w->changes[i].high);
         float8 entry = 0, exit = length;
         int8 ends_near = -1;
-#define CLIP(axis) \
-    { \
-        float8 a = slab_distance(low.axis, origin.axis, axis), b = slab_distance(high.axis, origin.axis, axis); \
-        float8 end = origin.axis + axis * length, first = LESSER(a, b), last = GREATER(a, b); \
-        entry = GREATER(entry, first), exit = LESSER(exit, last); \
-        ends_near &= (end >= low.axis - margin) & (end <= high.axis + margin); \
+#define CLIP(axis)                                                                                           \
+    {                                                                                                        \
+        float8 a = slab_distance(low.axis, origin.axis, axis),                                               \
+               b = slab_distance(high.axis, origin.axis, axis);                                              \
+        float8 end = origin.axis + axis * length, first = LESSER(a, b), last = GREATER(a, b);                \
+        entry = GREATER(entry, first), exit = LESSER(exit, last);                                            \
+        ends_near &= (end >= low.axis - margin) & (end <= high.axis + margin);                               \
     }
-        CLIP(x) CLIP(y) CLIP(z)
+        CLIP(x)
+        CLIP(y) CLIP(z)
 #undef CLIP
-        met |= (entry <= exit) | ends_near;
+            met |= (entry <= exit) | ends_near;
     }
     return MASK_OF_8(met);
 }
@@ -96,14 +101,16 @@ INLINE ulong links_changed(const world *w, const lookout *view, __global const f
     ulong changed = 0;
     for (uint first = 0; first < PATCH_LINKS; first += 8) {
         float8 spread = ((float8)(0, 1, 2, 3, 4, 5, 6, 7) + ((float)first + view->shift)) / PATCH_LINKS;
-        float8 radius = sqrt(spread), a = cosine * radius, b = sine * radius, c = sqrt(GREATER(1 - spread, (float8)(0)));
+        float8 radius = sqrt(spread), a = cosine * radius, b = sine * radius,
+               c = sqrt(GREATER(1 - spread, (float8)(0)));
         float8 x = view->axes.x.x * a + view->axes.y.x * b + view->axes.z.x * c;
         float8 y = view->axes.x.y * a + view->axes.y.y * b + view->axes.z.y * c;
         float8 z = view->axes.x.z * a + view->axes.y.z * b + view->axes.z.z * c;
         float8 inwards = 2 * LESSER(x * face.x + y * face.y + z * face.z, (float8)(0));
         float8 length = ROW(lengths + first);
         changed |= (ulong)links_meet_change(w, view->at.position, x - face.x * inwards, y - face.y * inwards,
-                                            z - face.z * inwards, GREATER(length, -length), margin) << first;
+                                            z - face.z * inwards, GREATER(length, -length), margin)
+                   << first;
         float8 turned = cosine * advance.x - sine * advance.y;
         sine = sine * advance.x + cosine * advance.y, cosine = turned;
     }
@@ -121,7 +128,9 @@ INLINE bool links_retrace(world *w, uint patch, lookout *view, ulong chosen, flo
             continue;
         ray r;
         landing end = link_land(w, view, link, &r);
-        uint target = end.found.instance == NONE || largest(end.albedo) <= 0 && end.is_back ? NO_PATCH : patch_met(w, &r, &end);
+        uint target = end.found.instance == NONE || largest(end.albedo) <= 0 && end.is_back
+                          ? NO_PATCH
+                          : patch_met(w, &r, &end);
         float length = end.is_plain ? end.found.distance : -end.found.distance;
         differs |= targets[link] != target || lengths[link] != length;
         targets[link] = target, lengths[link] = length;
@@ -158,8 +167,9 @@ INLINE float3 glow_gather(world *w, uint patch, lookout *view)
             tint = end.found.instance == NONE ? end.tint : (float3)(0);
         }
         if (largest(tint) > 0)
-            radiance += tint * (w->frame->sky.first_pixel ? sky_met(w, &view->at, link_direction(view, link), ratio)
-                                                          : load3(w->frame->sky.color));
+            radiance +=
+                tint * (w->frame->sky.first_pixel ? sky_met(w, &view->at, link_direction(view, link), ratio)
+                                                  : load3(w->frame->sky.color));
     }
     for (uint kind = 0; kind < GLOW_KINDS; kind++) {
         for (uint i = 0; i < AIMED_SAMPLES && glow_is_aimed_at(w, kind); i++) {
@@ -173,15 +183,16 @@ INLINE float3 glow_gather(world *w, uint patch, lookout *view)
     return radiance * (PI / PATCH_LINKS) + aimed / AIMED_SAMPLES;
 }
 
-/* The weight of each of a patch's samples of a light, and their number. Each light decides by itself whether it is
- * tested, so that changing one leaves the estimates of the others as they were. */
+/* The weight of each of a patch's samples of a light, and their number. Each light decides by itself whether
+ * it is tested, so that changing one leaves the estimates of the others as they were. */
 INLINE uint lamp_samples(__global const light_record *light, const lookout *view, float *weight)
 {
     uint count = light->beam == BEAM_SUN || (light->flags & LIGHT_IS_SOFT) ? SPREAD_SAMPLES : 1;
     float chance = 1;
     if (light->near_radius < FAR_AWAY) {
         float3 apart = load3(light->frame.translation) - view->at.position;
-        chance = lesser(square(CERTAIN_RADII * light->near_radius) / greater(dot3(apart, apart), 1e-18F), 1.0F);
+        chance =
+            lesser(square(CERTAIN_RADII * light->near_radius) / greater(dot3(apart, apart), 1e-18F), 1.0F);
         if (unit_float(hash_pair(view->seed, light->seed)) >= chance)
             return 0;
     }
@@ -190,10 +201,11 @@ INLINE uint lamp_samples(__global const light_record *light, const lookout *view
 }
 
 /* Unshadowed. Several samples spread over the patch, as far as it is clear. */
-INLINE float3 lamp_irradiance(const world *w, __global const light_record *light, const lookout *view, uint index,
-                              float spread, ray *shadow)
+INLINE float3 lamp_irradiance(const world *w, __global const light_record *light, const lookout *view,
+                              uint index, float spread, ray *shadow)
 {
-    float2 random = (float2)(((float)index + view->shift) / SPREAD_SAMPLES, fraction((float)index * GOLDEN_TURN + view->shift));
+    float2 random = (float2)(((float)index + view->shift) / SPREAD_SAMPLES,
+                             fraction((float)index * GOLDEN_TURN + view->shift));
     float3 eye = view->at.position;
     if (light->beam == BEAM_SUN) {
         float3 aside = axis_step(view->axes.x, view->axes.y, index) * spread;
@@ -295,7 +307,10 @@ KERNEL(light_patches, LANES)
     if (is_near)
         neighbours_connect(w, patch, &view.at);
 
-    ulong chosen = is_whole ? ~0UL : is_touched ? links_changed(w, &view, w->link_lengths + patch * (ulong)PATCH_LINKS, margin) : 0;
+    ulong chosen = is_whole ? ~0UL
+                   : is_touched
+                       ? links_changed(w, &view, w->link_lengths + patch * (ulong)PATCH_LINKS, margin)
+                       : 0;
     bool is_relinked = links_retrace(w, patch, &view, chosen, margin) || is_whole;
     bool is_aimed = glow_is_aimed_at(w, GLOW_EMITTERS) || glow_is_aimed_at(w, GLOW_SKY);
     bool needs_glow = is_relinked || (job->flags & JOB_GLOW) || (is_touched && is_aimed);

@@ -15,7 +15,8 @@ INLINE __global const instance_record *patch_instance(const world *w, uint patch
 /* The first patch of the side of an instance that `patch` is on. */
 INLINE uint side_first_patch(__global const instance_record *instance, uint patch)
 {
-    return instance->first_patch + (patch - instance->first_patch >= instance->site_count ? instance->site_count : 0);
+    return instance->first_patch +
+           (patch - instance->first_patch >= instance->site_count ? instance->site_count : 0);
 }
 
 INLINE __global const site_record *patch_site(const world *w, uint patch)
@@ -54,7 +55,8 @@ SHARED uint patch_met(world *w, const ray *r, const landing *end)
     if (seat.triangle == NONE)
         return NO_PATCH;
 
-    uint first = instance->first_patch + (end->is_back ? instance->site_count : 0), own = seat.site & ~SEAT_OUTSIDE;
+    uint first = instance->first_patch + (end->is_back ? instance->site_count : 0),
+         own = seat.site & ~SEAT_OUTSIDE;
     place at = hit_place(w, r, &end->found, end->face);
     if (patch_is_connected(w, first + own, &at, instance->epsilon))
         return first + own;
@@ -97,7 +99,8 @@ INLINE float clearance_measure(world *w, const place *at, float reach)
     basis around = basis_around(at->face);
     float nearest = 1;
     for (uint i = 0; i < CLEARANCE_RAYS; i++) {
-        float3 step = basis_apply(around, (float3)(circle_point((float)i / CLEARANCE_RAYS) * reach * nearest, 0));
+        float3 step =
+            basis_apply(around, (float3)(circle_point((float)i / CLEARANCE_RAYS) * reach * nearest, 0));
         nearest *= feel(w, at->position, step, at->viewer, false).distance;
     }
     return nearest * reach * CLEARANCE_MARGIN;

@@ -27,7 +27,8 @@ SHARED landing ray_land(world *w, ray *r, const place *from, float ratio, float 
         bool is_lit_side = !is_back || (coat.flags & MATERIAL_DOUBLE_SIDED);
         end.is_plain &= !(coat.flags & (MATERIAL_EMITS | MATERIAL_SEE_THROUGH));
         if (is_lit_side && (coat.flags & MATERIAL_EMITS))
-            end.emitted += end.tint * coat.emission * emitter_met_share(w, from, r->direction, &end.found, ratio);
+            end.emitted +=
+                end.tint * coat.emission * emitter_met_share(w, from, r->direction, &end.found, ratio);
         if (random >= coat.pass_chance) {
             end.is_back = is_back;
             end.albedo = is_lit_side ? coat.albedo : (float3)(0);
@@ -91,6 +92,7 @@ INLINE path path_follow(world *w, place from, ray r, uint bounces, sampler *numb
         if (random.x >= survival)
             return result;
         throughput /= survival;
-        r = ray_make(from.position, place_scatter(&from, (float2)(random.x / survival, random.y)), FAR_AWAY, from.viewer);
+        r = ray_make(from.position, place_scatter(&from, (float2)(random.x / survival, random.y)), FAR_AWAY,
+                     from.viewer);
     }
 }

@@ -20,7 +20,8 @@ INLINE uint candidates_list(const world *w, uint texel, const place *at, candida
     __global const word *neighbours = w->sites[instance->first_site + own].neighbours;
     for (int i = -1; i < SITE_NEIGHBOURS && (i < 0 || neighbours[i] != NONE); i++) {
         candidate next = {instance->first_patch + (i < 0 ? own : neighbours[i]), 0};
-        next.weight = patch_weight(w->patches + next.patch, at->position, at->normal, PATCH_SPREAD * instance->patch_size);
+        next.weight = patch_weight(w->patches + next.patch, at->position, at->normal,
+                                   PATCH_SPREAD * instance->patch_size);
         uint to = count++;
         for (; to > 0 && list[to - 1].weight < next.weight; to--)
             list[to] = list[to - 1];
@@ -71,9 +72,11 @@ INLINE float4 texel_preview(const world *w, uint texel)
             sum = LESSER(sum, w->smoothed[binding->patches[i]]);
         return sum;
     }
-    float a = (float)(packed & 0xff), b = (float)(packed >> 8 & 0xff), c = (float)(packed >> 16 & 0xff), d = (float)(packed >> 24);
+    float a = (float)(packed & 0xff), b = (float)(packed >> 8 & 0xff), c = (float)(packed >> 16 & 0xff),
+          d = (float)(packed >> 24);
     return (sum * a + w->smoothed[binding->patches[1]] * b + w->smoothed[binding->patches[2]] * c +
-            w->smoothed[binding->patches[3]] * d) * (1 / (a + b + c + d));
+            w->smoothed[binding->patches[3]] * d) *
+           (1 / (a + b + c + d));
 }
 
 INLINE void texel_restart(const world *w, uint texel, float4 preview, bool keeps_detail)
@@ -96,8 +99,8 @@ INLINE void texel_restart(const world *w, uint texel, float4 preview, bool keeps
     }
 }
 
-/* Reports 1 if the block lost its samples, its summed luminance as its value, and as its count the number of its
- * texels that are buried. */
+/* Reports 1 if the block lost its samples, its summed luminance as its value, and as its count the number of
+ * its texels that are buried. */
 KERNEL(review_blocks, 1)
 {
     float4 previews[LANES];

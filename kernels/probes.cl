@@ -1,5 +1,5 @@
-/* Light probes. A probe's work is split into parts, which a second kernel adds up in a fixed order. Its preview
- * links to patches as they do to each other, and likewise tells when its samples are out of date. */
+/* Light probes. A probe's work is split into parts, which a second kernel adds up in a fixed order. Its
+ * preview links to patches as they do to each other, and likewise tells when its samples are out of date. */
 
 #define LOOK_UPS_A_TEXEL 16
 #define PROBE_LIGHT_FLOATS (sizeof(probe_light) / sizeof(float))
@@ -28,15 +28,16 @@ INLINE void harmonics_add(harmonics *sum, float3 direction, float3 light)
 }
 
 /* Aims once at each kind of glow. */
-INLINE void probe_add_glow(world *w, __global const probe_record *probe, sampler *numbers, float ratio, float weight,
-                           probe_light *sum)
+INLINE void probe_add_glow(world *w, __global const probe_record *probe, sampler *numbers, float ratio,
+                           float weight, probe_light *sum)
 {
     place at = probe_place(probe);
     for (uint kind = 0; kind < GLOW_KINDS; kind++) {
         if (!glow_is_aimed_at(w, kind))
             continue;
         arrival sample = glow_aim(w, kind, &at, sampler_next(numbers), ratio);
-        bool is_in_range = kind == GLOW_SKY || (sample.distance > probe->near_distance && sample.distance < probe->far_distance);
+        bool is_in_range = kind == GLOW_SKY ||
+                           (sample.distance > probe->near_distance && sample.distance < probe->far_distance);
         if (largest(sample.light) > 0 && is_in_range) {
             ray shadow = probe_ray(probe, sample.direction, sample.distance);
             harmonics_add(&sum->ambient, sample.direction, sample.light * transmittance(w, &shadow) * weight);
@@ -45,8 +46,8 @@ INLINE void probe_add_glow(world *w, __global const probe_record *probe, sampler
 }
 
 /* The parts share out the hard lights, and each takes a sample of every soft one. */
-INLINE void probe_add_lights(world *w, __global const probe_record *probe, uint seed, uint part, uint part_count,
-                             probe_light *sum)
+INLINE void probe_add_lights(world *w, __global const probe_record *probe, uint seed, uint part,
+                             uint part_count, probe_light *sum)
 {
     place at = probe_place(probe);
     for (uint i = 0; i < w->frame->light_count; i++) {
@@ -61,7 +62,8 @@ INLINE void probe_add_lights(world *w, __global const probe_record *probe, uint 
             continue;
         shadow = probe_ray(probe, shadow.direction, shadow.end);
         float3 light_seen = sample.light * light_visibility(w, light, &shadow);
-        harmonics_add(&sum->punctual, sample.direction, is_soft ? light_seen / (float)part_count : light_seen);
+        harmonics_add(&sum->punctual, sample.direction,
+                      is_soft ? light_seen / (float)part_count : light_seen);
     }
 }
 
@@ -88,7 +90,8 @@ KERNEL(preview_probes, PROBE_PREVIEW_PARTS)
         __global float *length = w->probe_link_lengths + job->id * PROBE_LINKS + link;
         float3 direction = fibonacci_direction(link, PROBE_LINKS), radiance = 0, tint = 1;
         if ((job->flags & JOB_WHOLE) || *length < 0 ||
-            change_is_crossed(w, at.position, direction, *length, patch_instance(w, *target & ~PROBE_LINK_AT_BACK)->patch_size)) {
+            change_is_crossed(w, at.position, direction, *length,
+                              patch_instance(w, *target & ~PROBE_LINK_AT_BACK)->patch_size)) {
             ray r = probe_ray(probe, direction, FAR_AWAY);
             landing end = ray_land(w, &r, &at, ratio, unit_float(hash_pair(probe->seed, link)));
             bool is_miss = end.found.instance == NONE;
@@ -125,9 +128,11 @@ KERNEL(review_probes, 1)
 {
     __global probe_record *probe = w->probes + job->id;
     probe_light now = parts_sum(w, job, PROBE_PREVIEW_PARTS), before = probe->coarse;
-    float change = harmonics_distance(&now.ambient, &before.ambient) + harmonics_distance(&now.punctual, &before.punctual);
+    float change = harmonics_distance(&now.ambient, &before.ambient) +
+                   harmonics_distance(&now.punctual, &before.punctual);
     float level = length3(load3(now.ambient.coefficients[0])) + NEGLIGIBLE * w->frame->darkness;
-    if (!(job->flags & (JOB_WHOLE | JOB_DROP)) && change <= STALE_SHARE * level && (now.backs > 0.5F) == (before.backs > 0.5F))
+    if (!(job->flags & (JOB_WHOLE | JOB_DROP)) && change <= STALE_SHARE * level &&
+        (now.backs > 0.5F) == (before.backs > 0.5F))
         return;
     probe->coarse = probe->mean = now;
     job->found = 1;
@@ -143,7 +148,8 @@ KERNEL(sample_probes, LANES)
         const uint steps = 1 << 20;
         basis around = basis_around(fibonacci_direction(hash(seed) % steps, steps));
         float2 spin = circle_point(unit_float(hash(seed + 1)));
-        turn.x = around.x * spin.x + around.y * spin.y, turn.y = around.y * spin.x - around.x * spin.y, turn.z = around.z;
+        turn.x = around.x * spin.x + around.y * spin.y, turn.y = around.y * spin.x - around.x * spin.y,
+        turn.z = around.z;
     }
 
     probe_light sum = {0};
@@ -151,7 +157,8 @@ KERNEL(sample_probes, LANES)
         sampler numbers = sampler_make(seed, i);
         float3 direction = basis_apply(turn, fibonacci_direction(i, count));
         probe_add_glow(w, probe, &numbers, 1, 1 / (float)count, &sum);
-        path followed = path_follow(w, probe_place(probe), probe_ray(probe, direction, FAR_AWAY), probe->bounces, &numbers);
+        path followed = path_follow(w, probe_place(probe), probe_ray(probe, direction, FAR_AWAY),
+                                    probe->bounces, &numbers);
         harmonics_add(&sum.ambient, direction, followed.radiance * (4 * PI / (float)count));
         sum.backs += followed.met_back ? 1 / (float)count : 0.0F;
     }
@@ -173,11 +180,14 @@ KERNEL(sum_probes, 1)
         probe->mean.backs = pass.backs;
 
     for (int i = 0; i < SH_COUNT; i++) {
-        float brightness = luminance(load3(pass.ambient.coefficients[i]) + load3(pass.punctual.coefficients[i]));
-        probe->imbalance[i] = (is_new ? 0.0F : probe->imbalance[i] * (1 - weight)) + (job->first & 1 ? -brightness : brightness) * weight;
+        float brightness =
+            luminance(load3(pass.ambient.coefficients[i]) + load3(pass.punctual.coefficients[i]));
+        probe->imbalance[i] = (is_new ? 0.0F : probe->imbalance[i] * (1 - weight)) +
+                              (job->first & 1 ? -brightness : brightness) * weight;
         spread += square(probe->imbalance[i]);
     }
-    float level = luminance(load3(probe->mean.ambient.coefficients[0]) + load3(probe->mean.punctual.coefficients[0]));
+    float level =
+        luminance(load3(probe->mean.ambient.coefficients[0]) + load3(probe->mean.punctual.coefficients[0]));
     job->value = sqrt(spread / SH_COUNT) / (level + w->frame->darkness + 1e-30F);
 }
 
@@ -196,7 +206,8 @@ INLINE float3 grids_look_up(const world *w, float3 position, float3 normal)
     probe_cell cell = probe_cell_at(&grid.lattice, point, facing);
     float3 sum = 0;
     for (int corner = 0; corner < PROBE_CELL_CORNERS; corner++) {
-        __global const harmonics *light = w->grid_light + grid.first_probe + probe_corner_index(&grid.lattice, &cell, corner);
+        __global const harmonics *light =
+            w->grid_light + grid.first_probe + probe_corner_index(&grid.lattice, &cell, corner);
         float share = probe_corner_weight(&cell, corner);
         for (int i = 0; i < SH_COUNT; i++)
             sum += load3(light->coefficients[i]) * (weights[i] * share);

@@ -59,14 +59,14 @@ typedef struct bvh_node {
 } bvh_node;
 
 typedef struct bvh_leaf {
-    float corners[3][3][BVH_LEAF_SIZE]; /* by corner, axis and triangle; zero for an unused one */
+    float corners[3][3][BVH_LEAF_SIZE]; /* by corner, axis and triangle; the last fills unused lanes */
     word triangles[BVH_LEAF_SIZE];      /* within the shape */
 } bvh_leaf;
 
 typedef struct triangle_record {
     vec3 face, normals[3];
-    word slot; /* of the instance's materials */
-    word is_solid; /* part of a closed surface that is wound outwards */
+    word slot;                                  /* of the instance's materials */
+    word is_solid;                              /* part of a closed surface that is wound outwards */
     word first_block, blocks_wide, blocks_high; /* its piece, among the shape's blocks */
     vec2 uvs[3];                                /* in that piece's texels */
     vec3 corners[3];
@@ -109,7 +109,11 @@ enum {
 };
 
 /* In the order of texture_wrap. */
-enum { EDGE_REPEAT, EDGE_CLAMP, EDGE_MIRROR };
+enum {
+    EDGE_REPEAT,
+    EDGE_CLAMP,
+    EDGE_MIRROR
+};
 
 /* `pixels` starts with the linear value of each sRGB byte. */
 #define SRGB_TABLE_SIZE 256
@@ -138,7 +142,15 @@ typedef struct material_record {
 
 /* ---- Lights ---- */
 
-enum { BEAM_SUN, BEAM_POINT, BEAM_SPOT, BEAM_PROFILE, BEAM_PROJECTOR, BEAM_RECTANGLE, BEAM_DISC };
+enum {
+    BEAM_SUN,
+    BEAM_POINT,
+    BEAM_SPOT,
+    BEAM_PROFILE,
+    BEAM_PROJECTOR,
+    BEAM_RECTANGLE,
+    BEAM_DISC
+};
 
 enum {
     LIGHT_IS_DIRECT = 1, /* its direct light is baked */
@@ -211,7 +223,13 @@ typedef struct block_record {
 } block_record;
 
 /* In the order of texel_state. */
-enum { STATE_UNUSED, STATE_PADDING, STATE_BURIED, STATE_MOVED, STATE_VALID };
+enum {
+    STATE_UNUSED,
+    STATE_PADDING,
+    STATE_BURIED,
+    STATE_MOVED,
+    STATE_VALID
+};
 
 /* Where a texel of an instance is sampled. */
 typedef struct texel_record {
@@ -371,7 +389,12 @@ typedef struct job_record {
 #define LARGEST_HALF 65504.0F
 
 /* In the order of the layers from LAYER_DIRECTIONAL on, after the light itself. */
-enum { CONTENT_LIGHT, CONTENT_DIRECTION, CONTENT_OPENNESS, CONTENT_VISIBILITY };
+enum {
+    CONTENT_LIGHT,
+    CONTENT_DIRECTION,
+    CONTENT_OPENNESS,
+    CONTENT_VISIBILITY
+};
 
 typedef struct tile_order {
     word blocks[TILE_BLOCKS * TILE_BLOCKS]; /* or NONE */

@@ -1,5 +1,6 @@
-/* Random numbers that depend on a seed, a sample's index and a dimension alone. The first dimensions are pairs
- * of Owen-scrambled Sobol points (Burley, "Practical hash-based Owen scrambling"); the rest are hashes. */
+/* Random numbers that depend on a seed, a sample's index and a dimension alone. The first dimensions are
+ * pairs of Owen-scrambled Sobol points (Burley, "Practical hash-based Owen scrambling"); the rest are hashes.
+ */
 
 #define STRATIFIED_PAIRS 10
 #define GOLDEN_TURN 0.61803398875F

@@ -1,5 +1,6 @@
-/* Bounces light between the patches along their links, with no rays. A sweep is a gather and then a reflection.
- * Seeing is mutual, so a patch that changes wakes the groups that it links to, and the rest sleep. */
+/* Bounces light between the patches along their links, with no rays. A sweep is a gather and then a
+ * reflection. Seeing is mutual, so a patch that changes wakes the groups that it links to, and the rest
+ * sleep. */
 
 /* In patch sizes. */
 #define SMOOTHING_RADIUS 2.4F
@@ -44,7 +45,8 @@ KERNEL(reflect_patches, LANES)
     if (!patch_is_awake(w, patch, &launch))
         return;
     __global const patch_record *record = w->patches + patch;
-    float3 exitance = load3(record->albedo) * (load3(record->lamp_light) + load3(record->glow) + load3(record->gathered));
+    float3 exitance =
+        load3(record->albedo) * (load3(record->lamp_light) + load3(record->glow) + load3(record->gathered));
     if (!light_differs(w, exitance, w->exitances[patch].xyz, launch.tolerance))
         return;
     w->exitances[patch] = (float4)(exitance, 0);
@@ -65,7 +67,8 @@ INLINE float patch_weight(__global const patch_record *record, float3 position, 
 
 INLINE float4 patch_shown(__global const patch_record *record)
 {
-    return (float4)(load3(record->far_lamp_light) + load3(record->glow) + load3(record->gathered), record->openness);
+    return (float4)(load3(record->far_lamp_light) + load3(record->glow) + load3(record->gathered),
+                    record->openness);
 }
 
 /* Reports 1 if a texel could tell the difference. */
@@ -83,8 +86,10 @@ KERNEL(smooth_patches, LANES)
     float4 sum = patch_shown(record);
     float total = 1;
     for (uint mask = record->flags / PATCH_FIRST_NEIGHBOUR; mask; mask &= mask - 1) {
-        __global const patch_record *other = w->patches + instance->first_patch + neighbours[LOWEST_BIT(mask)];
-        float weight = patch_weight(other, load3(record->position), load3(record->normal), SMOOTHING_RADIUS * instance->patch_size);
+        __global const patch_record *other =
+            w->patches + instance->first_patch + neighbours[LOWEST_BIT(mask)];
+        float weight = patch_weight(other, load3(record->position), load3(record->normal),
+                                    SMOOTHING_RADIUS * instance->patch_size);
         sum += patch_shown(other) * weight;
         total += weight;
     }

@@ -61,7 +61,8 @@ SHARED float4 texture_read(const world *w, __global const texture_record *textur
 {
     float3 given = (float3)(uv, 1);
     float2 at = (float2)(dot3(load3(texture->transform[0]), given) * (float)texture->width,
-                         dot3(load3(texture->transform[1]), given) * (float)texture->height) - 0.5F;
+                         dot3(load3(texture->transform[1]), given) * (float)texture->height) -
+                0.5F;
     at = LESSER(GREATER(at, (float2)(-1e9F)), (float2)(1e9F));
     float2 corner = floor(at), part = at - corner;
     float4 sum = 0;
@@ -81,7 +82,8 @@ INLINE float4 paint_read(const world *w, __global const paint_record *paint,
     if (!texture->first_pixel)
         return 1;
     __global const vec2 *uvs = paint->uvs[texture->flags & TEXTURE_SECOND_UVS ? 1 : 0];
-    return texture_read(w, texture, load2(uvs[0]) * weights.x + load2(uvs[1]) * weights.y + load2(uvs[2]) * weights.z);
+    return texture_read(w, texture,
+                        load2(uvs[0]) * weights.x + load2(uvs[1]) * weights.y + load2(uvs[2]) * weights.z);
 }
 
 INLINE float3 hit_weights(const hit *found)
@@ -90,9 +92,9 @@ INLINE float3 hit_weights(const hit *found)
 }
 
 typedef struct coating {
-    float3 albedo;   /* for the light that does not pass */
+    float3 albedo; /* for the light that does not pass */
     float3 emission;
-    float3 passed;   /* the share that goes straight on */
+    float3 passed; /* the share that goes straight on */
     float pass_chance;
     uint flags;
 } coating;
@@ -119,7 +121,8 @@ SHARED coating coating_at(const world *w, const hit *found)
                                                        : 1.0F;
     float3 tint = LESSER(GREATER(color.xyz, (float3)(0)), (float3)(1));
     coating coat = {LESSER(tint * w->frame->albedo_boost, (float3)(1)), emission * cover,
-                    1 - cover + cover * transmission * tint, 1 - cover + cover * transmission, material->flags};
+                    1 - cover + cover * transmission * tint, 1 - cover + cover * transmission,
+                    material->flags};
     return coat;
 }
 
@@ -146,15 +149,15 @@ INLINE float3 hit_normal(const world *w, const hit *found)
     return unit(transform_back(&w->instances[found->instance].to_local, local));
 }
 
-/* Where a path goes on from, on the side that the ray came from. It backs off along the ray, which is known to
- * be in the open; a step along the normal could cross the other wall of a sharp corner. */
+/* Where a path goes on from, on the side that the ray came from. It backs off along the ray, which is known
+ * to be in the open; a step along the normal could cross the other wall of a sharp corner. */
 INLINE place hit_place(const world *w, const ray *r, const hit *found, float3 face)
 {
     float approach = dot3(face, r->direction), side = approach > 0 ? -1.0F : 1.0F;
     float epsilon = w->instances[found->instance].epsilon + found->distance * BOX_ROUNDING;
     float back_off = lesser(epsilon / greater(-side * approach, 1e-6F), found->distance);
-    place at = {r->origin + r->direction * (found->distance - back_off), hit_normal(w, found) * side, face * side,
-                r->viewer};
+    place at = {r->origin + r->direction * (found->distance - back_off), hit_normal(w, found) * side,
+                face * side, r->viewer};
     return at;
 }
 
@@ -206,7 +209,8 @@ INLINE hit feel(world *w, float3 origin, float3 step, uint viewer, bool any)
 SHARED bool are_connected(world *w, float3 a, float3 a_normal, float3 b, float3 b_normal, uint viewer)
 {
     float3 step = b - a, up = unit(a_normal + b_normal);
-    float rise = 0.5F * length3(step) * length3(a_normal - b_normal) + square(dot3(step, up)) / greater(length3(step), 1e-18F);
+    float rise = 0.5F * length3(step) * length3(a_normal - b_normal) +
+                 square(dot3(step, up)) / greater(length3(step), 1e-18F);
     if (rise > 1e-4F * length3(step)) {
         float3 apex = a + 0.5F * step + up * rise;
         if (feel(w, a, apex - a, viewer, true).instance != NONE)

@@ -5,7 +5,11 @@
 #define EXIT_REACH 2.0F
 #define ENCLOSURE_RAYS 32
 
-typedef enum cover { COVER_NONE, COVER_SHEET, COVER_SOLID } cover;
+typedef enum cover {
+    COVER_NONE,
+    COVER_SHEET,
+    COVER_SOLID
+} cover;
 
 /* What a hit says about the ray's origin: that it lies behind a sheet, or inside a solid. */
 INLINE cover hit_cover(const world *w, const hit *found, float3 direction)
@@ -72,7 +76,8 @@ INLINE bool move_out(world *w, footing *stand, float epsilon)
         outside.at.position += step * found.distance + step * greater(SAMPLE_INSET, 4 * epsilon / length);
         float3 down = stand->at.face * -(0.25F * length + length3(stand->lift) + 2 * epsilon);
         hit below = feel(w, outside.at.position, down, stand->at.viewer, false);
-        if (below.instance != NONE && hit_cover(w, &below, down) == COVER_NONE && !look_around(w, &outside).is_buried)
+        if (below.instance != NONE && hit_cover(w, &below, down) == COVER_NONE &&
+            !look_around(w, &outside).is_buried)
             best = outside, nearest = found.distance * length;
     }
     *stand = best;
@@ -82,12 +87,13 @@ INLINE bool move_out(world *w, footing *stand, float epsilon)
 INLINE void seam_note(const world *w, __global finish_record *finish, uint side, const hit *point, float2 uv)
 {
     float2 corner = floor(uv - 0.5F), part = (uv - 0.5F - corner) * 65535;
-    finish->seam_texels[side] = w->instances[point->instance].first_block * LANES + shape_texel(hit_triangle(w, point), corner);
+    finish->seam_texels[side] =
+        w->instances[point->instance].first_block * LANES + shape_texel(hit_triangle(w, point), corner);
     finish->seam_fractions[side] = (uint)part.x | (uint)part.y << 16;
 }
 
-/* For a texel whose centre lies past the edge of its chart, at `edge`. Both sides of a seam then sample the same
- * light at their own true places. */
+/* For a texel whose centre lies past the edge of its chart, at `edge`. Both sides of a seam then sample the
+ * same light at their own true places. */
 INLINE void cross_seam(world *w, uint texel, const hit *edge, footing *stand)
 {
     int2 coordinates = texel_coordinates(w, texel);
@@ -145,7 +151,9 @@ KERNEL(survey_texels, LANES)
     }
 
     surroundings seen = look_around(w, &stand);
-    uint state = !seen.is_buried ? STATE_VALID : move_out(w, &stand, instance->epsilon) ? STATE_MOVED : STATE_BURIED;
+    uint state = !seen.is_buried                          ? STATE_VALID
+                 : move_out(w, &stand, instance->epsilon) ? STATE_MOVED
+                                                          : STATE_BURIED;
     texel_record record = {store3(stand.at.position),
                            {store3(stand.axes[0]), store3(stand.axes[1])},
                            normal_pack(stand.at.normal),

@@ -46,13 +46,15 @@ INLINE place texel_place(const world *w, uint texel)
 INLINE int2 texel_coordinates(const world *w, uint texel)
 {
     __global const block_record *block = w->blocks + texel / LANES;
-    return (int2)(block->x * BLOCK_SIDE + texel % BLOCK_SIDE, block->y * BLOCK_SIDE + texel % LANES / BLOCK_SIDE);
+    return (int2)(block->x * BLOCK_SIDE + texel % BLOCK_SIDE,
+                  block->y * BLOCK_SIDE + texel % LANES / BLOCK_SIDE);
 }
 
 /* Counted from the first texel of a piece. */
 INLINE uint piece_texel(uint blocks_wide, uint x, uint y)
 {
-    return (y / BLOCK_SIDE * blocks_wide + x / BLOCK_SIDE) * LANES + y % BLOCK_SIDE * BLOCK_SIDE + x % BLOCK_SIDE;
+    return (y / BLOCK_SIDE * blocks_wide + x / BLOCK_SIDE) * LANES + y % BLOCK_SIDE * BLOCK_SIDE +
+           x % BLOCK_SIDE;
 }
 
 /* NONE past the edge of the piece. */
@@ -98,7 +100,8 @@ INLINE float3 weights_inset(const float3 *corners, float3 weights, float inset, 
         return weights;
     float3 to_middle = sides / sum3(sides) - weights;
     float move = length3((corners[1] - corners[0]) * to_middle.y + (corners[2] - corners[0]) * to_middle.z);
-    float share = lesser(inset * sum3(sides) / greater(doubled_area, 1e-30F), longest_move / greater(move, 1e-30F));
+    float share =
+        lesser(inset * sum3(sides) / greater(doubled_area, 1e-30F), longest_move / greater(move, 1e-30F));
     return weights + to_middle * lesser(share, 1.0F);
 }
 
@@ -116,9 +119,11 @@ SHARED footing footing_at(const world *w, hit point, uint viewer)
 {
     __global const instance_record *instance = w->instances + point.instance;
     __global const triangle_record *triangle = hit_triangle(w, &point);
-    float3 corners[3] = {load3(triangle->corners[0]), load3(triangle->corners[1]), load3(triangle->corners[2])};
+    float3 corners[3] = {load3(triangle->corners[0]), load3(triangle->corners[1]),
+                         load3(triangle->corners[2])};
     float inset = greater(SAMPLE_INSET * instance->texel_size, 4 * instance->epsilon);
-    float3 weights = weights_inset(corners, hit_weights(&point), inset, LONGEST_INSET_MOVE * instance->texel_size);
+    float3 weights =
+        weights_inset(corners, hit_weights(&point), inset, LONGEST_INSET_MOVE * instance->texel_size);
     point.u = weights.y, point.v = weights.z;
 
     footing stand;
@@ -131,7 +136,8 @@ SHARED footing footing_at(const world *w, hit point, uint viewer)
     float rise = smooth_rise(triangle, local, weights);
     stand.lift = stand.at.normal * (rise > instance->epsilon ? rise : 0.0F);
 
-    float2 a = load2(triangle->uvs[1]) - load2(triangle->uvs[0]), b = load2(triangle->uvs[2]) - load2(triangle->uvs[0]);
+    float2 a = load2(triangle->uvs[1]) - load2(triangle->uvs[0]),
+           b = load2(triangle->uvs[2]) - load2(triangle->uvs[0]);
     float determinant = a.x * b.y - a.y * b.x;
     if (square(determinant) < 1e-20F) {
         basis around = basis_around(stand.at.face);
@@ -162,8 +168,8 @@ INLINE bool places_agree(const place *a, const place *b)
     return dot3(a->normal, b->normal) > (are_flat ? same_plane : same_curve);
 }
 
-/* Walks `step` along the surface, onto whatever continues it. A miss if something is in the way, or if no front
- * lies there. `height` is that of the point over the surface. */
+/* Walks `step` along the surface, onto whatever continues it. A miss if something is in the way, or if no
+ * front lies there. `height` is that of the point over the surface. */
 SHARED hit surface_walk(world *w, const place *from, float3 step, float height)
 {
     float arch = 0.3F * length3(step);

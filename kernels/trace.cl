@@ -50,11 +50,13 @@ typedef struct sheared_ray {
 INLINE sheared_ray sheared_ray_make(float3 origin, float3 direction, float3 inverse)
 {
     float3 size = magnitudes(direction);
-    int3 along_x = (int3)(-(int)(size.x > size.y & size.x > size.z)), along_y = (int3)(-(int)(size.y > size.z));
+    int3 along_x = (int3)(-(int)(size.x > size.y & size.x > size.z)),
+         along_y = (int3)(-(int)(size.y > size.z));
 #define LARGEST_LAST(a) (along_x ? (a).yzx : along_y ? (a).zxy : (a))
     const uint3 axes = (uint3)(0, 1, 2);
     float3 turned = LARGEST_LAST(direction), turned_inverse = LARGEST_LAST(inverse);
-    sheared_ray sheared = {LARGEST_LAST(origin), (float3)(turned.xy, 1) * turned_inverse.z, LARGEST_LAST(axes)};
+    sheared_ray sheared = {LARGEST_LAST(origin), (float3)(turned.xy, 1) * turned_inverse.z,
+                           LARGEST_LAST(axes)};
 #undef LARGEST_LAST
     return sheared;
 }
@@ -137,7 +139,8 @@ INLINE uint leaf_test(__global const bvh_leaf *leaf, const sheared_ray *r, const
 INLINE __global const material_record *material_at(const world *w, __global const instance_record *instance,
                                                    uint triangle)
 {
-    return w->materials + w->slots[instance->first_slot + w->triangles[instance->first_triangle + triangle].slot];
+    return w->materials +
+           w->slots[instance->first_slot + w->triangles[instance->first_triangle + triangle].slot];
 }
 
 /* A lower detail is seen only by its own rays, which do not see the instance that it stands for. */

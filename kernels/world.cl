@@ -10,19 +10,19 @@ typedef struct world {
 } world;
 
 /* Defines a kernel by the body that follows, which runs once for each of a job's `width` lanes. */
-#define KERNEL(name, width) \
-    INLINE void name##_lane(world *w, __global job_record *job, uint lane, launch_record launch); \
-    __kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void name( \
-        BUFFER_CATALOGUE(AS_PARAMETER) launch_record launch) \
-    { \
-        uint item = (uint)get_global_id(0); \
-        if (item / (width) >= launch.job_count) \
-            return; \
-        world w = {BUFFER_CATALOGUE(AS_VALUE) 0}; \
-        name##_lane(&w, jobs + item / (width), item % (width), launch); \
-        if (w.ray_count) \
-            atomic_add(&jobs[item / (width)].rays, w.ray_count); \
-    } \
+#define KERNEL(name, width)                                                                                  \
+    INLINE void name##_lane(world *w, __global job_record *job, uint lane, launch_record launch);            \
+    __kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void name(BUFFER_CATALOGUE(AS_PARAMETER)     \
+                                                                              launch_record launch)          \
+    {                                                                                                        \
+        uint item = (uint)get_global_id(0);                                                                  \
+        if (item / (width) >= launch.job_count)                                                              \
+            return;                                                                                          \
+        world w = {BUFFER_CATALOGUE(AS_VALUE) 0};                                                            \
+        name##_lane(&w, jobs + item / (width), item % (width), launch);                                      \
+        if (w.ray_count)                                                                                     \
+            atomic_add(&jobs[item / (width)].rays, w.ray_count);                                             \
+    }                                                                                                        \
     INLINE void name##_lane(world *w, __global job_record *job, uint lane, launch_record launch)
 
 /* Lanes report into their job with this, so that the order in which they run cannot matter. */

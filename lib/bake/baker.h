@@ -37,6 +37,8 @@ void baker_destroy(baker *oven);
 void baker_set_scene(baker *oven, const scene *snapshot);
 /* What this camera sees is refined first. NULL: no preference. */
 void baker_set_camera(baker *oven, const bake_camera *camera);
+/* Turns invalidation off, so that the tests can show that they notice stale light. */
+void baker_keep_stale(baker *oven);
 
 /* False once the latest version has the quality that its settings ask for, or has failed. */
 bool baker_has_work(const baker *oven);

@@ -53,5 +53,6 @@ typedef struct bake_progress {
     float fraction;       /* of the way to the next quality: an estimate, for progress bars */
     uint64_t rays;        /* traced since the baker took this version */
     uint64_t total_rays;
-    double seconds; /* spent on this version */
+    uint64_t largest_launch; /* the most rays that any one launch of a kernel has traced */
+    double seconds;          /* spent on this version */
 } bake_progress;

@@ -1,0 +1,36 @@
+/* An eight-wide tree over boxes, split by the surface area heuristic. The tracer's trees and the light trees
+ * are both cut from one. */
+#pragma once
+
+#include "base/array.h"
+#include "kernels/records.h"
+
+typedef struct tree_child {
+    box bounds;
+    uint32_t first, count; /* of the tree's `order` */
+    uint32_t node;         /* NONE for a leaf */
+} tree_child;
+
+typedef struct tree_node {
+    tree_child children[BVH_WIDTH];
+    uint32_t width;
+} tree_node;
+
+typedef struct tree_item {
+    box bounds;
+    uint32_t id;
+} tree_item;
+
+typedef ARRAY(tree_item) tree_item_array;
+
+typedef struct box_tree {
+    ARRAY(tree_node)
+    nodes; /* the root is the first, even with no items; parents come before their children */
+    tree_item_array order;
+} box_tree;
+
+/* Takes over the items. No path has more than `depth` nodes, which must be enough to hold them. */
+box_tree box_tree_build(tree_item_array items, uint32_t leaf_size, uint32_t depth);
+void box_tree_free(box_tree *tree);
+
+bool box_tree_overlaps(const box_tree *tree, box query);

@@ -1,0 +1,85 @@
+#include "bvh/bvh.h"
+
+_Static_assert(sizeof(bvh_node) % 32 == 0 && sizeof(bvh_leaf) % 16 == 0, "the kernels load aligned vectors");
+
+static word leaf_add(bvh *tree, const tree_item *items, uint32_t count, const triangle_record *triangles)
+{
+    bvh_leaf leaf = {0};
+    for (uint32_t lane = 0; lane < BVH_LEAF_SIZE; lane++) {
+        /* A repeated triangle is no nearer than itself, whereas a blank one would pass the edge tests. */
+        leaf.triangles[lane] = items[MIN(lane, count - 1)].id;
+        for (int corner = 0; corner < 3; corner++)
+            for (int axis = 0; axis < 3; axis++)
+                leaf.corners[corner][axis][lane] = triangles[leaf.triangles[lane]].corners[corner].axis[axis];
+    }
+    ARRAY_PUSH(tree->leaves, leaf);
+    return BVH_LEAF | (word)(tree->leaves.count - 1);
+}
+
+/* Without triangles, the items are instances. */
+static bvh bvh_cut(box_tree source, const triangle_record *triangles)
+{
+    bvh tree = {0};
+    ARRAY_RESIZE(tree.nodes, source.nodes.count);
+    for (size_t index = 0; index < source.nodes.count; index++) {
+        const tree_node *from = &source.nodes.items[index];
+        bvh_node *node = &tree.nodes.items[index];
+        for (uint32_t lane = 0; lane < BVH_WIDTH; lane++) {
+            const tree_child *child = &from->children[lane];
+            box bounds =
+                lane < from->width ? child->bounds : (box){vec3_splat(FAR_AWAY), vec3_splat(-FAR_AWAY)};
+            for (size_t axis = 0; axis < 3; axis++) {
+                node->bounds[2 * axis][lane] = bounds.low.axis[axis];
+                node->bounds[2 * axis + 1][lane] = bounds.high.axis[axis];
+            }
+            if (lane >= from->width)
+                continue;
+            const tree_item *items = source.order.items + child->first;
+            node->children[lane] = child->node != NONE ? child->node
+                                   : triangles         ? leaf_add(&tree, items, child->count, triangles)
+                                                       : BVH_INSTANCE | items->id;
+        }
+    }
+    if (source.nodes.items[0].width == 1)
+        tree.root = tree.nodes.items[0].children[0];
+    box_tree_free(&source);
+    return tree;
+}
+
+bvh bvh_over_triangles(const triangle_record *triangles, uint32_t count)
+{
+    tree_item_array items = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const vec3 *corners = triangles[i].corners;
+        box bounds = box_include(box_include((box){corners[0], corners[0]}, corners[1]), corners[2]);
+        vec3 slack = vec3_scale(box_size(bounds), 2 * TRIANGLE_SLACK);
+        if (vec3_largest(triangle_cross(corners[0], corners[1], corners[2])) > 0)
+            ARRAY_PUSH(items,
+                       (tree_item){{vec3_subtract(bounds.low, slack), vec3_add(bounds.high, slack)}, i});
+    }
+    return bvh_cut(box_tree_build(items, BVH_LEAF_SIZE, BVH_SHAPE_DEPTH), triangles);
+}
+
+bvh bvh_over_instances(tree_item_array instances)
+{
+    return bvh_cut(box_tree_build(instances, 1, BVH_TOP_DEPTH), NULL);
+}
+
+static word child_move(word child, uint32_t first_node, uint32_t first_leaf)
+{
+    return child + (child & BVH_LEAF ? first_leaf : child & BVH_INSTANCE ? 0 : first_node);
+}
+
+void bvh_move(bvh *tree, uint32_t first_node, uint32_t first_leaf)
+{
+    tree->root = child_move(tree->root, first_node, first_leaf);
+    for (bvh_node *node = tree->nodes.items; node < tree->nodes.items + tree->nodes.count; node++)
+        for (int lane = 0; lane < BVH_WIDTH; lane++)
+            node->children[lane] = child_move(node->children[lane], first_node, first_leaf);
+}
+
+void bvh_free(bvh *tree)
+{
+    ARRAY_FREE(tree->nodes);
+    ARRAY_FREE(tree->leaves);
+}

@@ -1,0 +1,23 @@
+/* The inside of a device, for the files of this module alone. */
+#pragma once
+
+#include "device/device.h"
+#include "device/workspace.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+struct device {
+    device_info info;
+    uint64_t largest_buffer; /* bytes */
+    uint64_t memory_in_use;  /* by all workspaces */
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue queue;
+    cl_program program; /* NULL until it is built */
+    cl_kernel kernels[KERNEL_COUNT];
+    /* Each set of buffers has a number, so a kernel is given its arguments only when they have changed. */
+    uint64_t last_binding, bindings[KERNEL_COUNT];
+};
+
+status opencl_failure(const device *compute, cl_int code, const char *action, error *err);

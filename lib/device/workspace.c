@@ -1,0 +1,174 @@
+#include "device/opencl.h"
+
+#include <string.h>
+
+/* A write of more bytes waits for the device instead of keeping a copy. */
+#define LARGEST_COPIED_WRITE (1 << 20)
+#define MEBIBYTE 1048576.0
+
+#define AS_SIZE(NAME, name, type) sizeof(type),
+#define AS_WIDTH(NAME, name, width) width,
+static const size_t ITEM_SIZES[] = {BUFFER_CATALOGUE(AS_SIZE)};
+static const uint32_t KERNEL_WIDTHS[] = {KERNEL_CATALOGUE(AS_WIDTH)};
+
+struct workspace {
+    device *compute;
+    error failure;
+    cl_mem buffers[BUFFER_COUNT];
+    size_t sizes[BUFFER_COUNT]; /* bytes */
+    uint64_t size, binding;
+    ARRAY(void *) copies; /* of writes that the device may not have read yet */
+};
+
+static bool has_failed(const workspace *space)
+{
+    return space->failure.code != STATUS_OK;
+}
+
+static bool succeeded(workspace *space, cl_int code, const char *action)
+{
+    if (code != CL_SUCCESS && !has_failed(space))
+        opencl_failure(space->compute, code, action, &space->failure);
+    return code == CL_SUCCESS;
+}
+
+static void copies_free(workspace *space)
+{
+    while (space->copies.count)
+        free(space->copies.items[--space->copies.count]);
+}
+
+workspace *workspace_create(device *compute)
+{
+    workspace *space = NEW(workspace, 1);
+    space->compute = compute;
+    device_prepare(compute, &space->failure);
+    for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
+        workspace_reserve(space, buffer, 1);
+    return space;
+}
+
+void workspace_destroy(workspace *space)
+{
+    if (!space)
+        return;
+    clFinish(space->compute->queue);
+    copies_free(space);
+    free((void *)space->copies.items);
+    for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
+        if (space->buffers[buffer])
+            clReleaseMemObject(space->buffers[buffer]);
+    space->compute->memory_in_use -= space->size;
+    free(space);
+}
+
+status workspace_check(const workspace *space, error *err)
+{
+    if (has_failed(space))
+        *err = space->failure;
+    return space->failure.code;
+}
+
+uint64_t workspace_room(const workspace *space)
+{
+    return space->compute->info.memory - (space->compute->memory_in_use - space->size);
+}
+
+void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
+{
+    device *compute = space->compute;
+    size_t before = space->sizes[buffer], needed = count * ITEM_SIZES[buffer];
+    if (needed <= before || has_failed(space))
+        return;
+    uint64_t most = MIN(compute->largest_buffer, compute->info.memory - compute->memory_in_use + before);
+    if (needed > most) {
+        error_format(
+            &space->failure, STATUS_LIMIT,
+            "the scene needs a buffer of %.0f MiB and %s has memory for %.0f; lower the density, or close "
+            "other scenes",
+            (double)needed / MEBIBYTE, compute->info.name, (double)most / MEBIBYTE);
+        return;
+    }
+
+    size_t size = MAX(needed, before + MIN(before / 4, (most - before) / 8));
+    cl_int code = CL_SUCCESS;
+    cl_mem grown = clCreateBuffer(compute->context, CL_MEM_READ_WRITE, size, NULL, &code);
+    if (!succeeded(space, code, "make a buffer"))
+        return;
+    if (before) {
+        succeeded(
+            space,
+            clEnqueueCopyBuffer(compute->queue, space->buffers[buffer], grown, 0, 0, before, 0, NULL, NULL),
+            "grow a buffer");
+        clReleaseMemObject(space->buffers[buffer]);
+    }
+    space->buffers[buffer] = grown;
+    space->sizes[buffer] = size;
+    space->size += size - before;
+    compute->memory_in_use += size - before;
+    space->binding = ++compute->last_binding;
+}
+
+void workspace_write(workspace *space, buffer_name buffer, size_t first, size_t count, const void *items)
+{
+    workspace_reserve(space, buffer, first + count);
+    size_t size = count * ITEM_SIZES[buffer];
+    if (!size || has_failed(space))
+        return;
+    bool waits = size > LARGEST_COPIED_WRITE;
+    if (!waits) {
+        void *copy = memory_copy(items, size);
+        ARRAY_PUSH(space->copies, copy);
+        items = copy;
+    }
+    succeeded(space,
+              clEnqueueWriteBuffer(space->compute->queue, space->buffers[buffer], waits,
+                                   first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
+              "take the scene");
+}
+
+void workspace_zero(workspace *space, buffer_name buffer, size_t first, size_t count)
+{
+    void *zeros = memory_zeroed(count, ITEM_SIZES[buffer]);
+    workspace_write(space, buffer, first, count, zeros);
+    free(zeros);
+}
+
+void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items)
+{
+    size_t size = count * ITEM_SIZES[buffer];
+    if (!size)
+        return;
+    if (!has_failed(space) &&
+        succeeded(space,
+                  clEnqueueReadBuffer(space->compute->queue, space->buffers[buffer], CL_TRUE,
+                                      first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
+                  "bake"))
+        copies_free(space);
+    else
+        memset(items, 0, size);
+}
+
+void workspace_launch(workspace *space, kernel_name kernel, launch_record launch)
+{
+    device *compute = space->compute;
+    if (!launch.job_count || has_failed(space))
+        return;
+    cl_int code = clSetKernelArg(compute->kernels[kernel], BUFFER_COUNT, sizeof launch, &launch);
+    for (cl_uint i = 0; i < BUFFER_COUNT && code == CL_SUCCESS && compute->bindings[kernel] != space->binding;
+         i++)
+        code = clSetKernelArg(compute->kernels[kernel], i, sizeof(cl_mem), (const void *)&space->buffers[i]);
+    compute->bindings[kernel] = space->binding;
+
+    size_t group = LANES,
+           items = ((size_t)launch.job_count * KERNEL_WIDTHS[kernel] + LANES - 1) / LANES * LANES;
+    if (code == CL_SUCCESS)
+        code = clEnqueueNDRangeKernel(compute->queue, compute->kernels[kernel], 1, NULL, &items, &group, 0,
+                                      NULL, NULL);
+    succeeded(space, code, "start a kernel");
+}
+
+uint32_t kernel_width(kernel_name kernel)
+{
+    return KERNEL_WIDTHS[kernel];
+}

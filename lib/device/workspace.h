@@ -1,0 +1,38 @@
+/* One set of the kernels' buffers on a device. Calls take effect in order, and only a read waits. After a
+ * failure they do nothing and reads yield zeros, so a caller checks once, when it is done. Places and counts
+ * are in items. */
+#pragma once
+
+#include "device/device.h"
+#include "kernels/records.h"
+
+#include "kernels/catalogue.h"
+
+#define AS_BUFFER_NAME(NAME, name, type) BUFFER_##NAME,
+#define AS_KERNEL_NAME(NAME, name, width) KERNEL_##NAME,
+typedef enum buffer_name {
+    BUFFER_CATALOGUE(AS_BUFFER_NAME) BUFFER_COUNT
+} buffer_name;
+typedef enum kernel_name {
+    KERNEL_CATALOGUE(AS_KERNEL_NAME) KERNEL_COUNT
+} kernel_name;
+
+typedef struct workspace workspace;
+
+workspace *workspace_create(device *compute);
+void workspace_destroy(workspace *space);
+status workspace_check(const workspace *space, error *err);
+/* The bytes that this workspace could hold in all, beside the device's others. */
+uint64_t workspace_room(const workspace *space);
+
+/* Makes room for `count` items. Those that were there stay; new ones are undefined. */
+void workspace_reserve(workspace *space, buffer_name buffer, size_t count);
+/* These two make room as needed. The items are copied at once. */
+void workspace_write(workspace *space, buffer_name buffer, size_t first, size_t count, const void *items);
+void workspace_zero(workspace *space, buffer_name buffer, size_t first, size_t count);
+void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items);
+
+/* Runs a kernel over the first `launch.job_count` jobs. */
+void workspace_launch(workspace *space, kernel_name kernel, launch_record launch);
+/* The work-items that a job takes. */
+uint32_t kernel_width(kernel_name kernel);
