@@ -68,8 +68,9 @@ static void picture_report(const job *task, const char *path, const picture_opti
     if (drawn->view != PICTURE_ATLAS) {
         json_put(record, "eye", json_from_floats(drawn->eye.axis, 3));
         json_put(record, "target", json_from_floats(drawn->target.axis, 3));
-        camera = text_format(" --eye %g,%g,%g --target %g,%g,%g", drawn->eye.x, drawn->eye.y, drawn->eye.z,
-                             drawn->target.x, drawn->target.y, drawn->target.z);
+        json_put(record, "field", json_from_float(drawn->field));
+        camera = text_format(" --eye %g,%g,%g --target %g,%g,%g --field %.3g", drawn->eye.x, drawn->eye.y,
+                             drawn->eye.z, drawn->target.x, drawn->target.y, drawn->target.z, drawn->field);
     }
     job_report(task, record,
                text_format("Wrote %s: --size %ux%u --white %.4g%s", path, drawn->width, drawn->height,
@@ -87,6 +88,7 @@ static status picture_write(job *task, const baked_scene *baked, error *err)
         .has_camera = argument_text(given, OPTION_EYE),
         .eye = argument_vector(given, OPTION_EYE),
         .target = argument_vector(given, OPTION_TARGET),
+        .field = (float)given->options[OPTION_FIELD].numbers[0],
         .white = (float)given->options[OPTION_PICTURE_WHITE].numbers[0],
     };
     if (options.view == PICTURE_PROBES && baked->grids.count == 0)

@@ -54,6 +54,14 @@ static status parse_positive(const option *entry, const char *text, option_value
     return (float)value->numbers[0] > 0 ? STATUS_OK : error_set(err, STATUS_INVALID, "it must be above 0");
 }
 
+static status parse_field(const option *entry, const char *text, option_value *value, error *err)
+{
+    TRY(parse_positive(entry, text, value, err));
+    return (float)value->numbers[0] < PI
+               ? STATUS_OK
+               : error_set(err, STATUS_INVALID, "it is in radians, and must be below pi");
+}
+
 static status parse_direction(const option *entry, const char *text, option_value *value, error *err)
 {
     TRY(parse_numbers(entry, text, value, err));
@@ -182,6 +190,7 @@ static const option options[OPTION_COUNT] = {
     [OPTION_EYE] = {"eye", "X,Y,Z", "where the camera stands (default: chosen, and reported)",
                     .parse = parse_numbers},
     [OPTION_TARGET] = {"target", "X,Y,Z", "what the camera looks at", .parse = parse_numbers},
+    [OPTION_FIELD] = {"field", "RADIANS", "of view, from top to bottom (default 1.05)", .parse = parse_field},
     [OPTION_SIZE] = {"size", "WxH", "in pixels (default 960x540, or the atlas's own shape)",
                      .parse = parse_picture_size},
     [OPTION_PICTURE_WHITE] = {"white", "LUX", "the irradiance shown as white (default: measured)",

@@ -17,6 +17,7 @@ typedef enum option_id {
     OPTION_SHOW,
     OPTION_EYE,
     OPTION_TARGET,
+    OPTION_FIELD,
     OPTION_SIZE,
     OPTION_PICTURE_WHITE,
 

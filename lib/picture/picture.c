@@ -152,13 +152,18 @@ static void pixel_store(uint8_t *pixels, size_t index, vec3 color)
 
 static picture_camera camera_settle(const lit_scene *lit, picture_options *options)
 {
-    if (options->has_camera)
-        return picture_camera_aim(options->eye, options->target, VIEWPOINT_FIELD);
-    picture_camera camera =
-        viewpoint_choose(lit, (float)options->width / (float)options->height, options->white);
-    options->eye = camera.eye;
-    options->target = vec3_add(camera.eye, camera.forward);
-    return camera;
+    float field = VIEWPOINT_FIELD;
+    if (!options->has_camera) {
+        picture_camera chosen =
+            viewpoint_choose(lit, (float)options->width / (float)options->height, options->white);
+        /* Far from the origin, a near target would round to the eye. */
+        float reach = MAX(vec3_largest(chosen.eye), 1);
+        options->eye = chosen.eye;
+        options->target = vec3_add(chosen.eye, vec3_scale(chosen.forward, reach));
+        field = 2 * atanf(chosen.spread);
+    }
+    options->field = options->field > 0 ? options->field : field;
+    return picture_camera_aim(options->eye, options->target, options->field);
 }
 
 static void scene_paint(const baked_scene *baked, picture_options *options, bool may_brighten,

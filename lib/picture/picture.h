@@ -20,6 +20,7 @@ typedef struct picture_options {
     uint32_t width, height; /* 0: the default */
     bool has_camera;
     vec3 eye, target; /* they must differ */
+    float field;      /* of view from top to bottom, in radians; 0: the default */
     float white;      /* the irradiance to show as white; 0: the scene's */
 } picture_options;
 
