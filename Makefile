@@ -68,8 +68,9 @@ $(BUILD)/obj/kernels.o: $(BUILD)/obj/kernels.c
 
 $(BUILD)/lib/liblumel.a: $(CLIENT) $(COMMON)
 $(BUILD)/obj/baker.a: $(BAKER) $(COMMON)
+$(BUILD)/obj/daemon.a: $(filter-out %/main.o,$(call objects,daemon))
 $(BUILD)/lib/liblumel_runtime.a: $(call objects,lib/runtime)
-$(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel_runtime.a $(BUILD)/obj/baker.a:
+$(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel_runtime.a $(BUILD)/obj/baker.a $(BUILD)/obj/daemon.a:
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 
@@ -86,7 +87,8 @@ $(BUILD)/bin/lumeld: $(call objects,daemon) $(BUILD)/obj/baker.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(DAEMON_LIBS) -o $@
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.o $(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/unit/main.o $(BUILD)/obj/daemon.a \
+		$(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(shell pkg-config --libs check) $(TEST_LIBS) -o $@
 
