@@ -83,6 +83,10 @@ $(BUILD)/bin/lumel: $(call objects,client/cli) $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(CLIENT_LIBS) -o $@
 
+$(BUILD)/examples/%: $(BUILD)/obj/client/examples/%.o $(BUILD)/lib/liblumel.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(CLIENT_LIBS) -o $@
+
 $(BUILD)/bin/lumeld: $(call objects,daemon) $(BUILD)/obj/baker.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(DAEMON_LIBS) -o $@
