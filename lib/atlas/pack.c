@@ -14,7 +14,7 @@
 enum {
     MOST_WIDTHS = 48,
     /* Cells that may be packed in search of the best width; an item counts as ITEM_EFFORT more. */
-    SEARCH_EFFORT = 1 << 23,
+    SEARCH_EFFORT = 1 << 20,
     ITEM_EFFORT = 64,
 };
 

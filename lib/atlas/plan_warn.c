@@ -3,6 +3,8 @@
 
 /* Texels of surface below which an object's light is little more than one colour a face. */
 #define FEW_TEXELS 16.0
+/* The share of the wanted density that counts as reaching it. */
+#define DENSITY_MET 0.99
 
 enum {
     MOST_NAMED = 8
@@ -55,19 +57,22 @@ static void warn_of_few_texels(const plan *intent, layout *built)
 static void warn_of_small_squares(const plan *intent, layout *built)
 {
     const unwrap_rules *rules = &intent->rules;
+    size_t count = 0;
     for (size_t slot = 0; slot < intent->seats.count && rules->mode == UNWRAP_SQUARES; slot++) {
         const plan_seat *seat = &intent->seats.items[slot];
-        if (seat_is_lit(seat) &&
-            seat->kind->square_side * seat->object->density_scale * rules->density > rules->square) {
+        if (!seat_is_lit(seat))
+            continue;
+        double reached = built->objects.items[slot]->unwrap->density;
+        if (reached < DENSITY_MET * rules->density * seat->object->density_scale && count++ < MOST_NAMED)
             ARRAY_PUSH(
                 built->warnings,
-                text_format(
-                    "object '%s' reaches only %.3g texels a metre in a square of %u texels; set unwrap "
-                    "to 'auto' for an even density",
-                    seat->object->item.id, built->objects.items[slot]->unwrap->density, rules->square));
-            return;
-        }
+                text_format("object '%s' reaches only %.3g texels a metre in a square of %u texels; set "
+                            "unwrap to 'auto' for an even density",
+                            seat->object->item.id, reached, rules->square));
     }
+    if (count > MOST_NAMED)
+        ARRAY_PUSH(built->warnings,
+                   text_format("%zu more objects miss the density in their squares", count - MOST_NAMED));
 }
 
 void plan_warn(const plan *intent, layout *built)
