@@ -1,0 +1,95 @@
+"""An edit is answered with bounced light, and costs nothing where it changes nothing."""
+import numpy as np
+import pytest
+
+from builder import Scene, turn
+from edits import add_box, add_sphere, change, move, remove, set_box_mesh
+
+PREVIEW_ERROR = 0.06
+SETTINGS = {"density": 10, "indirect_only": True}
+
+# A yard with two walls, so that the sky gets in. Only the lamp's bounce is baked.
+YARD = (change("material", "plaster", albedo=(0.8, 0.75, 0.7)) +
+        change("material", "soot", albedo=(0.1, 0, 0)) +
+        add_box("floor", (0, -0.1, 0), (3, 0.2, 3), material="plaster") +
+        add_box("back", (0, 1, -1.4), (3, 2, 0.2), material="plaster") +
+        add_box("left", (-1.4, 1, 0.1), (0.2, 2, 2.8), material="plaster") +
+        add_box("crate", (-0.3, 0.4, -0.3), (1.2, 0.8, 1.2), material="soot") +
+        add_sphere("ball", (0.8, 0.5, 0.7), 0.5, material="plaster") +
+        change("light", "lamp", position=(-0.3, 1.5, -0.3), intensity=10))
+EDITS = {
+    "move": move("crate", (0.8, 0.4, -0.6), rotation=turn((0, 1, 0), 0.1)),
+    "add": add_sphere("shade", (-0.7, 1.4, -0.8), 0.4, material="soot"),
+    "remove": remove("object", "crate"),
+    "mesh": set_box_mesh("crate", (0.4, 0.8, 0.4)),
+    "material": change("material", "plaster", albedo=(0.3, 0.8, 0.3)),
+    "emission": change("material", "soot", emission=(0, 1, 2)),
+    "light": change("light", "lamp", position=(0.7, 1.6, 0), color=(1, 0.5, 0.2)),
+    "sky": change("environment", color=(0.1, 0.2, 0.4)),
+    "settings": change("settings", bounces=1),
+}
+
+
+def error(bake, truth, name):
+    points, normals, light = bake.texels(name)
+    chosen = slice(None, None, max(len(points) // 150, 1))
+    expected = truth.irradiance(points[chosen], normals[chosen], name)
+    return np.array([np.abs(light[chosen] - expected).sum(), expected.sum()]) * len(points) / len(expected)
+
+
+def relative_error(bake, truth):
+    """Over the objects that no edit moves."""
+    difference, total = sum(error(bake, truth, name) for name in ("back", "left", "ball"))
+    return difference / total
+
+
+@pytest.fixture(scope="module")
+def unedited(module_lumel):
+    return module_lumel.bake(Scene(), [YARD], **SETTINGS)
+
+
+@pytest.mark.parametrize("kind", EDITS)
+def test_every_kind_of_edit_gets_a_preview(lumel, unedited, kind):
+    preview = lumel.bake(Scene(), [YARD, EDITS[kind]], quality="preview", **SETTINGS)
+    truth = lumel.bake(Scene(), [YARD + EDITS[kind]], **SETTINGS)
+    assert relative_error(preview, truth) <= PREVIEW_ERROR
+    assert relative_error(unedited, truth) > 2 * PREVIEW_ERROR, "the edit is too slight to prove anything"
+
+
+def sealed_room(name, x):
+    """With pages of its own."""
+    return (add_box(name, (x, 1, 0), (3, 2, 3), inward=True, group=name) +
+            add_box(f"{name}-crate", (x, 0.3, 0), (0.6, 0.6, 0.6), group=name) +
+            change("light", f"{name}-lamp", position=(x + 0.5, 1.6, 0.4), intensity=10))
+
+
+@pytest.mark.parametrize("edit", [
+    move("here-crate", (0.4, 0.3, 0.2)), change("light", "here-lamp", color=(1, 0.2, 0.2)),
+    remove("object", "here-crate"), add_sphere("ball", (-1, 1, 0), 0.3, group="here"),
+    change("material", "red", albedo=(0.7, 0.1, 0.1)) + change("object", "here-crate", material="red"),
+], ids=["move", "light", "remove", "add", "material"])
+def test_an_untouched_room_is_neither_changed_nor_sent_again(lumel, edit):
+    with lumel.open(Scene(), density=10, samples=16) as resident:
+        rooms = sealed_room("here", 0) + sealed_room("there", 5) + sealed_room("yonder", 10)
+        (cold,) = resident.edit(rooms, wait="final")
+        before = resident.export()
+        resident.edit(change("settings", quality="preview"), wait="preview")
+        (previewed,) = resident.edit(edit, wait="preview")
+        during = resident.export(None)
+        (refined,) = resident.edit(change("settings", quality="final"), wait="final")
+        after = resident.export()
+
+    page = after.manifest["pages"][after.objects["here"]["page"]]
+    own_tiles = np.ceil(page["width"] / 32) * np.ceil(page["height"] / 32)
+    assert 0 < previewed["tiles"] <= own_tiles and 0 < refined["tiles"] <= own_tiles
+    assert previewed["rays"] + refined["rays"] < cold["rays"] / 2
+    for name in ("there", "yonder"):
+        number = before.objects[name]["page"]
+        assert before.objects[name] == after.objects[name]
+        assert before.page(number).tobytes() == during.page(number).tobytes() == after.page(number).tobytes()
+
+
+def test_an_edit_that_changes_nothing_costs_nothing(lumel):
+    with lumel.open(Scene(), density=6, samples=16) as resident:
+        _, repeated = resident.edit(YARD, YARD, wait="final")
+    assert (repeated["tiles"], repeated["rays"]) == (0, 0)
