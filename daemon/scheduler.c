@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define STEP_SECONDS 0.010
 /* While somebody is editing, refinement takes shorter steps: the next edit must wait for the one in hand. */
@@ -43,6 +44,7 @@ struct scheduler {
     device *compute;
     uv_async_t *published;
     uv_thread_t thread;
+    bool keeps_stale; /* for the test that shows that stale light would be noticed */
 
     uv_mutex_t lock;
     uv_cond_t ordered;
@@ -83,8 +85,11 @@ static bool scheduler_take_orders(scheduler *work, double until)
 static void job_follow_orders(job *task)
 {
     const job_orders *orders = &task->orders;
-    if (!task->oven)
+    if (!task->oven) {
         task->oven = baker_create(task->work->compute);
+        if (task->work->keeps_stale)
+            baker_keep_stale(task->oven);
+    }
     if (orders->camera_changed)
         baker_set_camera(task->oven, orders->has_camera ? &orders->camera : NULL);
     if (!orders->snapshot)
@@ -202,6 +207,9 @@ scheduler *scheduler_create(device *compute, uv_async_t *published)
     scheduler *work = NEW(scheduler, 1);
     work->compute = compute;
     work->published = published;
+    char *keep_stale = protocol_variable("LUMEL_KEEP_STALE");
+    work->keeps_stale = keep_stale && strcmp(keep_stale, "1") == 0;
+    free(keep_stale);
     if (uv_mutex_init(&work->lock) || uv_cond_init(&work->ordered) ||
         uv_thread_create(&work->thread, scheduler_run, work))
         memory_exhausted();

@@ -171,7 +171,9 @@ bool stream_publish(stream *feed, const bake_update *update)
 void stream_fail(stream *feed, uint64_t version, const error *failure)
 {
     stream_lock(feed);
-    feed->progress = (bake_progress){.version = version, .total_rays = feed->progress.total_rays};
+    feed->progress = (bake_progress){.version = version,
+                                     .total_rays = feed->progress.total_rays,
+                                     .largest_launch = feed->progress.largest_launch};
     feed->failure = *failure;
     feed->news++;
     stream_unlock(feed);

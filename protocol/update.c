@@ -228,6 +228,7 @@ void write_progress(writer *out, const char *key, const bake_progress *progress)
     write_number(out, "fraction", progress->fraction);
     write_unsigned(out, "rays", progress->rays);
     write_unsigned(out, "total_rays", progress->total_rays);
+    write_unsigned(out, "largest_launch", progress->largest_launch);
     write_number(out, "seconds", progress->seconds);
     write_end(out);
 }
@@ -240,6 +241,7 @@ bake_progress read_progress(const msgpack_object *value)
         .fraction = (float)member_number(value, "fraction"),
         .rays = member_unsigned(value, "rays"),
         .total_rays = member_unsigned(value, "total_rays"),
+        .largest_launch = member_unsigned(value, "largest_launch"),
         .seconds = member_number(value, "seconds"),
     };
 }
