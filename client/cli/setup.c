@@ -108,6 +108,9 @@ status setup_scene(job *task, const char *path, bake_quality quality, error *err
     text_array warnings = {0};
     scene *imported = NULL;
     status result = gltf_import(path, &options, &imported, &warnings, err);
+    if (result == STATUS_OK && scene_item_count(imported, SCENE_OBJECT) == 0)
+        ARRAY_PUSH(warnings,
+                   text_copy("the file's default scene has no triangles, so there is no light map"));
     job_warn(task, &warnings);
     text_array_free(&warnings);
     TRY(result);

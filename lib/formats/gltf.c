@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define DEFAULT_OUTER_CONE (PI / 4)
-#define LOD_MARK "_LOD"
 
 static bool mesh_has_triangles(const gltf_document *document, size_t mesh)
 {
@@ -69,7 +68,9 @@ static void ids_assign(gltf_asset *asset, scene_kind kind)
     json_t *taken = json_object();
     for (size_t step = 0; step < 2 * ids->count; step++) {
         size_t index = step % ids->count;
-        const char *name = json_text_at(gltf_element(&asset->document, array, index), "name");
+        const json_t *element = gltf_element(&asset->document, array, index);
+        const char *name =
+            json_text_at(element, kind == SCENE_OBJECT && json_at(element, ID_EXTRA) ? ID_EXTRA : "name");
         bool is_named = name && *name;
         bool must_wait = step < ids->count && (!is_named || json_object_get(taken, name));
         if (ids->items[index] || must_wait || !element_is_item(asset, kind, index))

@@ -52,6 +52,8 @@ void gltf_write_object_extras(json_t *node, const scene_object *object)
 {
     static const char *const carried[] = {"mesh", "material", "translation", "rotation", "scale", NULL};
     gltf_write_extras(node, &object->item, carried);
+    if (!object->lod_of && strstr(object->item.id, LOD_MARK)) /* or its name could make it a lower detail */
+        json_put(gltf_extras_of(node), "lumel_lod_of", json_null());
 }
 
 void gltf_node_drop_mesh(json_t *node)
@@ -59,6 +61,7 @@ void gltf_node_drop_mesh(json_t *node)
     json_erase(node, "mesh");
     json_erase(node, "skin");
     json_erase(node, "weights");
+    json_erase(node, ID_EXTRA);
     gltf_erase_extras(node, SCENE_OBJECT);
 }
 
@@ -132,10 +135,11 @@ static status object_write(gltf_writer *writer, const void *item, error *err)
         json_erase(node, "skin");
         json_erase(node, "weights");
     }
-    if (!gltf_is_unchanged(writer, SCENE_OBJECT, object->item.id))
+    if (!gltf_is_unchanged(writer, SCENE_OBJECT, object->item.id) || strstr(object->item.id, LOD_MARK))
         gltf_write_object_extras(node, object);
-    if (before && before->lod_of && !object->lod_of) /* or its name would make it a lower detail again */
-        json_put(gltf_extras_of(node), "lumel_lod_of", json_null());
+    /* An id that was made unique would change once its namesake is gone. */
+    if (json_at(node, "name") && !json_text_is(node, "name", object->item.id))
+        json_put(gltf_extras_of(node), "lumel_id", json_string(object->item.id));
     return STATUS_OK;
 }
 

@@ -111,7 +111,8 @@ void gltf_warn_of_extras(gltf_reader *reader, const json_t *owner, unsigned kind
     json_t *extras = json_at(owner, "extras");
     for (void *at = json_object_iter(extras); at; at = json_object_iter_next(extras, at)) {
         const char *name = field_name_of(json_object_iter_key(at));
-        bool used = !name || strcmp(name, "lightmap") == 0 || strcmp(name, "type") == 0;
+        bool used =
+            !name || strcmp(name, "lightmap") == 0 || strcmp(name, "type") == 0 || strcmp(name, "id") == 0;
         for (scene_kind kind = 0; kind < SCENE_KIND_COUNT && !used; kind++)
             used = (kinds >> kind & 1) && field_named(kind, name, NULL);
         const char *owner_name = json_text_at(owner, "name");

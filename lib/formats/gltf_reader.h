@@ -5,6 +5,8 @@
 #include "scene/scene.h"
 
 #define EXTRA_PREFIX "lumel_"
+#define LOD_MARK "_LOD"
+#define ID_EXTRA "extras/lumel_id"
 #define LIGHTMAP_EXTRA "extras/lumel_lightmap"
 
 /* A document, and the scene that was read from it. */

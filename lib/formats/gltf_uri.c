@@ -36,7 +36,7 @@ static status base64_decode(const char *text, byte_array *bytes, error *err)
     return STATUS_OK;
 }
 
-/* A percent sign that starts no escape stands for itself. */
+/* A percent sign that starts no escape stands for itself. Some Windows exporters write backslashes. */
 static char *uri_unescape(const char *uri)
 {
     char *name = text_copy(uri);
@@ -46,7 +46,7 @@ static char *uri_unescape(const char *uri)
             *end++ = (char)strtol((char[]){uri[1], uri[2], '\0'}, NULL, HEXADECIMAL);
             uri += 2;
         } else {
-            *end++ = *uri;
+            *end++ = *uri == '\\' ? '/' : *uri;
         }
     }
     *end = '\0';
