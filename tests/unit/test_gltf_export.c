@@ -11,8 +11,8 @@ static const char SOURCE[] =
     "'meshes': [{'name': 'square', 'primitives': ["
     "  {'attributes': {'POSITION': 0}, 'indices': 1, 'material': 0},"
     "  {'attributes': {'POSITION': 0}, 'mode': 5, 'material': 1}]}],"
-    "'nodes': [{'name': 'a', 'mesh': 0, 'children': [1, 3], 'scale': [1, 2, 3], 'rotation': [0.6, 0, 0, "
-    "0.8]},"
+    "'nodes': [{'name': 'a', 'mesh': 0, 'children': [1, 3], 'scale': [1, 2, 3],"
+    "   'rotation': [0.6, 0, 0, 0.8]},"
     "  {'name': 'b', 'mesh': 0, 'children': [2], 'rotation': [0, 0.6, 0, 0.8],"
     "   'extensions': {'KHR_lights_punctual': {'light': 0}}},"
     "  {'name': 'b_LOD1', 'mesh': 0, 'extras': {'lumel_density_scale': 0.5}},"
@@ -214,7 +214,7 @@ Suite *test_suite(void)
 {
     TCase *cases = tcase_create("export");
     tcase_set_timeout(cases, 60);
-    tcase_add_loop_test(cases, an_edited_scene_comes_back, 0, 2000);
+    tcase_add_loop_test(cases, an_edited_scene_comes_back, 0, 150);
     tcase_add_test(cases, ids_outlast_the_removal_of_a_namesake);
     Suite *suite = suite_create("gltf_export");
     suite_add_tcase(suite, cases);

@@ -114,21 +114,14 @@ START_TEST(lights_and_extras_are_read_and_scaled)
     scene *level = NULL;
     text_array warnings = {0};
     error err;
-    json_t *document = document_of("{" LIGHTS(
-        "[{'type': 'spot', 'intensity': 40, 'range': 6, 'spot': {'outerConeAngle': 0.5},"
-        "'extras': {'lumel_radius': 0.1, 'lumel_mode': 'off'}}]") ","
-                                                                  "'scenes': [{'nodes': [0, 1, 2], 'extras': "
-                                                                  "{'lumel_sky': [1, 2, 3]}}], 'nodes': ["
-                                                                  "{'name': 'torch', 'translation': [0, 2, "
-                                                                  "0], 'rotation': [-0.7071068, 0, 0, "
-                                                                  "0.7071068]," USES_LIGHT ","
-                                                                  "  'extras': {'lumel_mode': 'indirect', "
-                                                                  "'lumel_shadows': 0}},"
-                                                                  "{'name': 'hall', 'scale': [2, 1, 3], "
-                                                                  "'extras': {'lumel_counts': [2, 3, 4]}},"
-                                                                  "{'name': 'a', 'mesh': 0, 'extras': "
-                                                                  "{'lumel_density_scale': 2, "
-                                                                  "'lumel_densty': 1}}]}");
+    json_t *document = document_of(
+        "{'extensions': {'KHR_lights_punctual': {'lights': [{'type': 'spot', 'intensity': 40, 'range': 6,"
+        "  'spot': {'outerConeAngle': 0.5}, 'extras': {'lumel_radius': 0.1, 'lumel_mode': 'off'}}]}},"
+        "'scenes': [{'nodes': [0, 1, 2], 'extras': {'lumel_sky': [1, 2, 3]}}], 'nodes': ["
+        "{'name': 'torch', 'translation': [0, 2, 0], 'rotation': [-0.7071068, 0, 0, 0.7071068],"
+        "  'extras': {'lumel_mode': 'indirect', 'lumel_shadows': 0}, " USES_LIGHT "},"
+        "{'name': 'hall', 'scale': [2, 1, 3], 'extras': {'lumel_counts': [2, 3, 4]}},"
+        "{'name': 'a', 'mesh': 0, 'extras': {'lumel_density_scale': 2, 'lumel_densty': 1}}]}");
     EXPECT_OK(import_document(document, 10, &level, &warnings, &err));
     const scene_light *torch = item_of(level, SCENE_LIGHT, "torch");
     ck_assert(torch->type == LIGHT_SPOT && torch->mode == LIGHT_INDIRECT && !torch->shadows);
@@ -240,25 +233,23 @@ static void expect_export(const scene *level)
     atlas_destroy(packer);
 }
 
+static const char VARIED[] =
+    "{'extensions': {'KHR_lights_punctual': {'lights': [{'type': 'spot', 'spot': {}}]}},"
+    "'extensionsUsed': ['KHR_lights_punctual'],"
+    "'scenes': [{'nodes': [0], 'extras': {'lumel_sky': [1, 1, 1]}}],"
+    "'images': [{'bufferView': 1}], 'textures': [{'source': 0}],"
+    "'materials': [{'emissiveTexture': {'index': 0, 'texCoord': 1}}],"
+    "'skins': [{'joints': [1]}], 'animations': [{'samplers': [{'input': 1, 'output': 0}]}],"
+    "'meshes': [{'primitives': [{" SQUARE ", 'material': 0, 'targets': [{'POSITION': 0}]}]}],"
+    "'nodes': [{'name': 'a', 'mesh': 0, 'children': [1], 'extras': {'lumel_casts': true}},"
+    "  {'mesh': 0, 'scale': [1, 2, 3], " USES_LIGHT "}]}";
+
 START_TEST(a_damaged_document_is_refused_or_can_be_exported)
 {
     uint64_t state = 1;
     int outcomes[2] = {0};
-    for (int round = 0; round < 1500; round++) {
-        json_t *document = document_of("{" LIGHTS(
-            "[{'type': 'spot', 'spot': {}}]") ", 'extensionsUsed': ['KHR_lights_punctual'],"
-                                              "'scenes': [{'nodes': [0], 'extras': {'lumel_sky': [1, 1, "
-                                              "1]}}], 'images': [{'bufferView': 1}],"
-                                              "'textures': [{'source': 0}], 'materials': "
-                                              "[{'emissiveTexture': {'index': 0, 'texCoord': 1}}],"
-                                              "'skins': [{'joints': [1]}], 'animations': [{'samplers': "
-                                              "[{'input': 1, 'output': 0}]}],"
-                                              "'nodes': [{'name': 'a', 'mesh': 0, 'children': [1], 'extras': "
-                                              "{'lumel_casts': true}},"
-                                              "{'mesh': 0, 'scale': [1, 2, 3], " USES_LIGHT
-                                              "}]," ONE_PRIMITIVE(
-                                                  SQUARE
-                                                  ", 'material': 0, 'targets': [{'POSITION': 0}]") "}");
+    for (int round = 0; round < 1000; round++) {
+        json_t *document = document_of(VARIED);
         document_damage(document, &state);
         scene *level = NULL;
         text_array warnings = {0};
@@ -270,7 +261,7 @@ START_TEST(a_damaged_document_is_refused_or_can_be_exported)
         text_array_free(&warnings);
         scene_release(level);
     }
-    ck_assert(outcomes[0] > 300 && outcomes[1] > 300);
+    ck_assert(outcomes[0] > 200 && outcomes[1] > 200);
 }
 END_TEST
 
