@@ -251,8 +251,9 @@ status gltf_document_parse(const uint8_t *bytes, size_t size, const char *folder
     if (is_binary)
         TRY(glb_split((span){bytes, size}, &text, &chunk, err));
     if (json_parse(text.data, text.size, 1, &document->root, err) != STATUS_OK)
-        return error_wrap(err, is_binary ? "damaged; export it again"
-                                         : "not a glTF file; export the scene as .glb or .gltf");
+        return error_wrap(err, is_binary || bytes[0] == '{'
+                                   ? "damaged; export it again"
+                                   : "not a glTF file; export the scene as .glb or .gltf");
     TRY(gltf_check(document->root, err));
     TRY(buffers_merge(document, chunk, folder, err));
     images_embed(document, folder);

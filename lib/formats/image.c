@@ -10,9 +10,16 @@
 
 #define LARGEST_HALF 65504.0F
 
+static status image_refuse_damaged(const char *reason, error *err)
+{
+    return error_set(err, STATUS_INVALID, "the image is damaged (%s); save it again", reason);
+}
+
 static status image_check_size(long long width, long long height, error *err)
 {
-    if (width < 1 || height < 1 || width > IMAGE_SIDE_LIMIT || height > IMAGE_SIDE_LIMIT)
+    if (width < 1 || height < 1)
+        return image_refuse_damaged("it has no pixels", err);
+    if (width > IMAGE_SIDE_LIMIT || height > IMAGE_SIDE_LIMIT)
         return error_set(err, STATUS_LIMIT, "the image is %lld x %lld pixels; resize it to at most %d a side",
                          width, height, IMAGE_SIDE_LIMIT);
     return STATUS_OK;
@@ -79,6 +86,49 @@ static void image_set_linear(scene_image *image, float_image decoded)
                      blob_adopt(colors, count * sizeof *colors));
 }
 
+/* Past the end of a Radiance file stb reads zeros, which are runs of no pixels, and so it never returns. This
+ * source yields ones there. */
+typedef struct hdr_source {
+    const uint8_t *bytes;
+    int left;
+    bool has_run_out;
+} hdr_source;
+
+static int hdr_source_read(void *context, char *data, int size)
+{
+    hdr_source *source = context;
+    if (source->left == 0) {
+        source->has_run_out = true;
+        memset(data, 1, (size_t)size);
+        return size;
+    }
+    size = MIN(size, source->left);
+    memcpy(data, source->bytes, (size_t)size);
+    source->bytes += size;
+    source->left -= size;
+    return size;
+}
+
+static int hdr_source_has_ended(void *context)
+{
+    return ((const hdr_source *)context)->has_run_out;
+}
+
+static status image_decode_hdr(const uint8_t *bytes, int size, scene_image *image, error *err)
+{
+    hdr_source source = {bytes, size, .has_run_out = false};
+    stbi_io_callbacks calls = {.read = hdr_source_read, .eof = hdr_source_has_ended};
+    int width = 0;
+    int height = 0;
+    float *pixels = stbi_loadf_from_callbacks(&calls, &source, &width, &height, &(int){0}, IMAGE_CHANNELS);
+    if (!pixels || source.has_run_out) {
+        free(pixels);
+        return image_refuse_damaged(source.has_run_out ? "it is cut short" : stbi_failure_reason(), err);
+    }
+    image_set_linear(image, (float_image){(uint32_t)width, (uint32_t)height, pixels});
+    return STATUS_OK;
+}
+
 static status image_decode_common(const uint8_t *bytes, int size, scene_image *image, error *err)
 {
     int width = 0;
@@ -87,21 +137,13 @@ static status image_decode_common(const uint8_t *bytes, int size, scene_image *i
         return error_set(err, STATUS_INVALID,
                          "not a PNG, JPEG, HDR or EXR image; convert it to one of those");
     TRY(image_check_size(width, height, err));
-
-    bool linear = stbi_is_hdr_from_memory(bytes, size);
-    void *pixels = NULL;
-    if (linear)
-        pixels = stbi_loadf_from_memory(bytes, size, &width, &height, &(int){0}, IMAGE_CHANNELS);
-    else
-        pixels = stbi_load_from_memory(bytes, size, &width, &height, &(int){0}, IMAGE_CHANNELS);
+    if (stbi_is_hdr_from_memory(bytes, size))
+        return image_decode_hdr(bytes, size, image, err);
+    uint8_t *pixels = stbi_load_from_memory(bytes, size, &width, &height, &(int){0}, IMAGE_CHANNELS);
     if (!pixels)
-        return error_set(err, STATUS_INVALID, "the image is damaged (%s); save it again",
-                         stbi_failure_reason());
-    if (linear)
-        image_set_linear(image, (float_image){(uint32_t)width, (uint32_t)height, pixels});
-    else
-        image_set_pixels(image, (uint32_t)width, (uint32_t)height, IMAGE_SRGB8,
-                         blob_adopt(pixels, (size_t)width * (size_t)height * IMAGE_CHANNELS));
+        return image_refuse_damaged(stbi_failure_reason(), err);
+    image_set_pixels(image, (uint32_t)width, (uint32_t)height, IMAGE_SRGB8,
+                     blob_adopt(pixels, (size_t)width * (size_t)height * IMAGE_CHANNELS));
     return STATUS_OK;
 }
 
@@ -113,7 +155,8 @@ status image_decode(const uint8_t *bytes, size_t size, scene_image *image, error
     if (size < sizeof exr_magic || memcmp(bytes, exr_magic, sizeof exr_magic) != 0)
         return image_decode_common(bytes, (int)size, image, err);
     float_image decoded;
-    TRY(image_decode_exr(bytes, size, &decoded, err));
+    if (image_decode_exr(bytes, size, &decoded, err) != STATUS_OK)
+        return error_wrap(err, "save it as one RGB layer, with ZIP, PIZ or no compression");
     image_set_linear(image, decoded);
     return STATUS_OK;
 }

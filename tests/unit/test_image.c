@@ -1,0 +1,99 @@
+/* Image files, whole and cut short. */
+#include "suite.h"
+
+#include "formats/image.h"
+
+#include <stb/stb_image_write.h>
+#include <string.h>
+
+enum {
+    WIDTH = 12, /* wide enough for a Radiance file to hold runs */
+    HEIGHT = 5,
+    VALUES = WIDTH * HEIGHT * IMAGE_CHANNELS,
+};
+
+typedef enum file_kind {
+    FILE_HDR,
+    FILE_EXR,
+    FILE_PNG,
+    FILE_KIND_COUNT,
+} file_kind;
+
+static void bytes_append(void *bytes, void *data, int size)
+{
+    byte_array_append(bytes, data, (size_t)size);
+}
+
+/* Red is the column, green the row and blue 16. */
+static byte_array file_of(file_kind kind)
+{
+    float floats[VALUES];
+    uint8_t bytes[VALUES];
+    for (int i = 0; i < VALUES; i++) {
+        int pixel = i / IMAGE_CHANNELS;
+        bytes[i] = (uint8_t[]){pixel % WIDTH, pixel / WIDTH, 16, 1}[i % IMAGE_CHANNELS];
+        floats[i] = bytes[i];
+    }
+    byte_array file = {0};
+    if (kind == FILE_HDR)
+        stbi_write_hdr_to_func(bytes_append, &file, WIDTH, HEIGHT, IMAGE_CHANNELS, floats);
+    else if (kind == FILE_EXR)
+        image_encode_exr(&(float_image){WIDTH, HEIGHT, floats}, "RGB", &file, &(error){0});
+    else
+        image_encode_png(bytes, WIDTH, HEIGHT, &file);
+    return file;
+}
+
+static void expect_pattern(const scene_image *image)
+{
+    ck_assert(image->width == WIDTH && image->height == HEIGHT);
+    for (size_t pixel = 0; pixel < (size_t)WIDTH * HEIGHT; pixel++) {
+        const uint8_t *bytes = (const uint8_t *)image->pixels->data + pixel * IMAGE_CHANNELS;
+        vec3 color = image->format == IMAGE_LINEAR ? ((const vec3 *)image->pixels->data)[pixel]
+                                                   : vec3_make(bytes[0], bytes[1], bytes[2]);
+        ldiv_t place = ldiv((long)pixel, WIDTH);
+        ck_assert(vec3_equal(color, vec3_make((float)place.rem, (float)place.quot, 16)));
+    }
+}
+
+START_TEST(an_image_comes_back_with_its_first_row_on_top)
+{
+    byte_array file = file_of(_i);
+    scene_image *image = scene_item_create(SCENE_IMAGE, "");
+    error err;
+    ck_assert_msg(image_decode(file.items, file.count, image, &err) == STATUS_OK, "%s", err.message);
+    ck_assert_int_eq(image->format, _i == FILE_PNG ? IMAGE_SRGB8 : IMAGE_LINEAR);
+    expect_pattern(image);
+    scene_item_release(image);
+    ARRAY_FREE(file);
+}
+END_TEST
+
+START_TEST(a_file_cut_short_is_refused_unless_all_its_pixels_are_there)
+{
+    byte_array file = file_of(_i);
+    for (size_t size = 0; size < file.count; size++) {
+        scene_image *image = scene_item_create(SCENE_IMAGE, "");
+        error err;
+        if (image_decode(file.items, size, image, &err) == STATUS_OK)
+            expect_pattern(image);
+        else
+            ck_assert_msg(strstr(err.message, "save it") || strstr(err.message, "convert it"), "%s",
+                          err.message);
+        scene_item_release(image);
+    }
+    ARRAY_FREE(file);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    TCase *cases = tcase_create("image");
+    tcase_set_timeout(cases, 60);
+    tcase_add_loop_test(cases, an_image_comes_back_with_its_first_row_on_top, 0, FILE_KIND_COUNT);
+    tcase_add_loop_test(cases, a_file_cut_short_is_refused_unless_all_its_pixels_are_there, 0,
+                        FILE_KIND_COUNT);
+    Suite *suite = suite_create("image");
+    suite_add_tcase(suite, cases);
+    return suite;
+}
