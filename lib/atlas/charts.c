@@ -23,6 +23,12 @@
 /* Faces 60 degrees apart are not joined through a bevel narrower than a texel. */
 #define BEVEL_COSINE 0.5F
 
+enum {
+    /* A chart's clearance is checked at this many triangles and at each doubling, so that one that will be
+     * cut back does not first grow over the whole mesh. */
+    FIRST_CHECK = 256
+};
+
 typedef struct chart_vertex {
     flat_point place;
     uint32_t point;
@@ -258,10 +264,16 @@ static void grower_grow(grower *growth, uint32_t seed)
     growth->lineages[seed] = (lineage){.wide = growth->shape->faces[seed].width >= 1 ? seed : SURFACE_NONE};
     flat_triangle flat = unfold_seed(&growth->shape->positions[3 * (size_t)seed]);
     grower_take(growth, (front_step){.to = 3 * seed}, &flat);
-    while (growth->steps.count > 0) {
+    for (uint32_t next_check = FIRST_CHECK; growth->steps.count > 0;) {
         front_step step = front_pop(&growth->steps);
         if (grower_may_take(growth, step.to))
             grower_step(growth, step);
+        chart grown = {first, (uint32_t)growth->set->triangles.count - first};
+        if (grown.count < next_check)
+            continue;
+        next_check *= 2;
+        if (chart_clear_count(growth->shape, growth->set, grown) < grown.count)
+            growth->steps.count = 0;
     }
     grower_finish(growth, first);
 }

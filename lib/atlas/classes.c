@@ -16,8 +16,10 @@ vec3 class_scale_of(const scene_object *object)
 static float scales_ratio(vec3 scale, vec3 other)
 {
     float ratio = 1;
-    for (int axis = 0; axis < 3; axis++)
-        ratio = fmaxf(ratio, fmaxf(scale.axis[axis] / other.axis[axis], other.axis[axis] / scale.axis[axis]));
+    for (int axis = 0; axis < 3; axis++) {
+        float apart = MAX(scale.axis[axis], other.axis[axis]) / MIN(scale.axis[axis], other.axis[axis]);
+        ratio = MAX(ratio, apart);
+    }
     return ratio;
 }
 

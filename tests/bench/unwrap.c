@@ -1,10 +1,15 @@
-/* Lays out a scene and prints, as one JSON line, how long that took and how much of the pages it covers. */
+/* Lays out a scene and prints, as one JSON line, how long that took, how much of the pages it covers, and
+ * what a move then costs. */
 #include "atlas/atlas.h"
 #include "atlas/raster.h"
 #include "base/clock.h"
 #include "formats/gltf.h"
 
 #include <stdio.h>
+
+enum {
+    MOVES = 200
+};
 
 typedef struct tally {
     double uv_area; /* of the triangles, in texels */
@@ -52,7 +57,30 @@ static void tally_object(tally *sum, const layout_unwrap *unwrap, const scene_me
         tally_piece(sum, unwrap, mesh, piece);
 }
 
-static void report(const scene *snapshot, const layout *result, double seconds)
+/* The mean time that the atlas takes over a move of one object. */
+static status time_moves(atlas *packer, const scene *snapshot, double *seconds, error *err)
+{
+    *seconds = 0;
+    uint32_t slots = scene_slot_count(snapshot, SCENE_OBJECT);
+    for (uint32_t move = 0; move < MOVES && slots > 0; move++) {
+        const scene_item *item = scene_at(snapshot, SCENE_OBJECT, 0);
+        scene_draft *draft = scene_draft_begin(snapshot);
+        scene_object *object = scene_draft_edit(draft, SCENE_OBJECT, item->id);
+        object->translation.x += (float)(move + 1);
+        scene *moved;
+        TRY(scene_draft_commit(draft, &moved, err));
+        layout *result = NULL;
+        double start = clock_seconds();
+        status outcome = atlas_update(packer, moved, &result, err);
+        *seconds += (clock_seconds() - start) / MOVES;
+        layout_release(result);
+        scene_release(moved);
+        TRY(outcome);
+    }
+    return STATUS_OK;
+}
+
+static void report(const scene *snapshot, const layout *result, double seconds, double move_seconds)
 {
     tally sum = {0};
     for (uint32_t slot = 0; slot < result->objects.count; slot++) {
@@ -65,9 +93,9 @@ static void report(const scene *snapshot, const layout *result, double seconds)
     for (size_t page = 0; page < result->pages.count; page++)
         texels += (double)result->pages.items[page].size.width * result->pages.items[page].size.height;
     printf("{\"seconds\": %.3f, \"coverage\": %.4f, \"uv_coverage\": %.4f, \"pages\": %zu, \"charts\": %.0f, "
-           "\"texels\": %.0f, \"density\": %g}\n",
+           "\"texels\": %.0f, \"density\": %g, \"move_microseconds\": %.2f}\n",
            seconds, sum.owned / fmax(texels, 1), sum.uv_area / fmax(texels, 1), result->pages.count,
-           sum.charts, texels, result->density);
+           sum.charts, texels, result->density, move_seconds * 1e6);
 }
 
 static status measure(const scene *imported, float density, error *err)
@@ -81,8 +109,12 @@ static status measure(const scene *imported, float density, error *err)
     layout *result = NULL;
     double start = clock_seconds();
     status outcome = atlas_update(packer, snapshot, &result, err);
+    double seconds = clock_seconds() - start;
+    double move_seconds = 0;
     if (outcome == STATUS_OK)
-        report(snapshot, result, clock_seconds() - start);
+        outcome = time_moves(packer, snapshot, &move_seconds, err);
+    if (outcome == STATUS_OK)
+        report(snapshot, result, seconds, move_seconds);
     layout_release(result);
     atlas_destroy(packer);
     scene_release(snapshot);
