@@ -10,8 +10,7 @@
 
 /* Fills in the pieces and UVs of a new unwrap, and moves the set's flat triangles about in doing so. Charts
  * end up at least `gap` texels apart, and half as far from a piece's edges, rounded to a texel's centre.
- * `gap` is at least
- * 1. The pieces' sides are multiples of `grain`, up to `side`. */
+ * `gap` is at least 1. The pieces' sides are multiples of `grain`, up to `side`. */
 layout_unwrap *arrange_charts(const surface *shape, chart_set *set, uint32_t gap, uint32_t side,
                               uint32_t grain);
 

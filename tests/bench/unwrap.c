@@ -1,5 +1,5 @@
 /* Lays out a scene and prints, as one JSON line, how long that took, how much of the pages it covers, and
- * what a move then costs. */
+ * what edits then cost. */
 #include "atlas/atlas.h"
 #include "atlas/raster.h"
 #include "base/clock.h"
@@ -8,8 +8,18 @@
 #include <stdio.h>
 
 enum {
-    MOVES = 200
+    REPEATS = 3
 };
+
+/* The least seconds that an edit, and its undoing, took. */
+typedef struct round_trip {
+    double there, back;
+} round_trip;
+
+typedef struct timings {
+    double seconds; /* from scratch */
+    round_trip move, removal;
+} timings;
 
 typedef struct tally {
     double uv_area; /* of the triangles, in texels */
@@ -57,30 +67,43 @@ static void tally_object(tally *sum, const layout_unwrap *unwrap, const scene_me
         tally_piece(sum, unwrap, mesh, piece);
 }
 
-/* The mean time that the atlas takes over a move of one object. */
-static status time_moves(atlas *packer, const scene *snapshot, double *seconds, error *err)
+/* Times the step from the scene to an edited one, and back. Takes over the draft. */
+static status edit_time(atlas *packer, const scene *snapshot, scene_draft *draft, round_trip *cost,
+                        error *err)
 {
-    *seconds = 0;
-    uint32_t slots = scene_slot_count(snapshot, SCENE_OBJECT);
-    for (uint32_t move = 0; move < MOVES && slots > 0; move++) {
-        const scene_item *item = scene_at(snapshot, SCENE_OBJECT, 0);
-        scene_draft *draft = scene_draft_begin(snapshot);
-        scene_object *object = scene_draft_edit(draft, SCENE_OBJECT, item->id);
-        object->translation.x += (float)(move + 1);
-        scene *moved;
-        TRY(scene_draft_commit(draft, &moved, err));
+    scene *edited;
+    TRY(scene_draft_commit(draft, &edited, err));
+    *cost = (round_trip){INFINITY, INFINITY};
+    status outcome = STATUS_OK;
+    for (int step = 0; step < 2 * REPEATS && outcome == STATUS_OK; step++) {
         layout *result = NULL;
         double start = clock_seconds();
-        status outcome = atlas_update(packer, moved, &result, err);
-        *seconds += (clock_seconds() - start) / MOVES;
+        outcome = atlas_update(packer, step % 2 ? snapshot : edited, &result, err);
+        double *least = step % 2 ? &cost->back : &cost->there;
+        *least = fmin(*least, clock_seconds() - start);
         layout_release(result);
-        scene_release(moved);
-        TRY(outcome);
     }
-    return STATUS_OK;
+    scene_release(edited);
+    return outcome;
 }
 
-static void report(const scene *snapshot, const layout *result, double seconds, double move_seconds)
+/* Moves the last object, then removes it and adds it again. */
+static status edits_time(atlas *packer, const scene *snapshot, timings *times, error *err)
+{
+    uint32_t slots = scene_slot_count(snapshot, SCENE_OBJECT);
+    if (slots == 0)
+        return STATUS_OK;
+    const scene_item *item = scene_at(snapshot, SCENE_OBJECT, slots - 1);
+    scene_draft *draft = scene_draft_begin(snapshot);
+    scene_object *object = scene_draft_edit(draft, SCENE_OBJECT, item->id);
+    object->translation.x += 1;
+    TRY(edit_time(packer, snapshot, draft, &times->move, err));
+    draft = scene_draft_begin(snapshot);
+    scene_draft_remove(draft, SCENE_OBJECT, item->id);
+    return edit_time(packer, snapshot, draft, &times->removal, err);
+}
+
+static void report(const scene *snapshot, const layout *result, const timings *times)
 {
     tally sum = {0};
     for (uint32_t slot = 0; slot < result->objects.count; slot++) {
@@ -93,9 +116,10 @@ static void report(const scene *snapshot, const layout *result, double seconds, 
     for (size_t page = 0; page < result->pages.count; page++)
         texels += (double)result->pages.items[page].size.width * result->pages.items[page].size.height;
     printf("{\"seconds\": %.3f, \"coverage\": %.4f, \"uv_coverage\": %.4f, \"pages\": %zu, \"charts\": %.0f, "
-           "\"texels\": %.0f, \"density\": %g, \"move_microseconds\": %.2f}\n",
-           seconds, sum.owned / fmax(texels, 1), sum.uv_area / fmax(texels, 1), result->pages.count,
-           sum.charts, texels, result->density, move_seconds * 1e6);
+           "\"texels\": %.0f, \"density\": %g, \"move_seconds\": %.6f, \"remove_seconds\": %.6f, "
+           "\"add_seconds\": %.6f}\n",
+           times->seconds, sum.owned / fmax(texels, 1), sum.uv_area / fmax(texels, 1), result->pages.count,
+           sum.charts, texels, result->density, times->move.there, times->removal.there, times->removal.back);
 }
 
 static status measure(const scene *imported, float density, error *err)
@@ -109,12 +133,11 @@ static status measure(const scene *imported, float density, error *err)
     layout *result = NULL;
     double start = clock_seconds();
     status outcome = atlas_update(packer, snapshot, &result, err);
-    double seconds = clock_seconds() - start;
-    double move_seconds = 0;
+    timings times = {.seconds = clock_seconds() - start};
     if (outcome == STATUS_OK)
-        outcome = time_moves(packer, snapshot, &move_seconds, err);
+        outcome = edits_time(packer, snapshot, &times, err);
     if (outcome == STATUS_OK)
-        report(snapshot, result, seconds, move_seconds);
+        report(snapshot, result, &times);
     layout_release(result);
     atlas_destroy(packer);
     scene_release(snapshot);
