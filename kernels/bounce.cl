@@ -48,11 +48,8 @@ KERNEL(sample_bounce, LANES)
     if (!texel_is_sampled(w, texel))
         return;
     place at = texel_place(w, texel);
-    uint round_start = 0;
-    while (round_start + round_size(round_start) <= job->first)
-        round_start += round_size(round_start);
-    uint seed = hash_pair(block_seed(w, job->id), ~round_start);
-    uint first_index = lane_morton(lane) * round_size(round_start) - round_start;
+    uint start = round_start(job->first), seed = hash_pair(block_seed(w, job->id), ~start);
+    uint first_index = lane_morton(lane) * round_size(start) - start;
 
     bool is_new = mean_is_new(w, job);
     float4 mean = is_new ? (float4)(0) : w->bounce[texel], extra = 0;

@@ -70,10 +70,10 @@ KERNEL(sample_direct, LANES)
                 continue;
             }
             float3 visibility = light_visibility(w, light, &shadow);
-            irradiance *= visibility * (light->flags & LIGHT_IS_DIRECT ? share : 0.0F);
-            float brightness = luminance(irradiance), side = 2 * i < job->count ? 1.0F : -1.0F;
-            sum += (float4)(irradiance, side * brightness);
-            flow += sample.direction * brightness;
+            irradiance *= visibility * share;
+            sum.w += luminance(irradiance) * (2 * i < job->count ? 1.0F : -1.0F);
+            if (light->flags & LIGHT_IS_DIRECT)
+                sum.xyz += irradiance, flow += sample.direction * luminance(irradiance);
             if (light->channel != NONE)
                 visible.lane[light->channel] += luminance(visibility);
         }

@@ -91,6 +91,8 @@ KERNEL(encode_tiles, TILE_LANES)
 
     uint x = slot % TILE_BLOCKS * BLOCK_SIDE + lane % BLOCK_SIDE,
          y = slot / TILE_BLOCKS * BLOCK_SIDE + lane % LANES / BLOCK_SIDE;
-    __global word *tile = w->tiles + job->id * (ulong)TILE_WORDS + TILE_HEADER_WORDS;
-    vstore_half4(value, y * TILE_BLOCKS * BLOCK_SIDE + x, (__global half *)tile);
+    __global word *tile = w->tiles + job->id * (ulong)TILE_WORDS;
+    if (lane < TILE_HEADER_WORDS)
+        tile[lane] = lane < TILE_HEADER_WORDS - 1 ? order->header[lane] : as_uint(order->scale);
+    vstore_half4(value, y * TILE_BLOCKS * BLOCK_SIDE + x, (__global half *)(tile + TILE_HEADER_WORDS));
 }

@@ -77,10 +77,11 @@ INLINE uint links_meet_change(const world *w, float3 origin, float8 x, float8 y,
         entry = GREATER(entry, first), exit = LESSER(exit, last);                                            \
         ends_near &= (end >= low.axis - margin) & (end <= high.axis + margin);                               \
     }
-        CLIP(x)
-        CLIP(y) CLIP(z)
+        CLIP(x);
+        CLIP(y);
+        CLIP(z);
 #undef CLIP
-            met |= (entry <= exit) | ends_near;
+        met |= (entry <= exit) | ends_near;
     }
     return MASK_OF_8(met);
 }
@@ -303,6 +304,7 @@ KERNEL(light_patches, LANES)
     if (is_whole) {
         view.low = view.at.position - margin, view.high = view.at.position + margin;
         w->exitances[patch] = 0;
+        record->gathered = store3((float3)(0));
     }
     if (is_near)
         neighbours_connect(w, patch, &view.at);

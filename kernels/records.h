@@ -383,7 +383,7 @@ typedef struct job_record {
 #define TOUCH_DISTANCE 8.0F
 
 #define TILE_BLOCKS 4 /* a side */
-/* Tiles are encoded in the layout of a bake_tile, with room for its other members. */
+/* Tiles are encoded in the layout of a bake_tile, which starts with a header. */
 #define TILE_HEADER_WORDS 5
 #define TILE_WORDS (TILE_HEADER_WORDS + 2 * TILE_BLOCKS * TILE_BLOCKS * LANES)
 #define LARGEST_HALF 65504.0F
@@ -399,6 +399,7 @@ enum {
 typedef struct tile_order {
     word blocks[TILE_BLOCKS * TILE_BLOCKS]; /* or NONE */
     word content;
+    word header[TILE_HEADER_WORDS - 1]; /* the rest of it is the scale */
     float scale;
 } tile_order;
 
@@ -420,4 +421,10 @@ static inline word round_size(word samples_before)
     while (size < LARGEST_ROUND && 4 * size <= samples_before)
         size *= 2;
     return size;
+}
+
+/* Of the round that a sample lies in. */
+static inline word round_start(word sample)
+{
+    return sample - sample % round_size(sample);
 }

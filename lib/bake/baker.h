@@ -23,7 +23,7 @@ typedef struct bake_update {
     const bake_probe_run *probe_runs;
     size_t probe_run_count;
     bake_progress progress;
-    const text_array *warnings; /* all that hold now, the layout's among them */
+    const text_array *warnings; /* all that hold now, the layout's among them; NULL if unchanged */
     /* By light slot: the light's channel in LAYER_SHADOWMASK, or -1. Empty without that output. */
     const int8_t *shadow_channels;
     size_t shadow_channel_count;

@@ -1,0 +1,24 @@
+/* The scene's probe grids on the device, and their light as it is streamed. */
+#pragma once
+
+#include "bake/edit.h"
+#include "bake/result.h"
+#include "bake/store.h"
+
+typedef struct resident_grid {
+    content_hash key;     /* of its probes' records */
+    range probes;         /* those in the range that is baked */
+    range changed;        /* holds those that have changed since they were read */
+    uint32_t first_light; /* in `grid_light` */
+    bool has_own_bounces, is_shown;
+    /* By probe of the whole grid. */
+    ARRAY(probe_light) measured;
+    ARRAY(bake_probe) shown;
+} resident_grid;
+
+void grids_update(level *world);
+void grid_free(resident_grid *grid);
+
+/* Reads the probes that have changed, fills the buried ones, and lists the differences for the next update.
+ */
+void grids_show(level *world);

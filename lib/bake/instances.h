@@ -1,0 +1,62 @@
+/* The scene's objects on the device, with the blocks of texels and the groups of patches that each one owns.
+ */
+#pragma once
+
+#include "bake/materials.h"
+#include "bake/shape.h"
+#include "base/hash_map.h"
+
+typedef struct instance {
+    const scene_object *object; /* of the level's scene */
+    shape *form;                /* NULL for an empty slot */
+    instance_record record;
+    look surface;
+    box bounds;
+    bool casts;
+    range slots, blocks, groups;
+    content_hash sent; /* of its record and slots, as they are on the device */
+} instance;
+
+/* The two parts of a texel's light, which are sampled and dropped separately. */
+typedef enum term {
+    TERM_DIRECT, /* of suns and near lamps */
+    TERM_BOUNCE, /* all the rest */
+    TERM_COUNT
+} term;
+
+typedef struct block_state {
+    vec3 centre;  /* of a cube around its texels */
+    float radius; /* half its side */
+    uint32_t instance;
+    uint32_t texel_count, buried_count; /* a block with no texels is free, or only padding */
+    float brightness;                   /* the mean luminance of its preview */
+    uint32_t samples[TERM_COUNT];
+    float noise[TERM_COUNT];
+    bool is_new; /* no pass of the running average has reached it */
+} block_state;
+
+typedef struct instance_table {
+    ARRAY(instance) slots;
+    ARRAY(block_state) blocks;
+    index_array group_owners; /* NONE for a free group */
+    hash_map shapes;
+    range top_nodes;
+    bool emitters_changed, blocks_moved; /* by the last update */
+} instance_table;
+
+void instances_start(level *world);
+/* Compares each object with its instance; with `all`, even those whose item and shape are the same. */
+void instances_update(level *world, bool all);
+void instances_free(level *world);
+
+/* Adds every block that has texels. */
+void instances_add_blocks(const level *world, job_set *set, word flags);
+/* Adds those with texels for which `accepts` holds. It is asked about a whole instance first, so it must hold
+ * for any box around one for which it holds. */
+typedef bool block_filter(const void *context, box bounds, float texel_size);
+void instances_find_blocks(const level *world, block_filter *accepts, const void *context, job_set *set);
+
+static inline box block_bounds(const block_state *block)
+{
+    return box_grow((box){block->centre, block->centre}, block->radius);
+}

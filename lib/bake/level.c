@@ -1,0 +1,185 @@
+#include "bake/level.h"
+
+#include "bake/emitters.h"
+
+/* The origin moves to the scene's middle once that is this many of the scene's sizes away. */
+#define ORIGIN_DRIFT 2.0F
+/* On the device, with each texel's share of the patches. */
+#define BYTES_A_TEXEL 176
+#define MEBIBYTE 1048576.0
+
+level *level_create(device *compute)
+{
+    level *world = NEW(level, 1);
+    world->memory = store_create(compute);
+    world->run = (runner){.space = world->memory.space, .device = device_describe(compute)};
+    world->run.launch = (launch_record){.solve = 1, .sweep = 1};
+    images_start(world);
+    instances_start(world);
+    return world;
+}
+
+void level_destroy(level *world)
+{
+    if (!world)
+        return;
+    refiner_free(&world->refine);
+    edit_free(&world->change);
+    tiles_free(&world->tiles);
+    probes_free(&world->probes);
+    lights_free(&world->lights);
+    instances_free(world);
+    materials_free(&world->materials);
+    images_free(&world->images);
+    store_destroy(&world->memory);
+    layout_release(world->layout);
+    scene_release(world->scene);
+    free(world);
+}
+
+status level_admit(const level *world, const scene *snapshot, const layout *places, error *err)
+{
+    if (places == world->layout)
+        return STATUS_OK;
+    double texels = 0;
+    for (size_t slot = 0; slot < places->objects.count; slot++) {
+        const layout_object *placed = places->objects.items[slot];
+        for (uint32_t i = 0; placed && i < placed->unwrap->piece_count; i++)
+            texels += (double)placed->unwrap->pieces[i].width * placed->unwrap->pieces[i].height;
+    }
+    double bytes =
+        texels * (BYTES_A_TEXEL + (scene_settings_of(snapshot)->outputs ? sizeof(extras_record) : 0));
+    double room = (double)workspace_room(world->memory.space);
+    if (bytes <= room)
+        return STATUS_OK;
+    return error_set(
+        err, STATUS_LIMIT,
+        "the scene's %.0f texels need %.0f MiB of memory and %s has %.0f; lower the density to %.3g, or "
+        "close other scenes",
+        texels, bytes / MEBIBYTE, world->run.device->name, room / MEBIBYTE,
+        0.9 * places->density * sqrt(room / bytes));
+}
+
+static void origin_choose(level *world)
+{
+    box bounds = box_empty();
+    for (uint32_t slot = 0; slot < world->layout->objects.count; slot++) {
+        const scene_object *object = scene_at(world->scene, SCENE_OBJECT, slot);
+        if (!world->layout->objects.items[slot])
+            continue;
+        const scene_mesh *mesh = scene_find(world->scene, SCENE_MESH, object->mesh);
+        bounds = box_union(bounds, affine_box(&object->transform, mesh->bounds));
+    }
+    if (box_is_empty(bounds) || vec3_largest(vec3_subtract(box_centre(bounds), world->origin)) <=
+                                    ORIGIN_DRIFT * vec3_largest(box_size(bounds)))
+        return;
+    world->origin = box_centre(bounds);
+    world->change.is_fresh = true;
+}
+
+/* The settings that every sample depends on. */
+static content_hash regime_hash(const level *world)
+{
+    const frame_record *frame = &world->frame;
+    float regime[] = {
+        (float)frame->bounces,    (float)(frame->seed >> 16), (float)(frame->seed & UINT16_MAX),
+        (float)frame->has_extras, frame->albedo_boost,        frame->has_extras ? frame->ao_distance : 0,
+        level_reads_probes(world)};
+    return content_hash_of(regime, sizeof regime);
+}
+
+static void settings_take(level *world)
+{
+    const scene_settings *settings = world->settings;
+    frame_record *frame = &world->frame;
+    bool blends = settings->blend_window > 0;
+    if (blends != level_blends(world)) {
+        world->change.is_fresh = true;
+        world->blend = (blender){0};
+        for (size_t i = 0; i < world->instances.blocks.count; i++)
+            world->instances.blocks.items[i].is_new = true;
+    }
+    frame->blend = blends ? 1 / MAX(settings->blend_window, 1) : 0;
+    frame->bounces = settings->bounces;
+    frame->seed = settings->seed;
+    frame->denoise = settings->denoise && !blends;
+    world->change.has_new_extras = settings->outputs && !frame->has_extras;
+    frame->has_extras = settings->outputs != 0;
+    frame->albedo_boost = settings->albedo_boost;
+    frame->ao_distance = settings->ao_distance;
+
+    content_hash regime = regime_hash(world);
+    if (!content_hash_equal(regime, world->regime)) {
+        world->change.drops_all = true;
+        world->change.group_flags |= JOB_PAINT | JOB_GLOW | JOB_LAMPS;
+    }
+    world->regime = regime;
+}
+
+static bool has_changed(const level *world, const scene *before, scene_kind kind)
+{
+    return world->change.is_fresh || !scene_shares(world->scene, before, kind);
+}
+
+/* In the order in which the parts depend on each other. */
+static void parts_update(level *world, const scene *before, bool layout_changed)
+{
+    if (layout_changed || has_changed(world, before, SCENE_OBJECT))
+        origin_choose(world);
+    settings_take(world);
+    bool images_changed = has_changed(world, before, SCENE_IMAGE);
+    bool looks_changed = images_changed || has_changed(world, before, SCENE_MATERIAL);
+    if (images_changed)
+        images_update(world);
+    if (looks_changed)
+        materials_update(world);
+
+    world->instances.emitters_changed = world->instances.blocks_moved = false;
+    instances_update(world, looks_changed);
+    if (world->instances.emitters_changed)
+        emitters_update(world);
+    if (images_changed || world->instances.blocks_moved || world->change.drops_all ||
+        has_changed(world, before, SCENE_LIGHT) || has_changed(world, before, SCENE_SETTINGS))
+        lights_update(world);
+    sky_update(world);
+    grids_update(world);
+    tiles_update(world, layout_changed || world->instances.blocks_moved);
+    refiner_update(world);
+}
+
+void level_update(level *world, const scene *snapshot, const layout *places)
+{
+    const scene *before = world->scene;
+    const layout *layout_before = world->layout;
+    world->scene = scene_retain(snapshot);
+    world->layout = layout_retain(places);
+    world->settings = scene_settings_of(snapshot);
+    world->run.cursor = 0;
+    world->blend.idle_passes = 0;
+    edit_clear(&world->change);
+    world->change.is_fresh = !before;
+
+    parts_update(world, before, places != layout_before);
+
+    edit *change = &world->change;
+    if (change->is_fresh)
+        change->boxes.count = 0, change->drops_all = true;
+    edit_merge_boxes(change);
+    workspace_write(world->memory.space, BUFFER_CHANGES, 0, change->boxes.count, change->boxes.items);
+    world->frame.change_count = (word)change->boxes.count;
+    level_send_frame(world);
+    layout_release(layout_before);
+    scene_release(before);
+}
+
+void level_end_preview(level *world)
+{
+    world->change.is_previewed = true;
+    world->frame.change_count = world->frame.suspect_count = 0;
+    level_send_frame(world);
+}
+
+void level_send_frame(level *world)
+{
+    workspace_write(world->memory.space, BUFFER_FRAME, 0, 1, &world->frame);
+}

@@ -1,0 +1,71 @@
+/* One scene, resident on the device: what the stages of a bake share. Each part is kept by the file of its
+ * name. */
+#pragma once
+
+#include "bake/blend.h"
+#include "bake/edit.h"
+#include "bake/images.h"
+#include "bake/instances.h"
+#include "bake/lights.h"
+#include "bake/materials.h"
+#include "bake/probes.h"
+#include "bake/refine.h"
+#include "bake/sky.h"
+#include "bake/solve.h"
+#include "bake/tiles.h"
+
+struct level {
+    store memory;
+    runner run;
+    const scene *scene;
+    const layout *layout;
+    const scene_settings *settings;
+    vec3 origin; /* of the device's coordinates, in the scene's */
+    frame_record frame;
+    content_hash regime; /* of the settings that every sample depends on */
+
+    image_table images;
+    material_table materials;
+    instance_table instances;
+    light_table lights;
+    sky_state sky;
+    probe_table probes;
+    tile_table tiles;
+
+    edit change; /* by the version that is being previewed */
+    solver solve;
+    refiner refine;
+    blender blend;
+    bool keeps_stale;
+};
+
+level *level_create(device *compute);
+void level_destroy(level *world);
+
+/* Refuses a version whose texels cannot fit the device, before any work is spent on it. */
+status level_admit(const level *world, const scene *snapshot, const layout *places, error *err);
+/* Brings the device up to a version, and notes in `change` what that calls for. Retains both. */
+void level_update(level *world, const scene *snapshot, const layout *places);
+/* Tells the kernels that the edit has been dealt with. */
+void level_end_preview(level *world);
+/* After a change to `frame`. */
+void level_send_frame(level *world);
+
+/* Whether the edit can have changed any light. */
+static inline bool level_light_changed(const level *world)
+{
+    const edit *change = &world->change;
+    return change->boxes.count || change->groups.jobs.count || change->group_flags ||
+           world->frame.suspect_count;
+}
+
+static inline bool level_blends(const level *world)
+{
+    return world->frame.blend > 0;
+}
+
+/* Whether texels take their indirect light from the probes. */
+static inline bool level_reads_probes(const level *world)
+{
+    return world->settings->source == SOURCE_PROBES && scene_item_count(world->scene, SCENE_GRID) > 0;
+}

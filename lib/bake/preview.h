@@ -1,0 +1,14 @@
+/* The stages that bring the texels up to an edit, and decide which of their samples it has put out of date.
+ * Each yields whether it is done. */
+#pragma once
+
+#include "bake/edit.h"
+
+bool preview_survey(level *world);
+bool preview_join(level *world);
+bool preview_bind(level *world);
+bool preview_audit(level *world);
+bool preview_direct(level *world);
+bool preview_review(level *world);
+/* Sets the irradiance below which noise and change cease to matter, from the preview's brightness. */
+bool preview_expose(level *world);

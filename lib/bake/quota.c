@@ -1,0 +1,84 @@
+#include "bake/quota.h"
+
+#include "scene/scene_limits.h"
+
+#define DEFAULT_NOISE 0.02F
+/* The bounce may be this many times noisier than the result is to be, if it is to be filtered. */
+#define DENOISER_GAIN 3.0F
+/* Shadows and probes are not filtered, and are cheap, so they get this share of the noise. */
+#define UNFILTERED_SHARE 0.25F
+
+/* At the default noise. Nothing is sampled further, however noisy it is. */
+#define MOST_DIRECT_SAMPLES 256
+#define MOST_BOUNCE_SAMPLES 1024
+#define MOST_PROBE_PASSES 64
+
+#define FIRST_DIRECT_SAMPLES 4U
+#define LARGEST_DIRECT_JOB 16U
+#define TYPICAL_BOUNCE_SAMPLES 64
+
+static uint32_t limit_scaled(uint32_t limit, float noise)
+{
+    double ratio = DEFAULT_NOISE / MIN(noise, DEFAULT_NOISE);
+    return (uint32_t)fmin(limit * ratio * ratio, LIMIT_SAMPLES);
+}
+
+quota quota_make(const scene_settings *settings, bool samples_bounce)
+{
+    float noise = settings->noise > 0 ? settings->noise : DEFAULT_NOISE;
+    quota wanted = {
+        .exactly = settings->samples,
+        .noise = {[TERM_DIRECT] = noise * UNFILTERED_SHARE,
+                  [TERM_BOUNCE] = noise * (settings->denoise ? DENOISER_GAIN : 1)},
+        .probe_noise = noise * UNFILTERED_SHARE,
+        .most = {[TERM_DIRECT] = limit_scaled(MOST_DIRECT_SAMPLES, noise),
+                 [TERM_BOUNCE] = limit_scaled(MOST_BOUNCE_SAMPLES, noise)},
+        .most_passes = limit_scaled(MOST_PROBE_PASSES, noise),
+    };
+    if (wanted.exactly) {
+        wanted.most[TERM_DIRECT] = MAX(wanted.exactly, LARGEST_DIRECT_JOB);
+        wanted.most[TERM_BOUNCE] = wanted.exactly;
+        wanted.noise[TERM_DIRECT] /= sqrtf(MAX((float)wanted.exactly / TYPICAL_BOUNCE_SAMPLES, 1));
+    }
+    if (!samples_bounce)
+        wanted.most[TERM_BOUNCE] = 0;
+    return wanted;
+}
+
+/* To the end of the round that sample number `done` lies in. */
+static uint32_t round_rest(uint32_t done, bool *is_at_start)
+{
+    uint32_t start = round_start(done);
+    *is_at_start = start == done;
+    return start + round_size(start) - done;
+}
+
+uint32_t quota_next(const quota *wanted, const block_state *block, term which)
+{
+    uint32_t done = block->samples[which];
+    if (!block->texel_count || done >= wanted->most[which])
+        return 0;
+    bool is_quiet = done > 0 && !(block->noise[which] > wanted->noise[which]), may_stop;
+    if (which == TERM_DIRECT)
+        return is_quiet ? 0 : CLAMP(done, FIRST_DIRECT_SAMPLES, LARGEST_DIRECT_JOB);
+    uint32_t rest = round_rest(done, &may_stop);
+    if (wanted->exactly)
+        return MIN(rest, wanted->exactly - done);
+    return is_quiet && may_stop ? 0 : rest;
+}
+
+double quota_guess(const quota *wanted, const block_state *block)
+{
+    double done = block->samples[TERM_BOUNCE], ratio = block->noise[TERM_BOUNCE] / wanted->noise[TERM_BOUNCE];
+    double total = wanted->exactly ? wanted->exactly
+                   : done > 0      ? done * ratio * ratio
+                                   : TYPICAL_BOUNCE_SAMPLES;
+    return fmax(fmin(total, wanted->most[TERM_BOUNCE]) - done, quota_next(wanted, block, TERM_BOUNCE));
+}
+
+/* The noise is measured between even and odd passes, and trusted at each power of two. */
+bool quota_wants_pass(const quota *wanted, uint32_t passes, float noise)
+{
+    bool may_stop = passes >= 2 && !(passes & (passes - 1));
+    return passes < wanted->most_passes && (!may_stop || noise > wanted->probe_noise);
+}

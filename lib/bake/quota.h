@@ -1,0 +1,19 @@
+/* How many samples a block or a probe still needs. This depends on its own samples alone, so neither the
+ * order of the work nor its timing can change a bake. */
+#pragma once
+
+#include "bake/instances.h"
+
+typedef struct quota {
+    uint32_t exactly; /* paths a texel; 0 to stop on noise */
+    float noise[TERM_COUNT], probe_noise;
+    uint32_t most[TERM_COUNT], most_passes;
+} quota;
+
+quota quota_make(const scene_settings *settings, bool samples_bounce);
+
+/* The samples up to the block's next chance to stop; 0 if it has enough. */
+uint32_t quota_next(const quota *wanted, const block_state *block, term which);
+/* A guess at all that the block's bounce still needs. */
+double quota_guess(const quota *wanted, const block_state *block);
+bool quota_wants_pass(const quota *wanted, uint32_t passes, float noise);

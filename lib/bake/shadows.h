@@ -1,0 +1,7 @@
+/* Narrows down where an edit can have changed the direct light, before any ray is traced. */
+#pragma once
+
+#include "bake/edit.h"
+
+/* Adds the blocks that are near an edited light, or that see a near light past a changed box. */
+void shadows_find_blocks(const level *world, job_set *set);

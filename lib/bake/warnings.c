@@ -1,0 +1,66 @@
+#include "bake/warnings.h"
+
+#include "bake/level.h"
+
+/* A wall between two rooms has a good part of its faces inside others. */
+#define MOSTLY_BURIED 0.75
+#define MOST_NAMED 20
+
+static void buried_list(const level *world, text_array *warnings)
+{
+    size_t found = 0;
+    for (size_t slot = 0; slot < world->instances.slots.count; slot++) {
+        const instance *item = &world->instances.slots.items[slot];
+        uint64_t texels = 0, buried = 0;
+        for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++) {
+            texels += world->instances.blocks.items[i].texel_count;
+            buried += world->instances.blocks.items[i].buried_count;
+        }
+        if ((double)buried > MOSTLY_BURIED * (double)texels && found++ < MOST_NAMED)
+            ARRAY_PUSH(
+                *warnings,
+                text_format("object '%s' is mostly buried: %.0f%% of its texels lie inside geometry; move "
+                            "it out, check its winding, or set lightmapped to false",
+                            item->object->item.id, 100 * (double)buried / (double)texels));
+    }
+    if (found > MOST_NAMED)
+        ARRAY_PUSH(*warnings, text_format("%zu more objects are mostly buried", found - MOST_NAMED));
+}
+
+static void styles_list(const scene *snapshot, text_array *warnings)
+{
+    const char *style = NULL;
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_LIGHT) && !style; slot++) {
+        const scene_light *light = scene_at(snapshot, SCENE_LIGHT, slot);
+        style = light ? light->style : NULL;
+    }
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_MATERIAL) && !style; slot++) {
+        const scene_material *material = scene_at(snapshot, SCENE_MATERIAL, slot);
+        style = material ? material->style : NULL;
+    }
+    if (style)
+        ARRAY_PUSH(
+            *warnings,
+            text_format("styles such as '%s' get no layer of their own: their light is baked as static",
+                        style));
+}
+
+void warnings_list(const level *world, text_array *warnings)
+{
+    text_array_free(warnings);
+    for (size_t i = 0; i < world->layout->warnings.count; i++)
+        ARRAY_PUSH(*warnings, text_copy(world->layout->warnings.items[i]));
+    buried_list(world, warnings);
+    styles_list(world->scene, warnings);
+    if (world->settings->source == SOURCE_PROBES && !level_reads_probes(world))
+        ARRAY_PUSH(
+            *warnings,
+            text_copy("the source is probes but the scene has no grid, so texels trace their own rays; "
+                      "add a grid, or give --probes"));
+    if (world->lights.unmasked_count)
+        ARRAY_PUSH(
+            *warnings,
+            text_format("the shadow mask has four channels, and none is left for %u of the lights; give "
+                        "the lights ranges, so that fewer overlap",
+                        world->lights.unmasked_count));
+}
