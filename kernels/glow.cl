@@ -97,8 +97,8 @@ SHARED arrival emitter_aim(const world *w, const place *at, float2 random, float
     float root = sqrt(chosen.random);
     hit target = {0, root * random.y, root * (1 - random.y), emitter.instance, emitter.triangle};
     __global const instance_record *instance = w->instances + emitter.instance;
-    float3 local = corners_blend(hit_triangle(w, &target)->corners, hit_weights(&target));
-    float3 step = transform_point(&instance->to_world, local) - at->position;
+    float3 unplaced = corners_blend(hit_triangle(w, &target)->corners, hit_weights(&target));
+    float3 step = transform_point(&instance->to_world, unplaced) - at->position;
     target.distance = length3(step);
     float3 direction = unit(step);
 

@@ -145,8 +145,8 @@ INLINE float3 corners_blend(__global const vec3 *values, float3 weights)
 /* The smooth normal of the triangle's front. */
 INLINE float3 hit_normal(const world *w, const hit *found)
 {
-    float3 local = corners_blend(hit_triangle(w, found)->normals, hit_weights(found));
-    return unit(transform_back(&w->instances[found->instance].to_local, local));
+    float3 unplaced = corners_blend(hit_triangle(w, found)->normals, hit_weights(found));
+    return unit(transform_back(&w->instances[found->instance].to_local, unplaced));
 }
 
 /* Where a path goes on from, on the side that the ray came from. It backs off along the ray, which is known

@@ -128,12 +128,12 @@ SHARED footing footing_at(const world *w, hit point, uint viewer)
 
     footing stand;
     float3 edges[2] = {corners[1] - corners[0], corners[2] - corners[0]};
-    float3 local = corners[0] + edges[0] * weights.y + edges[1] * weights.z;
+    float3 unplaced = corners[0] + edges[0] * weights.y + edges[1] * weights.z;
     stand.at.face = hit_face(w, &point);
     stand.at.normal = hit_normal(w, &point);
-    stand.at.position = transform_point(&instance->to_world, local) + stand.at.face * instance->epsilon;
+    stand.at.position = transform_point(&instance->to_world, unplaced) + stand.at.face * instance->epsilon;
     stand.at.viewer = viewer;
-    float rise = smooth_rise(triangle, local, weights);
+    float rise = smooth_rise(triangle, unplaced, weights);
     stand.lift = stand.at.normal * (rise > instance->epsilon ? rise : 0.0F);
 
     float2 a = load2(triangle->uvs[1]) - load2(triangle->uvs[0]),
