@@ -1,30 +1,36 @@
 #include "daemon/listener.h"
 
-#include "base/memory.h"
+#include "base/array.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <nng/protocol/reqrep0/req.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    OWNER_ONLY = S_IRUSR | S_IWUSR
+    OWNER_ONLY = S_IRUSR | S_IWUSR,
+    CHECK_INTERVAL_MS = 1000,
 };
 
-struct listener {
+typedef struct listener {
     nng_socket socket;
     nng_listener endpoint;
     char *url;
     const char *path; /* of an ipc socket, within the URL; else NULL */
     int lock_file;    /* beside that path; else -1 */
-
-    nng_socket prober;
     nng_dialer probe;
-    atomic_bool unanswered;
+} listener;
+
+struct listeners {
+    nng_socket socket, prober;
+    ARRAY(listener) all;
+    uv_timer_t timer;
+
+    uv_mutex_t lock;
+    index_array accepted; /* the endpoint of each connection since the last check */
 };
 
 static const char *text_after(const char *text, const char *prefix)
@@ -32,11 +38,16 @@ static const char *text_after(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
 }
 
+static bool listener_path_is_occupied(const listener *door)
+{
+    struct stat found;
+    return door->path && lstat(door->path, &found) == 0 && !S_ISSOCK(found.st_mode);
+}
+
 /* nng would take the path from a daemon that is running, or from a file, so both are ruled out first. */
 static status listener_claim_path(listener *door, error *err)
 {
-    struct stat found;
-    if (lstat(door->path, &found) == 0 && !S_ISSOCK(found.st_mode))
+    if (listener_path_is_occupied(door))
         return error_set(err, STATUS_IO, "something other than a socket is there; choose another path");
     char *lock_path = text_format("%s.lock", door->path);
     door->lock_file = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, OWNER_ONLY);
@@ -63,18 +74,8 @@ static status listener_start(listener *door, error *err)
     return cause ? error_set(err, STATUS_IO, "%s", nng_strerror(cause)) : STATUS_OK;
 }
 
-static void listener_on_probe(nng_pipe pipe, nng_pipe_ev event, void *door)
-{
-    (void)pipe;
-    (void)event;
-    atomic_store(&((listener *)door)->unanswered, false);
-}
-
 static status listener_set_up(listener *door, error *err)
 {
-    if (nng_req0_open(&door->prober) ||
-        nng_pipe_notify(door->prober, NNG_PIPE_EV_ADD_POST, listener_on_probe, door))
-        memory_exhausted();
     if (!door->path && !text_after(door->url, "tcp://127.0.0.1:") && !text_after(door->url, "tcp://[::1]:"))
         return error_set(
             err, STATUS_INVALID,
@@ -84,43 +85,101 @@ static status listener_set_up(listener *door, error *err)
     return listener_start(door, err);
 }
 
-status listener_open(nng_socket socket, const char *url, listener **opened, error *err)
+static void listener_restart(listener *door)
 {
-    listener *door = NEW(listener, 1);
-    door->socket = socket;
-    door->url = text_copy(url);
-    door->path = text_after(door->url, "ipc://");
-    door->lock_file = -1;
-    if (listener_set_up(door, err) != STATUS_OK) {
-        listener_close(door);
-        return error_wrap(err, "cannot listen at %s", url);
-    }
-    *opened = door;
-    return STATUS_OK;
+    /* Closing a listener drops its clients. A path can be taken from it while it is open; a port cannot. */
+    if (!door->path)
+        nng_listener_close(door->endpoint);
+    error err;
+    if (listener_start(door, &err) != STATUS_OK)
+        nng_listener_close(door->endpoint);
+    else
+        fprintf(stderr, "lumeld: %s had stopped accepting clients, and was opened again\n", door->url);
 }
 
-void listener_close(listener *door)
+/* Runs on one of nng's threads. A stalled listener still shakes hands, so only its own side can tell. */
+static void listeners_on_accept(nng_pipe pipe, nng_pipe_ev event, void *argument)
 {
-    nng_close(door->prober);
+    (void)event;
+    listeners *doors = argument;
+    uint32_t endpoint = (uint32_t)nng_listener_id(nng_pipe_listener(pipe));
+    uv_mutex_lock(&doors->lock);
+    ARRAY_PUSH(doors->accepted, endpoint);
+    uv_mutex_unlock(&doors->lock);
+}
+
+static bool listener_is_among(const listener *door, const index_array *endpoints)
+{
+    for (size_t i = 0; i < endpoints->count; i++)
+        if (endpoints->items[i] == (uint32_t)nng_listener_id(door->endpoint))
+            return true;
+    return false;
+}
+
+static void listeners_check(uv_timer_t *timer)
+{
+    listeners *doors = timer->data;
+    uv_mutex_lock(&doors->lock);
+    index_array accepted = doors->accepted;
+    doors->accepted = (index_array){0};
+    uv_mutex_unlock(&doors->lock);
+    for (listener *door = doors->all.items; door < doors->all.items + doors->all.count; door++) {
+        bool was_dialled = nng_dialer_close(door->probe) == 0;
+        if (was_dialled && !listener_is_among(door, &accepted) && !listener_path_is_occupied(door))
+            listener_restart(door);
+        nng_dial(doors->prober, door->url, &door->probe, NNG_FLAG_NONBLOCK);
+    }
+    ARRAY_FREE(accepted);
+    /* Not a repeating timer, which after a busy spell would fire again before the probes are through. */
+    uv_update_time(timer->loop);
+    uv_timer_start(timer, listeners_check, CHECK_INTERVAL_MS, 0);
+}
+
+listeners *listeners_create(uv_loop_t *loop, nng_socket socket)
+{
+    listeners *doors = NEW(listeners, 1);
+    doors->socket = socket;
+    if (uv_mutex_init(&doors->lock) || nng_req0_open(&doors->prober) ||
+        nng_pipe_notify(socket, NNG_PIPE_EV_ADD_POST, listeners_on_accept, doors))
+        memory_exhausted();
+    uv_timer_init(loop, &doors->timer);
+    doors->timer.data = doors;
+    uv_timer_start(&doors->timer, listeners_check, CHECK_INTERVAL_MS, 0);
+    return doors;
+}
+
+static void listener_free(listener *door)
+{
     if (door->lock_file >= 0)
         close(door->lock_file);
     free(door->url);
-    free(door);
 }
 
-void listener_check(listener *door)
+static void listeners_free(uv_handle_t *timer)
 {
-    nng_dialer_close(door->probe);
-    if (atomic_exchange(&door->unanswered, true)) {
-        /* Closing a listener drops its clients. A path can be taken from it while it is open; a port cannot.
-         */
-        if (!door->path)
-            nng_listener_close(door->endpoint);
-        error err;
-        if (listener_start(door, &err) != STATUS_OK)
-            nng_listener_close(door->endpoint);
-        else
-            fprintf(stderr, "lumeld: %s had stopped accepting clients, and was opened again\n", door->url);
+    listeners *doors = timer->data;
+    uv_mutex_destroy(&doors->lock);
+    ARRAY_FREE(doors->accepted);
+    ARRAY_FREE(doors->all);
+    free(doors);
+}
+
+void listeners_close(listeners *doors)
+{
+    nng_close(doors->prober);
+    for (size_t i = 0; i < doors->all.count; i++)
+        listener_free(&doors->all.items[i]);
+    uv_close((uv_handle_t *)&doors->timer, listeners_free);
+}
+
+status listeners_add(listeners *doors, const char *url, error *err)
+{
+    listener door = {.socket = doors->socket, .url = text_copy(url), .lock_file = -1};
+    door.path = text_after(door.url, "ipc://");
+    if (listener_set_up(&door, err) != STATUS_OK) {
+        listener_free(&door);
+        return error_wrap(err, "cannot listen at %s", url);
     }
-    nng_dial(door->prober, door->url, &door->probe, NNG_FLAG_NONBLOCK);
+    ARRAY_PUSH(doors->all, door);
+    return STATUS_OK;
 }

@@ -1,19 +1,17 @@
-/* One address that the daemon listens at. nng 1.5 can stop accepting for good after a peer connects and
- * closes at once, so a listener dials itself now and then, and starts afresh if that fails. */
+/* The addresses that the daemon listens at. nng 1.5 can stop accepting for good after a peer connects and
+ * closes at once, so each is dialled now and then, and starts afresh if it lets nobody in. */
 #pragma once
 
 #include "base/error.h"
 
 #include <nng/nng.h>
+#include <uv.h>
 
-typedef struct listener listener;
+typedef struct listeners listeners;
 
-#define LISTENER_CHECK_MS 2000
+listeners *listeners_create(uv_loop_t *loop, nng_socket socket);
+/* Call it after the socket is closed. The loop must run once more to free it. */
+void listeners_close(listeners *doors);
 
 /* Accepts ipc://, which only this user may open, and tcp:// on the loopback address. */
-status listener_open(nng_socket socket, const char *url, listener **opened, error *err);
-/* Call it after the socket is closed. */
-void listener_close(listener *door);
-
-/* Call it every LISTENER_CHECK_MS. */
-void listener_check(listener *door);
+status listeners_add(listeners *doors, const char *url, error *err);

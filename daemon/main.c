@@ -19,8 +19,7 @@ typedef struct program {
     uv_loop_t loop;
     service state;
     server *front;
-    ARRAY(listener *) doors;
-    uv_timer_t door_timer;
+    listeners *doors;
     uv_signal_t interruption, termination;
     uv_poll_t lifeline;
 } program;
@@ -36,13 +35,6 @@ static void program_on_lifeline(uv_poll_t *handle, int result, int events)
     (void)result;
     (void)events;
     uv_stop(handle->loop);
-}
-
-static void program_check_doors(uv_timer_t *timer)
-{
-    const program *self = timer->data;
-    for (size_t i = 0; i < self->doors.count; i++)
-        listener_check(self->doors.items[i]);
 }
 
 /* A private daemon listens in a folder of its own, and stops when its parent's end of standard input closes.
@@ -77,9 +69,7 @@ static status program_listen(program *self, error *err)
     if (urls->count == 0)
         ARRAY_PUSH(*urls, protocol_default_url());
     for (size_t i = 0; i < urls->count; i++) {
-        listener *door = NULL;
-        TRY(listener_open(server_socket(self->front), urls->items[i], &door, err));
-        ARRAY_PUSH(self->doors, door);
+        TRY(listeners_add(self->doors, urls->items[i], err));
         if (!self->chosen.is_private)
             fprintf(stderr, "lumeld: listening at %s, baking on %s\n", urls->items[i],
                     self->state.device->name);
@@ -88,9 +78,6 @@ static status program_listen(program *self, error *err)
         printf("ready %s\n", urls->items[urls->count - 1]);
         fflush(stdout);
     }
-    uv_timer_init(&self->loop, &self->door_timer);
-    self->door_timer.data = self;
-    uv_timer_start(&self->door_timer, program_check_doors, LISTENER_CHECK_MS, LISTENER_CHECK_MS);
     return STATUS_OK;
 }
 
@@ -104,9 +91,7 @@ static void program_close_handle(uv_handle_t *handle, void *unused)
 static void program_wind_down(program *self)
 {
     server_close(self->front);
-    for (size_t i = 0; i < self->doors.count; i++)
-        listener_close(self->doors.items[i]);
-    ARRAY_FREE(self->doors);
+    listeners_close(self->doors);
     if (self->private_folder)
         program_remove_private_folder(self);
     free(self->private_folder);
@@ -127,6 +112,7 @@ static status program_serve(program *self, device *compute, error *err)
     uv_signal_start(&self->termination, program_on_signal, SIGTERM);
     service_start(&self->state, &self->loop, compute);
     self->front = server_create(&self->loop, requests_handle, &self->state);
+    self->doors = listeners_create(&self->loop, server_socket(self->front));
     status result = program_listen(self, err);
     if (result == STATUS_OK)
         uv_run(&self->loop, UV_RUN_DEFAULT);

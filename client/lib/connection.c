@@ -13,6 +13,7 @@ enum {
     REPLY_TIMEOUT_MS = 2 * LIMIT_POLL_WAIT_MS,
     REDIAL_FIRST_MS = 50,
     REDIAL_LONGEST_MS = 1000,
+    LONGEST_GREETING_SECONDS = 10,
 };
 
 struct connection {
@@ -190,6 +191,24 @@ status connection_ask(connection *link, json_t *request, json_t **answer, error 
     return STATUS_OK;
 }
 
+/* Yields false, and hangs up, if the daemon is silent for that long. */
+static bool connection_greet(connection *link, nng_dialer dialer, double seconds, status *result, error *err)
+{
+    writer hello = request_begin("hello", NULL);
+    write_unsigned(&hello, "protocol", PROTOCOL_VERSION);
+    pending_call *call = pending_call_create(link);
+    pending_call_start(call, &hello);
+    bool answered = pending_call_is_done(call, seconds);
+    reply answer = {0};
+    if (answered && (*result = pending_call_finish(call, &answer, err)) == STATUS_OK)
+        link->message_limit = member_unsigned(value_member(&answer.parsed.root, "limits"), "message_bytes");
+    reply_free(&answer);
+    pending_call_destroy(call);
+    if (!answered)
+        nng_dialer_close(dialer);
+    return answered;
+}
+
 static status connection_dial(connection *link, error *err)
 {
     /* A request must never be sent twice: a restarted daemon would take it for a new one. */
@@ -197,20 +216,20 @@ static status connection_dial(connection *link, error *err)
     nng_socket_set_ms(link->socket, NNG_OPT_RECONNMINT, REDIAL_FIRST_MS);
     nng_socket_set_ms(link->socket, NNG_OPT_RECONNMAXT, REDIAL_LONGEST_MS);
     nng_socket_set_size(link->socket, NNG_OPT_RECVMAXSZ, 0);
-    int cause = nng_dial(link->socket, link->url, NULL, 0);
-    if (cause == NNG_EINVAL || cause == NNG_ENOTSUP)
-        return error_set(err, STATUS_UNREACHABLE,
-                         "\"%s\" is not a daemon's URL; write one as ipc:///path/to/socket", link->url);
-    if (cause)
-        return connection_lost(link, cause, err);
-
-    writer hello = request_begin("hello", NULL);
-    write_unsigned(&hello, "protocol", PROTOCOL_VERSION);
-    reply answer;
-    TRY(connection_call(link, &hello, &answer, err));
-    link->message_limit = member_unsigned(value_member(&answer.parsed.root, "limits"), "message_bytes");
-    reply_free(&answer);
-    return STATUS_OK;
+    /* A listener that has stalled takes connections and never reads them, until the daemon replaces it. */
+    for (int seconds = 1; seconds <= LONGEST_GREETING_SECONDS; seconds++) {
+        nng_dialer dialer;
+        int cause = nng_dial(link->socket, link->url, &dialer, 0);
+        if (cause == NNG_EINVAL || cause == NNG_ENOTSUP)
+            return error_set(err, STATUS_UNREACHABLE,
+                             "\"%s\" is not a daemon's URL; write one as ipc:///path/to/socket", link->url);
+        if (cause)
+            return connection_lost(link, cause, err);
+        status result = STATUS_OK;
+        if (connection_greet(link, dialer, seconds, &result, err))
+            return result;
+    }
+    return connection_lost(link, NNG_ETIMEDOUT, err);
 }
 
 status connection_open(const char *url, connection **opened, error *err)
