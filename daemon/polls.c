@@ -1,5 +1,5 @@
-/* Polls, which wait at the daemon until there is something to tell. A client that has vanished shows no sign,
- * so every poll has a deadline, and past a cap the oldest is answered early. */
+/* Polls, which wait at the daemon until there is something to tell. Each has a deadline, and past a cap the
+ * oldest is answered early. */
 #include "daemon/service.h"
 
 #include "base/clock.h"
@@ -14,12 +14,21 @@ enum {
 
 #define MILLISECONDS 1e3
 /* A client counts as watching between one poll and its next. */
-#define WATCHING_SECONDS 1.0
+#define WATCHING_SECONDS 0.1
+
+static bool poll_wants_previews(const parked_poll *poll)
+{
+    return poll->query.least_quality != QUALITY_FINAL;
+}
 
 /* Yields false, and sends nothing, if the poll is to go on waiting. */
 static bool poll_try_answer(const parked_poll *poll, double now)
 {
-    const resident *subject = poll->subject;
+    if (exchange_is_abandoned(poll->call)) {
+        exchange_refuse(poll->call, &(error){STATUS_UNREACHABLE, "the client has gone"});
+        return true;
+    }
+    resident *subject = poll->subject;
     stream *feed = job_stream(subject->task);
     stream_lock(feed);
     bool answers = now >= poll->deadline || stream_has_news(feed, &poll->query, subject->paused);
@@ -32,8 +41,8 @@ static bool poll_try_answer(const parked_poll *poll, double now)
         exchange_answer(poll->call, &answer);
     }
     stream_unlock(feed);
-    if (poll->query.least_quality != QUALITY_FINAL)
-        poll->subject->watched_until = (answers ? now : poll->deadline) + WATCHING_SECONDS;
+    if (answers && poll_wants_previews(poll))
+        subject->watched_until = now + WATCHING_SECONDS;
     return answers;
 }
 
@@ -107,6 +116,14 @@ void polls_add(service *state, exchange *call, resident *subject, const msgpack_
     ARRAY_PUSH(state->polls, poll);
     polls_cap(state, exchange_peer(call));
     polls_review(state);
+}
+
+bool polls_are_watching(const service *state, const resident *subject)
+{
+    for (const parked_poll *poll = state->polls.items; poll < state->polls.items + state->polls.count; poll++)
+        if (poll->subject == subject && poll_wants_previews(poll) && !exchange_is_abandoned(poll->call))
+            return true;
+    return clock_seconds() < subject->watched_until;
 }
 
 void polls_refuse(service *state, const resident *subject, const error *err)

@@ -1,7 +1,6 @@
 /* What each type of request does. */
 #include "daemon/service.h"
 
-#include "base/clock.h"
 #include "protocol/edits.h"
 #include "scene/scene_limits.h"
 
@@ -151,7 +150,7 @@ static status serve_edit(serving *task, error *err)
         scene_release(next);
         return err->code;
     }
-    job_set_scene(task->subject->task, next, clock_seconds() < task->subject->watched_until);
+    job_set_scene(task->subject->task, next, polls_are_watching(task->state, task->subject));
     scene_release(task->subject->latest);
     task->subject->latest = next;
     if (store->has_grown)

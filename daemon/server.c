@@ -13,7 +13,7 @@ struct exchange {
     nng_ctx context;
     nng_aio *operation;
     bool sending;
-    int peer;
+    nng_pipe peer;
 };
 
 typedef ARRAY(exchange *) exchange_array;
@@ -76,7 +76,7 @@ static void exchange_dispatch(exchange *call)
 {
     nng_msg *bytes = nng_aio_get_msg(call->operation);
     nng_aio_set_msg(call->operation, NULL);
-    call->peer = nng_pipe_id(nng_msg_get_pipe(bytes));
+    call->peer = nng_msg_get_pipe(bytes);
     message request;
     error err;
     if (message_parse(nng_msg_body(bytes), nng_msg_len(bytes), &request, &err) == STATUS_OK)
@@ -146,7 +146,12 @@ nng_socket server_socket(const server *front)
 
 int exchange_peer(const exchange *call)
 {
-    return call->peer;
+    return nng_pipe_id(call->peer);
+}
+
+bool exchange_is_abandoned(const exchange *call)
+{
+    return nng_socket_id(nng_pipe_socket(call->peer)) < 0;
 }
 
 void exchange_answer(exchange *call, writer *answer)

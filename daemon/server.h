@@ -21,6 +21,8 @@ nng_socket server_socket(const server *front);
 
 /* Names the connection that the request came over. */
 int exchange_peer(const exchange *call);
+/* True once that connection has closed. The exchange must still be answered, to be used again. */
+bool exchange_is_abandoned(const exchange *call);
 /* Ends the reply's map, sends it and frees it. */
 void exchange_answer(exchange *call, writer *answer);
 void exchange_refuse(exchange *call, const error *err);

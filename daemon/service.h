@@ -11,7 +11,7 @@ typedef struct resident {
     scene *latest;
     job *task;
     bool paused;
-    double watched_until; /* a client that wants previews has polled lately, or is waiting */
+    double watched_until; /* a client that wants previews was answered lately */
 } resident;
 
 typedef struct parked_poll {
@@ -48,5 +48,7 @@ void requests_handle(void *context, exchange *call, const msgpack_object *reques
 void polls_add(service *state, exchange *call, resident *subject, const msgpack_object *request);
 /* Answers the polls that have news, or have waited long enough. */
 void polls_review(service *state);
+/* True if a client is waiting for this scene's previews, or has just been sent one. */
+bool polls_are_watching(const service *state, const resident *subject);
 /* Refuses the polls that wait on a scene. */
 void polls_refuse(service *state, const resident *subject, const error *err);

@@ -87,10 +87,19 @@ static void stream_take_grids(stream *feed, const scene *next)
     }
 }
 
+static bool layout_is_cropped(const layout *next, const layout *before)
+{
+    bool cropped = next->pages.count < before->pages.count;
+    for (size_t page = 0; !cropped && page < before->pages.count; page++)
+        cropped = next->pages.items[page].size.width < before->pages.items[page].size.width ||
+                  next->pages.items[page].size.height < before->pages.items[page].size.height;
+    return cropped;
+}
+
 static void stream_take_scene(stream *feed, const scene *next, const layout *next_layout)
 {
     uint32_t outputs = scene_settings_of(next)->outputs;
-    if (next_layout != feed->current || outputs != scene_settings_of(feed->baked)->outputs)
+    if (layout_is_cropped(next_layout, feed->current) || outputs != scene_settings_of(feed->baked)->outputs)
         change_log_trim_tiles(&feed->log, next_layout, outputs, scene_version(next));
     if (next_layout != feed->current)
         stream_take_layout(feed, next_layout);

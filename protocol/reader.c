@@ -10,18 +10,24 @@ static bool value_is(const msgpack_object *value, msgpack_object_type type)
     return value && value->type == type;
 }
 
+static bool value_spells(const msgpack_object *value, const char *text, size_t length)
+{
+    return value_is(value, MSGPACK_OBJECT_STR) && value->via.str.size == length &&
+           memcmp(value->via.str.ptr, text, length) == 0;
+}
+
 const msgpack_object *value_member(const msgpack_object *map, const char *key)
 {
+    size_t length = strlen(key);
     for (uint32_t i = 0; value_is(map, MSGPACK_OBJECT_MAP) && i < map->via.map.size; i++)
-        if (value_is_text(&map->via.map.ptr[i].key, key))
+        if (value_spells(&map->via.map.ptr[i].key, key, length))
             return &map->via.map.ptr[i].val;
     return NULL;
 }
 
 bool value_is_text(const msgpack_object *value, const char *text)
 {
-    return value_is(value, MSGPACK_OBJECT_STR) && value->via.str.size == strlen(text) &&
-           memcmp(value->via.str.ptr, text, value->via.str.size) == 0;
+    return value_spells(value, text, strlen(text));
 }
 
 bool value_is_true(const msgpack_object *value)

@@ -5,17 +5,25 @@ _Static_assert(LUMEL_TILE_SIDE == TILE_SIDE && sizeof(lumel_probe) == sizeof(bak
                    (int)LUMEL_LAYER_SHADOWMASK == LAYER_SHADOWMASK,
                "the public constants repeat the inner ones");
 
+static bool session_page_is_resized(const lumel_session *session, uint32_t page)
+{
+    if (page >= session->page_sizes.count)
+        return false;
+    layout_size reported = session->page_sizes.items[page];
+    lumel_page now = lumel_get_page(session, page);
+    return reported.width != now.width || reported.height != now.height;
+}
+
 /* A texture that is made again for a page's new size has lost even the tiles that did not change. */
 static void session_mark_resized_pages(lumel_session *session, mirror *light)
 {
     ARRAY_RESIZE(session->page_sizes, lumel_get_page_count(session));
-    for (hash_entry *entry = NULL; (entry = hash_map_next(&light->tiles, entry));) {
+    bool any = false;
+    for (uint32_t page = 0; page < session->page_sizes.count; page++)
+        any = any || session_page_is_resized(session, page);
+    for (hash_entry *entry = NULL; any && (entry = hash_map_next(&light->tiles, entry));) {
         mirror_tile *held = entry->pointer;
-        if (held->tile.page >= session->page_sizes.count)
-            continue;
-        layout_size reported = session->page_sizes.items[held->tile.page];
-        lumel_page page = lumel_get_page(session, held->tile.page);
-        if (reported.width != page.width || reported.height != page.height)
+        if (session_page_is_resized(session, held->tile.page))
             mirror_mark_tile(light, held);
     }
     for (size_t page = 0; page < session->page_sizes.count; page++)

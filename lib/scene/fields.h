@@ -67,6 +67,12 @@ static inline bool kind_has_ids(scene_kind kind)
     return kind < SCENE_ENVIRONMENT;
 }
 
+/* True if a field of some item can hold the id of one of this kind. */
+static inline bool kind_can_be_named(scene_kind kind)
+{
+    return kind <= SCENE_OBJECT;
+}
+
 /* `record` is the item or struct that the field belongs to. */
 static inline void *field_place(const field *entry, const void *record)
 {

@@ -14,7 +14,7 @@ struct scene {
 struct scene_draft {
     scene *base, *next;
     index_array touched[SCENE_KIND_COUNT]; /* slots; one may be listed twice */
-    bool has_removals;
+    bool may_dangle;                       /* an item that others can name was removed */
 };
 
 /* Shares the tables of `base`, which may be NULL. */
@@ -161,7 +161,7 @@ void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id)
     uint32_t slot = kind_has_ids(kind) ? scene_slot_of(draft->next, kind, id) : SCENE_NO_SLOT;
     if (slot != SCENE_NO_SLOT) {
         draft_put(draft, kind, slot, NULL);
-        draft->has_removals = true;
+        draft->may_dangle = draft->may_dangle || kind_can_be_named(kind);
     }
 }
 
@@ -201,7 +201,7 @@ static bool draft_lowers_detail(const scene_draft *draft)
 
 static status draft_check_references(const scene_draft *draft, error *err)
 {
-    bool check_all = draft->has_removals || draft_lowers_detail(draft);
+    bool check_all = draft->may_dangle || draft_lowers_detail(draft);
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++) {
         size_t count = check_all ? scene_slot_count(draft->next, kind) : draft->touched[kind].count;
         for (uint32_t i = 0; i < count; i++) {
