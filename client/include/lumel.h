@@ -59,7 +59,7 @@ void lumel_close(lumel_session *session);
 lumel_status lumel_update(lumel_session *session, lumel_error *failure);
 
 /* Blocks until every submitted transaction is answered, and the session holds every tile and probe of that
- * quality for the scene as it then is, or for a later version. */
+ * quality for the scene as it then is, or for a later version. A paused scene keeps it waiting. */
 lumel_status lumel_wait(lumel_session *session, lumel_quality quality, lumel_error *failure);
 
 /* Edits. The vocabulary is in docs/protocol.md. */
@@ -110,7 +110,8 @@ enum {
 };
 
 typedef struct lumel_progress {
-    uint64_t acknowledged; /* the version that this session's latest transaction made */
+    uint32_t pending;      /* transactions that the daemon has yet to answer */
+    uint64_t acknowledged; /* the version that this session's latest accepted transaction made */
     uint64_t version;      /* all of the session's light is for this version of the scene, or a later one */
     lumel_quality quality; /* and at least this good */
     float fraction;        /* an estimate of the way to the next quality */

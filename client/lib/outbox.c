@@ -20,20 +20,23 @@ struct outbox {
     uv_cond_t changed;
     parcel_array queued;
     bool sending, stopping;
-    uint64_t version;
+    outbox_tally tally;
     ARRAY(error) failures;
 };
 
-static status outbox_deliver(outbox *queue, parcel *next, error *err)
+static status outbox_deliver(outbox *queue, parcel *next)
 {
-    if (!next->edits)
-        return connection_call(queue->link, &next->request, NULL, err);
+    error err;
     uint64_t version = 0;
-    TRY(remote_edit(queue->link, queue->name, next->edits, &version, err));
+    status result = next->edits ? remote_edit(queue->link, queue->name, next->edits, &version, &err)
+                                : connection_call(queue->link, &next->request, NULL, &err);
     uv_mutex_lock(&queue->lock);
-    queue->version = version;
+    if (result != STATUS_OK)
+        ARRAY_PUSH(queue->failures, err);
+    else if (next->edits)
+        queue->tally.version = version;
     uv_mutex_unlock(&queue->lock);
-    return STATUS_OK;
+    return result;
 }
 
 /* Once the daemon is away the rest of the batch is dropped, so that no backlog builds up. */
@@ -41,13 +44,11 @@ static void outbox_deliver_batch(outbox *queue, parcel_array batch)
 {
     status result = STATUS_OK;
     for (size_t i = 0; i < batch.count; i++) {
-        error err;
-        if (result != STATUS_UNREACHABLE &&
-            (result = outbox_deliver(queue, &batch.items[i], &err)) != STATUS_OK) {
-            uv_mutex_lock(&queue->lock);
-            ARRAY_PUSH(queue->failures, err);
-            uv_mutex_unlock(&queue->lock);
-        }
+        if (result != STATUS_UNREACHABLE)
+            result = outbox_deliver(queue, &batch.items[i]);
+        uv_mutex_lock(&queue->lock);
+        queue->tally.pending -= batch.items[i].edits != NULL;
+        uv_mutex_unlock(&queue->lock);
         transaction_destroy(batch.items[i].edits);
         writer_free(&batch.items[i].request);
     }
@@ -104,6 +105,7 @@ static void outbox_push(outbox *queue, parcel next)
 {
     uv_mutex_lock(&queue->lock);
     ARRAY_PUSH(queue->queued, next);
+    queue->tally.pending += next.edits != NULL;
     uv_mutex_unlock(&queue->lock);
     uv_cond_broadcast(&queue->changed);
 }
@@ -126,12 +128,12 @@ void outbox_flush(outbox *queue)
     uv_mutex_unlock(&queue->lock);
 }
 
-uint64_t outbox_version(outbox *queue)
+outbox_tally outbox_get_tally(outbox *queue)
 {
     uv_mutex_lock(&queue->lock);
-    uint64_t version = queue->version;
+    outbox_tally tally = queue->tally;
     uv_mutex_unlock(&queue->lock);
-    return version;
+    return tally;
 }
 
 status outbox_take_failure(outbox *queue, error *err)

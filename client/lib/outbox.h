@@ -5,6 +5,11 @@
 
 typedef struct outbox outbox;
 
+typedef struct outbox_tally {
+    uint64_t version; /* that the latest accepted transaction made, or 0 */
+    uint32_t pending; /* transactions that have no answer yet */
+} outbox_tally;
+
 /* `link` must outlive the outbox. */
 outbox *outbox_create(connection *link, const char *name);
 /* Sends what is queued first. */
@@ -16,7 +21,6 @@ void outbox_send_request(outbox *queue, writer request);
 
 /* Blocks until all that was queued has been answered. */
 void outbox_flush(outbox *queue);
-/* The version that the latest accepted transaction made. */
-uint64_t outbox_version(outbox *queue);
+outbox_tally outbox_get_tally(outbox *queue);
 /* Yields the oldest failure that has not been yielded yet, or STATUS_OK. */
 status outbox_take_failure(outbox *queue, error *err);

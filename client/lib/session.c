@@ -120,8 +120,10 @@ void lumel_set_paused(lumel_session *session, bool paused)
 lumel_progress lumel_get_progress(const lumel_session *session)
 {
     const mirror *light = session->light;
+    outbox_tally sent = outbox_get_tally(session->queue);
     return (lumel_progress){
-        .acknowledged = outbox_version(session->queue),
+        .pending = sent.pending,
+        .acknowledged = sent.version,
         .version = light->held.version,
         .quality = (lumel_quality)light->held.quality,
         .fraction = light->progress.fraction,
