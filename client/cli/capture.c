@@ -133,6 +133,11 @@ static void layer_read(const void *light, uint32_t page, uint32_t layer, float *
     mirror_read_page(light, page, layer, texels);
 }
 
+static void preview_draw(const baked_scene *baked, byte_array *png)
+{
+    picture_draw(baked, &(picture_options){0}, png);
+}
+
 static void folder_report(const job *task, const baked_scene *baked, json_t *statistics, double seconds)
 {
     const double milliseconds = 1e3;
@@ -155,12 +160,10 @@ status capture_write(job *task, double started, error *err)
     TRY(job_ask(task, "status", NULL, &daemon, err));
     job_warn(task, &light->warnings);
     baked_scene baked = capture_baked(task);
-    byte_array preview = {0};
-    picture_draw(&baked, &(picture_options){0}, &preview);
     bake_notes notes = {statistics_gather(light, &baked),
                         shadow_channels_gather(light),
                         &task->warnings,
-                        &preview,
+                        preview_draw,
                         layer_read,
                         light};
     json_put(notes.statistics, "device", json_incref(json_at(daemon, "device/name")));
@@ -173,7 +176,6 @@ status capture_write(job *task, double started, error *err)
     json_decref(notes.shadow_channels);
     json_decref(notes.statistics);
     json_decref(daemon);
-    ARRAY_FREE(preview);
     baked_scene_free(&baked);
     return result;
 }

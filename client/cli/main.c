@@ -51,7 +51,8 @@ static const command commands[] = {
     {{"pause", "NAME", "Stop baking a scene; edits are still accepted", OPERANDS(1, 1)}, command_pause},
     {{"resume", "NAME", "Go on baking a paused scene", OPERANDS(1, 1)}, command_resume},
     {{"close", "NAME", "Drop a scene and its light from the daemon", OPERANDS(1, 1)}, command_close},
-    {{"devices", "", "List the OpenCL devices", OPERANDS(0, 0)}, command_devices},
+    {{"devices", "[--device auto|cpu|gpu|N]", "List the OpenCL devices", OPERANDS(0, 0), WITH(DEVICE)},
+     command_devices},
 };
 
 static void overview_print(FILE *stream)

@@ -14,7 +14,8 @@ typedef struct bake_notes {
     json_t *statistics;
     json_t *shadow_channels; /* by light id */
     const text_array *warnings;
-    const byte_array *preview; /* a PNG file */
+    /* These two may be called on several threads at once. The first appends a PNG file. */
+    void (*draw_preview)(const baked_scene *baked, byte_array *png);
     /* Writes a page of one of the optional layers as RGBA floats. */
     void (*read_layer)(const void *source, uint32_t page, uint32_t layer, float *texels);
     const void *source;

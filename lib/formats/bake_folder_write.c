@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "formats/bake_folder.h"
 #include "formats/field_json.h"
 #include "formats/gltf.h"
@@ -19,50 +20,31 @@ static const page_layer page_layers[] = {
     {"shadowmask", "RGBA", LAYER_SHADOWMASK, OUTPUT_SHADOWMASK},
 };
 
+/* One file of the folder. They are encoded side by side. */
+typedef struct member member;
+typedef status member_encoder(const member *file, byte_array *bytes, error *err);
+
+struct member {
+    char *name;
+    member_encoder *encode;
+    const baked_scene *baked;
+    const bake_notes *notes;
+    const staging *stage;
+    uint32_t page;
+    const page_layer *layer;
+    error outcome;
+};
+
+typedef ARRAY(member) member_list;
+
 /* Takes over `value`. */
-static status json_write(staging *stage, const char *name, json_t *value, size_t indent, error *err)
+static void json_append(json_t *value, size_t indent, byte_array *bytes)
 {
-    char *dumped = json_dumps(value, JSON_INDENT(indent) | JSON_REAL_PRECISION(FLT_DECIMAL_DIG));
-    char *text = text_format("%s\n", dumped);
-    status result = staging_write(stage, name, text, strlen(text), err);
+    char *text = json_dumps(value, JSON_INDENT(indent) | JSON_REAL_PRECISION(FLT_DECIMAL_DIG));
+    byte_array_append(bytes, text, strlen(text));
+    ARRAY_PUSH(*bytes, '\n');
     free(text);
-    free(dumped);
     json_decref(value);
-    return result;
-}
-
-static status layer_write(staging *stage, const char *name, const float_image *light, uint32_t page,
-                          const page_layer *layer, const bake_notes *notes, error *err)
-{
-    float_image image = *light;
-    if (layer->layer != LAYER_STATIC) {
-        image.pixels = memory_zeroed((size_t)image.width * image.height, IMAGE_CHANNELS * sizeof(float));
-        notes->read_layer(notes->source, page, layer->layer, image.pixels);
-    }
-    byte_array bytes = {0};
-    status result = image_encode_exr(&image, layer->channels, &bytes, err);
-    if (result == STATUS_OK)
-        result = staging_write(stage, name, bytes.items, bytes.count, err);
-    ARRAY_FREE(bytes);
-    if (image.pixels != light->pixels)
-        free(image.pixels);
-    return result;
-}
-
-static status page_write(staging *stage, const baked_scene *baked, uint32_t page, const bake_notes *notes,
-                         json_t *manifest, error *err)
-{
-    const float_image *light = &baked->pages.items[page];
-    json_t *entry = json_pack("{si si ss?}", "width", (int)light->width, "height", (int)light->height,
-                              "group", baked->layout->pages.items[page].group);
-    json_push(manifest, "pages", entry);
-    for (const page_layer *layer = page_layers; layer < page_layers + COUNT_OF(page_layers); layer++) {
-        if (layer->output && !(scene_settings_of(baked->snapshot)->outputs & layer->output))
-            continue;
-        json_put(entry, layer->name, json_sprintf("%s-%u.exr", layer->name, page));
-        TRY(layer_write(stage, json_text_at(entry, layer->name), light, page, layer, notes, err));
-    }
-    return STATUS_OK;
 }
 
 /* A field that was not given, and has no value of its own then, is null. */
@@ -152,30 +134,109 @@ static json_t *manifest_begin(const baked_scene *baked, const bake_notes *notes)
     return manifest;
 }
 
-static status geometry_write(staging *stage, const baked_scene *baked, error *err)
+static status layer_encode(const member *file, byte_array *bytes, error *err)
 {
-    byte_array glb = {0};
-    blob *saved = layout_save(baked->layout);
-    status result = gltf_export(baked->snapshot, baked->layout, &glb, err);
-    if (result == STATUS_OK)
-        result = staging_write(stage, BAKE_SCENE_NAME, glb.items, glb.count, err);
-    if (result == STATUS_OK)
-        result = staging_write(stage, BAKE_LAYOUT_NAME, saved->data, saved->size, err);
-    blob_release(saved);
-    ARRAY_FREE(glb);
+    float_image image = file->baked->pages.items[file->page];
+    if (file->layer->layer == LAYER_STATIC)
+        return image_encode_exr(&image, file->layer->channels, bytes, err);
+    image.pixels = memory_zeroed((size_t)image.width * image.height, IMAGE_CHANNELS * sizeof(float));
+    file->notes->read_layer(file->notes->source, file->page, file->layer->layer, image.pixels);
+    status result = image_encode_exr(&image, file->layer->channels, bytes, err);
+    free(image.pixels);
     return result;
 }
 
-static status files_write(staging *stage, const baked_scene *baked, const bake_notes *notes, json_t *manifest,
-                          error *err)
+static status scene_encode(const member *file, byte_array *bytes, error *err)
 {
-    TRY(geometry_write(stage, baked, err));
-    for (uint32_t page = 0; page < baked->pages.count; page++)
-        TRY(page_write(stage, baked, page, notes, manifest, err));
-    TRY(json_write(stage, BAKE_PROBES_NAME, probes_describe(baked), 0, err));
-    TRY(staging_write(stage, "preview.png", notes->preview->items, notes->preview->count, err));
-    json_put(manifest, "files", json_copy(stage->files));
-    return json_write(stage, MANIFEST_NAME, json_incref(manifest), 1, err);
+    return gltf_export(file->baked->snapshot, file->baked->layout, bytes, err);
+}
+
+static status layout_encode(const member *file, byte_array *bytes, error *err)
+{
+    (void)err;
+    blob *saved = layout_save(file->baked->layout);
+    byte_array_append(bytes, saved->data, saved->size);
+    blob_release(saved);
+    return STATUS_OK;
+}
+
+static status probes_encode(const member *file, byte_array *bytes, error *err)
+{
+    (void)err;
+    json_append(probes_describe(file->baked), 0, bytes);
+    return STATUS_OK;
+}
+
+static status preview_encode(const member *file, byte_array *bytes, error *err)
+{
+    (void)err;
+    file->notes->draw_preview(file->baked, bytes);
+    return STATUS_OK;
+}
+
+/* Takes over `name`. */
+static void member_add(member_list *files, member file, char *name, member_encoder *encode)
+{
+    file.name = name;
+    file.encode = encode;
+    ARRAY_PUSH(*files, file);
+}
+
+/* Also describes the page in the manifest. */
+static void page_add(member_list *files, member file, json_t *manifest)
+{
+    const float_image *light = &file.baked->pages.items[file.page];
+    json_t *entry = json_pack("{si si ss?}", "width", (int)light->width, "height", (int)light->height,
+                              "group", file.baked->layout->pages.items[file.page].group);
+    json_push(manifest, "pages", entry);
+    for (file.layer = page_layers; file.layer < page_layers + COUNT_OF(page_layers); file.layer++) {
+        if (file.layer->output && !(scene_settings_of(file.baked->snapshot)->outputs & file.layer->output))
+            continue;
+        char *name = text_format("%s-%u.exr", file.layer->name, file.page);
+        json_put(entry, file.layer->name, json_string(name));
+        member_add(files, file, name, layer_encode);
+    }
+}
+
+static void member_write(void *files, size_t index)
+{
+    member *file = (member *)files + index;
+    byte_array bytes = {0};
+    status result = file->encode(file, &bytes, &file->outcome);
+    if (result == STATUS_OK)
+        result = staging_write(file->stage, file->name, bytes.items, bytes.count, &file->outcome);
+    file->outcome.code = result;
+    ARRAY_FREE(bytes);
+}
+
+static status files_write(const staging *stage, const baked_scene *baked, const bake_notes *notes,
+                          json_t *manifest, error *err)
+{
+    member_list files = {0};
+    member common = {.baked = baked, .notes = notes, .stage = stage};
+    member_add(&files, common, text_copy("preview.png"), preview_encode);
+    for (common.page = 0; common.page < baked->pages.count; common.page++)
+        page_add(&files, common, manifest);
+    member_add(&files, common, text_copy(BAKE_SCENE_NAME), scene_encode);
+    member_add(&files, common, text_copy(BAKE_LAYOUT_NAME), layout_encode);
+    member_add(&files, common, text_copy(BAKE_PROBES_NAME), probes_encode);
+    parallel_run(files.count, member_write, files.items);
+
+    status result = STATUS_OK;
+    for (member *file = files.items; file < files.items + files.count; file++) {
+        if (result == STATUS_OK && file->outcome.code != STATUS_OK)
+            result = (*err = file->outcome).code;
+        json_push(manifest, "files", json_string(file->name));
+        free(file->name);
+    }
+    ARRAY_FREE(files);
+    TRY(result);
+
+    byte_array text = {0};
+    json_append(json_incref(manifest), 1, &text);
+    result = staging_write(stage, MANIFEST_NAME, text.items, text.count, err);
+    ARRAY_FREE(text);
+    return result;
 }
 
 status bake_folder_write(const char *folder, const baked_scene *baked, const bake_notes *notes, error *err)

@@ -22,9 +22,10 @@ typedef struct baked_scene {
 
 void baked_scene_free(baked_scene *baked);
 
+/* Rounds without a call of the maths library, since whole pages pass through it. */
 static inline texel_state baked_texel_state(const float *texel)
 {
-    return (texel_state)lroundf(CLAMP(texel[3], 0, 1) * TEXEL_VALID);
+    return (texel_state)((int)(CLAMP(texel[3], 0, 1) * TEXEL_VALID * 2 + 1) / 2);
 }
 
 /* The irradiance shown as white: the setting, or else the 90th percentile of the lit texels' luminance. */

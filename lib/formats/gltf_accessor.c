@@ -40,30 +40,23 @@ static size_t element_size(const gltf_accessor *accessor)
 
 static double component_read(const gltf_accessor *accessor, size_t element, size_t component, bool normalized)
 {
-    union {
-        int8_t int8;
-        uint8_t uint8;
-        int16_t int16;
-        uint16_t uint16;
-        uint32_t uint32;
-        float real;
-    } value = {.uint32 = 0};
-    size_t size = component_size(accessor->component);
-    memcpy(&value, accessor->data + element * accessor->stride + component * size, size);
+    const uint8_t *bytes = accessor->data + element * accessor->stride;
+#define COMPONENT(type) (*(type *)memcpy(&(type){0}, bytes + component * sizeof(type), sizeof(type)))
     switch (accessor->component) {
     case GLTF_BYTE:
-        return normalized ? MAX(value.int8 / (double)INT8_MAX, -1) : value.int8;
+        return normalized ? MAX(COMPONENT(int8_t) / (double)INT8_MAX, -1) : COMPONENT(int8_t);
     case GLTF_UNSIGNED_BYTE:
-        return normalized ? value.uint8 / (double)UINT8_MAX : value.uint8;
+        return normalized ? COMPONENT(uint8_t) / (double)UINT8_MAX : COMPONENT(uint8_t);
     case GLTF_SHORT:
-        return normalized ? MAX(value.int16 / (double)INT16_MAX, -1) : value.int16;
+        return normalized ? MAX(COMPONENT(int16_t) / (double)INT16_MAX, -1) : COMPONENT(int16_t);
     case GLTF_UNSIGNED_SHORT:
-        return normalized ? value.uint16 / (double)UINT16_MAX : value.uint16;
+        return normalized ? COMPONENT(uint16_t) / (double)UINT16_MAX : COMPONENT(uint16_t);
     case GLTF_UNSIGNED_INT:
-        return value.uint32;
+        return COMPONENT(uint32_t);
     default:
-        return value.real;
+        return COMPONENT(float);
     }
+#undef COMPONENT
 }
 
 void gltf_accessor_floats(const gltf_accessor *accessor, size_t element, float *values, size_t width)

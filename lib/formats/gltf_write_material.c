@@ -31,7 +31,8 @@ static byte_array png_of(const scene_image *image)
         }
     }
     byte_array bytes = {0};
-    image_encode_png(converted ? converted : image->pixels->data, image->width, image->height, &bytes);
+    image_encode_png(converted ? converted : image->pixels->data, image->width, image->height, IMAGE_CHANNELS,
+                     &bytes);
     free(converted);
     return bytes;
 }

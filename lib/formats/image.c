@@ -175,9 +175,9 @@ static void png_append(void *bytes, void *data, int size)
     byte_array_append(bytes, data, (size_t)size);
 }
 
-void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, byte_array *bytes)
+void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, int channels, byte_array *bytes)
 {
-    stbi_write_png_to_func(png_append, bytes, (int)width, (int)height, IMAGE_CHANNELS, pixels, 0);
+    stbi_write_png_to_func(png_append, bytes, (int)width, (int)height, channels, pixels, 0);
 }
 
 status image_encode_exr(const float_image *image, const char *names, byte_array *bytes, error *err)

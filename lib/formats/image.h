@@ -21,8 +21,9 @@ enum {
 status image_decode(const uint8_t *bytes, size_t size, scene_image *image, error *err);
 status image_read(const char *path, scene_image *image, error *err);
 
-/* The encoders append to `bytes`. A PNG is made from RGBA bytes. */
-void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, byte_array *bytes);
+/* The encoders append to `bytes`. A PNG is made from RGB or RGBA bytes. */
+void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, int channels,
+                      byte_array *bytes);
 /* Writes a run of the channels "RGBA", such as "RGB", as half floats unless a value is too large for them. */
 status image_encode_exr(const float_image *image, const char *names, byte_array *bytes, error *err);
 /* A file of one channel fills all four. The caller frees the pixels. */

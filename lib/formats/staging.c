@@ -106,7 +106,6 @@ static int folder_make(const char *path)
 status staging_begin(const char *destination, staging *stage, error *err)
 {
     stage->destination = destination_resolve(destination);
-    stage->files = json_array();
     char *parent = path_folder(stage->destination);
     char *pattern = path_join(parent, ".lumel-XXXXXX");
     int cause = folder_make(parent);
@@ -125,12 +124,11 @@ status staging_begin(const char *destination, staging *stage, error *err)
     return cause < 0 ? refuse(destination, cause, err) : STATUS_OK;
 }
 
-status staging_write(staging *stage, const char *name, const void *data, size_t size, error *err)
+status staging_write(const staging *stage, const char *name, const void *data, size_t size, error *err)
 {
     char *path = path_join(stage->folder, name);
     status result = file_write(path, data, size, err);
     free(path);
-    json_array_append_new(stage->files, json_string(name));
     return result == STATUS_OK ? result : error_wrap(err, "%s is unchanged", stage->destination);
 }
 
@@ -177,5 +175,4 @@ void staging_end(staging *stage)
     free(stage->destination);
     free(stage->workspace);
     free(stage->folder);
-    json_decref(stage->files);
 }

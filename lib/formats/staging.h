@@ -11,7 +11,6 @@ typedef struct staging {
     char *destination;
     char *workspace; /* a hidden sibling of the destination */
     char *folder;    /* inside the workspace */
-    json_t *files;   /* the names written so far */
 } staging;
 
 /* Refuses a destination that cannot be written, or that holds anything but an earlier bake. */
@@ -19,7 +18,7 @@ status staging_check(const char *destination, error *err);
 
 /* Fills a zeroed stage, which is to be ended even after a failure. Creates missing parent folders. */
 status staging_begin(const char *destination, staging *stage, error *err);
-status staging_write(staging *stage, const char *name, const void *data, size_t size, error *err);
+status staging_write(const staging *stage, const char *name, const void *data, size_t size, error *err);
 status staging_publish(staging *stage, error *err);
 /* Deletes whatever was not published, and whatever was replaced. */
 void staging_end(staging *stage);

@@ -52,6 +52,20 @@ static projected point_project(const frame *view, vec3 point)
                        depth};
 }
 
+bool frame_may_show(const frame *view, box bounds)
+{
+    unsigned sides = ~0U; /* those that every corner is beyond */
+    for (int corner = 0; corner < 1 << 3; corner++) {
+        vec3 place;
+        for (int axis = 0; axis < 3; axis++)
+            place.axis[axis] = (corner >> axis & 1 ? bounds.high : bounds.low).axis[axis];
+        projected point = point_project(view, place);
+        sides &= (point.x < -point.depth) | (point.x > point.depth * view->width) << 1 |
+                 (point.y < -point.depth) << 2 | (point.y > point.depth * view->height) << 3;
+    }
+    return sides == 0;
+}
+
 /* The whole numbers from `low` to `high` that lie below `size`; false if there are none. */
 static bool range_cover(double low, double high, uint32_t size, uint32_t *first, uint32_t *end)
 {
@@ -88,7 +102,8 @@ bool frame_project(const frame *view, const vec3 corners[3], frame_triangle *tri
     projected points[3];
     for (int i = 0; i < 3; i++)
         points[i] = point_project(view, corners[i]);
-    bool covers = triangle_cover(view, points, triangle);
+    if (!triangle_cover(view, points, triangle))
+        return false;
     for (int i = 0; i < 3; i++) {
         projected a = points[(i + 1) % 3];
         projected b = points[(i + 2) % 3];
@@ -103,7 +118,7 @@ bool frame_project(const frame *view, const vec3 corners[3], frame_triangle *tri
     for (int i = 0; volume < 0 && i < 3; i++)
         for (int k = 0; k < 3; k++)
             triangle->edges[i][k] = -triangle->edges[i][k];
-    return covers && triangle->volume > 0;
+    return triangle->volume > 0;
 }
 
 vec3 frame_weights(const frame_triangle *triangle, uint32_t x, uint32_t y)

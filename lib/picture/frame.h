@@ -48,6 +48,8 @@ void frame_aim(frame *view, picture_camera camera);
 /* The direction of a sample, with depth 1. */
 vec3 frame_direction(const frame *view, uint32_t x, uint32_t y);
 
+/* False if the box is wholly beyond one side of the view. */
+bool frame_may_show(const frame *view, box bounds);
 /* False if the triangle covers no sample. */
 bool frame_project(const frame *view, const vec3 corners[3], frame_triangle *triangle);
 /* The weights of the triangle's corners at a sample. */

@@ -39,8 +39,7 @@ static vec3 triangle_nearest(const vec3 corners[3])
 static void object_search(const lit_object *object, vec3 place, vec3 normal, surface_point *nearest,
                           float *distance)
 {
-    box bounds = affine_box(&object->object->transform, object->mesh->bounds);
-    if (!object->placed || !box_overlaps(box_grow(bounds, *distance), (box){place, place}))
+    if (!object->placed || !box_overlaps(box_grow(object->bounds, *distance), (box){place, place}))
         return;
     for (uint32_t triangle = 0; triangle < object->mesh->triangle_count; triangle++) {
         affine span = {0};

@@ -1,5 +1,6 @@
 #include "picture/picture.h"
 
+#include "base/parallel.h"
 #include "formats/color.h"
 #include "picture/shading.h"
 #include "picture/viewpoint.h"
@@ -8,16 +9,25 @@ enum {
     DEFAULT_WIDTH = 960,
     DEFAULT_HEIGHT = 540,
     ATLAS_SIDE = 1024,
-    ATLAS_GAP = 8,       /* texels between pages */
-    SAMPLES_ACROSS = 2,  /* a pixel */
-    METERING_STRIDE = 13 /* samples */
+    ATLAS_GAP = 8,        /* texels between pages */
+    SAMPLES_ACROSS = 2,   /* a pixel */
+    METERING_STRIDE = 13, /* samples */
+    PIXEL_CHANNELS = 3,
+    ENCODING_STEPS = 8192, /* of linear light; one is under half a step of sRGB */
 };
 
 /* Where white was not given, a view is brightened until its own white is at least this share of it. */
 #define DARKEST_VIEW 0.6F
 #define PROBE_RADIUS_SHARE 0.13F /* of the distance between probes */
 
+typedef struct canvas {
+    uint32_t width, height;
+    uint8_t *pixels;
+    uint8_t encoded[ENCODING_STEPS];
+} canvas;
+
 typedef struct painter {
+    canvas *output;
     shader paint;
     frame view;
     /* The triangle that was shaded last, since neighbouring samples mostly share it. */
@@ -37,6 +47,8 @@ static bool sample_is_covered(const frame_triangle *shape, uint32_t x, uint32_t 
 static void object_draw(painter *artist, uint32_t owner)
 {
     const lit_object *object = &artist->paint.lit->objects.items[owner];
+    if (!frame_may_show(&artist->view, object->bounds))
+        return;
     for (uint32_t index = 0; index < object->mesh->triangle_count; index++) {
         vec3 corners[3];
         lit_triangle(object, index, corners);
@@ -143,11 +155,20 @@ static float view_white(painter *artist)
     return white;
 }
 
-static void pixel_store(uint8_t *pixels, size_t index, vec3 color)
+static void canvas_store(canvas *output, uint32_t column, uint32_t row, vec3 color)
 {
-    for (int channel = 0; channel < 3; channel++)
-        pixels[index * IMAGE_CHANNELS + (size_t)channel] = srgb_encode(color.axis[channel]);
-    pixels[index * IMAGE_CHANNELS + 3] = UINT8_MAX;
+    uint8_t *pixel = output->pixels + ((size_t)row * output->width + column) * PIXEL_CHANNELS;
+    for (int channel = 0; channel < PIXEL_CHANNELS; channel++) {
+        float step = color.axis[channel] * ENCODING_STEPS;
+        pixel[channel] = output->encoded[step > 0 ? (size_t)MIN(step, ENCODING_STEPS - 1) : 0];
+    }
+}
+
+static void row_shade(void *context, size_t row)
+{
+    painter artist = *(const painter *)context;
+    for (uint32_t column = 0; column < artist.output->width; column++)
+        canvas_store(artist.output, column, (uint32_t)row, pixel_shade(&artist, column, (uint32_t)row));
 }
 
 static picture_camera camera_settle(const lit_scene *lit, picture_options *options)
@@ -166,11 +187,10 @@ static picture_camera camera_settle(const lit_scene *lit, picture_options *optio
     return picture_camera_aim(options->eye, options->target, options->field);
 }
 
-static void scene_paint(const baked_scene *baked, picture_options *options, bool may_brighten,
-                        uint8_t *pixels)
+static void scene_paint(const baked_scene *baked, picture_options *options, bool may_brighten, canvas *output)
 {
     lit_scene lit = lit_scene_make(baked);
-    painter artist = {shader_make(&lit, options->view),
+    painter artist = {output, shader_make(&lit, options->view),
                       .view =
                           frame_create(options->width * SAMPLES_ACROSS, options->height * SAMPLES_ACROSS)};
     frame_aim(&artist.view, camera_settle(&lit, options));
@@ -183,9 +203,7 @@ static void scene_paint(const baked_scene *baked, picture_options *options, bool
     for (uint32_t i = 0; options->view == PICTURE_PROBES && i < lit.grids.count; i++)
         grid_draw(&artist, i);
 
-    for (uint32_t row = 0; row < options->height; row++)
-        for (uint32_t column = 0; column < options->width; column++)
-            pixel_store(pixels, (size_t)row * options->width + column, pixel_shade(&artist, column, row));
+    parallel_run(output->height, row_shade, &artist);
     frame_free(&artist.view);
     lit_scene_free(&lit);
 }
@@ -225,7 +243,7 @@ static vec3 sheet_color(const baked_scene *baked, const page_sheet *sheet, vec2 
     return vec3_min(vec3_scale(vec3_make(texel[0], texel[1], texel[2]), 1 / white), vec3_splat(1));
 }
 
-static void atlas_paint(const baked_scene *baked, const picture_options *options, uint8_t *pixels)
+static void atlas_paint(const baked_scene *baked, const picture_options *options, canvas *output)
 {
     page_sheet sheet = sheet_arrange(baked);
     float step = MAX(sheet.size.x / (float)options->width, sheet.size.y / (float)options->height);
@@ -238,8 +256,7 @@ static void atlas_paint(const baked_scene *baked, const picture_options *options
                               ((float)row + ((float)cell.quot + 0.5F) / SAMPLES_ACROSS) * step};
                 sum = vec3_add(sum, sheet_color(baked, &sheet, place, options->white));
             }
-            pixel_store(pixels, (size_t)row * options->width + column,
-                        vec3_scale(sum, 1.0F / (SAMPLES_ACROSS * SAMPLES_ACROSS)));
+            canvas_store(output, column, row, vec3_scale(sum, 1.0F / (SAMPLES_ACROSS * SAMPLES_ACROSS)));
         }
     }
 }
@@ -268,11 +285,14 @@ void picture_draw(const baked_scene *baked, picture_options *options, byte_array
     if (options->white == 0)
         options->white = 1;
 
-    uint8_t *pixels = memory_zeroed((size_t)options->width * options->height, IMAGE_CHANNELS);
+    canvas output = {options->width, options->height,
+                     .pixels = memory_zeroed((size_t)options->width * options->height, PIXEL_CHANNELS)};
+    for (size_t i = 0; i < ENCODING_STEPS; i++)
+        output.encoded[i] = srgb_encode(((float)i + 0.5F) / ENCODING_STEPS);
     if (options->view == PICTURE_ATLAS)
-        atlas_paint(baked, options, pixels);
+        atlas_paint(baked, options, &output);
     else
-        scene_paint(baked, options, !is_white_given, pixels);
-    image_encode_png(pixels, options->width, options->height, png);
-    free(pixels);
+        scene_paint(baked, options, !is_white_given, &output);
+    image_encode_png(output.pixels, output.width, output.height, PIXEL_CHANNELS, png);
+    free(output.pixels);
 }

@@ -37,9 +37,10 @@ lit_scene lit_scene_make(const baked_scene *baked)
         if (!object || object->lod_of)
             continue;
         const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, object->mesh);
-        ARRAY_PUSH(lit.objects, (lit_object){object, mesh, places.items[slot],
+        box bounds = affine_box(&object->transform, mesh->bounds);
+        ARRAY_PUSH(lit.objects, (lit_object){object, mesh, places.items[slot], bounds,
                                              affine_determinant(&object->transform) < 0});
-        lit.bounds = box_union(lit.bounds, affine_box(&object->transform, mesh->bounds));
+        lit.bounds = box_union(lit.bounds, bounds);
     }
     for (size_t i = 0; i < baked->grids.count; i++)
         ARRAY_PUSH(lit.grids, grid_for_runtime(&baked->grids.items[i]));

@@ -8,6 +8,7 @@ typedef struct lit_object {
     const scene_object *object;
     const scene_mesh *mesh;
     const layout_object *placed; /* NULL if it has no light map */
+    box bounds;
     bool is_mirrored;
 } lit_object;
 

@@ -71,11 +71,16 @@ static scout_triangle triangle_describe(const lit_scene *lit, const lit_object *
 static void triangles_gather(scout *search, const lit_scene *lit, float white)
 {
     size_t counts[AREA_CLASSES] = {0};
+    int *largest = NEW(int, lit->objects.count); /* each object's class */
     vec3 corners[3];
-    for (const lit_object *object = lit->objects.items; object < lit->objects.items + lit->objects.count;
-         object++)
-        for (uint32_t i = 0; i < object->mesh->triangle_count; i++)
-            counts[area_class(lit_triangle(object, i, corners))]++;
+    for (size_t owner = 0; owner < lit->objects.count; owner++) {
+        const lit_object *object = &lit->objects.items[owner];
+        for (uint32_t i = 0; i < object->mesh->triangle_count; i++) {
+            int size = area_class(lit_triangle(object, i, corners));
+            largest[owner] = MAX(largest[owner], size);
+            counts[size]++;
+        }
+    }
     size_t room = SCOUT_TRIANGLES;
     int last = AREA_CLASSES - 1;
     for (; last > 1 && counts[last] < room; last--)
@@ -83,14 +88,15 @@ static void triangles_gather(scout *search, const lit_scene *lit, float white)
 
     size_t stride = counts[last] / room + 1;
     size_t seen = 0;
-    for (const lit_object *object = lit->objects.items; object < lit->objects.items + lit->objects.count;
-         object++) {
-        for (uint32_t i = 0; i < object->mesh->triangle_count; i++) {
+    for (size_t owner = 0; owner < lit->objects.count; owner++) {
+        const lit_object *object = &lit->objects.items[owner];
+        for (uint32_t i = 0; largest[owner] >= last && i < object->mesh->triangle_count; i++) {
             int size = area_class(lit_triangle(object, i, corners));
             if (size > last || (size == last && seen++ % stride == 0))
                 ARRAY_PUSH(search->triangles, triangle_describe(lit, object, i, white));
         }
     }
+    free(largest);
 }
 
 /* From outside, the backs of single-sided faces are cut away, as in the picture. From within, to see one

@@ -40,7 +40,7 @@ static byte_array file_of(file_kind kind)
     else if (kind == FILE_EXR)
         image_encode_exr(&(float_image){WIDTH, HEIGHT, floats}, "RGB", &file, &(error){0});
     else
-        image_encode_png(bytes, WIDTH, HEIGHT, &file);
+        image_encode_png(bytes, WIDTH, HEIGHT, IMAGE_CHANNELS, &file);
     return file;
 }
 
