@@ -87,7 +87,7 @@ START_TEST(every_numeric_type_is_a_number)
     assert_ok(message_parse(BYTES(bytes), &parsed, &err), err);
     float numbers[4];
     ck_assert(value_floats(&parsed.root, numbers, 4));
-    ck_assert_mem_eq(numbers, ((float[]){2, -2, 0.5F, 0.25F}), sizeof numbers);
+    ck_assert(numbers[0] == 2 && numbers[1] == -2 && numbers[2] == 0.5F && numbers[3] == 0.25F);
     message_free(&parsed);
 }
 END_TEST
