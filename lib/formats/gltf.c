@@ -67,7 +67,7 @@ static void ids_assign(gltf_asset *asset, scene_kind kind)
     ARRAY_RESIZE(*ids, gltf_count(&asset->document, array));
     json_t *taken = json_object();
     for (size_t step = 0; step < 2 * ids->count; step++) {
-        size_t index = step % ids->count;
+        size_t index = step < ids->count ? step : step - ids->count;
         const json_t *element = gltf_element(&asset->document, array, index);
         const char *name =
             json_text_at(element, kind == SCENE_OBJECT && json_at(element, ID_EXTRA) ? ID_EXTRA : "name");
@@ -207,7 +207,7 @@ static void lods_link(gltf_reader *reader)
     const text_array *ids = &reader->asset->ids[SCENE_OBJECT];
     json_t *full_details = json_object();
     for (size_t step = 0; step < 2 * ids->count; step++) {
-        size_t index = step % ids->count;
+        size_t index = step < ids->count ? step : step - ids->count;
         const json_t *node = gltf_element(reader->document, "nodes", index);
         if (!ids->items[index] || !json_at(node, "name") || json_at(node, "extras/lumel_lod_of"))
             continue;

@@ -129,6 +129,8 @@ static vertex_split vertices_split(const index_array *corners, size_t vertex_cou
     index_array earlier = {0};                      /* for each new vertex, the copy before it */
     uint32_t *latest = NEW(uint32_t, vertex_count); /* for each old vertex, 1 + its latest copy */
     layout_size size = unwrap->pieces[piece];
+    ARRAY_RESERVE(split.uvs, vertex_count);
+    ARRAY_RESERVE(earlier, vertex_count);
     for (size_t corner = 0; corner < corners->count; corner++) {
         if (unwrap->triangle_pieces[first + corner / 3] != piece)
             continue;
