@@ -175,21 +175,23 @@ def test_scenes_do_not_touch_each_other(yard):
     assert not yard.poll()["tiles"]
 
 
-@pytest.mark.parametrize("seen, unseen", [("west", "east"), ("east", "west")])
-def test_what_the_camera_sees_is_finished_first(link, seen, unseen):
+def test_what_the_camera_sees_is_refined_first(link):
+    """Neither place can ever be finished, so work goes only where the camera is."""
     places = {"west": -20, "east": 20}
     with Remote(link, "camera") as scene:
-        scene.ask("camera", position=[places[seen], 5, 0], direction=[0, -1, 0], field=1.2)
-        scene.edit(QUAD, {"op": "settings.set", "density": 32, "samples": 256},
+        scene.edit(QUAD, ENDLESS, {"op": "settings.set", "density": 16, "denoise": False},
                    {"op": "environment.set", "color": [1, 1, 1]}, *[
                        {"op": "object.set", "id": name + part, "mesh": "quad", "group": name,
                         "translation": [x + shift, shift, 0]}
                        for name, x in places.items() for part, shift in [("", 0), (" roof", 0.5)]])
-        scene.wait()
-        # A new client gets the tiles in the order of their last change.
-        order = [tile["page"] for tile in Remote(link, scene.name).poll()["tiles"]]
-        rank = {name: np.mean(np.flatnonzero(np.equal(order, scene.rectangle(name)[0]))) for name in places}
-        assert rank[seen] < rank[unseen]
+        scene.wait("preview")
+        for name, x in places.items():
+            scene.ask("camera", position=[x, 5, 0], direction=[0, -1, 0], field=1.2)
+            wanted, changes = {scene.rectangle(name)[0]}, []
+            while changes[-2:] != [wanted, wanted]:
+                pages = {tile["page"] for tile in scene.poll(wait_ms=1000)["tiles"]}
+                changes += [pages] if pages else []
+                assert len(changes) < 12, changes
 
 
 def test_an_edit_leaves_every_other_rectangle_and_unwrap_alone(yard):
