@@ -8,25 +8,25 @@
 #endif
 
 /* Finds the closest hit. */
-static inline void embree_intersect(RTCScene scene, struct RTCRayHit *query)
+static inline void embree_intersect(RTCScene world, struct RTCRayHit *query)
 {
 #if RTC_VERSION_MAJOR >= 4
-    rtcIntersect1(scene, query, NULL);
+    rtcIntersect1(world, query, NULL);
 #else
     struct RTCIntersectContext context;
     rtcInitIntersectContext(&context);
-    rtcIntersect1(scene, &context, query);
+    rtcIntersect1(world, &context, query);
 #endif
 }
 
 /* Makes `ray->tfar` negative if anything is in the way. */
-static inline void embree_occluded(RTCScene scene, struct RTCRay *ray)
+static inline void embree_occluded(RTCScene world, struct RTCRay *ray)
 {
 #if RTC_VERSION_MAJOR >= 4
-    rtcOccluded1(scene, ray, NULL);
+    rtcOccluded1(world, ray, NULL);
 #else
     struct RTCIntersectContext context;
     rtcInitIntersectContext(&context);
-    rtcOccluded1(scene, &context, ray);
+    rtcOccluded1(world, &context, ray);
 #endif
 }
