@@ -78,7 +78,6 @@ static lumel_status build_room(lumel_session *session, lumel_error *failure)
     lumel_transaction *edits = lumel_transaction_create();
     lumel_edit(edits, "settings.set", NULL);
     lumel_set_number(edits, "density", 16);
-    lumel_set_number(edits, "samples", 32);
     add_material(edits, "plaster", 0.75F, 0.75F, 0.73F);
     add_material(edits, "wood", 0.55F, 0.42F, 0.3F);
     add_material(edits, "teal", 0.12F, 0.5F, 0.5F);

@@ -1,7 +1,5 @@
 #include "formats/baked.h"
 
-#define WHITE_PERCENTILE 0.9
-
 /* So many texels, evenly spread, measure a percentile well. */
 enum {
     WHITE_SAMPLES = 50000
@@ -27,16 +25,17 @@ static int floats_compare(const void *a, const void *b)
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-float white_of_luminances(float_array *luminances)
+float luminances_percentile(float_array *luminances, double share)
 {
     size_t lit = 0;
     for (size_t i = 0; i < luminances->count; i++)
         if (luminances->items[i] > 0 && isfinite(luminances->items[i]))
             luminances->items[lit++] = luminances->items[i];
+    luminances->count = lit;
     if (lit == 0)
         return 0;
     qsort(luminances->items, lit, sizeof(float), floats_compare);
-    return luminances->items[(size_t)(WHITE_PERCENTILE * (double)lit)];
+    return luminances->items[(size_t)(share * (double)lit)];
 }
 
 float baked_white(const baked_scene *baked)
@@ -57,7 +56,7 @@ float baked_white(const baked_scene *baked)
                 ARRAY_PUSH(luminances, vec3_luminance(vec3_make(texel[0], texel[1], texel[2])));
         }
     }
-    float white = white_of_luminances(&luminances);
+    float white = luminances_percentile(&luminances, WHITE_PERCENTILE);
     ARRAY_FREE(luminances);
     return white;
 }

@@ -6,6 +6,8 @@
 #include "formats/image.h"
 #include "scene/scene.h"
 
+#define WHITE_PERCENTILE 0.9
+
 typedef struct baked_grid {
     scene_grid *grid;
     bake_probe *probes;
@@ -30,5 +32,5 @@ static inline texel_state baked_texel_state(const float *texel)
 
 /* The irradiance shown as white: the setting, or else the 90th percentile of the lit texels' luminance. */
 float baked_white(const baked_scene *baked);
-/* That percentile of the positive values among some luminances, which it reorders; 0 if there are none. */
-float white_of_luminances(float_array *luminances);
+/* The value that `share` of the positive luminances lie below, or 0. Sorts those, and drops the others. */
+float luminances_percentile(float_array *luminances, double share);

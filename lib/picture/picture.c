@@ -16,8 +16,10 @@ enum {
     ENCODING_STEPS = 8192, /* of linear light; one is under half a step of sRGB */
 };
 
-/* Where white was not given, a view is brightened until its own white is at least this share of it. */
-#define DARKEST_VIEW 0.6F
+/* Where white was not given, a view is brightened until its own white and its median reach these shares. */
+#define DARKEST_WHITE 0.6F
+#define DARKEST_MEDIAN 0.25F
+#define MOST_OVEREXPOSURE 4      /* of its own white, for the median's sake */
 #define PROBE_RADIUS_SHARE 0.13F /* of the distance between probes */
 
 typedef struct canvas {
@@ -150,9 +152,10 @@ static float view_white(painter *artist)
             if (sample_at(artist, x, y).owner < artist->paint.lit->objects.count)
                 ARRAY_PUSH(luminances,
                            vec3_luminance(lit_irradiance(artist->paint.lit, sample_locate(artist, x, y))));
-    float white = white_of_luminances(&luminances);
+    float white = luminances_percentile(&luminances, WHITE_PERCENTILE);
+    float median = luminances_percentile(&luminances, 0.5);
     ARRAY_FREE(luminances);
-    return white;
+    return CLAMP(median / DARKEST_MEDIAN, white / MOST_OVEREXPOSURE, white / DARKEST_WHITE);
 }
 
 static void canvas_store(canvas *output, uint32_t column, uint32_t row, vec3 color)
@@ -187,7 +190,7 @@ static picture_camera camera_settle(const lit_scene *lit, picture_options *optio
     return picture_camera_aim(options->eye, options->target, options->field);
 }
 
-static void scene_paint(const baked_scene *baked, picture_options *options, bool may_brighten, canvas *output)
+static void scene_paint(const baked_scene *baked, picture_options *options, bool may_expose, canvas *output)
 {
     lit_scene lit = lit_scene_make(baked);
     painter artist = {output, shader_make(&lit, options->view),
@@ -196,9 +199,9 @@ static void scene_paint(const baked_scene *baked, picture_options *options, bool
     frame_aim(&artist.view, camera_settle(&lit, options));
     for (uint32_t i = 0; i < lit.objects.count; i++)
         object_draw(&artist, i);
-    float seen_white = may_brighten ? view_white(&artist) : 0;
-    if (seen_white > 0)
-        options->white = MIN(options->white, seen_white / DARKEST_VIEW);
+    float seen_white = may_expose ? view_white(&artist) : 0;
+    if (seen_white > 0) /* bare light has no albedo to dim it, and may need darkening too */
+        options->white = options->view == PICTURE_LIGHT ? seen_white : MIN(options->white, seen_white);
     artist.paint.white = options->white;
     for (uint32_t i = 0; options->view == PICTURE_PROBES && i < lit.grids.count; i++)
         grid_draw(&artist, i);

@@ -8,6 +8,9 @@
 #define SHOULDER 0.7F
 /* How much of the view clear glass still blocks, so that it can be seen. */
 #define GLASS_OPACITY 0.25F
+/* False colours keep a trace of the light, to show the shapes: this much of them is lost in the dark. */
+#define FALSE_COLOR_SHADOW 0.75F
+#define HALF_SHADOW_LIGHT 0.4F /* of white */
 #define CHECKER_CONTRAST 0.6F
 #define BACKDROP vec3_make(0.016F, 0.018F, 0.023F)
 #define UNLIT_GREY 0.35F
@@ -172,11 +175,13 @@ static vec3 false_color(const shader *paint, const shaded_triangle *triangle, su
 vec3 shade_surface(const shader *paint, const shaded_triangle *triangle, vec3 weights)
 {
     surface_point point = {triangle->object, triangle->index, weights};
-    if (paint->view == PICTURE_DENSITY || paint->view == PICTURE_VALIDITY)
-        return vec3_scale(false_color(paint, triangle, point), relief(triangle));
     bool has_light = point.object->placed || paint->lit->grids.count > 0;
     vec3 light = has_light ? vec3_scale(lit_irradiance(paint->lit, point), 1 / paint->white)
                            : vec3_splat(UNLIT_GREY * relief(triangle));
+    if (paint->view == PICTURE_DENSITY || paint->view == PICTURE_VALIDITY) {
+        float shadow = FALSE_COLOR_SHADOW / (1 + vec3_luminance(light) / HALF_SHADOW_LIGHT);
+        return vec3_scale(false_color(paint, triangle, point), relief(triangle) * (1 - shadow));
+    }
     if (paint->view == PICTURE_LIGHT)
         return light;
     const scene_material *material = triangle->material;

@@ -1,20 +1,24 @@
 /* Cameras around the scene, and cameras that stand on its floors, each take a thumbnail of its largest
- * triangles. The one that sees the most different lit faces, evenly and not from too close, wins. */
+ * triangles. The one that sees the most different lit faces and tones, evenly and not from too close, wins.
+ */
 #include "picture/viewpoint.h"
 
 enum {
     SCOUT_TRIANGLES = 3000,
     SCOUT_HEIGHT = 18,
+    OUTLINE_STRIDE = 61, /* triangles */
     HEADINGS = 8,
-    STANDPOINTS = 24,
+    STANDPOINTS = 20,
+    STROLL_ROUNDS = 10,
     FACE_CLASSES = 509,
+    OCTAVES_A_TONE = 2, /* the sunlit part of a face counts as another face */
     AREA_CLASSES = 256, /* powers of two */
     PLANE_STEPS = 64,   /* across the scene; parallel faces closer than one step are the same face */
 };
 
 #define OUTSIDE_FIELD 0.7F
-#define OUTSIDE_MARGIN 1.06F
-#define OUTSIDE_PREFERENCE 1.25F
+#define OUTSIDE_MARGIN 1.12F
+#define OUTSIDE_PREFERENCE 1.5F
 #define EYE_HEIGHT 1.6F       /* metres */
 #define EYE_HEIGHT_SHARE 0.5F /* of a lower scene's height */
 #define EYE_PITCH 0.14F
@@ -25,20 +29,28 @@ enum {
 
 typedef struct scout_triangle {
     vec3 corners[3];
-    float floor_area; /* 0 unless one can stand on it */
-    float brightness; /* from 0 for black to nearly 1 */
-    uint32_t face;    /* shared by triangles that look like one surface */
-    bool is_mirrored, is_double_sided;
+    surface_point middle;
+    frame_triangle shape; /* in the latest thumbnail */
+    float floor_area;     /* 0 unless one can stand on it */
+    uint32_t face;        /* shared by triangles that look like one surface */
+    bool is_double_sided;
 } scout_triangle;
 
 typedef struct scout {
+    const lit_scene *lit;
+    float white;
     ARRAY(scout_triangle) triangles;
     frame thumbnail;
-    box bounds;
+    ARRAY(vec3) outline; /* the corners of those, and a few of all the others */
     float eye_height;
-    picture_camera best;
-    float best_score;
 } scout;
+
+/* Where someone stands in the scene, and how good the view is from there. */
+typedef struct stance {
+    vec3 eye;
+    float heading;
+    float score;
+} stance;
 
 static int area_class(vec3 normal)
 {
@@ -46,16 +58,29 @@ static int area_class(vec3 normal)
     return size > 0 && isfinite(size) ? CLAMP(ilogbf(size) + AREA_CLASSES / 2, 1, AREA_CLASSES - 1) : 0;
 }
 
-static scout_triangle triangle_describe(const lit_scene *lit, const lit_object *object, uint32_t index,
-                                        float white)
+/* As a share of white. */
+static float light_at(const scout *search, surface_point point)
 {
+    float light = vec3_luminance(lit_irradiance(search->lit, point)) / search->white;
+    return light > 0 && isfinite(light) ? light : 0;
+}
+
+/* From 0 for black to nearly 1. */
+static float brightness_of(float light)
+{
+    return light / (light + DARK);
+}
+
+static scout_triangle triangle_describe(const scout *search, const lit_object *object, uint32_t index)
+{
+    const lit_scene *lit = search->lit;
     const scene_material *material = lit_material(lit, object, index);
-    scout_triangle triangle = {.is_mirrored = object->is_mirrored, .is_double_sided = material->double_sided};
+    scout_triangle triangle = {.middle = {object, index, vec3_splat(1.0F / 3)},
+                               .is_double_sided = material->double_sided};
     vec3 cross = lit_triangle(object, index, triangle.corners);
     vec3 normal = vec3_normalize(cross);
-    float light = vec3_luminance(lit_irradiance(lit, (surface_point){object, index, vec3_splat(1.0F / 3)}));
-    triangle.brightness = light > 0 ? light / (light + DARK * white) : 0;
-    triangle.floor_area = normal.y > FLOOR_COSINE ? vec3_length(cross) * triangle.brightness : 0;
+    if (normal.y > FLOOR_COSINE)
+        triangle.floor_area = vec3_length(cross) * brightness_of(light_at(search, triangle.middle));
 
     vec3 facing = vec3_make(roundf(normal.x), roundf(normal.y), roundf(normal.z));
     float depth = vec3_dot(facing, vec3_subtract(triangle.corners[0], lit->bounds.low));
@@ -68,8 +93,9 @@ static scout_triangle triangle_describe(const lit_scene *lit, const lit_object *
 }
 
 /* Takes whole classes of size, the largest first, and an even spread of the class that no longer fits. */
-static void triangles_gather(scout *search, const lit_scene *lit, float white)
+static void triangles_gather(scout *search)
 {
+    const lit_scene *lit = search->lit;
     size_t counts[AREA_CLASSES] = {0};
     int *largest = NEW(int, lit->objects.count); /* each object's class */
     vec3 corners[3];
@@ -79,6 +105,8 @@ static void triangles_gather(scout *search, const lit_scene *lit, float white)
             int size = area_class(lit_triangle(object, i, corners));
             largest[owner] = MAX(largest[owner], size);
             counts[size]++;
+            if (i % OUTLINE_STRIDE == 0)
+                ARRAY_PUSH(search->outline, corners[0]);
         }
     }
     size_t room = SCOUT_TRIANGLES;
@@ -93,10 +121,12 @@ static void triangles_gather(scout *search, const lit_scene *lit, float white)
         for (uint32_t i = 0; largest[owner] >= last && i < object->mesh->triangle_count; i++) {
             int size = area_class(lit_triangle(object, i, corners));
             if (size > last || (size == last && seen++ % stride == 0))
-                ARRAY_PUSH(search->triangles, triangle_describe(lit, object, i, white));
+                ARRAY_PUSH(search->triangles, triangle_describe(search, object, i));
         }
     }
     free(largest);
+    for (size_t i = 0; i < 3 * search->triangles.count; i++)
+        ARRAY_PUSH(search->outline, search->triangles.items[i / 3].corners[i % 3]);
 }
 
 /* From outside, the backs of single-sided faces are cut away, as in the picture. From within, to see one
@@ -105,45 +135,45 @@ static void thumbnail_draw(scout *search, picture_camera camera, bool from_withi
 {
     frame_aim(&search->thumbnail, camera);
     for (uint32_t i = 0; i < search->triangles.count; i++) {
-        const scout_triangle *triangle = &search->triangles.items[i];
-        frame_triangle shape;
-        if (!frame_project(&search->thumbnail, triangle->corners, &shape))
+        scout_triangle *triangle = &search->triangles.items[i];
+        if (!frame_project(&search->thumbnail, triangle->corners, &triangle->shape))
             continue;
-        bool is_front = shape.is_clockwise == triangle->is_mirrored;
+        bool is_front = triangle->shape.is_clockwise == triangle->middle.object->is_mirrored;
         if (is_front || from_within || triangle->is_double_sided)
-            frame_draw(&search->thumbnail, &shape, i, is_front, NULL, NULL);
+            frame_draw(&search->thumbnail, &triangle->shape, i, is_front, NULL, NULL);
     }
 }
 
-static void camera_try(scout *search, picture_camera camera, bool from_within)
+static float camera_score(scout *search, picture_camera camera, bool from_within)
 {
     thumbnail_draw(search, camera, from_within);
-    size_t count = (size_t)search->thumbnail.width * search->thumbnail.height;
+    uint32_t width = search->thumbnail.width;
+    uint32_t count = width * search->thumbnail.height;
     float seen[FACE_CLASSES] = {0};
     float covered = 0;
     float worth = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         frame_sample sample = search->thumbnail.samples[i];
         if (sample.owner == FRAME_NOTHING)
             continue;
         const scout_triangle *triangle = &search->triangles.items[sample.owner];
         float room = from_within ? MIN(1 / (sample.nearness * 2 * search->eye_height), 1) : 1;
+        surface_point point = triangle->middle;
+        point.weights = frame_weights(&triangle->shape, i % width, i / width);
+        float light = sample.part ? light_at(search, point) : 0;
+        uint32_t tone = (uint32_t)ilogbf(1 + light / DARK) / OCTAVES_A_TONE;
         covered++;
-        seen[triangle->face]++;
-        worth += sample.part ? triangle->brightness * room : 0;
+        seen[(triangle->face + tone) % FACE_CLASSES]++;
+        worth += brightness_of(light) * room;
     }
     float share = covered / (float)count;
     if (covered == 0 || (from_within && share < LEAST_ENCLOSURE))
-        return;
-    float variety = 1; /* plus the entropy of the faces */
+        return 0;
+    float entropy = 0; /* its exponential counts the faces, were they all of one size */
     for (size_t i = 0; i < FACE_CLASSES; i++)
-        variety -= seen[i] > 0 ? seen[i] / covered * logf(seen[i] / covered) : 0;
-    float score =
-        variety * worth / covered * (from_within ? share : OUTSIDE_PREFERENCE * MIN(sqrtf(3 * share), 1));
-    if (score > search->best_score) {
-        search->best_score = score;
-        search->best = camera;
-    }
+        entropy -= seen[i] > 0 ? seen[i] / covered * logf(seen[i] / covered) : 0;
+    float fullness = from_within ? share : OUTSIDE_PREFERENCE * MIN(sqrtf(3 * share), 1);
+    return expf(entropy) * worth / covered * fullness;
 }
 
 static vec3 direction_of(float heading, float pitch)
@@ -151,24 +181,65 @@ static vec3 direction_of(float heading, float pitch)
     return vec3_make(-sinf(heading) * cosf(pitch), -sinf(pitch), -cosf(heading) * cosf(pitch));
 }
 
-/* Stands back just far enough to see the whole box. */
-static picture_camera camera_around(box bounds, vec3 direction, float aspect)
+/* Pushes each side of the view up to the outline, and stands where the tighter pair of them meets. */
+static picture_camera camera_around(const scout *search, vec3 direction, float aspect)
 {
     picture_camera camera = picture_camera_aim(vec3_splat(0), direction, OUTSIDE_FIELD);
-    vec3 half = vec3_scale(box_size(bounds), 0.5F);
-    float distance = 0;
-    for (int corner = 0; corner < 1 << 3; corner++) {
-        vec3 offset =
-            vec3_multiply(half, vec3_make(corner & 1 ? 1 : -1, corner & 2 ? 1 : -1, corner & 4 ? 1 : -1));
-        float aside = MAX(fabsf(vec3_dot(offset, camera.right)) / aspect, fabsf(vec3_dot(offset, camera.up)));
-        distance = MAX(distance, OUTSIDE_MARGIN * aside / camera.spread - vec3_dot(offset, direction));
+    float depth = INFINITY;
+    for (int axis = 0; axis < 2; axis++) {
+        vec3 across = axis ? camera.up : camera.right;
+        float slope = camera.spread * (axis ? 1 : aspect) / OUTSIDE_MARGIN;
+        float low = INFINITY;
+        float high = -INFINITY;
+        for (size_t i = 0; i < search->outline.count; i++) {
+            float aside = vec3_dot(search->outline.items[i], across);
+            float allowed = slope * vec3_dot(search->outline.items[i], direction);
+            low = MIN(low, aside + allowed);
+            high = MAX(high, aside - allowed);
+        }
+        camera.eye = vec3_add(camera.eye, vec3_scale(across, (low + high) / 2));
+        depth = MIN(depth, (low - high) / (2 * slope));
     }
-    camera.eye = vec3_subtract(box_centre(bounds), vec3_scale(direction, distance));
+    camera.eye = vec3_add(camera.eye, vec3_scale(direction, depth));
     return camera;
 }
 
-static void standpoints_try(scout *search)
+static picture_camera stance_camera(stance place)
 {
+    picture_camera camera =
+        picture_camera_aim(vec3_splat(0), direction_of(place.heading, EYE_PITCH), VIEWPOINT_FIELD);
+    camera.eye = place.eye;
+    return camera;
+}
+
+static void stance_try(scout *search, vec3 eye, float heading, stance *best)
+{
+    stance place = {eye, heading, .score = 0};
+    place.score = camera_score(search, stance_camera(place), true);
+    if (place.score > best->score)
+        *best = place;
+}
+
+/* Steps and turns while the view improves, and by less once it does not. */
+static void stance_improve(scout *search, stance *best)
+{
+    float reach = 1;
+    for (int round = 0; round < STROLL_ROUNDS && best->score > 0; round++) {
+        stance start = *best;
+        for (int side = 0; side < 4; side++) {
+            vec3 step = direction_of(start.heading + (float)side * PI / 2, 0);
+            stance_try(search, vec3_add(start.eye, vec3_scale(step, reach * search->eye_height)),
+                       start.heading, best);
+        }
+        stance_try(search, start.eye, start.heading + reach * PI / HEADINGS, best);
+        stance_try(search, start.eye, start.heading - reach * PI / HEADINGS, best);
+        reach /= best->score > start.score ? 1 : 2;
+    }
+}
+
+static stance stance_choose(scout *search)
+{
+    stance best = {0};
     float total = 0;
     for (size_t i = 0; i < search->triangles.count; i++)
         total += search->triangles.items[i].floor_area;
@@ -184,36 +255,48 @@ static void standpoints_try(scout *search)
             affine span = {{ground->corners[0], ground->corners[1], ground->corners[2]},
                            vec3_make(0, search->eye_height, 0)};
             vec3 eye = affine_point(&span, vec3_make(1 - reach, reach * turn, reach * (1 - turn)));
-            for (int heading = 0; heading < HEADINGS; heading++) {
-                vec3 direction = direction_of(((float)heading + 0.5F) * 2 * PI / HEADINGS, EYE_PITCH);
-                picture_camera camera = picture_camera_aim(vec3_splat(0), direction, VIEWPOINT_FIELD);
-                camera.eye = eye;
-                camera_try(search, camera, true);
+            for (int heading = 0; heading < HEADINGS; heading++)
+                stance_try(search, eye, ((float)heading + 0.5F) * 2 * PI / HEADINGS, &best);
+        }
+    }
+    stance_improve(search, &best);
+    return best;
+}
+
+static picture_camera overview_choose(scout *search, float aspect, float *best_score)
+{
+    static const struct {
+        float turn, pitch; /* from each side of the box */
+    } angles[] = {{0.5F, 0.55F}, {-0.5F, 0.55F}, {0.3F, 1}, {0.18F, 0.15F}, {0.5F, -0.4F}};
+    picture_camera best = camera_around(search, direction_of(angles[0].turn, angles[0].pitch), aspect);
+    *best_score = 0;
+    for (size_t i = 0; i < COUNT_OF(angles); i++) {
+        bool is_last_resort = angles[i].pitch < 0;
+        for (int side = 0; side < 4 && (!is_last_resort || *best_score == 0); side++) {
+            vec3 direction = direction_of((float)side * PI / 2 + angles[i].turn, angles[i].pitch);
+            picture_camera camera = camera_around(search, direction, aspect);
+            float score = camera_score(search, camera, false);
+            if (score > *best_score) {
+                *best_score = score;
+                best = camera;
             }
         }
     }
+    return best;
 }
 
 picture_camera viewpoint_choose(const lit_scene *lit, float aspect, float white)
 {
-    static const struct {
-        float turn, pitch;
-    } angles[] = {
-        {0.5F, 0.55F}, {-0.5F, 0.55F}, {0.25F, 0.2F}, {0.5F, -0.4F}}; /* from each side of the box */
-    scout search = {.bounds = box_is_empty(lit->bounds) ? (box){vec3_splat(-1), vec3_splat(1)} : lit->bounds};
-    search.best = camera_around(search.bounds, direction_of(angles[0].turn, angles[0].pitch), aspect);
-    search.eye_height = MIN(EYE_HEIGHT, EYE_HEIGHT_SHARE * box_size(search.bounds).y);
-    search.thumbnail = frame_create(2 * SCOUT_HEIGHT, SCOUT_HEIGHT);
-    triangles_gather(&search, lit, white);
-    for (size_t i = 0; i < COUNT_OF(angles); i++) {
-        bool is_last_resort = angles[i].pitch < 0;
-        for (int side = 0; side < 4 && (!is_last_resort || search.best_score == 0); side++) {
-            vec3 direction = direction_of((float)side * PI / 2 + angles[i].turn, angles[i].pitch);
-            camera_try(&search, camera_around(search.bounds, direction, aspect), false);
-        }
-    }
-    standpoints_try(&search);
+    if (box_is_empty(lit->bounds))
+        return stance_camera((stance){0});
+    scout search = {lit, white, .thumbnail = frame_create(2 * SCOUT_HEIGHT, SCOUT_HEIGHT),
+                    .eye_height = MIN(EYE_HEIGHT, EYE_HEIGHT_SHARE * box_size(lit->bounds).y)};
+    triangles_gather(&search);
+    float outside_score = 0;
+    picture_camera outside = overview_choose(&search, aspect, &outside_score);
+    stance inside = stance_choose(&search);
     frame_free(&search.thumbnail);
     ARRAY_FREE(search.triangles);
-    return search.best;
+    ARRAY_FREE(search.outline);
+    return inside.score > outside_score ? stance_camera(inside) : outside;
 }

@@ -223,7 +223,7 @@ def test_the_meter_says_why_it_reads_nothing(lumel):
 
 
 def test_the_demo_drags_its_crate_into_the_sun(tmp_path):
-    subprocess.run([ROOT / "client/examples/demo", BUILD, tmp_path], check=True, timeout=TIMEOUT)
+    subprocess.run([ROOT / "client/examples/demo", BUILD, tmp_path, "preview"], check=True, timeout=TIMEOUT)
     bake = BakeFolder(tmp_path / "bake")
     assert bake.glb.find("crate")[1][:3, 3] == pytest.approx([-0.4, 0.4, -0.5])
     assert bake.irradiance((-0.8, 0.3, -0.5), (-1, 0, 0), "crate").min() > 4000
