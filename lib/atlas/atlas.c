@@ -122,12 +122,15 @@ static status build_from_saved(plan *intent, const scene *snapshot, layout **bui
 {
     const scene_settings *settings = intent->settings;
     layout *saved;
-    if (layout_load(settings->layout_from, &saved, err) != STATUS_OK)
-        return error_wrap(err, "layout_from");
+    status outcome = layout_load(settings->layout_from, &saved, err);
+    if (outcome != STATUS_OK) {
+        error_prepend(err, "layout_from");
+        return outcome;
+    }
     plan_set_density(intent, settings->density > 0 ? settings->density : saved->density);
     plan_adopt(intent, snapshot, saved);
-    status outcome = intent->basis || settings->density > 0 ? build_within_budget(intent, built, err)
-                                                            : plan_build_choosing(intent, built, err);
+    outcome = intent->basis || settings->density > 0 ? build_within_budget(intent, built, err)
+                                                     : plan_build_choosing(intent, built, err);
     if (outcome == STATUS_OK && !intent->basis)
         ARRAY_PUSH((*built)->warnings,
                    text_copy("no object is as it was in the layout that layout_from names, so none "

@@ -155,17 +155,19 @@ static layout_size pack_sheet(pack_job *job, queue *waiting)
 {
     index_array widths = pack_widths(job, waiting);
     uint32_t best_width = 0;
+    uint32_t last_width = 0;
     attempt best = {.area_left = UINT64_MAX};
     for (size_t i = 0; i < widths.count; i++) {
-        attempt tried = pack_attempt(job, waiting, widths.items[i]);
+        last_width = widths.items[i];
+        attempt tried = pack_attempt(job, waiting, last_width);
         if (attempt_is_better(tried, best)) {
             best = tried;
-            best_width = widths.items[i];
+            best_width = last_width;
         }
-        if (i + 1 == widths.count && best.area_left > 0 && widths.items[i] < job->side)
+        if (i + 1 == widths.count && best.area_left > 0 && last_width < job->side)
             ARRAY_PUSH(widths, job->side);
     }
-    if (best_width != widths.items[widths.count - 1])
+    if (best_width != last_width)
         pack_attempt(job, waiting, best_width);
     ARRAY_FREE(widths);
     return best.size;

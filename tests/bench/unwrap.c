@@ -42,16 +42,17 @@ static void tally_piece(tally *sum, const layout_unwrap *unwrap, const scene_mes
     raster_texel *texels = NEW(raster_texel, count);
     uint32_t *parents = NEW(uint32_t, count);
     raster_piece(unwrap, mesh, piece, texels);
-    for (uint32_t i = 0; i < count; i++) {
-        parents[i] = i;
-        if (texels[i].triangle == RASTER_EMPTY)
-            continue;
-        sum->owned++;
-        if (i % size.width > 0 && texels[i - 1].triangle != RASTER_EMPTY)
-            parents[root_of(parents, i - 1)] = i;
-        if (i >= size.width && texels[i - size.width].triangle != RASTER_EMPTY)
-            parents[root_of(parents, i - size.width)] = i;
-    }
+    for (uint32_t y = 0, i = 0; y < size.height; y++)
+        for (uint32_t x = 0; x < size.width; x++, i++) {
+            parents[i] = i;
+            if (texels[i].triangle == RASTER_EMPTY)
+                continue;
+            sum->owned++;
+            if (x > 0 && texels[i - 1].triangle != RASTER_EMPTY)
+                parents[root_of(parents, i - 1)] = i;
+            if (y > 0 && texels[i - size.width].triangle != RASTER_EMPTY)
+                parents[root_of(parents, i - size.width)] = i;
+        }
     for (uint32_t i = 0; i < count; i++)
         sum->charts += texels[i].triangle != RASTER_EMPTY && parents[i] == i;
     free(parents);

@@ -19,7 +19,8 @@ static inline float random_in(uint64_t *state, float low, float high)
 
 static inline uint32_t random_below(uint64_t *state, uint32_t count)
 {
-    return (uint32_t)random_in(state, 0, (float)count) % count;
+    uint32_t value = (uint32_t)random_in(state, 0, (float)count);
+    return value < count ? value : 0;
 }
 
 static inline vec3 random_point(uint64_t *state, float low, float high)
