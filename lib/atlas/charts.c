@@ -16,8 +16,10 @@
 #define SLACK 6.0
 #define SMALL_AREA 16.0
 #define SLIVER_WIDTH 0.1
-/* A slit opens only if the corner that it doubles is this many of the triangle's heights away. */
+/* A slit opens only if the corner that it doubles is this many of the triangle's heights away, and this many
+ * texels. The flanks of a narrower one share texels, so the step between them could not be stitched. */
 #define SLIT_MISS 0.75
+#define SLIT_WIDTH 8.0
 /* A path's cost for each texel of its length, where a radian of bending costs 1. */
 #define DISTANCE_COST 0.01F
 /* Faces 60 degrees apart are not joined through a bevel narrower than a texel. */
@@ -230,7 +232,7 @@ static void grower_step(grower *growth, front_step step)
     if (known) {
         flat_point place = known->place;
         if (grower_try(growth, step, &truth, flat, place) ||
-            flat_distance(place, ideal) < SLIT_MISS * truth.corner[2].y)
+            flat_distance(place, ideal) < MAX(SLIT_MISS * truth.corner[2].y, SLIT_WIDTH))
             return;
     }
     if (growth->lineages[step.to / 3].strain > GROWTH_STRAIN * grower_slack(growth))

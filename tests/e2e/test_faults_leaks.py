@@ -158,9 +158,10 @@ def test_a_coarse_smooth_column_shows_no_facets(lumel, towards_sun):
     towards_sun = unit(towards_sun)
     scene = column_by_a_wall().light("sun", "sun", direction=-towards_sun)
     bake = lumel.bake(scene, density=24, bounces=0, samples=16)
-    points, normals, light = readings(bake, "column", 16)
+    points, _, light = readings(bake, "column", 16)
     smooth = np.maximum(unit(points * (1, 0, 1)) @ towards_sun, 0)
-    assert np.abs(light[:, 0] - smooth)[normals[:, 2] > -0.9].max() < 0.06
+    clear_of_wall = points[:, 2] > -0.43
+    assert np.abs(light[:, 0] - smooth)[clear_of_wall].max() < 0.03
 
     points, normals, light = readings(bake, "wall", 64)
     past_column = np.abs(points @ unit(np.cross(towards_sun, UP))) > 0.55

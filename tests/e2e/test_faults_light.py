@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from builder import DOWN, QUAD_INDICES, UP, Scene, quad_corners, sphere_mesh, turn, unit
-from closed_forms import assert_close, lamp_irradiance, polygon_irradiance
+from closed_forms import assert_close, lamp_irradiance, midpoints, polygon_irradiance
 from edits import change, move
 from programs import Lumel
 from readings import mean_error, readings
@@ -96,17 +96,31 @@ def test_a_mirrored_instance_gets_mirrored_light(lumel, smooth):
         assert mean_error(mirrored, bake.irradiance(points, normals)) < 0.02
 
 
-def test_a_small_emitter_by_a_wall_makes_no_fireflies(lumel):
-    """The emitter faces the wall, so a black screen gets all its light from a spot smaller than a texel."""
-    side, gap, radiance, albedo = 0.004, 0.01, 1e6, 0.5
-    scene = Scene()
-    scene.quad("wall", (0, 0, 0), (2, 2), (0, 0, 1), scene.material(albedo))
-    scene.quad("emitter", (0.03, 0.02, gap), (side, side), (0, 0, -1), scene.material(0, emission=radiance))
+GAP = 0.01
+
+
+def wall_glow(points, side):
+    """At points 1 m from a white wall, from the spot that a square emitter of radiance 1 lights on it."""
+    around, down = np.meshgrid(2 * np.pi * midpoints(32), np.arcsin(np.sqrt(midpoints(200) + 0.5)))
+    spot = (GAP * np.tan(down) * [np.cos(around), np.sin(around), 0 * around]).reshape(3, -1).T
+    areas = np.pi * GAP ** 2 / np.cos(down.ravel()) ** 4 / len(spot)
+    lumens = areas * polygon_irradiance(spot, (0, 0, 1), quad_corners((0, 0, GAP), (side, side), (0, 0, 1)))
+    steps = points[:, None] - spot
+    clears_emitter = np.abs(spot + GAP * steps)[..., :2].max(-1) > side / 2
+    return clears_emitter / (steps ** 2).sum(-1) ** 2 @ lumens / np.pi
+
+
+@pytest.mark.parametrize("side, double_sided", [(0.02, True), (0.004, False)], ids=["bulb", "hooded"])
+def test_a_small_emitter_by_a_wall_makes_no_fireflies(lumel, side, double_sided):
+    """A black screen gets some of its light, or all of it, by way of a spot smaller than a texel."""
+    radiance, albedo, scene = 1e5, 0.5, Scene()
+    scene.quad("wall", (0.03, 0.02, 0), (2, 2), (0, 0, 1), scene.material(albedo))
+    scene.quad("emitter", (0, 0, GAP), (side, side), (0, 0, -1),
+               scene.material(0, emission=radiance, double_sided=double_sided))
     scene.quad("screen", (0, 0, 1), (2, 2), (0, 0, -1), scene.material(0))
-    points, _, light = readings(lumel.bake(scene, density=8), "screen")
-    squared_cosines = 1 / ((points - (0.03, 0.02, 0)) ** 2).sum(1)
-    unshaded = 1 - (side / gap * squared_cosines) ** 2 / np.pi
-    expected = albedo * radiance * side ** 2 * squared_cosines ** 2 * unshaded
+    points, normals, light = readings(lumel.bake(scene, density=8), "screen", 16)
+    direct = polygon_irradiance(points, normals, quad_corners((0, 0, GAP), (side, side), (0, 0, 1)))
+    expected = radiance * (double_sided * direct + albedo * wall_glow(points, side))
     assert light[:, 0].sum() == pytest.approx(expected.sum(), rel=0.05)
     assert_close(light[:, 0], expected, 0.25)
 

@@ -17,10 +17,10 @@ def test_many_soft_lights_are_baked_in_short_launches(lumel):
     scene = Scene().quad("plane", (0, 0, 0), (6, 6))
     for number, position in enumerate(lamps):
         scene.light(f"lamp-{number}", "point", position, radius=0.2)
-    with lumel.open(scene, density=20, samples=256) as resident:
+    with lumel.open(scene, density=26, samples=256) as resident:
         bake = resident.export()
-        progress = resident.status()
-    assert bake.manifest["statistics"]["rays"] > 2 * MOST_RAYS_A_LAUNCH, "the bake is too small to judge"
+        progress = resident.status()["progress"]
+    assert progress["rays"] > 2 * MOST_RAYS_A_LAUNCH, "the bake is too small to judge"
     assert 0 < progress["largest_launch"] <= MOST_RAYS_A_LAUNCH
     points, normals, light = readings(bake)
     assert mean_error(light[:, 0], sum(lamp_irradiance(points, normals, lamp) for lamp in lamps)) < 0.02

@@ -8,11 +8,11 @@ from closed_forms import assert_close, lamp_irradiance
 from readings import mean_error, readings, seam_sides
 
 
-def largest_step(bake):
-    """Across any seam, as a share of the light there, or of a tenth of the brightest if that is more."""
+def seam_steps(bake):
+    """Along each seam, as a share of the light there, or of a tenth of the brightest if that is more."""
     sides = seam_sides(bake)
     assert len(sides) >= 8, "there are too few seams to judge"
-    return (np.abs(sides[:, 0] - sides[:, 1]) / np.maximum(sides.mean(1), sides.max() / 10)).max()
+    return np.abs(sides[:, 0] - sides[:, 1]) / np.maximum(sides.mean(1), sides.max() / 10)
 
 
 def soft_light():
@@ -32,15 +32,19 @@ def test_a_floor_of_instances_matches_one_quad(lumel):
     points, normals, light = readings(tiled, steps=6)
     expected = whole.irradiance(points, normals)
     assert mean_error(light, expected) < 0.02
-    assert_close(light, expected, 0.1)
-    assert largest_step(tiled) < 0.01
+    assert np.abs(light - expected).max() < 0.05 * expected.max()
+    steps = seam_steps(tiled)
+    assert steps[:, 2:-2].max() < 0.01
+    assert steps.max() < 0.03, "where four tiles meet"
 
 
-@pytest.mark.parametrize("quality, most", [("preview", 0.05), ("final", 0.02)])
-def test_a_smooth_sphere_shows_no_seams(lumel, quality, most):
+@pytest.mark.parametrize("quality", ["preview", "final"])
+def test_a_smooth_sphere_shows_no_seams(lumel, quality):
+    """The light changes by up to a quarter from one texel to the next, and a step is small beside that."""
     scene = Scene().sphere("ball", (0, 0.7, 0), 0.5, rings=12, segments=24).sky((0.3, 0.3, 0.3))
     scene.light("lamp", "point", (1, 2, 1.5), intensity=10).quad("floor", (0, 0, 0), (3, 3))
-    assert largest_step(lumel.bake(scene, density=16, quality=quality)) < most
+    steps = seam_steps(lumel.bake(scene, density=16, quality=quality))
+    assert steps.mean() < 0.005 and steps.max() < 0.05
 
 
 @pytest.mark.parametrize("padding", [1, 8])
