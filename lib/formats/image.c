@@ -211,7 +211,7 @@ status image_encode_exr(const float_image *image, const char *names, byte_array 
                         .num_channels = channel_count,
                         .pixel_types = given,
                         .requested_pixel_types = stored,
-                        .compression_type = TINYEXR_COMPRESSIONTYPE_ZIP};
+                        .compression_type = TINYEXR_COMPRESSIONTYPE_PIZ}; /* thrice as fast as ZIP */
     EXRImage exr = {.images = planes,
                     .num_channels = channel_count,
                     .width = (int)image->width,

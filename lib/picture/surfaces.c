@@ -95,7 +95,7 @@ const float_image *lit_locate(const lit_scene *lit, surface_point point, vec2 *p
 /* What is not a number lands on the first texel. */
 static size_t texel_clamp(float place, uint32_t size)
 {
-    return place > 0 ? (size_t)MIN(place, (float)(size - 1)) : 0;
+    return place > 0 ? (uint32_t)MIN(place, (float)(size - 1)) : 0;
 }
 
 const float *page_texel(const float_image *page, vec2 place)
@@ -121,15 +121,18 @@ vec3 lit_irradiance(const lit_scene *lit, surface_point point)
         return probe_irradiance(lit, point);
     vec2 place;
     const float_image *page = lit_locate(lit, point, &place);
-    vec2 first = {floorf(place.x - 0.5F), floorf(place.y - 0.5F)};
-    vec2 share = {place.x - 0.5F - first.x, place.y - 0.5F - first.y};
-    vec3 sum = vec3_splat(0);
-    for (int row = 0; row < 2; row++) {
-        for (int column = 0; column < 2; column++) {
-            const float *texel = page_texel(page, (vec2){first.x + (float)column, first.y + (float)row});
-            float weight = (column ? share.x : 1 - share.x) * (row ? share.y : 1 - share.y);
-            sum = vec3_add(sum, vec3_scale(vec3_make(texel[0], texel[1], texel[2]), weight));
-        }
+    place = (vec2){place.x - 0.5F, place.y - 0.5F};
+    size_t x = texel_clamp(place.x, page->width);
+    size_t y = texel_clamp(place.y, page->height);
+    const float *top = page->pixels + (y * page->width + x) * IMAGE_CHANNELS;
+    const float *bottom = top + (y + 1 < page->height ? (size_t)page->width * IMAGE_CHANNELS : 0);
+    size_t right = x + 1 < page->width ? IMAGE_CHANNELS : 0;
+    vec2 share = {CLAMP(place.x - (float)x, 0, 1), CLAMP(place.y - (float)y, 0, 1)};
+    float blend[IMAGE_CHANNELS];
+    for (size_t i = 0; i < IMAGE_CHANNELS; i++) {
+        float upper = top[i] + (top[right + i] - top[i]) * share.x;
+        float lower = bottom[i] + (bottom[right + i] - bottom[i]) * share.x;
+        blend[i] = upper + (lower - upper) * share.y;
     }
-    return sum;
+    return vec3_make(blend[0], blend[1], blend[2]);
 }
