@@ -128,14 +128,17 @@ static json_t *shadow_channels_gather(const mirror *light)
     return channels;
 }
 
-static void layer_read(const void *light, uint32_t page, uint32_t layer, float *texels)
+static void layer_read(const void *source, uint32_t page, uint32_t layer, float *texels)
 {
-    mirror_read_page(light, page, layer, texels);
+    const job *task = source;
+    mirror_read_page(follower_mirror(task->stream), page, layer, texels);
 }
 
-static void preview_draw(const baked_scene *baked, byte_array *png)
+static void preview_draw(const void *source, const baked_scene *baked, byte_array *png)
 {
-    picture_draw(baked, &(picture_options){0}, png);
+    const job *task = source;
+    const double *size = task->given.options[OPTION_PREVIEW_SIZE].numbers;
+    picture_draw(baked, &(picture_options){.width = (uint32_t)size[0], .height = (uint32_t)size[1]}, png);
 }
 
 static void folder_report(const job *task, const baked_scene *baked, json_t *statistics, double seconds)
@@ -165,7 +168,7 @@ status capture_write(job *task, double started, error *err)
                         &task->warnings,
                         preview_draw,
                         layer_read,
-                        light};
+                        task};
     json_put(notes.statistics, "device", json_incref(json_at(daemon, "device/name")));
 
     interruption *guard = interruption_hold(NULL, NULL);

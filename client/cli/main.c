@@ -21,7 +21,8 @@ typedef struct command {
 static const command commands[] = {
     {{"bake", "SCENE -o DIR [SETTINGS] [--edits FILE]... [--quality preview|final]",
       "Bake a .glb or .gltf file into a folder; with no daemon named, it starts its own", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | OPTIONS_SETTINGS, WITH(OUTPUT)},
+      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | OPTIONS_SETTINGS,
+      WITH(OUTPUT)},
      command_bake},
     {{"open", "NAME SCENE [SETTINGS]",
       "Make a scene resident in the daemon; if it is, send only the difference", OPERANDS(2, 2),
@@ -37,7 +38,7 @@ static const command commands[] = {
       WITH(UNTIL)},
      command_watch},
     {{"export", "NAME -o DIR", "Write a scene's light, as it is now, into a folder", OPERANDS(1, 1),
-      WITH(OUTPUT), WITH(OUTPUT)},
+      WITH(OUTPUT) | WITH(PREVIEW_SIZE), WITH(OUTPUT)},
      command_export},
     {{"sample", "NAME|DIR --at X,Y,Z --normal X,Y,Z [--probes]", "Read the irradiance at a point, in lux",
       OPERANDS(1, 1), WITH(AT) | WITH(NORMAL) | WITH(FROM_PROBES), WITH(AT) | WITH(NORMAL)},

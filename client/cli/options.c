@@ -175,6 +175,8 @@ static status parse_setting(const option *entry, const char *text, option_value 
 static const option options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", "PATH", .help = "where to write; -o for short"},
     [OPTION_EDITS] = {"edits", "FILE", .help = "apply each line of FILE to the baked scene; may be repeated"},
+    [OPTION_PREVIEW_SIZE] = {"preview-size", "WxH", "of preview.png (default 960x540)",
+                             .parse = parse_picture_size},
     [OPTION_QUALITY] = {"quality", "preview|final", "the quality to reach (default final)",
                         .parse = parse_quality},
     [OPTION_WAIT] = {"wait", "preview|final", "wait for this quality after each line, and print its cost",

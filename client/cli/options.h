@@ -7,6 +7,7 @@
 typedef enum option_id {
     OPTION_OUTPUT,
     OPTION_EDITS,
+    OPTION_PREVIEW_SIZE,
     OPTION_QUALITY,
     OPTION_WAIT,
     OPTION_UNTIL,

@@ -15,7 +15,7 @@ typedef struct bake_notes {
     json_t *shadow_channels; /* by light id */
     const text_array *warnings;
     /* These two may be called on several threads at once. The first appends a PNG file. */
-    void (*draw_preview)(const baked_scene *baked, byte_array *png);
+    void (*draw_preview)(const void *source, const baked_scene *baked, byte_array *png);
     /* Writes a page of one of the optional layers as RGBA floats. */
     void (*read_layer)(const void *source, uint32_t page, uint32_t layer, float *texels);
     const void *source;

@@ -170,7 +170,7 @@ static status probes_encode(const member *file, byte_array *bytes, error *err)
 static status preview_encode(const member *file, byte_array *bytes, error *err)
 {
     (void)err;
-    file->notes->draw_preview(file->baked, bytes);
+    file->notes->draw_preview(file->notes->source, file->baked, bytes);
     return STATUS_OK;
 }
 

@@ -11,6 +11,7 @@ from bake_folder import BakeFolder
 
 BUILD = Path(os.environ.get("LUMEL_BUILD", Path(__file__).parents[2] / "build"))
 LUMEL, LUMELD = BUILD / "bin/lumel", BUILD / "bin/lumeld"
+SMALL_PREVIEW = ("--preview-size", "48x27")  # the usual one takes longer than most tests' bakes
 TIMEOUT = 180  # seconds; only so that a hang fails
 
 
@@ -104,7 +105,7 @@ class Lumel:
         """Bakes into a new folder; `edits` are transactions for --edits."""
         output = self.new_path("bake")
         script = ["--edits", "-"] if edits else []
-        self.run("bake", self.scene_path(scene), "-o", output, *script, *options(**settings),
+        self.run("bake", self.scene_path(scene), "-o", output, *SMALL_PREVIEW, *script, *options(**settings),
                  stdin=json_lines(edits))
         return BakeFolder(output)
 
@@ -151,7 +152,7 @@ class Resident:
         if quality:
             self.wait(quality)
         output = self.lumel.new_path("export")
-        self.lumel.run("export", self.name, "-o", output)
+        self.lumel.run("export", self.name, "-o", output, *SMALL_PREVIEW)
         return BakeFolder(output)
 
     def sample(self, at, normal, probes=False):

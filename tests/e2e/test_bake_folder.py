@@ -61,7 +61,8 @@ def test_manifest_describes_the_folder(bake):
     for layer, channels in {"lightmap": 3, "validity": 1, "directional": 3, "ao": 3, "shadowmask": 4}.items():
         assert read_image(bake.path / page[layer]).shape == (page["height"], page["width"], channels)
     assert pixel_type(bake.path / "lightmap-0.exr") == "half"
-    assert read_image(bake.path / "preview.png")[..., :3].std() > 0.05
+    preview = read_image(bake.path / "preview.png")
+    assert preview.shape == (27, 48, 3) and preview.std() > 0.05
 
 
 def test_rectangle_holds_the_objects_texels(bake):

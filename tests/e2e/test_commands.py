@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bake_folder import BakeFolder
+from bake_folder import BakeFolder, read_image
 from builder import UP, Scene
 from edits import add_box, change, move
 from programs import BUILD, LUMEL, TIMEOUT, Daemon, Lumel, json_lines, options
@@ -85,6 +85,7 @@ def test_bake_starts_a_daemon_only_if_none_is_named(lone_lumel):
     (record,) = lone_lumel.json("bake", scene, "-o", "out", *options(**QUICK))
     assert {"quality": "final", "pages": 1, "density": 8, "warnings": 0}.items() <= record.items()
     assert lone_lumel.sample("out", ORIGIN, UP) == lux(10)
+    assert read_image(lone_lumel.folder / "out/preview.png").shape == (540, 960, 3)
     assert sorted(os.listdir(lone_lumel.folder)) == ["out", scene.name]
 
 
