@@ -15,8 +15,9 @@ enum {
 #define SILENT_SECONDS 0.3
 #define BAR_SECONDS 0.1
 #define LINE_SECONDS 2.0
-/* Less of the way than this says too little about the rest. */
+/* Less of the way or of the time than this says too little about the rest. */
 #define LEAST_MEASURED_SHARE 0.01F
+#define LEAST_MEASURED_SECONDS 1.0
 #define ERASE_LINE "\r\033[K"
 
 progress_display progress_begin(uint64_t version)
@@ -31,7 +32,7 @@ static char *outlook_describe(const progress_display *display, float fraction, d
     float done = fraction - display->stage_fraction;
     if (display->is_paused)
         return text_copy(", paused until lumel resume");
-    if (done < LEAST_MEASURED_SHARE)
+    if (done < LEAST_MEASURED_SHARE || now - display->stage_start < LEAST_MEASURED_SECONDS)
         return text_copy("");
     long left = lround(ceil((now - display->stage_start) * (1 - fraction) / done));
     return left < MINUTE ? text_format(", %ld s left", left)

@@ -97,3 +97,14 @@ def test_the_preview_of_a_closed_house_is_taken_inside(lumel):
     assert read_image(house.path / "preview.png")[..., :3].mean() > 0.3
     assert "has no probes" in lumel.refusal("render", house, "-o", "picture.png", "--show", "probes")
     assert "cannot be written" in lumel.refusal("render", house, "-o", "nowhere/picture.png")
+
+
+def test_a_sunlit_room_is_seen_from_within_and_not_through_its_window(lumel):
+    scene = Scene().sky((0.5, 0.7, 1)).light("sun", "sun", direction=(1, -0.7, 0.2), intensity=20)
+    blocks = [((0, -0.1, 0), (8, 0.2, 6)), ((0, 3.1, 0), (8, 0.2, 6)), ((0, 1.5, -2.9), (8, 3, 0.2)),
+              ((0, 1.5, 2.9), (8, 3, 0.2)), ((3.9, 1.5, 0), (0.2, 3, 5.6)), ((-3.9, 1.5, -2), (0.2, 3, 1.6)),
+              ((-3.9, 1.5, 2), (0.2, 3, 1.6)), ((1, 0.4, 1), (1, 0.8, 2))]
+    for index, (centre, size) in enumerate(blocks):
+        scene.box(f"block-{index}", centre, size)
+    (drawn,) = lumel.json("render", lumel.bake(scene, density=4, quality="preview"), "-o", "picture.png")
+    assert (np.abs(np.array(drawn["eye"]) - (0, 1.5, 0)) < (4, 1.5, 3)).all()
