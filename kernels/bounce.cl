@@ -34,6 +34,13 @@ INLINE estimate texel_estimate(world *w, const place *at, sampler *numbers)
             estimate_add(&sum, sample.direction, arrival_irradiance(&sample, at));
         }
     }
+    for (uint kind = 0; kind < 2 && w->frame->bounces > 0; kind++) {
+        if (splash_has_sources(w, kind)) {
+            float2 where = sampler_next(numbers), whither = sampler_next(numbers);
+            arrival sample = splash_sample(w, at, kind, where, whither, sampler_aside(numbers, 0));
+            estimate_add(&sum, sample.direction, arrival_irradiance(&sample, at));
+        }
+    }
     path followed = path_follow(w, *at, first, w->frame->bounces, numbers);
     estimate_add(&sum, first.direction, followed.radiance * PI);
     sum.openness = followed.first_distance > w->frame->ao_distance;

@@ -6,8 +6,8 @@
 __constant float WIDE_WEIGHTS[WIDE_RADIUS + 1] = {1, 0.88F, 0.61F, 0.32F, 0.14F};
 #define NARROW_WEIGHT 0.6F /* at one step */
 /* Detail is kept once its square exceeds this many times the variance of a texel. */
-#define NARROW_THRESHOLD 0.22F
-#define OWN_THRESHOLD 4.0F
+#define NARROW_THRESHOLD 0.6F
+#define OWN_THRESHOLD 16.0F
 /* In squared texels: keeps a fit to a thin strip from tilting. */
 #define FIT_STIFFNESS 0.05F
 

@@ -63,14 +63,25 @@ SHARED arrival sky_aim(const world *w, const place *at, float2 random, float rat
     return sample;
 }
 
-/* Per solid angle, of aiming at a point of a triangle once it is chosen. */
-INLINE float emitter_density(const world *w, const hit *found, float3 direction)
+INLINE hit emitter_point(emitter_record emitter, float2 random)
+{
+    float root = sqrt(random.x);
+    hit point = {0, root * random.y, root * (1 - random.y), emitter.instance, emitter.triangle};
+    return point;
+}
+
+INLINE float3 emitter_doubled_area(const world *w, const hit *found)
 {
     __global const vec3 *corners = hit_triangle(w, found)->corners;
     __global const affine *to_world = &w->instances[found->instance].to_world;
-    float3 doubled_area = cross3(transform_direction(to_world, load3(corners[1]) - load3(corners[0])),
-                                 transform_direction(to_world, load3(corners[2]) - load3(corners[0])));
-    float seen = dot3(doubled_area, direction);
+    return cross3(transform_direction(to_world, load3(corners[1]) - load3(corners[0])),
+                  transform_direction(to_world, load3(corners[2]) - load3(corners[0])));
+}
+
+/* Per solid angle, of aiming at a point of a triangle once it is chosen. */
+INLINE float emitter_density(const world *w, const hit *found, float3 direction)
+{
+    float seen = dot3(emitter_doubled_area(w, found), direction);
     return 2 * square(found->distance) / greater(greater(seen, -seen), 1e-30F);
 }
 
@@ -88,17 +99,17 @@ SHARED float emitter_met_share(const world *w, const place *from, float3 directi
 
 SHARED arrival emitter_aim(const world *w, const place *at, float2 random, float ratio)
 {
-    choice chosen = light_tree_choose(w->emitter_nodes, at, false, random.x);
+    choice chosen = light_tree_choose(w->emitter_nodes, at, CHOOSE_ANY, random.x);
     if (chosen.index == NONE)
         return arrival_none();
     emitter_record emitter = w->emitters[chosen.index];
     if (!instance_is_seen(w, emitter.instance, at->viewer))
         return arrival_none();
-    float root = sqrt(chosen.random);
-    hit target = {0, root * random.y, root * (1 - random.y), emitter.instance, emitter.triangle};
+    hit target = emitter_point(emitter, (float2)(chosen.random, random.y));
     __global const instance_record *instance = w->instances + emitter.instance;
-    float3 unplaced = corners_blend(hit_triangle(w, &target)->corners, hit_weights(&target));
-    float3 step = transform_point(&instance->to_world, unplaced) - at->position;
+    float3 step = hit_position(w, &target) - at->position;
+    if (place_sees_splash(at, step))
+        return arrival_none();
     target.distance = length3(step);
     float3 direction = unit(step);
 

@@ -2,15 +2,23 @@
 
 #define ROW(values) (*(__global const float8 *)(values))
 
-/* With `far_only`, for the part of the lamps' light that lies outside their near radii. */
-INLINE lanes8 light_node_weigh(__global const light_node *node, const place *at, bool far_only)
+typedef enum purpose {
+    CHOOSE_ANY,
+    CHOOSE_FAR,    /* for the part of the lamps' light that lies outside their near radii */
+    CHOOSE_SPLASH, /* which can be seen from where the source's own light does not go */
+} purpose;
+
+INLINE lanes8 light_node_weigh(__global const light_node *node, const place *at, purpose aim)
 {
+    bool far_only = aim == CHOOSE_FAR;
     float8 x = ROW(node->centre[0]) - at->position.x, y = ROW(node->centre[1]) - at->position.y,
            z = ROW(node->centre[2]) - at->position.z;
     float8 radius = ROW(node->radius), distance = sqrt(x * x + y * y + z * z);
     float8 least = far_only ? GREATER(radius, ROW(node->near_radius)) : radius;
     float8 spaced = GREATER(GREATER(distance, least), (float8)(1e-9F));
 
+    if (aim == CHOOSE_SPLASH)
+        radius += SPLASH_REACH * (distance + radius);
     float8 facing = 1;
     if (!place_is_in_space(at)) {
         facing =
@@ -21,6 +29,8 @@ INLINE lanes8 light_node_weigh(__global const light_node *node, const place *at,
     int8 reached = (distance <= ROW(node->reach)) & (along_axis >= ROW(node->cone) * distance);
     if (far_only)
         reached &= distance + radius > NEAR_FADE_START * ROW(node->near_radius);
+    if (aim == CHOOSE_SPLASH)
+        reached = -1;
     lanes8 weights = {reached ? ROW(node->power) * facing / (spaced * spaced) : (float8)(0)};
     return weights;
 }
@@ -37,12 +47,11 @@ typedef struct choice {
     float random; /* what is left of the number that made the choice */
 } choice;
 
-SHARED choice light_tree_choose(__global const light_node *nodes, const place *at, bool far_only,
-                                float random)
+SHARED choice light_tree_choose(__global const light_node *nodes, const place *at, purpose aim, float random)
 {
     choice chosen = {0, 1, random};
     while (!(chosen.index & BVH_LEAF)) {
-        lanes8 weights = light_node_weigh(nodes + chosen.index, at, far_only);
+        lanes8 weights = light_node_weigh(nodes + chosen.index, at, aim);
         float total = sum8(weights.all);
         if (!(total > 0)) {
             chosen.index = NONE;
@@ -70,7 +79,7 @@ SHARED float light_tree_chance(__global const light_node *nodes, const place *at
 {
     float chance = 1;
     for (; lane != NONE; lane = nodes[lane / BVH_WIDTH].parent_lane) {
-        lanes8 weights = light_node_weigh(nodes + lane / BVH_WIDTH, at, false);
+        lanes8 weights = light_node_weigh(nodes + lane / BVH_WIDTH, at, CHOOSE_ANY);
         if (!(weights.lane[lane % BVH_WIDTH] > 0))
             return 0;
         chance *= weights.lane[lane % BVH_WIDTH] / sum8(weights.all);

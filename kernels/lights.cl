@@ -74,9 +74,14 @@ INLINE float3 lamp_beam(const world *w, __global const light_record *light, floa
     return beam;
 }
 
-INLINE float range_fade(__global const light_record *light, float distance)
+INLINE float range_fade(float range, float distance)
 {
-    return saturate(1 - square(square(lesser(distance / light->range, 1.0F))));
+    return saturate(1 - square(square(lesser(distance / range, 1.0F))));
+}
+
+INLINE float area_of(__global const light_record *light)
+{
+    return (light->beam == BEAM_DISC ? PI : 4) * light->extent.x * light->extent.y;
 }
 
 /* Close to an area light, sampling its surface has no bound on its variance. There a share of the samples
@@ -88,7 +93,7 @@ INLINE arrival area_arrival(__global const light_record *light, const place *at,
         return arrival_none();
     bool is_disc = light->beam == BEAM_DISC;
     float2 extent = load2(light->extent);
-    float area = (is_disc ? PI : 4) * extent.x * extent.y;
+    float area = area_of(light);
     float3 gap = GREATER(magnitudes(origin) - (float3)(extent, 0), (float3)(0));
     float path_share = !place_is_in_space(at) && dot3(gap, gap) < 0.1F * area ? 0.5F : 0.0F;
 
@@ -112,7 +117,7 @@ INLINE arrival area_arrival(__global const light_record *light, const place *at,
     float density = (1 - path_share) * distance * distance * distance / (area * step.z) +
                     path_share * place_density(at, direction);
     arrival sample = {direction, distance * (1 - 1e-4F),
-                      load3(light->intensity) * (range_fade(light, distance) / density)};
+                      load3(light->intensity) * (range_fade(light->range, distance) / density)};
     return sample;
 }
 
@@ -135,7 +140,7 @@ SHARED arrival light_arrival(const world *w, __global const light_record *light,
         sample.distance = greater(length3(step), 1e-9F);
         sample.direction = step / sample.distance;
         sample.light = lamp_beam(w, light, sample.direction) *
-                       (range_fade(light, sample.distance) / square(sample.distance));
+                       (range_fade(light->range, sample.distance) / square(sample.distance));
         target = load3(light->frame.translation) - eye;
     }
     if (light->radius > 0)
@@ -158,7 +163,8 @@ INLINE arrival light_sample(world *w, __global const light_record *light, const 
 {
     ray shadow;
     arrival sample = light_arrival(w, light, at, at->position, random, &shadow);
-    if (largest(arrival_irradiance(&sample, at)) <= 0)
+    if (largest(arrival_irradiance(&sample, at)) <= 0 ||
+        ((light->flags & LIGHT_HAS_SHADOWS) && place_sees_splash(at, sample.direction * sample.distance)))
         return arrival_none();
     sample.light *= light_visibility(w, light, &shadow);
     return sample;
@@ -177,7 +183,7 @@ INLINE float light_near_share(__global const light_record *light, float3 positio
 /* One sample of the direct light that texels do not sum exactly. */
 INLINE arrival far_lamps_sample(world *w, const place *at, float2 random)
 {
-    choice chosen = light_tree_choose(w->lamp_nodes, at, true, random.x);
+    choice chosen = light_tree_choose(w->lamp_nodes, at, CHOOSE_FAR, random.x);
     if (chosen.index == NONE || !(w->lights[chosen.index].flags & LIGHT_IS_DIRECT))
         return arrival_none();
     __global const light_record *lamp = w->lights + chosen.index;
@@ -196,7 +202,7 @@ INLINE float3 lights_bounced(world *w, const place *at, sampler *numbers)
         float2 random = !is_sun || w->lights[i].radius > 0 ? sampler_next(numbers) : (float2)(0);
         choice chosen = {i, 1, random.x};
         if (!is_sun)
-            chosen = light_tree_choose(w->lamp_nodes, at, false, random.x);
+            chosen = light_tree_choose(w->lamp_nodes, at, CHOOSE_ANY, random.x);
         if (chosen.index == NONE)
             break;
         arrival sample = light_sample(w, w->lights + chosen.index, at, (float2)(chosen.random, random.y));

@@ -15,6 +15,7 @@ typedef struct lookout {
     float shift; /* of the links' elevations, in [0, 1) */
     uint seed;
     float3 low, high; /* its reach */
+    float nearest;    /* squared: a nearer source would light its middle more than it can light the whole */
 } lookout;
 
 INLINE lookout lookout_make(const world *w, uint patch)
@@ -24,6 +25,7 @@ INLINE lookout lookout_make(const world *w, uint patch)
     view.at = patch_place(w, patch);
     uint number = patch - instance->first_patch + instance->seed;
     view.seed = hash(number);
+    view.nearest = square(instance->patch_size) / (2 * PI);
     /* Neighbours in the numbering are neighbours in space, and the R2 sequence makes them cover each other's
      * gaps. */
     view.shift = unit_float(number * 0xc13fa9a9U);
@@ -40,6 +42,11 @@ INLINE void lookout_reach(lookout *view, float3 point, float margin)
 {
     view->low = LESSER(view->low, point - margin);
     view->high = GREATER(view->high, point + margin);
+}
+
+INLINE float3 lookout_irradiance(const lookout *view, const arrival *sample)
+{
+    return arrival_irradiance(sample, &view->at) * lesser(square(sample->distance) / view->nearest, 1.0F);
 }
 
 INLINE float3 link_direction(const lookout *view, uint link)
@@ -177,7 +184,7 @@ INLINE float3 glow_gather(world *w, uint patch, lookout *view)
             sampler numbers = sampler_make(view->seed + kind, i);
             arrival sample = glow_aim(w, kind, &view->at, sampler_next(&numbers), ratio);
             arrival_shade(w, &sample, &view->at);
-            aimed += arrival_irradiance(&sample, &view->at);
+            aimed += lookout_irradiance(view, &sample);
             lookout_reach(view, view->at.position + sample.direction * sample.distance, 0);
         }
     }
@@ -213,7 +220,7 @@ INLINE float3 lamp_irradiance(const world *w, __global const light_record *light
         eye += aside - view->at.face * dot3(aside, view->at.face);
     }
     arrival sample = light_arrival(w, light, &view->at, eye, random, shadow);
-    return arrival_irradiance(&sample, &view->at);
+    return lookout_irradiance(view, &sample);
 }
 
 INLINE void lamps_gather(world *w, __global patch_record *record, lookout *view, float spread)

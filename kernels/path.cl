@@ -2,44 +2,8 @@
 
 /* A path that carries less than this is ended by chance, and strengthened to this if it goes on. */
 #define ROULETTE_THROUGHPUT 0.4F
-
-/* Where a ray ends, having passed any see-through surfaces by chance. */
-typedef struct landing {
-    hit found;
-    float3 face;
-    float3 albedo;  /* zero on a miss, and on the back of a single-sided face */
-    float3 tint;    /* of what was passed */
-    float3 emitted; /* by all that was met, the sky apart */
-    bool is_back;
-    bool is_plain; /* nothing on the way emits, or is see-through */
-} landing;
-
-SHARED landing ray_land(world *w, ray *r, const place *from, float ratio, float random)
-{
-    landing end = {.tint = 1, .is_plain = true};
-    for (uint layer = 0; layer < MOST_LAYERS; layer++) {
-        end.found = trace(w, r, false);
-        if (end.found.instance == NONE)
-            break;
-        coating coat = coating_at(w, &end.found);
-        end.face = hit_face(w, &end.found);
-        bool is_back = dot3(end.face, r->direction) > 0;
-        bool is_lit_side = !is_back || (coat.flags & MATERIAL_DOUBLE_SIDED);
-        end.is_plain &= !(coat.flags & (MATERIAL_EMITS | MATERIAL_SEE_THROUGH));
-        if (is_lit_side && (coat.flags & MATERIAL_EMITS))
-            end.emitted +=
-                end.tint * coat.emission * emitter_met_share(w, from, r->direction, &end.found, ratio);
-        if (random >= coat.pass_chance) {
-            end.is_back = is_back;
-            end.albedo = is_lit_side ? coat.albedo : (float3)(0);
-            break;
-        }
-        random /= coat.pass_chance;
-        end.tint *= coat.passed / coat.pass_chance;
-        ray_pass(w, r, &end.found);
-    }
-    return end;
-}
+/* With which a point of a path, after its first, looks for splashes. */
+#define SPLASH_CHANCE 0.25F
 
 /* An estimate of the irradiance that comes to a point of a path straight from a source. */
 INLINE float3 sources_sample(world *w, const place *at, sampler *numbers)
@@ -54,6 +18,20 @@ INLINE float3 sources_sample(world *w, const place *at, sampler *numbers)
     return sum;
 }
 
+INLINE float3 splashes_sample(world *w, const place *at, const sampler *numbers)
+{
+    float3 sum = 0;
+    for (uint kind = 0; kind < 2 && sampler_aside(numbers, 1) < SPLASH_CHANCE; kind++) {
+        if (!splash_has_sources(w, kind))
+            continue;
+        float2 where = (float2)(sampler_aside(numbers, 2), sampler_aside(numbers, 3));
+        float2 whither = (float2)(sampler_aside(numbers, 4), sampler_aside(numbers, 5));
+        arrival sample = splash_sample(w, at, kind, where, whither, sampler_aside(numbers, 6));
+        sum += arrival_irradiance(&sample, at);
+    }
+    return sum / SPLASH_CHANCE;
+}
+
 INLINE float3 place_scatter(const place *at, float2 random)
 {
     return place_keep_outside(at, basis_apply(basis_around(at->normal), cosine_direction(random)));
@@ -65,7 +43,8 @@ typedef struct path {
     bool met_back;        /* at first */
 } path;
 
-/* What comes back along `r`, less the share of the sources that aiming from `from` accounts for. */
+/* What comes back along `r`, less the share of the sources that aiming from `from` accounts for, and less the
+ * splashes that it sees, unless it is in open space. */
 INLINE path path_follow(world *w, place from, ray r, uint bounces, sampler *numbers)
 {
     path result = {(float3)(0), FAR_AWAY, false};
@@ -84,8 +63,12 @@ INLINE path path_follow(world *w, place from, ray r, uint bounces, sampler *numb
         if (bounce == bounces || largest(throughput) <= 0)
             return result;
 
+        bool is_watched = !place_is_in_space(&from);
         from = hit_place(w, &r, &end.found, end.face);
+        from.watcher = is_watched ? r.origin - from.position : (float3)(0);
         result.radiance += throughput * sources_sample(w, &from, numbers) / PI;
+        if (bounce + 1 < bounces)
+            result.radiance += throughput * splashes_sample(w, &from, numbers) / PI;
 
         float2 random = sampler_next(numbers);
         float survival = lesser(largest(throughput) / ROULETTE_THROUGHPUT, 1.0F);

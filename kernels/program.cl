@@ -12,6 +12,8 @@
 #include "kernels/light_tree.cl"
 #include "kernels/lights.cl"
 #include "kernels/glow.cl"
+#include "kernels/landing.cl"
+#include "kernels/splash.cl"
 #include "kernels/path.cl"
 
 #include "kernels/texels.cl"

@@ -170,6 +170,7 @@ typedef struct light_record {
     float indirect;
     float radius; /* of the bulb; for a sun, the tangent of half its angle */
     float cos_inner, cos_outer;
+    float cone;  /* no light leaves at a cosine to its axis below this */
     vec2 extent; /* half the size of an area light, or of a map's frame at a depth of 1 */
     float fade;  /* of a projector's edge */
     word first_candela, rows, columns;

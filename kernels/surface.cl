@@ -7,7 +7,18 @@
 typedef struct place {
     float3 position, normal, face;
     uint viewer;
+    float3 watcher; /* the way to the point before it on a path, if that gathers splashes; else zero */
 } place;
+
+/* A splash is the part of a surface within this share of the distance from its source to the point that sees
+ * it. */
+#define SPLASH_REACH 0.2F
+
+/* Whether the light of a source, which lies `step` away, is a splash to the watcher. */
+INLINE bool place_sees_splash(const place *at, float3 step)
+{
+    return dot3(step, step) < square(SPLASH_REACH) * dot3(step - at->watcher, step - at->watcher);
+}
 
 INLINE bool place_is_in_space(const place *at)
 {
@@ -140,6 +151,12 @@ INLINE float3 hit_face(const world *w, const hit *found)
 INLINE float3 corners_blend(__global const vec3 *values, float3 weights)
 {
     return load3(values[0]) * weights.x + load3(values[1]) * weights.y + load3(values[2]) * weights.z;
+}
+
+INLINE float3 hit_position(const world *w, const hit *found)
+{
+    return transform_point(&w->instances[found->instance].to_world,
+                           corners_blend(hit_triangle(w, found)->corners, hit_weights(found)));
 }
 
 /* The smooth normal of the triangle's front. */

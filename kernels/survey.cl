@@ -3,6 +3,7 @@
 
 /* In steps of one texel: bilinear filtering shows no texel that lies deeper in a solid than this. */
 #define EXIT_REACH 2.0F
+#define EXIT_MARGIN 0.02F /* of that reach */
 #define ENCLOSURE_RAYS 32
 
 typedef enum cover {
@@ -73,7 +74,7 @@ INLINE bool move_out(world *w, footing *stand, float epsilon)
             continue;
 
         footing outside = *stand;
-        outside.at.position += step * found.distance + step * greater(SAMPLE_INSET, 4 * epsilon / length);
+        outside.at.position += step * found.distance + step * greater(EXIT_MARGIN, 4 * epsilon / length);
         float3 down = stand->at.face * -(0.25F * length + length3(stand->lift) + 2 * epsilon);
         hit below = feel(w, outside.at.position, down, stand->at.viewer, false);
         if (below.instance != NONE && hit_cover(w, &below, down) == COVER_NONE &&
@@ -99,7 +100,10 @@ INLINE void cross_seam(world *w, uint texel, const hit *edge, footing *stand)
     int2 coordinates = texel_coordinates(w, texel);
     float2 uv = hit_uv(w, edge), beyond = (float2)(coordinates.x, coordinates.y) + 0.5F - uv;
     float3 step = stand->axes[0] * beyond.x + stand->axes[1] * beyond.y;
-    hit landed = surface_walk(w, &stand->at, step, w->instances[edge->instance].epsilon);
+    __global const instance_record *instance = w->instances + edge->instance;
+    float3 inset = stand->at.position - hit_position(w, edge);
+    inset -= stand->at.face * dot3(inset, stand->at.face);
+    hit landed = surface_walk(w, &stand->at, step - inset, instance->epsilon);
     if (landed.instance == NONE)
         return;
     footing there = footing_at(w, landed, stand->at.viewer);

@@ -1,7 +1,7 @@
 /* Finds texels by their place on a surface, and the reverse. Texel t lies in block t / LANES. */
 
 /* In texels: how far inside its triangle a sample stays, and the most that it is moved to get there. */
-#define SAMPLE_INSET 0.02F
+#define SAMPLE_INSET 0.003F
 #define LONGEST_INSET_MOVE 0.25F
 
 /* Light below this share of the frame's darkness does not count as changed. */

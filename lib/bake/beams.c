@@ -78,6 +78,15 @@ static float shape_fill(level *world, const scene_light *light, const resident_l
     return (is_disc ? PI : 4) * record->extent.x * record->extent.y;
 }
 
+static float cone_of(const light_record *light)
+{
+    if (light->beam == BEAM_SPOT)
+        return light->cos_outer + LIGHT_ONE_SIDED;
+    if (light->beam == BEAM_PROJECTOR || light->map.first_pixel)
+        return cosf(atanf(hypotf(light->extent.x, light->extent.y))) + LIGHT_ONE_SIDED;
+    return light->beam >= BEAM_RECTANGLE ? LIGHT_ONE_SIDED : LIGHT_ALL_AROUND;
+}
+
 static content_hash beam_hash(const level *world, const scene_light *light, const resident_light *resident)
 {
     light_record form = resident->record;
@@ -112,6 +121,7 @@ void beam_update(level *world, const scene_light *light, resident_light *residen
     record->flags = (light->mode == LIGHT_BAKED && !world->settings->indirect_only ? LIGHT_IS_DIRECT : 0) |
                     (light->shadows ? LIGHT_HAS_SHADOWS : 0) |
                     (light->type == LIGHT_AREA || (record->radius > 0 && light->shadows) ? LIGHT_IS_SOFT : 0);
+    record->cone = cone_of(record);
     resident->strength = candela * vec3_largest(record->intensity);
     resident->is_on = resident->strength > 0;
     resident->beam = beam_hash(world, light, resident);
@@ -125,13 +135,4 @@ float beam_size(const light_record *light)
 float beam_reach(const light_record *light)
 {
     return MIN(light->range + beam_size(light), FAR_AWAY);
-}
-
-float beam_cone(const light_record *light)
-{
-    if (light->beam == BEAM_SPOT)
-        return light->cos_outer + LIGHT_ONE_SIDED;
-    if (light->beam == BEAM_PROJECTOR || light->map.first_pixel)
-        return cosf(atanf(hypotf(light->extent.x, light->extent.y))) + LIGHT_ONE_SIDED;
-    return light->beam >= BEAM_RECTANGLE ? LIGHT_ONE_SIDED : LIGHT_ALL_AROUND;
 }

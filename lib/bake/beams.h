@@ -9,5 +9,3 @@ void beam_update(level *world, const scene_light *light, resident_light *residen
 /* From a lamp's middle: how far its body extends, and how far its light does. */
 float beam_size(const light_record *light);
 float beam_reach(const light_record *light);
-/* The least cosine to its axis at which light leaves. */
-float beam_cone(const light_record *light);

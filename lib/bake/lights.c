@@ -130,7 +130,7 @@ static void tree_send(level *world)
                                                  .reach = beam_reach(record),
                                                  .near_radius = record->near_radius,
                                                  .axis = vec3_scale(record->frame.column[2], -1),
-                                                 .cone = beam_cone(record),
+                                                 .cone = record->cone,
                                                  .id = (word)table->records.count});
         ARRAY_PUSH(table->records, *record);
         world->frame.has_far_lamps |=
