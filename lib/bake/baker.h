@@ -27,6 +27,9 @@ typedef struct bake_update {
     /* By light slot: the light's channel in LAYER_SHADOWMASK, or -1. Empty without that output. */
     const int8_t *shadow_channels;
     size_t shadow_channel_count;
+    /* The names of the styles that have been in use, by number; the first four are always there. */
+    const text_array *styles;
+    float white; /* as set, or as measured; 0 until it is known */
 } bake_update;
 
 baker *baker_create(device *compute);

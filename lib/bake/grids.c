@@ -201,7 +201,7 @@ static void runs_list(probe_table *table, resident_grid *resident, const scene_g
             !resident->is_shown || memcmp(&probe, &resident->shown.items[index], sizeof probe) != 0;
         resident->shown.items[index] = probe;
         if (differs && !is_in_run)
-            ARRAY_PUSH(table->runs, (bake_probe_run){grid, index, 0, &resident->shown.items[index]});
+            ARRAY_PUSH(table->runs, (bake_probe_run){grid, index, 0, &resident->shown.items[index], 0});
         if (differs)
             table->runs.items[table->runs.count - 1].count++;
         is_in_run = differs;

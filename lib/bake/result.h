@@ -8,7 +8,8 @@
 #define TILE_CHANNELS 4
 #define TILE_HALVES (TILE_SIDE * TILE_SIDE * TILE_CHANNELS)
 
-/* Layers below LAYER_DIRECTIONAL are styles. */
+/* Layers below LAYER_DIRECTIONAL are styles. A styled tile has alpha 0, and one that is discarded is all
+ * zero. */
 enum {
     LAYER_STATIC = 0, /* RGB irradiance; alpha is a texel_state over 4 */
     LAYER_DIRECTIONAL =
@@ -45,6 +46,7 @@ typedef struct bake_probe_run {
     const scene_grid *grid;
     uint32_t start, count;
     const bake_probe *probes;
+    uint32_t style; /* only style 0 says which probes are valid */
 } bake_probe_run;
 
 typedef struct bake_progress {
