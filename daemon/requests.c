@@ -60,6 +60,7 @@ static status serve_hello(serving *task, error *err)
         {"items", LIMIT_ITEMS},
         {"triangles", LIMIT_TRIANGLES},
         {"probes", LIMIT_PROBES},
+        {"styles", LIMIT_STYLES},
         {"image_side", LIMIT_IMAGE_SIDE},
     };
     if (member_unsigned(task->request, "protocol") != PROTOCOL_VERSION)

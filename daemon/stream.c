@@ -18,15 +18,30 @@ struct stream {
     scene *baked; /* the version that all of this is for */
     layout *current;
     ARRAY(uint64_t) object_stamps;
-    text_array warnings;
+    text_array warnings, styles;
+    float white;
     ARRAY(int8_t) shadow_channels;
-    uint64_t layout_stamp, grids_stamp, warnings_stamp, channels_stamp;
+    uint64_t layout_stamp, grids_stamp, warnings_stamp, channels_stamp, styles_stamp;
 
     bake_progress progress;
     bake_progress settled; /* what the logged light amounts to; it outlasts steps that change no light */
     double progress_told;
     error failure;
 };
+
+/* False if they are the same already. */
+static bool texts_assign(text_array *texts, const text_array *given)
+{
+    bool same = given->count == texts->count;
+    for (size_t i = 0; same && i < given->count; i++)
+        same = strcmp(given->items[i], texts->items[i]) == 0;
+    if (same)
+        return false;
+    text_array_free(texts);
+    for (size_t i = 0; i < given->count; i++)
+        ARRAY_PUSH(*texts, text_copy(given->items[i]));
+    return true;
+}
 
 stream *stream_create(void)
 {
@@ -35,7 +50,9 @@ stream *stream_create(void)
         memory_exhausted();
     feed->baked = scene_create();
     feed->current = layout_create();
-    feed->news = feed->layout_stamp = feed->grids_stamp = feed->warnings_stamp = feed->channels_stamp = 1;
+    texts_assign(&feed->styles, scene_styles(feed->baked));
+    feed->news = feed->layout_stamp = feed->grids_stamp = 1;
+    feed->warnings_stamp = feed->channels_stamp = feed->styles_stamp = 1;
     /* Version 0 is empty, so it needs no bake. */
     feed->progress = feed->settled = (bake_progress){.quality = QUALITY_FINAL, .fraction = 1};
     return feed;
@@ -48,6 +65,7 @@ void stream_destroy(stream *feed)
     layout_release(feed->current);
     ARRAY_FREE(feed->object_stamps);
     text_array_free(&feed->warnings);
+    text_array_free(&feed->styles);
     ARRAY_FREE(feed->shadow_channels);
     uv_mutex_destroy(&feed->lock);
     free(feed);
@@ -112,17 +130,12 @@ static void stream_take_scene(stream *feed, const scene *next, const layout *nex
     scene_release(previous);
 }
 
-static void stream_take_warnings(stream *feed, const text_array *warnings)
+static void stream_take_styles(stream *feed, const text_array *styles, float white)
 {
-    bool same = warnings->count == feed->warnings.count;
-    for (size_t i = 0; same && i < warnings->count; i++)
-        same = strcmp(warnings->items[i], feed->warnings.items[i]) == 0;
-    if (same)
-        return;
-    text_array_free(&feed->warnings);
-    for (size_t i = 0; i < warnings->count; i++)
-        ARRAY_PUSH(feed->warnings, text_copy(warnings->items[i]));
-    feed->warnings_stamp = ++feed->news;
+    if (texts_assign(&feed->styles, styles))
+        feed->styles_stamp = ++feed->news;
+    feed->news += white != feed->white;
+    feed->white = white;
 }
 
 static void stream_take_channels(stream *feed, const int8_t *channels, size_t count)
@@ -168,8 +181,10 @@ bool stream_publish(stream *feed, const bake_update *update)
                               version);
     }
     bool light_changed = feed->log.sequence != light || MAX(feed->layout_stamp, feed->grids_stamp) > news;
-    if (update->warnings)
-        stream_take_warnings(feed, update->warnings);
+    if (update->warnings && texts_assign(&feed->warnings, update->warnings))
+        feed->warnings_stamp = ++feed->news;
+    if (update->styles)
+        stream_take_styles(feed, update->styles, update->white);
     stream_take_channels(feed, update->shadow_channels, update->shadow_channel_count);
     stream_take_progress(feed, update->progress, light_changed);
     bool changed = light_changed || feed->news != news;
@@ -213,11 +228,11 @@ static void stream_write_grids(const stream *feed, writer *out)
     write_end(out);
 }
 
-static void stream_write_warnings(const stream *feed, writer *out)
+static void write_texts(writer *out, const char *key, const text_array *texts)
 {
-    write_array(out, "warnings");
-    for (size_t i = 0; i < feed->warnings.count; i++)
-        write_text(out, NULL, feed->warnings.items[i]);
+    write_array(out, key);
+    for (size_t i = 0; i < texts->count; i++)
+        write_text(out, NULL, texts->items[i]);
     write_end(out);
 }
 
@@ -253,10 +268,13 @@ void stream_write_news(const stream *feed, const stream_query *query, bool pause
         write_layout(out, "layout", feed->current, feed->object_stamps.items, had.news);
     if (feed->grids_stamp > had.news)
         stream_write_grids(feed, out);
+    if (feed->styles_stamp > had.news)
+        write_texts(out, "styles", &feed->styles);
+    write_number(out, "white", feed->white);
     if (feed->settled.quality >= query->least_quality)
         next.light = change_log_write(&feed->log, had.light, query->budget, out);
     if (feed->warnings_stamp > had.news)
-        stream_write_warnings(feed, out);
+        write_texts(out, "warnings", &feed->warnings);
     if (feed->channels_stamp > had.news)
         stream_write_channels(feed, out);
     stream_write_progress(feed, out);
@@ -272,6 +290,8 @@ void stream_write_status(const stream *feed, uint64_t version, writer *out)
     write_text(out, "quality", quality_names[quality]);
     write_unsigned(out, "pages", feed->current->pages.count);
     write_number(out, "density", feed->current->density);
+    write_texts(out, "styles", &feed->styles);
+    write_number(out, "white", feed->white);
     stream_write_progress(feed, out);
-    stream_write_warnings(feed, out);
+    write_texts(out, "warnings", &feed->warnings);
 }

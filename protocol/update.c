@@ -206,16 +206,16 @@ status read_layout(const msgpack_object *value, const layout *previous, layout *
     return STATUS_OK;
 }
 
-void write_tile(writer *out, const bake_tile *tile, uint64_t version, bool is_zero)
+void write_tile(writer *out, tile_place place, const bake_tile *tile, uint64_t version)
 {
     write_map(out, NULL);
-    write_unsigned(out, "page", tile->page);
-    write_unsigned(out, "layer", tile->layer);
-    write_unsigned(out, "x", tile->x);
-    write_unsigned(out, "y", tile->y);
+    write_unsigned(out, "page", place.page);
+    write_unsigned(out, "layer", place.layer);
+    write_unsigned(out, "x", place.x);
+    write_unsigned(out, "y", place.y);
     write_unsigned(out, "version", version);
-    write_number(out, "scale", tile->scale);
-    if (!is_zero)
+    write_number(out, "scale", tile ? tile->scale : 1);
+    if (tile)
         write_borrowed(out, "halves", tile->halves, sizeof tile->halves);
     write_end(out);
 }
@@ -252,10 +252,16 @@ bake_quality read_quality(const msgpack_object *value)
     return quality < 0 ? QUALITY_NONE : (bake_quality)quality;
 }
 
-content_hash tile_key(uint32_t page, uint32_t layer, uint32_t x, uint32_t y)
+content_hash tile_key(tile_place place)
 {
-    const uint32_t place[] = {page, layer, x, y};
     content_hash key;
-    memcpy(key.bytes, place, sizeof key.bytes);
+    _Static_assert(sizeof key.bytes == sizeof place, "a place fills a key");
+    memcpy(key.bytes, &place, sizeof key.bytes);
     return key;
+}
+
+/* A block is keyed like a tile, in a layer of its own. */
+content_hash probe_block_key(uint32_t grid_slot, uint32_t style, uint32_t start)
+{
+    return tile_key((tile_place){grid_slot, UINT32_MAX, start, style});
 }

@@ -12,13 +12,20 @@ void write_layout(writer *out, const char *key, const layout *current, const uin
 /* Yields `previous`, which may be NULL, with those changes made. */
 status read_layout(const msgpack_object *value, const layout *previous, layout **next, error *err);
 
-/* A tile of zeros is written without its texels; any other is borrowed. */
-void write_tile(writer *out, const bake_tile *tile, uint64_t version, bool is_zero);
+/* Which tile is meant. */
+typedef struct tile_place {
+    uint32_t page, layer;
+    uint32_t x, y; /* in tiles */
+} tile_place;
+
+/* `tile` is borrowed; NULL stands for one of zeros, which is written without its texels. */
+void write_tile(writer *out, tile_place place, const bake_tile *tile, uint64_t version);
 
 void write_progress(writer *out, const char *key, const bake_progress *progress);
 bake_progress read_progress(const msgpack_object *value);
 /* QUALITY_NONE unless the value names another. */
 bake_quality read_quality(const msgpack_object *value);
 
-/* Names a tile in a hash_map. */
-content_hash tile_key(uint32_t page, uint32_t layer, uint32_t x, uint32_t y);
+/* These name a tile, and a block of probes, in a hash_map. */
+content_hash tile_key(tile_place place);
+content_hash probe_block_key(uint32_t grid_slot, uint32_t style, uint32_t start);

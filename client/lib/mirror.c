@@ -1,7 +1,6 @@
 #include "client/lib/mirror.h"
 
 #include "protocol/edits.h"
-#include "protocol/update.h"
 
 #include <string.h>
 
@@ -24,9 +23,17 @@ static void mirror_truncate_grids(mirror *light, size_t count)
 void mirror_free(mirror *light)
 {
     layout_release(light->layout);
-    for (hash_entry *entry = NULL; (entry = hash_map_next(&light->tiles, entry));)
+    for (hash_entry *entry = NULL; (entry = hash_map_next(&light->tiles, entry));) {
+        free(((mirror_tile *)entry->pointer)->tile);
         free(entry->pointer);
+    }
     hash_map_free(&light->tiles);
+    for (hash_entry *entry = NULL; (entry = hash_map_next(&light->styled_blocks, entry));) {
+        free(((mirror_block *)entry->pointer)->probes);
+        free(entry->pointer);
+    }
+    hash_map_free(&light->styled_blocks);
+    text_array_free(&light->styles);
     mirror_truncate_grids(light, 0);
     ARRAY_FREE(light->grids);
     text_array_free(&light->warnings);
@@ -50,15 +57,31 @@ void mirror_forget_changes(mirror *light)
     light->layout_changed = light->probes_changed = light->warnings_changed = false;
 }
 
-/* The scene is another one of the same name. Tiles are blanked, not dropped, so that they count as changed.
- */
+static void mirror_blank_tile(mirror *light, mirror_tile *held)
+{
+    if (!held || !held->tile)
+        return;
+    free(held->tile);
+    held->tile = NULL;
+    mirror_mark_tile(light, held);
+}
+
+/* Takes over `probes`, which may be NULL. */
+static void mirror_fill_block(mirror *light, mirror_block *held, bake_probe *probes)
+{
+    free(held->probes);
+    held->probes = probes;
+    held->serial = ++light->block_serial;
+    light->probes_changed = true;
+}
+
+/* The scene is another one of the same name. Light is blanked, not dropped, so that it counts as changed. */
 static void mirror_reset(mirror *light)
 {
-    for (hash_entry *entry = NULL; (entry = hash_map_next(&light->tiles, entry));) {
-        mirror_tile *held = entry->pointer;
-        memset(held->tile.halves, 0, sizeof held->tile.halves);
-        mirror_mark_tile(light, held);
-    }
+    for (hash_entry *entry = NULL; (entry = hash_map_next(&light->tiles, entry));)
+        mirror_blank_tile(light, entry->pointer);
+    for (hash_entry *entry = NULL; (entry = hash_map_next(&light->styled_blocks, entry));)
+        mirror_fill_block(light, entry->pointer, NULL);
     mirror_truncate_grids(light, 0);
     light->held = (bake_progress){0};
     light->reset_count++;
@@ -100,27 +123,25 @@ static status mirror_take_tile(mirror *light, const msgpack_object *value, error
     msgpack_object_bin halves = value_bytes(value_member(value, "halves"));
     if (halves.size != 0 && halves.size != TILE_HALVES * sizeof(uint16_t))
         return error_set(err, STATUS_INVALID, "the daemon sent a tile of %u bytes", halves.size);
-    uint32_t page = (uint32_t)member_unsigned(value, "page");
-    uint32_t layer = (uint32_t)member_unsigned(value, "layer");
-    uint32_t x = (uint32_t)member_unsigned(value, "x");
-    uint32_t y = (uint32_t)member_unsigned(value, "y");
-    hash_entry *entry = hash_map_insert(&light->tiles, tile_key(page, layer, x, y));
-    if (!entry->pointer) {
-        mirror_tile *fresh = entry->pointer = NEW(mirror_tile, 1);
-        fresh->tile.page = page;
-        fresh->tile.layer = layer;
-        fresh->tile.x = x;
-        fresh->tile.y = y;
-    }
-    mirror_tile *held = entry->pointer;
-    held->version = member_unsigned(value, "version");
-    held->tile.scale = (float)member_number(value, "scale");
-    if (halves.size)
-        memcpy(held->tile.halves, halves.ptr, halves.size);
-    else
-        memset(held->tile.halves, 0, sizeof held->tile.halves);
-    mirror_mark_tile(light, held);
+    tile_place place = {(uint32_t)member_unsigned(value, "page"), (uint32_t)member_unsigned(value, "layer"),
+                        (uint32_t)member_unsigned(value, "x"), (uint32_t)member_unsigned(value, "y")};
     light->tile_total++;
+    if (halves.size == 0) {
+        mirror_blank_tile(light, hash_map_get(&light->tiles, tile_key(place)));
+        return STATUS_OK;
+    }
+    hash_entry *entry = hash_map_insert(&light->tiles, tile_key(place));
+    if (!entry->pointer)
+        entry->pointer = memory_copy(&(mirror_tile){.place = place}, sizeof(mirror_tile));
+    mirror_tile *held = entry->pointer;
+    if (!held->tile) {
+        bake_tile blank = {.page = place.page, .layer = place.layer, .x = place.x, .y = place.y};
+        held->tile = memory_copy(&blank, sizeof blank);
+    }
+    held->version = member_unsigned(value, "version");
+    held->tile->scale = (float)member_number(value, "scale");
+    memcpy(held->tile->halves, halves.ptr, halves.size);
+    mirror_mark_tile(light, held);
     return STATUS_OK;
 }
 
@@ -140,16 +161,42 @@ static void mirror_take_probes(mirror *light, const msgpack_object *value)
     light->probes_changed = true;
 }
 
+static status mirror_take_styled_probes(mirror *light, const msgpack_object *value, error *err)
+{
+    msgpack_object_bin data = value_bytes(value_member(value, "data"));
+    if (data.size != 0 && data.size != PROBE_BLOCK * sizeof(bake_probe))
+        return error_set(err, STATUS_INVALID, "the daemon sent a block of probes of %u bytes", data.size);
+    mirror_block block = {.grid_slot = (uint32_t)member_unsigned(value, "grid"),
+                          .style = (uint32_t)member_unsigned(value, "style"),
+                          .start = (uint32_t)member_unsigned(value, "start")};
+    hash_entry *entry =
+        hash_map_insert(&light->styled_blocks, probe_block_key(block.grid_slot, block.style, block.start));
+    if (!entry->pointer)
+        entry->pointer = memory_copy(&block, sizeof block);
+    mirror_fill_block(light, entry->pointer, data.size ? memory_copy(data.ptr, data.size) : NULL);
+    light->probe_total += mirror_block_size(light, &block);
+    return STATUS_OK;
+}
+
+/* False, with `texts` untouched, if the value is absent. */
+static bool texts_take(text_array *texts, const msgpack_object *value)
+{
+    if (!value)
+        return false;
+    msgpack_object_array given = value_array(value);
+    text_array_free(texts);
+    for (uint32_t i = 0; i < given.size; i++)
+        if (given.ptr[i].type == MSGPACK_OBJECT_STR)
+            ARRAY_PUSH(*texts, value_text_copy(&given.ptr[i]));
+    return true;
+}
+
 static void mirror_take_notes(mirror *light, const msgpack_object *update)
 {
-    if (value_member(update, "warnings")) {
-        msgpack_object_array warnings = value_array(value_member(update, "warnings"));
-        text_array_free(&light->warnings);
-        for (uint32_t i = 0; i < warnings.size; i++)
-            if (warnings.ptr[i].type == MSGPACK_OBJECT_STR)
-                ARRAY_PUSH(light->warnings, value_text_copy(&warnings.ptr[i]));
+    texts_take(&light->styles, value_member(update, "styles"));
+    light->white = (float)member_number(update, "white");
+    if (texts_take(&light->warnings, value_member(update, "warnings")))
         light->warnings_changed = true;
-    }
     if (value_member(update, "shadow_channels")) {
         msgpack_object_array channels = value_array(value_member(update, "shadow_channels"));
         mirror_clear_channels(light);
@@ -189,6 +236,9 @@ status mirror_apply(mirror *light, const msgpack_object *update, error *err)
     msgpack_object_array probes = value_array(value_member(update, "probes"));
     for (uint32_t i = 0; i < probes.size; i++)
         mirror_take_probes(light, &probes.ptr[i]);
+    msgpack_object_array styled = value_array(value_member(update, "styled_probes"));
+    for (uint32_t i = 0; i < styled.size; i++)
+        TRY(mirror_take_styled_probes(light, &styled.ptr[i], err));
     mirror_take_notes(light, update);
     mirror_take_progress(light, update);
     return STATUS_OK;
@@ -196,8 +246,8 @@ status mirror_apply(mirror *light, const msgpack_object *update, error *err)
 
 const bake_tile *mirror_tile_at(const mirror *light, uint32_t page, uint32_t layer, uint32_t x, uint32_t y)
 {
-    const mirror_tile *held = hash_map_get(&light->tiles, tile_key(page, layer, x, y));
-    return held ? &held->tile : NULL;
+    const mirror_tile *held = hash_map_get(&light->tiles, tile_key((tile_place){page, layer, x, y}));
+    return held ? held->tile : NULL;
 }
 
 /* A half's exponent and mantissa, moved into a float's, give its magnitude over 2^112. Tiles are finite. */
@@ -225,6 +275,13 @@ void mirror_read_page(const mirror *light, uint32_t page, uint32_t layer, float 
             }
         }
     }
+}
+
+uint32_t mirror_block_size(const mirror *light, const mirror_block *block)
+{
+    size_t count =
+        block->grid_slot < light->grids.count ? light->grids.items[block->grid_slot].probes.count : 0;
+    return block->start < count ? (uint32_t)MIN(PROBE_BLOCK, count - block->start) : 0;
 }
 
 const mirror_grid *mirror_find_grid(const mirror *light, const char *id)

@@ -4,18 +4,26 @@
 #include "atlas/layout.h"
 #include "bake/result.h"
 #include "base/hash_map.h"
-#include "protocol/reader.h"
+#include "protocol/update.h"
 
 typedef struct mirror_tile {
-    bake_tile tile;
+    tile_place place;
+    bake_tile *tile;  /* NULL once it is all zero */
     uint64_t version; /* of the scene, when the tile last changed */
     bool changed;     /* it is in the mirror's `changed_tiles` */
 } mirror_tile;
 
 typedef struct mirror_grid {
-    scene_grid *grid; /* NULL in an empty slot */
-    ARRAY(bake_probe) probes;
+    scene_grid *grid;         /* NULL in an empty slot */
+    ARRAY(bake_probe) probes; /* of style 0 */
 } mirror_grid;
+
+/* PROBE_BLOCK probes of a style other than 0. It may reach past the end of its grid. */
+typedef struct mirror_block {
+    uint32_t grid_slot, style, start;
+    bake_probe *probes; /* NULL once they are all zero */
+    uint64_t serial;    /* the mirror's `block_serial` when it last changed */
+} mirror_block;
 
 typedef struct shadow_channel {
     char *light;
@@ -29,6 +37,10 @@ typedef struct mirror {
     layout *layout;
     hash_map tiles;
     ARRAY(mirror_grid) grids;
+    hash_map styled_blocks;
+    uint64_t block_serial;
+    text_array styles; /* their names, by number */
+    float white;       /* 0 until it is known */
     text_array warnings;
     ARRAY(shadow_channel) shadow_channels;
 
@@ -55,9 +67,11 @@ status mirror_apply(mirror *light, const msgpack_object *update, error *err);
 void mirror_mark_tile(mirror *light, mirror_tile *held);
 void mirror_forget_changes(mirror *light);
 
-/* NULL for a tile that was never sent, which is all zero. `x` and `y` are in tiles. */
+/* NULL for a tile that is all zero. `x` and `y` are in tiles. */
 const bake_tile *mirror_tile_at(const mirror *light, uint32_t page, uint32_t layer, uint32_t x, uint32_t y);
 /* Writes one layer of a page of the layout as width * height RGBA floats, scaled, first row on top. */
 void mirror_read_page(const mirror *light, uint32_t page, uint32_t layer, float *texels);
+/* How many of a block's probes its grid has. */
+uint32_t mirror_block_size(const mirror *light, const mirror_block *block);
 /* NULL if no grid has this id. */
 const mirror_grid *mirror_find_grid(const mirror *light, const char *id);

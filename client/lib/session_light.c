@@ -23,22 +23,24 @@ static void session_mark_resized_pages(lumel_session *session, mirror *light)
         any = any || session_page_is_resized(session, page);
     for (hash_entry *entry = NULL; any && (entry = hash_map_next(&light->tiles, entry));) {
         mirror_tile *held = entry->pointer;
-        if (session_page_is_resized(session, held->tile.page))
+        if (session_page_is_resized(session, held->place.page))
             mirror_mark_tile(light, held);
     }
     for (size_t page = 0; page < session->page_sizes.count; page++)
         session->page_sizes.items[page] = light->layout->pages.items[page].size;
 }
 
-static void session_add_rectangle(lumel_session *session, const bake_tile *tile)
+static void session_add_rectangle(lumel_session *session, const mirror_tile *held)
 {
-    lumel_page page = lumel_get_page(session, tile->page);
-    uint32_t x = tile->x * TILE_SIDE;
-    uint32_t y = tile->y * TILE_SIDE;
+    static const bake_tile blank = {.scale = 1};
+    const bake_tile *tile = held->tile ? held->tile : &blank;
+    lumel_page page = lumel_get_page(session, held->place.page);
+    uint32_t x = held->place.x * TILE_SIDE;
+    uint32_t y = held->place.y * TILE_SIDE;
     if (x >= page.width || y >= page.height)
         return;
-    ARRAY_PUSH(session->rectangles, (lumel_rectangle){.page = tile->page,
-                                                      .layer = tile->layer,
+    ARRAY_PUSH(session->rectangles, (lumel_rectangle){.page = held->place.page,
+                                                      .layer = held->place.layer,
                                                       .x = x,
                                                       .y = y,
                                                       .width = MIN(TILE_SIDE, page.width - x),
@@ -54,7 +56,7 @@ lumel_changes lumel_take_changes(lumel_session *session)
         session_mark_resized_pages(session, light);
     session->rectangles.count = 0;
     for (size_t i = 0; i < light->changed_tiles.count; i++)
-        session_add_rectangle(session, &light->changed_tiles.items[i]->tile);
+        session_add_rectangle(session, light->changed_tiles.items[i]);
     lumel_changes changes = {.layout = light->layout_changed,
                              .probes = light->probes_changed,
                              .rectangles = session->rectangles.items,

@@ -9,6 +9,7 @@ struct scene {
     atomic_int references;
     uint64_t version;
     item_table *tables[SCENE_KIND_COUNT];
+    style_table *styles;
 };
 
 struct scene_draft {
@@ -25,6 +26,7 @@ static scene *scene_after(const scene *base)
     next->version = base ? base->version + 1 : 0;
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
         next->tables[kind] = base ? item_table_retain(base->tables[kind]) : item_table_create();
+    next->styles = base ? style_table_retain(base->styles) : style_table_create();
     return next;
 }
 
@@ -52,6 +54,7 @@ void scene_release(const scene *snapshot)
         return;
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
         item_table_release(shared->tables[kind]);
+    style_table_release(shared->styles);
     free(shared);
 }
 
@@ -104,6 +107,16 @@ const char *scene_object_material(const scene_object *object, uint32_t slot)
 {
     const char *id = slot < object->materials.count ? object->materials.ids[slot] : NULL;
     return id ? id : object->material;
+}
+
+const text_array *scene_styles(const scene *snapshot)
+{
+    return style_table_names(snapshot->styles);
+}
+
+uint32_t scene_style_number(const scene *snapshot, const char *name)
+{
+    return style_table_number(snapshot->styles, name);
 }
 
 scene_draft *scene_draft_begin(const scene *base)
@@ -165,6 +178,16 @@ void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id)
     }
 }
 
+static status draft_finish_item(scene_draft *draft, scene_item *item, error *err)
+{
+    TRY(rules_finish_item(item, err));
+    if (item->kind == SCENE_MATERIAL)
+        return style_table_enter(&draft->next->styles, ((const scene_material *)item)->style, err);
+    if (item->kind == SCENE_LIGHT)
+        return style_table_enter(&draft->next->styles, ((const scene_light *)item)->style, err);
+    return STATUS_OK;
+}
+
 /* Finishes the changed items of one kind, and gives the base's back to those that equal them. */
 static status draft_finish_kind(scene_draft *draft, scene_kind kind, error *err)
 {
@@ -173,7 +196,7 @@ static status draft_finish_kind(scene_draft *draft, scene_kind kind, error *err)
         uint32_t slot = draft->touched[kind].items[i];
         const scene_item *old = scene_at(draft->base, kind, slot);
         scene_item *item = draft_own_item(draft, kind, slot);
-        if (item && rules_finish_item(item, err) != STATUS_OK)
+        if (item && draft_finish_item(draft, item, err) != STATUS_OK)
             return item_blame(kind, item->id, err);
         if (item && old && item_equal(item, old))
             item_table_put(&draft->next->tables[kind], slot, scene_item_retain(old));

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "scene/items.h"
+#include "scene/style_table.h"
 
 #define SCENE_NO_SLOT UINT32_MAX
 
@@ -34,6 +35,11 @@ const scene_settings *scene_settings_of(const scene *snapshot);
 const scene_environment *scene_environment_of(const scene *snapshot);
 /* The id of the material in one of an object's slots; NULL for the default material. */
 const char *scene_object_material(const scene_object *object, uint32_t slot);
+
+/* The names of all the styles that this version and earlier ones have used, by number. */
+const text_array *scene_styles(const scene *snapshot);
+/* Of an item's `style`: 0 for NULL, and NO_STYLE for a name that was never used. */
+uint32_t scene_style_number(const scene *snapshot, const char *name);
 
 scene_draft *scene_draft_begin(const scene *base);
 /* The item to change, created with defaults if it is absent. The draft owns it. */
