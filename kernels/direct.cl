@@ -91,23 +91,6 @@ KERNEL(sample_direct, LANES)
     }
 }
 
-/* How far from the middle ray the other shadow rays of a texel can pass the changed boxes. */
-INLINE float shadow_width(const world *w, __global const light_record *light, uint texel)
-{
-    float width = block_instance(w, texel / LANES)->texel_size;
-    if (light->beam >= BEAM_RECTANGLE)
-        return width + 2 * (light->extent.x + light->extent.y);
-    if (light->beam != BEAM_SUN)
-        return width + 2 * light->radius;
-    float furthest = 0;
-    for (uint i = 0; i < w->frame->change_count && light->radius > 0; i++) {
-        float3 position = load3(w->texels[texel].position);
-        furthest = greater(furthest, length3(GREATER(load3(w->changes[i].high) - position,
-                                                     position - load3(w->changes[i].low))));
-    }
-    return width + 2 * light->radius * furthest;
-}
-
 /* Reports 1 if the edit can have changed the block's direct light: a shadow ray passes the edit, or belongs
  * to a light that was edited, and nothing that stayed as it was blocks it. */
 KERNEL(audit_direct, LANES)
@@ -123,10 +106,8 @@ KERNEL(audit_direct, LANES)
         if (light_direct_share(light, at.position) <= 0 ||
             !(is_suspect || (light->flags & LIGHT_HAS_SHADOWS)))
             continue;
-        float3 towards = light->beam == BEAM_SUN ? load3(light->frame.column[2])
-                                                 : load3(light->frame.translation) - at.position;
-        if (!is_suspect && !change_is_crossed(w, at.position, towards, light->beam == BEAM_SUN ? FAR_AWAY : 1,
-                                              shadow_width(w, light, texel)))
+        if (!is_suspect &&
+            !light_passes_change(w, light, at.position, block_instance(w, job->id)->texel_size))
             continue;
 
         for (uint i = 0; i < AUDIT_SAMPLES; i++) {

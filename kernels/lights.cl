@@ -170,6 +170,22 @@ INLINE arrival light_sample(world *w, __global const light_record *light, const 
     return sample;
 }
 
+/* Whether any shadow ray to a light, from within `width` of a point, can pass a changed box. */
+INLINE bool light_passes_change(const world *w, __global const light_record *light, float3 position,
+                                float width)
+{
+    if (light->beam != BEAM_SUN) {
+        width += 2 * (light->beam >= BEAM_RECTANGLE ? light->extent.x + light->extent.y : light->radius);
+        return change_is_crossed(w, position, load3(light->frame.translation) - position, 1, width);
+    }
+    float furthest = 0;
+    for (uint i = 0; i < w->frame->change_count && light->radius > 0; i++)
+        furthest = greater(furthest, length3(GREATER(load3(w->changes[i].high) - position,
+                                                     position - load3(w->changes[i].low))));
+    return change_is_crossed(w, position, load3(light->frame.column[2]), FAR_AWAY,
+                             width + 2 * light->radius * furthest);
+}
+
 /* The share of a light that a texel sums exactly. It is smooth, so the rest can be filtered. */
 INLINE float light_near_share(__global const light_record *light, float3 position)
 {

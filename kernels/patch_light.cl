@@ -250,6 +250,8 @@ INLINE bool lamps_changed(world *w, const lookout *view, float spread, bool is_t
     uint light_count = w->frame->light_count;
     for (uint index = is_touched ? 0 : light_count; index < light_count + w->frame->suspect_count; index++) {
         __global const light_record *light = w->lights + index;
+        if (index < light_count && !light_passes_change(w, light, view->at.position, spread))
+            continue;
         float weight;
         for (uint count = lamp_samples(light, view, &weight), i = 0; i < count; i++) {
             ray shadow;

@@ -47,7 +47,7 @@ typedef uint32_t word;
 #define BVH_TOP_DEPTH 8
 /* A child is a node unless it has one of these bits. */
 #define BVH_LEAF 0x80000000U
-#define BVH_INSTANCE 0x40000000U
+#define BVH_PORTAL 0x40000000U
 #define BVH_INDEX 0x3fffffffU
 /* Triangles are met this share of their size beyond their edges, which seals the joints between objects. */
 #define TRIANGLE_SLACK 4e-6F
@@ -62,6 +62,18 @@ typedef struct bvh_leaf {
     float corners[3][3][BVH_LEAF_SIZE]; /* by corner, axis and triangle; the last fills unused lanes */
     word triangles[BVH_LEAF_SIZE];      /* within the shape */
 } bvh_leaf;
+
+enum {
+    PORTAL_TURNED = 1, /* the instance's placement is more than a shift */
+    PORTAL_LOWER_DETAIL = 2,
+};
+
+/* Where the tree over the instances leads into a shape's tree, or into a part of it. */
+typedef struct portal_record {
+    float shift[3]; /* from the world to the shape */
+    word root, instance, flags;
+    word unused[2];
+} portal_record;
 
 typedef struct triangle_record {
     vec3 face, normals[3];
@@ -85,7 +97,7 @@ enum {
 
 typedef struct instance_record {
     affine to_local;
-    word root, flags;
+    word flags;
     word stands_for; /* the instance that this is a lower detail of, or NONE */
     word first_triangle;
     affine to_world;
@@ -403,6 +415,8 @@ typedef struct tile_order {
     word header[TILE_HEADER_WORDS - 1]; /* the rest of it is the scale */
     float scale;
 } tile_order;
+
+#define RAYS_A_JOB (8 * LANES)
 
 /* A ray for `trace_rays`, and its answer. */
 typedef struct ray_record {

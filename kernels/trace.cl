@@ -30,11 +30,11 @@ typedef struct slab_ray {
     uint3 entry_rows; /* of a node's bounds */
 } slab_ray;
 
-INLINE slab_ray slab_ray_make(float3 origin, float3 direction, float extent)
+INLINE slab_ray slab_ray_make(float3 origin, float3 direction, float rounding)
 {
     slab_ray slabs;
     slabs.inverse = safe_reciprocal(direction);
-    float3 widening = magnitudes(slabs.inverse) * (BOX_ROUNDING * (extent + largest(magnitudes(origin))));
+    float3 widening = magnitudes(slabs.inverse) * rounding;
     slabs.entry_offset = origin * slabs.inverse + widening;
     slabs.exit_offset = origin * slabs.inverse - widening;
     slabs.entry_rows = (uint3)(0, 2, 4) + (as_uint3(slabs.inverse) >> 31);
@@ -108,10 +108,9 @@ typedef struct leaf_hits {
     lanes4 distance, u, v;
 } leaf_hits;
 
-/* A bit for each triangle that the ray meets. This is Woop, Benthin and Wald's watertight test: without fused
+/* The distance is infinite where the ray meets nothing. This is Woop, Benthin and Wald's watertight test: without fused
  * multiply-adds, two triangles get exactly opposite values for the edge that they share. */
-INLINE uint leaf_test(__global const bvh_leaf *leaf, const sheared_ray *r, const ray *limits, float end,
-                      leaf_hits *hits)
+INLINE leaf_hits leaf_test(__global const bvh_leaf *leaf, const sheared_ray *r, const ray *limits, float end)
 {
 #pragma OPENCL FP_CONTRACT OFF
     __global const float4 *rows = (__global const float4 *)leaf->corners;
@@ -126,14 +125,10 @@ INLINE uint leaf_test(__global const bvh_leaf *leaf, const sheared_ray *r, const
     float4 total = a + b + c;
     float4 slack = GREATER(total, -total) * limits->slack;
     int4 inside = (LESSER(LESSER(a, b), c) >= -slack) | (GREATER(GREATER(a, b), c) <= slack);
-    if (!MASK_OF_4(inside))
-        return 0;
 
-    float4 scale = 1.0F / total;
-    hits->distance.all = (a * z[0] + b * z[1] + c * z[2]) * r->shear.z * scale;
-    hits->u.all = b * scale;
-    hits->v.all = c * scale;
-    return MASK_OF_4(inside & (hits->distance.all > limits->start) & (hits->distance.all < end));
+    float4 scale = 1.0F / total, distance = (a * z[0] + b * z[1] + c * z[2]) * r->shear.z * scale;
+    leaf_hits hits = {{inside & (distance > limits->start) & (distance < end) ? distance : (float4)(INFINITY)}, {b * scale}, {c * scale}};
+    return hits;
 }
 
 INLINE __global const material_record *material_at(const world *w, __global const instance_record *instance,
@@ -151,13 +146,31 @@ INLINE bool instance_is_seen(const world *w, uint index, uint viewer)
     return viewer == NONE || w->instances[viewer].stands_for != index;
 }
 
+INLINE bool portal_is_open(const world *w, __global const portal_record *portal, uint viewer)
+{
+    return (viewer == NONE & !(portal->flags & PORTAL_LOWER_DETAIL)) || instance_is_seen(w, portal->instance, viewer);
+}
+
 typedef struct waiting {
     uint item;
     float entry;
 } waiting;
 
-/* Yields the nearest of the children in `mask`, and stacks the rest with the nearer ones on top. */
-INLINE uint children_sort(__global const bvh_node *node, uint mask, const lanes8 *entries, waiting *stack,
+/* Asks for a node or a leaf ahead of its turn. */
+INLINE void item_prefetch(const world *w, uint item)
+{
+#ifdef ON_CPU
+    __global const char *bytes = item & BVH_LEAF ? (__global const char *)(w->leaves + (item & BVH_INDEX))
+                                                 : (__global const char *)(w->nodes + (item & BVH_INDEX));
+#pragma unroll
+    for (int line = 0; line < 4; line++)
+        __builtin_prefetch((const void *)(ulong)(bytes + 64 * line));
+#endif
+}
+
+/* Yields the nearest of the children in `mask`, and stacks the rest with the nearer ones on top. A ray that stops
+ * at any hit takes them as they come. */
+INLINE uint children_sort(const world *w, __global const bvh_node *node, uint mask, const lanes8 *entries, bool any, waiting *stack,
                           uint *depth)
 {
     uint lane = LOWEST_BIT(mask), base = *depth;
@@ -165,41 +178,48 @@ INLINE uint children_sort(__global const bvh_node *node, uint mask, const lanes8
     while (mask &= mask - 1) {
         lane = LOWEST_BIT(mask);
         waiting other = {node->children[lane], entries->lane[lane]};
+        item_prefetch(w, other.item);
         uint at = (*depth)++;
-        if (other.entry < nearest.entry) {
-            stack[at] = nearest;
-            nearest = other;
-            continue;
+        if (!any) {
+            uint swap = -(uint)(other.entry < nearest.entry) & (other.item ^ nearest.item);
+            float further = greater(other.entry, nearest.entry);
+            nearest.entry = lesser(other.entry, nearest.entry), other.entry = further;
+            nearest.item ^= swap, other.item ^= swap;
+            for (; at > base && stack[at - 1].entry < other.entry; at--)
+                stack[at] = stack[at - 1];
         }
-        for (; at > base && stack[at - 1].entry < other.entry; at--)
-            stack[at] = stack[at - 1];
         stack[at] = other;
     }
     return nearest.item;
 }
 
-INLINE void leaf_take(const world *w, const ray *r, const sheared_ray *sheared, uint instance, uint item,
-                      hit *best)
+/* Yields whether the leaf has a hit that is nearer than `best`. */
+INLINE bool leaf_take(const world *w, const ray *r, const sheared_ray *sheared, uint instance, uint item, hit *best)
 {
     __global const bvh_leaf *leaf = w->leaves + (item & BVH_INDEX);
-    leaf_hits hits;
-    for (uint mask = leaf_test(leaf, sheared, r, best->distance, &hits); mask; mask &= mask - 1) {
-        uint lane = LOWEST_BIT(mask), triangle = leaf->triangles[lane];
-        float distance = hits.distance.lane[lane];
-        if (distance >= best->distance)
-            continue;
-        if (distance <= r->skip && (w->instances[instance].flags & INSTANCE_SEE_THROUGH) &&
-            (material_at(w, w->instances + instance, triangle)->flags & MATERIAL_SEE_THROUGH))
-            continue;
-        hit found = {distance, hits.u.lane[lane], hits.v.lane[lane], instance, triangle};
-        *best = found;
-    }
+    leaf_hits hits = leaf_test(leaf, sheared, r, best->distance);
+    if (r->skip >= 0 && (w->instances[instance].flags & INSTANCE_SEE_THROUGH))
+        for (uint lane = 0; lane < BVH_LEAF_SIZE; lane++)
+            if (hits.distance.lane[lane] <= r->skip &&
+                (material_at(w, w->instances + instance, leaf->triangles[lane])->flags & MATERIAL_SEE_THROUGH))
+                hits.distance.lane[lane] = INFINITY;
+    float4 distances = hits.distance.all;
+    if (!MASK_OF_4(distances < INFINITY))
+        return false;
+    float4 nearest = LESSER(distances, distances.yxwz);
+    nearest = LESSER(nearest, nearest.zwxy);
+    uint lane = LOWEST_BIT(MASK_OF_4(distances == nearest));
+    hit found = {nearest.x, hits.u.lane[lane], hits.v.lane[lane], instance, leaf->triangles[lane]};
+    *best = found;
+    return true;
 }
 
 /* The nearest hit, or with `any` the first that is found. */
-SHARED hit trace(world *w, const ray *r, bool any)
+INLINE hit traverse(world *w, const ray *r, bool any)
 {
-    const slab_ray outer = slab_ray_make(r->origin, r->direction, w->frame->extent);
+    const float rounding = BOX_ROUNDING * (w->frame->extent + largest(magnitudes(r->origin)));
+    const slab_ray outer = slab_ray_make(r->origin, r->direction, rounding);
+    const sheared_ray outer_sheared = sheared_ray_make(r->origin, r->direction, outer.inverse);
     slab_ray slabs = outer;
     sheared_ray sheared;
     hit best = {r->end, 0, 0, NONE, NONE};
@@ -213,21 +233,26 @@ SHARED hit trace(world *w, const ray *r, bool any)
             lanes8 entries;
             uint mask = node_test(w->nodes + item, &slabs, r->start, best.distance, &entries.all);
             if (mask) {
-                item = children_sort(w->nodes + item, mask, &entries, stack, &depth);
+                item = children_sort(w, w->nodes + item, mask, &entries, any, stack, &depth);
                 continue;
             }
         } else if (item & BVH_LEAF) {
-            leaf_take(w, r, &sheared, instance, item, &best);
-            if (any && best.instance != NONE)
+            if (leaf_take(w, r, &sheared, instance, item, &best) && any)
                 return best;
-        } else if (instance_is_seen(w, item & BVH_INDEX, r->viewer)) {
-            instance = item & BVH_INDEX, instance_depth = depth;
-            __global const instance_record *entered = w->instances + instance;
-            float3 origin = transform_point(&entered->to_local, r->origin);
-            float3 direction = transform_direction(&entered->to_local, r->direction);
-            slabs = slab_ray_make(origin, direction, w->frame->extent);
-            sheared = sheared_ray_make(origin, direction, slabs.inverse);
-            item = entered->root;
+        } else if (portal_is_open(w, w->portals + (item & BVH_INDEX), r->viewer)) {
+            __global const portal_record *portal = w->portals + (item & BVH_INDEX);
+            instance = portal->instance, instance_depth = depth, item = portal->root;
+            if (portal->flags & PORTAL_TURNED) {
+                float3 origin = transform_point(&w->instances[instance].to_local, r->origin);
+                float3 direction = transform_direction(&w->instances[instance].to_local, r->direction);
+                slabs = slab_ray_make(origin, direction, 2 * rounding);
+                sheared = sheared_ray_make(origin, direction, slabs.inverse);
+            } else {
+                float3 delay = vload3(0, portal->shift) * slabs.inverse;
+                slabs.entry_offset += delay, slabs.exit_offset += delay;
+                sheared = outer_sheared;
+                sheared.origin += (float3)(portal->shift[sheared.axes.x], portal->shift[sheared.axes.y], portal->shift[sheared.axes.z]);
+            }
             continue;
         }
 
@@ -241,13 +266,35 @@ SHARED hit trace(world *w, const ray *r, bool any)
     }
 }
 
+SHARED hit trace_any(world *w, const ray *r)
+{
+    return traverse(w, r, true);
+}
+
+SHARED hit trace_nearest(world *w, const ray *r)
+{
+    return traverse(w, r, false);
+}
+
+/* A processor predicts the branches of two copies better; a GPU's lanes stay together in one. */
+INLINE hit trace(world *w, const ray *r, bool any)
+{
+#ifdef ON_CPU
+    return any ? trace_any(w, r) : trace_nearest(w, r);
+#else
+    return traverse(w, r, any);
+#endif
+}
+
 /* The tracer alone, for tests and benchmarks. */
 KERNEL(trace_rays, LANES)
 {
-    __global ray_record *asked = w->rays + job->id * LANES + lane;
-    ray r = ray_make(load3(asked->origin), load3(asked->direction), asked->distance, NONE);
-    hit found = trace(w, &r, asked->any);
-    asked->distance = found.distance;
-    asked->instance = found.instance;
-    asked->triangle = found.triangle;
+    for (uint i = lane; i < RAYS_A_JOB; i += LANES) {
+        __global ray_record *asked = w->rays + job->id * RAYS_A_JOB + i;
+        ray r = ray_make(load3(asked->origin), load3(asked->direction), asked->distance, NONE);
+        hit found = trace(w, &r, asked->any);
+        asked->distance = found.distance;
+        asked->instance = found.instance;
+        asked->triangle = found.triangle;
+    }
 }

@@ -87,14 +87,15 @@ static inline vec3 tracers_ask_embree(const tracers *both, ray_record *ray)
     return vec3_make(query.hit.Ng_x, query.hit.Ng_y, query.hit.Ng_z);
 }
 
-/* Lumel's answers take three steps, so that the middle one can be timed. The count is a multiple of LANES. */
+/* Lumel's answers take three steps, so that the middle one can be timed. The count is a multiple of
+ * RAYS_A_JOB. */
 static inline void tracers_send(tracers *both, const ray_record *rays, size_t count)
 {
-    job_record *jobs = NEW(job_record, count / LANES);
-    for (word i = 0; i < count / LANES; i++)
+    job_record *jobs = NEW(job_record, count / RAYS_A_JOB);
+    for (word i = 0; i < count / RAYS_A_JOB; i++)
         jobs[i].id = i;
     workspace_write(both->world->memory.space, BUFFER_RAYS, 0, count, rays);
-    runner_send(&both->world->run, jobs, count / LANES);
+    runner_send(&both->world->run, jobs, count / RAYS_A_JOB);
     runner_collect(&both->world->run, jobs, 1);
     free(jobs);
 }

@@ -1,5 +1,5 @@
 #include "bake/level.h"
-#include "bvh/bvh.h"
+#include "bake/portals.h"
 
 #include <string.h>
 
@@ -88,7 +88,9 @@ static affine placement_of(const level *world, const scene_object *object, const
     vec3 centre = box_centre(form->mesh->bounds);
     affine placement;
     for (int axis = 0; axis < 3; axis++) {
-        placement.column[axis] = vec3_scale(given->column[axis], 1 / form->scale.axis[axis]);
+        placement.column[axis] = given->column[axis];
+        for (int row = 0; row < 3; row++)
+            placement.column[axis].axis[row] /= form->scale.axis[axis];
         double shift = (double)given->translation.axis[axis] - world->origin.axis[axis];
         for (int column = 0; column < 3; column++)
             shift += (double)given->column[column].axis[axis] * centre.axis[column];
@@ -125,7 +127,6 @@ static void record_fill(level *world, instance *item, const scene_object *object
                       TRIANGLE_SLACK * form->longest_edge;
     item->bounds = box_grow(bounds, 2 * record->epsilon);
 
-    record->root = form->root;
     record->flags = (item->surface.flags & MATERIAL_SEE_THROUGH ? INSTANCE_SEE_THROUGH : 0) |
                     (item->surface.flags & MATERIAL_DOUBLE_SIDED ? INSTANCE_TWO_SIDED : 0);
     record->stands_for = original_of(world, object);
@@ -235,28 +236,6 @@ static bool instance_update(level *world, uint32_t slot, const scene_object *obj
     return false;
 }
 
-static void top_rebuild(level *world)
-{
-    instance_table *table = &world->instances;
-    tree_item_array items = {0};
-    world->frame.extent = 0;
-    for (uint32_t slot = 0; slot < table->slots.count; slot++) {
-        const instance *item = &table->slots.items[slot];
-        if (item->casts)
-            ARRAY_PUSH(items, (tree_item){item->bounds, slot});
-        float furthest = MAX(vec3_largest(item->bounds.low), vec3_largest(item->bounds.high));
-        world->frame.extent = MAX(world->frame.extent, furthest);
-    }
-    bvh tree = bvh_over_instances(items);
-    store_return(&world->memory, BUFFER_NODES, &table->top_nodes);
-    table->top_nodes = store_take(&world->memory, BUFFER_NODES, tree.nodes.count);
-    bvh_move(&tree, table->top_nodes.first, 0);
-    workspace_write(world->memory.space, BUFFER_NODES, table->top_nodes.first, tree.nodes.count,
-                    tree.nodes.items);
-    world->frame.root = tree.root;
-    bvh_free(&tree);
-}
-
 static void buffers_reserve(level *world)
 {
     workspace *space = world->memory.space;
@@ -293,7 +272,7 @@ void instances_update(level *world, bool all)
         }
     }
     if (has_moved)
-        top_rebuild(world);
+        portals_rebuild(world);
     buffers_reserve(world);
 }
 

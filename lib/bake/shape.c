@@ -3,7 +3,6 @@
 #include "bake/seats.h"
 #include "bake/sites.h"
 #include "bake/triangles.h"
-#include "bvh/bvh.h"
 
 /* Yields the first block of each piece. */
 static uint32_t *blocks_list(shape *form, const layout_unwrap *unwrap)
@@ -43,6 +42,13 @@ static void tree_upload(store *memory, shape *form, const triangle_record *trian
     bvh_move(&tree, form->nodes.first, form->leaves.first);
     workspace_write(memory->space, BUFFER_NODES, form->nodes.first, tree.nodes.count, tree.nodes.items);
     form->root = tree.root;
+    const bvh_node *node = tree.nodes.items;
+    for (int lane = 0; lane < BVH_WIDTH && tree.nodes.count == 1 && (node->children[lane] & BVH_LEAF); lane++) {
+        tree_item part = {.id = node->children[lane]};
+        for (size_t axis = 0; axis < 3; axis++)
+            part.bounds.low.axis[axis] = node->bounds[2 * axis][lane], part.bounds.high.axis[axis] = node->bounds[2 * axis + 1][lane];
+        ARRAY_PUSH(form->parts, part);
+    }
     bvh_free(&tree);
 }
 
@@ -132,6 +138,7 @@ void shape_destroy(store *memory, shape *form)
     store_return(memory, BUFFER_SITES, &form->sites);
     scene_item_release(form->mesh);
     ARRAY_FREE(form->blocks);
+    ARRAY_FREE(form->parts);
     free(form->first_readers);
     free(form->readers);
     free(form);

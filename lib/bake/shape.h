@@ -4,6 +4,7 @@
 
 #include "atlas/layout.h"
 #include "bake/store.h"
+#include "bvh/bvh.h"
 
 typedef struct shape_block {
     box bounds; /* of its seats */
@@ -22,6 +23,7 @@ typedef struct shape {
     uint32_t slot_count;
 
     word root;
+    tree_item_array parts; /* the leaves of its tree, if one node holds them all */
     range nodes, leaves, triangles, paints, seats, sites;
     ARRAY(shape_block) blocks;
     /* The blocks whose preview reads group g are readers[first_readers[g]] up to readers[first_readers[g +

@@ -1,6 +1,6 @@
 #include "bvh/box_tree.h"
 
-#define BINS 16
+#define BINS 32
 
 typedef struct bin {
     box bounds;
@@ -108,6 +108,29 @@ static tree_child *child_choose(tree_node *node, uint32_t leaf_size, bool by_cou
     return best;
 }
 
+/* A spare lane costs nothing to test, so it goes to the leaf that loses most surface by a split. Two faces of
+ * a box are then no longer one leaf that every ray through the box enters. */
+static bool leaf_split(box_tree *tree, tree_node *node)
+{
+    tree_child *best = NULL, halves[2];
+    float most = 0;
+    for (tree_child *child = node->children; child < node->children + node->width; child++) {
+        tree_item *items = tree->order.items + child->first;
+        cut plane = child->count > 1 ? cut_find(items, child->count, child->count) : (cut){.axis = -1};
+        if (plane.axis < 0)
+            continue;
+        uint32_t near_count = items_partition(items, child->count, &plane);
+        tree_child low = child_make(tree, child->first, near_count),
+                   high = child_make(tree, child->first + near_count, child->count - near_count);
+        float saved = half_area(child->bounds) - half_area(low.bounds) - half_area(high.bounds);
+        if (saved > most)
+            most = saved, best = child, halves[0] = low, halves[1] = high;
+    }
+    if (best)
+        *best = halves[0], node->children[node->width++] = halves[1];
+    return best != NULL;
+}
+
 /* A node with more items than one child can hold is split evenly, which bounds the depth. */
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
 static uint32_t node_build(box_tree *tree, tree_child whole, uint32_t leaf_size, double child_capacity)
@@ -123,6 +146,8 @@ static uint32_t node_build(box_tree *tree, tree_child whole, uint32_t leaf_size,
         node.children[node.width++] = child_make(tree, child->first + near_count, child->count - near_count);
         *child = child_make(tree, child->first, near_count);
     }
+    while (node.width < BVH_WIDTH && leaf_split(tree, &node))
+        ;
 
     uint32_t index = (uint32_t)tree->nodes.count;
     ARRAY_PUSH(tree->nodes, node);

@@ -16,7 +16,7 @@ static word leaf_add(bvh *tree, const tree_item *items, uint32_t count, const tr
     return BVH_LEAF | (word)(tree->leaves.count - 1);
 }
 
-/* Without triangles, the items are instances. */
+/* Without triangles, the items are portals. */
 static bvh bvh_cut(box_tree source, const triangle_record *triangles)
 {
     bvh tree = {0};
@@ -37,7 +37,7 @@ static bvh bvh_cut(box_tree source, const triangle_record *triangles)
             const tree_item *items = source.order.items + child->first;
             node->children[lane] = child->node != NONE ? child->node
                                    : triangles         ? leaf_add(&tree, items, child->count, triangles)
-                                                       : BVH_INSTANCE | items->id;
+                                                       : BVH_PORTAL | items->id;
         }
     }
     if (source.nodes.items[0].width == 1)
@@ -60,14 +60,14 @@ bvh bvh_over_triangles(const triangle_record *triangles, uint32_t count)
     return bvh_cut(box_tree_build(items, BVH_LEAF_SIZE, BVH_SHAPE_DEPTH), triangles);
 }
 
-bvh bvh_over_instances(tree_item_array instances)
+bvh bvh_over_portals(tree_item_array portals)
 {
-    return bvh_cut(box_tree_build(instances, 1, BVH_TOP_DEPTH), NULL);
+    return bvh_cut(box_tree_build(portals, 1, BVH_TOP_DEPTH), NULL);
 }
 
 static word child_move(word child, uint32_t first_node, uint32_t first_leaf)
 {
-    return child + (child & BVH_LEAF ? first_leaf : child & BVH_INSTANCE ? 0 : first_node);
+    return child + (child & BVH_LEAF ? first_leaf : child & BVH_PORTAL ? 0 : first_node);
 }
 
 void bvh_move(bvh *tree, uint32_t first_node, uint32_t first_leaf)

@@ -27,6 +27,8 @@ status opencl_failure(const device *compute, cl_int code, const char *action, er
 
 static uint32_t ids_list(cl_device_id ids[MOST_DEVICES])
 {
+    /* PoCL would otherwise compile each kernel twice, the second time in the middle of some later edit. */
+    uv_os_setenv("POCL_WORK_GROUP_SPECIALIZATION", "0");
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0, count = 0;
     if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
