@@ -7,7 +7,7 @@
     X(JOBS, jobs, job_record)                                                                                \
     X(CHANGES, changes, box)                                                                                 \
     X(NODES, nodes, bvh_node)                                                                                \
-    X(PORTALS, portals, portal_record) \
+    X(PORTALS, portals, portal_record)                                                                       \
     X(LEAVES, leaves, bvh_leaf)                                                                              \
     X(TRIANGLES, triangles, triangle_record)                                                                 \
     X(PAINTS, paints, paint_record)                                                                          \

@@ -108,8 +108,8 @@ typedef struct leaf_hits {
     lanes4 distance, u, v;
 } leaf_hits;
 
-/* The distance is infinite where the ray meets nothing. This is Woop, Benthin and Wald's watertight test: without fused
- * multiply-adds, two triangles get exactly opposite values for the edge that they share. */
+/* The distance is infinite where the ray meets nothing. This is Woop, Benthin and Wald's watertight test:
+ * without fused multiply-adds, two triangles get exactly opposite values for the edge that they share. */
 INLINE leaf_hits leaf_test(__global const bvh_leaf *leaf, const sheared_ray *r, const ray *limits, float end)
 {
 #pragma OPENCL FP_CONTRACT OFF
@@ -127,7 +127,10 @@ INLINE leaf_hits leaf_test(__global const bvh_leaf *leaf, const sheared_ray *r, 
     int4 inside = (LESSER(LESSER(a, b), c) >= -slack) | (GREATER(GREATER(a, b), c) <= slack);
 
     float4 scale = 1.0F / total, distance = (a * z[0] + b * z[1] + c * z[2]) * r->shear.z * scale;
-    leaf_hits hits = {{inside & (distance > limits->start) & (distance < end) ? distance : (float4)(INFINITY)}, {b * scale}, {c * scale}};
+    leaf_hits hits = {
+        {inside & (distance > limits->start) & (distance < end) ? distance : (float4)(INFINITY)},
+        {b * scale},
+        {c * scale}};
     return hits;
 }
 
@@ -148,7 +151,8 @@ INLINE bool instance_is_seen(const world *w, uint index, uint viewer)
 
 INLINE bool portal_is_open(const world *w, __global const portal_record *portal, uint viewer)
 {
-    return (viewer == NONE & !(portal->flags & PORTAL_LOWER_DETAIL)) || instance_is_seen(w, portal->instance, viewer);
+    return (viewer == NONE & !(portal->flags & PORTAL_LOWER_DETAIL)) ||
+           instance_is_seen(w, portal->instance, viewer);
 }
 
 typedef struct waiting {
@@ -168,10 +172,10 @@ INLINE void item_prefetch(const world *w, uint item)
 #endif
 }
 
-/* Yields the nearest of the children in `mask`, and stacks the rest with the nearer ones on top. A ray that stops
- * at any hit takes them as they come. */
-INLINE uint children_sort(const world *w, __global const bvh_node *node, uint mask, const lanes8 *entries, bool any, waiting *stack,
-                          uint *depth)
+/* Yields the nearest of the children in `mask`, and stacks the rest with the nearer ones on top. A ray that
+ * stops at any hit takes them as they come. */
+INLINE uint children_sort(const world *w, __global const bvh_node *node, uint mask, const lanes8 *entries,
+                          bool any, waiting *stack, uint *depth)
 {
     uint lane = LOWEST_BIT(mask), base = *depth;
     waiting nearest = {node->children[lane], entries->lane[lane]};
@@ -194,14 +198,16 @@ INLINE uint children_sort(const world *w, __global const bvh_node *node, uint ma
 }
 
 /* Yields whether the leaf has a hit that is nearer than `best`. */
-INLINE bool leaf_take(const world *w, const ray *r, const sheared_ray *sheared, uint instance, uint item, hit *best)
+INLINE bool leaf_take(const world *w, const ray *r, const sheared_ray *sheared, uint instance, uint item,
+                      hit *best)
 {
     __global const bvh_leaf *leaf = w->leaves + (item & BVH_INDEX);
     leaf_hits hits = leaf_test(leaf, sheared, r, best->distance);
     if (r->skip >= 0 && (w->instances[instance].flags & INSTANCE_SEE_THROUGH))
         for (uint lane = 0; lane < BVH_LEAF_SIZE; lane++)
             if (hits.distance.lane[lane] <= r->skip &&
-                (material_at(w, w->instances + instance, leaf->triangles[lane])->flags & MATERIAL_SEE_THROUGH))
+                (material_at(w, w->instances + instance, leaf->triangles[lane])->flags &
+                 MATERIAL_SEE_THROUGH))
                 hits.distance.lane[lane] = INFINITY;
     float4 distances = hits.distance.all;
     if (!MASK_OF_4(distances < INFINITY))
@@ -251,7 +257,8 @@ INLINE hit traverse(world *w, const ray *r, bool any)
                 float3 delay = vload3(0, portal->shift) * slabs.inverse;
                 slabs.entry_offset += delay, slabs.exit_offset += delay;
                 sheared = outer_sheared;
-                sheared.origin += (float3)(portal->shift[sheared.axes.x], portal->shift[sheared.axes.y], portal->shift[sheared.axes.z]);
+                sheared.origin += (float3)(portal->shift[sheared.axes.x], portal->shift[sheared.axes.y],
+                                           portal->shift[sheared.axes.z]);
             }
             continue;
         }

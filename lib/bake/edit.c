@@ -5,12 +5,6 @@
 /* Two boxes become one if that has at most this share of their summed surfaces. */
 #define CHEAP_MERGE 0.7F
 
-static float box_surface(box bounds)
-{
-    vec3 size = box_size(bounds);
-    return size.x * size.y + size.y * size.z + size.z * size.x;
-}
-
 void edit_merge_boxes(edit *change)
 {
     tree_item_array items = {0};
@@ -21,8 +15,9 @@ void edit_merge_boxes(edit *change)
     for (uint32_t i = 0; i < tree.nodes.items[0].width; i++) {
         box next = tree.nodes.items[0].children[i].bounds, *kept = change->boxes.items;
         size_t into = 0;
-        while (into < change->boxes.count && box_surface(box_union(kept[into], next)) >
-                                                 CHEAP_MERGE * (box_surface(kept[into]) + box_surface(next)))
+        while (into < change->boxes.count &&
+               box_half_area(box_union(kept[into], next)) >
+                   CHEAP_MERGE * (box_half_area(kept[into]) + box_half_area(next)))
             into++;
         if (into < change->boxes.count)
             kept[into] = box_union(kept[into], next);

@@ -2,8 +2,8 @@
 
 #include "bake/level.h"
 
-/* With no more instances, the tree leads straight to the faces of small shapes. That saves a ray a step, and costs an
- * edit a larger tree to build. */
+/* With no more instances, the tree leads straight to the faces of small shapes. That saves a ray a step, and
+ * costs an edit a larger tree to build. */
 #define MOST_OPENED_INSTANCES 64
 
 typedef struct portal_list {
@@ -14,7 +14,8 @@ typedef struct portal_list {
 static void portal_add(portal_list *list, const instance *item, uint32_t slot, word root, box bounds)
 {
     const affine *to_local = &item->record.to_local, identity = affine_identity();
-    portal_record record = {.root = root, .instance = slot, .flags = item->record.stands_for == NONE ? 0 : PORTAL_LOWER_DETAIL};
+    portal_record record = {
+        .root = root, .instance = slot, .flags = item->record.stands_for == NONE ? 0 : PORTAL_LOWER_DETAIL};
     for (int axis = 0; axis < 3; axis++) {
         record.shift[axis] = to_local->translation.axis[axis];
         record.flags |= vec3_equal(to_local->column[axis], identity.column[axis]) ? 0 : PORTAL_TURNED;
@@ -48,7 +49,8 @@ void portals_rebuild(level *world)
     store_return(&world->memory, BUFFER_NODES, &table->top_nodes);
     table->top_nodes = store_take(&world->memory, BUFFER_NODES, tree.nodes.count);
     bvh_move(&tree, table->top_nodes.first, 0);
-    workspace_write(world->memory.space, BUFFER_NODES, table->top_nodes.first, tree.nodes.count, tree.nodes.items);
+    workspace_write(world->memory.space, BUFFER_NODES, table->top_nodes.first, tree.nodes.count,
+                    tree.nodes.items);
     world->frame.root = tree.root;
     bvh_free(&tree);
 }

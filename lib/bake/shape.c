@@ -43,10 +43,12 @@ static void tree_upload(store *memory, shape *form, const triangle_record *trian
     workspace_write(memory->space, BUFFER_NODES, form->nodes.first, tree.nodes.count, tree.nodes.items);
     form->root = tree.root;
     const bvh_node *node = tree.nodes.items;
-    for (int lane = 0; lane < BVH_WIDTH && tree.nodes.count == 1 && (node->children[lane] & BVH_LEAF); lane++) {
+    for (int lane = 0; lane < BVH_WIDTH && tree.nodes.count == 1 && (node->children[lane] & BVH_LEAF);
+         lane++) {
         tree_item part = {.id = node->children[lane]};
         for (size_t axis = 0; axis < 3; axis++)
-            part.bounds.low.axis[axis] = node->bounds[2 * axis][lane], part.bounds.high.axis[axis] = node->bounds[2 * axis + 1][lane];
+            part.bounds.low.axis[axis] = node->bounds[2 * axis][lane],
+            part.bounds.high.axis[axis] = node->bounds[2 * axis + 1][lane];
         ARRAY_PUSH(form->parts, part);
     }
     bvh_free(&tree);

@@ -33,4 +33,8 @@ typedef struct box_tree {
 box_tree box_tree_build(tree_item_array items, uint32_t leaf_size, uint32_t depth);
 void box_tree_free(box_tree *tree);
 
-bool box_tree_overlaps(const box_tree *tree, box query);
+static inline float box_half_area(box bounds)
+{
+    vec3 size = box_size(bounds);
+    return size.x * size.y + size.y * size.z + size.z * size.x;
+}
