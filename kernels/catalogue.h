@@ -16,6 +16,7 @@
     X(MATERIALS, materials, material_record)                                                                 \
     X(PIXELS, pixels, word)                                                                                  \
     X(LIGHTS, lights, light_record)                                                                          \
+    X(AUDITED, audited, word)                                                                                \
     X(CANDELAS, candelas, float)                                                                             \
     X(LAMP_NODES, lamp_nodes, light_node)                                                                    \
     X(EMITTER_NODES, emitter_nodes, light_node)                                                              \

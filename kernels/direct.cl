@@ -91,32 +91,26 @@ KERNEL(sample_direct, LANES)
     }
 }
 
-/* Reports 1 if the edit can have changed the block's direct light: a shadow ray passes the edit, or belongs
- * to a light that was edited, and nothing that stayed as it was blocks it. */
+/* Reports 1 if the edit can have changed the block's direct light: a shadow ray is in doubt that passes the
+ * edit, or belongs to a light that was edited. */
 KERNEL(audit_direct, LANES)
 {
-    uint texel = job->id * LANES + lane, light_count = w->frame->light_count;
+    uint texel = job->id * LANES + lane;
     if (job->found || !texel_is_sampled(w, texel))
         return;
-    place at = texel_place(w, texel);
-    for (uint index = w->frame->change_count ? 0 : light_count; index < light_count + w->frame->suspect_count;
-         index++) {
-        __global const light_record *light = w->lights + index;
-        bool is_suspect = index >= light_count;
-        if (light_direct_share(light, at.position) <= 0 ||
-            !(is_suspect || (light->flags & LIGHT_HAS_SHADOWS)))
+    float3 position = load3(w->texels[texel].position);
+    for (uint entry = 0; entry < w->frame->audited_count; entry++) {
+        __global const light_record *light = w->lights + w->audited[entry];
+        bool is_suspect = w->audited[entry] >= w->frame->light_count;
+        if (!(is_suspect ||
+              light_passes_change(w, light, position, block_instance(w, job->id)->texel_size)) ||
+            light_direct_share(light, position) <= 0)
             continue;
-        if (!is_suspect &&
-            !light_passes_change(w, light, at.position, block_instance(w, job->id)->texel_size))
-            continue;
-
+        place at = texel_place(w, texel);
         for (uint i = 0; i < AUDIT_SAMPLES; i++) {
             ray shadow;
             arrival sample = direct_arrival(w, light, texel, &at, i, false, &shadow);
-            if (largest(arrival_irradiance(&sample, &at)) <= 0)
-                continue;
-            if (largest(light_visibility(w, light, &shadow)) > 0 ||
-                change_is_near(w, shadow.origin + shadow.direction * shadow.end, shadow.end * 1e-5F)) {
+            if (largest(arrival_irradiance(&sample, &at)) > 0 && shadow_is_in_doubt(w, light, &shadow)) {
                 job_report(job, 1);
                 return;
             }

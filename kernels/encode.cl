@@ -86,7 +86,7 @@ KERNEL(encode_tiles, TILE_LANES)
     float4 value =
         block == NONE ? (float4)(0) : texel_content(w, block * LANES + lane % LANES, order->content);
     if (largest(value.xyz) > LARGEST_HALF * order->scale)
-        atomic_max(&job->found, as_uint(largest(value.xyz)));
+        JOB_MAX(&job->found, as_uint(largest(value.xyz)));
     value.xyz *= 1 / order->scale;
 
     uint x = slot % TILE_BLOCKS * BLOCK_SIDE + lane % BLOCK_SIDE,

@@ -26,7 +26,7 @@ INLINE void arrival_shade(world *w, arrival *sample, const place *at)
         return;
     }
     ray r = ray_make(at->position, sample->direction, sample->distance, at->viewer);
-    sample->light *= transmittance(w, &r);
+    sample->light *= transmittance(w, &r, true);
     sample->distance = r.end;
 }
 
@@ -155,7 +155,14 @@ SHARED arrival light_arrival(const world *w, __global const light_record *light,
 
 INLINE float3 light_visibility(world *w, __global const light_record *light, ray *shadow)
 {
-    return light->flags & LIGHT_HAS_SHADOWS ? transmittance(w, shadow) : (float3)(1);
+    return light->flags & LIGHT_HAS_SHADOWS ? transmittance(w, shadow, true) : (float3)(1);
+}
+
+/* Whether an edit can have changed what a shadow ray finds: nothing that stayed as it was blocks it. */
+INLINE bool shadow_is_in_doubt(world *w, __global const light_record *light, ray *shadow)
+{
+    return largest(light_visibility(w, light, shadow)) > 0 ||
+           change_is_near(w, shadow->origin + shadow->direction * shadow->end, shadow->end * 1e-5F);
 }
 
 /* One sample of one source, with its shadow. */
@@ -176,7 +183,9 @@ INLINE bool light_passes_change(const world *w, __global const light_record *lig
 {
     if (light->beam != BEAM_SUN) {
         width += 2 * (light->beam >= BEAM_RECTANGLE ? light->extent.x + light->extent.y : light->radius);
-        return change_is_crossed(w, position, load3(light->frame.translation) - position, 1, width);
+        float3 middle = load3(light->frame.translation);
+        return change_overlaps(w, LESSER(position, middle) - width, GREATER(position, middle) + width) &&
+               change_is_crossed(w, position, middle - position, 1, width);
     }
     float furthest = 0;
     for (uint i = 0; i < w->frame->change_count && light->radius > 0; i++)

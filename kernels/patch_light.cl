@@ -234,7 +234,9 @@ INLINE void lamps_gather(world *w, __global patch_record *record, lookout *view,
             float3 irradiance = lamp_irradiance(w, light, view, i, spread, &shadow);
             if (largest(irradiance) <= 0)
                 continue;
-            sum += irradiance * light_visibility(w, light, &shadow) * weight;
+            /* The nearest blocker keeps the reach small. */
+            sum += irradiance * weight *
+                   (light->flags & LIGHT_HAS_SHADOWS ? transmittance(w, &shadow, false) : (float3)(1));
             lookout_reach(view, shadow.origin + shadow.direction * shadow.end, spread);
         }
         bounced += sum * light->indirect;
@@ -244,22 +246,23 @@ INLINE void lamps_gather(world *w, __global patch_record *record, lookout *view,
     record->lamp_light = store3(bounced), record->far_lamp_light = store3(far);
 }
 
-/* Whether a shadow ray crosses the edit, or a light that was edited shines on the patch. */
+/* Whether a shadow ray is in doubt that crosses the edit, or belongs to a light that was edited. */
 INLINE bool lamps_changed(world *w, const lookout *view, float spread, bool is_touched)
 {
     uint light_count = w->frame->light_count;
     for (uint index = is_touched ? 0 : light_count; index < light_count + w->frame->suspect_count; index++) {
         __global const light_record *light = w->lights + index;
-        if (index < light_count && !light_passes_change(w, light, view->at.position, spread))
-            continue;
         float weight;
-        for (uint count = lamp_samples(light, view, &weight), i = 0; i < count; i++) {
+        uint count = lamp_samples(light, view, &weight);
+        if (!count || (index < light_count && !light_passes_change(w, light, view->at.position, spread)))
+            continue;
+        for (uint i = 0; i < count; i++) {
             ray shadow;
             if (largest(lamp_irradiance(w, light, view, i, spread, &shadow)) <= 0)
                 continue;
-            if (is_touched && change_is_crossed(w, shadow.origin, shadow.direction, shadow.end, 0))
-                return true;
-            if (index >= light_count && largest(light_visibility(w, light, &shadow)) > 0)
+            if ((index >= light_count ||
+                 change_is_crossed(w, shadow.origin, shadow.direction, shadow.end, 0)) &&
+                shadow_is_in_doubt(w, light, &shadow))
                 return true;
         }
     }

@@ -40,7 +40,8 @@ INLINE void probe_add_glow(world *w, __global const probe_record *probe, sampler
                            (sample.distance > probe->near_distance && sample.distance < probe->far_distance);
         if (largest(sample.light) > 0 && is_in_range) {
             ray shadow = probe_ray(probe, sample.direction, sample.distance);
-            harmonics_add(&sum->ambient, sample.direction, sample.light * transmittance(w, &shadow) * weight);
+            harmonics_add(&sum->ambient, sample.direction,
+                          sample.light * transmittance(w, &shadow, true) * weight);
         }
     }
 }

@@ -365,6 +365,7 @@ typedef struct frame_record {
     /* `lights` holds the suns, then the lamps, then the suspects: lights as they were before the last edit
      * and as they are after it. */
     word sun_count, light_count, suspect_count;
+    word audited_count; /* of the lights that `audited` lists: suspects, and those near a change */
     word has_far_lamps, has_emitters;
     sky_record sky;
     word change_count; /* boxes that hold what the last edit changed */

@@ -7,10 +7,9 @@
 /* A smoothed value is kept until it is out by this share. */
 #define SMOOTHING_TOLERANCE 0.001F
 
-INLINE bool patch_is_awake(const world *w, uint patch, const launch_record *launch)
+INLINE bool group_is_awake(const world *w, uint group, launch_record launch)
 {
-    return (launch->wake_all || w->groups[patch / LANES].awake_at[launch->sweep & 1] == launch->sweep) &&
-           (w->patches[patch].flags & PATCH_IN_USE);
+    return launch.wake_all || w->groups[group].awake_at[launch.sweep & 1] == launch.sweep;
 }
 
 INLINE bool light_differs(const world *w, float3 now, float3 before, float tolerance)
@@ -18,10 +17,10 @@ INLINE bool light_differs(const world *w, float3 now, float3 before, float toler
     return !(sum3(magnitudes(now - before)) <= tolerance * (sum3(now) + 3 * NEGLIGIBLE * w->frame->darkness));
 }
 
-KERNEL(gather_patches, LANES)
+KERNEL_WHERE(gather_patches, LANES, group_is_awake(w, job->id, launch))
 {
     uint patch = job->id * LANES + lane;
-    if (!patch_is_awake(w, patch, &launch))
+    if (!(w->patches[patch].flags & PATCH_IN_USE))
         return;
     __global const uint4 *targets = (__global const uint4 *)(w->links + patch * (ulong)PATCH_LINKS);
     float4 even = 0, odd = 0;
@@ -39,10 +38,10 @@ KERNEL(gather_patches, LANES)
 }
 
 /* Reports the number of the sweep if anything changed in it. */
-KERNEL(reflect_patches, LANES)
+KERNEL_WHERE(reflect_patches, LANES, group_is_awake(w, job->id, launch))
 {
     uint patch = job->id * LANES + lane;
-    if (!patch_is_awake(w, patch, &launch))
+    if (!(w->patches[patch].flags & PATCH_IN_USE))
         return;
     __global const patch_record *record = w->patches + patch;
     float3 exitance =
@@ -72,11 +71,11 @@ INLINE float4 patch_shown(__global const patch_record *record)
 }
 
 /* Reports 1 if a texel could tell the difference. */
-KERNEL(smooth_patches, LANES)
+KERNEL_WHERE(smooth_patches, LANES, w->groups[job->id].stirred_at == launch.solve)
 {
     uint patch = job->id * LANES + lane;
     __global const patch_record *record = w->patches + patch;
-    if (w->groups[job->id].stirred_at != launch.solve || !(record->flags & PATCH_IN_USE))
+    if (!(record->flags & PATCH_IN_USE))
         return;
     __global const instance_record *instance = patch_instance(w, patch);
     if (instance->first_block == NONE || patch - instance->first_patch >= instance->site_count)

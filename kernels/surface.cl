@@ -194,22 +194,24 @@ INLINE bool hit_is_opaque(const world *w, const hit *found)
            !(material_at(w, instance, found->triangle)->flags & MATERIAL_SEE_THROUGH);
 }
 
-/* The share of light that gets along a ray. Its end is drawn in to where something opaque was found. */
-SHARED float3 transmittance(world *w, ray *r)
+/* The share of light that gets along a ray. Its end is drawn in to something opaque, which is the nearest
+ * such thing unless `any` will do. */
+SHARED float3 transmittance(world *w, ray *r, bool any)
 {
     float3 passed = 1;
     for (uint layer = 0; layer < MOST_LAYERS && largest(passed) > 0; layer++) {
-        hit found = trace(w, r, layer == 0);
+        hit found = trace(w, r, any);
         if (found.instance == NONE)
             return passed;
         if (hit_is_opaque(w, &found)) {
             r->end = found.distance;
             break;
         }
-        if (layer > 0) {
+        if (!any) {
             passed *= coating_at(w, &found).passed;
             ray_pass(w, r, &found);
         }
+        any = false;
     }
     return 0;
 }

@@ -9,27 +9,48 @@ typedef struct world {
     uint ray_count;
 } world;
 
-/* Defines a kernel by the body that follows, which runs once for each of a job's `width` lanes. */
-#define KERNEL(name, width)                                                                                  \
+/* A GPU gives each lane of a job a work-item. A processor gives the whole job one, which saves it the set-up
+ * and the atomics. */
+#ifdef ON_CPU
+#define GROUP_SIZE 1
+#define ITEMS_A_JOB(width) 1
+#define JOB_ADD(total, value) (*(total) += (value))
+#define JOB_OR(bits, value) (*(bits) |= (value))
+#define JOB_MAX(most, value) (*(most) = max(*(most), value))
+#else
+#define GROUP_SIZE LANES
+#define ITEMS_A_JOB(width) (width)
+#define JOB_ADD atomic_add
+#define JOB_OR atomic_or
+#define JOB_MAX atomic_max
+#endif
+
+/* Defines a kernel by the body that follows, which runs once for each of the `width` lanes of each job that
+ * meets the condition. */
+#define KERNEL_WHERE(name, width, condition)                                                                 \
     INLINE void name##_lane(world *w, __global job_record *job, uint lane, launch_record launch);            \
-    __kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void name(BUFFER_CATALOGUE(AS_PARAMETER)     \
-                                                                              launch_record launch)          \
+    __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void name(                              \
+        BUFFER_CATALOGUE(AS_PARAMETER) launch_record launch)                                                 \
     {                                                                                                        \
         uint item = (uint)get_global_id(0);                                                                  \
-        if (item / (width) >= launch.job_count)                                                              \
+        __global job_record *job = jobs + item / ITEMS_A_JOB(width);                                         \
+        world all = {BUFFER_CATALOGUE(AS_VALUE) 0}, *w = &all;                                               \
+        if (item / ITEMS_A_JOB(width) >= launch.job_count || !(condition))                                   \
             return;                                                                                          \
-        world w = {BUFFER_CATALOGUE(AS_VALUE) 0};                                                            \
-        name##_lane(&w, jobs + item / (width), item % (width), launch);                                      \
-        if (w.ray_count)                                                                                     \
-            atomic_add(&jobs[item / (width)].rays, w.ray_count);                                             \
+        _Pragma("nounroll") for (uint lane = item % ITEMS_A_JOB(width); lane < (width);                      \
+                                 lane += ITEMS_A_JOB(width)) name##_lane(w, job, lane, launch);              \
+        if (w->ray_count)                                                                                    \
+            JOB_ADD(&job->rays, w->ray_count);                                                               \
     }                                                                                                        \
     INLINE void name##_lane(world *w, __global job_record *job, uint lane, launch_record launch)
+
+#define KERNEL(name, width) KERNEL_WHERE(name, width, true)
 
 /* Lanes report into their job with this, so that the order in which they run cannot matter. */
 INLINE void job_report(__global job_record *job, uint bits)
 {
     if ((job->found & bits) != bits)
-        atomic_or(&job->found, bits);
+        JOB_OR(&job->found, bits);
 }
 
 INLINE bool change_overlaps(const world *w, float3 low, float3 high)

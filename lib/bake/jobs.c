@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 
-#define GROUPS_A_GPU_UNIT 4
+#define ITEMS_A_GPU_UNIT 1024
 /* What a job that starts from nothing costs, in units. */
 #define WHOLE_JOB_UNITS 8
 
@@ -39,9 +39,9 @@ void job_set_free(job_set *set)
 
 size_t runner_fewest_jobs(const runner *run, kernel_name kernel)
 {
-    size_t groups =
-        (size_t)MAX(run->device->compute_units, 1) * (run->device->is_gpu ? GROUPS_A_GPU_UNIT : 1);
-    return (groups * LANES + kernel_width(kernel) - 1) / kernel_width(kernel);
+    size_t units = MAX(run->device->compute_units, 1);
+    return run->device->is_gpu ? (units * ITEMS_A_GPU_UNIT + kernel_width(kernel) - 1) / kernel_width(kernel)
+                               : units;
 }
 
 double runner_allowance(const runner *run, kernel_name kernel)

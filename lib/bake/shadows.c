@@ -63,7 +63,19 @@ static bool any_shadow_falls_on(const void *context, box bounds, float texel_siz
     return false;
 }
 
-void shadows_find_blocks(const level *world, job_set *set)
+static void lights_send(level *world, const shadow_array *shadows)
+{
+    index_array lights = {0};
+    for (size_t i = 0; i < shadows->count; i++)
+        if (i == 0 || shadows->items[i].light != shadows->items[i - 1].light)
+            ARRAY_PUSH(lights, (uint32_t)(shadows->items[i].light - world->lights.records.items));
+    workspace_write(world->memory.space, BUFFER_AUDITED, 0, lights.count, lights.items);
+    world->frame.audited_count = (word)lights.count;
+    level_send_frame(world);
+    ARRAY_FREE(lights);
+}
+
+void shadows_find_blocks(level *world, job_set *set)
 {
     shadow_array shadows = {0};
     for (word i = 0; i < world->frame.light_count + world->frame.suspect_count; i++) {
@@ -78,7 +90,9 @@ void shadows_find_blocks(const level *world, job_set *set)
             if (is_within(light, light->near_radius + beam_size(light), world->change.boxes.items[b]))
                 ARRAY_PUSH(shadows, (shadow){light, world->change.boxes.items[b]});
     }
-    if (shadows.count)
+    if (shadows.count) {
         instances_find_blocks(world, any_shadow_falls_on, &shadows, set);
+        lights_send(world, &shadows);
+    }
     ARRAY_FREE(shadows);
 }

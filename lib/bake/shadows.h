@@ -3,5 +3,6 @@
 
 #include "bake/edit.h"
 
-/* Adds the blocks that are near an edited light, or that see a near light past a changed box. */
-void shadows_find_blocks(const level *world, job_set *set);
+/* Adds the blocks that are near an edited light, or that see a near light past a changed box, and tells the
+ * kernels which lights those are. */
+void shadows_find_blocks(level *world, job_set *set);

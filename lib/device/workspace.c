@@ -160,8 +160,9 @@ void workspace_launch(workspace *space, kernel_name kernel, launch_record launch
         code = clSetKernelArg(compute->kernels[kernel], i, sizeof(cl_mem), (const void *)&space->buffers[i]);
     compute->bindings[kernel] = space->binding;
 
-    size_t group = LANES,
-           items = ((size_t)launch.job_count * KERNEL_WIDTHS[kernel] + LANES - 1) / LANES * LANES;
+    /* As KERNEL_WHERE expects them. */
+    size_t group = compute->info.is_gpu ? LANES : 1, width = compute->info.is_gpu ? KERNEL_WIDTHS[kernel] : 1;
+    size_t items = (launch.job_count * width + group - 1) / group * group;
     if (code == CL_SUCCESS)
         code = clEnqueueNDRangeKernel(compute->queue, compute->kernels[kernel], 1, NULL, &items, &group, 0,
                                       NULL, NULL);
