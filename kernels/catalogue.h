@@ -84,5 +84,6 @@ typedef struct launch_record {
     word sweep;      /* the number of this sweep, counted over all solves */
     word wake_all;   /* every group takes part in it */
     word from_black; /* it gathers nothing */
+    word counts_changes;
     float tolerance; /* a smaller relative change is ignored */
 } launch_record;

@@ -15,7 +15,8 @@ typedef struct lookout {
     float shift; /* of the links' elevations, in [0, 1) */
     uint seed;
     float3 low, high; /* its reach */
-    float nearest;    /* squared: a nearer source would light its middle more than it can light the whole */
+    float3 far_low, far_high;
+    float nearest; /* squared: a nearer source would light its middle more than it can light the whole */
 } lookout;
 
 INLINE lookout lookout_make(const world *w, uint patch)
@@ -35,11 +36,23 @@ INLINE lookout lookout_make(const world *w, uint patch)
     view.axes.y = around.y * turn.x - around.x * turn.y;
     view.axes.z = around.z;
     view.low = load3(w->patches[patch].reach.low), view.high = load3(w->patches[patch].reach.high);
+    view.far_low = load3(w->patches[patch].far_reach.low),
+    view.far_high = load3(w->patches[patch].far_reach.high);
     return view;
 }
 
-INLINE void lookout_reach(lookout *view, float3 point, float margin)
+INLINE void lookout_reach(lookout *view, float3 origin, float3 direction, float length, float margin)
 {
+    if (length == FAR_AWAY) {
+        float3 inverse = safe_reciprocal(direction);
+        float3 exit = origin + direction * -largest(-GREATER((view->low - origin) * inverse,
+                                                             (view->high - origin) * inverse));
+        float3 end = origin + direction * FAR_AWAY;
+        view->far_low = LESSER(view->far_low, LESSER(exit, end));
+        view->far_high = GREATER(view->far_high, GREATER(exit, end));
+        return;
+    }
+    float3 point = origin + direction * length;
     view->low = LESSER(view->low, point - margin);
     view->high = GREATER(view->high, point + margin);
 }
@@ -142,8 +155,13 @@ INLINE bool links_retrace(world *w, uint patch, lookout *view, ulong chosen, flo
         float length = end.is_plain ? end.found.distance : -end.found.distance;
         differs |= targets[link] != target || lengths[link] != length;
         targets[link] = target, lengths[link] = length;
-        lookout_reach(view, r.origin + r.direction * end.found.distance, margin);
+        if (end.found.distance < FAR_AWAY)
+            lookout_reach(view, r.origin, r.direction, end.found.distance, margin);
     }
+    /* These come last, when the reach has its full size. */
+    for (uint link = 0; link < PATCH_LINKS && chosen >> link; link++)
+        if ((chosen >> link & 1) && greater(lengths[link], -lengths[link]) == FAR_AWAY)
+            lookout_reach(view, view->at.position, link_direction(view, link), FAR_AWAY, 0);
     return differs;
 }
 
@@ -185,7 +203,7 @@ INLINE float3 glow_gather(world *w, uint patch, lookout *view)
             arrival sample = glow_aim(w, kind, &view->at, sampler_next(&numbers), ratio);
             arrival_shade(w, &sample, &view->at);
             aimed += lookout_irradiance(view, &sample);
-            lookout_reach(view, view->at.position + sample.direction * sample.distance, 0);
+            lookout_reach(view, view->at.position, sample.direction, sample.distance, 0);
         }
     }
     return radiance * (PI / PATCH_LINKS) + aimed / AIMED_SAMPLES;
@@ -236,8 +254,10 @@ INLINE void lamps_gather(world *w, __global patch_record *record, lookout *view,
                 continue;
             /* The nearest blocker keeps the reach small. */
             sum += irradiance * weight *
-                   (light->flags & LIGHT_HAS_SHADOWS ? transmittance(w, &shadow, false) : (float3)(1));
-            lookout_reach(view, shadow.origin + shadow.direction * shadow.end, spread);
+                   (light->flags & LIGHT_HAS_SHADOWS ? transmittance(w, &shadow, light->beam == BEAM_SUN)
+                                                     : (float3)(1));
+            if (light->beam != BEAM_SUN)
+                lookout_reach(view, shadow.origin, shadow.direction, shadow.end, 0);
         }
         bounced += sum * light->indirect;
         if (largest(sum) > 0 && (light->flags & LIGHT_IS_DIRECT))
@@ -247,10 +267,13 @@ INLINE void lamps_gather(world *w, __global patch_record *record, lookout *view,
 }
 
 /* Whether a shadow ray is in doubt that crosses the edit, or belongs to a light that was edited. */
-INLINE bool lamps_changed(world *w, const lookout *view, float spread, bool is_touched)
+INLINE bool lamps_changed(world *w, const lookout *view, float spread, bool is_reached)
 {
-    uint light_count = w->frame->light_count;
-    for (uint index = is_touched ? 0 : light_count; index < light_count + w->frame->suspect_count; index++) {
+    uint light_count = w->frame->light_count, tried = is_reached               ? light_count
+                                                      : w->frame->change_count ? w->frame->sun_count
+                                                                               : 0;
+    for (uint entry = 0; entry < tried + w->frame->suspect_count; entry++) {
+        uint index = entry < tried ? entry : entry - tried + light_count;
         __global const light_record *light = w->lights + index;
         float weight;
         uint count = lamp_samples(light, view, &weight);
@@ -269,6 +292,14 @@ INLINE bool lamps_changed(world *w, const lookout *view, float spread, bool is_t
     return false;
 }
 
+INLINE bool suns_pass_change(const world *w, __global const patch_record *record)
+{
+    for (uint i = 0; i < w->frame->sun_count; i++)
+        if (light_passes_change(w, w->lights + i, load3(record->position), record->clearance))
+            return true;
+    return false;
+}
+
 INLINE void neighbours_connect(world *w, uint patch, const place *at)
 {
     __global const instance_record *instance = patch_instance(w, patch);
@@ -283,6 +314,9 @@ INLINE void neighbours_connect(world *w, uint patch, const place *at)
 /* Has a patch's group, and those that smooth with it, smoothed again after this solve. */
 INLINE void patch_stir(const world *w, uint patch, uint solve)
 {
+    if (w->patches[patch].stirred_at == solve)
+        return;
+    w->patches[patch].stirred_at = solve;
     __global const word *neighbours = patch_site(w, patch)->neighbours;
     uint first = side_first_patch(patch_instance(w, patch), patch);
     for (int i = -1; i < SITE_NEIGHBOURS && (i < 0 || neighbours[i] != NONE); i++) {
@@ -305,8 +339,10 @@ KERNEL(light_patches, LANES)
     if (!(record->flags & PATCH_IN_USE))
         return;
     bool is_whole = job->flags & JOB_WHOLE;
-    bool is_touched = is_whole || change_overlaps(w, load3(record->reach.low), load3(record->reach.high));
-    if (!is_touched && !job->flags && !w->frame->suspect_count)
+    bool is_reached = is_whole || change_overlaps(w, load3(record->reach.low), load3(record->reach.high));
+    bool is_touched =
+        is_reached || change_overlaps(w, load3(record->far_reach.low), load3(record->far_reach.high));
+    if (!is_touched && !job->flags && !w->frame->suspect_count && !suns_pass_change(w, record))
         return;
 
     lookout view = lookout_make(w, patch);
@@ -315,6 +351,10 @@ KERNEL(light_patches, LANES)
     bool is_near = is_whole || (is_touched && change_is_near(w, view.at.position, margin));
     if (is_whole) {
         view.low = view.at.position - margin, view.high = view.at.position + margin;
+        view.far_low = FAR_AWAY, view.far_high = -FAR_AWAY;
+    }
+    if (job->flags & JOB_DROP) {
+        record->stirred_at = 0;
         w->exitances[patch] = 0;
         record->gathered = store3((float3)(0));
     }
@@ -328,7 +368,7 @@ KERNEL(light_patches, LANES)
     bool is_relinked = links_retrace(w, patch, &view, chosen, margin) || is_whole;
     bool is_aimed = glow_is_aimed_at(w, GLOW_EMITTERS) || glow_is_aimed_at(w, GLOW_SKY);
     bool needs_glow = is_relinked || (job->flags & JOB_GLOW) || (is_touched && is_aimed);
-    bool needs_lamps = is_near || (job->flags & JOB_LAMPS) || lamps_changed(w, &view, spread, is_touched);
+    bool needs_lamps = is_near || (job->flags & JOB_LAMPS) || lamps_changed(w, &view, spread, is_reached);
     if (needs_glow) {
         links_summarise(w, patch);
         record->glow = store3(glow_gather(w, patch, &view));
@@ -337,6 +377,7 @@ KERNEL(light_patches, LANES)
         lamps_gather(w, record, &view, spread);
     if (needs_glow || needs_lamps || (job->flags & JOB_PAINT)) {
         record->reach.low = store3(view.low), record->reach.high = store3(view.high);
+        record->far_reach.low = store3(view.far_low), record->far_reach.high = store3(view.far_high);
         group_wake(w, job->id, launch.sweep);
         patch_stir(w, patch, launch.solve);
     }

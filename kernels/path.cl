@@ -66,9 +66,9 @@ INLINE path path_follow(world *w, place from, ray r, uint bounces, sampler *numb
         bool is_watched = !place_is_in_space(&from);
         from = hit_place(w, &r, &end.found, end.face);
         from.watcher = is_watched ? r.origin - from.position : (float3)(0);
-        result.radiance += throughput * sources_sample(w, &from, numbers) / PI;
+        result.radiance += throughput * sources_sample(w, &from, numbers) * (1 / PI);
         if (bounce + 1 < bounces)
-            result.radiance += throughput * splashes_sample(w, &from, numbers) / PI;
+            result.radiance += throughput * splashes_sample(w, &from, numbers) * (1 / PI);
 
         float2 random = sampler_next(numbers);
         float survival = lesser(largest(throughput) / ROULETTE_THROUGHPUT, 1.0F);

@@ -103,7 +103,7 @@ KERNEL(preview_probes, PROBE_PREVIEW_PARTS)
         if (*length == FAR_AWAY || *length == -FAR_AWAY)
             radiance += tint * sky_met(w, &at, direction, ratio);
         else if (probe->bounces > 0)
-            radiance += tint * w->exitances[*target & ~PROBE_LINK_AT_BACK].xyz / PI;
+            radiance += tint * w->exitances[*target & ~PROBE_LINK_AT_BACK].xyz * (1 / PI);
         harmonics_add(&sum.ambient, direction, radiance * (4 * PI / PROBE_LINKS));
         sum.backs += *target & PROBE_LINK_AT_BACK ? 1.0F / PROBE_LINKS : 0.0F;
     }

@@ -315,13 +315,16 @@ typedef struct patch_record {
     float clearance; /* nothing stands on the surface within this distance */
     vec3 normal;
     word flags;
-    box reach; /* holds every ray that its light depends on */
+    /* These hold the rays that its light depends on, the suns' apart: those that meet nothing, and the rest.
+     * The first begins where its rays leave the second. */
+    box far_reach, reach;
     vec3 face, albedo;
     vec3 lamp_light;     /* of all punctual lights, as it is to bounce */
     vec3 far_lamp_light; /* the part of their direct light that texels do not sum exactly */
     vec3 glow;           /* from emitters and the sky */
     vec3 gathered;       /* from the patches that it links to */
     float openness;
+    word stirred_at;
 } patch_record;
 
 typedef struct group_record {

@@ -6,6 +6,10 @@
 #define SMOOTHING_RADIUS 2.4F
 /* A smoothed value is kept until it is out by this share. */
 #define SMOOTHING_TOLERANCE 0.001F
+/* A patch that changes by less than this share wakes along only some of its links. Its neighbours take the
+ * others. */
+#define LARGE_CHANGE 0.1F
+#define WAKING_STRIDE 8
 
 INLINE bool group_is_awake(const world *w, uint group, launch_record launch)
 {
@@ -37,7 +41,7 @@ KERNEL_WHERE(gather_patches, LANES, group_is_awake(w, job->id, launch))
     }
 }
 
-/* Reports the number of the sweep if anything changed in it. */
+/* Reports how many patches changed, if the launch asks. */
 KERNEL_WHERE(reflect_patches, LANES, group_is_awake(w, job->id, launch))
 {
     uint patch = job->id * LANES + lane;
@@ -48,10 +52,12 @@ KERNEL_WHERE(reflect_patches, LANES, group_is_awake(w, job->id, launch))
         load3(record->albedo) * (load3(record->lamp_light) + load3(record->glow) + load3(record->gathered));
     if (!light_differs(w, exitance, w->exitances[patch].xyz, launch.tolerance))
         return;
+    uint stride = light_differs(w, exitance, w->exitances[patch].xyz, LARGE_CHANGE) ? 1 : WAKING_STRIDE;
     w->exitances[patch] = (float4)(exitance, 0);
-    job->found = launch.sweep;
+    if (launch.counts_changes)
+        JOB_ADD(&job->found, 1);
     __global const word *targets = w->links + patch * (ulong)PATCH_LINKS;
-    for (uint link = 0; link < PATCH_LINKS; link++)
+    for (uint link = lane % stride; link < PATCH_LINKS && !launch.wake_all; link += stride)
         group_wake(w, targets[link] / LANES, launch.sweep + 1);
 }
 
@@ -61,7 +67,8 @@ INLINE float patch_weight(__global const patch_record *record, float3 position, 
     float3 apart = load3(record->position) - position;
     float distance_squared = dot3(apart, apart) + 4 * square(dot3(apart, normal));
     float facing = greater(dot3(load3(record->normal), normal), 0.0F);
-    return square(greater(1 - distance_squared / square(radius), 0.02F)) * square(square(square(facing)));
+    return square(greater(1 - distance_squared * (1 / square(radius)), 0.02F)) *
+           square(square(square(facing)));
 }
 
 INLINE float4 patch_shown(__global const patch_record *record)

@@ -170,7 +170,8 @@ static void presence_note(level *world, const instance *item)
     world->instances.emitters_changed |= (item->surface.flags & MATERIAL_EMITS) != 0;
 }
 
-static void instance_restart(level *world, const instance *item)
+/* Patches that have only moved start the solve from the light that they had. */
+static void instance_restart(level *world, const instance *item, bool has_only_moved)
 {
     for (uint32_t i = 0; i < item->blocks.count; i++) {
         block_state *block = &world->instances.blocks.items[item->blocks.first + i];
@@ -182,7 +183,7 @@ static void instance_restart(level *world, const instance *item)
         block->radius = vec3_largest(box_size(bounds)) / 2 + SAMPLE_STRAY * item->form->texel_size;
     }
     for (uint32_t group = item->groups.first; group < range_end(item->groups); group++)
-        job_set_add(&world->change.groups, group, JOB_WHOLE);
+        job_set_add(&world->change.groups, group, JOB_WHOLE | (has_only_moved ? 0 : JOB_DROP));
 }
 
 static bool placements_agree(const instance *a, const instance *b)
@@ -221,7 +222,7 @@ static bool instance_update(level *world, uint32_t slot, const scene_object *obj
     if (!stays || world->change.is_fresh || !placements_agree(&before, item)) {
         presence_note(world, &before);
         presence_note(world, item);
-        instance_restart(world, item);
+        instance_restart(world, item, stays && !world->change.is_fresh);
         return true;
     }
     if (!content_hash_equal(before.surface.paint, surface.paint))

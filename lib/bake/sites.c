@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define PATCH_TEXELS 5.0F /* a side */
+#define PATCH_TEXELS 6.0F /* a side */
 /* A shape has at least this many cells along its longest side, if it has the texels for them. */
 #define FEWEST_CELLS 3.0F
 #define MORTON_BITS 20

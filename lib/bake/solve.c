@@ -1,14 +1,15 @@
 #include "bake/level.h"
 
-#include "base/clock.h"
-
 /* Relative changes that a patch passes on. */
 #define PREVIEW_TOLERANCE 0.003F
 #define SETTLED_TOLERANCE 0.0003F
 /* Fewer bounces than this are counted exactly, from black. More are taken to have converged. */
 #define FEW_BOUNCES 16
 #define MOST_SWEEPS 128
-#define SWEEPS_A_BATCH 6
+#define SWEEPS_A_BATCH 3
+#define MOST_GROUPS_A_BATCH 512
+/* A preview does not wait for this many patches that are still changing. */
+#define MOST_STRAGGLERS 48
 
 static void groups_add_all(level *world, word flags)
 {
@@ -69,15 +70,15 @@ bool solve_begin_settling(level *world)
     return true;
 }
 
-static bool any_changed_in(const job_array *groups, word sweep)
+static size_t changes_count(const job_array *groups)
 {
+    size_t count = 0;
     EACH_JOB (job, *groups)
-        if (job->found == sweep)
-            return true;
-    return false;
+        count += job->found;
+    return count;
 }
 
-/* Sweeps after the last change do nothing, so it cannot matter how many are sent at once. */
+/* The batches do not depend on timing, so neither does the result. */
 bool solve_bounce(level *world)
 {
     runner *run = &world->run;
@@ -86,20 +87,19 @@ bool solve_bounce(level *world)
     if (!*left || !groups->count)
         return true;
 
-    double start = clock_seconds(),
-           fitting = runner_allowance(run, KERNEL_GATHER_PATCHES) / (double)groups->count;
-    uint32_t count = MIN(*left, (uint32_t)CLAMP(fitting, 1, SWEEPS_A_BATCH));
+    bool is_heavy = run->launch.wake_all && groups->count > MOST_GROUPS_A_BATCH;
     runner_send(run, groups->items, groups->count);
-    for (uint32_t i = 0; i < count; i++, run->launch.sweep++) {
+    for (uint32_t count = MIN(*left, is_heavy ? 1 : SWEEPS_A_BATCH); count > 0;
+         count--, run->launch.sweep++) {
+        run->launch.counts_changes = count == 1;
         workspace_launch(run->space, KERNEL_GATHER_PATCHES, run->launch);
         if (--*left)
             workspace_launch(run->space, KERNEL_REFLECT_PATCHES, run->launch);
         run->launch.from_black = false;
     }
     runner_collect(run, groups->items, groups->count);
-    runner_learn(run, KERNEL_GATHER_PATCHES, clock_seconds() - start, (double)count * (double)groups->count);
     bool counts_bounces = run->launch.tolerance == 0;
-    if (!counts_bounces && !any_changed_in(groups, run->launch.sweep - 1))
+    if (!counts_bounces && changes_count(groups) <= (run->launch.wake_all ? 0 : MOST_STRAGGLERS))
         *left = 0;
     return !*left;
 }
