@@ -102,6 +102,7 @@ void lumel_set_paused(lumel_session *session, bool paused);
 #define LUMEL_TILE_SIDE 32
 #define LUMEL_PROBE_FLOATS 27
 
+/* A layer below LUMEL_LAYER_DIRECTIONAL is the light of the style with that number. */
 enum {
     LUMEL_LAYER_STATIC = 0,
     LUMEL_LAYER_DIRECTIONAL = 0x1000,
@@ -180,8 +181,36 @@ typedef struct lumel_probe {
     uint32_t valid;               /* 0: buried and filled from its neighbours, or not baked */
 } lumel_probe;
 
-/* The probes of the grid with this id, x fastest, and how many there are along each axis; or NULL. */
+/* Style 0's probes of the grid with this id, x fastest, and how many there are along each axis; or NULL. */
 const lumel_probe *lumel_get_probes(const lumel_session *session, const char *grid, uint32_t counts[3]);
+
+/* Styles. A name keeps its number for as long as the scene is open. */
+
+#define LUMEL_NOT_THERE UINT32_MAX
+
+/* NULL past the last style. */
+const char *lumel_get_style_name(const lumel_session *session, uint32_t style);
+/* LUMEL_NOT_THERE until light has arrived for a version that uses the name. */
+uint32_t lumel_find_style(const lumel_session *session, const char *name);
+/* The irradiance shown as white, as set or as measured; 0 until it is known. */
+float lumel_get_white(const lumel_session *session);
+
+/* Yields how many styles other than 0 the tile that holds a texel has kept, and writes up to `capacity` of
+ * their numbers, in order. */
+uint32_t lumel_get_tile_styles(const lumel_session *session, uint32_t page, uint32_t x, uint32_t y,
+                               uint32_t *styles, uint32_t capacity);
+/* Writes one style's light in all of a grid's probes, LUMEL_PROBE_FLOATS each. False if there is no such grid. */
+bool lumel_read_probes(const lumel_session *session, const char *grid, uint32_t style, float *sh);
+
+/* Of lumel_compositor.h. */
+struct lumel_compositor;
+
+/* Hands a compositor the pages, tiles and probes of `changes`, which were the last to be taken; or, given
+ * NULL, all that the session holds, as a new compositor needs. False if memory ran out. */
+bool lumel_feed_compositor(const lumel_session *session, const lumel_changes *changes,
+                           struct lumel_compositor *compositor);
+/* The number under which a compositor is fed the grid with this id, or LUMEL_NOT_THERE. */
+uint32_t lumel_find_grid(const lumel_session *session, const char *grid);
 
 #ifdef __cplusplus
 }

@@ -16,6 +16,7 @@ struct lumel_session {
     status stream_status;
     uint64_t failed_version;
     ARRAY(layout_size) page_sizes;
+    uint64_t block_serials[2]; /* the mirror's, when changes were taken the time before last, and last */
 
     ARRAY(lumel_rectangle) rectangles;
 };

@@ -61,6 +61,8 @@ lumel_changes lumel_take_changes(lumel_session *session)
                              .probes = light->probes_changed,
                              .rectangles = session->rectangles.items,
                              .rectangle_count = session->rectangles.count};
+    session->block_serials[0] = session->block_serials[1];
+    session->block_serials[1] = light->block_serial;
     mirror_forget_changes(light);
     return changes;
 }

@@ -1,5 +1,5 @@
-/* What a game links to use a bake: the probe look-up and the sun's shadow cascades. It needs only libc and
- * libm, allocates nothing and keeps no state, so any thread may call it.
+/* What a game links to use a bake: the probe look-up and the sun's shadow cascades. They need only libc and
+ * libm, allocate nothing and keep no state, so any thread may call them. Styles are in lumel_compositor.h.
  * Metres, radians, +Y up, right-handed; colours are linear Rec.709. */
 #pragma once
 
