@@ -38,8 +38,7 @@ static bool texts_assign(text_array *texts, const text_array *given)
     if (same)
         return false;
     text_array_free(texts);
-    for (size_t i = 0; i < given->count; i++)
-        ARRAY_PUSH(*texts, text_copy(given->items[i]));
+    *texts = text_array_copy(given);
     return true;
 }
 
@@ -50,7 +49,7 @@ stream *stream_create(void)
         memory_exhausted();
     feed->baked = scene_create();
     feed->current = layout_create();
-    texts_assign(&feed->styles, scene_styles(feed->baked));
+    feed->styles = text_array_copy(scene_styles(feed->baked));
     feed->news = feed->layout_stamp = feed->grids_stamp = 1;
     feed->warnings_stamp = feed->channels_stamp = feed->styles_stamp = 1;
     /* Version 0 is empty, so it needs no bake. */

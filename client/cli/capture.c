@@ -4,6 +4,7 @@
 #include "client/cli/interruption.h"
 #include "client/lib/remote.h"
 #include "formats/bake_folder.h"
+#include "formats/baked_styles.h"
 #include "picture/picture.h"
 #include "scene/fields.h"
 
@@ -78,23 +79,60 @@ status capture_resident(job *task, const char *name, error *err)
                      name);
 }
 
+static void styled_tiles_gather(const mirror *light, uint32_t page, baked_scene *baked)
+{
+    layout_size size = baked->layout->pages.items[page].size;
+    for (uint32_t y = 0; y * TILE_SIDE < size.height; y++) {
+        for (uint32_t x = 0; x * TILE_SIDE < size.width; x++) {
+            for (uint32_t style = 1; style < light->styles.count; style++) {
+                const bake_tile *tile = mirror_tile_at(light, page, style, x, y);
+                if (tile)
+                    ARRAY_PUSH(baked->styled_tiles, memory_copy(tile, sizeof *tile));
+            }
+        }
+    }
+}
+
+static baked_grid grid_gather(const mirror *light, uint32_t slot)
+{
+    const mirror_grid *held = &light->grids.items[slot];
+    baked_grid grid = {scene_item_retain(held->grid),
+                       .probes = memory_copy(held->probes.items, held->probes.count * sizeof(bake_probe))};
+    for (uint32_t style = 1; style < light->styles.count; style++) {
+        for (uint32_t index = 0; index < held->probes.count; index++) {
+            const bake_probe *probe = mirror_probe_at(light, slot, style, index);
+            styled_probe kept = {style, .index = index};
+            bool is_lit = false;
+            for (size_t k = 0; probe && k < PROBE_FLOATS; k++) {
+                kept.sh[k] = probe->sh[k];
+                is_lit = is_lit || probe->sh[k] != 0;
+            }
+            if (is_lit)
+                ARRAY_PUSH(grid.styled, kept);
+        }
+    }
+    return grid;
+}
+
 baked_scene capture_baked(const job *task)
 {
     const mirror *light = follower_mirror(task->stream);
     baked_scene baked = {.snapshot = scene_retain(task->snapshot),
                          .layout = light->layout ? layout_retain(light->layout) : layout_create(),
+                         .styles = text_array_copy(&light->styles),
                          .white = scene_settings_of(task->snapshot)->white};
     for (uint32_t page = 0; page < baked.layout->pages.count; page++) {
         layout_size size = baked.layout->pages.items[page].size;
         float *texels = memory_zeroed((size_t)size.width * size.height, IMAGE_CHANNELS * sizeof(float));
         mirror_read_page(light, page, LAYER_STATIC, texels);
         ARRAY_PUSH(baked.pages, (float_image){size.width, size.height, texels});
+        styled_tiles_gather(light, page, &baked);
     }
-    for (const mirror_grid *held = light->grids.items; held < light->grids.items + light->grids.count; held++)
-        if (held->grid)
-            ARRAY_PUSH(baked.grids, (baked_grid){scene_item_retain(held->grid),
-                                                 memory_copy(held->probes.items,
-                                                             held->probes.count * sizeof(bake_probe))});
+    for (uint32_t slot = 0; slot < light->grids.count; slot++)
+        if (light->grids.items[slot].grid)
+            ARRAY_PUSH(baked.grids, grid_gather(light, slot));
+    if (baked.white == 0 && baked_has_styles(&baked))
+        baked.white = light->white;
     return baked;
 }
 
@@ -111,12 +149,12 @@ static json_t *statistics_gather(const mirror *light, const baked_scene *baked)
         page_texels += count;
     }
     size_t texels = counts[TEXEL_VALID] + counts[TEXEL_MOVED] + counts[TEXEL_BURIED];
-    return json_pack("{ss sI sI sI sI sI so sI}", "quality", quality_names[light->held.quality], "version",
+    return json_pack("{ss sI sI sI sI sI so sI sI}", "quality", quality_names[light->held.quality], "version",
                      (json_int_t)light->held.version, "pages", (json_int_t)baked->pages.count, "texels",
                      (json_int_t)texels, "buried_texels", (json_int_t)counts[TEXEL_BURIED], "moved_texels",
                      (json_int_t)counts[TEXEL_MOVED], "coverage",
-                     json_from_float((float)texels / (float)MAX(page_texels, 1)), "rays",
-                     (json_int_t)light->held.total_rays);
+                     json_from_float((float)texels / (float)MAX(page_texels, 1)), "styled_tiles",
+                     (json_int_t)baked->styled_tiles.count, "rays", (json_int_t)light->held.total_rays);
 }
 
 static json_t *shadow_channels_gather(const mirror *light)

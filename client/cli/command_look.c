@@ -7,6 +7,7 @@
 #include "picture/meter.h"
 #include "picture/picture.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* The operand is a folder if there is a bake in it. Failing that, it is taken for one if it looks like a path
@@ -30,12 +31,51 @@ static status light_obtain(job *task, baked_scene *baked, error *err)
     return result;
 }
 
-static status light_look(job *task, status (*look)(job *, const baked_scene *, error *), error *err)
+static status refuse_style(const job *task, const baked_scene *baked, const char *name, error *err)
+{
+    char known[sizeof err->message] = "";
+    for (size_t i = 0, used = 0; i < baked->styles.count && used < sizeof known; i++)
+        used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
+                                 baked->styles.items[i]);
+    return error_set(err, STATUS_INVALID, "%s has no style \"%s\"; choose from %s", job_name(task), name,
+                     known);
+}
+
+static status mix_read(const job *task, const baked_scene *baked, style_mix *mix, error *err)
+{
+    mix->has_time = argument_text(&task->given, OPTION_TIME);
+    mix->seconds = task->given.options[OPTION_TIME].numbers[0];
+    const text_array *switches = &task->given.options[OPTION_SWITCH].texts;
+    while (switches->count && mix->levels.count < baked->styles.count)
+        ARRAY_PUSH(mix->levels, 1);
+    status result = STATUS_OK;
+    for (size_t i = 0; i < switches->count && result == STATUS_OK; i++) {
+        size_t length = 0;
+        float level = 0;
+        option_split_switch(switches->items[i], &length, &level);
+        char *name = text_format("%.*s", (int)length, switches->items[i]);
+        size_t style = text_array_find(&baked->styles, name);
+        if (style < mix->levels.count)
+            mix->levels.items[style] = level;
+        else
+            result = refuse_style(task, baked, name, err);
+        free(name);
+    }
+    return result;
+}
+
+typedef status light_viewer(job *task, const baked_scene *baked, const style_mix *mix, error *err);
+
+static status light_look(job *task, light_viewer *look, error *err)
 {
     baked_scene baked = {0};
+    style_mix mix = {0};
     status result = light_obtain(task, &baked, err);
     if (result == STATUS_OK)
-        result = look(task, &baked, err);
+        result = mix_read(task, &baked, &mix, err);
+    if (result == STATUS_OK)
+        result = look(task, &baked, &mix, err);
+    ARRAY_FREE(mix.levels);
     baked_scene_free(&baked);
     return result;
 }
@@ -55,9 +95,17 @@ static status meter_report(job *task, const baked_scene *baked, error *err)
     return STATUS_OK;
 }
 
+static status meter_report_mixed(job *task, const baked_scene *baked, const style_mix *mix, error *err)
+{
+    baked_scene storage = {0};
+    status result = meter_report(task, baked_mix(baked, mix, &storage), err);
+    baked_scene_free(&storage);
+    return result;
+}
+
 status command_sample(job *task, error *err)
 {
-    return light_look(task, meter_report, err);
+    return light_look(task, meter_report_mixed, err);
 }
 
 static void picture_report(const job *task, const char *path, const picture_options *drawn)
@@ -78,7 +126,7 @@ static void picture_report(const job *task, const char *path, const picture_opti
     free(camera);
 }
 
-static status picture_write(job *task, const baked_scene *baked, error *err)
+static status picture_write(job *task, const baked_scene *baked, const style_mix *mix, error *err)
 {
     const arguments *given = &task->given;
     picture_options options = {
@@ -90,6 +138,7 @@ static status picture_write(job *task, const baked_scene *baked, error *err)
         .target = argument_vector(given, OPTION_TARGET),
         .field = (float)given->options[OPTION_FIELD].numbers[0],
         .white = (float)given->options[OPTION_PICTURE_WHITE].numbers[0],
+        .mix = *mix,
     };
     if (options.view == PICTURE_PROBES && baked->grids.count == 0)
         return error_set(err, STATUS_INVALID, "%s has no probes; add a grid with --probes XxYxZ or grid.set",

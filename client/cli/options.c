@@ -2,6 +2,7 @@
 
 #include "formats/field_json.h"
 #include "picture/picture.h"
+#include "runtime/lumel_compositor.h"
 #include "scene/scene_limits.h"
 
 #include <string.h>
@@ -109,6 +110,28 @@ static status parse_picture_size(const option *entry, const char *text, option_v
     return counts_read(entry, text, PICTURE_SIDE_LIMIT, value, err);
 }
 
+bool option_split_switch(const char *text, size_t *name_length, float *level)
+{
+    const char *equals = strrchr(text, '=');
+    if (!equals || equals == text)
+        return false;
+    *name_length = (size_t)(equals - text);
+    const char *word = strcmp(equals, "=on") == 0 ? "1" : strcmp(equals, "=off") == 0 ? "0" : equals + 1;
+    option_value value = {0};
+    bool is_number = numbers_split(word, ',', &value) && value.number_count == 1;
+    *level = (float)value.numbers[0];
+    return is_number && *level >= 0 && *level <= LUMEL_LEVEL_LIMIT;
+}
+
+static status parse_switch(const option *entry, const char *text, option_value *value, error *err)
+{
+    (void)value;
+    if (option_split_switch(text, &(size_t){0}, &(float){0}))
+        return STATUS_OK;
+    return error_set(err, STATUS_INVALID, "expected %s, with a level from 0 to %.0f, where 1 is on",
+                     entry->placeholder, LUMEL_LEVEL_LIMIT);
+}
+
 /* The placeholder lists the choices, between bars. */
 static status parse_choice(const option *entry, const char *text, option_value *value, error *err)
 {
@@ -197,6 +220,10 @@ static const option options[OPTION_COUNT] = {
                      .parse = parse_picture_size},
     [OPTION_PICTURE_WHITE] = {"white", "LUX", "the irradiance shown as white (default: measured)",
                               .parse = parse_positive},
+    [OPTION_TIME] = {"time", "T", "play the styles' loops to T seconds (default: every style in full)",
+                     .parse = parse_numbers},
+    [OPTION_SWITCH] = {"switch", "NAME=on|off|LEVEL", "switch or dim a style; may be repeated",
+                       .parse = parse_switch},
 
     [OPTION_CONNECT] = {"connect", "URL", .help = "the daemon (default $LUMEL_URL)"},
     [OPTION_JSON] = {"json", .help = "print JSON Lines"},
@@ -237,6 +264,9 @@ static const option options[OPTION_COUNT] = {
     [OPTION_AO_DISTANCE] = {"ao-distance", "M", "how far ao looks, in metres (default 1)",
                             SETTING("ao_distance")},
     [OPTION_WHITE] = {"white", "LUX", "the irradiance shown as white (default: measured)", SETTING("white")},
+    [OPTION_STYLE_THRESHOLD] = {"style-threshold", "X",
+                                "the share of white that a tile may discard (default 0.0052)",
+                                SETTING("style_threshold")},
     [OPTION_DEVICE_SHARE] = {"device-share", "X", "the most of the device's time to take (default 1)",
                              SETTING("device_share")},
 };

@@ -21,6 +21,8 @@ typedef enum option_id {
     OPTION_FIELD,
     OPTION_SIZE,
     OPTION_PICTURE_WHITE,
+    OPTION_TIME,
+    OPTION_SWITCH,
 
     OPTION_CONNECT,
     OPTION_JSON,
@@ -49,6 +51,7 @@ typedef enum option_id {
     OPTION_OUTPUTS,
     OPTION_AO_DISTANCE,
     OPTION_WHITE,
+    OPTION_STYLE_THRESHOLD,
     OPTION_DEVICE_SHARE,
     OPTION_COUNT,
 } option_id;
@@ -81,6 +84,9 @@ struct option {
 };
 
 const option *option_describe(option_id id);
+
+/* Splits a value of --switch. False unless it is a name, "=", and on, off or a level. */
+bool option_split_switch(const char *text, size_t *name_length, float *level);
 
 static inline const char *option_text(const option_value *value)
 {

@@ -199,7 +199,8 @@ float lumel_get_white(const lumel_session *session);
  * their numbers, in order. */
 uint32_t lumel_get_tile_styles(const lumel_session *session, uint32_t page, uint32_t x, uint32_t y,
                                uint32_t *styles, uint32_t capacity);
-/* Writes one style's light in all of a grid's probes, LUMEL_PROBE_FLOATS each. False if there is no such grid. */
+/* Writes one style's light in all of a grid's probes, LUMEL_PROBE_FLOATS each. False if there is no such
+ * grid. */
 bool lumel_read_probes(const lumel_session *session, const char *grid, uint32_t style, float *sh);
 
 /* Of lumel_compositor.h. */

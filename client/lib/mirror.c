@@ -277,6 +277,16 @@ void mirror_read_page(const mirror *light, uint32_t page, uint32_t layer, float 
     }
 }
 
+const bake_probe *mirror_probe_at(const mirror *light, uint32_t grid_slot, uint32_t style, uint32_t index)
+{
+    if (style == LAYER_STATIC)
+        return &light->grids.items[grid_slot].probes.items[index];
+    uint32_t within = index % PROBE_BLOCK;
+    const mirror_block *block =
+        hash_map_get(&light->styled_blocks, probe_block_key(grid_slot, style, index - within));
+    return block && block->probes ? &block->probes[within] : NULL;
+}
+
 uint32_t mirror_block_size(const mirror *light, const mirror_block *block)
 {
     size_t count =

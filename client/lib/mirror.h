@@ -71,6 +71,8 @@ void mirror_forget_changes(mirror *light);
 const bake_tile *mirror_tile_at(const mirror *light, uint32_t page, uint32_t layer, uint32_t x, uint32_t y);
 /* Writes one layer of a page of the layout as width * height RGBA floats, scaled, first row on top. */
 void mirror_read_page(const mirror *light, uint32_t page, uint32_t layer, float *texels);
+/* NULL stands for a probe that is all zero. The grid must have the probe. */
+const bake_probe *mirror_probe_at(const mirror *light, uint32_t grid_slot, uint32_t style, uint32_t index);
 /* How many of a block's probes its grid has. */
 uint32_t mirror_block_size(const mirror *light, const mirror_block *block);
 /* NULL if no grid has this id. */

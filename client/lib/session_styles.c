@@ -71,10 +71,12 @@ static bool tile_feed(const lumel_session *session, tile_place place, lumel_comp
                                      tile ? tile->scale : 1);
 }
 
-static bool tiles_feed(const lumel_session *session, const lumel_changes *changes, lumel_compositor *compositor)
+static bool tiles_feed(const lumel_session *session, const lumel_changes *changes,
+                       lumel_compositor *compositor)
 {
     bool fed = true;
-    for (uint32_t number = 0; (!changes || changes->layout) && number < lumel_get_page_count(session); number++) {
+    for (uint32_t number = 0; (!changes || changes->layout) && number < lumel_get_page_count(session);
+         number++) {
         lumel_page page = lumel_get_page(session, number);
         fed = fed && lumel_compositor_set_page(compositor, number, page.width, page.height);
     }

@@ -31,6 +31,22 @@ void text_array_free(text_array *texts)
     ARRAY_FREE(*texts);
 }
 
+size_t text_array_find(const text_array *texts, const char *text)
+{
+    size_t place = 0;
+    while (place < texts->count && strcmp(texts->items[place], text) != 0)
+        place++;
+    return place;
+}
+
+text_array text_array_copy(const text_array *texts)
+{
+    text_array copy = {0};
+    for (size_t i = 0; i < texts->count; i++)
+        ARRAY_PUSH(copy, text_copy(texts->items[i]));
+    return copy;
+}
+
 void byte_array_append(byte_array *bytes, const void *data, size_t size)
 {
     ARRAY_RESERVE(*bytes, bytes->count + size);

@@ -1,8 +1,11 @@
 #include "formats/bake_folder.h"
+#include "formats/bake_folder_styles.h"
+#include "formats/baked_styles.h"
 #include "formats/field_json.h"
 #include "formats/file.h"
 #include "formats/gltf_accessor.h"
 #include "formats/gltf_reader.h"
+#include "scene/scene_limits.h"
 
 static status member_read(const char *folder, const char *name, byte_array *bytes, error *err)
 {
@@ -170,7 +173,7 @@ static status scene_read(const char *folder, baked_scene *baked, error *err)
     return result;
 }
 
-static status grid_read(const json_t *entry, baked_grid *light, error *err)
+static status grid_read(const json_t *entry, const baked_scene *baked, baked_grid *light, error *err)
 {
     scene_grid *grid = light->grid;
     const field_table *table = &kind_describe(SCENE_GRID)->table;
@@ -193,7 +196,7 @@ static status grid_read(const json_t *entry, baked_grid *light, error *err)
             light->probes[probe].sh[k] =
                 (float)json_number_value(json_array_get(coefficients, probe * PROBE_FLOATS + k));
     }
-    return STATUS_OK;
+    return styled_probes_read(json_at(entry, "styles"), baked, light, err);
 }
 
 static status probes_read(const char *folder, baked_scene *baked, error *err)
@@ -204,25 +207,47 @@ static status probes_read(const char *folder, baked_scene *baked, error *err)
     for (size_t i = 0; i < json_array_size(grids) && result == STATUS_OK; i++) {
         const char *id = json_text_at(json_array_get(grids, i), "id");
         ARRAY_PUSH(baked->grids, (baked_grid){.grid = scene_item_create(SCENE_GRID, id ? id : "")});
-        if (grid_read(json_array_get(grids, i), &baked->grids.items[i], err) != STATUS_OK)
+        if (grid_read(json_array_get(grids, i), baked, &baked->grids.items[i], err) != STATUS_OK)
             result = error_wrap(err, "%s: " BAKE_PROBES_NAME ": grids[%zu]", folder, i);
     }
     json_decref(root);
     return result;
 }
 
+static status style_names_read(const char *folder, const json_t *styles, baked_scene *baked, error *err)
+{
+    for (size_t i = 0; i < json_array_size(styles); i++) {
+        const json_t *entry = json_array_get(styles, i);
+        if (i >= LIMIT_STYLES || !json_text_at(entry, "name") || json_size_at(entry, "number", NO_INDEX) != i)
+            return error_set(err, STATUS_INVALID,
+                             "%s: " MANIFEST_NAME ": styles[%zu] is malformed; bake the scene again", folder,
+                             i);
+        ARRAY_PUSH(baked->styles, text_copy(json_text_at(entry, "name")));
+    }
+    return STATUS_OK;
+}
+
+static status members_read(const char *folder, const json_t *manifest, baked_scene *baked, error *err)
+{
+    baked->layout = layout_create();
+    baked->layout->density = json_float_at(manifest, "density", 1);
+    TRY(style_names_read(folder, json_at(manifest, "styles"), baked, err));
+    for (size_t page = 0; page < json_array_size(json_at(manifest, "pages")); page++)
+        TRY(page_read(folder, page, baked, err));
+    if (json_at(manifest, "styled_tiles"))
+        TRY(styled_tiles_read(folder, baked, err));
+    TRY(scene_read(folder, baked, err));
+    TRY(probes_read(folder, baked, err));
+    baked->white = json_float_at(manifest, baked_has_styles(baked) ? "white" : "settings/white", 0);
+    return STATUS_OK;
+}
+
 status bake_folder_read(const char *folder, baked_scene *baked, error *err)
 {
     json_t *manifest = NULL;
     status result = manifest_read(folder, &manifest, err);
-    size_t page_count = json_array_size(json_at(manifest, "pages"));
-    baked->layout = layout_create();
-    baked->layout->density = json_float_at(manifest, "density", 1);
-    baked->white = json_float_at(manifest, "settings/white", 0);
+    if (result == STATUS_OK)
+        result = members_read(folder, manifest, baked, err);
     json_decref(manifest);
-    TRY(result);
-    for (size_t page = 0; page < page_count; page++)
-        TRY(page_read(folder, page, baked, err));
-    TRY(scene_read(folder, baked, err));
-    return probes_read(folder, baked, err);
+    return result;
 }

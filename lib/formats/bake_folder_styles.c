@@ -36,10 +36,12 @@ static float *sheet_cell(const float_image *sheet, size_t cell)
 float_image sheet_draw(const baked_scene *baked, size_t sheet)
 {
     size_t cells = MIN(baked->styled_tiles.count - sheet * SHEET_CELLS, SHEET_CELLS);
-    float_image image = {SHEET_WIDTH, sheet_height(cells), NEW(float, (size_t)SHEET_ROW *sheet_height(cells))};
+    float_image image = {SHEET_WIDTH, sheet_height(cells),
+                         NEW(float, (size_t)SHEET_ROW *sheet_height(cells))};
     for (size_t cell = 0; cell < cells; cell++) {
         const bake_tile *tile = baked->styled_tiles.items[sheet * SHEET_CELLS + cell];
-        lumel_tile whole = {.width = TILE_SIDE, .height = TILE_SIDE, .texels = tile->halves, .scale = tile->scale};
+        lumel_tile whole = {
+            .width = TILE_SIDE, .height = TILE_SIDE, .texels = tile->halves, .scale = tile->scale};
         lumel_tile_read(&whole, sheet_cell(&image, cell), SHEET_WIDTH);
     }
     return image;
@@ -47,12 +49,7 @@ float_image sheet_draw(const baked_scene *baked, size_t sheet)
 
 json_t *styled_tiles_describe(const baked_scene *baked)
 {
-    json_t *described = json_pack("{si si s[] s[]}", "tile_side", TILE_SIDE, "sheet_side", SHEET_WIDTH, "sheets", "tiles");
-    for (size_t sheet = 0; sheet < sheet_count(baked); sheet++) {
-        char *name = sheet_name(sheet);
-        json_push(described, "sheets", json_string(name));
-        free(name);
-    }
+    json_t *described = json_pack("{si si s[]}", "tile_side", TILE_SIDE, "sheet_side", SHEET_WIDTH, "tiles");
     json_t *entry = NULL;
     for (size_t cell = 0; cell < baked->styled_tiles.count; cell++) {
         const bake_tile *tile = baked->styled_tiles.items[cell];
@@ -72,11 +69,13 @@ json_t *styled_probes_describe(const baked_grid *light)
     json_t *layers = json_array();
     json_t *coefficients = NULL;
     json_t *indices = NULL;
-    for (const styled_probe *probe = light->styled.items; probe < light->styled.items + light->styled.count; probe++) {
+    for (const styled_probe *probe = light->styled.items; probe < light->styled.items + light->styled.count;
+         probe++) {
         if (probe == light->styled.items || probe[-1].style != probe->style) {
             indices = json_array();
             coefficients = json_array();
-            json_array_append_new(layers, json_pack("{si so so}", "style", (int)probe->style, "probes", indices, "sh", coefficients));
+            json_array_append_new(layers, json_pack("{si so so}", "style", (int)probe->style, "probes",
+                                                    indices, "sh", coefficients));
         }
         json_array_append_new(indices, json_integer(probe->index));
         for (size_t k = 0; k < PROBE_FLOATS; k++)
@@ -97,7 +96,8 @@ status styled_probes_read(const json_t *layers, const baked_scene *baked, baked_
         const json_t *indices = json_at(layer, "probes");
         const json_t *coefficients = json_at(layer, "sh");
         size_t style = json_size_at(layer, "style", 0);
-        bool fits = style_is_named(baked, style) && json_array_size(coefficients) == json_array_size(indices) * PROBE_FLOATS;
+        bool fits = style_is_named(baked, style) &&
+                    json_array_size(coefficients) == json_array_size(indices) * PROBE_FLOATS;
         for (size_t at = 0; fits && at < json_array_size(indices); at++) {
             size_t index = json_to_size(json_array_get(indices, at), NO_INDEX);
             styled_probe probe = {(uint32_t)style, .index = (uint32_t)index};
@@ -107,7 +107,9 @@ status styled_probes_read(const json_t *layers, const baked_scene *baked, baked_
             fits = index < grid_probe_count(light->grid);
         }
         if (!fits)
-            return error_set(err, STATUS_INVALID, "styles[%zu] does not fit the grid or the bake's styles; bake the scene again", i);
+            return error_set(err, STATUS_INVALID,
+                             "styles[%zu] does not fit the grid or the bake's styles; bake the scene again",
+                             i);
     }
     return STATUS_OK;
 }
@@ -118,15 +120,17 @@ static bool entry_read(const json_t *entry, baked_scene *baked)
     size_t page = json_size_at(entry, "page", NO_INDEX);
     size_t x = json_size_at(entry, "x", NO_INDEX);
     size_t y = json_size_at(entry, "y", NO_INDEX);
-    if (page >= baked->pages.count || x >= baked->pages.items[page].width || y >= baked->pages.items[page].height ||
-        x % TILE_SIDE || y % TILE_SIDE || json_size_at(entry, "cell", NO_INDEX) != baked->styled_tiles.count)
+    if (page >= baked->pages.count || x >= baked->pages.items[page].width ||
+        y >= baked->pages.items[page].height || x % TILE_SIDE || y % TILE_SIDE ||
+        json_size_at(entry, "cell", NO_INDEX) != baked->styled_tiles.count)
         return false;
     const json_t *styles = json_at(entry, "styles");
     for (size_t i = 0; i < json_array_size(styles); i++) {
         size_t style = json_to_size(json_array_get(styles, i), 0);
         if (!style_is_named(baked, style))
             return false;
-        bake_tile tile = {(uint32_t)page, (uint32_t)style, (uint32_t)x / TILE_SIDE, .y = (uint32_t)y / TILE_SIDE};
+        bake_tile tile = {(uint32_t)page, (uint32_t)style, (uint32_t)x / TILE_SIDE,
+                          .y = (uint32_t)y / TILE_SIDE};
         ARRAY_PUSH(baked->styled_tiles, memory_copy(&tile, sizeof tile));
     }
     return true;
@@ -161,7 +165,9 @@ static status sheet_read(const char *path, size_t sheet, baked_scene *baked, err
     for (size_t cell = 0; fits && cell < cells; cell++)
         cell_read(sheet_cell(&image, cell), baked->styled_tiles.items[sheet * SHEET_CELLS + cell]);
     free(image.pixels);
-    return fits ? STATUS_OK : error_set(err, STATUS_INVALID, "%s: its size does not fit " STYLES_INDEX_NAME "; bake the scene again", path);
+    return fits ? STATUS_OK
+                : error_set(err, STATUS_INVALID,
+                            "%s: its size does not fit " STYLES_INDEX_NAME "; bake the scene again", path);
 }
 
 status styled_tiles_read(const char *folder, baked_scene *baked, error *err)
@@ -172,7 +178,9 @@ status styled_tiles_read(const char *folder, baked_scene *baked, error *err)
     const json_t *entries = json_at(index, "tiles");
     for (size_t i = 0; result == STATUS_OK && i < json_array_size(entries); i++)
         if (!entry_read(json_array_get(entries, i), baked))
-            result = error_set(err, STATUS_INVALID, "%s: tiles[%zu] does not fit the bake's pages or styles; bake the scene again", path, i);
+            result = error_set(err, STATUS_INVALID,
+                               "%s: tiles[%zu] does not fit the bake's pages or styles; bake the scene again",
+                               path, i);
     json_decref(index);
     free(path);
     for (size_t sheet = 0; result == STATUS_OK && sheet < sheet_count(baked); sheet++) {

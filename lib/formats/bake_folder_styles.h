@@ -1,5 +1,5 @@
-/* The styled light of a bake folder: sheets that hold the kept tiles side by side, their index, and the styled
- * probes of a grid. */
+/* The styled light of a bake folder: sheets that hold the kept tiles side by side, their index, and the
+ * styled probes of a grid. */
 #pragma once
 
 #include "formats/baked.h"

@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 #include "formats/bake_folder.h"
+#include "formats/bake_folder_styles.h"
 #include "formats/field_json.h"
 #include "formats/gltf.h"
 
@@ -30,7 +31,7 @@ struct member {
     const baked_scene *baked;
     const bake_notes *notes;
     const staging *stage;
-    uint32_t page;
+    uint32_t page; /* or sheet */
     const page_layer *layer;
     error outcome;
 };
@@ -86,6 +87,8 @@ static json_t *probes_describe(const baked_scene *baked)
         json_t *entry = grid_describe(light->grid);
         json_put(entry, "valid", valid);
         json_put(entry, "sh", coefficients);
+        if (light->styled.count)
+            json_put(entry, "styles", styled_probes_describe(light));
         json_push(described, "grids", entry);
     }
     return described;
@@ -119,14 +122,16 @@ static json_t *objects_describe(const layout *atlas_layout)
 
 static json_t *manifest_begin(const baked_scene *baked, const bake_notes *notes)
 {
-    json_t *manifest = json_pack(
-        "{si s{ss ss ss} so so so s[] so s[{si ss}] s[] sO sO s[]}", "format", BAKE_FORMAT, "units", "length",
-        "metre", "light", "lux", "color", "linear Rec.709", "settings",
-        fields_describe(&scene_settings_of(baked->snapshot)->item), "density",
-        json_from_float(baked->layout->density), "white", json_from_float(baked_white(baked)), "pages",
-        "objects", objects_describe(baked->layout), "styles", "number", 0, "name", "static", "grids",
-        "shadow_channels", notes->shadow_channels, "statistics", notes->statistics, "warnings");
+    json_t *manifest =
+        json_pack("{si s{ss ss ss} so so so s[] so s[] s[] sO sO s[]}", "format", BAKE_FORMAT, "units",
+                  "length", "metre", "light", "lux", "color", "linear Rec.709", "settings",
+                  fields_describe(&scene_settings_of(baked->snapshot)->item), "density",
+                  json_from_float(baked->layout->density), "white", json_from_float(baked_white(baked)),
+                  "pages", "objects", objects_describe(baked->layout), "styles", "grids", "shadow_channels",
+                  notes->shadow_channels, "statistics", notes->statistics, "warnings");
     json_put(manifest, "settings/density", json_from_float(baked->layout->density));
+    for (size_t i = 0; i < baked->styles.count; i++)
+        json_push(manifest, "styles", json_pack("{si ss}", "number", (int)i, "name", baked->styles.items[i]));
     for (size_t i = 0; i < baked->grids.count; i++)
         json_push(manifest, "grids", grid_describe(baked->grids.items[i].grid));
     for (size_t i = 0; i < notes->warnings->count; i++)
@@ -144,6 +149,21 @@ static status layer_encode(const member *file, byte_array *bytes, error *err)
     status result = image_encode_exr(&image, file->layer->channels, bytes, err);
     free(image.pixels);
     return result;
+}
+
+static status sheet_encode(const member *file, byte_array *bytes, error *err)
+{
+    float_image image = sheet_draw(file->baked, file->page);
+    status result = image_encode_exr(&image, "RGB", bytes, err);
+    free(image.pixels);
+    return result;
+}
+
+static status styled_tiles_encode(const member *file, byte_array *bytes, error *err)
+{
+    (void)err;
+    json_append(styled_tiles_describe(file->baked), 0, bytes);
+    return STATUS_OK;
 }
 
 static status scene_encode(const member *file, byte_array *bytes, error *err)
@@ -198,6 +218,18 @@ static void page_add(member_list *files, member file, json_t *manifest)
     }
 }
 
+/* Also names them in the manifest. */
+static void sheets_add(member_list *files, member file, json_t *manifest)
+{
+    json_put(manifest, "styled_tiles/index", json_string(STYLES_INDEX_NAME));
+    member_add(files, file, text_copy(STYLES_INDEX_NAME), styled_tiles_encode);
+    for (file.page = 0; file.page < sheet_count(file.baked); file.page++) {
+        char *name = sheet_name(file.page);
+        json_push(manifest, "styled_tiles/sheets", json_string(name));
+        member_add(files, file, name, sheet_encode);
+    }
+}
+
 static void member_write(void *files, size_t index)
 {
     member *file = (member *)files + index;
@@ -217,6 +249,8 @@ static status files_write(const staging *stage, const baked_scene *baked, const 
     member_add(&files, common, text_copy("preview.png"), preview_encode);
     for (common.page = 0; common.page < baked->pages.count; common.page++)
         page_add(&files, common, manifest);
+    if (baked->styled_tiles.count)
+        sheets_add(&files, common, manifest);
     member_add(&files, common, text_copy(BAKE_SCENE_NAME), scene_encode);
     member_add(&files, common, text_copy(BAKE_LAYOUT_NAME), layout_encode);
     member_add(&files, common, text_copy(BAKE_PROBES_NAME), probes_encode);

@@ -14,7 +14,12 @@ void baked_scene_free(baked_scene *baked)
     for (size_t i = 0; i < baked->grids.count; i++) {
         scene_item_release(baked->grids.items[i].grid);
         free(baked->grids.items[i].probes);
+        ARRAY_FREE(baked->grids.items[i].styled);
     }
+    for (size_t i = 0; i < baked->styled_tiles.count; i++)
+        free(baked->styled_tiles.items[i]);
+    ARRAY_FREE(baked->styled_tiles);
+    text_array_free(&baked->styles);
     ARRAY_FREE(baked->pages);
     ARRAY_FREE(baked->grids);
     *baked = (baked_scene){0};

@@ -38,8 +38,8 @@ static float_image page_mix(lumel_compositor *compositor, const baked_scene *bak
     require(lumel_compositor_set_page(compositor, 0, page->width, page->height));
     for (uint32_t y = 0; y < page->height; y += TILE_SIDE)
         for (uint32_t x = 0; x < page->width; x += TILE_SIDE)
-            require(lumel_compositor_set_tile_floats(compositor, (lumel_tile_place){0, x, y}, LUMEL_STYLE_STATIC,
-                                                     texel_at(page, x, y), page->width));
+            require(lumel_compositor_set_tile_floats(compositor, (lumel_tile_place){0, x, y},
+                                                     LUMEL_STYLE_STATIC, texel_at(page, x, y), page->width));
     for (size_t i = 0; i < baked->styled_tiles.count; i++) {
         const bake_tile *tile = baked->styled_tiles.items[i];
         lumel_tile_place place = {0, tile->x * TILE_SIDE, tile->y * TILE_SIDE};
@@ -61,10 +61,13 @@ static baked_grid grid_mix(lumel_compositor *compositor, const baked_grid *light
     require(lumel_compositor_set_grid(compositor, 0, count));
     require(lumel_compositor_set_probes(compositor, 0, LUMEL_STYLE_STATIC, 0, count, light->probes->sh,
                                         PROBE_STRIDE));
-    for (const styled_probe *probe = light->styled.items; probe < light->styled.items + light->styled.count; probe++)
-        require(lumel_compositor_set_probes(compositor, 0, probe->style, probe->index, 1, probe->sh, PROBE_FLOATS));
+    for (const styled_probe *probe = light->styled.items; probe < light->styled.items + light->styled.count;
+         probe++)
+        require(lumel_compositor_set_probes(compositor, 0, probe->style, probe->index, 1, probe->sh,
+                                            PROBE_FLOATS));
     lumel_composite(compositor, 0);
-    baked_grid mixed = {scene_item_retain(light->grid), .probes = memory_copy(light->probes, count * sizeof(bake_probe))};
+    baked_grid mixed = {scene_item_retain(light->grid),
+                        .probes = memory_copy(light->probes, count * sizeof(bake_probe))};
     const float *sh = lumel_compositor_probes(compositor, 0);
     for (size_t i = 0; i < count; i++)
         memcpy(mixed.probes[i].sh, sh + i * PROBE_FLOATS, sizeof mixed.probes[i].sh);
@@ -83,6 +86,7 @@ const baked_scene *baked_mix(const baked_scene *baked, const style_mix *mix, bak
                 lumel_compositor_set_level(compositor, style, style_mix_value(mix, style)));
     storage->snapshot = scene_retain(baked->snapshot);
     storage->layout = layout_retain(baked->layout);
+    storage->styles = text_array_copy(&baked->styles);
     storage->white = baked->white;
     for (uint32_t page = 0; page < baked->pages.count; page++)
         ARRAY_PUSH(storage->pages, page_mix(compositor, baked, page));

@@ -174,12 +174,14 @@ static void row_shade(void *context, size_t row)
         canvas_store(artist.output, column, (uint32_t)row, pixel_shade(&artist, column, (uint32_t)row));
 }
 
-static picture_camera camera_settle(const lit_scene *lit, picture_options *options)
+static void camera_settle(const baked_scene *baked, picture_options *options)
 {
     float field = VIEWPOINT_FIELD;
     if (!options->has_camera) {
+        lit_scene lit = lit_scene_make(baked);
         picture_camera chosen =
-            viewpoint_choose(lit, (float)options->width / (float)options->height, options->white);
+            viewpoint_choose(&lit, (float)options->width / (float)options->height, options->white);
+        lit_scene_free(&lit);
         /* Far from the origin, a near target would round to the eye. */
         float reach = MAX(vec3_largest(chosen.eye), 1);
         options->eye = chosen.eye;
@@ -187,7 +189,6 @@ static picture_camera camera_settle(const lit_scene *lit, picture_options *optio
         field = 2 * atanf(chosen.spread);
     }
     options->field = options->field > 0 ? options->field : field;
-    return picture_camera_aim(options->eye, options->target, options->field);
 }
 
 static void scene_paint(const baked_scene *baked, picture_options *options, bool may_expose, canvas *output)
@@ -196,7 +197,8 @@ static void scene_paint(const baked_scene *baked, picture_options *options, bool
     painter artist = {output, shader_make(&lit, options->view),
                       .view =
                           frame_create(options->width * SAMPLES_ACROSS, options->height * SAMPLES_ACROSS)};
-    frame_aim(&artist.view, camera_settle(&lit, options));
+    artist.paint.mix = options->mix;
+    frame_aim(&artist.view, picture_camera_aim(options->eye, options->target, options->field));
     for (uint32_t i = 0; i < lit.objects.count; i++)
         object_draw(&artist, i);
     float seen_white = may_expose ? view_white(&artist) : 0;
@@ -280,22 +282,33 @@ static void size_settle(const baked_scene *baked, picture_options *options)
 
 void picture_draw(const baked_scene *baked, picture_options *options, byte_array *png)
 {
+    bool is_mixed = options->mix.has_time || options->mix.levels.count;
+    bool may_expose =
+        options->white == 0 && baked->white == 0 && style_mix_value(&options->mix, LAYER_STATIC) == 1;
+    baked_scene storage = {0};
+    const baked_scene *shown = baked_mix(baked, &(style_mix){0}, &storage);
     if (options->width == 0 || options->height == 0)
-        size_settle(baked, options);
-    bool is_white_given = options->white > 0 || baked->white > 0;
+        size_settle(shown, options);
     if (options->white == 0)
-        options->white = baked_white(baked);
+        options->white = baked_white(shown);
     if (options->white == 0)
         options->white = 1;
+    if (options->view != PICTURE_ATLAS)
+        camera_settle(shown, options);
+    if (is_mixed) {
+        baked_scene_free(&storage);
+        shown = baked_mix(baked, &options->mix, &storage);
+    }
 
     canvas output = {options->width, options->height,
                      .pixels = memory_zeroed((size_t)options->width * options->height, PIXEL_CHANNELS)};
     for (size_t i = 0; i < ENCODING_STEPS; i++)
         output.encoded[i] = srgb_encode(((float)i + 0.5F) / ENCODING_STEPS);
     if (options->view == PICTURE_ATLAS)
-        atlas_paint(baked, options, &output);
+        atlas_paint(shown, options, &output);
     else
-        scene_paint(baked, options, !is_white_given, &output);
+        scene_paint(shown, options, may_expose, &output);
     image_encode_png(output.pixels, output.width, output.height, PIXEL_CHANNELS, png);
     free(output.pixels);
+    baked_scene_free(&storage);
 }

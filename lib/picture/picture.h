@@ -1,7 +1,7 @@
 /* Pictures of baked light, drawn without a device. They show the light that was baked, and compute none. */
 #pragma once
 
-#include "formats/baked.h"
+#include "formats/baked_styles.h"
 
 #define PICTURE_SIDE_LIMIT 4096
 
@@ -22,6 +22,7 @@ typedef struct picture_options {
     vec3 eye, target; /* they must differ */
     float field;      /* of view from top to bottom, in radians; 0: the default */
     float white;      /* the irradiance to show as white; 0: the scene's */
+    style_mix mix;    /* it changes neither the camera that is chosen nor the white */
 } picture_options;
 
 /* Appends a PNG file, and fills in the options that were left open. The same bake gives the same bytes. */

@@ -34,6 +34,9 @@ shaded_triangle shader_prepare(const shader *paint, const lit_object *object, ui
     shaded_triangle triangle = {object, index, .material = lit_material(paint->lit, object, index)};
     triangle.albedo_image = scene_find(snapshot, SCENE_IMAGE, triangle.material->albedo_texture.image);
     triangle.emission_image = scene_find(snapshot, SCENE_IMAGE, triangle.material->emission_texture.image);
+    const char *style = triangle.material->style;
+    size_t number = style ? text_array_find(&paint->lit->baked->styles, style) : LAYER_STATIC;
+    triangle.emission = vec3_scale(triangle.material->emission, style_mix_value(&paint->mix, number));
     triangle.cross = lit_triangle(object, index, triangle.corners);
     return triangle;
 }
@@ -187,7 +190,7 @@ vec3 shade_surface(const shader *paint, const shaded_triangle *triangle, vec3 we
     const scene_material *material = triangle->material;
     rgba glow =
         texture_sample(paint, triangle, &material->emission_texture, triangle->emission_image, weights);
-    vec3 emitted = vec3_scale(vec3_multiply(material->emission, glow.color), PI / paint->white);
+    vec3 emitted = vec3_scale(vec3_multiply(triangle->emission, glow.color), PI / paint->white);
     return highlights_soften(
         vec3_add(vec3_multiply(albedo_of(paint, triangle, weights).color, light), emitted));
 }
@@ -215,5 +218,7 @@ vec3 shade_background(const shader *paint, vec3 direction)
                    acosf(CLAMP(toward.y, -1, 1)) / PI};
         radiance = image_sample(paint, image, uv, WRAP_REPEAT, WRAP_CLAMP).color;
     }
-    return vec3_max(highlights_soften(vec3_scale(radiance, sky->intensity * PI / paint->white)), BACKDROP);
+    return vec3_max(highlights_soften(vec3_scale(radiance, style_mix_value(&paint->mix, LAYER_STATIC) *
+                                                               sky->intensity * PI / paint->white)),
+                    BACKDROP);
 }

@@ -8,6 +8,7 @@ typedef struct shader {
     const lit_scene *lit;
     picture_view view;
     float white;
+    style_mix mix;               /* for emitters; the light is mixed already */
     float linear[UINT8_MAX + 1]; /* of each sRGB byte */
 } shader;
 
@@ -17,6 +18,7 @@ typedef struct shaded_triangle {
     uint32_t index;
     const scene_material *material;
     const scene_image *albedo_image, *emission_image; /* or NULL */
+    vec3 emission;
     vec3 corners[3];
     vec3 cross; /* the front's normal, times twice the area */
 } shaded_triangle;
