@@ -51,9 +51,9 @@ SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-## build lumel, lumeld, the libraries and the example
+## build lumel, lumeld, the libraries and the examples
 all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel.so \
-	$(BUILD)/lib/liblumel_runtime.a $(BUILD)/examples/live_edit
+	$(BUILD)/lib/liblumel_runtime.a $(BUILD)/examples/live_edit $(BUILD)/examples/corridor
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

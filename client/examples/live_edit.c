@@ -3,7 +3,7 @@
  *
  *     live_edit [URL]
  */
-#include "lumel.h"
+#include "blocks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,11 +12,6 @@
 enum {
     DRAG_STEPS = 30
 };
-
-typedef struct block {
-    const char *id, *material;
-    float centre[3], size[3];
-} block;
 
 /* The west wall has a window in it. */
 static const block room[] = {
@@ -48,19 +43,6 @@ static void add_material(lumel_transaction *edits, const char *id, float red, fl
     lumel_set_vector(edits, "albedo", (float[]){red, green, blue}, 3);
 }
 
-static void add_cube_mesh(lumel_transaction *edits)
-{
-    static const uint32_t indices[] = {0, 4, 6, 0, 6, 2, 1, 3, 7, 1, 7, 5, 0, 1, 5, 0, 5, 4,
-                                       2, 6, 7, 2, 7, 3, 0, 2, 3, 0, 3, 1, 4, 5, 7, 4, 7, 6};
-    float positions[8][3];
-    for (int corner = 0; corner < 8; corner++)
-        for (int axis = 0; axis < 3; axis++)
-            positions[corner][axis] = corner >> axis & 1 ? 0.5F : -0.5F;
-    lumel_edit(edits, "mesh.set", "cube");
-    lumel_set_data(edits, "positions", positions, sizeof positions);
-    lumel_set_data(edits, "indices", indices, sizeof indices);
-}
-
 static void add_lights(lumel_transaction *edits)
 {
     lumel_edit(edits, "environment.set", NULL);
@@ -82,14 +64,7 @@ static lumel_status build_room(lumel_session *session, lumel_error *failure)
     add_material(edits, "wood", 0.55F, 0.42F, 0.3F);
     add_material(edits, "teal", 0.12F, 0.5F, 0.5F);
     add_material(edits, "red", 0.8F, 0.12F, 0.08F);
-    add_cube_mesh(edits);
-    for (const block *part = room; part < room + sizeof room / sizeof *room; part++) {
-        lumel_edit(edits, "object.set", part->id);
-        lumel_set_text(edits, "mesh", "cube");
-        lumel_set_text(edits, "material", part->material);
-        lumel_set_vector(edits, "translation", part->centre, 3);
-        lumel_set_vector(edits, "scale", part->size, 3);
-    }
+    add_blocks(edits, room, sizeof room / sizeof *room);
     add_lights(edits);
     double start = milliseconds();
     lumel_submit(session, edits);
