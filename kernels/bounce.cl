@@ -59,7 +59,7 @@ KERNEL(sample_bounce, LANES)
     uint first_index = lane_morton(lane) * round_size(start) - start;
 
     bool is_new = mean_is_new(w, job);
-    float4 mean = is_new ? (float4)(0) : w->bounce[texel], extra = 0;
+    float4 mean = is_new ? (float4)(0) : w->bounce[texel_cell(w, texel)], extra = 0;
     if (w->frame->has_extras && !is_new)
         extra = (float4)(load3(w->extras[texel].bounce_flow), w->extras[texel].openness);
     for (uint sample = job->first; sample < job->first + job->count; sample++) {
@@ -71,7 +71,7 @@ KERNEL(sample_bounce, LANES)
         mean += ((float4)(found.irradiance, side * luminance(found.irradiance)) - mean) * weight;
         extra += ((float4)(found.flow, found.openness) - extra) * weight;
     }
-    w->bounce[texel] = mean;
+    w->bounce[texel_cell(w, texel)] = mean;
     if (w->frame->has_extras)
         w->extras[texel].bounce_flow = store3(extra.xyz), w->extras[texel].openness = extra.w;
 }
@@ -85,13 +85,16 @@ KERNEL(measure_noise, 1)
     float ambient = 0, sum = 0;
     for (uint texel = first; texel < first + LANES; texel++)
         if (texel_is_sampled(w, texel))
-            ambient += luminance(is_direct ? load3(w->coarse[texel]) : w->bounce[texel].xyz), count++;
+            ambient += luminance(is_direct ? load3(w->coarse[texel_cell(w, texel)])
+                                           : w->bounce[texel_cell(w, texel)].xyz),
+                count++;
     ambient = ambient / (float)count + w->frame->darkness + 1e-30F;
 
     for (uint texel = first; texel < first + LANES; texel++) {
         if (texel_is_sampled(w, texel)) {
-            float4 direct = w->direct[texel];
-            sum += square((is_direct ? direct.w : w->bounce[texel].w) / (luminance(direct.xyz) + ambient));
+            float4 direct = w->direct[texel_cell(w, texel)];
+            sum += square((is_direct ? direct.w : w->bounce[texel_cell(w, texel)].w) /
+                          (luminance(direct.xyz) + ambient));
         }
     }
     job->value = sqrt(sum / (float)count);

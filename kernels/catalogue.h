@@ -2,8 +2,9 @@
 #pragma once
 
 /* X(NAME, name, type of an item) */
-#define BUFFER_CATALOGUE(X)                                                                                  \
-    X(FRAME, frame, frame_record)                                                                            \
+#define BUFFER_CATALOGUE(X) COMMON_BUFFERS(X) LAYER_BUFFERS(X)
+
+#define COMMON_BUFFERS(X)                                                                                    \
     X(JOBS, jobs, job_record)                                                                                \
     X(CHANGES, changes, box)                                                                                 \
     X(NODES, nodes, bvh_node)                                                                                \
@@ -15,13 +16,7 @@
     X(SLOTS, slots, word)                                                                                    \
     X(MATERIALS, materials, material_record)                                                                 \
     X(PIXELS, pixels, word)                                                                                  \
-    X(LIGHTS, lights, light_record)                                                                          \
-    X(AUDITED, audited, word)                                                                                \
     X(CANDELAS, candelas, float)                                                                             \
-    X(LAMP_NODES, lamp_nodes, light_node)                                                                    \
-    X(EMITTER_NODES, emitter_nodes, light_node)                                                              \
-    X(EMITTERS, emitters, emitter_record)                                                                    \
-    X(EMITTER_LANES, emitter_lanes, word)                                                                    \
     X(SKY_SUMS, sky_sums, float)                                                                             \
     X(SEATS, seats, seat_record)                                                                             \
     X(BLOCKS, blocks, block_record)                                                                          \
@@ -29,27 +24,41 @@
     X(STEPS, steps, steps_record)                                                                            \
     X(FINISHES, finishes, finish_record)                                                                     \
     X(BINDINGS, bindings, binding_record)                                                                    \
-    X(DIRECT, direct, vec4)                                                                                  \
-    X(BOUNCE, bounce, vec4)                                                                                  \
-    X(COARSE, coarse, vec3)                                                                                  \
-    X(SHOWN, shown, vec3)                                                                                    \
     X(EXTRAS, extras, extras_record)                                                                         \
+    X(TOTALS, totals, float)                                                                                 \
     X(SITES, sites, site_record)                                                                             \
     X(GROUPS, groups, group_record)                                                                          \
     X(PATCHES, patches, patch_record)                                                                        \
+    X(OUTLOOKS, outlooks, outlook_record)                                                                    \
     X(LINKS, links, word)                                                                                    \
     X(LINK_LENGTHS, link_lengths, float)                                                                     \
-    X(EXITANCES, exitances, vec4)                                                                            \
-    X(SMOOTHED, smoothed, vec4)                                                                              \
     X(PROBES, probes, probe_record)                                                                          \
     X(PROBE_TARGETS, probe_targets, word)                                                                    \
     X(PROBE_LINK_LENGTHS, probe_link_lengths, float)                                                         \
     X(PROBE_PARTS, probe_parts, probe_light)                                                                 \
-    X(GRIDS, grids, grid_record)                                                                             \
-    X(GRID_LIGHT, grid_light, harmonics)                                                                     \
     X(TILE_ORDERS, tile_orders, tile_order)                                                                  \
     X(TILES, tiles, word)                                                                                    \
     X(RAYS, rays, ray_record)
+
+/* Each style has its own set of these. The first is FRAME. */
+#define LAYER_BUFFERS(X)                                                                                     \
+    X(FRAME, frame, frame_record)                                                                            \
+    X(LIGHTS, lights, light_record)                                                                          \
+    X(AUDITED, audited, word)                                                                                \
+    X(LAMP_NODES, lamp_nodes, light_node)                                                                    \
+    X(EMITTER_NODES, emitter_nodes, light_node)                                                              \
+    X(EMITTERS, emitters, emitter_record)                                                                    \
+    X(EMITTER_LANES, emitter_lanes, word)                                                                    \
+    X(SHEETS, sheets, word)                                                                                  \
+    X(DIRECT, direct, vec4)                                                                                  \
+    X(BOUNCE, bounce, vec4)                                                                                  \
+    X(COARSE, coarse, vec3)                                                                                  \
+    X(SHOWN, shown, vec3)                                                                                    \
+    X(PATCH_LIGHTS, patch_lights, patch_light)                                                               \
+    X(EXITANCES, exitances, vec4)                                                                            \
+    X(SMOOTHED, smoothed, vec4)                                                                              \
+    X(GRIDS, grids, grid_record)                                                                             \
+    X(GRID_LIGHT, grid_light, harmonics)
 
 /* X(NAME, name, work-items a job) */
 #define KERNEL_CATALOGUE(X)                                                                                  \

@@ -59,7 +59,8 @@ typedef struct neighbourhood {
 
 INLINE void tap_add(const world *w, neighbourhood *sums, rib *wide, rib *narrow, uint texel, int x, int y)
 {
-    float4 value = w->bounce[texel];
+    uint cell = texel_cell(w, texel);
+    float4 value = cell == NONE ? NO_SAMPLES : w->bounce[cell];
     if (value.x < 0)
         return;
     value.w *= value.w;
@@ -130,10 +131,11 @@ KERNEL(denoise_texels, LANES)
     uint texel = job->id * LANES + lane;
     if (!texel_is_sampled(w, texel))
         return;
-    float4 own = w->bounce[texel];
+    uint cell = texel_cell(w, texel);
+    float4 own = w->bounce[cell];
     __global extras_record *extras = w->extras + (w->frame->has_extras ? texel : 0);
     if (!w->frame->denoise) {
-        w->shown[texel] = store3(own.xyz);
+        w->shown[cell] = store3(own.xyz);
         if (w->frame->has_extras) {
             extras->shown_direction =
                 store3(load3(extras->bounce_flow) / greater(luminance(own.xyz), 1e-30F));
@@ -153,7 +155,7 @@ KERNEL(denoise_texels, LANES)
     float own_noise = greater(OWN_THRESHOLD * variance, square(own.w));
     float3 filtered =
         wide + detail_kept(narrow - wide, narrow_noise) + detail_kept(own.xyz - narrow, own_noise);
-    w->shown[texel] = store3(GREATER(filtered, (float3)(0)));
+    w->shown[cell] = store3(GREATER(filtered, (float3)(0)));
     if (w->frame->has_extras) {
         extras->shown_direction = store3(sums.flow / greater(luminance(sums.wide.value.xyz), 1e-30F));
         extras->shown_openness = sums.openness / sums.narrow.weight;

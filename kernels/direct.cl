@@ -79,9 +79,16 @@ KERNEL(sample_direct, LANES)
         }
     }
 
+    if (job->flags & JOB_CENTRED) {
+        JOB_MAX(&job->peak, as_uint(largest(sum.xyz)));
+        texel_add_total(w, texel, sum.xyz);
+    }
+    uint cell = texel_cell(w, texel);
+    if (cell == NONE)
+        return;
     bool is_new = mean_is_new(w, job);
     float weight = batch_weight(w, job->first, job->count), scale = weight / (float)job->count;
-    w->direct[texel] = (is_new ? (float4)(0) : w->direct[texel] * (1 - weight)) + sum * scale;
+    w->direct[cell] = (is_new ? (float4)(0) : w->direct[cell] * (1 - weight)) + sum * scale;
     if (w->frame->has_extras) {
         __global extras_record *extras = w->extras + texel;
         extras->direct_flow =

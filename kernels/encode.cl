@@ -6,9 +6,11 @@
 /* The most that stitching changes a texel by, so that it cannot carry light into the dark. */
 #define STITCH_LIMIT 0.25F
 
+/* Where a style is too dim to be sampled, its preview stands in. */
 INLINE float3 texel_light(const world *w, uint texel)
 {
-    return w->direct[texel].xyz + load3(w->shown[texel]);
+    uint cell = texel_cell(w, texel);
+    return cell == NONE ? texel_preview(w, texel).xyz : w->direct[cell].xyz + load3(w->shown[cell]);
 }
 
 /* The texel whose light one shows: padding may lead to a buried texel, and that to an open one. */
@@ -66,19 +68,19 @@ INLINE float4 texel_content(const world *w, uint texel, uint content)
         return 0;
     uint source = state == STATE_VALID ? texel : texel_source(w, texel);
     if (content == CONTENT_LIGHT)
-        return (float4)(texel_stitched(w, source), (float)state / STATE_VALID);
+        return (float4)(texel_stitched(w, source), w->frame->style ? 0.0F : (float)state / STATE_VALID);
 
     __global const extras_record *extras = w->extras + source;
     if (content == CONTENT_VISIBILITY)
         return vload4(0, extras->visibility);
     if (content == CONTENT_OPENNESS)
         return (float4)((float3)(extras->shown_openness), 1);
-    float3 flow =
-        load3(extras->direct_flow) + load3(extras->shown_direction) * luminance(load3(w->shown[source]));
+    float3 flow = load3(extras->direct_flow) +
+                  load3(extras->shown_direction) * luminance(load3(w->shown[texel_cell(w, source)]));
     return (float4)(flow / greater(luminance(texel_light(w, source)), 1e-30F), 1);
 }
 
-/* Reports the bits of the largest value, if that does not fit a half at the order's scale. */
+/* Reports its peak, if that does not fit a half at the order's scale. */
 KERNEL(encode_tiles, TILE_LANES)
 {
     __global const tile_order *order = w->tile_orders + job->id;
@@ -86,7 +88,7 @@ KERNEL(encode_tiles, TILE_LANES)
     float4 value =
         block == NONE ? (float4)(0) : texel_content(w, block * LANES + lane % LANES, order->content);
     if (largest(value.xyz) > LARGEST_HALF * order->scale)
-        JOB_MAX(&job->found, as_uint(largest(value.xyz)));
+        JOB_MAX(&job->peak, as_uint(largest(value.xyz)));
     value.xyz *= 1 / order->scale;
 
     uint x = slot % TILE_BLOCKS * BLOCK_SIDE + lane % BLOCK_SIDE,

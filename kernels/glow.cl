@@ -90,7 +90,7 @@ SHARED float emitter_met_share(const world *w, const place *from, float3 directi
                                float ratio)
 {
     uint first = w->instances[found->instance].first_emitter;
-    uint lane = first == NONE ? NONE : w->emitter_lanes[first + found->triangle];
+    uint lane = first == NONE || !w->frame->has_emitters ? NONE : w->emitter_lanes[first + found->triangle];
     if (lane == NONE)
         return 1;
     float aimed = light_tree_chance(w->emitter_nodes, from, lane) * emitter_density(w, found, direction);

@@ -22,7 +22,7 @@ SHARED landing ray_land(world *w, ray *r, const place *from, float ratio, float 
         bool is_back = dot3(end.face, r->direction) > 0;
         bool is_lit_side = !is_back || (coat.flags & MATERIAL_DOUBLE_SIDED);
         end.is_plain &= !(coat.flags & (MATERIAL_EMITS | MATERIAL_SEE_THROUGH));
-        if (is_lit_side && (coat.flags & MATERIAL_EMITS) &&
+        if (is_lit_side && largest(coat.emission) > 0 &&
             !place_sees_splash(from, r->direction * end.found.distance))
             end.emitted +=
                 end.tint * coat.emission * emitter_met_share(w, from, r->direction, &end.found, ratio);

@@ -35,9 +35,9 @@ INLINE lookout lookout_make(const world *w, uint patch)
     view.axes.x = around.x * turn.x + around.y * turn.y;
     view.axes.y = around.y * turn.x - around.x * turn.y;
     view.axes.z = around.z;
-    view.low = load3(w->patches[patch].reach.low), view.high = load3(w->patches[patch].reach.high);
-    view.far_low = load3(w->patches[patch].far_reach.low),
-    view.far_high = load3(w->patches[patch].far_reach.high);
+    view.low = load3(w->outlooks[patch].reach.low), view.high = load3(w->outlooks[patch].reach.high);
+    view.far_low = load3(w->outlooks[patch].far_reach.low),
+    view.far_high = load3(w->outlooks[patch].far_reach.high);
     return view;
 }
 
@@ -174,7 +174,7 @@ INLINE void links_summarise(const world *w, uint patch)
         dead += w->links[link] == NO_PATCH & length < FAR_AWAY;
         open += length > w->frame->ao_distance;
     }
-    __global patch_record *record = w->patches + patch;
+    __global outlook_record *record = w->outlooks + patch;
     record->flags = record->flags & ~PATCH_BURIED | (dead > PATCH_LINKS * 3 / 4 ? PATCH_BURIED : 0);
     record->openness = (float)open / PATCH_LINKS;
 }
@@ -241,7 +241,7 @@ INLINE float3 lamp_irradiance(const world *w, __global const light_record *light
     return lookout_irradiance(view, &sample);
 }
 
-INLINE void lamps_gather(world *w, __global patch_record *record, lookout *view, float spread)
+INLINE void lamps_gather(world *w, __global patch_light *record, lookout *view, float spread)
 {
     float3 bounced = 0, far = 0;
     for (__global const light_record *light = w->lights; light < w->lights + w->frame->light_count; light++) {
@@ -304,19 +304,19 @@ INLINE void neighbours_connect(world *w, uint patch, const place *at)
 {
     __global const instance_record *instance = patch_instance(w, patch);
     __global const word *neighbours = patch_site(w, patch)->neighbours;
-    uint first = side_first_patch(instance, patch), flags = w->patches[patch].flags % PATCH_FIRST_NEIGHBOUR;
+    uint first = side_first_patch(instance, patch), flags = w->outlooks[patch].flags % PATCH_FIRST_NEIGHBOUR;
     for (uint i = 0; i < SITE_NEIGHBOURS && neighbours[i] != NONE; i++)
         if (patch_is_connected(w, first + neighbours[i], at, instance->epsilon))
             flags |= PATCH_FIRST_NEIGHBOUR << i;
-    w->patches[patch].flags = flags;
+    w->outlooks[patch].flags = flags;
 }
 
 /* Has a patch's group, and those that smooth with it, smoothed again after this solve. */
 INLINE void patch_stir(const world *w, uint patch, uint solve)
 {
-    if (w->patches[patch].stirred_at == solve)
+    if (w->patch_lights[patch].stirred_at == solve)
         return;
-    w->patches[patch].stirred_at = solve;
+    w->patch_lights[patch].stirred_at = solve;
     __global const word *neighbours = patch_site(w, patch)->neighbours;
     uint first = side_first_patch(patch_instance(w, patch), patch);
     for (int i = -1; i < SITE_NEIGHBOURS && (i < 0 || neighbours[i] != NONE); i++) {
@@ -332,53 +332,64 @@ INLINE void group_wake(const world *w, uint group, uint sweep)
         w->groups[group].awake_at[sweep & 1] = sweep;
 }
 
+/* The static style comes first and retraces the links. Yields whether any has changed. */
+INLINE bool links_update(world *w, uint patch, lookout *view, bool is_whole, bool is_near, float margin)
+{
+    __global outlook_record *outlook = w->outlooks + patch;
+    if (w->frame->style != 0)
+        return outlook->relinked_at == w->frame->edit;
+    if (is_whole) {
+        view->low = view->at.position - margin, view->high = view->at.position + margin;
+        view->far_low = FAR_AWAY, view->far_high = -FAR_AWAY;
+    }
+    if (is_near)
+        neighbours_connect(w, patch, &view->at);
+    ulong chosen =
+        is_whole ? ~0UL : links_changed(w, view, w->link_lengths + patch * (ulong)PATCH_LINKS, margin);
+    if (!links_retrace(w, patch, view, chosen, margin) && !is_whole)
+        return false;
+    outlook->relinked_at = w->frame->edit;
+    return true;
+}
+
 KERNEL(light_patches, LANES)
 {
     uint patch = job->id * LANES + lane;
-    __global patch_record *record = w->patches + patch;
-    if (!(record->flags & PATCH_IN_USE))
-        return;
+    __global outlook_record *outlook = w->outlooks + patch;
     bool is_whole = job->flags & JOB_WHOLE;
-    bool is_reached = is_whole || change_overlaps(w, load3(record->reach.low), load3(record->reach.high));
+    if (!patch_is_in_use(w, patch))
+        return;
+    bool is_reached = is_whole || change_overlaps(w, load3(outlook->reach.low), load3(outlook->reach.high));
     bool is_touched =
-        is_reached || change_overlaps(w, load3(record->far_reach.low), load3(record->far_reach.high));
-    if (!is_touched && !job->flags && !w->frame->suspect_count && !suns_pass_change(w, record))
+        is_reached || change_overlaps(w, load3(outlook->far_reach.low), load3(outlook->far_reach.high));
+    if (!is_touched && !job->flags && !w->frame->suspect_count && !suns_pass_change(w, w->patches + patch))
         return;
 
+    __global patch_light *light = w->patch_lights + patch;
+    if (job->flags & JOB_DROP) {
+        light->gathered = store3((float3)(0)), light->stirred_at = 0;
+        w->exitances[patch] = 0;
+    }
     lookout view = lookout_make(w, patch);
     float size = patch_instance(w, patch)->patch_size, margin = PATCH_SPREAD * size;
-    float spread = lesser(record->clearance, 0.35F * size);
-    bool is_near = is_whole || (is_touched && change_is_near(w, view.at.position, margin));
-    if (is_whole) {
-        view.low = view.at.position - margin, view.high = view.at.position + margin;
-        view.far_low = FAR_AWAY, view.far_high = -FAR_AWAY;
-    }
-    if (job->flags & JOB_DROP) {
-        record->stirred_at = 0;
-        w->exitances[patch] = 0;
-        record->gathered = store3((float3)(0));
-    }
-    if (is_near)
-        neighbours_connect(w, patch, &view.at);
-
-    ulong chosen = is_whole ? ~0UL
-                   : is_touched
-                       ? links_changed(w, &view, w->link_lengths + patch * (ulong)PATCH_LINKS, margin)
-                       : 0;
-    bool is_relinked = links_retrace(w, patch, &view, chosen, margin) || is_whole;
+    float spread = lesser(w->patches[patch].clearance, 0.35F * size);
+    bool is_near = is_whole || (is_reached && change_is_near(w, view.at.position, margin));
+    bool is_relinked = is_touched && links_update(w, patch, &view, is_whole, is_near, margin);
     bool is_aimed = glow_is_aimed_at(w, GLOW_EMITTERS) || glow_is_aimed_at(w, GLOW_SKY);
     bool needs_glow = is_relinked || (job->flags & JOB_GLOW) || (is_touched && is_aimed);
     bool needs_lamps = is_near || (job->flags & JOB_LAMPS) || lamps_changed(w, &view, spread, is_reached);
-    if (needs_glow) {
+    if (needs_glow && w->frame->style == 0)
         links_summarise(w, patch);
-        record->glow = store3(glow_gather(w, patch, &view));
-    }
+    if (needs_glow)
+        light->glow = store3(w->frame->style == 0 || is_aimed ? glow_gather(w, patch, &view) : (float3)(0));
     if (needs_lamps)
-        lamps_gather(w, record, &view, spread);
+        lamps_gather(w, light, &view, spread);
+    job_report(job, is_touched ? GROUP_REACHED : 0);
     if (needs_glow || needs_lamps || (job->flags & JOB_PAINT)) {
-        record->reach.low = store3(view.low), record->reach.high = store3(view.high);
-        record->far_reach.low = store3(view.far_low), record->far_reach.high = store3(view.far_high);
+        outlook->reach.low = store3(view.low), outlook->reach.high = store3(view.high);
+        outlook->far_reach.low = store3(view.far_low), outlook->far_reach.high = store3(view.far_high);
         group_wake(w, job->id, launch.sweep);
         patch_stir(w, patch, launch.solve);
+        job_report(job, GROUP_RELIT);
     }
 }

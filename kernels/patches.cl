@@ -25,6 +25,11 @@ INLINE __global const site_record *patch_site(const world *w, uint patch)
     return w->sites + instance->first_site + patch - side_first_patch(instance, patch);
 }
 
+INLINE bool patch_is_in_use(const world *w, uint patch)
+{
+    return w->patches[patch].clearance >= 0;
+}
+
 INLINE place patch_place(const world *w, uint patch)
 {
     __global const patch_record *record = w->patches + patch;
@@ -114,7 +119,7 @@ KERNEL(place_patches, LANES)
     __global patch_record *record = w->patches + patch;
     bool is_back = patch - instance->first_patch >= instance->site_count;
     if (site->seats[0] == NONE) {
-        record->flags = 0;
+        record->clearance = -1;
         return;
     }
 
@@ -125,7 +130,6 @@ KERNEL(place_patches, LANES)
         record->position = store3(at.position + at.face * ((side - 1) * instance->epsilon));
         record->normal = store3(at.normal * side);
         record->face = store3(at.face * side);
-        record->flags = PATCH_IN_USE;
     }
     if (job->flags & (JOB_WHOLE | JOB_PAINT))
         record->albedo = store3(site_albedo(w, site, index, is_back));

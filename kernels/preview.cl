@@ -56,7 +56,7 @@ KERNEL(bind_texels, LANES)
         binding.weights |= (uint)(weights[i] / total * 255 + 0.5F) << 8 * i;
 
     for (uint i = 0; i < count && taken < BINDING_SIZE && !binding.weights && !is_buried; i++)
-        if (!(w->patches[list[i].patch].flags & PATCH_BURIED))
+        if (!(w->outlooks[list[i].patch].flags & PATCH_BURIED))
             binding.patches[taken++] = list[i].patch;
     w->bindings[texel] = binding;
 }
@@ -81,17 +81,18 @@ INLINE float4 texel_preview(const world *w, uint texel)
 
 INLINE void texel_restart(const world *w, uint texel, float4 preview, bool keeps_detail)
 {
-    float3 now = preview.xyz, before = load3(w->coarse[texel]), shown = now;
+    uint cell = texel_cell(w, texel);
+    float3 now = preview.xyz, before = load3(w->coarse[cell]), shown = now;
     if (keeps_detail) {
         float change = sum3(magnitudes(now - before)) / (RESCALING_LIMIT * sum3(before) + 1e-30F);
         if (change < 1) {
-            float3 rescaled = GREATER(load3(w->shown[texel]) + now - before, (float3)(0));
+            float3 rescaled = GREATER(load3(w->shown[cell]) + now - before, (float3)(0));
             shown = rescaled + (now - rescaled) * change;
         }
     }
-    w->shown[texel] = store3(shown);
-    w->coarse[texel] = store3(now);
-    w->bounce[texel].x = NO_SAMPLES;
+    w->shown[cell] = store3(shown);
+    w->coarse[cell] = store3(now);
+    w->bounce[cell].x = NO_SAMPLES;
     if (w->frame->has_extras) {
         /* Even light from all around has this mean direction. */
         w->extras[texel].shown_direction = store3(normal_unpack(w->texels[texel].normal) * (2.0F / 3));
@@ -99,32 +100,38 @@ INLINE void texel_restart(const world *w, uint texel, float4 preview, bool keeps
     }
 }
 
-/* Reports 1 if the block lost its samples, its summed luminance as its value, and as its count the number of
- * its texels that are buried. */
+/* Reports 1 if the block lost its samples, the peak of its preview, its summed luminance as its value, and as
+ * its count the number of its texels that are buried. */
 KERNEL(review_blocks, 1)
 {
     float4 previews[LANES];
-    float change = 0, brightness = 0, least = 3 * NEGLIGIBLE * w->frame->darkness + 1e-30F;
-    uint first = job->id * LANES, counted = 0, buried = 0;
+    float3 sum = 0, peak = 0;
+    float change = 0, least = 3 * NEGLIGIBLE * w->frame->darkness + 1e-30F;
+    uint first = job->id * LANES, cells = texel_cell(w, first), counted = 0, buried = 0;
     ulong sampled = 0;
     for (uint i = 0; i < LANES; i++) {
         uint state = w->finishes[first + i].state;
         if (state < STATE_BURIED)
             continue;
         sampled |= 1UL << i;
+        counted++, buried += state == STATE_BURIED;
         previews[i] = texel_preview(w, first + i);
-        float3 total = previews[i].xyz + w->direct[first + i].xyz;
-        change += sum3(magnitudes(previews[i].xyz - load3(w->coarse[first + i]))) / (sum3(total) + least);
+        float3 total = previews[i].xyz;
+        peak = GREATER(peak, total);
+        texel_add_total(w, first + i, total);
+        if (cells != NONE) {
+            total += w->direct[cells + i].xyz;
+            change += sum3(magnitudes(previews[i].xyz - load3(w->coarse[cells + i]))) / (sum3(total) + least);
+        }
         if (w->frame->has_extras)
             change += 0.25F * fabs(previews[i].w - w->extras[first + i].coarse_openness);
-        brightness += luminance(total);
-        counted++, buried += state == STATE_BURIED;
+        sum += total;
     }
-    job->value = brightness, job->count = buried;
-    if (!(job->flags & (JOB_WHOLE | JOB_DROP)) && change <= STALE_SHARE * (float)counted)
+    job->value = luminance(sum), job->peak = as_uint(largest(peak)), job->count = buried;
+    if (cells == NONE || (!(job->flags & JOB_DROP) && change <= STALE_SHARE * (float)counted))
         return;
     job->found = 1;
     for (uint i = 0; i < LANES; i++)
         if (sampled >> i & 1)
-            texel_restart(w, first + i, previews[i], !(job->flags & (JOB_WHOLE | JOB_DROP)));
+            texel_restart(w, first + i, previews[i], !(job->flags & JOB_DROP));
 }

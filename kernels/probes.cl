@@ -227,5 +227,5 @@ KERNEL(look_up_probes, LANES)
         float2 spot = (float2)(((float)i + 0.5F) / LOOK_UPS_A_TEXEL, fraction(0.5F + (float)i * GOLDEN_TURN));
         sum += grids_look_up(w, texel_point(w->texels + texel, spot), normal);
     }
-    w->shown[texel] = store3(sum / LOOK_UPS_A_TEXEL);
+    w->shown[texel_cell(w, texel)] = store3(sum / LOOK_UPS_A_TEXEL);
 }

@@ -146,7 +146,7 @@ enum {
 };
 
 typedef struct material_record {
-    word flags;
+    word flags, style; /* of its emission */
     vec3 albedo, emission;
     float alpha, alpha_cutoff, transmission;
     texture_record albedo_texture, emission_texture, transmission_texture;
@@ -244,6 +244,9 @@ enum {
     STATE_VALID
 };
 
+/* A block's light in one style lies in a sheet of LANES cells. A block where a style is too dim to matter has
+ * none. */
+
 /* Where a texel of an instance is sampled. */
 typedef struct texel_record {
     vec3 position;
@@ -304,28 +307,38 @@ typedef struct site_record {
     word neighbours[SITE_NEIGHBOURS]; /* sites, nearest first; then NONE */
 } site_record;
 
-enum {
-    PATCH_IN_USE = 1,
-    PATCH_BURIED = 2,
-    PATCH_FIRST_NEIGHBOUR = 4, /* a bit for each neighbour that it is connected to */
-};
-
+/* Where a patch stands. Every ray that lands reads one of these, so they are apart from what is often
+ * written. */
 typedef struct patch_record {
     vec3 position;
-    float clearance; /* nothing stands on the surface within this distance */
-    vec3 normal;
-    word flags;
+    float clearance; /* nothing stands on the surface within this distance; negative if the patch is unused */
+    vec3 normal, face;
+    vec3 albedo;
+} patch_record;
+
+enum {
+    PATCH_BURIED = 1,
+    PATCH_FIRST_NEIGHBOUR = 2, /* a bit for each neighbour that it is connected to */
+};
+
+/* What a patch sees. */
+typedef struct outlook_record {
     /* These hold the rays that its light depends on, the suns' apart: those that meet nothing, and the rest.
      * The first begins where its rays leave the second. */
     box far_reach, reach;
-    vec3 face, albedo;
+    word flags;
+    float openness;
+    word relinked_at; /* the last edit that changed its links */
+} outlook_record;
+
+/* The irradiance of a patch in one style. */
+typedef struct patch_light {
     vec3 lamp_light;     /* of all punctual lights, as it is to bounce */
     vec3 far_lamp_light; /* the part of their direct light that texels do not sum exactly */
     vec3 glow;           /* from emitters and the sky */
     vec3 gathered;       /* from the patches that it links to */
-    float openness;
     word stirred_at;
-} patch_record;
+} patch_light;
 
 typedef struct group_record {
     word instance;
@@ -363,8 +376,11 @@ typedef struct grid_record {
 /* ---- The whole ---- */
 
 typedef struct frame_record {
-    word root;    /* of the tree over the instances */
-    float extent; /* no coordinate of any instance is larger */
+    word style;       /* only its sources shine */
+    word edit;        /* counts the versions */
+    word adds_totals; /* the preview is added up over the styles */
+    word root;        /* of the tree over the instances */
+    float extent;     /* no coordinate of any instance is larger */
     /* `lights` holds the suns, then the lamps, then the suspects: lights as they were before the last edit
      * and as they are after it. */
     word sun_count, light_count, suspect_count;
@@ -388,12 +404,19 @@ enum {
     JOB_DROP = 64,
 };
 
+/* What light_patches reports. */
+enum {
+    GROUP_REACHED = 1, /* some ray of it can pass the edit */
+    GROUP_RELIT = 2,
+};
+
 /* One block, group or probe for a kernel to work on, and what the kernel has to say about it. */
 typedef struct job_record {
     word id, flags;
     word first, count; /* samples */
     word rays, found;
     float value;
+    word peak; /* the bits of a float: the most light of any texel and channel */
 } job_record;
 
 /* In texels: what an edit comes this close to is surveyed again, and loses its samples. */

@@ -24,7 +24,7 @@ INLINE bool light_differs(const world *w, float3 now, float3 before, float toler
 KERNEL_WHERE(gather_patches, LANES, group_is_awake(w, job->id, launch))
 {
     uint patch = job->id * LANES + lane;
-    if (!(w->patches[patch].flags & PATCH_IN_USE))
+    if (!patch_is_in_use(w, patch))
         return;
     __global const uint4 *targets = (__global const uint4 *)(w->links + patch * (ulong)PATCH_LINKS);
     float4 even = 0, odd = 0;
@@ -34,9 +34,9 @@ KERNEL_WHERE(gather_patches, LANES, group_is_awake(w, job->id, launch))
         odd += w->exitances[four.y] + w->exitances[four.w];
     }
     float3 gathered = (even + odd).xyz / PATCH_LINKS;
-    if (light_differs(w, gathered, load3(w->patches[patch].gathered), 0.1F * launch.tolerance) ||
+    if (light_differs(w, gathered, load3(w->patch_lights[patch].gathered), 0.1F * launch.tolerance) ||
         launch.from_black) {
-        w->patches[patch].gathered = store3(gathered);
+        w->patch_lights[patch].gathered = store3(gathered);
         patch_stir(w, patch, launch.solve);
     }
 }
@@ -45,11 +45,11 @@ KERNEL_WHERE(gather_patches, LANES, group_is_awake(w, job->id, launch))
 KERNEL_WHERE(reflect_patches, LANES, group_is_awake(w, job->id, launch))
 {
     uint patch = job->id * LANES + lane;
-    if (!(w->patches[patch].flags & PATCH_IN_USE))
+    if (!patch_is_in_use(w, patch))
         return;
-    __global const patch_record *record = w->patches + patch;
-    float3 exitance =
-        load3(record->albedo) * (load3(record->lamp_light) + load3(record->glow) + load3(record->gathered));
+    __global const patch_light *record = w->patch_lights + patch;
+    float3 exitance = load3(w->patches[patch].albedo) *
+                      (load3(record->lamp_light) + load3(record->glow) + load3(record->gathered));
     if (!light_differs(w, exitance, w->exitances[patch].xyz, launch.tolerance))
         return;
     uint stride = light_differs(w, exitance, w->exitances[patch].xyz, LARGE_CHANGE) ? 1 : WAKING_STRIDE;
@@ -71,37 +71,37 @@ INLINE float patch_weight(__global const patch_record *record, float3 position, 
            square(square(square(facing)));
 }
 
-INLINE float4 patch_shown(__global const patch_record *record)
+INLINE float4 patch_shown(const world *w, uint patch)
 {
+    __global const patch_light *record = w->patch_lights + patch;
     return (float4)(load3(record->far_lamp_light) + load3(record->glow) + load3(record->gathered),
-                    record->openness);
+                    w->outlooks[patch].openness);
 }
 
 /* Reports 1 if a texel could tell the difference. */
-KERNEL_WHERE(smooth_patches, LANES, w->groups[job->id].stirred_at == launch.solve)
+KERNEL_WHERE(smooth_patches, LANES, launch.wake_all || w->groups[job->id].stirred_at == launch.solve)
 {
     uint patch = job->id * LANES + lane;
     __global const patch_record *record = w->patches + patch;
-    if (!(record->flags & PATCH_IN_USE))
+    if (!patch_is_in_use(w, patch))
         return;
     __global const instance_record *instance = patch_instance(w, patch);
     if (instance->first_block == NONE || patch - instance->first_patch >= instance->site_count)
         return;
 
     __global const word *neighbours = patch_site(w, patch)->neighbours;
-    float4 sum = patch_shown(record);
+    float4 sum = patch_shown(w, patch);
     float total = 1;
-    for (uint mask = record->flags / PATCH_FIRST_NEIGHBOUR; mask; mask &= mask - 1) {
-        __global const patch_record *other =
-            w->patches + instance->first_patch + neighbours[LOWEST_BIT(mask)];
-        float weight = patch_weight(other, load3(record->position), load3(record->normal),
+    for (uint mask = w->outlooks[patch].flags / PATCH_FIRST_NEIGHBOUR; mask; mask &= mask - 1) {
+        uint other = instance->first_patch + neighbours[LOWEST_BIT(mask)];
+        float weight = patch_weight(w->patches + other, load3(record->position), load3(record->normal),
                                     SMOOTHING_RADIUS * instance->patch_size);
-        sum += patch_shown(other) * weight;
+        sum += patch_shown(w, other) * weight;
         total += weight;
     }
     sum /= total;
     float4 before = w->smoothed[patch];
-    if ((job->flags & JOB_WHOLE) || light_differs(w, sum.xyz, before.xyz, SMOOTHING_TOLERANCE) ||
+    if ((job->flags & (JOB_WHOLE | JOB_DROP)) || light_differs(w, sum.xyz, before.xyz, SMOOTHING_TOLERANCE) ||
         square(sum.w - before.w) > square(SMOOTHING_TOLERANCE)) {
         w->smoothed[patch] = sum;
         job_report(job, 1);

@@ -115,7 +115,7 @@ SHARED coating coating_at(const world *w, const hit *found)
     __global const instance_record *instance = w->instances + found->instance;
     __global const material_record *material = material_at(w, instance, found->triangle);
     float4 color = (float4)(load3(material->albedo), material->alpha);
-    float3 emission = load3(material->emission);
+    float3 emission = material->style == w->frame->style ? load3(material->emission) : (float3)(0);
     float transmission = material->transmission;
     if (instance->first_paint != NONE) {
         __global const paint_record *paint = w->paints + instance->first_paint + found->triangle;

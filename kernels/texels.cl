@@ -34,6 +34,20 @@ INLINE bool texel_is_sampled(const world *w, uint texel)
     return w->finishes[texel].state >= STATE_BURIED;
 }
 
+/* Where a texel's light is kept in the frame's style, or NONE. */
+INLINE uint texel_cell(const world *w, uint texel)
+{
+    uint sheet = w->sheets[texel / LANES];
+    return sheet == NONE ? NONE : sheet * LANES + texel % LANES;
+}
+
+/* Adds to the light of all styles together, from which white is measured. */
+INLINE void texel_add_total(const world *w, uint texel, float3 light)
+{
+    if (w->frame->adds_totals && w->finishes[texel].state > STATE_BURIED)
+        w->totals[texel] += luminance(light);
+}
+
 INLINE place texel_place(const world *w, uint texel)
 {
     __global const texel_record *record = w->texels + texel;

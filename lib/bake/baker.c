@@ -1,50 +1,84 @@
 #include "bake/baker.h"
 
 #include "atlas/atlas.h"
+#include "bake/encode.h"
+#include "bake/exposure.h"
 #include "bake/level.h"
 #include "bake/preview.h"
 #include "bake/warnings.h"
 #include "base/clock.h"
 
+enum {
+    EACH_STYLE = 1, /* it is run for one layer after another */
+    GIVES_WAY = 2,  /* a new version need not wait for it */
+};
+
 /* A stage does one launch's work each time that it is run, and yields whether it is done. */
 typedef struct stage {
     bool (*run)(level *world);
-    bool gives_way; /* a new version need not wait for it */
+    int flags;
 } stage;
 
+// clang-format off
 static const stage PREVIEW[] = {
-    {preview_survey, false},                             /* where the texels near the edit are sampled */
-    {preview_join, false},                               /* and which are their neighbours */
-    {solve_place_patches, false},                        /* the same for the patches */
-    {solve_light_patches, false},                        /* retraces the rays that the edit crosses */
-    {solve_bounce, false},                               /* passes the difference on */
-    {solve_smooth, false},        {preview_bind, false}, /* which patches the texels near the edit read */
-    {preview_audit, false},                              /* where the direct light has changed */
-    {preview_direct, false},                             /* one sample of it there */
-    {preview_review, false}, /* drops samples where the bounce has changed, and shows the patches' light */
-    {probes_preview, false},      {probes_show, false},  {probes_look_up, false},
-    {tiles_encode, false},        {NULL, false},
+    {preview_survey, 0},            /* where the texels near the edit are sampled */
+    {preview_join, 0},              /* and which are their neighbours */
+    {solve_place_patches, 0},       /* the same for the patches */
+    {solve_preview, EACH_STYLE},    /* retraces their rays that cross the edit, and bounces the difference */
+    {preview_bind, 0},              /* which patches the texels near the edit read */
+    {exposure_begin, 0},
+    {preview_audit, EACH_STYLE},    /* where the direct light has changed */
+    {preview_direct, EACH_STYLE},   /* one sample of it there */
+    {preview_review, EACH_STYLE},   /* where the bounce has changed, drops samples and shows the patches */
+    {exposure_find_white, 0},
+    {sheets_grant, 0},              /* where a style has become bright enough to be sampled */
+    {preview_direct, EACH_STYLE},
+    {preview_review, EACH_STYLE},
+    {probes_preview, EACH_STYLE},
+    {probes_show, EACH_STYLE},
+    {probes_look_up, EACH_STYLE},
+    {encode_tiles, 0},
+    {NULL, 0},
 };
 
 /* Finds the rest of the samples that are out of date. */
 static const stage SETTLE[] = {
-    {preview_expose, true},  {solve_begin_settling, false}, {solve_bounce, true}, {solve_smooth, false},
-    {preview_review, false}, {probes_preview, false},       {NULL, false},
+    {exposure_find_darkness, GIVES_WAY},
+    {solve_settle, EACH_STYLE | GIVES_WAY},
+    {preview_review, EACH_STYLE},
+    {sheets_grant, 0},
+    {preview_direct, EACH_STYLE},
+    {preview_review, EACH_STYLE},
+    {probes_preview, EACH_STYLE},
+    {NULL, 0},
 };
 
 /* Repeats until `final`. */
 static const stage REFINE[] = {
-    {refiner_sample, true}, {refiner_filter, true}, {probes_show, true},
-    {probes_look_up, true}, {tiles_encode, true},   {NULL, false},
+    {refiner_sample, GIVES_WAY},
+    {refiner_filter, EACH_STYLE | GIVES_WAY},
+    {probes_show, EACH_STYLE | GIVES_WAY},
+    {probes_look_up, EACH_STYLE | GIVES_WAY},
+    {encode_tiles, GIVES_WAY},
+    {NULL, 0},
 };
 
 /* With a running average. All from BLEND_PASS on repeats until `final`. */
 static const stage BLEND[] = {
-    {preview_survey, false}, {preview_join, false}, {blend_direct, false}, {blend_bounce, false},
-    {blend_probes, false},   {blend_show, false},   {probes_show, false},  {probes_look_up, false},
-    {tiles_encode, false},   {NULL, false},
+    {preview_survey, 0},
+    {preview_join, 0},
+    {blend_direct, EACH_STYLE},
+    {blend_bounce, EACH_STYLE},
+    {blend_probes, EACH_STYLE},
+    {blend_show, EACH_STYLE},
+    {blend_count, 0},
+    {probes_show, EACH_STYLE},
+    {probes_look_up, EACH_STYLE},
+    {encode_tiles, 0},
+    {NULL, 0},
 };
 #define BLEND_PASS (BLEND + 2)
+// clang-format on
 
 struct baker {
     device *compute;
@@ -55,6 +89,7 @@ struct baker {
     bool has_camera, camera_changed, keeps_stale;
 
     const stage *plan, *next; /* NULL when idle */
+    size_t next_layer;
     bake_progress progress;
     text_array warnings;
 };
@@ -108,13 +143,14 @@ bool baker_is_urgent(const baker *oven)
 static void plan_start(baker *oven, const stage *plan)
 {
     oven->plan = oven->next = plan;
+    oven->next_layer = 0;
 }
 
 static bool may_take_latest(const baker *oven)
 {
-    bool is_between_passes =
-        oven->next == BLEND_PASS && oven->plan == BLEND_PASS && runner_is_starting(&oven->world->run);
-    return oven->latest && (!oven->plan || oven->next->gives_way || is_between_passes);
+    bool is_between_passes = oven->next == BLEND_PASS && oven->plan == BLEND_PASS && !oven->next_layer &&
+                             runner_is_starting(&oven->world->run);
+    return oven->latest && (!oven->plan || (oven->next->flags & GIVES_WAY) || is_between_passes);
 }
 
 /* A version that is refused leaves the level as it was, to go on from at the next. */
@@ -159,10 +195,21 @@ static void plan_finish(baker *oven, bake_update *update)
     plan_start(oven, is_done ? NULL : blends ? BLEND_PASS : oven->plan == PREVIEW ? SETTLE : REFINE);
 }
 
+/* Yields whether the stage is done, in every layer that it is for. */
+static bool stage_run(baker *oven)
+{
+    level *world = oven->world;
+    layer_select(world, world->layers.items[oven->next_layer]);
+    if (!oven->next->run(world))
+        return false;
+    oven->next_layer = oven->next->flags & EACH_STYLE ? (oven->next_layer + 1) % world->layers.count : 0;
+    return oven->next_layer == 0;
+}
+
 static void plan_run(baker *oven, double until, bake_update *update)
 {
     do {
-        if (oven->next->run(oven->world) && !(++oven->next)->run) {
+        if (stage_run(oven) && !(++oven->next)->run) {
             plan_finish(oven, update);
             return;
         }
@@ -190,8 +237,10 @@ static void update_fill(baker *oven, bake_update *update)
     update->layout = world->layout;
     update->tiles = world->tiles.encoded.items;
     update->tile_count = world->tiles.encoded.count;
-    update->probe_runs = world->probes.runs.items;
-    update->probe_run_count = world->probes.runs.count;
+    update->probe_runs = world->probe_runs.items;
+    update->probe_run_count = world->probe_runs.count;
+    update->styles = scene_styles(world->scene);
+    update->white = level_white(world);
     update->shadow_channels = world->lights.channels.items;
     update->shadow_channel_count = world->lights.channels.count;
 }
@@ -200,6 +249,8 @@ status baker_step(baker *oven, double seconds, bake_update *update, error *err)
 {
     double start = clock_seconds();
     *update = (bake_update){0};
+    if (oven->world)
+        oven->world->tiles.encoded.count = oven->world->probe_runs.count = 0;
     status outcome = may_take_latest(oven) ? latest_take(oven, err) : STATUS_OK;
     update->progress.version = oven->progress.version;
     if (outcome != STATUS_OK || !oven->plan)
@@ -208,7 +259,6 @@ status baker_step(baker *oven, double seconds, bake_update *update, error *err)
     level *world = oven->world;
     if (oven->camera_changed && oven->progress.quality != QUALITY_NONE)
         refiner_set_camera(world, oven->has_camera ? &oven->camera : NULL), oven->camera_changed = false;
-    world->tiles.encoded.count = world->probes.runs.count = 0;
     world->run.rays = 0;
     world->run.slice = seconds;
     /* The last launch begins before this, and takes up to `seconds` itself. */

@@ -103,6 +103,7 @@ void beam_update(level *world, const scene_light *light, resident_light *residen
     resident->is_on = false;
     if (!light || light->mode == LIGHT_OFF)
         return;
+    resident->style = scene_style_number(world->scene, light->style);
     light_record *record = &resident->record;
     *record = (light_record){
         .frame = light->frame,

@@ -9,15 +9,21 @@ static bool has_meshes(const level *world)
     return world->instances.shapes.count > 0;
 }
 
+void blend_restart(level *world)
+{
+    world->blend = (blender){0};
+    EACH_LAYER (own, world)
+        for (size_t i = 0; i < own->sheets.blocks.count; i++)
+            own->sheets.blocks.items[i].is_blending = false;
+}
+
 bool blend_direct(level *world)
 {
-    job_set *blocks = &world->change.relit;
+    job_set *blocks = &world->layer->relit;
     if (runner_is_starting(&world->run)) {
-        job_set_clear(blocks);
         instances_add_blocks(world, blocks, 0);
         EACH_JOB (job, blocks->jobs) {
-            job->flags =
-                world->instances.blocks.items[job->id].is_new || world->change.has_new_extras ? JOB_DROP : 0;
+            job->flags = world->layer->sheets.blocks.items[job->id].is_blending ? 0 : JOB_DROP;
             job->first = world->blend.pass, job->count = 1;
         }
     }
@@ -26,7 +32,7 @@ bool blend_direct(level *world)
 
 bool blend_bounce(level *world)
 {
-    return runner_pass(&world->run, KERNEL_SAMPLE_BOUNCE, KERNEL_COUNT, &world->change.relit.jobs);
+    return runner_pass(&world->run, KERNEL_SAMPLE_BOUNCE, KERNEL_COUNT, &world->layer->relit.jobs);
 }
 
 bool blend_probes(level *world)
@@ -36,15 +42,20 @@ bool blend_probes(level *world)
 
 bool blend_show(level *world)
 {
-    job_array *blocks = &world->change.relit.jobs;
+    job_array *blocks = &world->layer->relit.jobs;
     if (!runner_pass(&world->run, KERNEL_DENOISE_TEXELS, KERNEL_COUNT, blocks))
         return false;
     EACH_JOB (job, *blocks) {
-        world->instances.blocks.items[job->id].is_new = false;
+        world->layer->sheets.blocks.items[job->id].is_blending = true;
         probes_want_look_up(world, job->id);
         tiles_touch(world, job->id);
     }
-    world->change.has_new_extras = false;
+    job_set_clear(&world->layer->relit);
+    return true;
+}
+
+bool blend_count(level *world)
+{
     world->blend.pass = (world->blend.pass + has_meshes(world)) % PASS_PERIOD;
     world->blend.idle_passes++;
     return true;

@@ -37,8 +37,7 @@ bool edit_overlaps(const edit *change, box bounds)
 
 static void sets_visit(edit *change, void (*visit)(job_set *))
 {
-    job_set *sets[] = {&change->surveyed, &change->touched, &change->groups,
-                       &change->audited,  &change->relit,   &change->reviewed};
+    job_set *sets[] = {&change->surveyed, &change->touched, &change->groups, &change->audited};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         visit(sets[i]);
 }
@@ -46,9 +45,7 @@ static void sets_visit(edit *change, void (*visit)(job_set *))
 void edit_clear(edit *change)
 {
     change->boxes.count = 0;
-    change->is_fresh = change->drops_all = change->relights_all = false;
-    change->has_new_extras = change->has_new_light = change->is_previewed = false;
-    change->group_flags = 0;
+    change->is_fresh = change->drops_all = change->is_previewed = false;
     sets_visit(change, job_set_clear);
 }
 

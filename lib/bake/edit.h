@@ -5,23 +5,18 @@
 #include "bake/jobs.h"
 
 typedef struct level level;
+typedef struct layer layer;
 
 typedef struct edit {
-    ARRAY(box) boxes;    /* hold all geometry that came or went */
-    bool is_fresh;       /* every instance and probe starts from nothing */
-    bool drops_all;      /* no sample is kept */
-    bool relights_all;   /* too many lights changed to follow each */
-    bool has_new_extras; /* the optional outputs start from nothing */
-    bool has_new_light;  /* the probes have yet to look at it */
+    ARRAY(box) boxes; /* hold all geometry that came or went */
+    bool is_fresh;    /* every instance and probe starts from nothing */
+    bool drops_all;   /* no sample is kept */
     bool is_previewed;
-    word group_flags; /* for every group */
 
     job_set surveyed; /* blocks that are new, or near a box */
     job_set touched;  /* those that turned out to be within reach of it */
-    job_set groups;
-    job_set audited;  /* blocks whose direct light may have changed */
-    job_set relit;    /* those where it did */
-    job_set reviewed; /* blocks whose bounced light may have changed */
+    job_set groups;   /* that are new, repainted or near a box */
+    job_set audited;  /* blocks whose direct light may have changed, in the selected layer */
 } edit;
 
 /* Merges the boxes until they are few enough for the kernels to try each. */

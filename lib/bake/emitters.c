@@ -7,7 +7,6 @@ typedef struct emitter_list {
     ARRAY(emitter_record) records;
     source_array sources;
     index_array places; /* of each emitter, among the lanes */
-    size_t lane_count;
 } emitter_list;
 
 static void triangle_list(emitter_list *list, const instance *item, emitter_record record,
@@ -39,7 +38,8 @@ static void triangle_list(emitter_list *list, const instance *item, emitter_reco
     ARRAY_PUSH(list->places, item->record.first_emitter + record.triangle);
 }
 
-static void instance_list(const level *world, emitter_list *list, uint32_t slot)
+/* `lists` is by style. */
+static void instance_list(const level *world, emitter_list *lists, uint32_t slot)
 {
     const instance *item = &world->instances.slots.items[slot];
     const scene_mesh *mesh = item->form->mesh;
@@ -54,42 +54,55 @@ static void instance_list(const level *world, emitter_list *list, uint32_t slot)
             material = &world->materials.records.items[materials_index(world, item->object, wanted)];
         material_slot = wanted;
         if (material->flags & MATERIAL_EMITS)
-            triangle_list(list, item, (emitter_record){slot, triangle}, material);
+            triangle_list(&lists[material->style], item, (emitter_record){slot, triangle}, material);
     }
+}
+
+static void list_send(level *world, emitter_list *list, size_t lane_count)
+{
+    workspace *space = world->memory.space;
+    layer *own = world->layer;
+    if (own->has_emitters || list->records.count)
+        own->group_flags |= JOB_GLOW;
+    own->has_emitters = list->records.count > 0;
+    if (!own->has_emitters)
+        return;
+
+    word *tree_lanes = NEW(word, list->sources.count), *lanes = NEW(word, lane_count);
+    light_tree_send(space, BUFFER_EMITTER_NODES, &list->sources, tree_lanes);
+    for (size_t i = 0; i < lane_count; i++)
+        lanes[i] = NONE;
+    for (size_t i = 0; i < list->places.count; i++)
+        lanes[list->places.items[i]] = tree_lanes[i];
+    workspace_write(space, BUFFER_EMITTER_LANES, 0, lane_count, lanes);
+    workspace_write(space, BUFFER_EMITTERS, 0, list->records.count, list->records.items);
+    free(lanes);
+    free(tree_lanes);
+    ARRAY_FREE(list->records);
+    ARRAY_FREE(list->sources);
+    ARRAY_FREE(list->places);
 }
 
 void emitters_update(level *world)
 {
-    workspace *space = world->memory.space;
-    emitter_list list = {0};
+    emitter_list *lists = NEW(emitter_list, scene_styles(world->scene)->count);
+    size_t lane_count = 0;
     for (uint32_t slot = 0; slot < world->instances.slots.count; slot++) {
         instance *item = &world->instances.slots.items[slot];
         bool emits = item->casts && (item->surface.flags & MATERIAL_EMITS);
-        word first = emits ? (word)list.lane_count : NONE;
+        word first = emits ? (word)lane_count : NONE;
         if (item->form && item->record.first_emitter != first) {
             item->record.first_emitter = first;
-            workspace_write(space, BUFFER_INSTANCES, slot, 1, &item->record);
+            instance_send(world, slot);
         }
         if (emits) {
-            instance_list(world, &list, slot);
-            list.lane_count += item->form->mesh->triangle_count;
+            instance_list(world, lists, slot);
+            lane_count += item->form->mesh->triangle_count;
         }
     }
-
-    word *tree_lanes = NEW(word, list.sources.count), *lanes = NEW(word, list.lane_count);
-    light_tree_send(space, BUFFER_EMITTER_NODES, &list.sources, tree_lanes);
-    for (size_t i = 0; i < list.lane_count; i++)
-        lanes[i] = NONE;
-    for (size_t i = 0; i < list.places.count; i++)
-        lanes[list.places.items[i]] = tree_lanes[i];
-    workspace_write(space, BUFFER_EMITTER_LANES, 0, list.lane_count, lanes);
-    workspace_write(space, BUFFER_EMITTERS, 0, list.records.count, list.records.items);
-    world->frame.has_emitters = list.records.count > 0;
-    world->change.group_flags |= JOB_GLOW;
-
-    free(lanes);
-    free(tree_lanes);
-    ARRAY_FREE(list.records);
-    ARRAY_FREE(list.sources);
-    ARRAY_FREE(list.places);
+    EACH_LAYER (own, world) {
+        layer_select(world, own);
+        list_send(world, &lists[own->style], lane_count);
+    }
+    free(lists);
 }

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#define BLANKS_A_RUN 64U
+/* For a first coefficient of 1, which is when all the light comes from one direction. */
+#define MOST_IRRADIANCE 3.77F
 #define BURIED_BACKS 0.5F
 #define LIGHT_FLOATS (2 * PROBE_FLOATS)
 
@@ -50,24 +53,19 @@ static content_hash key_of(const level *world, const scene_grid *grid)
     return content_hash_of(&all, sizeof all);
 }
 
-void grid_free(resident_grid *grid)
-{
-    ARRAY_FREE(grid->measured);
-    ARRAY_FREE(grid->shown);
-    *grid = (resident_grid){0};
-}
-
-static void grid_vacate(level *world, resident_grid *resident)
+void grid_vacate(level *world, probe_table *table, resident_grid *resident)
 {
     for (uint32_t id = resident->probes.first; id < range_end(resident->probes); id++)
-        world->probes.states.items[id].grid = NONE;
+        table->states.items[id].grid = NONE;
     store_return(&world->memory, BUFFER_PROBES, &resident->probes);
-    grid_free(resident);
+    ARRAY_FREE(resident->measured);
+    ARRAY_FREE(resident->shown);
+    *resident = (resident_grid){0};
 }
 
 static void grid_settle(level *world, uint32_t slot, const scene_grid *grid)
 {
-    probe_table *table = &world->probes;
+    probe_table *table = &world->layer->probes;
     resident_grid *resident = &table->grids.items[slot];
     probe_lattice lattice = lattice_of(world, grid);
     range baked = baked_range(grid);
@@ -83,7 +81,8 @@ static void grid_settle(level *world, uint32_t slot, const scene_grid *grid)
     resident->has_own_bounces = pattern.bounces != world->settings->bounces;
     ARRAY_RESIZE(resident->measured, grid_probe_count(grid));
     ARRAY_RESIZE(resident->shown, grid_probe_count(grid));
-    ARRAY_RESIZE(table->states, MAX(table->states.count, range_end(resident->probes)));
+    while (table->states.count < range_end(resident->probes))
+        ARRAY_PUSH(table->states, (probe_state){.grid = NONE});
     for (uint32_t id = resident->probes.first; id < range_end(resident->probes); id++)
         table->states.items[id] = (probe_state){.grid = slot, .is_new = true};
     workspace_reserve(world->memory.space, BUFFER_PROBE_TARGETS, table->states.count * PROBE_LINKS);
@@ -93,7 +92,7 @@ static void grid_settle(level *world, uint32_t slot, const scene_grid *grid)
 
 static void lattices_send(level *world)
 {
-    probe_table *table = &world->probes;
+    probe_table *table = &world->layer->probes;
     ARRAY(grid_record) records = {0};
     for (uint32_t slot = 0, light_count = 0; slot < table->grids.count && level_reads_probes(world); slot++) {
         const scene_grid *grid = scene_at(world->scene, SCENE_GRID, slot);
@@ -119,14 +118,14 @@ static void lattices_send(level *world)
 
 void grids_update(level *world)
 {
-    probe_table *table = &world->probes;
+    probe_table *table = &world->layer->probes;
     ARRAY_RESIZE(table->grids, MAX(table->grids.count, scene_slot_count(world->scene, SCENE_GRID)));
     for (uint32_t slot = 0; slot < table->grids.count; slot++) {
         const scene_grid *grid = scene_at(world->scene, SCENE_GRID, slot);
         content_hash key = key_of(world, grid);
         if (content_hash_equal(key, table->grids.items[slot].key) && !world->change.is_fresh)
             continue;
-        grid_vacate(world, &table->grids.items[slot]);
+        grid_vacate(world, table, &table->grids.items[slot]);
         table->grids.items[slot].key = key;
         if (grid)
             grid_settle(world, slot, grid);
@@ -186,7 +185,14 @@ static void buried_fill(const scene_grid *grid, probe_light *lights)
     free(depths);
 }
 
-static void runs_list(probe_table *table, resident_grid *resident, const scene_grid *grid,
+/* Such styles cannot add up to more than a tile may discard. */
+static bool probe_is_negligible(const level *world, const bake_probe *probe)
+{
+    float mean = fmaxf(fmaxf(probe->sh[0], probe->sh[1]), probe->sh[2]);
+    return mean * MOST_IRRADIANCE * (float)world->layers.count <= level_allowance(world);
+}
+
+static void runs_list(level *world, resident_grid *resident, const scene_grid *grid,
                       const probe_light *lights)
 {
     bool is_in_run = false;
@@ -196,14 +202,17 @@ static void runs_list(probe_table *table, resident_grid *resident, const scene_g
         for (int i = 0; i < PROBE_FLOATS; i++)
             probe.sh[i] = lights[index].punctual.coefficients[i / 3].axis[i % 3] +
                           lights[index].ambient.coefficients[i / 3].axis[i % 3];
+        if (world->layer->style != LAYER_STATIC && probe_is_negligible(world, &probe))
+            probe = (bake_probe){0};
         /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
         bool differs =
             !resident->is_shown || memcmp(&probe, &resident->shown.items[index], sizeof probe) != 0;
         resident->shown.items[index] = probe;
         if (differs && !is_in_run)
-            ARRAY_PUSH(table->runs, (bake_probe_run){grid, index, 0, &resident->shown.items[index], 0});
+            ARRAY_PUSH(world->probe_runs,
+                       (bake_probe_run){grid, index, 0, &resident->shown.items[index], world->layer->style});
         if (differs)
-            table->runs.items[table->runs.count - 1].count++;
+            world->probe_runs.items[world->probe_runs.count - 1].count++;
         is_in_run = differs;
     }
 }
@@ -216,13 +225,13 @@ static void look_up_send(level *world, const resident_grid *resident, const prob
     workspace_write(world->memory.space, BUFFER_GRID_LIGHT, resident->first_light, resident->measured.count,
                     ambient);
     free(ambient);
-    world->probes.has_new_look_up = true;
+    world->layer->probes.has_new_look_up = true;
 }
 
 void grids_show(level *world)
 {
-    for (uint32_t slot = 0; slot < world->probes.grids.count; slot++) {
-        resident_grid *resident = &world->probes.grids.items[slot];
+    for (uint32_t slot = 0; slot < world->layer->probes.grids.count; slot++) {
+        resident_grid *resident = &world->layer->probes.grids.items[slot];
         const scene_grid *grid = scene_at(world->scene, SCENE_GRID, slot);
         if (!grid || (resident->is_shown && !resident->changed.count))
             continue;
@@ -230,10 +239,22 @@ void grids_show(level *world)
         probe_light *lights =
             memory_copy(resident->measured.items, resident->measured.count * sizeof *lights);
         buried_fill(grid, lights);
-        runs_list(&world->probes, resident, grid, lights);
+        runs_list(world, resident, grid, lights);
         if (level_reads_probes(world))
             look_up_send(world, resident, lights);
         resident->is_shown = true;
         free(lights);
+    }
+}
+
+void grids_withdraw(level *world, uint32_t style)
+{
+    static const bake_probe blanks[BLANKS_A_RUN];
+    for (uint32_t slot = 0; slot < scene_slot_count(world->scene, SCENE_GRID); slot++) {
+        const scene_grid *grid = scene_at(world->scene, SCENE_GRID, slot);
+        for (uint32_t start = 0; grid && start < grid_probe_count(grid); start += BLANKS_A_RUN)
+            ARRAY_PUSH(world->probe_runs,
+                       (bake_probe_run){grid, start, MIN(BLANKS_A_RUN, grid_probe_count(grid) - start),
+                                        blanks, style});
     }
 }

@@ -16,9 +16,14 @@ typedef struct resident_grid {
     ARRAY(bake_probe) shown;
 } resident_grid;
 
+typedef struct probe_table probe_table;
+
+/* For the selected layer. */
 void grids_update(level *world);
-void grid_free(resident_grid *grid);
+void grid_vacate(level *world, probe_table *table, resident_grid *resident);
 
 /* Reads the probes that have changed, fills the buried ones, and lists the differences for the next update.
  */
 void grids_show(level *world);
+/* Lists blanks for a style that is gone. */
+void grids_withdraw(level *world, uint32_t style);

@@ -10,16 +10,13 @@
 /* An axis that is squashed below this share of its shape's is treated as flat. */
 #define FLAT_AXIS 0.01F
 
-static const buffer_name TEXEL_BUFFERS[] = {BUFFER_TEXELS, BUFFER_STEPS,  BUFFER_FINISHES, BUFFER_BINDINGS,
-                                            BUFFER_DIRECT, BUFFER_BOUNCE, BUFFER_COARSE,   BUFFER_SHOWN};
+static const buffer_name TEXEL_BUFFERS[] = {BUFFER_TEXELS, BUFFER_STEPS, BUFFER_FINISHES, BUFFER_BINDINGS};
 
 void instances_start(level *world)
 {
     store_add(&world->memory, BUFFER_GROUPS, 1, &(group_record){0});
     ARRAY_PUSH(world->instances.group_owners, NONE);
     workspace_zero(world->memory.space, BUFFER_INSTANCES, 0, 1);
-    workspace_zero(world->memory.space, BUFFER_EXITANCES, 0, LANES);
-    workspace_zero(world->memory.space, BUFFER_SMOOTHED, 0, LANES);
 }
 
 static shape *shape_obtain(level *world, const scene_object *object, const layout_unwrap *unwrap)
@@ -37,6 +34,7 @@ static void instance_vacate(level *world, instance *item)
 {
     instance_table *table = &world->instances;
     table->blocks_moved |= item->form != NULL;
+    sheets_forget(world, item->blocks);
     for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++)
         table->blocks.items[i] = (block_state){.instance = NONE};
     for (uint32_t i = item->groups.first; i < range_end(item->groups); i++)
@@ -68,7 +66,7 @@ static void instance_settle(level *world, uint32_t slot, shape *form, size_t blo
         ARRAY_RESIZE(table->blocks, range_end(item->blocks));
     for (size_t i = 0; i < block_count; i++)
         table->blocks.items[item->blocks.first + i] =
-            (block_state){.instance = slot, .texel_count = form->blocks.items[i].seat_count, .is_new = true};
+            (block_state){.instance = slot, .texel_count = form->blocks.items[i].seat_count};
 
     group_record *groups = NEW(group_record, group_count);
     for (size_t i = 0; i < group_count; i++)
@@ -145,7 +143,7 @@ static void record_fill(level *world, instance *item, const scene_object *object
     memcpy(&record->seed, name.bytes, sizeof record->seed);
 }
 
-static void instance_send(level *world, uint32_t slot)
+void instance_send(level *world, uint32_t slot)
 {
     instance *item = &world->instances.slots.items[slot];
     word *slots = NEW(word, item->slots.count);
@@ -246,8 +244,7 @@ static void buffers_reserve(level *world)
         workspace_reserve(space, TEXEL_BUFFERS[i], texels);
     workspace_reserve(space, BUFFER_EXTRAS, world->frame.has_extras ? texels : 0);
     workspace_reserve(space, BUFFER_PATCHES, patches);
-    workspace_reserve(space, BUFFER_EXITANCES, patches);
-    workspace_reserve(space, BUFFER_SMOOTHED, patches);
+    workspace_reserve(space, BUFFER_OUTLOOKS, patches);
     workspace_reserve(space, BUFFER_LINKS, patches * PATCH_LINKS);
     workspace_reserve(space, BUFFER_LINK_LENGTHS, patches * PATCH_LINKS);
 }

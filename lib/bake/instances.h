@@ -17,22 +17,11 @@ typedef struct instance {
     content_hash sent; /* of its record and slots, as they are on the device */
 } instance;
 
-/* The two parts of a texel's light, which are sampled and dropped separately. */
-typedef enum term {
-    TERM_DIRECT, /* of suns and near lamps */
-    TERM_BOUNCE, /* all the rest */
-    TERM_COUNT
-} term;
-
 typedef struct block_state {
     vec3 centre;  /* of a cube around its texels */
     float radius; /* half its side */
     uint32_t instance;
     uint32_t texel_count, buried_count; /* a block with no texels is free, or only padding */
-    float brightness;                   /* the mean luminance of its preview */
-    uint32_t samples[TERM_COUNT];
-    float noise[TERM_COUNT];
-    bool is_new; /* no pass of the running average has reached it */
 } block_state;
 
 typedef struct instance_table {
@@ -48,6 +37,8 @@ void instances_start(level *world);
 /* Compares each object with its instance; with `all`, even those whose item and shape are the same. */
 void instances_update(level *world, bool all);
 void instances_free(level *world);
+/* After a change to its record. */
+void instance_send(level *world, uint32_t slot);
 
 /* Adds every block that has texels. */
 void instances_add_blocks(const level *world, job_set *set, word flags);

@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <string.h>
+
 #define ITEMS_A_GPU_UNIT 1024
 /* What a job that starts from nothing costs, in units. */
 #define WHOLE_JOB_UNITS 8
@@ -37,6 +39,13 @@ void job_set_free(job_set *set)
     ARRAY_FREE(set->places);
 }
 
+float job_peak(const job_record *job)
+{
+    float peak;
+    memcpy(&peak, &job->peak, sizeof peak);
+    return peak;
+}
+
 size_t runner_fewest_jobs(const runner *run, kernel_name kernel)
 {
     size_t units = MAX(run->device->compute_units, 1);
@@ -59,7 +68,7 @@ size_t runner_quota(const runner *run, kernel_name kernel)
 void runner_send(runner *run, job_record *jobs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        jobs[i].rays = jobs[i].found = 0;
+        jobs[i].rays = jobs[i].found = jobs[i].peak = 0;
     workspace_write(run->space, BUFFER_JOBS, 0, count, jobs);
     run->launch.job_count = (word)count;
 }
@@ -76,7 +85,7 @@ void runner_collect(runner *run, job_record *jobs, size_t count)
 
 /* A short launch is mostly overhead, so it can only show that the work is cheaper than was thought. A driver
  * may compile a kernel at its first launch, which says nothing about the next. */
-void runner_learn(runner *run, kernel_name kernel, double seconds, double units)
+static void runner_learn(runner *run, kernel_name kernel, double seconds, double units)
 {
     double *cost = &run->seconds_a_unit[kernel],
            measured = (*cost > 0 ? seconds : MIN(seconds, run->slice)) / units;

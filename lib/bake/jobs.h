@@ -17,6 +17,8 @@ bool job_set_has(const job_set *set, uint32_t id);
 void job_set_clear(job_set *set);
 void job_set_free(job_set *set);
 
+float job_peak(const job_record *job);
+
 #define EACH_JOB(job, array)                                                                                 \
     for (job_record *job = (array).items; job != (array).items + (array).count; job++) /* NOLINT */
 
@@ -41,7 +43,6 @@ double runner_allowance(const runner *run, kernel_name kernel);
 size_t runner_fewest_jobs(const runner *run, kernel_name kernel);
 /* The plain jobs that make one launch. */
 size_t runner_quota(const runner *run, kernel_name kernel);
-void runner_learn(runner *run, kernel_name kernel, double seconds, double units);
 
 static inline bool runner_is_starting(const runner *run)
 {

@@ -6,6 +6,7 @@
 #define ORIGIN_DRIFT 2.0F
 /* On the device, with each texel's share of the patches. */
 #define BYTES_A_TEXEL 176
+#define BYTES_A_STYLED_TEXEL 4
 #define MEBIBYTE 1048576.0
 
 level *level_create(device *compute)
@@ -23,10 +24,13 @@ void level_destroy(level *world)
 {
     if (!world)
         return;
-    refiner_free(&world->refine);
+    layers_free(world);
+    solver_free(&world->solve);
+    id_queue_free(&world->reweighed);
+    ARRAY_FREE(world->refine.batch);
+    ARRAY_FREE(world->probe_runs);
     edit_free(&world->change);
     tiles_free(&world->tiles);
-    probes_free(&world->probes);
     lights_free(&world->lights);
     instances_free(world);
     materials_free(&world->materials);
@@ -39,16 +43,23 @@ void level_destroy(level *world)
 
 status level_admit(const level *world, const scene *snapshot, const layout *places, error *err)
 {
-    if (places == world->layout)
+    if (places == world->layout && scene_shares(snapshot, world->scene, SCENE_LIGHT) &&
+        scene_shares(snapshot, world->scene, SCENE_MATERIAL))
         return STATUS_OK;
+    byte_array styles = {0};
+    layers_mark_styles(snapshot, &styles);
+    size_t texel_bytes = BYTES_A_TEXEL + (scene_settings_of(snapshot)->outputs ? sizeof(extras_record) : 0);
+    for (size_t style = 1; style < styles.count; style++)
+        texel_bytes += styles.items[style] ? BYTES_A_STYLED_TEXEL : 0;
+    ARRAY_FREE(styles);
+
     double texels = 0;
     for (size_t slot = 0; slot < places->objects.count; slot++) {
         const layout_object *placed = places->objects.items[slot];
         for (uint32_t i = 0; placed && i < placed->unwrap->piece_count; i++)
             texels += (double)placed->unwrap->pieces[i].width * placed->unwrap->pieces[i].height;
     }
-    double bytes =
-        texels * (BYTES_A_TEXEL + (scene_settings_of(snapshot)->outputs ? sizeof(extras_record) : 0));
+    double bytes = texels * (double)texel_bytes;
     double room = (double)workspace_room(world->memory.space);
     if (bytes <= room)
         return STATUS_OK;
@@ -93,26 +104,20 @@ static void settings_take(level *world)
     const scene_settings *settings = world->settings;
     frame_record *frame = &world->frame;
     bool blends = settings->blend_window > 0;
-    if (blends != level_blends(world)) {
-        world->change.is_fresh = true;
-        world->blend = (blender){0};
-        for (size_t i = 0; i < world->instances.blocks.count; i++)
-            world->instances.blocks.items[i].is_new = true;
-    }
+    bool restarts_average = blends != level_blends(world) || (settings->outputs && !frame->has_extras);
+    world->change.is_fresh |= blends != level_blends(world);
+    if (blends && restarts_average)
+        blend_restart(world);
     frame->blend = blends ? 1 / MAX(settings->blend_window, 1) : 0;
     frame->bounces = settings->bounces;
     frame->seed = settings->seed;
     frame->denoise = settings->denoise && !blends;
-    world->change.has_new_extras = settings->outputs && !frame->has_extras;
     frame->has_extras = settings->outputs != 0;
     frame->albedo_boost = settings->albedo_boost;
     frame->ao_distance = settings->ao_distance;
 
     content_hash regime = regime_hash(world);
-    if (!content_hash_equal(regime, world->regime)) {
-        world->change.drops_all = true;
-        world->change.group_flags |= JOB_PAINT | JOB_GLOW | JOB_LAMPS;
-    }
+    world->change.drops_all = world->change.is_fresh || !content_hash_equal(regime, world->regime);
     world->regime = regime;
 }
 
@@ -134,15 +139,22 @@ static void parts_update(level *world, const scene *before, bool layout_changed)
     if (looks_changed)
         materials_update(world);
 
+    bool sources_changed = looks_changed || has_changed(world, before, SCENE_LIGHT);
     world->instances.emitters_changed = world->instances.blocks_moved = false;
+    if (sources_changed)
+        layers_update(world);
     instances_update(world, looks_changed);
+    sheets_update(world);
     if (world->instances.emitters_changed)
         emitters_update(world);
-    if (images_changed || world->instances.blocks_moved || world->change.drops_all ||
-        has_changed(world, before, SCENE_LIGHT) || has_changed(world, before, SCENE_SETTINGS))
+    if (sources_changed || world->instances.blocks_moved || world->change.drops_all ||
+        has_changed(world, before, SCENE_SETTINGS))
         lights_update(world);
     sky_update(world);
-    grids_update(world);
+    EACH_LAYER (own, world) {
+        layer_select(world, own);
+        grids_update(world);
+    }
     tiles_update(world, layout_changed || world->instances.blocks_moved);
     refiner_update(world);
 }
@@ -154,7 +166,9 @@ void level_update(level *world, const scene *snapshot, const layout *places)
     world->scene = scene_retain(snapshot);
     world->layout = layout_retain(places);
     world->settings = scene_settings_of(snapshot);
+    world->frame.edit++;
     world->run.cursor = 0;
+    world->solve.phase = SOLVE_IDLE;
     world->blend.idle_passes = 0;
     edit_clear(&world->change);
     world->change.is_fresh = !before;
@@ -163,11 +177,11 @@ void level_update(level *world, const scene *snapshot, const layout *places)
 
     edit *change = &world->change;
     if (change->is_fresh)
-        change->boxes.count = 0, change->drops_all = true;
+        change->boxes.count = 0;
     edit_merge_boxes(change);
     workspace_write(world->memory.space, BUFFER_CHANGES, 0, change->boxes.count, change->boxes.items);
     world->frame.change_count = (word)change->boxes.count;
-    level_send_frame(world);
+    level_send_frames(world);
     layout_release(layout_before);
     scene_release(before);
 }
@@ -175,11 +189,19 @@ void level_update(level *world, const scene *snapshot, const layout *places)
 void level_end_preview(level *world)
 {
     world->change.is_previewed = true;
-    world->frame.change_count = world->frame.suspect_count = 0;
-    level_send_frame(world);
+    world->frame.change_count = 0;
+    world->tiles.allowance = level_allowance(world);
+    EACH_LAYER (own, world) {
+        own->drops_all = own->relights_all = false;
+        own->group_flags = own->suspect_count = 0;
+    }
+    level_send_frames(world);
 }
 
-void level_send_frame(level *world)
+void level_send_frames(level *world)
 {
-    workspace_write(world->memory.space, BUFFER_FRAME, 0, 1, &world->frame);
+    EACH_LAYER (own, world) {
+        layer_select(world, own);
+        layer_send_frame(world);
+    }
 }

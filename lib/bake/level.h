@@ -6,10 +6,9 @@
 #include "bake/edit.h"
 #include "bake/images.h"
 #include "bake/instances.h"
+#include "bake/layers.h"
 #include "bake/lights.h"
 #include "bake/materials.h"
-#include "bake/probes.h"
-#include "bake/refine.h"
 #include "bake/sky.h"
 #include "bake/solve.h"
 #include "bake/tiles.h"
@@ -29,8 +28,13 @@ struct level {
     instance_table instances;
     light_table lights;
     sky_state sky;
-    probe_table probes;
     tile_table tiles;
+    ARRAY(bake_probe_run) probe_runs; /* for the next update */
+
+    layer_array layers;
+    layer *layer;         /* the selected one */
+    id_queue reweighed;   /* blocks where some style's peak has changed */
+    float measured_white; /* 0 until there has been light */
 
     edit change; /* by the version that is being previewed */
     solver solve;
@@ -49,14 +53,17 @@ void level_update(level *world, const scene *snapshot, const layout *places);
 /* Tells the kernels that the edit has been dealt with. */
 void level_end_preview(level *world);
 /* After a change to `frame`. */
-void level_send_frame(level *world);
+void level_send_frames(level *world);
 
-/* Whether the edit can have changed any light. */
-static inline bool level_light_changed(const level *world)
+static inline float level_white(const level *world)
 {
-    const edit *change = &world->change;
-    return change->boxes.count || change->groups.jobs.count || change->group_flags ||
-           world->frame.suspect_count;
+    return world->settings->white > 0 ? world->settings->white : world->measured_white;
+}
+
+/* The summed irradiance of the styles that a texel may do without. */
+static inline float level_allowance(const level *world)
+{
+    return world->settings->style_threshold * level_white(world);
 }
 
 static inline bool level_blends(const level *world)

@@ -50,7 +50,8 @@ static void channels_assign(level *world)
     for (word direct = 0; direct <= LIGHT_IS_DIRECT; direct += LIGHT_IS_DIRECT) {
         for (uint32_t slot = 0; slot < table->slots.count; slot++) {
             light_record *light = &table->slots.items[slot].record;
-            if (!table->slots.items[slot].is_on || (light->flags & LIGHT_IS_DIRECT) != direct)
+            if (!table->slots.items[slot].is_on || table->slots.items[slot].style != LAYER_STATIC ||
+                (light->flags & LIGHT_IS_DIRECT) != direct)
                 continue;
             word channel = 0;
             for (uint32_t taken = channels_taken(table, &masked, light); taken & 1; taken >>= 1)
@@ -114,15 +115,20 @@ static float near_radius_of(const level *world, const resident_light *light)
     return CLAMP(sqrtf(light->strength / world->lights.threshold), 2 * beam_size(record), all);
 }
 
-static void tree_send(level *world)
+static bool is_in(const resident_light *light, const layer *own)
 {
-    light_table *table = &world->lights;
+    return light->is_on && light->style == own->style;
+}
+
+static void lamps_list(level *world)
+{
+    layer *own = world->layer;
     source_array sources = {0};
-    world->frame.has_far_lamps = false;
-    for (size_t slot = 0; slot < table->slots.count; slot++) {
-        const resident_light *light = &table->slots.items[slot];
+    own->has_far_lamps = false;
+    for (size_t slot = 0; slot < world->lights.slots.count; slot++) {
+        const resident_light *light = &world->lights.slots.items[slot];
         const light_record *record = &light->record;
-        if (!is_lamp(light))
+        if (!is_lamp(light) || !is_in(light, own))
             continue;
         ARRAY_PUSH(sources, (light_source_bound){.centre = record->frame.translation,
                                                  .radius = beam_size(record),
@@ -131,11 +137,10 @@ static void tree_send(level *world)
                                                  .near_radius = record->near_radius,
                                                  .axis = vec3_scale(record->frame.column[2], -1),
                                                  .cone = record->cone,
-                                                 .id = (word)table->records.count});
-        ARRAY_PUSH(table->records, *record);
-        world->frame.has_far_lamps |=
-            (record->flags & LIGHT_IS_DIRECT) &&
-            record->near_radius < MIN(beam_reach(record) / NEAR_FADE_START, FAR_AWAY);
+                                                 .id = (word)own->lights.count});
+        ARRAY_PUSH(own->lights, *record);
+        own->has_far_lamps |= (record->flags & LIGHT_IS_DIRECT) &&
+                              record->near_radius < MIN(beam_reach(record) / NEAR_FADE_START, FAR_AWAY);
     }
     light_tree_send(world->memory.space, BUFFER_LAMP_NODES, &sources, NULL);
     ARRAY_FREE(sources);
@@ -143,9 +148,12 @@ static void tree_send(level *world)
 
 /* Lists a light as it was and as it is, if they differ. The old one's map and profile may be gone, so it is
  * listed as lighting all that they could have. */
-static void suspects_list(light_table *table, const resident_light *before, const resident_light *after)
+static void suspects_list(layer *own, const resident_light *before, const resident_light *after)
 {
-    bool keeps_beam = before->is_on && after->is_on && content_hash_equal(before->beam, after->beam) &&
+    if (!is_in(before, own) && !is_in(after, own))
+        return;
+    bool keeps_beam = is_in(before, own) && is_in(after, own) &&
+                      content_hash_equal(before->beam, after->beam) &&
                       before->record.channel == after->record.channel;
     if (keeps_beam && vec3_equal(before->record.intensity, after->record.intensity) &&
         before->record.indirect == after->record.indirect &&
@@ -156,10 +164,34 @@ static void suspects_list(light_table *table, const resident_light *before, cons
     old.beam = old.beam == BEAM_PROFILE ? BEAM_POINT : old.beam;
     if (keeps_beam)
         new.near_radius = MAX(old.near_radius, new.near_radius);
-    else if (before->is_on)
-        ARRAY_PUSH(table->records, old);
-    if (after->is_on)
-        ARRAY_PUSH(table->records, new);
+    else if (is_in(before, own))
+        ARRAY_PUSH(own->lights, old);
+    if (is_in(after, own))
+        ARRAY_PUSH(own->lights, new);
+}
+
+/* For the selected layer. `before` is by slot. */
+static void lights_send(level *world, const resident_light *before)
+{
+    const light_table *table = &world->lights;
+    layer *own = world->layer;
+    own->lights.count = 0;
+    for (size_t slot = 0; slot < table->slots.count; slot++)
+        if (is_in(&table->slots.items[slot], own) && !is_lamp(&table->slots.items[slot]))
+            ARRAY_PUSH(own->lights, table->slots.items[slot].record);
+    own->sun_count = (word)own->lights.count;
+    lamps_list(world);
+    own->light_count = (word)own->lights.count;
+
+    for (size_t slot = 0; slot < table->slots.count; slot++)
+        suspects_list(own, &before[slot], &table->slots.items[slot]);
+    if (own->lights.count - own->light_count > MOST_SUSPECTS) {
+        own->lights.count = own->light_count;
+        own->relights_all = true;
+        own->group_flags |= JOB_LAMPS;
+    }
+    own->suspect_count = (word)own->lights.count - own->light_count;
+    workspace_write(world->memory.space, BUFFER_LIGHTS, 0, own->lights.count, own->lights.items);
 }
 
 void lights_update(level *world)
@@ -171,27 +203,12 @@ void lights_update(level *world)
         beam_update(world, scene_at(world->scene, SCENE_LIGHT, slot), &table->slots.items[slot]);
     channels_assign(world);
     threshold_choose(world);
-
-    table->records.count = 0;
-    for (size_t slot = 0; slot < table->slots.count; slot++) {
-        resident_light *light = &table->slots.items[slot];
-        light->record.near_radius = near_radius_of(world, light);
-        if (light->is_on && !is_lamp(light))
-            ARRAY_PUSH(table->records, light->record);
-    }
-    world->frame.sun_count = (word)table->records.count;
-    tree_send(world);
-    world->frame.light_count = (word)table->records.count;
-
     for (size_t slot = 0; slot < table->slots.count; slot++)
-        suspects_list(table, &before[slot], &table->slots.items[slot]);
-    if (table->records.count - world->frame.light_count > MOST_SUSPECTS) {
-        table->records.count = world->frame.light_count;
-        world->change.relights_all = true;
-        world->change.group_flags |= JOB_LAMPS;
+        table->slots.items[slot].record.near_radius = near_radius_of(world, &table->slots.items[slot]);
+    EACH_LAYER (own, world) {
+        layer_select(world, own);
+        lights_send(world, before);
     }
-    world->frame.suspect_count = (word)table->records.count - world->frame.light_count;
-    workspace_write(world->memory.space, BUFFER_LIGHTS, 0, table->records.count, table->records.items);
     free(before);
 }
 
@@ -200,6 +217,5 @@ void lights_free(light_table *lights)
     for (size_t slot = 0; slot < lights->slots.count; slot++)
         blob_release(lights->slots.items[slot].profile);
     ARRAY_FREE(lights->slots);
-    ARRAY_FREE(lights->records);
     ARRAY_FREE(lights->channels);
 }

@@ -7,6 +7,7 @@
 
 typedef struct resident_light {
     bool is_on;
+    uint32_t style;
     light_record record;
     float strength;    /* its most candela */
     content_hash beam; /* of where its light goes, whatever its colour and strength */
@@ -17,10 +18,9 @@ typedef struct resident_light {
 
 typedef struct light_table {
     ARRAY(resident_light) slots;
-    ARRAY(light_record) records; /* as on the device: suns, lamps, suspects */
-    ARRAY(int8_t) channels;      /* of the shadow mask, by slot; empty without that output */
-    uint32_t unmasked_count;     /* lights for which no channel was free */
-    float threshold;             /* lux: a lamp is near where it can give more than this */
+    ARRAY(int8_t) channels;  /* of the shadow mask, by slot; empty without that output */
+    uint32_t unmasked_count; /* lights for which no channel was free */
+    float threshold;         /* lux: a lamp is near where it can give more than this */
 } light_table;
 
 void lights_update(level *world);

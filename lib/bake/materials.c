@@ -25,6 +25,7 @@ static material_record record_make(level *world, const scene_material *material)
         (vec3_largest(material->emission) > 0 ? MATERIAL_EMITS : 0);
     return (material_record){
         .flags = flags,
+        .style = scene_style_number(world->scene, material->style),
         .albedo = material->albedo,
         .emission = material->emission,
         .alpha = material->alpha,
@@ -44,7 +45,8 @@ static content_hash record_hash(const level *world, material_record part, const 
 static look look_make(const level *world, const scene_material *material, const material_record *record)
 {
     material_record paint = {.albedo = record->albedo, .albedo_texture = record->albedo_texture};
-    material_record glow = {.emission = record->emission, .emission_texture = record->emission_texture};
+    material_record glow = {
+        .style = record->style, .emission = record->emission, .emission_texture = record->emission_texture};
     material_record cover = {.flags = record->flags & ~(word)MATERIAL_EMITS};
     look made = {
         .paint = record_hash(world, paint, material->albedo_texture.image),

@@ -3,10 +3,9 @@
 #include "bake/level.h"
 #include "bake/shadows.h"
 
-/* The frame's darkness, as a share of the typical irradiance. */
-#define DARKNESS_SHARE 0.05
-/* It is a power of two, and is kept until it is out by this factor. */
-#define DARKNESS_SLACK 3.0F
+/* A style that a block does not sample shows its preview there, which is sent again after a change of this
+ * share. */
+#define UNSAMPLED_TOLERANCE 0.1F
 
 static bool is_near_change(const void *context, box bounds, float texel_size)
 {
@@ -40,102 +39,96 @@ bool preview_bind(level *world)
 static void audit_begin(level *world)
 {
     edit *change = &world->change;
+    layer *own = world->layer;
     EACH_JOB (job, change->touched.jobs) {
         if (!world->keeps_stale || (job->flags & JOB_WHOLE)) {
-            job_set_add(&change->relit, job->id, 0);
-            job_set_add(&change->reviewed, job->id, JOB_DROP);
+            job_set_add(&own->relit, job->id, 0);
+            job_set_add(&own->reviewed, job->id, JOB_DROP);
         }
     }
-    if (change->drops_all)
-        instances_add_blocks(world, &change->reviewed, JOB_DROP);
-    if (change->drops_all || (change->relights_all && !world->keeps_stale))
-        instances_add_blocks(world, &change->relit, 0);
+    bool drops_all = change->drops_all || own->drops_all;
+    job_set_clear(&change->audited);
+    if (drops_all)
+        instances_add_blocks(world, &own->reviewed, JOB_DROP);
+    if (drops_all || (own->relights_all && !world->keeps_stale))
+        instances_add_blocks(world, &own->relit, 0);
     else if (!world->keeps_stale)
         shadows_find_blocks(world, &change->audited);
 }
 
 bool preview_audit(level *world)
 {
-    edit *change = &world->change;
     if (runner_is_starting(&world->run))
         audit_begin(world);
-    if (!runner_pass(&world->run, KERNEL_AUDIT_DIRECT, KERNEL_COUNT, &change->audited.jobs))
+    if (!runner_pass(&world->run, KERNEL_AUDIT_DIRECT, KERNEL_COUNT, &world->change.audited.jobs))
         return false;
-    EACH_JOB (job, change->audited.jobs)
+    EACH_JOB (job, world->change.audited.jobs)
         if (job->found)
-            job_set_add(&change->relit, job->id, 0);
+            job_set_add(&world->layer->relit, job->id, 0);
     return true;
+}
+
+/* Takes what a kernel has found out about one term of a block. */
+static void term_take(level *world, const job_record *job, term which, bool is_dropped)
+{
+    layer *own = world->layer;
+    block_light *block = &own->sheets.blocks.items[job->id];
+    float peak = job_peak(job), *known = &block->peaks[which];
+    bool has_sheet = sheets_hold(&own->sheets, job->id),
+         has_moved = !(fabsf(peak - *known) <= UNSAMPLED_TOLERANCE * peak);
+    if (own->style != LAYER_STATIC && (has_moved || (job->flags & JOB_DROP))) {
+        *known = peak;
+        id_queue_push(&world->reweighed, job->id);
+    }
+    if (has_sheet && is_dropped) {
+        block->samples[which] = 0;
+        refiner_add(world, job->id);
+        probes_want_look_up(world, job->id);
+    }
+    if (has_sheet ? is_dropped : has_moved)
+        tiles_touch(world, job->id);
 }
 
 bool preview_direct(level *world)
 {
-    edit *change = &world->change;
+    layer *own = world->layer;
     if (runner_is_starting(&world->run))
-        EACH_JOB (job, change->relit.jobs)
+        EACH_JOB (job, own->relit.jobs)
             job->flags = JOB_CENTRED, job->count = 1;
-    if (!runner_pass(&world->run, KERNEL_SAMPLE_DIRECT, KERNEL_COUNT, &change->relit.jobs))
+    if (!runner_pass(&world->run, KERNEL_SAMPLE_DIRECT, KERNEL_COUNT, &own->relit.jobs))
         return false;
-    EACH_JOB (job, change->relit.jobs) {
-        world->instances.blocks.items[job->id].samples[TERM_DIRECT] = 0;
-        job_set_add(&change->reviewed, job->id, 0);
-        refiner_add(world, job->id);
-        tiles_touch(world, job->id);
+    EACH_JOB (job, own->relit.jobs) {
+        term_take(world, job, TERM_DIRECT, true);
+        job_set_add(&own->reviewed, job->id, 0);
     }
+    job_set_clear(&own->relit);
     return true;
+}
+
+/* A block may have been listed before an edit that removed it. */
+static void gone_blocks_remove(const level *world, job_set *set)
+{
+    job_set kept = {0};
+    EACH_JOB (job, set->jobs)
+        if (world->instances.blocks.items[job->id].texel_count)
+            job_set_add(&kept, job->id, job->flags);
+    job_set_free(set);
+    *set = kept;
 }
 
 bool preview_review(level *world)
 {
-    job_set *reviewed = &world->change.reviewed;
+    job_set *reviewed = &world->layer->reviewed;
+    if (runner_is_starting(&world->run) && world->instances.blocks_moved)
+        gone_blocks_remove(world, reviewed);
     if (!runner_pass(&world->run, KERNEL_REVIEW_BLOCKS, KERNEL_COUNT, &reviewed->jobs))
         return false;
     EACH_JOB (job, reviewed->jobs) {
         block_state *block = &world->instances.blocks.items[job->id];
-        block->brightness = job->value / (float)block->texel_count;
         block->buried_count = job->count;
-        if (!job->found)
-            continue;
-        block->samples[TERM_BOUNCE] = 0;
-        refiner_add(world, job->id);
-        probes_want_look_up(world, job->id);
-        tiles_touch(world, job->id);
+        world->layer->sheets.blocks.items[job->id].brightness = job->value / (float)block->texel_count;
+        term_take(world, job, TERM_BOUNCE, job->found);
     }
     job_set_clear(reviewed);
-    return true;
-}
-
-/* The mean of the roots, which neither a sunlit yard nor a black cellar can sway much. */
-static double typical_brightness(const instance_table *table)
-{
-    double roots = 0, count = 0;
-    for (const block_state *block = table->blocks.items; block < table->blocks.items + table->blocks.count;
-         block++) {
-        roots += sqrtf(block->brightness) * (float)block->texel_count;
-        count += block->texel_count;
-    }
-    return count > 0 ? roots * roots / (count * count) : 0;
-}
-
-bool preview_expose(level *world)
-{
-    float before = world->frame.darkness,
-          wanted = (float)(DARKNESS_SHARE * typical_brightness(&world->instances));
-    if (wanted <= before * DARKNESS_SLACK && before <= wanted * DARKNESS_SLACK)
-        return true;
-    world->frame.darkness = wanted > 0 ? exp2f(roundf(log2f(wanted))) : 0;
-    level_send_frame(world);
-    if (wanted > before || world->keeps_stale)
-        return true;
-
-    /* What was too dark to matter may matter now. */
-    world->solve.is_unsettled |= world->run.launch.tolerance > 0;
-    for (uint32_t i = 0; i < world->instances.blocks.count; i++) {
-        block_state *block = &world->instances.blocks.items[i];
-        if (block->texel_count && block->brightness < before) {
-            block->noise[TERM_DIRECT] = block->noise[TERM_BOUNCE] = INFINITY;
-            job_set_add(&world->change.reviewed, i, 0);
-            refiner_add(world, i);
-        }
-    }
     return true;
 }

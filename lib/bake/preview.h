@@ -7,8 +7,8 @@
 bool preview_survey(level *world);
 bool preview_join(level *world);
 bool preview_bind(level *world);
+
+/* These work on the selected layer. */
 bool preview_audit(level *world);
 bool preview_direct(level *world);
 bool preview_review(level *world);
-/* Sets the irradiance below which noise and change cease to matter, from the preview's brightness. */
-bool preview_expose(level *world);

@@ -15,34 +15,34 @@ static void probe_note_change(probe_table *table, uint32_t id)
 
 static bool probe_wants_pass(const level *world, uint32_t id)
 {
-    const probe_state *probe = &world->probes.states.items[id];
+    const probe_state *probe = &world->layer->probes.states.items[id];
     return probe->grid != NONE && quota_wants_pass(&world->refine.wanted, probe->passes, probe->noise);
 }
 
 /* The patches bounce as often as the scene does, so they cannot vouch for a grid that does not. */
 static void previews_list(level *world)
 {
-    probe_table *table = &world->probes;
-    bool has_new_light = world->change.has_new_light && !world->keeps_stale;
+    probe_table *table = &world->layer->probes;
+    bool has_new_light = world->layer->has_new_light && !world->keeps_stale;
     table->batch.count = 0;
     for (uint32_t id = 0; id < table->states.count && (has_new_light || table->has_new_probes); id++) {
         const probe_state *probe = &table->states.items[id];
         if (probe->grid == NONE || !(probe->is_new || has_new_light))
             continue;
-        bool drops = !world->change.is_previewed &&
-                     (world->change.drops_all || table->grids.items[probe->grid].has_own_bounces);
+        bool drops = !world->change.is_previewed && (world->change.drops_all || world->layer->drops_all ||
+                                                     table->grids.items[probe->grid].has_own_bounces);
         ARRAY_PUSH(table->batch, (job_record){.id = id,
                                               .flags = probe->is_new ? JOB_WHOLE
                                                        : drops       ? JOB_DROP
                                                                      : 0});
     }
-    world->change.has_new_light = table->has_new_probes = false;
+    world->layer->has_new_light = table->has_new_probes = false;
     parts_reserve(world, KERNEL_PREVIEW_PROBES, table->batch.count);
 }
 
 bool probes_preview(level *world)
 {
-    probe_table *table = &world->probes;
+    probe_table *table = &world->layer->probes;
     if (runner_is_starting(&world->run))
         previews_list(world);
     if (!runner_pass(&world->run, KERNEL_PREVIEW_PROBES, KERNEL_REVIEW_PROBES, &table->batch))
@@ -59,7 +59,7 @@ bool probes_preview(level *world)
 
 bool probes_blend(level *world, uint32_t pass)
 {
-    probe_table *table = &world->probes;
+    probe_table *table = &world->layer->probes;
     if (runner_is_starting(&world->run)) {
         table->batch.count = 0;
         for (uint32_t id = 0; id < table->states.count; id++) {
@@ -81,7 +81,7 @@ bool probes_blend(level *world, uint32_t pass)
 
 void probes_refine(level *world)
 {
-    probe_table *table = &world->probes;
+    probe_table *table = &world->layer->probes;
     size_t fewest = runner_fewest_jobs(&world->run, KERNEL_SAMPLE_PROBES);
     double allowance = runner_allowance(&world->run, KERNEL_SAMPLE_PROBES), samples = 0;
     table->batch.count = 0;
@@ -108,20 +108,20 @@ void probes_refine(level *world)
 
 void probes_recheck(level *world)
 {
-    for (uint32_t id = 0; id < world->probes.states.count; id++)
+    for (uint32_t id = 0; id < world->layer->probes.states.count; id++)
         if (probe_wants_pass(world, id))
-            id_queue_push(&world->probes.waiting, id);
+            id_queue_push(&world->layer->probes.waiting, id);
 }
 
 void probes_want_look_up(level *world, uint32_t block)
 {
     if (level_reads_probes(world))
-        id_queue_push(&world->probes.unlooked, block);
+        id_queue_push(&world->layer->probes.unlooked, block);
 }
 
 bool probes_show(level *world)
 {
-    probe_table *table = &world->probes;
+    probe_table *table = &world->layer->probes;
     grids_show(world);
     for (uint32_t block = 0; block < world->instances.blocks.count && table->has_new_look_up; block++)
         probes_want_look_up(world, block);
@@ -131,12 +131,12 @@ bool probes_show(level *world)
 
 bool probes_look_up(level *world)
 {
-    probe_table *table = &world->probes;
+    probe_table *table = &world->layer->probes;
     size_t most = runner_quota(&world->run, KERNEL_LOOK_UP_PROBES);
     table->batch.count = 0;
     while (table->batch.count < most && id_queue_count(&table->unlooked)) {
         uint32_t block = id_queue_pop(&table->unlooked);
-        if (!world->instances.blocks.items[block].texel_count || !level_reads_probes(world))
+        if (!sheets_hold(&world->layer->sheets, block) || !level_reads_probes(world))
             continue;
         ARRAY_PUSH(table->batch, (job_record){.id = block});
         tiles_touch(world, block);
@@ -146,14 +146,13 @@ bool probes_look_up(level *world)
     return !id_queue_count(&table->unlooked);
 }
 
-void probes_free(probe_table *probes)
+void probes_free(level *world, probe_table *probes)
 {
     for (size_t slot = 0; slot < probes->grids.count; slot++)
-        grid_free(&probes->grids.items[slot]);
+        grid_vacate(world, probes, &probes->grids.items[slot]);
     ARRAY_FREE(probes->grids);
     ARRAY_FREE(probes->states);
     ARRAY_FREE(probes->batch);
-    ARRAY_FREE(probes->runs);
     id_queue_free(&probes->waiting);
     id_queue_free(&probes->unlooked);
 }

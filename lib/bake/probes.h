@@ -1,4 +1,5 @@
-/* The stages that preview and refine the probes, and that light texels from them. */
+/* The stages that preview and refine the probes, and that light texels from them. All work on the selected
+ * layer. */
 #pragma once
 
 #include "bake/grids.h"
@@ -10,7 +11,7 @@ typedef struct probe_state {
     bool is_new;
 } probe_state;
 
-typedef struct probe_table {
+struct probe_table {
     ARRAY(resident_grid) grids; /* by slot */
     ARRAY(probe_state) states;
     content_hash lattices; /* of all that a look-up depends on but the light */
@@ -19,10 +20,9 @@ typedef struct probe_table {
     id_queue waiting;  /* for passes */
     id_queue unlooked; /* blocks that wait for a look-up */
     job_array batch;
-    ARRAY(bake_probe_run) runs; /* for the next update */
-} probe_table;
+};
 
-void probes_free(probe_table *probes);
+void probes_free(level *world, probe_table *probes);
 
 /* These are stages, and yield whether they are done. */
 bool probes_preview(level *world);

@@ -53,10 +53,10 @@ static uint32_t round_rest(uint32_t done, bool *is_at_start)
     return start + round_size(start) - done;
 }
 
-uint32_t quota_next(const quota *wanted, const block_state *block, term which)
+uint32_t quota_next(const quota *wanted, const block_light *block, term which)
 {
     uint32_t done = block->samples[which];
-    if (!block->texel_count || done >= wanted->most[which])
+    if (done >= wanted->most[which])
         return 0;
     bool is_quiet = done > 0 && !(block->noise[which] > wanted->noise[which]), may_stop;
     if (which == TERM_DIRECT)
@@ -67,7 +67,7 @@ uint32_t quota_next(const quota *wanted, const block_state *block, term which)
     return is_quiet && may_stop ? 0 : rest;
 }
 
-double quota_guess(const quota *wanted, const block_state *block)
+double quota_guess(const quota *wanted, const block_light *block)
 {
     double done = block->samples[TERM_BOUNCE], ratio = block->noise[TERM_BOUNCE] / wanted->noise[TERM_BOUNCE];
     double total = wanted->exactly ? wanted->exactly

@@ -2,7 +2,8 @@
  * order of the work nor its timing can change a bake. */
 #pragma once
 
-#include "bake/instances.h"
+#include "bake/sheets.h"
+#include "scene/items.h"
 
 typedef struct quota {
     uint32_t exactly; /* paths a texel; 0 to stop on noise */
@@ -13,7 +14,7 @@ typedef struct quota {
 quota quota_make(const scene_settings *settings, bool samples_bounce);
 
 /* The samples up to the block's next chance to stop; 0 if it has enough. */
-uint32_t quota_next(const quota *wanted, const block_state *block, term which);
+uint32_t quota_next(const quota *wanted, const block_light *block, term which);
 /* A guess at all that the block's bounce still needs. */
-double quota_guess(const quota *wanted, const block_state *block);
+double quota_guess(const quota *wanted, const block_light *block);
 bool quota_wants_pass(const quota *wanted, uint32_t passes, float noise);

@@ -8,6 +8,8 @@
 #define SHOWING_INTERVAL_SECONDS 0.5
 /* A job of the bounce takes a multiple of this many samples, where its round has them. */
 #define SAMPLE_GRAIN 16U
+/* For an estimate of the work that is left. */
+#define BLOCKS_LOOKED_AT 256
 
 static const kernel_name TERM_KERNELS[] = {
     [TERM_DIRECT] = KERNEL_SAMPLE_DIRECT, [TERM_BOUNCE] = KERNEL_SAMPLE_BOUNCE};
@@ -26,65 +28,75 @@ static bool is_seen(const level *world, const block_state *block)
 /* The direct term goes first, since the bounce's noise is measured against it. TERM_COUNT for neither. */
 static term term_wanted(const level *world, uint32_t block)
 {
-    term which = TERM_DIRECT;
-    while (which < TERM_COUNT &&
-           !quota_next(&world->refine.wanted, &world->instances.blocks.items[block], which))
+    const sheet_table *sheets = &world->layer->sheets;
+    term which = sheets_hold(sheets, block) ? TERM_DIRECT : TERM_COUNT;
+    while (which < TERM_COUNT && !quota_next(&world->refine.wanted, &sheets->blocks.items[block], which))
         which++;
     return which;
 }
 
 void refiner_add(level *world, uint32_t block)
 {
-    refiner *refine = &world->refine;
     term which = term_wanted(world, block);
-    bool is_first = refine->has_camera && is_seen(world, &world->instances.blocks.items[block]);
-    if (which != TERM_COUNT)
-        id_queue_push(&refine->waiting[is_first ? VIEW_SEEN : VIEW_UNSEEN][which], block);
+    if (which == TERM_COUNT)
+        return;
+    bool is_first = world->refine.has_camera && is_seen(world, &world->instances.blocks.items[block]);
+    id_queue_push(&world->layer->refine.waiting[is_first ? VIEW_SEEN : VIEW_UNSEEN][which], block);
 }
 
 void refiner_set_camera(level *world, const bake_camera *camera)
 {
-    refiner *refine = &world->refine;
-    refine->has_camera = camera != NULL;
+    world->refine.has_camera = camera != NULL;
     if (camera)
-        refine->camera = *camera;
-    for (int view = 0; view < VIEW_COUNT; view++)
-        for (int which = 0; which < TERM_COUNT; which++)
-            for (size_t left = id_queue_count(&refine->waiting[view][which]); left > 0; left--)
-                refiner_add(world, id_queue_pop(&refine->waiting[view][which]));
+        world->refine.camera = *camera;
+    EACH_LAYER (own, world) {
+        layer_select(world, own);
+        for (int i = 0; i < VIEW_COUNT * TERM_COUNT; i++) {
+            id_queue *queue = &own->refine.waiting[i / TERM_COUNT][i % TERM_COUNT];
+            for (size_t left = id_queue_count(queue); left > 0; left--)
+                refiner_add(world, id_queue_pop(queue));
+        }
+    }
+}
+
+static void layer_recheck(level *world, bool refilters)
+{
+    layer *own = world->layer;
+    uint32_t exactly = world->refine.wanted.exactly;
+    for (uint32_t i = 0; i < own->sheets.blocks.count; i++) {
+        block_light *block = &own->sheets.blocks.items[i];
+        if (exactly && block->samples[TERM_BOUNCE] > exactly)
+            block->samples[TERM_BOUNCE] = 0;
+        if (refilters)
+            id_queue_push(&own->refine.unfinished, i);
+        refiner_add(world, i);
+    }
+    probes_recheck(world);
 }
 
 void refiner_update(level *world)
 {
     refiner *refine = &world->refine;
     quota wanted = quota_make(world->settings, !level_reads_probes(world) || world->frame.has_extras);
+    bool refilters = refine->denoises != world->frame.denoise;
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
-    bool is_same =
-        memcmp(&wanted, &refine->wanted, sizeof wanted) == 0 && refine->denoises == world->frame.denoise;
+    bool has_changed = refilters || memcmp(&wanted, &refine->wanted, sizeof wanted) != 0;
     refine->wanted = wanted;
-    refine->samples_taken = 0;
-    refine->shown_at = 0;
-    for (uint32_t i = 0; i < world->instances.blocks.count && !is_same; i++) {
-        block_state *block = &world->instances.blocks.items[i];
-        if (wanted.exactly && block->samples[TERM_BOUNCE] > wanted.exactly)
-            block->samples[TERM_BOUNCE] = 0;
-        if (refine->denoises != world->frame.denoise)
-            id_queue_push(&refine->unfinished, i);
-        refiner_add(world, i);
-    }
     refine->denoises = world->frame.denoise;
-    if (!is_same)
-        probes_recheck(world);
+    refine->samples_taken = refine->shown_at = 0;
+    EACH_LAYER (own, world) {
+        layer_select(world, own);
+        if (has_changed)
+            layer_recheck(world, refilters);
+    }
 }
 
-void refiner_free(refiner *refine)
+void refine_queues_free(refine_queues *queues)
 {
-    for (int view = 0; view < VIEW_COUNT; view++)
-        for (int which = 0; which < TERM_COUNT; which++)
-            id_queue_free(&refine->waiting[view][which]);
-    id_queue_free(&refine->unshown);
-    id_queue_free(&refine->unfinished);
-    ARRAY_FREE(refine->batch);
+    for (int i = 0; i < VIEW_COUNT * TERM_COUNT; i++)
+        id_queue_free(&queues->waiting[i / TERM_COUNT][i % TERM_COUNT]);
+    id_queue_free(&queues->unshown);
+    id_queue_free(&queues->unfinished);
 }
 
 /* Takes as many jobs as fit one launch, and yields their samples. Few blocks get more samples each. */
@@ -102,14 +114,16 @@ static double batch_fill(level *world, id_queue *queue, term which)
             (refine->batch.count >= fewest && samples >= allowance))
             break;
         uint32_t id = id_queue_pop(queue);
-        const block_state *block = &world->instances.blocks.items[id];
+        const block_light *block = &world->layer->sheets.blocks.items[id];
         if (term_wanted(world, id) != which) {
             refiner_add(world, id);
             continue;
         }
         uint32_t count = MIN(quota_next(&refine->wanted, block, which), longest);
-        ARRAY_PUSH(refine->batch, (job_record){id, which == TERM_DIRECT ? JOB_DIRECT : 0,
-                                               block->samples[which], count, 0, 0, 0});
+        ARRAY_PUSH(refine->batch, (job_record){.id = id,
+                                               .flags = which == TERM_DIRECT ? JOB_DIRECT : 0,
+                                               .first = block->samples[which],
+                                               .count = count});
         samples += count;
     }
     return samples;
@@ -123,25 +137,43 @@ static void batch_run(level *world, id_queue *queue, term which)
                  refine->batch.count, samples);
     refine->samples_taken += which == TERM_BOUNCE ? samples : 0;
     EACH_JOB (job, refine->batch) {
-        block_state *block = &world->instances.blocks.items[job->id];
+        block_light *block = &world->layer->sheets.blocks.items[job->id];
         block->samples[which] += job->count;
         block->noise[which] = job->value;
-        id_queue_push(&refine->unshown, job->id);
-        id_queue_push(&refine->unfinished, job->id);
+        id_queue_push(&world->layer->refine.unshown, job->id);
+        id_queue_push(&world->layer->refine.unfinished, job->id);
         refiner_add(world, job->id);
     }
 }
 
-static bool has_waiting(const refiner *refine, int view)
+static bool has_waiting(const layer *own, int view)
 {
-    return id_queue_count(&refine->waiting[view][TERM_DIRECT]) ||
-           id_queue_count(&refine->waiting[view][TERM_BOUNCE]);
+    return id_queue_count(&own->refine.waiting[view][TERM_DIRECT]) ||
+           id_queue_count(&own->refine.waiting[view][TERM_BOUNCE]) ||
+           (view == VIEW_UNSEEN && id_queue_count(&own->probes.waiting));
 }
 
-static bool has_all_samples(const level *world)
+/* VIEW_COUNT if nothing waits. */
+static int first_view_waiting(const level *world)
 {
-    return !has_waiting(&world->refine, VIEW_SEEN) && !has_waiting(&world->refine, VIEW_UNSEEN) &&
-           !id_queue_count(&world->probes.waiting);
+    for (int view = 0; view < VIEW_COUNT; view++)
+        EACH_LAYER (own, world)
+            if (has_waiting(own, view))
+                return view;
+    return VIEW_COUNT;
+}
+
+static void next_batch_run(level *world, int view)
+{
+    do
+        layer_select(world, world->layers.items[world->refine.turn++ % world->layers.count]);
+    while (!has_waiting(world->layer, view));
+    id_queue *waiting = world->layer->refine.waiting[view];
+    term which = id_queue_count(&waiting[TERM_DIRECT]) ? TERM_DIRECT : TERM_BOUNCE;
+    if (view == VIEW_UNSEEN && id_queue_count(&world->layer->probes.waiting))
+        probes_refine(world);
+    else
+        batch_run(world, &waiting[which], which);
 }
 
 bool refiner_sample(level *world)
@@ -149,60 +181,61 @@ bool refiner_sample(level *world)
     refiner *refine = &world->refine;
     if (refine->shown_at == 0)
         refine->shown_at = clock_seconds();
-    int view = has_waiting(refine, VIEW_SEEN) ? VIEW_SEEN : VIEW_UNSEEN;
-    term which = id_queue_count(&refine->waiting[view][TERM_DIRECT]) ? TERM_DIRECT : TERM_BOUNCE;
-    if (view == VIEW_UNSEEN && id_queue_count(&world->probes.waiting))
-        probes_refine(world);
-    else if (has_waiting(refine, view))
-        batch_run(world, &refine->waiting[view][which], which);
-
-    bool finished_view = view == VIEW_SEEN && !has_waiting(refine, VIEW_SEEN);
-    if (!finished_view && !has_all_samples(world) &&
+    int view = first_view_waiting(world);
+    if (view != VIEW_COUNT)
+        next_batch_run(world, view);
+    int next_view = first_view_waiting(world);
+    if (next_view == view && view != VIEW_COUNT &&
         clock_seconds() < refine->shown_at + SHOWING_INTERVAL_SECONDS)
         return false;
     refine->shown_at = 0;
     /* A block is filtered with its neighbours' samples, so the last word comes when all have theirs. */
-    while (has_all_samples(world) && id_queue_count(&refine->unfinished))
-        id_queue_push(&refine->unshown, id_queue_pop(&refine->unfinished));
+    EACH_LAYER (own, world)
+        while (next_view == VIEW_COUNT && id_queue_count(&own->refine.unfinished))
+            id_queue_push(&own->refine.unshown, id_queue_pop(&own->refine.unfinished));
     return true;
 }
 
 bool refiner_filter(level *world)
 {
-    refiner *refine = &world->refine;
+    layer *own = world->layer;
+    job_array *batch = &world->refine.batch;
     size_t most = runner_quota(&world->run, KERNEL_DENOISE_TEXELS);
-    refine->batch.count = 0;
-    while (refine->batch.count < most && id_queue_count(&refine->unshown)) {
-        uint32_t id = id_queue_pop(&refine->unshown);
-        const block_state *block = &world->instances.blocks.items[id];
-        if (!block->texel_count)
+    batch->count = 0;
+    while (batch->count < most && id_queue_count(&own->refine.unshown)) {
+        uint32_t id = id_queue_pop(&own->refine.unshown);
+        if (!sheets_hold(&own->sheets, id))
             continue;
-        if (block->samples[TERM_BOUNCE])
-            ARRAY_PUSH(refine->batch, (job_record){.id = id});
+        if (own->sheets.blocks.items[id].samples[TERM_BOUNCE])
+            ARRAY_PUSH(*batch, (job_record){.id = id});
         probes_want_look_up(world, id);
         tiles_touch(world, id);
     }
-    runner_batch(&world->run, KERNEL_DENOISE_TEXELS, KERNEL_COUNT, refine->batch.items, refine->batch.count,
-                 (double)refine->batch.count);
-    return !id_queue_count(&refine->unshown);
+    runner_batch(&world->run, KERNEL_DENOISE_TEXELS, KERNEL_COUNT, batch->items, batch->count,
+                 (double)batch->count);
+    return !id_queue_count(&own->refine.unshown);
 }
 
 bool refiner_is_done(const level *world)
 {
-    return has_all_samples(world) && !id_queue_count(&world->refine.unfinished);
+    EACH_LAYER (own, world)
+        if (id_queue_count(&own->refine.unfinished))
+            return false;
+    return first_view_waiting(world) == VIEW_COUNT;
 }
 
 float refiner_fraction(const level *world)
 {
-    const refiner *refine = &world->refine;
-    const size_t most_looked_at = 128;
+    size_t most_looked_at = BLOCKS_LOOKED_AT / world->layers.count + 1;
     double owed = 0;
-    for (int i = 0; i < VIEW_COUNT * TERM_COUNT; i++) {
-        const id_queue *queue = &refine->waiting[i / TERM_COUNT][i % TERM_COUNT];
-        size_t stride = id_queue_count(queue) / most_looked_at + 1;
-        for (size_t at = queue->head; at < queue->ids.count; at += stride)
-            owed += (double)stride *
-                    quota_guess(&refine->wanted, &world->instances.blocks.items[queue->ids.items[at]]);
+    EACH_LAYER (own, world) {
+        for (int i = 0; i < VIEW_COUNT * TERM_COUNT; i++) {
+            const id_queue *queue = &own->refine.waiting[i / TERM_COUNT][i % TERM_COUNT];
+            size_t stride = id_queue_count(queue) / most_looked_at + 1;
+            for (size_t at = queue->head; at < queue->ids.count; at += stride)
+                owed += (double)stride *
+                        quota_guess(&world->refine.wanted, &own->sheets.blocks.items[queue->ids.items[at]]);
+        }
     }
-    return (float)(refine->samples_taken / (refine->samples_taken + owed + 1));
+    return (float)(world->refine.samples_taken / (world->refine.samples_taken + owed + 1));
 }

@@ -10,30 +10,35 @@ enum {
     VIEW_COUNT
 };
 
+/* The blocks of one layer. */
+typedef struct refine_queues {
+    id_queue waiting[VIEW_COUNT][TERM_COUNT];
+    id_queue unshown;    /* have samples that no tile shows yet */
+    id_queue unfinished; /* have been sampled since the last `final` */
+} refine_queues;
+
 typedef struct refiner {
     quota wanted;
     bool denoises;
     bake_camera camera;
     bool has_camera;
 
-    id_queue waiting[VIEW_COUNT][TERM_COUNT];
     job_array batch;
-    id_queue unshown;    /* have samples that no tile shows yet */
-    id_queue unfinished; /* have been sampled since the last `final` */
+    size_t turn; /* of the layers */
     double shown_at;
     double samples_taken; /* for this version, times blocks */
 } refiner;
 
 /* Follows a change of the settings. */
 void refiner_update(level *world);
-void refiner_free(refiner *refine);
+void refine_queues_free(refine_queues *queues);
 /* NULL: no camera. */
 void refiner_set_camera(level *world, const bake_camera *camera);
-/* Queues a block, if it needs samples. */
+/* Queues a block of the selected layer, if it needs samples. */
 void refiner_add(level *world, uint32_t block);
 
-/* These two are stages, and yield whether they are done. Sampling is, whenever it is time to show the result.
- */
+/* These two are stages, and yield whether they are done. Sampling takes the layers in turn, and is done
+ * whenever it is time to show the result. Filtering works on the selected layer. */
 bool refiner_sample(level *world);
 bool refiner_filter(level *world);
 

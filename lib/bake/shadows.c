@@ -68,21 +68,21 @@ static void lights_send(level *world, const shadow_array *shadows)
     index_array lights = {0};
     for (size_t i = 0; i < shadows->count; i++)
         if (i == 0 || shadows->items[i].light != shadows->items[i - 1].light)
-            ARRAY_PUSH(lights, (uint32_t)(shadows->items[i].light - world->lights.records.items));
+            ARRAY_PUSH(lights, (uint32_t)(shadows->items[i].light - world->layer->lights.items));
     workspace_write(world->memory.space, BUFFER_AUDITED, 0, lights.count, lights.items);
-    world->frame.audited_count = (word)lights.count;
-    level_send_frame(world);
+    world->layer->audited_count = (word)lights.count;
+    layer_send_frame(world);
     ARRAY_FREE(lights);
 }
 
 void shadows_find_blocks(level *world, job_set *set)
 {
     shadow_array shadows = {0};
-    for (word i = 0; i < world->frame.light_count + world->frame.suspect_count; i++) {
-        const light_record *light = &world->lights.records.items[i];
+    for (word i = 0; i < world->layer->light_count + world->layer->suspect_count; i++) {
+        const light_record *light = &world->layer->lights.items[i];
         if (!(light->flags & LIGHT_IS_DIRECT) && light->channel == NONE)
             continue;
-        if (i >= world->frame.light_count) {
+        if (i >= world->layer->light_count) {
             ARRAY_PUSH(shadows, (shadow){light, box_empty()});
             continue;
         }

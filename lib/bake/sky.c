@@ -69,7 +69,7 @@ void sky_update(level *world)
     }
     content_hash whole = images_hash(world, content_hash_of(&record, sizeof record), environment->image);
     if (!content_hash_equal(whole, world->sky.whole))
-        world->change.group_flags |= JOB_GLOW;
+        world->layers.items[LAYER_STATIC]->group_flags |= JOB_GLOW;
     world->sky.whole = whole;
     world->frame.sky = record;
 }

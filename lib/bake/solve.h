@@ -4,14 +4,20 @@
 #include "bake/edit.h"
 
 typedef struct solver {
+    enum {
+        SOLVE_IDLE,
+        SOLVE_LIGHTING,
+        SOLVE_BOUNCING
+    } phase;
+    job_set groups;
+    index_array reached; /* the groups whose rays can pass the edit */
     uint32_t sweeps_left;
-    bool is_unsettled; /* a preview has left small changes out */
 } solver;
 
+void solver_free(solver *solve);
+
 bool solve_place_patches(level *world);
-bool solve_light_patches(level *world);
-/* Follows up the changes that were too small for the previews. */
-bool solve_begin_settling(level *world);
-bool solve_bounce(level *world);
-/* Ends by listing, for review, the blocks whose preview has changed. */
-bool solve_smooth(level *world);
+/* These two work on the selected layer, and end by listing for review the blocks whose preview has changed.
+ * The second follows up the changes that were too small for the first. */
+bool solve_preview(level *world);
+bool solve_settle(level *world);

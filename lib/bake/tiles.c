@@ -1,26 +1,11 @@
 #include "bake/level.h"
 
-#include <stddef.h>
 #include <string.h>
-
-#define MOST_TILES_A_BATCH 2048
-
-_Static_assert(sizeof(bake_tile) == TILE_WORDS * sizeof(word) &&
-                   offsetof(bake_tile, halves) == TILE_HEADER_WORDS * sizeof(word),
-               "the device writes tiles in their final layout");
-_Static_assert((int)TEXEL_VALID == STATE_VALID && TILE_SIDE == TILE_BLOCKS * BLOCK_SIDE, "one numbering");
-
-static const struct {
-    uint32_t output, layer;
-} CONTENTS[] = {
-    [CONTENT_LIGHT] = {0, LAYER_STATIC},
-    [CONTENT_DIRECTION] = {OUTPUT_DIRECTIONAL, LAYER_DIRECTIONAL},
-    [CONTENT_OPENNESS] = {OUTPUT_AO, LAYER_AO},
-    [CONTENT_VISIBILITY] = {OUTPUT_SHADOWMASK, LAYER_SHADOWMASK},
-};
 
 static void map_free(tile_map *map)
 {
+    for (size_t i = 0; i < map->tiles.count; i++)
+        ARRAY_FREE(map->tiles.items[i].styles);
     ARRAY_FREE(map->pages);
     ARRAY_FREE(map->tiles);
     id_queue_free(&map->stale);
@@ -35,7 +20,7 @@ static tile_map map_make(const layout *places)
                  high = (size.height + TILE_SIDE - 1) / TILE_SIDE;
         ARRAY_PUSH(map.pages, (tile_page){(uint32_t)map.tiles.count, wide, high});
         for (uint32_t i = 0; i < wide * high; i++) {
-            tile_state tile = {page, i % wide, i / wide, {0}};
+            tile_state tile = {.page = page, .x = i % wide, .y = i / wide};
             memset(tile.blocks, 0xff, sizeof tile.blocks);
             ARRAY_PUSH(map.tiles, tile);
         }
@@ -74,8 +59,10 @@ static void map_rebuild(level *world)
         blocks_enter(table, &world->instances.slots.items[slot], world->layout->objects.items[slot]);
 
     for (uint32_t i = 0; i < table->map.tiles.count; i++) {
-        const tile_state *tile = &table->map.tiles.items[i];
+        tile_state *tile = &table->map.tiles.items[i];
         uint32_t old = map_find(&before, tile->page, tile->x, tile->y);
+        if (old != NONE)
+            tile->styles = before.tiles.items[old].styles, before.tiles.items[old].styles = (index_array){0};
         if (old == NONE || id_queue_has(&before.stale, old) ||
             memcmp(tile->blocks, before.tiles.items[old].blocks, sizeof tile->blocks) != 0)
             id_queue_push(&table->map.stale, i);
@@ -88,8 +75,16 @@ void tiles_update(level *world, bool blocks_moved)
     tile_table *table = &world->tiles;
     if (blocks_moved)
         map_rebuild(world);
-    for (uint32_t i = 0; i < table->map.tiles.count && (world->settings->outputs & ~table->outputs); i++)
+    bool reweighs = level_allowance(world) != table->allowance && world->layers.count > 1;
+    for (uint32_t i = 0;
+         i < table->map.tiles.count && (reweighs || (world->settings->outputs & ~table->outputs)); i++)
         id_queue_push(&table->map.stale, i);
+    for (uint32_t block = 0; block < world->instances.blocks.count && reweighs; block++)
+        id_queue_push(&world->reweighed, block);
+    EACH_LAYER (own, world)
+        for (size_t slot = 0; slot < own->probes.grids.count && reweighs; slot++)
+            own->probes.grids.items[slot].is_shown = false;
+    table->allowance = level_allowance(world);
     table->outputs = world->settings->outputs;
     EACH_JOB (job, world->change.surveyed.jobs)
         if (table->block_tiles.items[job->id] != NONE)
@@ -118,58 +113,11 @@ void tiles_touch(level *world, uint32_t block)
     }
 }
 
-typedef struct batch {
-    job_array jobs;
-    ARRAY(tile_order) orders;
-} batch;
-
-/* Orders every layer of a tile, and makes room for them in `encoded`. */
-static void batch_add(batch *work, tile_table *table, const tile_state *tile)
+void tiles_touch_style(level *world, uint32_t style)
 {
-    for (word content = 0; content < COUNT_OF(CONTENTS); content++) {
-        if (CONTENTS[content].output & ~table->outputs)
-            continue;
-        tile_order order = {.content = content, .scale = 1};
-        memcpy(order.blocks, tile->blocks, sizeof order.blocks);
-        memcpy(order.header, (word[]){tile->page, CONTENTS[content].layer, tile->x, tile->y},
-               sizeof order.header);
-        ARRAY_PUSH(work->jobs, (job_record){.id = (word)work->orders.count});
-        ARRAY_PUSH(work->orders, order);
-    }
-}
-
-/* Yields whether any tile did not fit a half, having raised its scale until it will. */
-static bool batch_run(level *world, batch *work)
-{
-    workspace_write(world->memory.space, BUFFER_TILE_ORDERS, 0, work->orders.count, work->orders.items);
-    runner_batch(&world->run, KERNEL_ENCODE_TILES, KERNEL_COUNT, work->jobs.items, work->jobs.count,
-                 (double)work->jobs.count);
-    bool overflowed = false;
-    EACH_JOB (job, work->jobs) {
-        float largest;
-        memcpy(&largest, &job->found, sizeof largest);
-        if (job->found)
-            work->orders.items[job->id].scale = ldexpf(2, ilogbf(largest / LARGEST_HALF)), overflowed = true;
-    }
-    return overflowed;
-}
-
-bool tiles_encode(level *world)
-{
-    tile_table *table = &world->tiles;
-    size_t most = MIN(runner_quota(&world->run, KERNEL_ENCODE_TILES), MOST_TILES_A_BATCH);
-    batch work = {0};
-    while (work.jobs.count < most && id_queue_count(&table->map.stale))
-        batch_add(&work, table, &table->map.tiles.items[id_queue_pop(&table->map.stale)]);
-
-    workspace_reserve(world->memory.space, BUFFER_TILES, work.jobs.count * TILE_WORDS);
-    if (batch_run(world, &work))
-        batch_run(world, &work);
-    ARRAY_RESERVE(table->encoded, table->encoded.count + work.jobs.count);
-    workspace_read(world->memory.space, BUFFER_TILES, 0, work.jobs.count * TILE_WORDS,
-                   table->encoded.items + table->encoded.count);
-    table->encoded.count += work.jobs.count;
-    ARRAY_FREE(work.jobs);
-    ARRAY_FREE(work.orders);
-    return !id_queue_count(&table->map.stale);
+    tile_map *map = &world->tiles.map;
+    for (uint32_t tile = 0; tile < map->tiles.count; tile++)
+        for (size_t i = 0; i < map->tiles.items[tile].styles.count; i++)
+            if (map->tiles.items[tile].styles.items[i] == style)
+                id_queue_push(&map->stale, tile);
 }

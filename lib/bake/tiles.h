@@ -1,4 +1,4 @@
-/* Which blocks make up each tile of the pages, and the encoding of the tiles that have changed. */
+/* Which blocks make up each tile of the pages, and which tiles have changed. */
 #pragma once
 
 #include "bake/edit.h"
@@ -7,6 +7,7 @@
 typedef struct tile_state {
     uint32_t page, x, y;
     word blocks[TILE_BLOCKS * TILE_BLOCKS]; /* or NONE */
+    index_array styles;                     /* that it kept when it was last encoded, the static one apart */
 } tile_state;
 
 typedef struct tile_page {
@@ -23,6 +24,7 @@ typedef struct tile_table {
     tile_map map;
     index_array block_tiles;
     uint32_t outputs;
+    float allowance;
     ARRAY(bake_tile) encoded; /* for the next update */
 } tile_table;
 
@@ -31,5 +33,5 @@ void tiles_free(tile_table *tiles);
 
 /* Notes that a block's light has changed, and with it the padding that its neighbours take from it. */
 void tiles_touch(level *world, uint32_t block);
-/* The stage that adds every tile that has changed to `encoded`. Yields whether it is done. */
-bool tiles_encode(level *world);
+/* Likewise for every tile that has kept a style. */
+void tiles_touch_style(level *world, uint32_t style);

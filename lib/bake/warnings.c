@@ -27,31 +27,12 @@ static void buried_list(const level *world, text_array *warnings)
         ARRAY_PUSH(*warnings, text_format("%zu more objects are mostly buried", found - MOST_NAMED));
 }
 
-static void styles_list(const scene *snapshot, text_array *warnings)
-{
-    const char *style = NULL;
-    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_LIGHT) && !style; slot++) {
-        const scene_light *light = scene_at(snapshot, SCENE_LIGHT, slot);
-        style = light ? light->style : NULL;
-    }
-    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_MATERIAL) && !style; slot++) {
-        const scene_material *material = scene_at(snapshot, SCENE_MATERIAL, slot);
-        style = material ? material->style : NULL;
-    }
-    if (style)
-        ARRAY_PUSH(
-            *warnings,
-            text_format("styles such as '%s' get no layer of their own: their light is baked as static",
-                        style));
-}
-
 void warnings_list(const level *world, text_array *warnings)
 {
     text_array_free(warnings);
     for (size_t i = 0; i < world->layout->warnings.count; i++)
         ARRAY_PUSH(*warnings, text_copy(world->layout->warnings.items[i]));
     buried_list(world, warnings);
-    styles_list(world->scene, warnings);
     if (world->settings->source == SOURCE_PROBES && !level_reads_probes(world))
         ARRAY_PUSH(
             *warnings,

@@ -11,14 +11,23 @@
 static const size_t ITEM_SIZES[] = {BUFFER_CATALOGUE(AS_SIZE)};
 static const uint32_t KERNEL_WIDTHS[] = {KERNEL_CATALOGUE(AS_WIDTH)};
 
+struct bank {
+    cl_mem buffers[BUFFER_COUNT];
+    size_t sizes[BUFFER_COUNT]; /* bytes */
+};
+
 struct workspace {
     device *compute;
     error failure;
-    cl_mem buffers[BUFFER_COUNT];
-    size_t sizes[BUFFER_COUNT]; /* bytes */
+    bank common, *own;
     uint64_t size, binding;
     ARRAY(void *) copies; /* of writes that the device may not have read yet */
 };
+
+static bank *bank_of(workspace *space, buffer_name buffer)
+{
+    return buffer < BUFFER_FRAME ? &space->common : space->own;
+}
 
 static bool has_failed(const workspace *space)
 {
@@ -43,9 +52,42 @@ workspace *workspace_create(device *compute)
     workspace *space = NEW(workspace, 1);
     space->compute = compute;
     device_prepare(compute, &space->failure);
-    for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
+    for (int buffer = 0; buffer < BUFFER_FRAME; buffer++)
         workspace_reserve(space, buffer, 1);
     return space;
+}
+
+static void bank_release(workspace *space, const bank *buffers)
+{
+    for (int buffer = 0; buffer < BUFFER_COUNT; buffer++) {
+        if (buffers->buffers[buffer])
+            clReleaseMemObject(buffers->buffers[buffer]);
+        space->size -= buffers->sizes[buffer];
+        space->compute->memory_in_use -= buffers->sizes[buffer];
+    }
+}
+
+bank *workspace_add_bank(workspace *space)
+{
+    workspace_use_bank(space, NEW(bank, 1));
+    for (int buffer = BUFFER_FRAME; buffer < BUFFER_COUNT; buffer++)
+        workspace_reserve(space, buffer, 1);
+    return space->own;
+}
+
+void workspace_use_bank(workspace *space, bank *own)
+{
+    if (own != space->own)
+        space->binding = ++space->compute->last_binding;
+    space->own = own;
+}
+
+void workspace_drop_bank(workspace *space, bank *own)
+{
+    bank_release(space, own);
+    if (space->own == own)
+        space->own = NULL;
+    free(own);
 }
 
 void workspace_destroy(workspace *space)
@@ -55,10 +97,7 @@ void workspace_destroy(workspace *space)
     clFinish(space->compute->queue);
     copies_free(space);
     free((void *)space->copies.items);
-    for (int buffer = 0; buffer < BUFFER_COUNT; buffer++)
-        if (space->buffers[buffer])
-            clReleaseMemObject(space->buffers[buffer]);
-    space->compute->memory_in_use -= space->size;
+    bank_release(space, &space->common);
     free(space);
 }
 
@@ -77,7 +116,7 @@ uint64_t workspace_room(const workspace *space)
 void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
 {
     device *compute = space->compute;
-    size_t before = space->sizes[buffer], needed = count * ITEM_SIZES[buffer];
+    size_t before = bank_of(space, buffer)->sizes[buffer], needed = count * ITEM_SIZES[buffer];
     if (needed <= before || has_failed(space))
         return;
     uint64_t most = MIN(compute->largest_buffer, compute->info.memory - compute->memory_in_use + before);
@@ -96,14 +135,14 @@ void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
     if (!succeeded(space, code, "make a buffer"))
         return;
     if (before) {
-        succeeded(
-            space,
-            clEnqueueCopyBuffer(compute->queue, space->buffers[buffer], grown, 0, 0, before, 0, NULL, NULL),
-            "grow a buffer");
-        clReleaseMemObject(space->buffers[buffer]);
+        succeeded(space,
+                  clEnqueueCopyBuffer(compute->queue, bank_of(space, buffer)->buffers[buffer], grown, 0, 0,
+                                      before, 0, NULL, NULL),
+                  "grow a buffer");
+        clReleaseMemObject(bank_of(space, buffer)->buffers[buffer]);
     }
-    space->buffers[buffer] = grown;
-    space->sizes[buffer] = size;
+    bank_of(space, buffer)->buffers[buffer] = grown;
+    bank_of(space, buffer)->sizes[buffer] = size;
     space->size += size - before;
     compute->memory_in_use += size - before;
     space->binding = ++compute->last_binding;
@@ -122,7 +161,7 @@ void workspace_write(workspace *space, buffer_name buffer, size_t first, size_t 
         items = copy;
     }
     succeeded(space,
-              clEnqueueWriteBuffer(space->compute->queue, space->buffers[buffer], waits,
+              clEnqueueWriteBuffer(space->compute->queue, bank_of(space, buffer)->buffers[buffer], waits,
                                    first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
               "take the scene");
 }
@@ -141,7 +180,7 @@ void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t c
         return;
     if (!has_failed(space) &&
         succeeded(space,
-                  clEnqueueReadBuffer(space->compute->queue, space->buffers[buffer], CL_TRUE,
+                  clEnqueueReadBuffer(space->compute->queue, bank_of(space, buffer)->buffers[buffer], CL_TRUE,
                                       first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
                   "bake"))
         copies_free(space);
@@ -157,7 +196,8 @@ void workspace_launch(workspace *space, kernel_name kernel, launch_record launch
     cl_int code = clSetKernelArg(compute->kernels[kernel], BUFFER_COUNT, sizeof launch, &launch);
     for (cl_uint i = 0; i < BUFFER_COUNT && code == CL_SUCCESS && compute->bindings[kernel] != space->binding;
          i++)
-        code = clSetKernelArg(compute->kernels[kernel], i, sizeof(cl_mem), (const void *)&space->buffers[i]);
+        code = clSetKernelArg(compute->kernels[kernel], i, sizeof(cl_mem),
+                              (const void *)&bank_of(space, i)->buffers[i]);
     compute->bindings[kernel] = space->binding;
 
     /* As KERNEL_WHERE expects them. */

@@ -25,6 +25,13 @@ status workspace_check(const workspace *space, error *err);
 /* The bytes that this workspace could hold in all, beside the device's others. */
 uint64_t workspace_room(const workspace *space);
 
+/* A set of the buffers that each style has for itself. All calls go to the set that was made or used last,
+ * and one must be before any of them. */
+typedef struct bank bank;
+bank *workspace_add_bank(workspace *space);
+void workspace_use_bank(workspace *space, bank *own);
+void workspace_drop_bank(workspace *space, bank *own);
+
 /* Makes room for `count` items. Those that were there stay; new ones are undefined. */
 void workspace_reserve(workspace *space, buffer_name buffer, size_t count);
 /* These two make room as needed. The items are copied at once. */

@@ -47,10 +47,10 @@ static ray_record shadow_ray(contest *race, vec3 from)
 {
     const level *world = race->both.world;
     ray_record ray = {from, vec3_normalize(vec3_make(-0.35F, 0.8F, -0.45F)), FAR_AWAY, true, NONE, NONE};
-    if (!world->frame.light_count)
+    if (!world->layer->light_count)
         return ray;
     const light_record *light =
-        &world->lights.records.items[(size_t)(random_next(race) * (float)world->frame.light_count)];
+        &world->layer->lights.items[(size_t)(random_next(race) * (float)world->layer->light_count)];
     vec3 step =
         light->beam == BEAM_SUN ? light->frame.column[2] : vec3_subtract(light->frame.translation, from);
     ray.direction = vec3_normalize(step);

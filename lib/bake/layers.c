@@ -1,0 +1,100 @@
+#include "bake/level.h"
+
+void layers_mark_styles(const scene *snapshot, byte_array *is_used)
+{
+    ARRAY_RESIZE(*is_used, scene_styles(snapshot)->count);
+    is_used->items[LAYER_STATIC] = true;
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_LIGHT); slot++) {
+        const scene_light *light = scene_at(snapshot, SCENE_LIGHT, slot);
+        if (light && light->mode != LIGHT_OFF)
+            is_used->items[scene_style_number(snapshot, light->style)] = true;
+    }
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_MATERIAL); slot++) {
+        const scene_material *material = scene_at(snapshot, SCENE_MATERIAL, slot);
+        if (material && vec3_largest(material->emission) > 0)
+            is_used->items[scene_style_number(snapshot, material->style)] = true;
+    }
+}
+
+static layer *layer_create(level *world, uint32_t style)
+{
+    layer *made = NEW(layer, 1);
+    made->style = style;
+    made->buffers = workspace_add_bank(world->memory.space);
+    made->drops_all = true;
+    made->group_flags = JOB_DROP | JOB_GLOW | JOB_LAMPS;
+    workspace_zero(world->memory.space, BUFFER_EXITANCES, NO_PATCH, LANES);
+    workspace_zero(world->memory.space, BUFFER_SMOOTHED, NO_PATCH, LANES);
+    world->instances.emitters_changed = true;
+    return made;
+}
+
+static void layer_destroy(level *world, layer *gone)
+{
+    probes_free(world, &gone->probes);
+    refine_queues_free(&gone->refine);
+    sheets_free(&gone->sheets);
+    job_set_free(&gone->relit);
+    job_set_free(&gone->reviewed);
+    ARRAY_FREE(gone->lights);
+    workspace_drop_bank(world->memory.space, gone->buffers);
+    free(gone);
+}
+
+void layers_update(level *world)
+{
+    byte_array is_used = {0};
+    layers_mark_styles(world->scene, &is_used);
+    layer_array next = {0};
+    for (uint32_t style = 0; style < is_used.count; style++) {
+        layer *found = is_used.items[style] ? layers_find(world, style) : NULL;
+        if (is_used.items[style])
+            ARRAY_PUSH(next, found ? found : layer_create(world, style));
+    }
+    EACH_LAYER (old, world) {
+        if (old->style < is_used.count && is_used.items[old->style])
+            continue;
+        tiles_touch_style(world, old->style);
+        grids_withdraw(world, old->style);
+        layer_destroy(world, old);
+    }
+    free((void *)world->layers.items);
+    world->layers = next;
+    layer_select(world, next.items[0]);
+    ARRAY_FREE(is_used);
+}
+
+void layers_free(level *world)
+{
+    EACH_LAYER (gone, world)
+        layer_destroy(world, gone);
+    free((void *)world->layers.items);
+    world->layers = (layer_array){0};
+}
+
+layer *layers_find(const level *world, uint32_t style)
+{
+    EACH_LAYER (candidate, world)
+        if (candidate->style == style)
+            return candidate;
+    return NULL;
+}
+
+void layer_select(level *world, layer *chosen)
+{
+    world->layer = chosen;
+    workspace_use_bank(world->memory.space, chosen->buffers);
+}
+
+void layer_send_frame(level *world)
+{
+    const layer *own = world->layer;
+    frame_record frame = world->frame;
+    frame.style = own->style;
+    frame.sun_count = own->sun_count, frame.light_count = own->light_count;
+    frame.suspect_count = own->suspect_count, frame.audited_count = own->audited_count;
+    frame.has_far_lamps = own->has_far_lamps, frame.has_emitters = own->has_emitters;
+    if (own->style != LAYER_STATIC)
+        frame.sky = (sky_record){0}, frame.has_extras = false;
+    workspace_write(world->memory.space, BUFFER_FRAME, 0, 1, &frame);
+}
