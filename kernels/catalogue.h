@@ -53,6 +53,7 @@
     X(DIRECT, direct, vec4)                                                                                  \
     X(BOUNCE, bounce, vec4)                                                                                  \
     X(COARSE, coarse, vec3)                                                                                  \
+    X(FILTERED, filtered, vec3)                                                                              \
     X(SHOWN, shown, vec3)                                                                                    \
     X(PATCH_LIGHTS, patch_lights, patch_light)                                                               \
     X(EXITANCES, exitances, vec4)                                                                            \
@@ -76,6 +77,7 @@
     X(SAMPLE_BOUNCE, sample_bounce, LANES)                                                                   \
     X(MEASURE_NOISE, measure_noise, 1)                                                                       \
     X(DENOISE_TEXELS, denoise_texels, LANES)                                                                 \
+    X(BALANCE_TEXELS, balance_texels, LANES)                                                                 \
     X(PREVIEW_PROBES, preview_probes, PROBE_PREVIEW_PARTS)                                                   \
     X(REVIEW_PROBES, review_probes, 1)                                                                       \
     X(SAMPLE_PROBES, sample_probes, LANES)                                                                   \

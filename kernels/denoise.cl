@@ -1,13 +1,16 @@
 /* Filters the bounce term along the graph of texels. A plane is fitted to a wide and to a narrow
  * neighbourhood, so gradients survive even at a wall. The wide fit stands unless the narrow one, or the texel
- * itself, differs from it by more than the measured noise explains; that keeps contact shadows. */
+ * itself, differs from it by more than the measured noise explains; that keeps contact shadows. A second pass
+ * gives back the light that the planes have cut off the crests. */
 
-#define WIDE_RADIUS 4
-__constant float WIDE_WEIGHTS[WIDE_RADIUS + 1] = {1, 0.88F, 0.61F, 0.32F, 0.14F};
+#define WIDE_RADIUS 6
+__constant float WIDE_WEIGHTS[WIDE_RADIUS + 1] = {1, 0.94F, 0.79F, 0.59F, 0.39F, 0.23F, 0.12F};
+__constant float BALANCE_WEIGHTS[WIDE_RADIUS + 1] = {1, 1, 0.95F, 0.85F, 0.68F, 0.45F, 0.22F};
 #define NARROW_WEIGHT 0.6F /* at one step */
 /* Detail is kept once its square exceeds this many times the variance of a texel. */
-#define NARROW_THRESHOLD 0.6F
-#define OWN_THRESHOLD 16.0F
+#define NARROW_THRESHOLD 1.2F
+#define FIREFLY_THRESHOLD 3.0F /* or that of the noisiest texel in it */
+#define OWN_THRESHOLD 25.0F
 /* In squared texels: keeps a fit to a thin strip from tilting. */
 #define FIT_STIFFNESS 0.05F
 
@@ -78,44 +81,57 @@ INLINE void tap_add(const world *w, neighbourhood *sums, rib *wide, rib *narrow,
     }
 }
 
-/* Adds the line through `spine` that runs along its direction `across`. */
-INLINE void line_add(const world *w, neighbourhood *sums, uint spine, uint across, int x)
-{
-    rib wide = {0}, narrow = {0};
-    tap_add(w, sums, &wide, &narrow, spine, x, 0);
-#pragma unroll
-    for (int sign = -1; sign <= 1; sign += 2) {
-        uint texel = spine, direction = sign < 0 ? across ^ 2 : across;
-#pragma unroll
-        for (int y = 1; y <= WIDE_RADIUS; y++) {
-            uint step = w->steps[texel].towards[direction];
-            if (step == NONE)
-                break;
-            texel = step & STEP_TEXEL;
-            if (step != texel)
-                direction = step_turn(step, direction);
-            tap_add(w, sums, &wide, &narrow, texel, x, sign * y);
-        }
+/* Walks the graph from `middle` along a spine, and from each texel of that along a rib. It does TAP for each
+ * `texel` at (x, y), and RIB_END after each rib. */
+#define WALK(middle, TAP, RIB_END)                                                                           \
+    for (int side = -1; side <= 1; side += 2) {                                                              \
+        uint spine = middle, along = side < 0 ? 2 : 0, across = 1;                                           \
+        for (int x = side < 0 ? 0 : 1; x * side <= WIDE_RADIUS; x += side) {                                 \
+            if (x != 0 && !spine_advance(w, &spine, &along, &across))                                        \
+                break;                                                                                       \
+            for (int sign = -1; sign <= 1; sign += 2) {                                                      \
+                uint texel = spine, direction = sign < 0 ? across ^ 2 : across;                              \
+                _Pragma("unroll") for (int y = sign < 0 ? 0 : 1; y * sign <= WIDE_RADIUS; y += sign)         \
+                {                                                                                            \
+                    if (y != 0 && !rib_advance(w, &texel, &direction))                                       \
+                        break;                                                                               \
+                    TAP;                                                                                     \
+                }                                                                                            \
+            }                                                                                                \
+            RIB_END;                                                                                         \
+        }                                                                                                    \
     }
-    fit_add(&sums->wide, &wide, (float)x, WIDE_WEIGHTS[x < 0 ? -x : x]);
-    fit_add(&sums->narrow, &narrow, (float)x, x ? NARROW_WEIGHT : 1);
+
+INLINE bool rib_advance(const world *w, uint *texel, uint *direction)
+{
+    uint step = w->steps[*texel].towards[*direction];
+    if (step == NONE)
+        return false;
+    *texel = step & STEP_TEXEL;
+    if (step != *texel)
+        *direction = step_turn(step, *direction);
+    return true;
+}
+
+INLINE bool spine_advance(const world *w, uint *texel, uint *along, uint *across)
+{
+    *across = step_turn(w->steps[*texel].towards[*along], *across);
+    return rib_advance(w, texel, along);
+}
+
+INLINE void ribs_add(neighbourhood *sums, rib *wide, rib *narrow, int x)
+{
+    const rib empty = {0};
+    fit_add(&sums->wide, wide, (float)x, WIDE_WEIGHTS[x < 0 ? -x : x]);
+    fit_add(&sums->narrow, narrow, (float)x, x ? NARROW_WEIGHT : 1);
+    *wide = *narrow = empty;
 }
 
 INLINE neighbourhood neighbourhood_walk(const world *w, uint middle)
 {
     neighbourhood sums = {0};
-    for (int sign = -1; sign <= 1; sign += 2) {
-        uint spine = middle, along = sign < 0 ? 2 : 0, across = 1;
-        for (int x = sign < 0 ? 0 : 1; x <= WIDE_RADIUS; x++) {
-            if (x > 0) {
-                uint step = w->steps[spine].towards[along];
-                if (step == NONE)
-                    break;
-                spine = step & STEP_TEXEL, along = step_turn(step, along), across = step_turn(step, across);
-            }
-            line_add(w, &sums, spine, across, sign * x);
-        }
-    }
+    rib wide = {0}, narrow = {0};
+    WALK(middle, tap_add(w, &sums, &wide, &narrow, texel, x, y), ribs_add(&sums, &wide, &narrow, x))
     return sums;
 }
 
@@ -149,15 +165,35 @@ KERNEL(denoise_texels, LANES)
     float variance = sums.wide.value.w / sums.wide.weight;
     /* A narrow fit that a wall or an edge cuts short is the noisier for it. */
     float shortfall = square(1 + 2 * NARROW_WEIGHT) / sums.narrow.weight;
-    float narrow_noise =
-        greater(NARROW_THRESHOLD * variance, sums.worst_variance / square(sums.narrow.weight)) *
-        square(shortfall);
-    float own_noise = greater(OWN_THRESHOLD * variance, square(own.w));
+    float narrow_noise = greater(NARROW_THRESHOLD * variance,
+                                 FIREFLY_THRESHOLD * sums.worst_variance / square(sums.narrow.weight)) *
+                         square(shortfall);
+    float own_noise = greater(OWN_THRESHOLD * variance, FIREFLY_THRESHOLD * square(own.w));
     float3 filtered =
         wide + detail_kept(narrow - wide, narrow_noise) + detail_kept(own.xyz - narrow, own_noise);
-    w->shown[cell] = store3(GREATER(filtered, (float3)(0)));
+    w->filtered[cell] = store3(GREATER(filtered, (float3)(0)));
     if (w->frame->has_extras) {
         extras->shown_direction = store3(sums.flow / greater(luminance(sums.wide.value.xyz), 1e-30F));
         extras->shown_openness = sums.openness / sums.narrow.weight;
     }
+}
+
+INLINE void totals_add(const world *w, uint texel, int x, int y, float3 *sampled, float3 *filtered)
+{
+    uint cell = texel_cell(w, texel);
+    float weight = BALANCE_WEIGHTS[x < 0 ? -x : x] * BALANCE_WEIGHTS[y < 0 ? -y : y];
+    if (cell != NONE && w->bounce[cell].x >= 0)
+        *sampled += w->bounce[cell].xyz * weight, *filtered += load3(w->filtered[cell]) * weight;
+}
+
+/* Scales the filtered light until its neighbourhood holds as much as was sampled there. */
+KERNEL(balance_texels, LANES)
+{
+    uint middle = job->id * LANES + lane;
+    if (!texel_is_sampled(w, middle))
+        return;
+    float3 sampled = 1e-30F, filtered = 1e-30F;
+    WALK(middle, totals_add(w, texel, x, y, &sampled, &filtered), )
+    uint cell = texel_cell(w, middle);
+    w->shown[cell] = store3(load3(w->filtered[cell]) * (sampled / filtered));
 }

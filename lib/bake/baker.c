@@ -57,6 +57,7 @@ static const stage SETTLE[] = {
 static const stage REFINE[] = {
     {refiner_sample, GIVES_WAY},
     {refiner_filter, EACH_STYLE | GIVES_WAY},
+    {refiner_balance, EACH_STYLE | GIVES_WAY},
     {probes_show, EACH_STYLE | GIVES_WAY},
     {probes_look_up, EACH_STYLE | GIVES_WAY},
     {encode_tiles, GIVES_WAY},

@@ -5,7 +5,7 @@
 /* The origin moves to the scene's middle once that is this many of the scene's sizes away. */
 #define ORIGIN_DRIFT 2.0F
 /* On the device, with each texel's share of the patches. */
-#define BYTES_A_TEXEL 176
+#define BYTES_A_TEXEL 188
 #define BYTES_A_STYLED_TEXEL 4
 #define MEBIBYTE 1048576.0
 

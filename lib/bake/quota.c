@@ -4,7 +4,7 @@
 
 #define DEFAULT_NOISE 0.02F
 /* The bounce may be this many times noisier than the result is to be, if it is to be filtered. */
-#define DENOISER_GAIN 3.0F
+#define DENOISER_GAIN 12.0F
 /* Shadows and probes are not filtered, and are cheap, so they get this share of the noise. */
 #define UNFILTERED_SHARE 0.25F
 

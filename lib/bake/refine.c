@@ -96,6 +96,7 @@ void refine_queues_free(refine_queues *queues)
     for (int i = 0; i < VIEW_COUNT * TERM_COUNT; i++)
         id_queue_free(&queues->waiting[i / TERM_COUNT][i % TERM_COUNT]);
     id_queue_free(&queues->unshown);
+    id_queue_free(&queues->unbalanced);
     id_queue_free(&queues->unfinished);
 }
 
@@ -196,24 +197,40 @@ bool refiner_sample(level *world)
     return true;
 }
 
+/* Runs a pass of the filter over the next blocks of a queue, and hands them on to another, or to the tiles.
+ */
+static bool filter_run(level *world, kernel_name kernel, id_queue *queue, id_queue *next)
+{
+    const sheet_table *sheets = &world->layer->sheets;
+    job_array *batch = &world->refine.batch;
+    size_t most = runner_quota(&world->run, kernel);
+    batch->count = 0;
+    while (batch->count < most && id_queue_count(queue)) {
+        uint32_t id = id_queue_pop(queue);
+        if (!sheets_hold(sheets, id))
+            continue;
+        if (sheets->blocks.items[id].samples[TERM_BOUNCE])
+            ARRAY_PUSH(*batch, (job_record){.id = id});
+        if (next)
+            id_queue_push(next, id);
+        else
+            probes_want_look_up(world, id), tiles_touch(world, id);
+    }
+    runner_batch(&world->run, kernel, KERNEL_COUNT, batch->items, batch->count, (double)batch->count);
+    return !id_queue_count(queue);
+}
+
 bool refiner_filter(level *world)
 {
-    layer *own = world->layer;
-    job_array *batch = &world->refine.batch;
-    size_t most = runner_quota(&world->run, KERNEL_DENOISE_TEXELS);
-    batch->count = 0;
-    while (batch->count < most && id_queue_count(&own->refine.unshown)) {
-        uint32_t id = id_queue_pop(&own->refine.unshown);
-        if (!sheets_hold(&own->sheets, id))
-            continue;
-        if (own->sheets.blocks.items[id].samples[TERM_BOUNCE])
-            ARRAY_PUSH(*batch, (job_record){.id = id});
-        probes_want_look_up(world, id);
-        tiles_touch(world, id);
-    }
-    runner_batch(&world->run, KERNEL_DENOISE_TEXELS, KERNEL_COUNT, batch->items, batch->count,
-                 (double)batch->count);
-    return !id_queue_count(&own->refine.unshown);
+    refine_queues *queues = &world->layer->refine;
+    return filter_run(world, KERNEL_DENOISE_TEXELS, &queues->unshown,
+                      world->frame.denoise ? &queues->unbalanced : NULL);
+}
+
+bool refiner_balance(level *world)
+{
+    return !world->frame.denoise ||
+           filter_run(world, KERNEL_BALANCE_TEXELS, &world->layer->refine.unbalanced, NULL);
 }
 
 bool refiner_is_done(const level *world)

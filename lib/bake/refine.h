@@ -14,6 +14,7 @@ enum {
 typedef struct refine_queues {
     id_queue waiting[VIEW_COUNT][TERM_COUNT];
     id_queue unshown;    /* have samples that no tile shows yet */
+    id_queue unbalanced; /* have been through the first pass of the filter */
     id_queue unfinished; /* have been sampled since the last `final` */
 } refine_queues;
 
@@ -37,10 +38,11 @@ void refiner_set_camera(level *world, const bake_camera *camera);
 /* Queues a block of the selected layer, if it needs samples. */
 void refiner_add(level *world, uint32_t block);
 
-/* These two are stages, and yield whether they are done. Sampling takes the layers in turn, and is done
+/* These are stages, and yield whether they are done. Sampling takes the layers in turn, and is done
  * whenever it is time to show the result. Filtering works on the selected layer. */
 bool refiner_sample(level *world);
 bool refiner_filter(level *world);
+bool refiner_balance(level *world);
 
 bool refiner_is_done(const level *world);
 /* An estimate of the share of the work that is done. */

@@ -5,7 +5,8 @@
 #define UNSAMPLED_SHARE 0.6F
 #define REVOKING_SHARE 0.3F
 
-static const buffer_name SHEET_BUFFERS[] = {BUFFER_DIRECT, BUFFER_BOUNCE, BUFFER_COARSE, BUFFER_SHOWN};
+static const buffer_name SHEET_BUFFERS[] = {BUFFER_DIRECT, BUFFER_BOUNCE, BUFFER_COARSE, BUFFER_FILTERED,
+                                            BUFFER_SHOWN};
 static const buffer_name PATCH_BUFFERS[] = {BUFFER_PATCH_LIGHTS, BUFFER_EXITANCES, BUFFER_SMOOTHED};
 
 static void sheet_give(sheet_table *sheets, uint32_t block)
