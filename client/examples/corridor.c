@@ -1,6 +1,6 @@
 /* What a game does with the compositor. It bakes a corridor once; then a lamp flickers, the hall's lights go
- * off and on, and a rocket flies by. It needs a running lumeld, and writes frame-00.png and so on into a folder
- * that exists.
+ * off and on, and a rocket flies by. It needs a running lumeld, and writes frame-00.png and so on into a
+ * folder that exists.
  *
  *     corridor FOLDER [URL]
  */
@@ -22,6 +22,7 @@ enum {
     RGBA = 4,
 };
 
+#define WHITE 28 /* lux */
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const struct material {
@@ -52,7 +53,7 @@ static const block corridor[] = {
 };
 
 static const char lights[] =
-    "[{\"op\": \"settings.set\", \"density\": 12},"
+    "[{\"op\": \"settings.set\", \"density\": 8, \"samples\": 16},"
     " {\"op\": \"material.set\", \"id\": \"panel\", \"style\": \"hall\"},"
     " {\"op\": \"light.set\", \"id\": \"lamp\", \"style\": \"flicker\", \"position\": [-1.1, 1.9, -3],"
     "  \"color\": [1, 0.62, 0.3], \"intensity\": 12, \"radius\": 0.08},"
@@ -71,7 +72,6 @@ typedef struct game {
     lumel_page page;
     float *texture;
     uint32_t hall;
-    float white;
     pixel pixels[HEIGHT][WIDTH];
     uint8_t picture[HEIGHT][WIDTH][3];
 } game;
@@ -82,7 +82,8 @@ static lumel_status bake_corridor(lumel_session *session, lumel_error *failure)
     for (const struct material *material = materials; material < materials + COUNT(materials); material++) {
         lumel_edit(edits, "material.set", material->id);
         lumel_set_vector(edits, "albedo", material->albedo, 3);
-        lumel_set_vector(edits, "emission", (float[]){material->emission, material->emission, material->emission}, 3);
+        lumel_set_vector(edits, "emission",
+                         (float[]){material->emission, material->emission, material->emission}, 3);
     }
     add_blocks(edits, corridor, COUNT(corridor));
     if (lumel_edit_json(edits, lights, failure) != LUMEL_OK) {
@@ -94,7 +95,8 @@ static lumel_status bake_corridor(lumel_session *session, lumel_error *failure)
 }
 
 /* Casts each pixel's ray at a triangle that faces along `axis`. */
-static void draw_triangle(game *state, const lumel_corner corners[3], int axis, const struct material *material)
+static void draw_triangle(game *state, const lumel_corner corners[3], int axis,
+                          const struct material *material)
 {
     const float eye[3] = {0.3F, 1.5F, 0.6F};
     const float focal_length = 0.65F * WIDTH;
@@ -105,7 +107,8 @@ static void draw_triangle(game *state, const lumel_corner corners[3], int axis, 
         pixel *seen = &state->pixels[place.quot][place.rem];
         float ray[3] = {place.rem + 0.5F - WIDTH / 2.0F, HEIGHT / 2.0F - 0.5F - place.quot, -focal_length};
         float depth = (corners[0].position[axis] - eye[axis]) / ray[axis];
-        if (ray[axis] * corners[0].normal[axis] >= 0 || depth <= 0 || (seen->material && depth >= seen->depth))
+        if (ray[axis] * corners[0].normal[axis] >= 0 || depth <= 0 ||
+            (seen->material && depth >= seen->depth))
             continue;
         float x = eye[u] + depth * ray[u];
         float y = eye[v] + depth * ray[v];
@@ -134,7 +137,8 @@ static bool place_block(game *state, const block *part, lumel_surface surface, l
     for (int i = 0; i < 3 * CUBE_TRIANGLES; i++) {
         int facing = i / 12; /* the cube's faces are listed along X, then Y, then Z */
         for (int axis = 0; axis < 3; axis++)
-            corners[i].position[axis] = part->centre[axis] + part->size[axis] * cube_coordinate(cube_indices[i], axis);
+            corners[i].position[axis] =
+                part->centre[axis] + part->size[axis] * cube_coordinate(cube_indices[i], axis);
         corners[i].normal[facing] = 2 * cube_coordinate(cube_indices[i], facing);
         corners[i].texel[0] = (float)piece.x + surface.uvs[2 * i];
         corners[i].texel[1] = (float)piece.y + surface.uvs[2 * i + 1];
@@ -151,8 +155,8 @@ static bool load_level(game *state, const lumel_session *session)
     state->page = lumel_get_page(session, 0);
     state->texture = calloc((size_t)state->page.width * state->page.height, RGBA * sizeof(float));
     state->hall = lumel_find_style(session, "hall");
-    state->white = lumel_get_white(session);
-    bool loaded = state->compositor && state->texture && lumel_feed_compositor(session, NULL, state->compositor);
+    bool loaded =
+        state->compositor && state->texture && lumel_feed_compositor(session, NULL, state->compositor);
     for (uint32_t number = 0; number < lumel_get_surface_count(session); number++) {
         lumel_surface surface;
         for (const block *part = corridor; part < corridor + COUNT(corridor); part++)
@@ -185,7 +189,8 @@ static void shade_picture(game *state, float hall_level)
             for (int channel = 0; seen->material && channel < 3; channel++) {
                 float light = seen->material->albedo[channel] * read_texture(state, seen->texel, channel) +
                               pi * seen->material->emission * hall_level;
-                state->picture[row][column][channel] = (uint8_t)(UINT8_MAX * powf(fminf(light / state->white, 1), 1 / gamma));
+                state->picture[row][column][channel] =
+                    (uint8_t)(UINT8_MAX * powf(fminf(light / WHITE, 1), 1 / gamma));
             }
         }
     }
@@ -205,7 +210,8 @@ static void play_frame(game *state, double seconds)
     lumel_frame frame = lumel_composite(state->compositor, seconds);
     for (const lumel_tile *tile = frame.tiles; tile < frame.tiles + frame.tile_count; tile++)
         if (tile->page == 0)
-            lumel_tile_read(tile, state->texture + ((size_t)tile->y * state->page.width + tile->x) * RGBA, state->page.width);
+            lumel_tile_read(tile, state->texture + ((size_t)tile->y * state->page.width + tile->x) * RGBA,
+                            state->page.width);
     printf(" %zu", frame.tile_count);
     shade_picture(state, is_dark ? 0 : 1);
 }

@@ -1,7 +1,5 @@
 #include "formats/baked_styles.h"
 
-#include "runtime/lumel_compositor.h"
-
 #include <string.h>
 
 #define PROBE_STRIDE (sizeof(bake_probe) / sizeof(float))
@@ -32,20 +30,28 @@ static float *texel_at(const float_image *page, uint32_t x, uint32_t y)
     return page->pixels + ((size_t)y * page->width + x) * IMAGE_CHANNELS;
 }
 
+void baked_feed_page(const baked_scene *baked, uint32_t page, lumel_compositor *compositor)
+{
+    const float_image *light = &baked->pages.items[page];
+    require(lumel_compositor_set_page(compositor, page, light->width, light->height));
+    for (uint32_t y = 0; y < light->height; y += TILE_SIDE)
+        for (uint32_t x = 0; x < light->width; x += TILE_SIDE)
+            require(lumel_compositor_set_tile_floats(compositor, (lumel_tile_place){page, x, y},
+                                                     LUMEL_STYLE_STATIC, texel_at(light, x, y),
+                                                     light->width));
+    for (size_t i = 0; i < baked->styled_tiles.count; i++) {
+        const bake_tile *tile = baked->styled_tiles.items[i];
+        lumel_tile_place place = {page, tile->x * TILE_SIDE, tile->y * TILE_SIDE};
+        if (tile->page == page)
+            require(lumel_compositor_set_tile(compositor, place, tile->layer, tile->halves, tile->scale));
+    }
+}
+
+/* The compositor holds one page at a time, to spare memory. */
 static float_image page_mix(lumel_compositor *compositor, const baked_scene *baked, uint32_t number)
 {
     const float_image *page = &baked->pages.items[number];
-    require(lumel_compositor_set_page(compositor, 0, page->width, page->height));
-    for (uint32_t y = 0; y < page->height; y += TILE_SIDE)
-        for (uint32_t x = 0; x < page->width; x += TILE_SIDE)
-            require(lumel_compositor_set_tile_floats(compositor, (lumel_tile_place){0, x, y},
-                                                     LUMEL_STYLE_STATIC, texel_at(page, x, y), page->width));
-    for (size_t i = 0; i < baked->styled_tiles.count; i++) {
-        const bake_tile *tile = baked->styled_tiles.items[i];
-        lumel_tile_place place = {0, tile->x * TILE_SIDE, tile->y * TILE_SIDE};
-        if (tile->page == number)
-            require(lumel_compositor_set_tile(compositor, place, tile->layer, tile->halves, tile->scale));
-    }
+    baked_feed_page(baked, number, compositor);
     float_image mixed = {page->width, page->height,
                          memory_zeroed((size_t)page->width * page->height, IMAGE_CHANNELS * sizeof(float))};
     lumel_frame frame = lumel_composite(compositor, 0);

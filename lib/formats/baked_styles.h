@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/baked.h"
+#include "runtime/lumel_compositor.h"
 
 /* Zeroed, it has every style on in full. */
 typedef struct style_mix {
@@ -16,6 +17,9 @@ float style_mix_value(const style_mix *mix, size_t style);
 
 /* True if a style other than 0 has any light. */
 bool baked_has_styles(const baked_scene *baked);
+
+/* Hands a compositor all the layers of one page. */
+void baked_feed_page(const baked_scene *baked, uint32_t page, lumel_compositor *compositor);
 
 /* A scene whose pages and probes hold the mixed light. That is `baked` itself if there is nothing to mix, and
  * otherwise `storage`, which starts zeroed and is to be freed. */

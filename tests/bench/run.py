@@ -12,12 +12,14 @@ from pathlib import Path
 
 import accuracy
 import speed
+import styles
 from context import Bench
 from programs import ProgramFailed, daemon, last_json
 from report import Report
 from scenes import write_hall
 
-TIMED = (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps, speed.watchdog)
+TIMED = (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps, speed.watchdog,
+         styles.styles)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)
 SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED}
 

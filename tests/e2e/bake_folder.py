@@ -144,6 +144,7 @@ class BakeFolder:
         self.manifest = json.loads((self.path / "bake.json").read_text())
         self.warnings = self.manifest["warnings"]
         self.objects = {entry["id"]: entry for entry in self.manifest["objects"]}
+        self.styles = [entry["name"] for entry in self.manifest["styles"]]
         self._pages = {}
 
     def __str__(self):
@@ -158,10 +159,39 @@ class BakeFolder:
         return {file.name: file.read_bytes() for file in self.path.iterdir()}
 
     def page(self, number=0, layer="lightmap"):
-        """A layer is lightmap, validity, directional, ao or shadowmask."""
+        """A layer is lightmap, validity, directional, ao or shadowmask; or ("style", name)."""
         if (layer, number) not in self._pages:
-            self._pages[layer, number] = read_image(self.path / f"{layer}-{number}.exr")
+            self._pages[layer, number] = (self._unpack_style(layer[1], number) if layer[0] == "style" else
+                                          read_image(self.path / f"{layer}-{number}.exr"))
         return self._pages[layer, number]
+
+    @cached_property
+    def styled_tiles(self):
+        names = self.manifest.get("styled_tiles")
+        return json.loads((self.path / names["index"]).read_text())["tiles"] if names else []
+
+    def _unpack_style(self, name, number):
+        style = self.styles.index(name)
+        page = self.page(number) * (style == 0)
+        for tile in self.styled_tiles:
+            if tile["page"] == number and style in tile["styles"]:
+                cell = tile["cell"] + tile["styles"].index(style)
+                sheet = self.page(cell // 1024, "styles")
+                part = page[tile["y"]:tile["y"] + 32, tile["x"]:tile["x"] + 32]
+                part += sheet[cell // 32 % 32 * 32:, cell % 32 * 32:][:len(part), :len(part[0])]
+        return page
+
+    def style_page(self, name, number=0):
+        return self.page(number, ("style", name))
+
+    def style_probes(self, name):
+        """The first grid's (probes, 9, 3) coefficients in one style."""
+        grid, style = self.grid(), self.styles.index(name)
+        sh = grid["sh"] * (style == 0)
+        for layer in grid.get("styles", []):
+            if layer["style"] == style:
+                sh[layer["probes"]] = np.reshape(layer["sh"], (-1, 9, 3))
+        return sh
 
     def states(self, number=0):
         """Each texel of a page as UNUSED, PADDING, BURIED, MOVED or VALID."""

@@ -25,6 +25,7 @@ Error = structure(status=c_int, message=c_char * 512)
 Definition = structure(url=c_char_p, scene=c_char_p, create=c_bool, least_quality=c_int)
 Rectangle = structure(**words("page layer x y width height"), texels=c_void_p, scale=c_float)
 Surface = structure(id=c_char_p, **words("piece_count triangle_count"), pieces=c_void_p, uvs=c_void_p)
+Tile = structure(**words("page x y width height"), texels=c_void_p, scale=c_float)
 RESULTS = {
     "transaction_create": c_void_p,
     "get_progress": structure(pending=c_uint32, acknowledged=c_uint64, version=c_uint64, quality=c_int,
@@ -34,7 +35,11 @@ RESULTS = {
     "get_page": structure(**words("width height"), group=c_char_p),
     "get_surface": c_bool,
     "get_piece": structure(**words("page x y width height")),
-    "get_probes": c_void_p,
+    "get_style_name": c_char_p,
+    "get_white": c_float,
+    "composite": structure(tiles=ctypes.POINTER(Tile), count=c_size_t, grids=c_void_p, grid_count=c_size_t),
+    **dict.fromkeys(["get_probes", "compositor_create", "compositor_probes"], c_void_p),
+    **dict.fromkeys(["read_probes", "feed_compositor", "compositor_set_level"], c_bool),
 }
 
 
@@ -82,17 +87,23 @@ class Editor:
         if status != OK:
             self.failures.append((status, self.error.message.decode()))
 
+    def resize_textures(self):
+        pages = [self.call("get_page", page) for page in range(self.call("get_page_count"))]
+        kept = {(page, texture.shape): texture for page, texture in enumerate(self.textures)}
+        shapes = [(page.height, page.width, 4) for page in pages]
+        self.textures = [kept.get(key, np.zeros(key[1], np.float32)) for key in enumerate(shapes)]
+
+    def upload(self, part):
+        halves = np.frombuffer(ctypes.string_at(part.texels, TILE * TILE * 8), "f2")
+        self.textures[part.page][part.y:part.y + part.height, part.x:part.x + part.width] = (
+            halves.reshape(TILE, TILE, 4)[:part.height, :part.width] * np.float64([part.scale] * 3 + [1]))
+
     def draw(self):
         changes = self.call("take_changes")
         if changes.layout:
-            pages = [self.call("get_page", page) for page in range(self.call("get_page_count"))]
-            kept = {(page, texture.shape): texture for page, texture in enumerate(self.textures)}
-            shapes = [(page.height, page.width, 4) for page in pages]
-            self.textures = [kept.get(key, np.zeros(key[1], np.float32)) for key in enumerate(shapes)]
+            self.resize_textures()
         for part in changes.rectangles[:changes.count]:
-            halves = np.frombuffer(ctypes.string_at(part.texels, TILE * TILE * 8), "f2")
-            self.textures[part.page][part.y:part.y + part.height, part.x:part.x + part.width] = (
-                halves.reshape(TILE, TILE, 4)[:part.height, :part.width] * np.float64([part.scale] * 3 + [1]))
+            self.upload(part)
 
     def wait(self, quality=FINAL):
         self.note(self.call("wait", quality, byref(self.error)))

@@ -107,7 +107,7 @@ class Remote:
         self.link, self.name = link, name
         self.cursor, self.last = None, None
         self.tiles, self.probes, self.objects, self.unwraps = {}, {}, {}, {}
-        self.pages, self.grids = [], []
+        self.pages, self.grids, self.styles = [], [], []
 
     def __enter__(self):
         self.ask("open")
@@ -140,10 +140,11 @@ class Remote:
             self.objects = {slot: entry for slot, entry in self.objects.items()
                             if slot < layout["slots"] and "id" in entry}
         self.grids = reply.get("grids", self.grids)
+        self.styles = reply.get("styles", self.styles)
         for tile in reply.get("tiles", []):
             self.tiles[tile["page"], tile["layer"], tile["x"], tile["y"]] = tile
-        for block in reply.get("probes", []):
-            self.probes[block["grid"], block["start"]] = block
+        for block in reply.get("probes", []) + reply.get("styled_probes", []):
+            self.probes[block["grid"], block.get("style", 0), block["start"]] = block
         self.cursor, self.last = reply["cursor"], reply
         return reply
 
@@ -172,9 +173,9 @@ class Remote:
                 texels[y * TILE:(y + 1) * TILE, x * TILE:(x + 1) * TILE] = halves
         return texels[:height, :width]
 
-    def grid_probes(self, slot=0):
+    def grid_probes(self, slot=0, style=0):
         count = np.prod(self.grids[slot]["counts"])
-        data = b"".join(self.probes.get((slot, start), {}).get("data", bytes(64 * PROBE.itemsize))
+        data = b"".join(self.probes.get((slot, style, start), {}).get("data", bytes(64 * PROBE.itemsize))
                         for start in range(0, count, 64))
         return np.frombuffer(data, PROBE)[:count]
 

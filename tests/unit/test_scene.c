@@ -298,6 +298,28 @@ START_TEST(no_field_takes_a_number_that_is_not_finite)
 }
 END_TEST
 
+START_TEST(styles_are_numbered_by_first_use_and_stay_put)
+{
+    scene *world = NULL;
+    set_lamp(&world, "'style': 'hall'");
+    scene *first = scene_retain(world);
+    error err = {0};
+    ck_assert(try_parcel(
+        &world, parcel_of_text("[{'op': 'light.set', 'id': 'lamp', 'style': 'never'}, " CRATE "]"), &err));
+    set_lamp(&world, "'style': 'static'");
+    apply(&world, "{'op': 'material.set', 'id': 'lava', 'style': 'cellar'}");
+    const char *const names[] = {"static", "flicker", "pulse", "strobe", "hall", "cellar"};
+    ck_assert_uint_eq(scene_styles(world)->count, COUNT_OF(names));
+    for (uint32_t number = 0; number < COUNT_OF(names); number++) {
+        ck_assert_str_eq(scene_styles(world)->items[number], names[number]);
+        ck_assert_uint_eq(scene_style_number(world, names[number]), number);
+    }
+    ck_assert(scene_style_number(first, "cellar") == NO_STYLE && scene_style_number(first, NULL) == 0);
+    scene_release(first);
+    scene_release(world);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("scene");
@@ -309,6 +331,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_matrix_and_its_parts_replace_each_other);
     tcase_add_test(cases, a_grid_has_about_one_probe_a_metre);
     tcase_add_test(cases, versions_share_what_did_not_change);
+    tcase_add_test(cases, styles_are_numbered_by_first_use_and_stay_put);
     tcase_add_test(cases, order_within_a_transaction_is_free);
     tcase_add_test(cases, every_spelling_of_a_mesh_gives_one_hash);
     tcase_add_loop_test(cases, random_transactions_apply_whole_or_not_at_all, 0, 3);

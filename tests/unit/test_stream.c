@@ -9,6 +9,7 @@
 enum {
     PAGES = 2,
     SIDE = 3, /* the most tiles along a page */
+    STYLES = 3,
     SLOTS = 6,
     MOST_PROBES = 200,
     TILE_BYTES = TILE_HALVES * sizeof(uint16_t),
@@ -21,8 +22,8 @@ typedef struct source {
     scene *world;
     layout *current;
     bake_quality quality;
-    uint16_t tiles[PAGES][SIDE][SIDE];
-    uint32_t probes[MOST_PROBES];
+    uint16_t tiles[PAGES][SIDE][SIDE][STYLES];
+    uint32_t probes[MOST_PROBES][STYLES];
 } source;
 
 typedef struct reader {
@@ -55,13 +56,18 @@ static void source_free(source *from)
     layout_release(from->current);
 }
 
-static void source_set_tile(source *from, uint32_t page, uint32_t x, uint32_t y, uint16_t half)
+static void source_set_layer(source *from, tile_place place, uint16_t half)
 {
-    bake_tile tile = {.page = page, .x = x, .y = y, .scale = 1};
+    bake_tile tile = {place.page, place.layer, place.x, place.y, .scale = 1};
     for (size_t i = 0; i < TILE_HALVES; i++)
         tile.halves[i] = half;
-    from->tiles[page][y][x] = half;
+    from->tiles[place.page][place.y][place.x][place.layer] = half;
     source_publish(from, (bake_update){.tiles = &tile, .tile_count = 1});
+}
+
+static void source_set_tile(source *from, uint32_t page, uint32_t x, uint32_t y, uint16_t half)
+{
+    source_set_layer(from, (tile_place){page, LAYER_STATIC, x, y}, half);
 }
 
 static bool source_has_tile(const source *from, uint32_t page, uint32_t x, uint32_t y)
@@ -105,7 +111,7 @@ static void source_change_layout(source *from, uint64_t *seed)
     from->current = next;
     for (uint32_t i = 0; i < PAGES * SIDE * SIDE; i++)
         if (!source_has_tile(from, i / SIDE / SIDE, i % SIDE, i / SIDE % SIDE))
-            from->tiles[i / SIDE / SIDE][i / SIDE % SIDE][i % SIDE] = 0;
+            memset(from->tiles[i / SIDE / SIDE][i / SIDE % SIDE][i % SIDE], 0, sizeof ***from->tiles);
     source_publish(from, (bake_update){0});
 }
 
@@ -133,8 +139,10 @@ static void source_change_probes(source *from, uint64_t *seed)
     bake_probe_run run = {scene_find(from->world, SCENE_GRID, "hall"), .probes = probes};
     run.start = random_below(seed, source_probe_count(from));
     run.count = 1 + random_below(seed, source_probe_count(from) - run.start);
+    run.style = random_below(seed, STYLES);
+    uint32_t bound = random_below(seed, 3) ? 3 : 1;
     for (uint32_t i = 0; i < run.count; i++) {
-        uint32_t value = from->probes[run.start + i] = random_below(seed, 3);
+        uint32_t value = from->probes[run.start + i][run.style] = random_below(seed, bound);
         probes[i] = (bake_probe){.sh[PROBE_FLOATS - 1] = (float)value, .valid = value};
     }
     source_publish(from, (bake_update){.probe_runs = &run, .probe_run_count = 1});
@@ -142,7 +150,7 @@ static void source_change_probes(source *from, uint64_t *seed)
 
 static void source_change_randomly(source *from, uint64_t *seed)
 {
-    uint32_t choice = random_below(seed, 20);
+    uint32_t choice = random_below(seed, 20), style = random_below(seed, STYLES);
     uint32_t page = random_below(seed, PAGES), x = random_below(seed, SIDE), y = random_below(seed, SIDE);
     if (choice == 0)
         source_change_layout(from, seed);
@@ -151,7 +159,7 @@ static void source_change_randomly(source *from, uint64_t *seed)
     else if (choice < 6 && source_probe_count(from))
         source_change_probes(from, seed);
     else if (source_has_tile(from, page, x, y))
-        source_set_tile(from, page, x, y, (uint16_t)random_below(seed, 4));
+        source_set_layer(from, (tile_place){page, style, x, y}, (uint16_t)random_below(seed, 4));
 }
 
 /* Yields the number of tiles that came. */
@@ -188,15 +196,20 @@ static void assert_mirrors(const reader *client, const source *from)
     int wrong = 0;
     for (uint32_t i = 0; i < PAGES * SIDE * SIDE; i++) {
         uint32_t page = i / SIDE / SIDE, x = i % SIDE, y = i / SIDE % SIDE;
-        const bake_tile *tile = mirror_tile_at(&client->light, page, LAYER_STATIC, x, y);
-        wrong += (tile ? tile->halves[TILE_HALVES - 1] : 0) != from->tiles[page][y][x];
+        for (uint32_t style = 0; style < STYLES; style++) {
+            const bake_tile *tile = mirror_tile_at(&client->light, page, style, x, y);
+            uint16_t half = from->tiles[page][y][x][style];
+            wrong += half ? !tile || tile->halves[TILE_HALVES - 1] != half : tile != NULL;
+        }
     }
     const mirror_grid *held = mirror_find_grid(&client->light, "hall");
     ck_assert_uint_eq(held ? held->probes.count : 0, source_probe_count(from));
     ck_assert(!held || item_equal(&held->grid->item, scene_find(from->world, SCENE_GRID, "hall")));
-    for (size_t i = 0; held && i < held->probes.count; i++)
-        wrong += held->probes.items[i].valid != from->probes[i] ||
-                 held->probes.items[i].sh[PROBE_FLOATS - 1] != (float)from->probes[i];
+    for (uint32_t i = 0; held && i < held->probes.count * STYLES; i++) {
+        const bake_probe *probe = mirror_probe_at(&client->light, 0, i % STYLES, i / STYLES);
+        uint32_t value = from->probes[i / STYLES][i % STYLES];
+        wrong += probe ? probe->valid != value || probe->sh[PROBE_FLOATS - 1] != (float)value : value != 0;
+    }
     ck_assert_int_eq(wrong, 0);
     ck_assert_uint_eq(client->light.held.version, scene_version(from->world));
 }
@@ -263,6 +276,25 @@ START_TEST(light_below_the_quality_asked_for_is_held_back)
     ck_assert(stream_has_news(from.feed, &client.query, false));
     ck_assert_uint_eq(reader_poll(&client, &from, WHOLE), 1);
     ck_assert_int_eq(client.light.held.quality, QUALITY_FINAL);
+    mirror_free(&client.light);
+    source_free(&from);
+}
+END_TEST
+
+START_TEST(the_names_of_styles_and_white_are_news)
+{
+    source from = source_create();
+    reader client = {0};
+    reader_poll(&client, &from, WHOLE);
+    ck_assert(client.light.styles.count == 4 && client.light.white == 0);
+    apply(&from.world, "{'op': 'light.set', 'id': 'lamp', 'style': 'hall'}");
+    for (int white = 1; white <= 2; white++) {
+        source_publish(&from, (bake_update){.styles = scene_styles(from.world), .white = (float)white});
+        ck_assert(stream_has_news(from.feed, &client.query, false));
+        reader_poll(&client, &from, WHOLE);
+        ck_assert(text_array_find(&client.light.styles, "hall") == 4 && client.light.styles.count == 5);
+        ck_assert_float_eq(client.light.white, white);
+    }
     mirror_free(&client.light);
     source_free(&from);
 }
@@ -335,6 +367,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, a_mirror_that_is_complete_is_exact, 0, 4);
     tcase_add_test(cases, only_the_newest_state_of_a_changed_tile_is_sent);
     tcase_add_test(cases, light_below_the_quality_asked_for_is_held_back);
+    tcase_add_test(cases, the_names_of_styles_and_white_are_news);
     tcase_add_test(cases, half_a_preview_is_held_as_no_quality);
     tcase_add_test(cases, a_page_is_read_as_scaled_floats);
     tcase_add_test(cases, a_malformed_reply_is_refused);
