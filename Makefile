@@ -11,8 +11,8 @@ SHARED ?= ../shared
 BENCH ?=
 
 PACKAGES := gcc libc6-dev pkg-config libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
-	libstb-dev libtinyexr-dev ocl-icd-opencl-dev pocl-opencl-icd \
-	check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio
+	libstb-dev libtinyexr-dev libmeshoptimizer-dev libassimp-dev ocl-icd-opencl-dev pocl-opencl-icd \
+	check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio gltfpack draco
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 # Node.js and Chromium often come from elsewhere.
 unless_on_path = $(foreach program,$(1),$(if $(shell command -v $(program)),,$(program)))
@@ -25,7 +25,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 # msgpack-c renamed its package in version 6.
 MSGPACK_LIBS = $(shell pkg-config --libs msgpack-c 2>/dev/null || pkg-config --libs msgpack)
 COMMON_LIBS = -luv -lnng $(MSGPACK_LIBS) -lxxhash -lm -pthread
-CLIENT_LIBS = -ljansson -lstb -ltinyexr $(COMMON_LIBS)
+CLIENT_LIBS = -ljansson -lstb -ltinyexr -lmeshoptimizer $(COMMON_LIBS)
 DAEMON_LIBS = -lOpenCL $(COMMON_LIBS)
 # The same choice as in tests/embree.h.
 EMBREE_LIBS = -lembree$(if $(shell $(CC) $(CPPFLAGS) -M tests/embree.h | grep embree4/),4,3)
@@ -34,7 +34,7 @@ TEST_LIBS = $(EMBREE_LIBS) $(CLIENT_LIBS) $(DAEMON_LIBS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 COMMON := $(call objects,lib/base lib/scene lib/atlas lib/runtime protocol)
 BAKER := $(call objects,lib/bvh lib/device lib/bake) $(BUILD)/obj/kernels.o
-CLIENT := $(call objects,lib/formats lib/picture client/lib)
+CLIENT := $(call objects,lib/formats lib/picture lib/engines client/lib)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
 sources = $(shell find $(wildcard .ci client daemon kernels lib protocol tests) -type f ! -name '*.pyc' $(1) | sort)
@@ -52,8 +52,8 @@ SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 .DELETE_ON_ERROR:
 
 ## build lumel, lumeld, the libraries and the examples
-all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel.so \
-	$(BUILD)/lib/liblumel_runtime.a $(BUILD)/examples/live_edit $(BUILD)/examples/corridor
+all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/bin/lumel-import $(BUILD)/lib/liblumel.a \
+	$(BUILD)/lib/liblumel.so $(BUILD)/lib/liblumel_runtime.a $(BUILD)/examples/live_edit $(BUILD)/examples/corridor
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -82,6 +82,10 @@ $(BUILD)/lib/liblumel.so: client/lib/exports.map $(call objects,client/lib) $(CO
 $(BUILD)/bin/lumel: $(call objects,client/cli) $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(CLIENT_LIBS) -o $@
+
+$(BUILD)/bin/lumel-import: $(call objects,client/import) $(BUILD)/lib/liblumel.a
+	@mkdir -p $(@D)
+	$(LINK) $^ -lassimp $(CLIENT_LIBS) -o $@
 
 $(BUILD)/examples/%: $(BUILD)/obj/client/examples/%.o $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)
@@ -137,7 +141,7 @@ test-e2e: setup
 	+@$(SUBMAKE) all
 	$(PYTEST) tests/e2e
 
-## compare probes and cascades with three.js, in Chromium
+## test the three.js loader, probes and cascades in Chromium, and the files with the glTF validator
 test-three: setup $(NODE)/package.json
 	@.ci/install-packages $(call unless_on_path,chromium)
 	+@$(SUBMAKE) all $(BUILD)/tests/cascade_cases
@@ -162,8 +166,8 @@ format:
 	@clang-format -i $(C_FILES)
 
 ## measure speed and accuracy against the targets (BENCH=--help lists the sections)
-bench: setup
-	@.ci/install-packages $(if $(filter --offline,$(BENCH)),,$(call unless_on_path,npm chromium))
+bench: setup $(if $(filter --offline,$(BENCH)),,$(NODE)/package.json)
+	@.ci/install-packages $(if $(filter --offline,$(BENCH)),,assimp-testmodels $(call unless_on_path,chromium))
 	+@$(SUBMAKE) all $(BENCH_PROGRAMS)
 	$(PYTHON) tests/bench/run.py --build $(BUILD) --shared $(SHARED) $(BENCH)
 

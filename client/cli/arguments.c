@@ -78,6 +78,15 @@ static status combinations_check(const arguments *given, error *err)
     if (argument_text(given, OPTION_EYE) &&
         vec3_equal(argument_vector(given, OPTION_EYE), argument_vector(given, OPTION_TARGET)))
         return error_set(err, STATUS_INVALID, "--eye and --target are the same point; move one of them");
+    const char *format = argument_text(given, OPTION_TO);
+    if (argument_text(given, OPTION_MIPS) && format && strcmp(format, "rgb9e5") != 0 &&
+        strcmp(format, "bc6h") != 0)
+        return error_set(err, STATUS_INVALID, "--mips is for --to rgb9e5 and --to bc6h");
+    static const option_id of_unlit[] = {OPTION_DETAIL, OPTION_PICTURE_WHITE, OPTION_TIME, OPTION_SWITCH};
+    for (size_t i = 0; format && strcmp(format, "unlit") != 0 && i < COUNT_OF(of_unlit); i++)
+        if (argument_text(given, of_unlit[i]))
+            return error_set(err, STATUS_INVALID, "--%s is for --to unlit",
+                             option_describe(of_unlit[i])->name);
     if (argument_text(given, OPTION_DEVICE) && arguments_name_daemon(given))
         return error_set(err, STATUS_INVALID,
                          "--device is for a private daemon, but --connect or LUMEL_URL names a running one; "

@@ -2,6 +2,7 @@
 #include "client/cli/commands.h"
 
 #include "base/clock.h"
+#include "client/cli/advice.h"
 #include "client/cli/capture.h"
 #include "client/cli/edit_file.h"
 #include "client/cli/interruption.h"
@@ -27,9 +28,9 @@ static status script_read(const char *path, edit_script *script, error *err)
 }
 
 /* Tries every line on a copy of the scene, so that a mistake in the last costs no bake. */
-static status script_rehearse(const edit_script *script, const scene *start, error *err)
+static status script_rehearse(job *task, const edit_script *script, error *err)
 {
-    scene *current = scene_retain(start);
+    scene *current = scene_retain(task->snapshot);
     status result = STATUS_OK;
     for (size_t i = 0; i < script->count && result == STATUS_OK; i++) {
         scene_draft *draft = scene_draft_begin(current);
@@ -44,6 +45,8 @@ static status script_rehearse(const edit_script *script, const scene *start, err
         scene_release(current);
         current = next;
     }
+    if (result == STATUS_OK)
+        advise_on_light(task, current);
     scene_release(current);
     return result;
 }
@@ -63,7 +66,9 @@ static status scene_bake(job *task, const char *name, const edit_script *script,
         if (remote_edit(task->link, name, line->edits, &version, err) != STATUS_OK ||
             job_wait(task, version, quality, err) != STATUS_OK)
             return edit_line_blame(line, err);
-    return capture_resident(task, name, err);
+    TRY(capture_resident(task, name, err));
+    advise_on_pages(task);
+    return STATUS_OK;
 }
 
 /* The scene is resident, under a name of its own, only until its light has arrived. */
@@ -88,7 +93,7 @@ static status bake_run(job *task, edit_script *script, error *err)
     const text_array *paths = &task->given.options[OPTION_EDITS].texts;
     for (size_t i = 0; i < paths->count; i++)
         TRY(script_read(paths->items[i], script, err));
-    TRY(script_rehearse(script, task->snapshot, err));
+    TRY(script_rehearse(task, script, err));
     TRY(job_connect(task, err));
     TRY(scene_visit(task, script, err));
     return task->interrupted_by ? STATUS_OK : capture_write(task, started, err);

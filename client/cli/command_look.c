@@ -2,12 +2,12 @@
 #include "client/cli/commands.h"
 
 #include "client/cli/capture.h"
+#include "client/cli/mix.h"
 #include "formats/bake_folder.h"
 #include "formats/file.h"
 #include "picture/meter.h"
 #include "picture/picture.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* The operand is a folder if there is a bake in it. Failing that, it is taken for one if it looks like a path
@@ -28,39 +28,6 @@ static status light_obtain(job *task, baked_scene *baked, error *err)
     bool is_absent = result == STATUS_NOT_FOUND || !task->link;
     if (is_absent && (strchr(operand, '/') || file_exists(operand)))
         return bake_folder_read(operand, baked, err);
-    return result;
-}
-
-static status refuse_style(const job *task, const baked_scene *baked, const char *name, error *err)
-{
-    char known[sizeof err->message] = "";
-    for (size_t i = 0, used = 0; i < baked->styles.count && used < sizeof known; i++)
-        used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
-                                 baked->styles.items[i]);
-    return error_set(err, STATUS_INVALID, "%s has no style \"%s\"; choose from %s", job_name(task), name,
-                     known);
-}
-
-static status mix_read(const job *task, const baked_scene *baked, style_mix *mix, error *err)
-{
-    mix->has_time = argument_text(&task->given, OPTION_TIME);
-    mix->seconds = task->given.options[OPTION_TIME].numbers[0];
-    const text_array *switches = &task->given.options[OPTION_SWITCH].texts;
-    while (switches->count && mix->levels.count < baked->styles.count)
-        ARRAY_PUSH(mix->levels, 1);
-    status result = STATUS_OK;
-    for (size_t i = 0; i < switches->count && result == STATUS_OK; i++) {
-        size_t length = 0;
-        float level = 0;
-        option_split_switch(switches->items[i], &length, &level);
-        char *name = text_format("%.*s", (int)length, switches->items[i]);
-        size_t style = text_array_find(&baked->styles, name);
-        if (style < mix->levels.count)
-            mix->levels.items[style] = level;
-        else
-            result = refuse_style(task, baked, name, err);
-        free(name);
-    }
     return result;
 }
 

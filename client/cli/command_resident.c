@@ -1,6 +1,7 @@
 /* The commands that change and follow a resident scene. */
 #include "client/cli/commands.h"
 
+#include "client/cli/advice.h"
 #include "client/cli/edit_file.h"
 #include "client/cli/setup.h"
 #include "client/lib/remote.h"
@@ -13,6 +14,7 @@ status command_open(job *task, error *err)
     const char *name = job_name(task);
     TRY(job_connect(task, err));
     TRY(setup_scene(task, task->given.operands.items[1], QUALITY_FINAL, err));
+    advise_on_light(task, task->snapshot);
     uint64_t version = 0;
     size_t edit_count = 0;
     TRY(remote_match(task->link, name, task->snapshot, &version, &edit_count, err));

@@ -5,6 +5,7 @@
 
 status command_bake(job *task, error *err);
 status command_export(job *task, error *err);
+status command_convert(job *task, error *err);
 
 status command_open(job *task, error *err);
 status command_edit(job *task, error *err);

@@ -9,6 +9,11 @@
 #include <errno.h>
 #include <string.h>
 
+enum {
+    LINE_MEBIBYTES = 256,
+    LINE_LIMIT = LINE_MEBIBYTES << 20,
+};
+
 /* A line as it is being resolved. */
 typedef struct resolver {
     const edit_file *file;
@@ -167,14 +172,29 @@ static status line_parse(const edit_file *file, size_t length, edit_line *line, 
     return result;
 }
 
+/* As getline(), but it stops once the line is past the limit, since a device might never end it. */
+static size_t line_read(edit_file *file)
+{
+    size_t length = 0;
+    for (int byte = 0; byte != '\n' && length <= LINE_LIMIT && (byte = getc_unlocked(file->stream)) != EOF;) {
+        file->line = array_grow(file->line, &file->capacity, length + 1, 1);
+        file->line[length++] = (char)byte;
+    }
+    return length;
+}
+
 status edit_file_next(edit_file *file, edit_line *line, error *err)
 {
-    for (ssize_t length; (length = getline(&file->line, &file->capacity, file->stream)) >= 0;) {
+    for (size_t length; (length = line_read(file)) > 0;) {
         file->line_number++;
+        if (length > LINE_LIMIT)
+            return error_set(err, STATUS_LIMIT,
+                             "%s: line %zu passes the limit of %d MiB; put meshes that large in a scene file",
+                             file->name, file->line_number, LINE_MEBIBYTES);
         while (length > 0 && strchr(" \t\r\n", file->line[length - 1]))
             length--;
-        if ((size_t)length > json_mark_length(file->line, (size_t)length))
-            return line_parse(file, (size_t)length, line, err);
+        if (length > json_mark_length(file->line, length))
+            return line_parse(file, length, line, err);
     }
     if (ferror(file->stream))
         return error_set(err, STATUS_IO, "%s: %s", file->name, strerror(errno));

@@ -20,7 +20,7 @@ typedef struct command {
 
 static const command commands[] = {
     {{"bake", "SCENE -o DIR [SETTINGS] [--edits FILE]... [--quality preview|final]",
-      "Bake a .glb or .gltf file into a folder; with no daemon named, it starts its own", OPERANDS(1, 1),
+      "Bake a glTF, OBJ, FBX, DAE, PLY or STL file into a folder, with or without a daemon", OPERANDS(1, 1),
       WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | OPTIONS_SETTINGS,
       WITH(OUTPUT)},
      command_bake},
@@ -40,6 +40,11 @@ static const command commands[] = {
     {{"export", "NAME -o DIR", "Write a scene's light, as it is now, into a folder", OPERANDS(1, 1),
       WITH(OUTPUT) | WITH(PREVIEW_SIZE), WITH(OUTPUT)},
      command_export},
+    {{"convert", "DIR -o PATH --to hdr|rgbm|rgb9e5|bc6h|unlit",
+      "Turn a bake folder into textures for an engine, or a .glb file for any viewer", OPERANDS(1, 1),
+      WITH(OUTPUT) | WITH(TO) | WITH(MIPS) | WITH(DETAIL) | WITH(TIME) | WITH(SWITCH) | WITH(PICTURE_WHITE),
+      WITH(OUTPUT) | WITH(TO)},
+     command_convert},
     {{"sample", "NAME|DIR --at X,Y,Z --normal X,Y,Z [--probes]", "Read the irradiance at a point, in lux",
       OPERANDS(1, 1), WITH(AT) | WITH(NORMAL) | WITH(FROM_PROBES) | WITH(TIME) | WITH(SWITCH),
       WITH(AT) | WITH(NORMAL)},

@@ -132,6 +132,11 @@ static status parse_switch(const option *entry, const char *text, option_value *
                      entry->placeholder, LUMEL_LEVEL_LIMIT);
 }
 
+static status parse_detail(const option *entry, const char *text, option_value *value, error *err)
+{
+    return counts_read(entry, text, LIMIT_IMAGE_SIDE, value, err);
+}
+
 /* The placeholder lists the choices, between bars. */
 static status parse_choice(const option *entry, const char *text, option_value *value, error *err)
 {
@@ -224,6 +229,12 @@ static const option options[OPTION_COUNT] = {
                      .parse = parse_numbers},
     [OPTION_SWITCH] = {"switch", "NAME=on|off|LEVEL", "switch or dim a style; may be repeated",
                        .parse = parse_switch},
+    [OPTION_TO] = {"to", "hdr|rgbm|rgb9e5|bc6h|unlit",
+                   "Radiance, RGBM PNG or KTX2 pages in a folder, or one .glb file", .parse = parse_choice},
+    [OPTION_MIPS] = {"mips", "clean|all", "of KTX2: those that cannot bleed (default), or the whole chain",
+                     .parse = parse_choice},
+    [OPTION_DETAIL] = {"detail", "N", "of unlit: pixels along a texel's side (default: chosen, and reported)",
+                       .parse = parse_detail},
 
     [OPTION_CONNECT] = {"connect", "URL", .help = "the daemon (default $LUMEL_URL)"},
     [OPTION_JSON] = {"json", .help = "print JSON Lines"},

@@ -23,6 +23,9 @@ typedef enum option_id {
     OPTION_PICTURE_WHITE,
     OPTION_TIME,
     OPTION_SWITCH,
+    OPTION_TO,
+    OPTION_MIPS,
+    OPTION_DETAIL,
 
     OPTION_CONNECT,
     OPTION_JSON,

@@ -1,5 +1,6 @@
 #include "client/cli/setup.h"
 
+#include "client/cli/advice.h"
 #include "formats/bake_folder.h"
 #include "formats/field_json.h"
 #include "formats/gltf.h"
@@ -54,18 +55,6 @@ static void sun_add(const arguments *given, scene_draft *draft, const scene *bas
     sun->intensity = (float)given->options[OPTION_SUN].numbers[3];
 }
 
-static box scene_bounds(const scene *snapshot)
-{
-    box bounds = box_empty();
-    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_OBJECT); slot++) {
-        const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
-        const scene_mesh *mesh = object ? scene_find(snapshot, SCENE_MESH, object->mesh) : NULL;
-        if (mesh && !box_is_empty(mesh->bounds))
-            bounds = box_union(bounds, affine_box(&object->transform, mesh->bounds));
-    }
-    return bounds;
-}
-
 /* The probes stand in the middle of their cells, since the bounds themselves are mostly walls. Over a flat
  * scene, the cells are cubes that stand on it. */
 static status grid_add(const arguments *given, scene_draft *draft, const scene *base, error *err)
@@ -108,12 +97,10 @@ status setup_scene(job *task, const char *path, bake_quality quality, error *err
     text_array warnings = {0};
     scene *imported = NULL;
     status result = gltf_import(path, &options, &imported, &warnings, err);
-    if (result == STATUS_OK && scene_item_count(imported, SCENE_OBJECT) == 0)
-        ARRAY_PUSH(warnings,
-                   text_copy("the file's default scene has no triangles, so there is no light map"));
     job_warn(task, &warnings);
     text_array_free(&warnings);
     TRY(result);
+    advise_on_size(task, imported);
 
     scene_draft *draft = scene_draft_begin(imported);
     result = draft_fill(&task->given, draft, imported, quality, err);

@@ -34,6 +34,9 @@ static status manifest_read(const char *folder, json_t **manifest, error *err)
         return error_set(err, STATUS_INVALID,
                          "%s: " MANIFEST_NAME " is not of format %d; bake the scene again", folder,
                          BAKE_FORMAT);
+    if (result == STATUS_OK && json_at(*manifest, "encoding"))
+        return error_set(err, STATUS_INVALID,
+                         "%s was converted for an engine; name the bake that it came from", folder);
     return result;
 }
 

@@ -4,7 +4,9 @@
 #include "formats/field_json.h"
 #include "formats/file.h"
 #include "formats/gltf_accessor.h"
+#include "formats/gltf_pose.h"
 #include "formats/gltf_reader.h"
+#include "formats/scene_file.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -83,15 +85,6 @@ static void ids_assign(gltf_asset *asset, scene_kind kind)
     json_decref(taken);
 }
 
-static bool mesh_is_morphed(const json_t *node, const json_t *mesh)
-{
-    const json_t *weights = json_at(json_at(node, "weights") ? node : mesh, "weights");
-    for (size_t i = 0; i < json_array_size(weights); i++)
-        if (json_number_value(json_array_get(weights, i)) != 0)
-            return true;
-    return false;
-}
-
 static status object_read(gltf_reader *reader, const json_t *node, const gltf_node *place, void *item)
 {
     scene_object *object = item;
@@ -99,12 +92,6 @@ static status object_read(gltf_reader *reader, const json_t *node, const gltf_no
     const json_t *mesh = gltf_element(reader->document, "meshes", mesh_index);
     object->mesh = text_copy(gltf_asset_id(reader->asset, SCENE_MESH, mesh_index));
     gltf_read_mesh_materials(reader, mesh, object);
-    if (json_at(node, "skin") || mesh_is_morphed(node, mesh))
-        ARRAY_PUSH(
-            *reader->warnings,
-            text_format("object \"%s\": its skin or morph is ignored, and it is lit as it was modelled; "
-                        "apply the pose before exporting",
-                        object->item.id));
 
     gltf_pose pose = gltf_node_pose(node);
     bool is_plain_root = place->parent == NO_INDEX && !json_at(node, "matrix");
@@ -230,9 +217,24 @@ static void lods_link(gltf_reader *reader)
     json_decref(full_details);
 }
 
+static void posers_find(gltf_asset *asset)
+{
+    ARRAY_RESIZE(asset->posers, gltf_count(&asset->document, "meshes"));
+    for (size_t i = 0; i < asset->posers.count; i++)
+        asset->posers.items[i] = NO_INDEX;
+    for (size_t i = 0; i < asset->tree.order.count; i++) {
+        const json_t *node = gltf_element(&asset->document, "nodes", asset->tree.order.items[i]);
+        if (gltf_node_is_posed(&asset->document, node))
+            asset->posers.items[json_size_at(node, "mesh", 0)] = asset->tree.order.items[i];
+    }
+}
+
 static status elements_read(gltf_reader *reader)
 {
     const text_array *ids = reader->asset->ids;
+    TRY(gltf_check_triangles(reader));
+    TRY(gltf_check_pixels(reader));
+    posers_find(reader->asset);
     for (size_t i = 0; i < ids[SCENE_MATERIAL].count; i++)
         TRY(gltf_read_material(reader, i));
     for (size_t i = 0; i < ids[SCENE_MESH].count; i++)
@@ -279,6 +281,7 @@ void gltf_asset_free(gltf_asset *asset)
 {
     gltf_document_free(&asset->document);
     gltf_tree_free(&asset->tree);
+    ARRAY_FREE(asset->posers);
     scene_release(asset->snapshot);
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
         text_array_free(&asset->ids[kind]);
@@ -288,6 +291,7 @@ static status asset_import(gltf_asset *asset, const char *folder, float scale, t
                            error *err)
 {
     TRY(gltf_instances_expand(&asset->document, err));
+    gltf_poses_separate(&asset->document);
     if (scale != 1)
         gltf_rescale(&asset->document, scale);
     byte_array glb = {0};
@@ -302,7 +306,7 @@ status gltf_import(const char *path, const gltf_options *options, scene **import
     gltf_asset asset = {0};
     char *folder = path_folder(path);
     float scale = options && options->scale != 0 ? options->scale : 1;
-    status result = gltf_document_read(path, &asset.document, err);
+    status result = scene_file_read(path, &asset.document, warnings, err);
     if (result == STATUS_OK && asset_import(&asset, folder, scale, warnings, err) != STATUS_OK)
         result = error_wrap(err, "%s", path);
     if (result == STATUS_OK)

@@ -1,4 +1,4 @@
-/* Reads a .gltf or .glb file as a scene, and writes it back with its light-map UVs. */
+/* Reads a scene file, and writes it back as a .glb file with its light-map UVs. */
 #pragma once
 
 #include "atlas/layout.h"

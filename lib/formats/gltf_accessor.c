@@ -2,6 +2,7 @@
 
 #include "base/maths.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum {
@@ -11,10 +12,13 @@ enum {
     TARGET_VERTICES = 34962,
     TARGET_INDICES = 34963,
     VERTEX_ALIGNMENT = 4,
-    WIDEST_VECTOR = 4,
+    WIDEST_ELEMENT = 16,
+    /* The elements that an accessor without data may have, beyond one for each byte of the file. */
+    FREE_ELEMENTS = 1 << 20,
 };
 
-static const char *const type_names[] = {[1] = "SCALAR", [2] = "VEC2", [3] = "VEC3", [4] = "VEC4"};
+static const char *const type_names[] = {
+    [1] = "SCALAR", [2] = "VEC2", [3] = "VEC3", [4] = "VEC4", [WIDEST_ELEMENT] = "MAT4"};
 
 static size_t component_size(size_t component)
 {
@@ -81,7 +85,7 @@ static uint32_t index_read(const gltf_accessor *accessor, size_t element)
 static status accessor_locate(const gltf_document *document, const json_t *place, gltf_accessor *accessor,
                               error *err)
 {
-    static const uint8_t zeros[WIDEST_VECTOR * sizeof(float)];
+    static const uint8_t zeros[WIDEST_ELEMENT * sizeof(float)];
     size_t view = json_size_at(place, "bufferView", NO_INDEX);
     if (view == NO_INDEX) {
         accessor->data = zeros;
@@ -130,21 +134,31 @@ static status accessor_apply_sparse(const gltf_document *document, const json_t 
     return STATUS_OK;
 }
 
+/* All but where its data is. The width is 0 for a type that is of no use. */
+static gltf_accessor accessor_describe(const json_t *entry)
+{
+    gltf_accessor accessor = {.count = json_size_at(entry, "count", 0),
+                              .component = json_size_at(entry, "componentType", 0),
+                              .normalized = json_is_true(json_at(entry, "normalized"))};
+    for (size_t width = 1; width < COUNT_OF(type_names); width++)
+        if (type_names[width] && json_text_is(entry, "type", type_names[width]))
+            accessor.width = width;
+    return accessor;
+}
+
 static status accessor_load(const gltf_document *document, const json_t *entry, gltf_accessor *accessor,
                             error *err)
 {
-    *accessor = (gltf_accessor){.count = json_size_at(entry, "count", 0),
-                                .component = json_size_at(entry, "componentType", 0),
-                                .normalized = json_is_true(json_at(entry, "normalized"))};
-    for (size_t width = 1; width < COUNT_OF(type_names); width++)
-        if (json_text_is(entry, "type", type_names[width]))
-            accessor->width = width;
+    *accessor = accessor_describe(entry);
     if (element_size(accessor) == 0)
         return error_set(err, STATUS_INVALID, "type %s of componentType %u cannot be used here",
                          json_text_at(entry, "type"), (unsigned)accessor->component);
     if (accessor->count > GLTF_ELEMENT_LIMIT)
         return error_set(err, STATUS_LIMIT, "its %zu elements pass the limit of %d", accessor->count,
                          GLTF_ELEMENT_LIMIT);
+    if (!json_at(entry, "bufferView") && accessor->count > FREE_ELEMENTS + document->binary.count)
+        return error_set(err, STATUS_LIMIT, "it claims %zu elements, but the file has no data for them",
+                         accessor->count);
     TRY(accessor_locate(document, entry, accessor, err));
     const json_t *sparse = json_at(entry, "sparse");
     return sparse ? accessor_apply_sparse(document, sparse, accessor, err) : STATUS_OK;
@@ -217,6 +231,42 @@ size_t gltf_add_indices(gltf_document *document, const uint32_t *indices, size_t
     return accessor_add(document, &accessor, TARGET_INDICES);
 }
 
+static size_t vertex_stride(const gltf_accessor *accessor)
+{
+    return (element_size(accessor) + VERTEX_ALIGNMENT - 1) / VERTEX_ALIGNMENT * VERTEX_ALIGNMENT;
+}
+
+size_t gltf_add_like(gltf_document *document, const json_t *model, const float *values, size_t count,
+                     size_t step)
+{
+    gltf_accessor accessor = accessor_describe(model);
+    accessor.count = count;
+    accessor.width = CLAMP(accessor.width, 1, step);
+    if (component_size(accessor.component) == 0)
+        accessor.component = GLTF_FLOAT;
+    accessor.stride = vertex_stride(&accessor);
+    accessor.data = accessor.storage = memory_zeroed(count, accessor.stride);
+
+    size_t size = component_size(accessor.component);
+    bool is_signed = accessor.component == GLTF_BYTE || accessor.component == GLTF_SHORT;
+    double unit = accessor.normalized ? exp2((double)(CHAR_BIT * size - is_signed)) - 1 : 1;
+    for (size_t i = 0; i < count * accessor.width; i++)
+        if (fabsf(values[i / accessor.width * step + i % accessor.width]) > 1)
+            unit = 1; /* they are whole numbers already */
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; k < accessor.width; k++) {
+            const float *value = &values[i * step + k];
+            int64_t whole =
+                llround(*value * unit); /* little-endian, so its first bytes are its narrow form */
+            memcpy(accessor.storage + i * accessor.stride + k * size,
+                   accessor.component == GLTF_FLOAT ? (const void *)value : &whole, size);
+        }
+    }
+    size_t added = accessor_add(document, &accessor, TARGET_VERTICES);
+    gltf_accessor_close(&accessor);
+    return added;
+}
+
 status gltf_add_selection(gltf_document *document, size_t source, const index_array *elements, size_t *added,
                           error *err)
 {
@@ -225,7 +275,7 @@ status gltf_add_selection(gltf_document *document, size_t source, const index_ar
     size_t size = element_size(&original);
     gltf_accessor selection = original;
     selection.count = elements->count;
-    selection.stride = (size + VERTEX_ALIGNMENT - 1) / VERTEX_ALIGNMENT * VERTEX_ALIGNMENT;
+    selection.stride = vertex_stride(&original);
     selection.data = selection.storage = memory_zeroed(selection.count, selection.stride);
     size_t copied = 0;
     for (; copied < elements->count && elements->items[copied] < original.count; copied++)

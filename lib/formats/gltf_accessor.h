@@ -33,6 +33,10 @@ void gltf_accessor_floats(const gltf_accessor *accessor, size_t element, float *
 /* These add an accessor, and yield its index. */
 size_t gltf_add_floats(gltf_document *document, const float *values, size_t count, size_t width);
 size_t gltf_add_indices(gltf_document *document, const uint32_t *indices, size_t count);
+/* With the type and the components of the accessor `model`. Each element starts `step` floats after the last.
+ */
+size_t gltf_add_like(gltf_document *document, const json_t *model, const float *values, size_t count,
+                     size_t step);
 /* A copy of the accessor `source`, in the same encoding, with only the listed elements. */
 status gltf_add_selection(gltf_document *document, size_t source, const index_array *elements, size_t *added,
                           error *err);

@@ -27,6 +27,7 @@ typedef struct rule {
 } rule;
 
 #define PRIMITIVE "meshes/#/primitives/#/"
+#define MESHOPT "bufferViews/#/" GLTF_MESHOPT "/"
 #define MATERIAL "materials/#/"
 #define LIGHT GLTF_LIGHTS "/#/"
 
@@ -38,6 +39,11 @@ static const rule document_rules[] = {
     {"bufferViews/#/byteOffset", .type = WHOLE},
     {"bufferViews/#/byteLength", .type = WHOLE, .required = true},
     {"bufferViews/#/byteStride", .type = WHOLE},
+    {MESHOPT "buffer", .type = INDEX, .target = "buffers", .required = true},
+    {MESHOPT "byteOffset", .type = WHOLE},
+    {MESHOPT "byteLength", .type = WHOLE, .required = true},
+    {MESHOPT "byteStride", .type = WHOLE, .required = true},
+    {MESHOPT "count", .type = WHOLE, .required = true},
     {"accessors/#/bufferView", .type = INDEX, .target = "bufferViews"},
     {"accessors/#/byteOffset", .type = WHOLE},
     {"accessors/#/componentType", .type = WHOLE, .required = true},
@@ -76,6 +82,11 @@ static const rule document_rules[] = {
     {PRIMITIVE "indices", .type = INDEX, .target = "accessors"},
     {PRIMITIVE "material", .type = INDEX, .target = "materials"},
     {PRIMITIVE "mode", .type = WHOLE},
+    {PRIMITIVE GLTF_DRACO "/bufferView", .type = INDEX, .target = "bufferViews", .required = true},
+    {PRIMITIVE GLTF_DRACO "/attributes/*", .type = WHOLE},
+    {"meshes/#/weights/#", .type = NUMBER},
+    {"skins/#/joints/#", .type = INDEX, .target = "nodes"},
+    {"skins/#/inverseBindMatrices", .type = INDEX, .target = "accessors"},
     {LIGHT "type", .type = TEXT, .required = true},
     {LIGHT "color", .type = NUMBERS, .count = 3},
     {LIGHT "intensity", .type = NUMBER},
@@ -85,6 +96,8 @@ static const rule document_rules[] = {
     {"nodes/#/name", .type = TEXT},
     {"nodes/#/children/#", .type = INDEX, .target = "nodes"},
     {"nodes/#/mesh", .type = INDEX, .target = "meshes"},
+    {"nodes/#/skin", .type = INDEX, .target = "skins"},
+    {"nodes/#/weights/#", .type = NUMBER},
     {"nodes/#/matrix", .type = NUMBERS, .count = 16},
     {"nodes/#/translation", .type = NUMBERS, .count = 3},
     {"nodes/#/rotation", .type = NUMBERS, .count = 4},
@@ -114,6 +127,8 @@ static const char *const known_extensions[] = {
     "KHR_materials_variants",    "KHR_materials_transmission",
     "KHR_materials_volume",      "KHR_mesh_quantization",
     "KHR_texture_transform",     "KHR_materials_pbrSpecularGlossiness",
+    "EXT_meshopt_compression",   "KHR_draco_mesh_compression",
+    "KHR_materials_dispersion",  "KHR_xmp_json_ld",
 };
 
 /* A walk through the file. `place` spells where it is, as in "nodes[3].mesh". */

@@ -71,9 +71,15 @@ static size_t names_find(const json_t *names, const char *name)
     return NO_INDEX;
 }
 
+bool gltf_extension_is_used(const gltf_document *document, const char *name)
+{
+    return names_find(json_at(document->root, "extensionsUsed"), name) != NO_INDEX ||
+           names_find(json_at(document->root, "extensionsRequired"), name) != NO_INDEX;
+}
+
 void gltf_extension_use(gltf_document *document, const char *name)
 {
-    if (names_find(json_at(document->root, "extensionsUsed"), name) == NO_INDEX)
+    if (!gltf_extension_is_used(document, name))
         json_push(document->root, "extensionsUsed", json_string(name));
 }
 
@@ -118,11 +124,22 @@ static status glb_split(span file, span *text, span *binary, error *err)
     return STATUS_OK;
 }
 
+/* Such a buffer is the room for decoded data, or a copy of it for those who cannot decode. */
+static bool buffer_is_stand_in(const gltf_document *document, size_t index)
+{
+    const json_t *buffer = gltf_element(document, "buffers", index);
+    return json_is_true(json_at(buffer, GLTF_MESHOPT "/fallback")) ||
+           (index > 0 && !json_at(buffer, "uri") &&
+            gltf_extension_is_used(document, "EXT_meshopt_compression"));
+}
+
 static status buffer_append(gltf_document *document, size_t index, span chunk, const char *folder, error *err)
 {
     const json_t *buffer = gltf_element(document, "buffers", index);
     const char *uri = json_text_at(buffer, "uri");
     size_t size = json_size_at(buffer, "byteLength", 0);
+    if (buffer_is_stand_in(document, index))
+        return STATUS_OK;
     byte_array loaded = {0};
     if (uri)
         TRY(gltf_uri_read(uri, folder, &loaded, err));
@@ -145,10 +162,11 @@ static status views_rebase(gltf_document *document, const size_t *starts, error 
 {
     for (size_t i = 0; i < gltf_count(document, "bufferViews"); i++) {
         json_t *view = gltf_element(document, "bufferViews", i);
+        view = json_at(view, GLTF_MESHOPT) ? json_at(view, GLTF_MESHOPT) : view;
         size_t buffer = json_size_at(view, "buffer", 0);
         size_t offset = json_size_at(view, "byteOffset", 0);
         size_t room = json_size_at(gltf_element(document, "buffers", buffer), "byteLength", 0);
-        if (offset + json_size_at(view, "byteLength", 0) > room)
+        if (offset + json_size_at(view, "byteLength", 0) > room || buffer_is_stand_in(document, buffer))
             return error_set(err, STATUS_INVALID,
                              "bufferViews[%zu] runs past the end of its buffer; export the file again", i);
         if (buffer > 0) {
@@ -176,7 +194,7 @@ static status buffers_merge(gltf_document *document, span chunk, const char *fol
     return result;
 }
 
-static const char *image_media_type(const byte_array *bytes)
+const char *gltf_image_media_type(const byte_array *bytes)
 {
     static const struct {
         const char *start, *type;
@@ -189,7 +207,15 @@ static const char *image_media_type(const byte_array *bytes)
         if (bytes->count >= length && memcmp(bytes->items, signatures[i].start, length) == 0)
             return signatures[i].type;
     }
-    return "application/octet-stream";
+    return NULL;
+}
+
+void gltf_image_embed(gltf_document *document, json_t *image, const byte_array *bytes)
+{
+    const char *type = gltf_image_media_type(bytes);
+    json_put(image, "bufferView", json_from_size(gltf_view_add(document, bytes->items, bytes->count)));
+    json_put(image, "mimeType", json_string(type ? type : "application/octet-stream"));
+    json_erase(image, "uri");
 }
 
 static void images_embed(gltf_document *document, const char *folder)
@@ -198,34 +224,30 @@ static void images_embed(gltf_document *document, const char *folder)
         json_t *image = gltf_element(document, "images", i);
         const char *uri = json_text_at(image, "uri");
         byte_array bytes = {0};
-        if (uri && gltf_uri_read(uri, folder, &bytes, &(error){0}) == STATUS_OK && bytes.count > 0) {
-            json_put(image, "bufferView", json_from_size(gltf_view_add(document, bytes.items, bytes.count)));
-            json_put(image, "mimeType", json_string(image_media_type(&bytes)));
-            json_erase(image, "uri");
-        }
+        if (uri && gltf_uri_read(uri, folder, &bytes, &(error){0}) == STATUS_OK && bytes.count > 0)
+            gltf_image_embed(document, image, &bytes);
         ARRAY_FREE(bytes);
     }
 }
 
-/* Where compression is optional the plain data is there too, and that is what is read and written. */
-static void compression_drop(gltf_document *document)
+/* Marks all that hangs from the roots. Without recursion, since a chain of nodes can be very long. */
+static void nodes_reach(const gltf_document *document, const index_array *roots, bool *is_reached)
 {
-    for (size_t i = 0; i < gltf_count(document, "bufferViews"); i++)
-        json_erase(gltf_element(document, "bufferViews", i), "extensions/EXT_meshopt_compression");
-    for (size_t i = 0; i < gltf_count(document, "meshes"); i++) {
-        const json_t *primitives = json_at(gltf_element(document, "meshes", i), "primitives");
-        for (size_t k = 0; k < json_array_size(primitives); k++)
-            json_erase(json_array_get(primitives, k), "extensions/KHR_draco_mesh_compression");
+    index_array pending = {0};
+    for (size_t i = 0; i < roots->count; i++)
+        ARRAY_PUSH(pending, roots->items[i]);
+    while (pending.count > 0) {
+        size_t node = pending.items[--pending.count];
+        const json_t *children = json_at(gltf_element(document, "nodes", node), "children");
+        for (size_t i = 0; !is_reached[node] && i < json_array_size(children); i++)
+            ARRAY_PUSH(pending, (uint32_t)json_to_size(json_array_get(children, i), 0));
+        is_reached[node] = true;
     }
-    gltf_extension_drop(document, "EXT_meshopt_compression");
-    gltf_extension_drop(document, "KHR_draco_mesh_compression");
+    ARRAY_FREE(pending);
 }
 
-/* A file without scenes gets one of all the nodes that have no parent. */
-static void scene_ensure(gltf_document *document)
+static index_array roots_find(const gltf_document *document)
 {
-    if (gltf_scene(document))
-        return;
     size_t count = gltf_count(document, "nodes");
     bool *has_parent = NEW(bool, count);
     for (size_t i = 0; i < count; i++) {
@@ -233,11 +255,34 @@ static void scene_ensure(gltf_document *document)
         for (size_t k = 0; k < json_array_size(children); k++)
             has_parent[json_to_size(json_array_get(children, k), 0)] = true;
     }
-    json_push(document->root, "scenes", json_object());
+    index_array roots = {0};
     for (size_t i = 0; i < count; i++)
         if (!has_parent[i])
-            json_push(gltf_scene(document), "nodes", json_from_size(i));
+            ARRAY_PUSH(roots, (uint32_t)i);
     free(has_parent);
+    return roots;
+}
+
+/* A file without scenes gets one of all the nodes that have no parent, and that must leave none out. */
+static status scene_ensure(gltf_document *document, error *err)
+{
+    if (gltf_scene(document))
+        return STATUS_OK;
+    index_array roots = roots_find(document);
+    json_push(document->root, "scenes", json_object());
+    for (size_t i = 0; i < roots.count; i++)
+        json_push(gltf_scene(document), "nodes", json_from_size(roots.items[i]));
+    size_t count = gltf_count(document, "nodes");
+    bool *is_reached = NEW(bool, count);
+    nodes_reach(document, &roots, is_reached);
+    size_t lost = 0;
+    while (lost < count && is_reached[lost])
+        lost++;
+    free(is_reached);
+    ARRAY_FREE(roots);
+    if (lost < count)
+        return error_set(err, STATUS_INVALID, "nodes[%zu] hangs from a cycle; export the file again", lost);
+    return STATUS_OK;
 }
 
 status gltf_document_parse(const uint8_t *bytes, size_t size, const char *folder, gltf_document *document,
@@ -251,15 +296,16 @@ status gltf_document_parse(const uint8_t *bytes, size_t size, const char *folder
     if (is_binary)
         TRY(glb_split((span){bytes, size}, &text, &chunk, err));
     if (json_parse(text.data, text.size, 1, &document->root, err) != STATUS_OK)
-        return error_wrap(err, is_binary || bytes[0] == '{'
-                                   ? "damaged; export it again"
-                                   : "not a glTF file; export the scene as .glb or .gltf");
+        return error_wrap(
+            err,
+            is_binary || (size > json_mark_length(bytes, size) && bytes[json_mark_length(bytes, size)] == '{')
+                ? "damaged; export it again"
+                : "not a glTF file, nor named .obj, .fbx, .dae, .ply or .stl; export it as one of those");
     TRY(gltf_check(document->root, err));
     TRY(buffers_merge(document, chunk, folder, err));
+    TRY(gltf_meshopt_decode(document, err));
     images_embed(document, folder);
-    compression_drop(document);
-    scene_ensure(document);
-    return STATUS_OK;
+    return scene_ensure(document, err);
 }
 
 status gltf_document_read(const char *path, gltf_document *document, error *err)
@@ -278,6 +324,12 @@ void gltf_document_free(gltf_document *document)
     json_decref(document->root);
     ARRAY_FREE(document->binary);
     document->root = NULL;
+}
+
+json_t *gltf_root_create(void)
+{
+    return json_pack("{s{ss ss} si s[{}]}", "asset", "version", "2.0", "generator", "Lumel", "scene", 0,
+                     "scenes");
 }
 
 static void chunk_append(byte_array *glb, uint32_t type, const byte_array *content)

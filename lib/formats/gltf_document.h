@@ -9,6 +9,8 @@
 #define GLTF_LIGHTS "extensions/KHR_lights_punctual/lights"
 #define GLTF_NODE_LIGHT "extensions/KHR_lights_punctual/light"
 #define GLTF_INSTANCING "extensions/EXT_mesh_gpu_instancing"
+#define GLTF_MESHOPT "extensions/EXT_meshopt_compression"
+#define GLTF_DRACO "extensions/KHR_draco_mesh_compression"
 #define GLTF_EMISSIVE_STRENGTH "extensions/KHR_materials_emissive_strength/emissiveStrength"
 #define GLTF_GLOSSINESS "extensions/KHR_materials_pbrSpecularGlossiness"
 #define GLTF_TRANSMISSION "extensions/KHR_materials_transmission"
@@ -26,11 +28,14 @@ typedef struct gltf_document {
 } gltf_document;
 
 /* Both fill a zeroed document, which is to be freed even after a failure. Files that the document names are
- * looked for in `folder`, unless that is NULL. An image that cannot be read keeps its URI. */
+ * looked for in `folder`, unless that is NULL. An image that cannot be read keeps its URI. Meshopt is
+ * decoded, and Draco is left for scene_file_read(). */
 status gltf_document_parse(const uint8_t *bytes, size_t size, const char *folder, gltf_document *document,
                            error *err);
 status gltf_document_read(const char *path, gltf_document *document, error *err);
 void gltf_document_free(gltf_document *document);
+/* The JSON of a new document, with an empty scene. */
+json_t *gltf_root_create(void);
 
 /* Appends the document as a .glb file. */
 status gltf_document_encode(gltf_document *document, byte_array *glb, error *err);
@@ -44,13 +49,18 @@ json_t *gltf_scene(const gltf_document *document);
 /* Valid until the next view is added. */
 const uint8_t *gltf_view_bytes(const gltf_document *document, size_t view, size_t *size);
 size_t gltf_view_add(gltf_document *document, const void *data, size_t size);
+/* Of the bytes of an image file; NULL if glTF has no use for its format. */
+const char *gltf_image_media_type(const byte_array *bytes);
+void gltf_image_embed(gltf_document *document, json_t *image, const byte_array *bytes);
 
 /* Whether Lumel reads the extension, or knows that it changes nothing in diffuse light. */
 bool gltf_extension_is_known(const char *name);
+bool gltf_extension_is_used(const gltf_document *document, const char *name);
 void gltf_extension_use(gltf_document *document, const char *name);
 void gltf_extension_drop(gltf_document *document, const char *name);
 
-/* The checks that loading makes. */
+/* Steps of loading. The second needs the buffers merged. */
 status gltf_check(const json_t *root, error *err);
+status gltf_meshopt_decode(gltf_document *document, error *err);
 /* Reads a data URI, or a file by its escaped name. Never reaches the network. */
 status gltf_uri_read(const char *uri, const char *folder, byte_array *bytes, error *err);

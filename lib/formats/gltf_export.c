@@ -71,6 +71,18 @@ static bool affine_same(const affine *a, const affine *b)
            vec3_equal(a->column[2], b->column[2]) && vec3_equal(a->translation, b->translation);
 }
 
+bool gltf_keeps_source_mesh(const gltf_writer *writer, const scene_object *object)
+{
+    if (!gltf_is_unchanged(writer, SCENE_MESH, object->mesh))
+        return false;
+    size_t poser = writer->source.posers.items[gltf_index_of(writer, SCENE_MESH, object->mesh)];
+    const json_t *posing = gltf_element(writer->document, "nodes", poser);
+    const scene_object *before = gltf_original(writer, &object->item);
+    if (poser == NO_INDEX || !before || strcmp(before->mesh, object->mesh) != 0)
+        return poser == NO_INDEX;
+    return !json_at(posing, "skin") || affine_same(&before->transform, &object->transform);
+}
+
 static json_t *node_at(const gltf_writer *writer, size_t index)
 {
     return gltf_element(writer->document, "nodes", index);
@@ -126,12 +138,13 @@ static status object_write(gltf_writer *writer, const void *item, error *err)
     (void)err;
     const scene_object *object = item;
     const scene_object *before = gltf_original(writer, item);
+    bool keeps_pose =
+        before && strcmp(before->mesh, object->mesh) == 0 && gltf_keeps_source_mesh(writer, object);
     size_t mesh = gltf_write_mesh(writer, object);
     json_t *node = node_for(writer, item, &object->transform,
                             before && !affine_same(&before->transform, &object->transform));
     json_put(node, "mesh", json_from_size(mesh));
-    if (before &&
-        (strcmp(before->mesh, object->mesh) != 0 || !gltf_is_unchanged(writer, SCENE_MESH, object->mesh))) {
+    if (!keeps_pose) {
         json_erase(node, "skin");
         json_erase(node, "weights");
     }

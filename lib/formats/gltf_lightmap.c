@@ -316,6 +316,26 @@ static json_t *child_add(gltf_writer *writer, size_t parent, const scene_object 
     return child;
 }
 
+/* Hands the animations of a node's morph weights to its last `count` children. */
+static void morph_channels_share(gltf_document *document, size_t node, size_t count)
+{
+    size_t first = gltf_count(document, "nodes") - count;
+    for (size_t i = 0; i < gltf_count(document, "animations"); i++) {
+        json_t *channels = json_at(gltf_element(document, "animations", i), "channels");
+        for (size_t k = json_array_size(channels); k-- > 0;) {
+            json_t *channel = json_array_get(channels, k);
+            if (json_size_at(channel, "target/node", NO_INDEX) != node ||
+                !json_text_is(channel, "target/path", "weights"))
+                continue;
+            for (size_t child = first; child < first + count; child++) {
+                json_put(channel, "target/node", json_from_size(child));
+                json_array_append_new(channels, json_deep_copy(channel));
+            }
+            json_array_remove(channels, k);
+        }
+    }
+}
+
 static status object_light(gltf_writer *writer, const layout *atlas_layout, const layout_object *placed,
                            error *err)
 {
@@ -343,8 +363,10 @@ static status object_light(gltf_writer *writer, const layout *atlas_layout, cons
         node_light(unwrap->piece_count > 1 ? child_add(writer, index, object, piece) : node,
                    json_array_get(pieces, piece), place, atlas_layout->pages.items[place.page].size);
     }
-    if (unwrap->piece_count > 1)
+    if (unwrap->piece_count > 1) {
         gltf_node_drop_mesh(node);
+        morph_channels_share(writer->document, index, unwrap->piece_count);
+    }
     return STATUS_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "formats/gltf_nodes.h"
 
 #include "formats/gltf_accessor.h"
+#include "scene/scene_limits.h"
 
 #include <string.h>
 
@@ -9,7 +10,6 @@
 enum {
     MATRIX_SIDE = 4,
     MATRIX_ENTRIES = MATRIX_SIDE * MATRIX_SIDE,
-    INSTANCE_LIMIT = 1000000,
 };
 
 gltf_pose gltf_node_pose(const json_t *node)
@@ -23,19 +23,23 @@ gltf_pose gltf_node_pose(const json_t *node)
     return pose;
 }
 
-static affine node_transform(const json_t *node)
+affine gltf_matrix_transform(const float *matrix)
 {
-    float matrix[MATRIX_ENTRIES];
-    if (!json_floats_at(node, "matrix", matrix, MATRIX_ENTRIES)) {
-        gltf_pose pose = gltf_node_pose(node);
-        return affine_compose(pose.translation, pose.rotation, pose.scale);
-    }
     affine transform;
     for (size_t column = 0; column < MATRIX_SIDE; column++) {
         vec3 *target = column < 3 ? &transform.column[column] : &transform.translation;
         memcpy(target, matrix + column * MATRIX_SIDE, sizeof *target);
     }
     return transform;
+}
+
+static affine node_transform(const json_t *node)
+{
+    float matrix[MATRIX_ENTRIES];
+    if (json_floats_at(node, "matrix", matrix, MATRIX_ENTRIES))
+        return gltf_matrix_transform(matrix);
+    gltf_pose pose = gltf_node_pose(node);
+    return affine_compose(pose.translation, pose.rotation, pose.scale);
 }
 
 static void node_clear_transform(json_t *node)
@@ -192,15 +196,16 @@ static status node_expand(gltf_document *document, size_t index, error *err)
     size_t any_attribute = json_to_size(json_object_iter_value(json_object_iter(attributes)), 0);
     size_t count = json_size_at(gltf_element(document, "accessors", any_attribute), "count", 0);
     size_t first = gltf_count(document, "nodes");
-    if (first + count > INSTANCE_LIMIT)
+    if (first + count > LIMIT_ITEMS)
         return error_set(err, STATUS_LIMIT, "its %zu instances pass the limit of %d nodes; split the scene",
-                         count, INSTANCE_LIMIT);
+                         count, LIMIT_ITEMS);
 
     const char *name = json_text_at(node, "name");
     for (size_t i = 0; i < count; i++) {
         char *child_name = name ? text_format("%s-%zu", name, i) : NULL;
         json_t *child = gltf_element(document, "nodes", gltf_node_add(document, index, child_name));
         json_put(child, "mesh", json_copy(json_at(node, "mesh")));
+        json_object_set_new(child, "weights", json_deep_copy(json_at(node, "weights")));
         if (json_at(node, "extras"))
             json_put(child, "extras", json_deep_copy(json_at(node, "extras")));
         free(child_name);
@@ -211,6 +216,7 @@ static status node_expand(gltf_document *document, size_t index, error *err)
                         err));
     TRY(instances_apply(document, json_size_at(attributes, "SCALE", NO_INDEX), "scale", first, count, err));
     json_erase(node, "mesh");
+    json_erase(node, "weights");
     return STATUS_OK;
 }
 

@@ -24,6 +24,8 @@ typedef struct gltf_pose {
 status gltf_tree_build(const gltf_document *document, gltf_tree *tree, error *err);
 void gltf_tree_free(gltf_tree *tree);
 
+/* Of sixteen floats, column by column. */
+affine gltf_matrix_transform(const float *matrix);
 /* What a node's translation, rotation and scale say, whether or not it has a matrix. */
 gltf_pose gltf_node_pose(const json_t *node);
 /* Both replace the node's transform. */

@@ -3,6 +3,12 @@
 #include "formats/image.h"
 
 #define DEFAULT_CUTOFF 0.5F
+/* Of all the images that colour light: 128 textures of 4096 a side, which take 8 GiB. */
+#define PIXEL_LIMIT ((size_t)1 << 31)
+
+enum {
+    LIT_TEXTURES = 3
+};
 
 static const json_t *albedo_texture_of(const json_t *material)
 {
@@ -16,14 +22,46 @@ static size_t uv_set_of(const json_t *use)
     return json_size_at(use, GLTF_TEXTURE_TRANSFORM "/texCoord", json_size_at(use, "texCoord", 0));
 }
 
+/* Of the textures that change light: albedo, emission and transmission. NULL if it has none. */
+static const json_t *lit_texture_of(const json_t *material, size_t which)
+{
+    const json_t *uses[LIT_TEXTURES] = {albedo_texture_of(material), json_at(material, "emissiveTexture"),
+                                        json_at(material, GLTF_TRANSMISSION "/transmissionTexture")};
+    return uses[which];
+}
+
 size_t gltf_second_uv_set(const json_t *material)
 {
-    const json_t *uses[] = {albedo_texture_of(material), json_at(material, "emissiveTexture"),
-                            json_at(material, GLTF_TRANSMISSION "/transmissionTexture")};
-    for (size_t i = 0; i < COUNT_OF(uses); i++)
-        if (uv_set_of(uses[i]) > 0)
-            return uv_set_of(uses[i]);
+    for (size_t i = 0; i < LIT_TEXTURES; i++)
+        if (uv_set_of(lit_texture_of(material, i)) > 0)
+            return uv_set_of(lit_texture_of(material, i));
     return 1;
+}
+
+status gltf_check_pixels(gltf_reader *reader)
+{
+    const gltf_document *document = reader->document;
+    bool *is_counted = NEW(bool, gltf_count(document, "images"));
+    size_t total = 0;
+    for (size_t i = 0; i < LIT_TEXTURES * gltf_count(document, "materials"); i++) {
+        const json_t *use =
+            lit_texture_of(gltf_element(document, "materials", i / LIT_TEXTURES), i % LIT_TEXTURES);
+        const json_t *texture = gltf_element(document, "textures", json_size_at(use, "index", NO_INDEX));
+        size_t image = json_size_at(texture, "source", NO_INDEX);
+        size_t view = json_size_at(gltf_element(document, "images", image), "bufferView", NO_INDEX);
+        if (view == NO_INDEX || is_counted[image])
+            continue;
+        is_counted[image] = true;
+        size_t size = 0;
+        const uint8_t *bytes = gltf_view_bytes(document, view, &size);
+        total += image_pixel_count(bytes, size);
+    }
+    free(is_counted);
+    if (total > PIXEL_LIMIT)
+        return error_set(reader->err, STATUS_LIMIT,
+                         "its colour textures have %zu pixels, past the limit of %zu; make them smaller",
+                         total, PIXEL_LIMIT);
+    return STATUS_OK;
 }
 
 /* Decodes an image the first time that it is needed. False, with a warning, if that fails. */

@@ -1,5 +1,6 @@
 /* A glTF mesh becomes one mesh: the triangles of its primitives in order, with a part for each primitive. */
 #include "formats/gltf_accessor.h"
+#include "formats/gltf_pose.h"
 #include "formats/gltf_reader.h"
 
 #include <stdio.h>
@@ -25,6 +26,7 @@ static const struct {
 typedef struct mesh_builder {
     float_array values[ATTRIBUTE_COUNT]; /* empty until a primitive has the attribute */
     size_t vertex_count;
+    size_t poser; /* a node, or NO_INDEX */
     index_array indices;
     ARRAY(mesh_part) parts;
 } mesh_builder;
@@ -105,17 +107,21 @@ static void indices_append(mesh_builder *builder, const index_array *corners, in
     free(places);
 }
 
+static status primitive_pose(gltf_reader *reader, mesh_builder *builder, const json_t *primitive,
+                             const index_array *vertices)
+{
+    gltf_posed posed = {vertices, .positions = (vec3 *)builder->values[ATTRIBUTE_POSITION].items +
+                                               builder->vertex_count};
+    if (json_at(primitive, "attributes/NORMAL"))
+        posed.normals = (vec3 *)builder->values[ATTRIBUTE_NORMAL].items + builder->vertex_count;
+    return gltf_pose_apply(reader->document, &reader->asset->tree, builder->poser, primitive, &posed,
+                           reader->err);
+}
+
 static status primitive_append(gltf_reader *reader, mesh_builder *builder, const json_t *primitive)
 {
-    size_t corner_count = gltf_corner_count(reader->document, primitive);
-    if (corner_count == 0)
+    if (gltf_corner_count(reader->document, primitive) == 0)
         return STATUS_OK;
-    reader->corner_total += corner_count;
-    if (reader->corner_total > GLTF_ELEMENT_LIMIT)
-        return error_set(reader->err, STATUS_LIMIT,
-                         "the meshes pass the limit of %d triangles; split the scene",
-                         GLTF_ELEMENT_LIMIT / 3);
-
     index_array corners = {0};
     index_array vertices = {0};
     gltf_accessor positions;
@@ -128,6 +134,8 @@ static status primitive_append(gltf_reader *reader, mesh_builder *builder, const
         indices_append(builder, &corners, &vertices);
     for (attribute_kind kind = 0; kind < ATTRIBUTE_COUNT && result == STATUS_OK; kind++)
         result = attribute_append(reader, builder, primitive, kind, &vertices);
+    if (result == STATUS_OK && builder->poser != NO_INDEX)
+        result = primitive_pose(reader, builder, primitive, &vertices);
     builder->vertex_count += vertices.count;
     ARRAY_FREE(corners);
     ARRAY_FREE(vertices);
@@ -184,12 +192,26 @@ static void mesh_finish(mesh_builder *builder, bool with_parts, scene_mesh *mesh
         mesh->parts = blob_copy(builder->parts.items, builder->parts.count * sizeof(mesh_part));
 }
 
+status gltf_check_triangles(gltf_reader *reader)
+{
+    size_t corners = 0;
+    for (size_t i = 0; i < gltf_count(reader->document, "meshes"); i++) {
+        const json_t *primitives = json_at(gltf_element(reader->document, "meshes", i), "primitives");
+        for (size_t k = 0; k < json_array_size(primitives); k++)
+            corners += gltf_corner_count(reader->document, json_array_get(primitives, k));
+    }
+    if (corners > GLTF_ELEMENT_LIMIT)
+        return error_set(reader->err, STATUS_LIMIT, "its %zu triangles pass the limit of %d; split the scene",
+                         corners / 3, GLTF_ELEMENT_LIMIT / 3);
+    return STATUS_OK;
+}
+
 status gltf_read_mesh(gltf_reader *reader, size_t index)
 {
     const char *id = gltf_asset_id(reader->asset, SCENE_MESH, index);
     const json_t *entry = gltf_element(reader->document, "meshes", index);
     const json_t *primitives = json_at(entry, "primitives");
-    mesh_builder builder = {0};
+    mesh_builder builder = {.poser = reader->asset->posers.items[index]};
     status result = STATUS_OK;
     for (size_t i = 0; i < json_array_size(primitives) && result == STATUS_OK; i++)
         if (primitive_append(reader, &builder, json_array_get(primitives, i)) != STATUS_OK)

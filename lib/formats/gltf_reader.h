@@ -16,6 +16,7 @@ typedef struct gltf_asset {
     scene *snapshot; /* without a source */
     /* The id that each element got, or NULL: by image, material or mesh, and by node for the other kinds. */
     text_array ids[SCENE_KIND_COUNT];
+    ARRAY(size_t) posers; /* by mesh: the node whose pose it was given, or NO_INDEX */
 } gltf_asset;
 
 /* Reads the scene of an asset that is zeroed but for its document. Files that extras name are looked for in
@@ -30,7 +31,6 @@ typedef struct gltf_reader {
     scene_draft *draft;
     text_array *warnings;
     json_t *image_outcomes; /* by id: whether the image could be decoded */
-    size_t corner_total;
     error *err;
 } gltf_reader;
 
@@ -39,6 +39,10 @@ static inline const char *gltf_asset_id(const gltf_asset *asset, scene_kind kind
 {
     return index < asset->ids[kind].count ? asset->ids[kind].items[index] : NULL;
 }
+
+/* These refuse a file that is too large in all, before any of it is decoded. */
+status gltf_check_triangles(gltf_reader *reader);
+status gltf_check_pixels(gltf_reader *reader);
 
 status gltf_read_material(gltf_reader *reader, size_t index);
 /* The number of the TEXCOORD set that a material's textures know as set 1. */

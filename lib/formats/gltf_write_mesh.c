@@ -103,9 +103,10 @@ static size_t geometry_write(gltf_writer *writer, const scene_mesh *mesh, const 
 
 /* A mesh with the right triangles. Its primitives are the runs, unless it is the source's and has no parts.
  */
-static size_t geometry_of(gltf_writer *writer, const scene_mesh *mesh, const part_array *runs)
+static size_t geometry_of(gltf_writer *writer, const scene_object *object, const scene_mesh *mesh,
+                          const part_array *runs)
 {
-    if (gltf_is_unchanged(writer, SCENE_MESH, mesh->item.id))
+    if (gltf_keeps_source_mesh(writer, object))
         return gltf_index_of(writer, SCENE_MESH, mesh->item.id);
     json_t *written = json_object_ensure(writer->written, "geometry");
     if (!json_object_get(written, mesh->item.id))
@@ -135,7 +136,7 @@ size_t gltf_write_mesh(gltf_writer *writer, const scene_object *object)
 {
     const scene_mesh *mesh = scene_find(writer->snapshot, SCENE_MESH, object->mesh);
     part_array runs = mesh_runs(mesh);
-    size_t index = geometry_of(writer, mesh, &runs);
+    size_t index = geometry_of(writer, object, mesh, &runs);
     const json_t *plain = gltf_element(writer->document, "meshes", index);
     json_t *dressed = json_deep_copy(plain);
     materials_assign(writer, dressed, object, &runs);

@@ -35,6 +35,9 @@ static inline const void *gltf_original(const gltf_writer *writer, const scene_i
 
 /* Whether an item of the scene is as the source has it. */
 bool gltf_is_unchanged(const gltf_writer *writer, scene_kind kind, const char *id);
+/* Whether the source's own arrays give the object its shape. If not, a pose is frozen into new ones: a skin
+ * follows only its joints, so it cannot be moved, nor lent to another object. */
+bool gltf_keeps_source_mesh(const gltf_writer *writer, const scene_object *object);
 /* The node's extras, made an object if they are not one. */
 json_t *gltf_extras_of(json_t *owner);
 /* Gives `owner` an extra for each plain field that is not at its default, but for those in `carried`, which

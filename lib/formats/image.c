@@ -161,6 +161,15 @@ status image_decode(const uint8_t *bytes, size_t size, scene_image *image, error
     return STATUS_OK;
 }
 
+size_t image_pixel_count(const uint8_t *bytes, size_t size)
+{
+    int width = 0;
+    int height = 0;
+    bool is_sound = stbi_info_from_memory(bytes, (int)MIN(size, INT_MAX), &width, &height, &(int){0}) &&
+                    image_check_size(width, height, &(error){0}) == STATUS_OK;
+    return is_sound ? (size_t)width * (size_t)height : 0;
+}
+
 status image_read(const char *path, scene_image *image, error *err)
 {
     byte_array bytes = {0};
@@ -170,14 +179,20 @@ status image_read(const char *path, scene_image *image, error *err)
     return result == STATUS_OK ? result : error_wrap(err, "%s", path);
 }
 
-static void png_append(void *bytes, void *data, int size)
+static void encoded_append(void *bytes, void *data, int size)
 {
     byte_array_append(bytes, data, (size_t)size);
 }
 
 void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, int channels, byte_array *bytes)
 {
-    stbi_write_png_to_func(png_append, bytes, (int)width, (int)height, channels, pixels, 0);
+    stbi_write_png_to_func(encoded_append, bytes, (int)width, (int)height, channels, pixels, 0);
+}
+
+void image_encode_hdr(const float_image *image, byte_array *bytes)
+{
+    stbi_write_hdr_to_func(encoded_append, bytes, (int)image->width, (int)image->height, IMAGE_CHANNELS,
+                           image->pixels);
 }
 
 status image_encode_exr(const float_image *image, const char *names, byte_array *bytes, error *err)

@@ -1,4 +1,4 @@
-/* Image files: PNG, JPEG, Radiance HDR and OpenEXR in; PNG and OpenEXR out. Rows run from the top. */
+/* Image files: PNG, JPEG, Radiance HDR and OpenEXR in; PNG, HDR and OpenEXR out. Rows run from the top. */
 #pragma once
 
 #include "base/array.h"
@@ -20,10 +20,13 @@ enum {
  * the format, not the name. Negative and non-finite values become 0. */
 status image_decode(const uint8_t *bytes, size_t size, scene_image *image, error *err);
 status image_read(const char *path, scene_image *image, error *err);
+/* What the header of a PNG or JPEG file claims; 0 for one that would not be decoded. */
+size_t image_pixel_count(const uint8_t *bytes, size_t size);
 
-/* The encoders append to `bytes`. A PNG is made from RGB or RGBA bytes. */
+/* The encoders append to `bytes`. A PNG is made from grey, RGB or RGBA bytes. */
 void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, int channels,
                       byte_array *bytes);
+void image_encode_hdr(const float_image *image, byte_array *bytes);
 /* Writes a run of the channels "RGBA", such as "RGB", as half floats unless a value is too large for them. */
 status image_encode_exr(const float_image *image, const char *names, byte_array *bytes, error *err);
 /* A file of one channel fills all four. The caller frees the pixels. */

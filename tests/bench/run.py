@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import files
 import speed
 import styles
 from context import Bench
@@ -21,7 +22,8 @@ from scenes import write_hall
 TIMED = (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps, speed.watchdog,
          styles.styles)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)
-SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED}
+FILES = (files.corpus, files.models, files.growth)
+SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED + FILES}
 
 
 def parse_arguments() -> argparse.Namespace:

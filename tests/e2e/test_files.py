@@ -44,7 +44,7 @@ def resident(module_lumel):
     ("a.gltf", with_member(["buffers", 0, "uri"], "lost.bin"), "lost.bin"),
     ("a.gltf", with_member(["accessors", 0, "count"], 400), "accessors[0]"),
     ("a.gltf", with_member(["nodes", 0, "mesh"], 7), "nodes[0].mesh"),
-    ("a.gltf", with_member(["extensionsRequired"], ["KHR_draco_mesh_compression"]), "draco"),
+    ("a.gltf", with_member(["extensionsRequired"], ["ACME_secret_geometry"]), "ACME_secret_geometry"),
     ("a.gltf", with_member(["nodes", 1, "extras"], {"lumel_radius": -1}), 'light "lamp"'),
     ("a.gltf", with_member(["scenes", 0, "extras"], {"lumel_sky": "lost.hdr"}), "lost.hdr"),
 ])

@@ -1,4 +1,4 @@
-"""Calls a function of page.js in headless Chromium."""
+"""Calls a function of page.js, or of another module, in headless Chromium."""
 import json
 import os
 import queue
@@ -26,18 +26,22 @@ class Handler(SimpleHTTPRequestHandler):
         self.end_headers()
 
 
-def make_site(folder, name, args):
+def make_site(folder, job, links):
     folder.mkdir()
-    for source in (HERE / "index.html", HERE / "page.js", BUILD / "node/node_modules/three"):
+    for source in (HERE / "index.html", HERE / job["module"], HERE.parents[1] / "client/three/lumel.js",
+                   BUILD / "node/node_modules/three"):
         (folder / source.name).symlink_to(source)
-    (folder / "job.json").write_text(json.dumps({"name": name, "args": args}))
+    for name, target in links.items():
+        (folder / name).symlink_to(target)
+    (folder / "job.json").write_text(json.dumps(job))
     return folder
 
 
-def call_three(scratch, name, *args):
+def call_three(scratch, name, *args, module="page.js", links=None):
+    """`links` are more files or folders to serve, by name."""
     chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert chromium, "chromium is not on PATH; install it or set CHROMIUM"
-    site = make_site(scratch / "site", name, args)
+    site = make_site(scratch / "site", {"module": module, "name": name, "args": args}, links or {})
     command = [chromium, *FLAGS, f"--user-data-dir={scratch / 'profile'}"]
     if os.geteuid() == 0:
         command.append("--no-sandbox")

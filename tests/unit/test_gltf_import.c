@@ -159,7 +159,8 @@ static const struct {
 } faults[] = {
     {"{'asset': {'version': '1.0'}}", "glTF 1.0"},
     {"{'asset': null}", "no asset.version"},
-    {"{'extensionsRequired': ['KHR_draco_mesh_compression']}", "KHR_draco_mesh_compression"},
+    {"{'extensionsRequired': ['ACME_secret_geometry']}", "ACME_secret_geometry"},
+    {"{'nodes': [{'children': [1]}, {'children': [0]}]}", "cycle"},
     {"{'nodes': [{'mesh': 1}]}", "nodes[0].mesh must be an index"},
     {"{'nodes': [{'mesh': 0, 'scale': [1, 1]}]}", "nodes[0].scale must be 3"},
     {"{'nodes': [{'mesh': 0, 'translation': [1e60, 0, 0]}]}", "finite"},

@@ -1,0 +1,129 @@
+/* Calls Assimp. It reads through Lumel's own functions, so that it sees no byte-order mark, and never waits
+ * on a pipe or a device that a file names. */
+#include "client/import/importer.h"
+
+#include "formats/file.h"
+#include "formats/scene_file.h"
+
+#include <assimp/cfileio.h>
+#include <assimp/cimport.h>
+#include <ctype.h>
+#include <string.h>
+
+typedef struct open_file {
+    struct aiFile handle; /* first, so that the two pointers are one */
+    byte_array bytes;
+    size_t start, place; /* `start` is past the mark, and `place` counts from there */
+} open_file;
+
+static size_t file_size(struct aiFile *handle)
+{
+    const open_file *file = (open_file *)handle;
+    return file->bytes.count - file->start;
+}
+
+static size_t file_tell(struct aiFile *handle)
+{
+    return ((open_file *)handle)->place;
+}
+
+static size_t file_take(struct aiFile *handle, char *target, size_t size, size_t count)
+{
+    open_file *file = (open_file *)handle;
+    count = size ? MIN(count, (file_size(handle) - file->place) / size) : 0;
+    memcpy(target, file->bytes.items + file->start + file->place, size * count);
+    file->place += size * count;
+    return count;
+}
+
+static aiReturn file_seek(struct aiFile *handle, size_t offset, enum aiOrigin origin)
+{
+    open_file *file = (open_file *)handle;
+    size_t place = offset + (origin == aiOrigin_CUR   ? file->place
+                             : origin == aiOrigin_END ? file_size(handle)
+                                                      : 0);
+    if (place > file_size(handle))
+        return aiReturn_FAILURE;
+    file->place = place;
+    return aiReturn_SUCCESS;
+}
+
+/* Assimp 5.2 refuses a COLLADA number that has a blank before it, at the start of an element. */
+static void elements_trim(byte_array *text)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < text->count; i++)
+        if (kept == 0 || text->items[kept - 1] != '>' || !isspace(text->items[i]))
+            text->items[kept++] = text->items[i];
+    text->count = kept;
+}
+
+static struct aiFile *file_open(struct aiFileIO *system, const char *path, const char *mode)
+{
+    (void)system;
+    (void)mode;
+    byte_array bytes = {0};
+    if (!file_is_regular(path) || file_read(path, &bytes, &(error){0}) != STATUS_OK)
+        return NULL;
+    const char *format = scene_file_foreign_format(path);
+    if (format && strcmp(format, "DAE") == 0)
+        elements_trim(&bytes);
+    open_file *file = NEW(open_file, 1);
+    *file = (open_file){
+        {.ReadProc = file_take, .TellProc = file_tell, .FileSizeProc = file_size, .SeekProc = file_seek},
+        bytes,
+        .start = json_mark_length(bytes.items, bytes.count)};
+    return &file->handle;
+}
+
+static void file_close(struct aiFileIO *system, struct aiFile *handle)
+{
+    (void)system;
+    ARRAY_FREE(((open_file *)handle)->bytes);
+    free(handle);
+}
+
+/* Of all that Assimp logs, only this changes the light without any other sign. */
+static void log_watch(const char *message, char *context)
+{
+    (void)context;
+    static const char lost[] = "Unable to locate material file ";
+    const char *name = strstr(message, lost);
+    if (name)
+        import_warn("cannot find %.*s; put it beside the scene", (int)strcspn(name + strlen(lost), "\n"),
+                    name + strlen(lost));
+}
+
+static status outcome_of(const struct aiScene *loaded, error *err)
+{
+    if (loaded)
+        return STATUS_OK;
+    const char *cause = aiGetErrorString();
+    if (strstr(cause, "bad_alloc") || strstr(cause, "bad_array_new_length"))
+        return error_set(
+            err, STATUS_LIMIT,
+            "the importer passed its limit of memory, so a count in the file may be wrong; export "
+            "it again");
+    return error_set(err, STATUS_INVALID, "cannot be imported (%.300s); export it again, as glTF if you can",
+                     cause);
+}
+
+status assimp_read_file(const char *path, unsigned steps, const struct aiScene **loaded, error *err)
+{
+    struct aiFileIO system = {.OpenProc = file_open, .CloseProc = file_close};
+    struct aiPropertyStore *properties = aiCreatePropertyStore();
+    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
+    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, 0);
+    aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
+    aiAttachLogStream(&(struct aiLogStream){.callback = log_watch});
+    *loaded = aiImportFileExWithProperties(path, steps, &system, properties);
+    aiDetachAllLogStreams();
+    aiReleasePropertyStore(properties);
+    return outcome_of(*loaded, err);
+}
+
+status assimp_read_glb(const byte_array *glb, const struct aiScene **loaded, error *err)
+{
+    *loaded = aiImportFileFromMemory((const char *)glb->items, (unsigned)glb->count, 0, "glb");
+    return outcome_of(*loaded, err);
+}

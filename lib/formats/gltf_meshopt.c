@@ -1,0 +1,106 @@
+/* Decodes the buffer views of EXT_meshopt_compression. */
+#include "formats/file.h"
+#include "formats/gltf_document.h"
+
+#include <meshoptimizer.h>
+
+enum {
+    WIDEST_ELEMENT = 256,
+    /* The codecs spend at least two bits on sixteen bytes. */
+    BEST_RATIO = 64,
+};
+
+typedef struct codec {
+    const char *name;
+    int (*decode)(void *target, size_t count, size_t stride, const unsigned char *source, size_t size);
+    size_t stride_step, most_stride, count_step;
+} codec;
+
+typedef struct filter {
+    const char *name;
+    void (*apply)(void *values, size_t count, size_t stride);
+    size_t least_stride, most_stride;
+} filter;
+
+static const codec codecs[] = {
+    {"ATTRIBUTES", meshopt_decodeVertexBuffer, 4, WIDEST_ELEMENT, 1},
+    {"TRIANGLES", meshopt_decodeIndexBuffer, 2, 4, 3},
+    {"INDICES", meshopt_decodeIndexSequence, 2, 4, 1},
+};
+
+static const filter filters[] = {
+    {"NONE", NULL, 1, WIDEST_ELEMENT},
+    {"OCTAHEDRAL", meshopt_decodeFilterOct, 4, 8},
+    {"QUATERNION", meshopt_decodeFilterQuat, 8, 8},
+    {"EXPONENTIAL", meshopt_decodeFilterExp, 4, WIDEST_ELEMENT},
+};
+
+/* The library asserts what is checked here. */
+static status methods_find(const json_t *packed, const codec **coding, const filter **finish, error *err)
+{
+    size_t stride = json_size_at(packed, "byteStride", 0);
+    size_t count = json_size_at(packed, "count", 0);
+    for (const codec *entry = codecs; entry < codecs + COUNT_OF(codecs); entry++)
+        if (json_text_is(packed, "mode", entry->name) && stride > 0 && stride <= entry->most_stride &&
+            stride % entry->stride_step == 0 && count % entry->count_step == 0)
+            *coding = entry;
+    *finish = json_at(packed, "filter") ? NULL : filters;
+    for (const filter *entry = filters; entry < filters + COUNT_OF(filters); entry++)
+        if (json_text_is(packed, "filter", entry->name) && stride >= entry->least_stride &&
+            stride <= entry->most_stride && stride % entry->least_stride == 0)
+            *finish = entry;
+    if (!*coding || !*finish)
+        return error_set(err, STATUS_INVALID, "its meshopt mode, filter, count and stride do not agree");
+    return STATUS_OK;
+}
+
+static status view_decode(gltf_document *document, json_t *view, error *err)
+{
+    const json_t *packed = json_at(view, GLTF_MESHOPT);
+    const codec *coding = NULL;
+    const filter *finish = NULL;
+    TRY(methods_find(packed, &coding, &finish, err));
+    size_t count = json_size_at(packed, "count", 0);
+    size_t stride = json_size_at(packed, "byteStride", 0);
+    size_t packed_size = json_size_at(packed, "byteLength", 0);
+    if (count * stride > BEST_RATIO * packed_size)
+        return error_set(err, STATUS_INVALID, "%zu bytes of meshopt data cannot hold its %zu elements",
+                         packed_size, count);
+
+    size_t start = (document->binary.count + sizeof(float) - 1) / sizeof(float) * sizeof(float);
+    ARRAY_RESIZE(document->binary, start + count * stride);
+    uint8_t *target = document->binary.items + start;
+    const uint8_t *source = document->binary.items + json_size_at(packed, "byteOffset", 0);
+    if (coding->decode(target, count, stride, source, packed_size) != 0)
+        return error_set(err, STATUS_INVALID, "its meshopt data is damaged");
+    if (finish->apply)
+        finish->apply(target, count, stride);
+    json_erase(view, GLTF_MESHOPT);
+    json_put(view, "buffer", json_integer(0));
+    json_put(view, "byteOffset", json_from_size(start));
+    json_put(view, "byteLength", json_from_size(count * stride));
+    return STATUS_OK;
+}
+
+status gltf_meshopt_decode(gltf_document *document, error *err)
+{
+    size_t view_count = gltf_count(document, "bufferViews");
+    double total = (double)document->binary.count;
+    for (size_t i = 0; i < view_count; i++) {
+        const json_t *packed = json_at(gltf_element(document, "bufferViews", i), GLTF_MESHOPT);
+        total += (double)json_size_at(packed, "count", 0) * (double)json_size_at(packed, "byteStride", 0);
+    }
+    if (total > FILE_SIZE_LIMIT)
+        return error_set(err, STATUS_LIMIT,
+                         "its meshopt data unpacks past the limit of 4 GiB; split the scene");
+
+    for (size_t i = 0; i < view_count; i++) {
+        json_t *view = gltf_element(document, "bufferViews", i);
+        error cause;
+        if (json_at(view, GLTF_MESHOPT) && view_decode(document, view, &cause) != STATUS_OK)
+            return error_set(err, cause.code, "bufferViews[%zu]: %s; export the file again", i,
+                             cause.message);
+    }
+    gltf_extension_drop(document, "EXT_meshopt_compression");
+    return STATUS_OK;
+}
