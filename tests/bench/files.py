@@ -20,7 +20,8 @@ REFUSED = ("invalid", "IncorrectVertexArrays", "IndexOutOfRange", "MissingBin", 
            "SchemaFailures", "wrongTypes", "issue_3269", "BoxWithInfinites-glTF-Binary", "TestNoRootNode",
            "transparentTest.fbx", "BoxTextured-glTF-techniqueWebGL", "cube_UTF16LE.dae", "box_UTF16BE.obj")
 INSIDE_OUT = ("animation_with_skeleton.fbx",)  # and closed, so no light reaches its front
-QUICK = ("--sky", "1,1,1", "--quality", "preview", "--page", 256, "--max-pages", 16, "--preview-size", "160x90")
+QUICK = ("--sky", "1,1,1", "--quality", "preview", "--page", 256, "--max-pages", 16, "--preview-size",
+         "160x90")
 SMALL_LEVEL, LARGE_LEVEL = 8, 25
 NEARLY_LINEAR = 1.5  # times the growth of the level itself
 KIBIBYTES_A_MEGABYTE = 1e6 / 1024
@@ -100,7 +101,8 @@ def cost_of(bench: Bench, scene: Path) -> dict[str, float]:
     with subprocess.Popen(daemon, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdin and server.stdout
         url = server.stdout.readline().split()[-1]
-        words = [programs / "lumel", "bake", scene, "-o", bench.out / f"{scene.stem}.growth", "--connect", url,
+        words = [programs / "lumel", "bake", scene, "-o", bench.out / f"{scene.stem}.growth", "--connect",
+                 url,
                  *settings_of("level-8"), "--samples", 16]
         start = time.perf_counter()
         with subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,

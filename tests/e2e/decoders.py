@@ -22,7 +22,8 @@ def read_png(path):
 def decode_bc6h(blocks, width, height, scratch):
     """OpenImageIO reads the blocks from a DDS file."""
     required, four_cc, texture, bc6h_unsigned, flat = 0x81007, 4, 0x1000, 95, 3
-    scratch.write_bytes(struct.pack("<4s7I44x2I4s20xI16x5I", b"DDS ", 124, required, height, width, len(blocks), 0,
+    scratch.write_bytes(struct.pack("<4s7I44x2I4s20xI16x5I", b"DDS ", 124, required, height, width,
+                                    len(blocks), 0,
                                     1, 32, four_cc, b"DX10", texture, bc6h_unsigned, flat, 0, 1, 0) + blocks)
     return read_image(scratch)[..., :3]
 

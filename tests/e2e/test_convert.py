@@ -14,9 +14,11 @@ QUICK = {"bounces": 1, "samples": 16}
 
 def yard(brightness=1):
     scene = Scene().sky(brightness * np.array([0.2, 0.3, 0.5])).quad("floor", (0, 0, 0), (4, 4))
-    scene.box("crate", (0.5, 0.4, 0), (0.8, 0.8, 0.8), scene.material((0.8, 0.2, 0.1)), rotation=turn(UP, 0.5))
+    scene.box("crate", (0.5, 0.4, 0), (0.8, 0.8, 0.8), scene.material((0.8, 0.2, 0.1)),
+              rotation=turn(UP, 0.5))
     scene.sphere("ball", (-1, 0.5, 1), 0.4)
-    return scene.light("lamp", "point", (-1, 1.2, -1), intensity=brightness * 30, color=(1, 0.8, 0.5), radius=0.2)
+    return scene.light("lamp", "point", (-1, 1.2, -1), intensity=brightness * 30, color=(1, 0.8, 0.5),
+                       radius=0.2)
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +61,8 @@ def test_rgbm_is_right_to_its_last_bit(lumel, bake):
 def test_bc6h_is_close(lumel, bake):
     errors, values = misses(bake, *convert(lumel, bake, "bc6h"))
     shares = errors / np.maximum(values, 0.01 * values.mean())
-    assert errors.sum() / values.sum() < 0.015 and np.median(shares) < 0.01 and np.quantile(shares, 0.99) < 0.15
+    assert errors.sum() / values.sum() < 0.015 and np.median(shares) < 0.01 and np.quantile(shares,
+                                                                                            0.99) < 0.15
 
 
 def test_bc6h_follows_every_shape_and_contrast(lumel):
@@ -172,7 +175,8 @@ def test_unlit_shows_albedo_times_light_plus_emission(lumel):
 
 def test_styles_stay_sheets_for_an_engine_and_are_mixed_for_a_viewer(lumel):
     scene = Scene().quad("floor", (0, 0, 0), (2, 2)).sky((1, 1, 1))
-    bake = lumel.bake(scene.light("lamp", "point", (0, 2, 0), intensity=40, style="door"), density=16, **QUICK)
+    bake = lumel.bake(scene.light("lamp", "point", (0, 2, 0), intensity=40, style="door"), density=16,
+                      **QUICK)
     sheet = read_image(bake.path / bake.manifest["styled_tiles"]["sheets"][0])
     for to in ("hdr", "rgbm", "rgb9e5", "bc6h"):
         folder, manifest = convert(lumel, bake, to)
@@ -195,5 +199,6 @@ def test_a_conversion_never_replaces_a_bake(lumel, bake):
     assert not list(folder.glob("*.hdr"))
     assert "was converted" in lumel.refusal("convert", folder, "--to", "bc6h", "-o", "again")
     assert "not a bake folder" in lumel.refusal("convert", ".", "--to", "unlit", "-o", "a.glb")
-    assert "--mips is for" in lumel.refusal("convert", bake, "--to", "hdr", "-o", "x", "--mips", "all", status=2)
+    assert "--mips is for" in lumel.refusal("convert", bake, "--to", "hdr", "-o", "x", "--mips", "all",
+                                            status=2)
     assert "--detail" in lumel.refusal("convert", bake, "--to", "unlit", "-o", "a.glb", "--detail", 9000)

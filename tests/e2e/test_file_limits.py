@@ -47,7 +47,8 @@ def many_pixels(scene):
     small = png_bytes([[(0, 0, 0)]])
     view = scene.view(small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:])
     for _ in range(9):
-        scene.material(texture={"index": scene.add("textures", {"source": scene.add("images", {"bufferView": view})})})
+        scene.material(texture={"index": scene.add("textures",
+                                                   {"source": scene.add("images", {"bufferView": view})})})
 
 
 def packed(count, **members):

@@ -28,8 +28,10 @@ def lamp(scene):
 
 
 @pytest.mark.parametrize("name, content", [
-    ("a.obj", foreign.OBJ), ("a.ply", foreign.PLY), ("a.stl", foreign.STL), ("binary.stl", foreign.BINARY_STL),
-    ("binary.ply", foreign.BINARY_PLY), ("a.dae", foreign.DAE), ("a.fbx", foreign.FBX)], ids=lambda value: value[:10])
+    ("a.obj", foreign.OBJ), ("a.ply", foreign.PLY), ("a.stl", foreign.STL),
+    ("binary.stl", foreign.BINARY_STL),
+    ("binary.ply", foreign.BINARY_PLY), ("a.dae", foreign.DAE), ("a.fbx", foreign.FBX)],
+                         ids=lambda value: value[:10])
 def test_each_format_gives_the_floor_in_metres_with_its_light(lumel, name, content):
     save(lumel, "floor.mtl", foreign.MTL)
     has_lamp = name in ("a.dae", "a.fbx")
@@ -90,12 +92,14 @@ SPELLINGS = {"mark": lambda text: "\ufeff" + text, "crlf": lambda text: text.rep
 def test_a_file_saved_another_way_gives_the_same_light(lumel, suffix, spelling):
     def bake(folder, respell, rename):
         gltf = lamp(Scene().quad("floor", ORIGIN, (2, 2))).write(lumel.folder / "a.gltf").read_text()
-        spot = change("light", "down", type="ies", position=(0, 1, 0), direction=(0, -1, 0), profile=rename("a.ies"))
+        spot = change("light", "down", type="ies", position=(0, 1, 0), direction=(0, -1, 0),
+                      profile=rename("a.ies"))
         texts = {rename("a.obj"): foreign.OBJ, "floor.mtl": foreign.MTL, rename("a.ies"): IES,
                  rename("a.gltf"): gltf.replace(", ", ",\n"), rename("a.jsonl"): json_lines([spot])}
         for name, text in texts.items():
             save(lumel, f"{folder}/{name}", respell(text))
-        lumel.run("bake", f"{folder}/{rename('a' + suffix)}", "--edits", f"{folder}/{rename('a.jsonl')}", "-o",
+        lumel.run("bake", f"{folder}/{rename('a' + suffix)}", "--edits", f"{folder}/{rename('a.jsonl')}",
+                  "-o",
                   f"{folder}/out", *SMALL_PREVIEW, *options(**QUICK))
         return BakeFolder(lumel.folder / folder / "out")
 
@@ -110,7 +114,8 @@ def test_an_importers_crash_is_a_message(lumel):
     save(lumel, "a.obj", foreign.OBJ)
 
     def message():
-        done = subprocess.run(["./lumel", "bake", "a.obj", "-o", "out"], cwd=lumel.folder, env=lumel.environment,
+        done = subprocess.run(["./lumel", "bake", "a.obj", "-o", "out"], cwd=lumel.folder,
+                              env=lumel.environment,
                               capture_output=True, text=True)
         assert done.returncode == 1 and not (lumel.folder / "out").exists()
         return done.stderr
@@ -184,7 +189,8 @@ def test_draco_loses_nothing_else(lumel):
 def lit_height(lumel, bake, x, height):
     """The lamp is 2 m above the origin."""
     distance = np.hypot(x, 2 - height)
-    assert lumel.sample(bake, (x, height, 0), UP)[0] == pytest.approx(8 * (2 - height) / distance ** 3, rel=0.03)
+    assert lumel.sample(bake, (x, height, 0), UP)[0] == pytest.approx(8 * (2 - height) / distance ** 3,
+                                                                      rel=0.03)
 
 
 def test_morphs_are_lit_at_their_default_weights_and_come_back(lumel):
@@ -217,7 +223,8 @@ def test_a_skin_is_lit_where_its_joints_put_it(lumel):
     scene = lamp(Scene()).node("still").node("raised", translation=(0, 3, 0), rotation=turn(UP, 1))
     mesh = scene.mesh(quad_corners(ORIGIN, (1, 1)), QUAD_INDICES)
     scene.doc["meshes"][mesh]["primitives"][0]["attributes"] |= {
-        "JOINTS_0": scene.accessor([(0, 1, 0, 0)] * 4, "uint8"), "WEIGHTS_0": scene.accessor([(0.5, 0.5, 0, 0)] * 4)}
+        "JOINTS_0": scene.accessor([(0, 1, 0, 0)] * 4, "uint8"),
+        "WEIGHTS_0": scene.accessor([(0.5, 0.5, 0, 0)] * 4)}
     binds = np.array([np.eye(4), np.eye(4)], np.float32)
     binds[1, 3, 1] = -1
     matrices = scene.add("accessors", {"bufferView": scene.view(binds.tobytes()), "componentType": 5126,
@@ -235,14 +242,17 @@ def test_a_skin_is_lit_where_its_joints_put_it(lumel):
 
 def test_unknown_extensions_and_unused_things_come_back_as_they_went_in(lumel):
     scene = Scene()
-    scene.quad("floor", ORIGIN, (2, 2), material=scene.material(texture=scene.texture([[(9, 8, 7)]])), uv1=QUAD_UVS)
-    secret = {scene.use("ACME_sound"): {"accessor": scene.accessor([1.5, 2.5]), "é": [None, 2 ** 53 - 1, 0.1]}}
+    scene.quad("floor", ORIGIN, (2, 2), material=scene.material(texture=scene.texture([[(9, 8, 7)]])),
+               uv1=QUAD_UVS)
+    secret = {scene.use("ACME_sound"): {"accessor": scene.accessor([1.5, 2.5]),
+                                        "é": [None, 2 ** 53 - 1, 0.1]}}
     for owner in (scene.doc, scene.doc["asset"], scene.doc["scenes"][0], scene.doc["materials"][0],
                   scene.doc["meshes"][0], scene.doc["textures"][0], scene.find("floor")):
         owner |= {"extensions": secret, "extras": {"notes": ["a", 1]}}
     scene.add("scenes", {"name": "other", "nodes": [scene.add("nodes", {"name": "elsewhere", "mesh": 0})]})
     glb = lumel.bake(scene, **QUICK).glb
-    for key in ("asset", "extensions", "extras", "extensionsUsed", "scenes", "materials", "textures", "samplers"):
+    for key in ("asset", "extensions", "extras", "extensionsUsed", "scenes", "materials", "textures",
+                "samplers"):
         assert glb.doc[key] == scene.doc[key]
     floor, _ = glb.find("floor")
     assert floor["extensions"] == glb.doc["meshes"][floor["mesh"]]["extensions"] == secret
@@ -251,12 +261,14 @@ def test_unknown_extensions_and_unused_things_come_back_as_they_went_in(lumel):
 
 
 def room(unit):
-    return Scene().box("room", ORIGIN, np.array([5, 2.6, 4]) * unit, inward=True).box("chair", ORIGIN, [unit / 2] * 3)
+    return Scene().box("room", ORIGIN, np.array([5, 2.6, 4]) * unit, inward=True).box("chair", ORIGIN,
+                                                                                      [unit / 2] * 3)
 
 
 def test_a_scene_without_light_says_what_to_give(lumel):
     def says(scene, *edits, **settings):
-        return any("--sky" in text for text in lumel.bake(scene, edits, density=2, quality="preview", **settings).warnings)
+        return any("--sky" in text for text in lumel.bake(scene, edits, density=2, quality="preview",
+                                                          **settings).warnings)
 
     glowing = room(1)
     glowing.quad("sign", (0, 1, 0), (1, 1), material=glowing.material(emission=1))
@@ -275,7 +287,8 @@ def test_millimetres_draw_a_warning_and_a_city_does_not(lumel):
     city = Scene().quad("ground", ORIGIN, (4000, 4000)).box("tower", (0, 200, 0), (50, 400, 50))
     for index in range(1, 6):
         city.box(f"house-{index}", (100 * index, 10, 0), (30, 20, 30))
-    assert "--scale 0.001" in warning(room(1000), density=0.002) and "0.01" in warning(room(100), density=0.02)
+    assert "--scale 0.001" in warning(room(1000), density=0.002) and "0.01" in warning(room(100),
+                                                                                       density=0.02)
     assert warning(room(1000), scale=0.001, density=2) == warning(city, density=0.01) == ""
 
 

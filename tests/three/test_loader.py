@@ -32,7 +32,8 @@ def baked(tmp_path_factory):
         scene.primitive(quad_corners((x, 0, -1), (2, 2)), QUAD_INDICES, material=material)
         for x, material in ((-1, None), (1, paint(scene, ALBEDOS[0, 1])))]}))
     tile = scene.mesh(quad_corners((0, 0, 0), (2, 2)), QUAD_INDICES, material=paint(scene, ALBEDOS[1, 0]))
-    scene.node("west", tile, translation=(-1, 0, 1)).node("east", tile, translation=(1, 0, 1), scale=(-1, 1, 1))
+    scene.node("west", tile, translation=(-1, 0, 1)).node("east", tile, translation=(1, 0, 1),
+                                                          scale=(-1, 1, 1))
     lumel = Lumel(tmp_path_factory.mktemp("baked"))
     bake = lumel.bake(scene, density=12, page=64, padding=12, bounces=0, samples=16)
     bake.path.rename(lumel.folder / "exr")
@@ -47,7 +48,8 @@ def baked(tmp_path_factory):
 def test_three_shows_albedo_over_pi_times_the_light(tmp_path, baked, backend):
     assert len(baked.manifest["pages"]) > 1
     names = [*TOLERANCES, "unlit.glb"]
-    pictures = call_three(tmp_path, "photographAll", backend, [f"baked/{name}" for name in names], REACH, SIDE,
+    pictures = call_three(tmp_path, "photographAll", backend, [f"baked/{name}" for name in names], REACH,
+                          SIDE,
                           module="engine.js", links={"baked": baked.path.parent})
     rows, columns = np.mgrid[3:SIDE:8, 3:SIDE:8].reshape(2, -1)
     x, z = REACH * (2 * (columns + 0.5) / SIDE - 1), REACH * (1 - 2 * (rows + 0.5) / SIDE)
@@ -70,7 +72,8 @@ def test_what_lumel_writes_passes_the_khronos_validator(baked):
     for suffix in ("OBJ", "FBX", "DAE", "PLY", "STL"):
         (lumel.folder / f"a.{suffix}").write_text(getattr(foreign, suffix))
         paths.append(lumel.bake(f"a.{suffix}", density=2, quality="preview").path / "scene.glb")
-    broken = Scene().quad("floor", (0, 0, 0), (1, 1), rotation=(0, 0, 0, 2)).write(lumel.folder / "broken.glb")
+    broken = Scene().quad("floor", (0, 0, 0), (1, 1),
+                          rotation=(0, 0, 0, 2)).write(lumel.folder / "broken.glb")
     errors = json.loads(subprocess.check_output(["node", HERE.parent / "bench/validate.js", broken, *paths],
                                                 env=os.environ | {"NODE_PATH": str(BUILD / "node/node_modules")}))
     assert errors.pop(str(broken)) and errors == {str(path): [] for path in paths}
