@@ -114,6 +114,17 @@ static baked_grid grid_gather(const mirror *light, uint32_t slot)
     return grid;
 }
 
+/* A running average has no first preview to measure it in. */
+static float styled_white(const mirror *light, const baked_scene *baked)
+{
+    if (light->white > 0)
+        return light->white;
+    baked_scene storage = {0};
+    float white = baked_white(baked_mix(baked, &(style_mix){0}, &storage));
+    baked_scene_free(&storage);
+    return white;
+}
+
 baked_scene capture_baked(const job *task)
 {
     const mirror *light = follower_mirror(task->stream);
@@ -132,7 +143,7 @@ baked_scene capture_baked(const job *task)
         if (light->grids.items[slot].grid)
             ARRAY_PUSH(baked.grids, grid_gather(light, slot));
     if (baked.white == 0 && baked_has_styles(&baked))
-        baked.white = light->white;
+        baked.white = styled_white(light, &baked);
     return baked;
 }
 

@@ -1,5 +1,6 @@
 #include "bake/encode.h"
 
+#include "bake/coarsen.h"
 #include "bake/discard.h"
 #include "bake/level.h"
 
@@ -109,7 +110,7 @@ static void tile_discard(level *world, tile_state *tile, const index_array *styl
         layers[i] = &table->encoded.items[styled->items[i]];
     float spent[TILE_BLOCK_COUNT] = {0};
     spent_measure(world, tile, spent);
-    discard_choose(layers, styled->count, spent, level_allowance(world), is_kept);
+    discard_choose(layers, styled->count, spent, (1 - COARSEN_SHARE) * level_allowance(world), is_kept);
 
     index_array before = tile->styles;
     tile->styles = (index_array){0};
@@ -119,6 +120,10 @@ static void tile_discard(level *world, tile_state *tile, const index_array *styl
         else
             table->encoded.items[styled->items[i]].layer = NONE;
     }
+    for (size_t i = 0; i < styled->count; i++)
+        if (is_kept[i])
+            coarsen_tile(&table->encoded.items[styled->items[i]],
+                         COARSEN_SHARE * level_allowance(world) / (float)tile->styles.count);
     for (size_t old = 0, kept = 0; old < before.count; old++) {
         while (kept < tile->styles.count && tile->styles.items[kept] < before.items[old])
             kept++;

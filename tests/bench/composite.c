@@ -1,15 +1,21 @@
 /* Times the compositor on a bake folder, against one memcpy of as many bytes as it reads. Prints JSON. */
-#include "base/clock.h"
 #include "formats/bake_folder.h"
 #include "formats/baked_styles.h"
 #include "runtime/compositor.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     ROUNDS = 30 /* even, so that the first frame of a run differs from the last of the one before */
 };
+
+/* Time on the processor, which other programs do not add to. */
+static double clock_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
 
 /* Of the tiles that hold one of the styles from `first` up to `end`. */
 static size_t bytes_read(const lumel_compositor *compositor, uint32_t first, uint32_t end)

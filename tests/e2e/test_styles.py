@@ -185,6 +185,13 @@ def test_edits_keep_the_layers_true_and_their_numbers(lumel):
         assert_alike(moved.style_page(style)[valid], fresh.style_page(style)[valid])
 
 
+def test_a_running_average_keeps_styles_apart(lumel):
+    scene = Scene().quad("floor", (0, 0, 0), (2, 2)).light("sun", "sun", intensity=8, style="day")
+    bake = lumel.bake(scene, density=4, blend_window=2)
+    assert bake.manifest["white"] == pytest.approx(8, rel=0.01)
+    assert meter(lumel, bake, "--switch", "day=0.5", at=(0, 0, 0)) == pytest.approx([4] * 3, rel=0.01)
+
+
 def test_styles_past_the_limit_are_refused(lumel):
     def lamps(names):
         return [change("light", f"lamp-{name}", style=f"style-{name}", mode="off")[0] for name in names]

@@ -1,0 +1,11 @@
+/* Most texels of a styled layer are dim, and a half float keeps eleven bits of each, which no file can
+ * compress. Rounding them to a step that is far too small to see halves a layer's size. */
+#pragma once
+
+#include "bake/result.h"
+
+/* Of what a tile may lose, this share is left to the rounding of the layers that it keeps. */
+#define COARSEN_SHARE 0.125F
+
+/* Moves no value by more than `tolerance`, in lux. */
+void coarsen_tile(bake_tile *tile, float tolerance);
