@@ -13,8 +13,9 @@ typedef struct block {
     float centre[3], size[3];
 } block;
 
-static const uint32_t cube_indices[3 * CUBE_TRIANGLES] = {0, 4, 6, 0, 6, 2, 1, 3, 7, 1, 7, 5, 0, 1, 5, 0, 5, 4,
-                                       2, 6, 7, 2, 7, 3, 0, 2, 3, 0, 3, 1, 4, 5, 7, 4, 7, 6};
+static const uint32_t cube_indices[3 * CUBE_TRIANGLES] = {0, 4, 6, 0, 6, 2, 1, 3, 7, 1, 7, 5,
+                                                          0, 1, 5, 0, 5, 4, 2, 6, 7, 2, 7, 3,
+                                                          0, 2, 3, 0, 3, 1, 4, 5, 7, 4, 7, 6};
 
 static inline float cube_coordinate(uint32_t vertex, int axis)
 {

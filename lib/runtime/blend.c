@@ -84,18 +84,19 @@ blend_result lumel_blend_portably(const blend_job *job, uint16_t *halves)
 #include <cpuid.h>
 #include <immintrin.h>
 
+#define ALPHA_LANES 0x88
 #define WITH_F16C __attribute__((target("avx,f16c")))
 
 /* So many vectors of sums stay in registers while every layer is read. */
 enum {
     VECTORS = 8
 };
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument */
 #define EACH_VECTOR(index) _Pragma("GCC unroll 8") for (int index = 0; (index) < VECTORS; (index)++)
 
 WITH_F16C static inline __m256 vector_of(float color)
 {
-    const int alphas = 0x88;
-    return _mm256_blend_ps(_mm256_set1_ps(color), _mm256_set1_ps(1), alphas);
+    return _mm256_blend_ps(_mm256_set1_ps(color), _mm256_set1_ps(1), ALPHA_LANES);
 }
 
 WITH_F16C static inline __m256 vector_decode(const uint16_t *halves)

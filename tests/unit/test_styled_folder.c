@@ -23,14 +23,16 @@ static void no_preview(const void *source, const baked_scene *baked, byte_array 
 static baked_scene baked_invent(uint64_t seed)
 {
     baked_scene baked = {.layout = layout_create(), .white = 7};
-    apply(&baked.snapshot, "[{'op': 'grid.set', 'id': 'air', 'counts': [3, 1, 1]},"
-                           " {'op': 'light.set', 'id': 'a', 'style': 'a'}, {'op': 'light.set', 'id': 'b', 'style': 'b'},"
-                           " {'op': 'light.set', 'id': 'c', 'style': 'c'}]");
+    apply(&baked.snapshot,
+          "[{'op': 'grid.set', 'id': 'air', 'counts': [3, 1, 1]},"
+          " {'op': 'light.set', 'id': 'a', 'style': 'a'}, {'op': 'light.set', 'id': 'b', 'style': 'b'},"
+          " {'op': 'light.set', 'id': 'c', 'style': 'c'}]");
     baked.styles = text_array_copy(scene_styles(baked.snapshot));
     layout_size size = {COLUMNS * TILE_SIDE - 4, ROWS * TILE_SIDE};
     baked.layout->density = 1;
     ARRAY_PUSH(baked.layout->pages, (layout_page){.size = size});
-    ARRAY_PUSH(baked.pages, (float_image){size.width, size.height, NEW(float, size.width *size.height *IMAGE_CHANNELS)});
+    ARRAY_PUSH(baked.pages,
+               (float_image){size.width, size.height, NEW(float, size.width *size.height *IMAGE_CHANNELS)});
     for (uint32_t i = 0; i < COLUMNS * ROWS * STYLES; i++) {
         bake_tile tile = {0, i % STYLES, i / STYLES % COLUMNS, i / STYLES / COLUMNS, .scale = 1};
         if (tile.layer == 0 || random_below(&seed, 3) == 0)
@@ -43,7 +45,8 @@ static baked_scene baked_invent(uint64_t seed)
         }
         ARRAY_PUSH(baked.styled_tiles, memory_copy(&tile, sizeof tile));
     }
-    baked_grid grid = {scene_item_retain(scene_find(baked.snapshot, SCENE_GRID, "air")), .probes = NEW(bake_probe, 3)};
+    baked_grid grid = {scene_item_retain(scene_find(baked.snapshot, SCENE_GRID, "air")),
+                       .probes = NEW(bake_probe, 3)};
     for (uint32_t i = 0; i < 4; i++)
         ARRAY_PUSH(grid.styled, (styled_probe){4 + i / 2, i % 2 * 2, {1, -0.1F * (float)i}});
     ARRAY_PUSH(baked.grids, grid);
@@ -85,7 +88,8 @@ START_TEST(styled_light_comes_back_bit_for_bit)
     for (size_t i = 0; i < baked.styled_tiles.count; i++)
         ck_assert_mem_eq(back.styled_tiles.items[i], baked.styled_tiles.items[i], sizeof(bake_tile));
     ck_assert_uint_eq(back.grids.items[0].styled.count, 4);
-    ck_assert_mem_eq(back.grids.items[0].styled.items, baked.grids.items[0].styled.items, 4 * sizeof(styled_probe));
+    ck_assert_mem_eq(back.grids.items[0].styled.items, baked.grids.items[0].styled.items,
+                     4 * sizeof(styled_probe));
     baked_scene_free(&baked);
     baked_scene_free(&back);
 }
@@ -105,7 +109,8 @@ START_TEST(a_mix_weighs_tiles_and_probes)
     const float_image *page = &mixed->pages.items[0];
     for (size_t y = 0; y < ROWS; y++)
         for (size_t x = 0; x < COLUMNS; x++)
-            ck_assert_float_eq_tol(page->pixels[(y * page->width + x) * TILE_SIDE * IMAGE_CHANNELS], expected[y][x], 0.004F);
+            ck_assert_float_eq_tol(page->pixels[(y * page->width + x) * TILE_SIDE * IMAGE_CHANNELS],
+                                   expected[y][x], 0.004F);
     const bake_probe *probes = mixed->grids.items[0].probes;
     ck_assert(probes[0].sh[0] == 4.5F && probes[1].sh[0] == 0 && probes[2].sh[0] == 4.5F);
     baked_scene_free(&storage);
