@@ -76,26 +76,33 @@ KERNEL(sample_bounce, LANES)
         w->extras[texel].bounce_flow = store3(extra.xyz), w->extras[texel].openness = extra.w;
 }
 
-/* The job's value becomes the root mean square of one term's noise, relative to all the light of each texel.
- */
+/* The filter divides the noise by up to the first of these, and is counted on for the second however few
+ * texels it finds. */
+#define MOST_FILTER_GAIN 12.0F
+#define LEAST_FILTER_GAIN 2.0F
+
+/* The job's value becomes the root mean square of the noise that one term will show, relative to all the
+ * light of each texel. */
 KERNEL(measure_noise, 1)
 {
     bool is_direct = job->flags & JOB_DIRECT;
-    uint first = job->id * LANES, count = 0;
+    uint first = job->id * LANES, cells = texel_cell(w, first), count = 0;
     float ambient = 0, sum = 0;
-    for (uint texel = first; texel < first + LANES; texel++)
-        if (texel_is_sampled(w, texel))
-            ambient += luminance(is_direct ? load3(w->coarse[texel_cell(w, texel)])
-                                           : w->bounce[texel_cell(w, texel)].xyz),
-                count++;
+    for (uint i = 0; i < LANES; i++)
+        if (texel_is_sampled(w, first + i))
+            ambient += luminance(is_direct ? load3(w->coarse[cells + i]) : w->bounce[cells + i].xyz), count++;
     ambient = ambient / (float)count + w->frame->darkness + 1e-30F;
 
-    for (uint texel = first; texel < first + LANES; texel++) {
-        if (texel_is_sampled(w, texel)) {
-            float4 direct = w->direct[texel_cell(w, texel)];
-            sum += square((is_direct ? direct.w : w->bounce[texel_cell(w, texel)].w) /
-                          (luminance(direct.xyz) + ambient));
-        }
+    for (uint i = 0; i < LANES; i++) {
+        if (!texel_is_sampled(w, first + i))
+            continue;
+        float4 direct = w->direct[cells + i];
+        float variance =
+            square((is_direct ? direct.w : w->bounce[cells + i].w) / (luminance(direct.xyz) + ambient));
+        if (!is_direct && w->frame->denoise && variance > 0)
+            variance /=
+                greater(square(MOST_FILTER_GAIN) * walk_share(w, first + i), square(LEAST_FILTER_GAIN));
+        sum += variance;
     }
     job->value = sqrt(sum / (float)count);
 }

@@ -1,16 +1,19 @@
-/* Filters the bounce term along the graph of texels. A plane is fitted to a wide and to a narrow
- * neighbourhood, so gradients survive even at a wall. The wide fit stands unless the narrow one, or the texel
+/* Filters the bounce term along the graph of texels. A plane is fitted to a wide, a middling and a narrow
+ * neighbourhood, so gradients survive even at a wall. A wider fit stands unless the next, or the texel
  * itself, differs from it by more than the measured noise explains; that keeps contact shadows. A second pass
  * gives back the light that the planes have cut off the crests. */
 
-#define WIDE_RADIUS 6
-__constant float WIDE_WEIGHTS[WIDE_RADIUS + 1] = {1, 0.94F, 0.79F, 0.59F, 0.39F, 0.23F, 0.12F};
-__constant float BALANCE_WEIGHTS[WIDE_RADIUS + 1] = {1, 1, 0.95F, 0.85F, 0.68F, 0.45F, 0.22F};
-#define NARROW_WEIGHT 0.6F /* at one step */
-/* Detail is kept once its square exceeds this many times the variance of a texel. */
-#define NARROW_THRESHOLD 1.2F
-#define FIREFLY_THRESHOLD 3.0F /* or that of the noisiest texel in it */
-#define OWN_THRESHOLD 25.0F
+#define SCALES 3
+/* By scale, and by steps from the middle. */
+__constant float SCALE_WEIGHTS[SCALES][WALK_RADIUS + 1] = {
+    {1, 0.94F, 0.79F, 0.59F, 0.39F, 0.23F, 0.12F}, {1, 0.8F, 0.42F, 0.14F}, {1, 0.5F}};
+__constant int SCALE_RADII[SCALES] = {WALK_RADIUS, 3, 1};
+__constant float BALANCE_WEIGHTS[WALK_RADIUS + 1] = {1, 1, 0.95F, 0.85F, 0.68F, 0.45F, 0.22F};
+/* A difference is detail once its square exceeds this many times the variance of the narrower estimate. */
+#define DETAIL_THRESHOLD 5.0F
+#define OWN_THRESHOLD 16.0F
+/* The same for what the noisiest texel in it could have caused alone. */
+#define FIREFLY_THRESHOLD 3.0F
 /* In squared texels: keeps a fit to a thin strip from tilting. */
 #define FIT_STIFFNESS 0.05F
 
@@ -53,103 +56,98 @@ INLINE float3 fit_solve(const fit *sums)
     return GREATER(mean - tilt, 0.25F * mean);
 }
 
+/* Of that height, roughly, where that of one texel is 1. It is the greater for a middle that lies off to one
+ * side. */
+INLINE float fit_variance(const fit *sums)
+{
+    const float squared_weights = 0.55F; /* over the plain ones */
+    float scale = 1 / sums->weight, x = square(sums->x * scale), y = square(sums->y * scale);
+    return squared_weights * scale * (1 + x / (sums->xx * scale - x + FIT_STIFFNESS)) *
+           (1 + y / (sums->yy * scale - y + FIT_STIFFNESS));
+}
+
 typedef struct neighbourhood {
-    fit wide, narrow;
-    float worst_variance; /* within the narrow one, which shows up a firefly */
-    float3 flow;          /* wide */
-    float openness;       /* narrow */
+    fit fits[SCALES];
+    rib ribs[SCALES];
+    float worst_variances[SCALES]; /* times the squared weight */
+    float squares;                 /* of the luminance, at the widest scale */
+    float3 flow;                   /* at the middling scale */
+    float openness;                /* at the narrowest */
 } neighbourhood;
 
-INLINE void tap_add(const world *w, neighbourhood *sums, rib *wide, rib *narrow, uint texel, int x, int y)
+INLINE float scale_weight(int scale, int steps)
+{
+    return SCALE_WEIGHTS[scale][steps < 0 ? -steps : steps];
+}
+
+INLINE void tap_add(const world *w, neighbourhood *sums, uint texel, int x, int y)
 {
     uint cell = texel_cell(w, texel);
     float4 value = cell == NONE ? NO_SAMPLES : w->bounce[cell];
     if (value.x < 0)
         return;
     value.w *= value.w;
-    float wide_weight = WIDE_WEIGHTS[y < 0 ? -y : y], narrow_weight = y ? NARROW_WEIGHT : 1;
-    bool is_narrow = x * x <= 1 && y * y <= 1;
-    rib_add(wide, value, (float)y, wide_weight);
-    if (is_narrow) {
-        rib_add(narrow, value, (float)y, narrow_weight);
-        sums->worst_variance = greater(sums->worst_variance, value.w);
-    }
-    if (w->frame->has_extras) {
-        sums->flow += load3(w->extras[texel].bounce_flow) * (wide_weight * WIDE_WEIGHTS[x < 0 ? -x : x]);
-        sums->openness +=
-            is_narrow ? w->extras[texel].openness * narrow_weight * (x ? NARROW_WEIGHT : 1) : 0.0F;
+    sums->squares += square(luminance(value.xyz)) * (scale_weight(0, x) * scale_weight(0, y));
+#pragma unroll
+    for (int scale = 0; scale < SCALES; scale++) {
+        if (max(x * x, y * y) > SCALE_RADII[scale] * SCALE_RADII[scale])
+            return;
+        float weight = scale_weight(scale, x) * scale_weight(scale, y);
+        rib_add(&sums->ribs[scale], value, (float)y, scale_weight(scale, y));
+        sums->worst_variances[scale] = greater(sums->worst_variances[scale], value.w * weight * weight);
+        if (scale == 1 && w->frame->has_extras)
+            sums->flow += load3(w->extras[texel].bounce_flow) * weight;
+        if (scale == 2 && w->frame->has_extras)
+            sums->openness += w->extras[texel].openness * weight;
     }
 }
 
-/* Walks the graph from `middle` along a spine, and from each texel of that along a rib. It does TAP for each
- * `texel` at (x, y), and RIB_END after each rib. */
-#define WALK(middle, TAP, RIB_END)                                                                           \
-    for (int side = -1; side <= 1; side += 2) {                                                              \
-        uint spine = middle, along = side < 0 ? 2 : 0, across = 1;                                           \
-        for (int x = side < 0 ? 0 : 1; x * side <= WIDE_RADIUS; x += side) {                                 \
-            if (x != 0 && !spine_advance(w, &spine, &along, &across))                                        \
-                break;                                                                                       \
-            for (int sign = -1; sign <= 1; sign += 2) {                                                      \
-                uint texel = spine, direction = sign < 0 ? across ^ 2 : across;                              \
-                _Pragma("unroll") for (int y = sign < 0 ? 0 : 1; y * sign <= WIDE_RADIUS; y += sign)         \
-                {                                                                                            \
-                    if (y != 0 && !rib_advance(w, &texel, &direction))                                       \
-                        break;                                                                               \
-                    TAP;                                                                                     \
-                }                                                                                            \
-            }                                                                                                \
-            RIB_END;                                                                                         \
-        }                                                                                                    \
-    }
-
-INLINE bool rib_advance(const world *w, uint *texel, uint *direction)
-{
-    uint step = w->steps[*texel].towards[*direction];
-    if (step == NONE)
-        return false;
-    *texel = step & STEP_TEXEL;
-    if (step != *texel)
-        *direction = step_turn(step, *direction);
-    return true;
-}
-
-INLINE bool spine_advance(const world *w, uint *texel, uint *along, uint *across)
-{
-    *across = step_turn(w->steps[*texel].towards[*along], *across);
-    return rib_advance(w, texel, along);
-}
-
-INLINE void ribs_add(neighbourhood *sums, rib *wide, rib *narrow, int x)
+INLINE void ribs_add(neighbourhood *sums, int x)
 {
     const rib empty = {0};
-    fit_add(&sums->wide, wide, (float)x, WIDE_WEIGHTS[x < 0 ? -x : x]);
-    fit_add(&sums->narrow, narrow, (float)x, x ? NARROW_WEIGHT : 1);
-    *wide = *narrow = empty;
+#pragma unroll
+    for (int scale = 0; scale < SCALES; scale++) {
+        fit_add(&sums->fits[scale], &sums->ribs[scale], (float)x, scale_weight(scale, x));
+        sums->ribs[scale] = empty;
+    }
 }
 
-INLINE neighbourhood neighbourhood_walk(const world *w, uint middle)
+/* Moves `wider` to `narrower` as far as their difference stands out from the noise. */
+INLINE float3 detail_keep(float3 wider, float3 narrower, float noise)
 {
-    neighbourhood sums = {0};
-    rib wide = {0}, narrow = {0};
-    WALK(middle, tap_add(w, &sums, &wide, &narrow, texel, x, y), ribs_add(&sums, &wide, &narrow, x))
-    return sums;
-}
-
-/* The part of a difference between two estimates that stands out from the noise. */
-INLINE float3 detail_kept(float3 detail, float noise)
-{
+    float3 detail = narrower - wider;
     float size = square(luminance(magnitudes(detail)));
-    return size > noise ? detail * (1 - noise / size) : (float3)(0);
+    return size > noise ? narrower - detail * square(noise / size) : wider;
+}
+
+INLINE float3 neighbourhood_filter(const neighbourhood *sums, float4 own)
+{
+    /* One texel measures its variance badly. Taken as a share of the light, it is much the same all around,
+     * and the bright side of an edge then cannot hide the dark one. */
+    float relative_variance = sums->fits[0].value.w / greater(sums->squares, 1e-37F), variance = 0;
+    float3 filtered = fit_solve(&sums->fits[0]);
+#pragma unroll
+    for (int scale = 1; scale < SCALES; scale++) {
+        const fit *narrower = &sums->fits[scale];
+        float3 light = fit_solve(narrower);
+        float level = lesser(luminance(filtered), 0.5F * (luminance(filtered) + luminance(light)));
+        variance = greater(relative_variance * square(level), narrower->value.w / narrower->weight);
+        float noise = greater(DETAIL_THRESHOLD * variance * fit_variance(narrower),
+                              FIREFLY_THRESHOLD * sums->worst_variances[scale] / square(narrower->weight));
+        filtered = detail_keep(filtered, light, noise);
+    }
+    return detail_keep(filtered, own.xyz,
+                       greater(OWN_THRESHOLD * variance, FIREFLY_THRESHOLD * square(own.w)));
 }
 
 KERNEL(denoise_texels, LANES)
 {
-    uint texel = job->id * LANES + lane;
-    if (!texel_is_sampled(w, texel))
+    uint middle = job->id * LANES + lane;
+    if (!texel_is_sampled(w, middle))
         return;
-    uint cell = texel_cell(w, texel);
+    uint cell = texel_cell(w, middle);
     float4 own = w->bounce[cell];
-    __global extras_record *extras = w->extras + (w->frame->has_extras ? texel : 0);
+    __global extras_record *extras = w->extras + (w->frame->has_extras ? middle : 0);
     if (!w->frame->denoise) {
         w->shown[cell] = store3(own.xyz);
         if (w->frame->has_extras) {
@@ -160,21 +158,12 @@ KERNEL(denoise_texels, LANES)
         return;
     }
 
-    neighbourhood sums = neighbourhood_walk(w, texel);
-    float3 wide = fit_solve(&sums.wide), narrow = fit_solve(&sums.narrow);
-    float variance = sums.wide.value.w / sums.wide.weight;
-    /* A narrow fit that a wall or an edge cuts short is the noisier for it. */
-    float shortfall = square(1 + 2 * NARROW_WEIGHT) / sums.narrow.weight;
-    float narrow_noise = greater(NARROW_THRESHOLD * variance,
-                                 FIREFLY_THRESHOLD * sums.worst_variance / square(sums.narrow.weight)) *
-                         square(shortfall);
-    float own_noise = greater(OWN_THRESHOLD * variance, FIREFLY_THRESHOLD * square(own.w));
-    float3 filtered =
-        wide + detail_kept(narrow - wide, narrow_noise) + detail_kept(own.xyz - narrow, own_noise);
-    w->filtered[cell] = store3(GREATER(filtered, (float3)(0)));
+    neighbourhood sums = {0};
+    WALK(middle, tap_add(w, &sums, texel, x, y), ribs_add(&sums, x))
+    w->filtered[cell] = store3(neighbourhood_filter(&sums, own));
     if (w->frame->has_extras) {
-        extras->shown_direction = store3(sums.flow / greater(luminance(sums.wide.value.xyz), 1e-30F));
-        extras->shown_openness = sums.openness / sums.narrow.weight;
+        extras->shown_direction = store3(sums.flow / greater(luminance(sums.fits[1].value.xyz), 1e-30F));
+        extras->shown_openness = sums.openness / sums.fits[2].weight;
     }
 }
 

@@ -2,6 +2,8 @@
  * preview links to patches as they do to each other, and likewise tells when its samples are out of date. */
 
 #define LOOK_UPS_A_TEXEL 16
+/* Of a lamp's light, in what noise is measured against: a surface that faces away gets about this much. */
+#define PUNCTUAL_SHARE 0.1F
 #define PROBE_LIGHT_FLOATS (sizeof(probe_light) / sizeof(float))
 
 INLINE place probe_place(__global const probe_record *probe)
@@ -187,8 +189,8 @@ KERNEL(sum_probes, 1)
                               (job->first & 1 ? -brightness : brightness) * weight;
         spread += square(probe->imbalance[i]);
     }
-    float level =
-        luminance(load3(probe->mean.ambient.coefficients[0]) + load3(probe->mean.punctual.coefficients[0]));
+    float level = luminance(load3(probe->mean.ambient.coefficients[0]) +
+                            load3(probe->mean.punctual.coefficients[0]) * PUNCTUAL_SHARE);
     job->value = sqrt(spread / SH_COUNT) / (level + w->frame->darkness + 1e-30F);
 }
 

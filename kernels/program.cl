@@ -19,6 +19,7 @@
 #include "kernels/texels.cl"
 #include "kernels/survey.cl"
 #include "kernels/join.cl"
+#include "kernels/walk.cl"
 #include "kernels/patches.cl"
 #include "kernels/patch_light.cl"
 #include "kernels/solve.cl"

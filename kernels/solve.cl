@@ -3,7 +3,7 @@
  * sleep. */
 
 /* In patch sizes. */
-#define SMOOTHING_RADIUS 2.4F
+#define SMOOTHING_RADIUS 2.0F
 /* A smoothed value is kept until it is out by this share. */
 #define SMOOTHING_TOLERANCE 0.001F
 /* A patch that changes by less than this share wakes along only some of its links. Its neighbours take the

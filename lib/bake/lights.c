@@ -203,8 +203,12 @@ void lights_update(level *world)
         beam_update(world, scene_at(world->scene, SCENE_LIGHT, slot), &table->slots.items[slot]);
     channels_assign(world);
     threshold_choose(world);
-    for (size_t slot = 0; slot < table->slots.count; slot++)
-        table->slots.items[slot].record.near_radius = near_radius_of(world, &table->slots.items[slot]);
+    table->has_soft = false;
+    for (size_t slot = 0; slot < table->slots.count; slot++) {
+        resident_light *light = &table->slots.items[slot];
+        light->record.near_radius = near_radius_of(world, light);
+        table->has_soft |= light->is_on && (light->record.flags & LIGHT_IS_SOFT);
+    }
     EACH_LAYER (own, world) {
         layer_select(world, own);
         lights_send(world, before);

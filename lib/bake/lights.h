@@ -20,7 +20,8 @@ typedef struct light_table {
     ARRAY(resident_light) slots;
     ARRAY(int8_t) channels;  /* of the shadow mask, by slot; empty without that output */
     uint32_t unmasked_count; /* lights for which no channel was free */
-    float threshold;         /* lux: a lamp is near where it can give more than this */
+    bool has_soft;
+    float threshold; /* lux: a lamp is near where it can give more than this */
 } light_table;
 
 void lights_update(level *world);

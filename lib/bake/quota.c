@@ -3,8 +3,6 @@
 #include "scene/scene_limits.h"
 
 #define DEFAULT_NOISE 0.02F
-/* The bounce may be this many times noisier than the result is to be, if it is to be filtered. */
-#define DENOISER_GAIN 12.0F
 /* Shadows and probes are not filtered, and are cheap, so they get this share of the noise. */
 #define UNFILTERED_SHARE 0.25F
 
@@ -14,6 +12,9 @@
 #define MOST_PROBE_PASSES 64
 
 #define FIRST_DIRECT_SAMPLES 4U
+/* Too few samples can all miss the rim of a penumbra, or a chink of light, and then measure no noise. */
+#define LEAST_SOFT_SAMPLES 16
+#define LEAST_BOUNCE_SAMPLES 12
 #define LARGEST_DIRECT_JOB 16U
 #define TYPICAL_BOUNCE_SAMPLES 64
 
@@ -23,13 +24,12 @@ static uint32_t limit_scaled(uint32_t limit, float noise)
     return (uint32_t)fmin(limit * ratio * ratio, LIMIT_SAMPLES);
 }
 
-quota quota_make(const scene_settings *settings, bool samples_bounce)
+quota quota_make(const scene_settings *settings, bool samples_bounce, bool has_soft_lights)
 {
     float noise = settings->noise > 0 ? settings->noise : DEFAULT_NOISE;
     quota wanted = {
         .exactly = settings->samples,
-        .noise = {[TERM_DIRECT] = noise * UNFILTERED_SHARE,
-                  [TERM_BOUNCE] = noise * (settings->denoise ? DENOISER_GAIN : 1)},
+        .noise = {[TERM_DIRECT] = noise * UNFILTERED_SHARE, [TERM_BOUNCE] = noise},
         .probe_noise = noise * UNFILTERED_SHARE,
         .most = {[TERM_DIRECT] = limit_scaled(MOST_DIRECT_SAMPLES, noise),
                  [TERM_BOUNCE] = limit_scaled(MOST_BOUNCE_SAMPLES, noise)},
@@ -40,6 +40,10 @@ quota quota_make(const scene_settings *settings, bool samples_bounce)
         wanted.most[TERM_BOUNCE] = wanted.exactly;
         wanted.noise[TERM_DIRECT] /= sqrtf(MAX((float)wanted.exactly / TYPICAL_BOUNCE_SAMPLES, 1));
     }
+    float care = sqrtf((float)wanted.most[TERM_DIRECT] / MOST_DIRECT_SAMPLES);
+    wanted.least[TERM_DIRECT] =
+        (uint32_t)(has_soft_lights ? LEAST_SOFT_SAMPLES * care * care : FIRST_DIRECT_SAMPLES / 2.0F * care);
+    wanted.least[TERM_BOUNCE] = (uint32_t)(LEAST_BOUNCE_SAMPLES * care);
     if (!samples_bounce)
         wanted.most[TERM_BOUNCE] = 0;
     return wanted;
@@ -53,12 +57,14 @@ static uint32_t round_rest(uint32_t done, bool *is_at_start)
     return start + round_size(start) - done;
 }
 
-uint32_t quota_next(const quota *wanted, const block_light *block, term which)
+uint32_t quota_next(const quota *wanted, const block_light *block, uint32_t texel_count, term which)
 {
     uint32_t done = block->samples[which];
     if (done >= wanted->most[which])
         return 0;
-    bool is_quiet = done > 0 && !(block->noise[which] > wanted->noise[which]), may_stop;
+    bool is_quiet = done > 0 && (uint64_t)done * texel_count >= (uint64_t)wanted->least[which] * LANES &&
+                    !(block->noise[which] > wanted->noise[which]),
+         may_stop;
     if (which == TERM_DIRECT)
         return is_quiet ? 0 : CLAMP(done, FIRST_DIRECT_SAMPLES, LARGEST_DIRECT_JOB);
     uint32_t rest = round_rest(done, &may_stop);
@@ -73,7 +79,7 @@ double quota_guess(const quota *wanted, const block_light *block)
     double total = wanted->exactly ? wanted->exactly
                    : done > 0      ? done * ratio * ratio
                                    : TYPICAL_BOUNCE_SAMPLES;
-    return fmax(fmin(total, wanted->most[TERM_BOUNCE]) - done, quota_next(wanted, block, TERM_BOUNCE));
+    return fmax(fmin(total, wanted->most[TERM_BOUNCE]) - done, quota_next(wanted, block, LANES, TERM_BOUNCE));
 }
 
 /* The noise is measured between even and odd passes, and trusted at each power of two. */

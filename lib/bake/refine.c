@@ -30,7 +30,8 @@ static term term_wanted(const level *world, uint32_t block)
 {
     const sheet_table *sheets = &world->layer->sheets;
     term which = sheets_hold(sheets, block) ? TERM_DIRECT : TERM_COUNT;
-    while (which < TERM_COUNT && !quota_next(&world->refine.wanted, &sheets->blocks.items[block], which))
+    while (which < TERM_COUNT && !quota_next(&world->refine.wanted, &sheets->blocks.items[block],
+                                             world->instances.blocks.items[block].texel_count, which))
         which++;
     return which;
 }
@@ -67,8 +68,10 @@ static void layer_recheck(level *world, bool refilters)
         block_light *block = &own->sheets.blocks.items[i];
         if (exactly && block->samples[TERM_BOUNCE] > exactly)
             block->samples[TERM_BOUNCE] = 0;
-        if (refilters)
+        if (refilters) {
+            block->noise[TERM_BOUNCE] = INFINITY;
             id_queue_push(&own->refine.unfinished, i);
+        }
         refiner_add(world, i);
     }
     probes_recheck(world);
@@ -77,7 +80,8 @@ static void layer_recheck(level *world, bool refilters)
 void refiner_update(level *world)
 {
     refiner *refine = &world->refine;
-    quota wanted = quota_make(world->settings, !level_reads_probes(world) || world->frame.has_extras);
+    quota wanted = quota_make(world->settings, !level_reads_probes(world) || world->frame.has_extras,
+                              world->lights.has_soft);
     bool refilters = refine->denoises != world->frame.denoise;
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
     bool has_changed = refilters || memcmp(&wanted, &refine->wanted, sizeof wanted) != 0;
@@ -120,7 +124,9 @@ static double batch_fill(level *world, id_queue *queue, term which)
             refiner_add(world, id);
             continue;
         }
-        uint32_t count = MIN(quota_next(&refine->wanted, block, which), longest);
+        uint32_t count =
+            MIN(quota_next(&refine->wanted, block, world->instances.blocks.items[id].texel_count, which),
+                longest);
         ARRAY_PUSH(refine->batch, (job_record){.id = id,
                                                .flags = which == TERM_DIRECT ? JOB_DIRECT : 0,
                                                .first = block->samples[which],

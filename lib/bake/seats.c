@@ -7,7 +7,7 @@ _Static_assert(LAYOUT_BLOCK == BLOCK_SIDE, "a block has one owner");
 /* Texels of padding around each chart. With the reach of a buried texel's fill, it stays within one block. */
 #define PADDING_RINGS 4
 /* In texels. Levels are built on grids, and a sample should not stand exactly in the plane of a wall. */
-static const vec2 OFF_GRID = {0.0031F, 0.0047F};
+static const vec2 OFF_GRID = {0.0011F, 0.0017F};
 
 static uint32_t seat_index(layout_size size, uint32_t x, uint32_t y)
 {

@@ -6,8 +6,9 @@
 #include <string.h>
 
 #define PATCH_TEXELS 6.0F /* a side */
-/* A shape has at least this many cells along its longest side, if it has the texels for them. */
-#define FEWEST_CELLS 3.0F
+/* A small shape gets smaller patches: so many along its longest side, but of no fewer texels than this. */
+#define FEWEST_CELLS 10.0F
+#define SMALLEST_PATCH_TEXELS 3.0F
 #define MORTON_BITS 20
 #define MOST_CELLS (1 << MORTON_BITS)
 /* Cells are shifted by this share, so that a wall on a round coordinate does not lie between two. */
@@ -180,7 +181,8 @@ static gathering gathering_begin(const triangle_record *triangles, box bounds, f
 {
     gathering all = {.triangles = triangles, .low = bounds.low, .texel_size = texel_size};
     vec3 size = box_size(bounds);
-    all.patch_size = CLAMP(vec3_largest(size) / FEWEST_CELLS, 2 * texel_size, PATCH_TEXELS * texel_size);
+    all.patch_size = CLAMP(vec3_largest(size) / FEWEST_CELLS, SMALLEST_PATCH_TEXELS * texel_size,
+                           PATCH_TEXELS * texel_size);
     for (int axis = 0; axis < 3; axis++) {
         all.cell_counts.axis[axis] = CLAMP(roundf(size.axis[axis] / all.patch_size), 1, MOST_CELLS);
         all.cell_size.axis[axis] = MAX(size.axis[axis] / all.cell_counts.axis[axis], texel_size);

@@ -98,8 +98,8 @@ def projector_beam(places, angle, penumbra):
 @pytest.mark.parametrize("direction, angle, fields", [
     (LEANING, 0.6, {}), (DOWN, 0.5, {"aspect": 1.7, "penumbra": 0.6}), ((1, -0.2, 0), 1.2, {})])
 def test_projector(lumel, direction, angle, fields):
-    points, light = light_floor(lumel, type="projector", position=ABOVE, direction=direction, angle=angle,
-                                **fields)
+    points, light = light_floor(lumel, density=24, type="projector", position=ABOVE, direction=direction,
+                                angle=angle, **fields)
     places = frame_places(points, direction, angle, fields.get("aspect", 1))
     assert_grey(light, lamp_irradiance(points, UP, ABOVE) *
                 projector_beam(places, angle, fields.get("penumbra", 0)))
@@ -175,7 +175,7 @@ def test_a_thousand_lamps_add_up(lumel):
         lamps.append((position, direction, color * (candela := random.uniform(1, 10))))
         scene.light(f"lamp-{index}", "point" if direction is None else "spot", position,
                     DOWN if direction is None else direction, candela, color)
-    points, _, light = lumel.bake(scene, density=2, noise=0.005, bounces=0).texels()
+    points, _, light = lumel.bake(scene, density=2, noise=0.005, no_denoise=True, bounces=0).texels()
     expected = np.zeros_like(light)
     for position, direction, color in lamps:
         beam = 1 if direction is None else spot_beam(points, position, direction, 0, np.pi / 4)

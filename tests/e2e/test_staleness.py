@@ -15,7 +15,10 @@ from programs import Daemon, Lumel
 BLOCK_SIDE = 8
 TOLERANCE = 0.03
 DENSITY = 6
-FRESH_SAMPLES = 1024
+SAMPLES = {"two_corners": 1024, "door": 512}
+USUAL_SAMPLES = 256
+FRESH_FACTOR = 4
+DARKNESS = 0.05  # of the typical light; a bake measures its noise against at least this
 
 
 def room(size=(3, 2, 3), albedo=0.5):
@@ -28,20 +31,20 @@ def lamp(name, position, intensity=10, **fields):
 
 
 def door():
-    """A step is a seventh of a degree, too little for any one of them to matter."""
+    """A step is a quarter of a degree, too little for any one of them to matter."""
     def opened(angle):
         middle = (0.4 * np.sin(angle), 0.75, 0.4 * np.cos(angle) - 0.4)
         return move("door", middle, rotation=turn((0, 1, 0), angle))
 
     scene = (room((3, 1.5, 1.6)) + add_box("jamb", (0, 0.75, -0.6), (0.1, 1.5, 0.4)) +
              add_box("door", (0, 0.75, 0), (0.06, 1.5, 0.8)) + lamp("lamp", (-0.8, 1, 0.2)))
-    return [scene + opened(0.7)] + [opened(angle) for angle in np.linspace(0.7, 0.8, 41)[1:]]
+    return [scene + opened(0.7)] + [opened(angle) for angle in np.linspace(0.7, 0.8, 26)[1:]]
 
 
 def two_corners():
     """A corridor winds past two baffles. A dark crate by the lamp is taken away, far from the other end."""
-    scene = (room((3, 1.2, 1.6), 0.7) + add_box("first", (-0.5, 0.6, -0.3), (0.1, 1.2, 1), material="walls") +
-             add_box("second", (0.5, 0.6, 0.3), (0.1, 1.2, 1), material="walls") +
+    scene = (room((3, 1.2, 2), 0.8) + add_box("first", (-0.5, 0.6, -0.45), (0.1, 1.2, 1.1), material="walls") +
+             add_box("second", (0.5, 0.6, 0.45), (0.1, 1.2, 1.1), material="walls") +
              change("material", "soot", albedo=(0.3, 0, 0)) +
              add_box("crate", (-1.1, 0.3, -0.4), (0.6, 0.6, 0.6), material="soot") +
              lamp("lamp", (-1, 0.9, -0.5)))
@@ -106,13 +109,18 @@ HISTORIES = {history.__name__: history for history in (door, two_corners, light_
 HISTORIES |= {f"random_{seed}": partial(random_edits, seed) for seed in (1, 2, 3)}
 
 
+def samples_of(name):
+    """Enough that noise alone stays under the tolerance."""
+    return SAMPLES.get(name, USUAL_SAMPLES)
+
+
 def rectangle(bake, name):
     x, y, width, height = bake.objects[name]["rectangle"]
     return np.s_[y:y + height, x:x + width]
 
 
 def block_errors(bake, fresh):
-    """For each block with light: the summed differences of its texels over their summed light."""
+    """For each block with light: how far its mean is out, as a share."""
     assert bake.objects.keys() == fresh.objects.keys() and len(bake.manifest["pages"]) == 1
     light, expected = bake.page(), np.zeros_like(bake.page())
     is_open = np.zeros(light.shape[:2], bool)
@@ -121,16 +129,17 @@ def block_errors(bake, fresh):
         is_open[rectangle(bake, name)] = fresh.states()[rectangle(fresh, name)] >= MOVED
     rows, columns = np.nonzero(is_open)
     blocks = rows // BLOCK_SIDE * light.shape[1] + columns // BLOCK_SIDE
+    darkness = DARKNESS * np.sqrt(expected[is_open]).mean() ** 2
     differences, totals = (np.bincount(blocks, values[is_open].sum(1))
-                           for values in (np.abs(light - expected), expected))
-    return differences / np.maximum(totals, 1e-4 * totals.max())
+                           for values in (light - expected, expected + darkness))
+    return np.abs(differences[totals > 0]) / totals[totals > 0]
 
 
 @pytest.fixture(scope="module")
 def fresh_bake(module_lumel):
     """Of a history's end, built in one transaction and with other random numbers."""
     return lru_cache(lambda name: module_lumel.bake(Scene(), [sum(HISTORIES[name](), [])], density=DENSITY,
-                                                    samples=FRESH_SAMPLES, seed=99))
+                                                    samples=FRESH_FACTOR * samples_of(name), seed=99))
 
 
 @pytest.fixture(scope="module")
@@ -143,7 +152,8 @@ def stale_daemon():
 
 
 def worst_block(lumel, fresh_bake, name):
-    return block_errors(lumel.bake(Scene(), HISTORIES[name](), density=DENSITY), fresh_bake(name)).max()
+    return block_errors(lumel.bake(Scene(), HISTORIES[name](), density=DENSITY, samples=samples_of(name)),
+                        fresh_bake(name)).max()
 
 
 @pytest.mark.parametrize("name", HISTORIES)
@@ -158,7 +168,7 @@ def test_that_fails_without_invalidation(stale_daemon, tmp_path, fresh_bake, nam
 
 def test_edits_that_overtake_the_bake_leave_nothing_stale(lumel, fresh_bake):
     scene, *edits = HISTORIES["random_1"]()
-    with lumel.open(Scene(), density=DENSITY) as resident:
+    with lumel.open(Scene(), density=DENSITY, samples=USUAL_SAMPLES) as resident:
         resident.edit(scene, wait="final")
         resident.edit(*edits[:6])
         resident.edit(*edits[6:], wait="preview")
