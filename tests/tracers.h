@@ -36,7 +36,8 @@ static inline void tracers_add_object(tracers *both, uint32_t slot)
 static inline status tracers_create(device *compute, const scene *given, tracers *both, error *err)
 {
     scene_draft *draft = scene_draft_begin(given);
-    ((scene_settings *)scene_draft_edit(draft, SCENE_SETTINGS, ""))->density = TRACERS_DENSITY;
+    scene_settings *settings = scene_draft_edit(draft, SCENE_SETTINGS, "");
+    settings->density = settings->density > 0 ? settings->density : TRACERS_DENSITY;
     scene *snapshot;
     TRY(scene_draft_commit(draft, &snapshot, err));
     atlas *packer = atlas_create();
@@ -75,7 +76,7 @@ static inline vec3 tracers_ask_embree(const tracers *both, ray_record *ray)
                 .dir_z = ray->direction.z,
                 .tfar = ray->distance,
                 .mask = ~0U},
-        .hit = {.geomID = RTC_INVALID_GEOMETRY_ID},
+        .hit = {.primID = RTC_INVALID_GEOMETRY_ID, .geomID = RTC_INVALID_GEOMETRY_ID},
     };
     if (ray->any) {
         embree_occluded(both->embree, &query.ray);

@@ -2,29 +2,18 @@
 
 #include "base/memory.h"
 #include "kernels/records.h"
-
-#include <string.h>
+#include "runtime/halves.h"
 
 #define MAGNITUDE_BITS 0x7fffU
 
 _Static_assert(TILE_BLOCK_COUNT == TILE_BLOCKS * TILE_BLOCKS, "one numbering");
-
-/* Of a half that is finite. Its sign is dropped. */
-static float half_magnitude(uint16_t half)
-{
-    const int more_mantissa_bits = 13;
-    uint32_t bits = (half & MAGNITUDE_BITS) << more_mantissa_bits;
-    float small;
-    memcpy(&small, &bits, sizeof small);
-    return small * 0x1p112F;
-}
 
 static float tile_peak(const bake_tile *tile)
 {
     uint16_t most = 0;
     for (int i = 0; i < TILE_HALVES; i++)
         most = MAX(most, tile->halves[i] & MAGNITUDE_BITS);
-    return half_magnitude(most) * tile->scale;
+    return half_decode(most) * tile->scale;
 }
 
 /* Yields false, and spoils `lost`, if the layer does not fit. */
@@ -32,7 +21,7 @@ static bool loss_add(float lost[TILE_HALVES], const bake_tile *tile, float allow
 {
     int excesses = 0;
     for (int i = 0; i < TILE_HALVES; i++) {
-        lost[i] += half_magnitude(tile->halves[i]) * tile->scale;
+        lost[i] += half_decode(tile->halves[i]) * tile->scale;
         excesses += lost[i] >= allowance;
     }
     return !excesses;

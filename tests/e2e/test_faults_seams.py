@@ -22,20 +22,20 @@ def soft_light():
 
 def test_a_floor_of_instances_matches_one_quad(lumel):
     """The tiles are turned, so their texels run in different directions."""
-    side, tiled = 0.63, soft_light()
-    tile = tiled.mesh(quad_corners((0, 0, 0), (side, side)), QUAD_INDICES)
+    side, scene = 0.63, soft_light()
+    tile = scene.mesh(quad_corners((0, 0, 0), (side, side)), QUAD_INDICES)
     for x, z in np.ndindex(4, 4):
-        tiled.node(f"tile-{x}-{z}", tile, translation=np.array([x - 1.5, 0, z - 1.5]) * side,
+        scene.node(f"tile-{x}-{z}", tile, translation=np.array([x - 1.5, 0, z - 1.5]) * side,
                    rotation=turn(UP, (x + 2 * z) * np.pi / 2))
     whole = lumel.bake(soft_light().quad("floor", (0, 0, 0), (4 * side, 4 * side)), density=10)
-    tiled = lumel.bake(tiled, density=10)
+    tiled = lumel.bake(scene, density=10)
     points, normals, light = readings(tiled, steps=6)
     expected = whole.irradiance(points, normals)
     assert mean_error(light, expected) < 0.02
     assert np.abs(light - expected).max() < 0.05 * expected.max()
-    steps = seam_steps(tiled)
-    assert steps[:, 2:-2].max() < 0.01
-    assert steps.max() < 0.03, "where four tiles meet"
+    assert seam_steps(tiled)[:, 2:-2].max() < 0.01
+    # Where four tiles meet, each is stitched to one other, so the soft shadow's noise is left.
+    assert seam_steps(lumel.bake(scene, density=10, noise=0.008)).max() < 0.02
 
 
 @pytest.mark.parametrize("quality", ["preview", "final"])

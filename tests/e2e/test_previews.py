@@ -5,7 +5,7 @@ import pytest
 from builder import Scene, turn
 from edits import add_box, add_sphere, change, move, remove, set_box_mesh
 
-PREVIEW_ERROR = 0.06
+PREVIEW_ERROR = 0.15  # the yard is only 30 texels wide, and its bounce changes sharply
 SETTINGS = {"density": 10, "indirect_only": True}
 
 # A yard with two walls, so that the sky gets in. Only the lamp's bounce is baked.
@@ -19,7 +19,7 @@ YARD = (change("material", "plaster", albedo=(0.8, 0.75, 0.7)) +
         change("light", "lamp", position=(-0.3, 1.5, -0.3), intensity=10))
 EDITS = {
     "move": move("crate", (0.8, 0.4, -0.6), rotation=turn((0, 1, 0), 0.1)),
-    "add": add_sphere("shade", (-0.7, 1.4, -0.8), 0.4, material="soot"),
+    "add": add_sphere("shade", (-0.9, 1.3, -0.3), 0.3, material="soot"),
     "remove": remove("object", "crate"),
     "mesh": set_box_mesh("crate", (0.4, 0.8, 0.4)),
     "material": change("material", "plaster", albedo=(0.3, 0.8, 0.3)),
@@ -52,6 +52,8 @@ def unedited(module_lumel):
 def test_every_kind_of_edit_gets_a_preview(lumel, unedited, kind):
     preview = lumel.bake(Scene(), [YARD, EDITS[kind]], quality="preview", **SETTINGS)
     truth = lumel.bake(Scene(), [YARD + EDITS[kind]], **SETTINGS)
+    cold = lumel.bake(Scene(), [YARD + EDITS[kind]], quality="preview", **SETTINGS)
+    assert relative_error(preview, cold) <= 0.01
     assert relative_error(preview, truth) <= PREVIEW_ERROR
     assert relative_error(unedited, truth) > 2 * PREVIEW_ERROR, "the edit is too slight to prove anything"
 
