@@ -40,7 +40,7 @@ def fault_of(bench: Bench, folder: Path) -> str:
     """What is wrong with a bake under an even sky, if anything."""
     manifest = json.loads((folder / "bake.json").read_text())
     if not manifest["pages"]:
-        return "" if any("no light map" in text for text in manifest["warnings"]) else "no page and no warning"
+        return "" if any("no light map" in text for text in manifest["warnings"]) else "no page, no warning"
     sums = [float(bench.checker.read_page(folder / page["lightmap"]).sum()) for page in manifest["pages"]]
     if not math.isfinite(sum(sums)):
         return "not finite"

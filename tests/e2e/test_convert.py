@@ -142,7 +142,7 @@ def test_a_mip_keeps_the_light_in_place(lumel):
 
 
 def unlit_color(glb, name, scratch):
-    """The world positions of the middles of a node's triangles, and the linear RGBA that a viewer shows there."""
+    """The middles of a node's triangles, the linear RGBA that a viewer shows there, and its material."""
     node, matrix = glb.find(name)
     material = glb.doc["materials"][glb.doc["meshes"][node["mesh"]]["primitives"][0]["material"]]
     assert "KHR_materials_unlit" in material["extensions"]

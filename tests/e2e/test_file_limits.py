@@ -1,4 +1,4 @@
-"""Truncated, cyclic and oversized files are refused by name, by a client with little memory and time to spend."""
+"""Truncated, cyclic and oversized files are refused by name, under a cap on memory and time."""
 import resource
 import struct
 import subprocess
@@ -76,7 +76,8 @@ def test_a_gltf_file(lumel, damage, cause):
 
 
 LOOP = '<node id="loop"><instance_node url="#loop"/></node>'
-DOUBLING = "".join(f'<node id="n{k}">' + f'<instance_node url="#n{k + 1}"/>' * 2 + "</node>" for k in range(60))
+DOUBLING = "".join(f'<node id="n{k}">' + f'<instance_node url="#n{k + 1}"/>' * 2 + "</node>"
+                   for k in range(60))
 
 
 @pytest.mark.parametrize("name, content, cause", [

@@ -74,6 +74,7 @@ def test_what_lumel_writes_passes_the_khronos_validator(baked):
         paths.append(lumel.bake(f"a.{suffix}", density=2, quality="preview").path / "scene.glb")
     broken = Scene().quad("floor", (0, 0, 0), (1, 1),
                           rotation=(0, 0, 0, 2)).write(lumel.folder / "broken.glb")
-    errors = json.loads(subprocess.check_output(["node", HERE.parent / "bench/validate.js", broken, *paths],
-                                                env=os.environ | {"NODE_PATH": str(BUILD / "node/node_modules")}))
+    environment = os.environ | {"NODE_PATH": str(BUILD / "node/node_modules")}
+    command = ["node", HERE.parent / "bench/validate.js", broken, *paths]
+    errors = json.loads(subprocess.check_output(command, env=environment))
     assert errors.pop(str(broken)) and errors == {str(path): [] for path in paths}
