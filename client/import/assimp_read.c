@@ -58,6 +58,44 @@ static void elements_trim(byte_array *text)
     text->count = kept;
 }
 
+/* It takes the blanks that end a line for part of a file's name, and a last line must end like any other. */
+static void lines_trim(byte_array *text)
+{
+    size_t kept = 0;
+    ARRAY_PUSH(*text, '\n');
+    for (size_t i = 0; i < text->count; i++) {
+        while (text->items[i] == '\n' && kept > 0 && text->items[kept - 1] != '\n' &&
+               isspace(text->items[kept - 1]))
+            kept--;
+        text->items[kept++] = text->items[i];
+    }
+    text->count = kept;
+}
+
+/* It takes a first byte of 10 for part of the header, unless that ends as on Windows. */
+static void ply_delimit(byte_array *bytes)
+{
+    static const char last_word[] = "end_header";
+    const char *found = strstr((char *)bytes->items, last_word);
+    size_t place = found ? (size_t)(found - (char *)bytes->items) + strlen(last_word) : bytes->count;
+    if (bytes->items[place] == '\n') {
+        ARRAY_PUSH(*bytes, 0);
+        memmove(bytes->items + place + 1, bytes->items + place, bytes->count - 1 - place);
+        bytes->items[place] = '\r';
+    }
+    ARRAY_PUSH(*bytes, '\n');
+}
+
+static void quirks_avoid(const char *format, byte_array *bytes)
+{
+    if (strcmp(format, "DAE") == 0)
+        elements_trim(bytes);
+    else if (strcmp(format, "OBJ") == 0)
+        lines_trim(bytes);
+    else if (strcmp(format, "PLY") == 0)
+        ply_delimit(bytes);
+}
+
 static struct aiFile *file_open(struct aiFileIO *system, const char *path, const char *mode)
 {
     (void)system;
@@ -66,8 +104,7 @@ static struct aiFile *file_open(struct aiFileIO *system, const char *path, const
     if (!file_is_regular(path) || file_read(path, &bytes, &(error){0}) != STATUS_OK)
         return NULL;
     const char *format = scene_file_foreign_format(path);
-    if (format && strcmp(format, "DAE") == 0)
-        elements_trim(&bytes);
+    quirks_avoid(format ? format : "OBJ", &bytes); /* any other file is an OBJ's library of materials */
     open_file *file = NEW(open_file, 1);
     *file = (open_file){
         {.ReadProc = file_take, .TellProc = file_tell, .FileSizeProc = file_size, .SeekProc = file_seek},

@@ -9,6 +9,7 @@
 
 enum {
     COLOR_WIDTH = 4,
+    MOST_VERTICES = 1 << 24, /* that floats can number */
     /* Draco's data is this many times smaller than other files that take as long to read. */
     DRACO_RATIO = 8,
 };
@@ -35,6 +36,22 @@ static void disguise_add(gltf_document *probe, json_t *shown, const char *name, 
     json_object_set(json_object_ensure(shown, GLTF_DRACO "/attributes"), name, id);
 }
 
+/* Later versions of Assimp reorder the vertices, which morph targets do not follow, so each carries its
+ * number. */
+static void numbers_add(gltf_document *probe, json_t *shown, size_t count)
+{
+    vec2 *numbers = NEW(vec2, count);
+    for (size_t i = 0; i < count; i++)
+        numbers[i].x = (float)i;
+    json_put(shown, "attributes/TEXCOORD_0", json_from_size(gltf_add_floats(probe, &numbers->x, count, 2)));
+    free(numbers);
+}
+
+static uint32_t vertex_number(const struct aiMesh *mesh, unsigned vertex)
+{
+    return (uint32_t)mesh->mTextureCoords[0][vertex].x;
+}
+
 /* A file of just this primitive. `names` lists the attributes that become COLOR_0 and on. */
 static status probe_encode(const gltf_document *document, const json_t *primitive, const json_t *names,
                            byte_array *glb, error *err)
@@ -49,6 +66,7 @@ static status probe_encode(const gltf_document *document, const json_t *primitiv
     json_push(probe.root, "meshes", json_pack("{s[o]}", "primitives", shown));
     json_put(shown, GLTF_DRACO "/bufferView", json_from_size(gltf_view_add(&probe, bytes, size)));
 
+    numbers_add(&probe, shown, gltf_vertex_count(document, primitive));
     const json_t *ids = json_at(primitive, GLTF_DRACO "/attributes");
     disguise_add(&probe, shown, "POSITION", accessor_of(document, primitive, "POSITION"),
                  json_at(ids, "POSITION"));
@@ -72,18 +90,23 @@ static status probe_encode(const gltf_document *document, const json_t *primitiv
 static void mesh_adopt(gltf_document *document, json_t *primitive, const json_t *names,
                        const struct aiMesh *mesh, json_t *decoded)
 {
+    size_t count = gltf_vertex_count(document, primitive);
+    struct aiColor4D *values = NEW(struct aiColor4D, count);
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        size_t added = gltf_add_like(document, accessor_of(document, primitive, name), &mesh->mColors[i]->r,
-                                     mesh->mNumVertices, COLOR_WIDTH);
+        for (unsigned vertex = 0; vertex < mesh->mNumVertices; vertex++)
+            values[vertex_number(mesh, vertex)] = mesh->mColors[i][vertex];
+        size_t added =
+            gltf_add_like(document, accessor_of(document, primitive, name), &values->r, count, COLOR_WIDTH);
         json_object_set_new(json_object_ensure(decoded, "attributes"), name, json_from_size(added));
     }
+    free(values);
     if (json_at(decoded, "indices"))
         return;
     index_array indices = {0};
     for (const struct aiFace *face = mesh->mFaces; face < mesh->mFaces + mesh->mNumFaces; face++)
         for (unsigned i = 0; i < face->mNumIndices; i++)
-            ARRAY_PUSH(indices, face->mIndices[i]);
+            ARRAY_PUSH(indices, vertex_number(mesh, face->mIndices[i]));
     json_put(decoded, "indices", json_from_size(gltf_add_indices(document, indices.items, indices.count)));
     ARRAY_FREE(indices);
 }
@@ -104,7 +127,7 @@ static status attributes_decode(gltf_document *document, json_t *primitive, cons
                          gltf_vertex_count(document, primitive), UINT16_MAX + 1);
     TRY(result);
     const struct aiMesh *mesh = loaded->mNumMeshes == 1 ? loaded->mMeshes[0] : NULL;
-    bool is_whole = mesh && mesh->mNumFaces > 0;
+    bool is_whole = mesh && mesh->mNumFaces > 0 && mesh->mTextureCoords[0];
     for (size_t i = 0; is_whole && i < json_array_size(names); i++)
         is_whole = mesh->mColors[i];
     if (is_whole)
@@ -121,6 +144,10 @@ static status primitive_decode(gltf_document *document, json_t *primitive, error
     if (!json_at(ids, "POSITION") || !accessor_of(document, primitive, "POSITION") ||
         gltf_corner_count(document, primitive) == 0)
         return error_set(err, STATUS_INVALID, "it has no triangles; export the file without Draco");
+    if (gltf_vertex_count(document, primitive) > MOST_VERTICES ||
+        gltf_corner_count(document, primitive) > GLTF_ELEMENT_LIMIT)
+        return error_set(err, STATUS_LIMIT, "it passes the limit of %d vertices or %d triangles; split it",
+                         MOST_VERTICES, GLTF_ELEMENT_LIMIT / 3);
     json_t *names = json_array();
     json_t *decoded = json_object();
     status result = STATUS_OK;

@@ -28,7 +28,7 @@ def lamp(scene):
 
 
 @pytest.mark.parametrize("name, content", [
-    ("a.obj", foreign.OBJ), ("a.ply", foreign.PLY), ("a.stl", foreign.STL),
+    ("a.obj", foreign.OBJ), ("a.ply", foreign.PLY.strip()), ("a.stl", foreign.STL),
     ("binary.stl", foreign.BINARY_STL),
     ("binary.ply", foreign.BINARY_PLY), ("a.dae", foreign.DAE), ("a.fbx", foreign.FBX)],
                          ids=lambda value: value[:10])
@@ -75,6 +75,12 @@ def test_vertex_colours_become_linear(lumel):
     assert glb.doc["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] == [1, 1, 1, 1]
 
 
+def test_a_binary_ply_may_start_with_the_byte_of_a_line_break(lumel):
+    header, data = foreign.BINARY_PLY.split(b"end_header\n")
+    bake = lumel.bake(save(lumel, "a.ply", header + b"end_header\n\n" + data[1:]), **QUICK)
+    assert bake.surface().corners.shape == (2, 3, 3) and np.abs(bake.surface().corners).max() == 1
+
+
 def test_points_and_lines_are_kept_but_not_lit(lumel):
     save(lumel, "floor.mtl", foreign.MTL)
     bake = lumel.bake(save(lumel, "a.obj", foreign.OBJ + "l 1 3\np 2\n"), **QUICK)
@@ -84,7 +90,8 @@ def test_points_and_lines_are_kept_but_not_lit(lumel):
 
 
 SPELLINGS = {"mark": lambda text: "\ufeff" + text, "crlf": lambda text: text.replace("\n", "\r\n"),
-             "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"), "upper case": lambda text: text}
+             "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"), "upper case": lambda text: text,
+             "trailing blanks": lambda text: text.replace("\n", " \t\n")}
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
