@@ -13,7 +13,7 @@ enum {
 typedef struct codec {
     const char *name;
     int (*decode)(void *target, size_t count, size_t stride, const unsigned char *source, size_t size);
-    size_t stride_step, most_stride, count_step;
+    size_t least_stride, most_stride, count_step;
 } codec;
 
 typedef struct filter {
@@ -35,20 +35,26 @@ static const filter filters[] = {
     {"EXPONENTIAL", meshopt_decodeFilterExp, 4, WIDEST_ELEMENT},
 };
 
+static bool is_multiple(size_t value, size_t step, size_t most)
+{
+    return step > 0 && value >= step && value <= most && value % step == 0;
+}
+
 /* The library asserts what is checked here. */
 static status methods_find(const json_t *packed, const codec **coding, const filter **finish, error *err)
 {
     size_t stride = json_size_at(packed, "byteStride", 0);
     size_t count = json_size_at(packed, "count", 0);
-    for (const codec *entry = codecs; entry < codecs + COUNT_OF(codecs); entry++)
-        if (json_text_is(packed, "mode", entry->name) && stride > 0 && stride <= entry->most_stride &&
-            stride % entry->stride_step == 0 && count % entry->count_step == 0)
-            *coding = entry;
+    for (size_t i = 0; i < COUNT_OF(codecs); i++)
+        if (json_text_is(packed, "mode", codecs[i].name) &&
+            is_multiple(stride, codecs[i].least_stride, codecs[i].most_stride) &&
+            is_multiple(count, codecs[i].count_step, SIZE_MAX))
+            *coding = &codecs[i];
     *finish = json_at(packed, "filter") ? NULL : filters;
-    for (const filter *entry = filters; entry < filters + COUNT_OF(filters); entry++)
-        if (json_text_is(packed, "filter", entry->name) && stride >= entry->least_stride &&
-            stride <= entry->most_stride && stride % entry->least_stride == 0)
-            *finish = entry;
+    for (size_t i = 0; i < COUNT_OF(filters); i++)
+        if (json_text_is(packed, "filter", filters[i].name) &&
+            is_multiple(stride, filters[i].least_stride, filters[i].most_stride))
+            *finish = &filters[i];
     if (!*coding || !*finish)
         return error_set(err, STATUS_INVALID, "its meshopt mode, filter, count and stride do not agree");
     return STATUS_OK;
