@@ -104,7 +104,7 @@ def cost_of(bench: Bench, scene: Path) -> dict[str, float]:
         url = server.stdout.readline().split()[-1]
         words = [programs / "lumel", "bake", scene, "-o", bench.out / f"{scene.stem}.growth", "--connect",
                  url,
-                 *settings_of("level-8"), "--samples", 16]
+                 *settings_of("level-8"), "--quality", "preview"]
         start = time.perf_counter()
         with subprocess.Popen(list(map(str, words)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
                               text=True) as client:
@@ -117,7 +117,7 @@ def cost_of(bench: Bench, scene: Path) -> dict[str, float]:
 
 
 def growth(bench: Bench) -> None:
-    """time and memory from level-8 to a level ten times its size, at 16 paths a texel"""
+    """time and memory from level-8 to a level ten times its size, for a whole bake of the preview"""
     maker = bench.shared / "tools/make-scenes"
     if not maker.exists():
         bench.report.skip("growth", "it needs tools/make-scenes")
