@@ -55,6 +55,8 @@ KERNEL(sample_bounce, LANES)
     if (!texel_is_sampled(w, texel))
         return;
     place at = texel_place(w, texel);
+    if (patches_have_favourites(w) && w->bindings[texel].patches[0] != NO_PATCH)
+        place_take_favourite(w, &at, w->bindings[texel].patches[0]);
     uint start = round_start(job->first), seed = hash_pair(block_seed(w, job->id), ~start);
     uint first_index = lane_morton(lane) * round_size(start) - start;
 

@@ -45,6 +45,7 @@
     X(FRAME, frame, frame_record)                                                                            \
     X(LIGHTS, lights, light_record)                                                                          \
     X(AUDITED, audited, word)                                                                                \
+    X(LAMP_INDICES, lamp_indices, word)                                                                      \
     X(LAMP_NODES, lamp_nodes, light_node)                                                                    \
     X(EMITTER_NODES, emitter_nodes, light_node)                                                              \
     X(EMITTERS, emitters, emitter_record)                                                                    \

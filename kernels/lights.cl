@@ -217,6 +217,23 @@ INLINE arrival far_lamps_sample(world *w, const place *at, float2 random)
     return sample;
 }
 
+/* The tree does not know which lamps are behind walls, and the patches do. The tree and the favourite share
+ * that lamp's light as if the tree chose it with this chance, which is unbiased whatever it is. */
+#define ASSUMED_CHANCE 0.3F
+
+INLINE choice lamp_choose(const world *w, const place *at, purpose aim, float random)
+{
+    float rest = 1 - at->preference, either = at->preference + rest * ASSUMED_CHANCE;
+    if (random < at->preference) {
+        choice favourite = {at->favourite, either, random / at->preference};
+        return favourite;
+    }
+    choice chosen =
+        light_tree_choose(w->lamp_nodes, at, aim, lesser((random - at->preference) / rest, 0x1.fffffep-1F));
+    chosen.chance *= at->preference > 0 && chosen.index == at->favourite ? either / ASSUMED_CHANCE : rest;
+    return chosen;
+}
+
 /* An estimate of the irradiance from all suns and lamps, as it is to bounce. */
 INLINE float3 lights_bounced(world *w, const place *at, sampler *numbers)
 {
@@ -227,7 +244,7 @@ INLINE float3 lights_bounced(world *w, const place *at, sampler *numbers)
         float2 random = !is_sun || w->lights[i].radius > 0 ? sampler_next(numbers) : (float2)(0);
         choice chosen = {i, 1, random.x};
         if (!is_sun)
-            chosen = light_tree_choose(w->lamp_nodes, at, CHOOSE_ANY, random.x);
+            chosen = lamp_choose(w, at, CHOOSE_ANY, random.x);
         if (chosen.index == NONE)
             break;
         arrival sample = light_sample(w, w->lights + chosen.index, at, (float2)(chosen.random, random.y));

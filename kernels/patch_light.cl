@@ -8,6 +8,8 @@
 #define SPREAD_SAMPLES 4 /* for suns, whose shadows are sharp, and for soft lights */
 /* A lamp is always tested within this many near radii, and by chance beyond. */
 #define CERTAIN_RADII 2.0F
+/* For a lamp that gives a patch all its light. */
+#define MOST_PREFERENCE 0.85F
 
 typedef struct lookout {
     place at;
@@ -244,6 +246,8 @@ INLINE float3 lamp_irradiance(const world *w, __global const light_record *light
 INLINE void lamps_gather(world *w, __global patch_light *record, lookout *view, float spread)
 {
     float3 bounced = 0, far = 0;
+    float most = 0, of_lamps = 0;
+    record->favourite = NONE;
     for (__global const light_record *light = w->lights; light < w->lights + w->frame->light_count; light++) {
         float weight;
         float3 sum = 0;
@@ -260,9 +264,14 @@ INLINE void lamps_gather(world *w, __global patch_light *record, lookout *view, 
                 lookout_reach(view, shadow.origin, shadow.direction, shadow.end, 0);
         }
         bounced += sum * light->indirect;
+        float given = light->beam == BEAM_SUN ? 0.0F : sum3(sum) * light->indirect;
+        of_lamps += given;
+        if (given > most)
+            most = given, record->favourite = light->slot;
         if (largest(sum) > 0 && (light->flags & LIGHT_IS_DIRECT))
             far += sum * (1 - light_near_share(light, view->at.position));
     }
+    record->preference = most > 0 ? MOST_PREFERENCE * square(most / of_lamps) : 0.0F;
     record->lamp_light = store3(bounced), record->far_lamp_light = store3(far);
 }
 

@@ -49,19 +49,38 @@ SHARED bool patch_is_connected(world *w, uint patch, const place *at, float epsi
     return are_connected(w, at->position, at->normal, load3(record->position), normal, at->viewer);
 }
 
+/* Of the texel where a ray landed; NONE if there is none. */
+INLINE uint hit_site(const world *w, const hit *found)
+{
+    seat_record seat = w->seats[w->instances[found->instance].first_seat +
+                                shape_texel(hit_triangle(w, found), hit_uv(w, found))];
+    return seat.triangle == NONE ? NONE : seat.site & ~SEAT_OUTSIDE;
+}
+
+INLINE bool patches_have_favourites(const world *w)
+{
+    return w->frame->light_count > w->frame->sun_count + 1 && w->frame->blend == 0;
+}
+
+/* Has a place prefer the lamp that a patch nearby gets most from. */
+INLINE void place_take_favourite(const world *w, place *at, uint patch)
+{
+    __global const patch_light *light = w->patch_lights + patch;
+    at->favourite = light->favourite < w->frame->slot_count ? w->lamp_indices[light->favourite] : NONE;
+    at->preference = at->favourite == NONE ? 0.0F : light->preference;
+}
+
 /* The patch that stands for the point where a ray landed. */
 SHARED uint patch_met(world *w, const ray *r, const landing *end)
 {
     __global const instance_record *instance = w->instances + end->found.instance;
     if (end->is_back && !(instance->flags & INSTANCE_TWO_SIDED))
         return NO_PATCH;
-    uint texel = shape_texel(hit_triangle(w, &end->found), hit_uv(w, &end->found));
-    seat_record seat = w->seats[instance->first_seat + texel];
-    if (seat.triangle == NONE)
+    uint first = instance->first_patch + (end->is_back ? instance->site_count : 0),
+         own = hit_site(w, &end->found);
+    if (own == NONE)
         return NO_PATCH;
 
-    uint first = instance->first_patch + (end->is_back ? instance->site_count : 0),
-         own = seat.site & ~SEAT_OUTSIDE;
     place at = hit_place(w, r, &end->found, end->face);
     if (patch_is_connected(w, first + own, &at, instance->epsilon))
         return first + own;

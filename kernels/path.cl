@@ -65,6 +65,9 @@ INLINE path path_follow(world *w, place from, ray r, uint bounces, sampler *numb
 
         bool is_watched = !place_is_in_space(&from);
         from = hit_place(w, &r, &end.found, end.face);
+        uint site = patches_have_favourites(w) && !end.is_back ? hit_site(w, &end.found) : NONE;
+        if (site != NONE)
+            place_take_favourite(w, &from, w->instances[end.found.instance].first_patch + site);
         from.watcher = is_watched ? r.origin - from.position : (float3)(0);
         result.radiance += throughput * sources_sample(w, &from, numbers) * (1 / PI);
         if (bounce + 1 < bounces)

@@ -187,7 +187,7 @@ typedef struct light_record {
     float fade;  /* of a projector's edge */
     word first_candela, rows, columns;
     word channel; /* of the shadow mask, or NONE */
-    word seed;
+    word seed, slot;
     texture_record map;
 } light_record;
 
@@ -337,6 +337,8 @@ typedef struct patch_light {
     vec3 far_lamp_light; /* the part of their direct light that texels do not sum exactly */
     vec3 glow;           /* from emitters and the sky */
     vec3 gathered;       /* from the patches that it links to */
+    word favourite;      /* the slot of the lamp that gives it most */
+    float preference;    /* the chance with which paths nearby take that lamp */
     word stirred_at;
 } patch_light;
 
@@ -385,6 +387,8 @@ typedef struct frame_record {
      * and as they are after it. */
     word sun_count, light_count, suspect_count;
     word audited_count; /* of the lights that `audited` lists: suspects, and those near a change */
+    word slot_count; /* of `lamp_indices`, which gives the place in `lights` of the lamp in each slot, or NONE
+                      */
     word has_far_lamps, has_emitters;
     sky_record sky;
     word change_count; /* boxes that hold what the last edit changed */

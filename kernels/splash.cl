@@ -49,8 +49,8 @@ INLINE spray emitter_spray(const world *w, emitter_record emitter, uint viewer, 
 SHARED arrival splash_sample(world *w, const place *at, bool of_emitters, float2 where, float2 whither,
                              float passing)
 {
-    choice chosen =
-        light_tree_choose(of_emitters ? w->emitter_nodes : w->lamp_nodes, at, CHOOSE_SPLASH, where.x);
+    choice chosen = of_emitters ? light_tree_choose(w->emitter_nodes, at, CHOOSE_SPLASH, where.x)
+                                : lamp_choose(w, at, CHOOSE_SPLASH, where.x);
     if (chosen.index == NONE)
         return arrival_none();
     where.x = chosen.random;

@@ -8,6 +8,8 @@ typedef struct place {
     float3 position, normal, face;
     uint viewer;
     float3 watcher; /* the way to the point before it on a path, if that gathers splashes; else zero */
+    uint favourite;
+    float preference; /* the chance of taking that lamp instead of asking the tree */
 } place;
 
 /* A splash is the part of a surface within this share of the distance from its source to the point that sees

@@ -25,7 +25,7 @@ float job_peak(const job_record *job);
 /* However cheap earlier jobs were, no launch has more work-items, so none can trip a display's watchdog. */
 #define RUNNER_MOST_ITEMS ((size_t)1 << 20)
 /* This many times the fewest jobs keep a device busy even though they differ in cost. */
-#define RUNNER_AMPLE 8
+#define RUNNER_AMPLE 12
 
 typedef struct runner {
     workspace *space;

@@ -124,11 +124,13 @@ static void lamps_list(level *world)
 {
     layer *own = world->layer;
     source_array sources = {0};
+    word *indices = NEW(word, world->lights.slots.count);
     own->has_far_lamps = false;
     for (size_t slot = 0; slot < world->lights.slots.count; slot++) {
         const resident_light *light = &world->lights.slots.items[slot];
         const light_record *record = &light->record;
-        if (!is_lamp(light) || !is_in(light, own))
+        indices[slot] = is_lamp(light) && is_in(light, own) ? (word)own->lights.count : NONE;
+        if (indices[slot] == NONE)
             continue;
         ARRAY_PUSH(sources, (light_source_bound){.centre = record->frame.translation,
                                                  .radius = beam_size(record),
@@ -143,6 +145,8 @@ static void lamps_list(level *world)
                               record->near_radius < MIN(beam_reach(record) / NEAR_FADE_START, FAR_AWAY);
     }
     light_tree_send(world->memory.space, BUFFER_LAMP_NODES, &sources, NULL);
+    workspace_write(world->memory.space, BUFFER_LAMP_INDICES, 0, world->lights.slots.count, indices);
+    free(indices);
     ARRAY_FREE(sources);
 }
 
@@ -201,11 +205,13 @@ void lights_update(level *world)
     resident_light *before = memory_copy(table->slots.items, table->slots.count * sizeof *before);
     for (uint32_t slot = 0; slot < table->slots.count; slot++)
         beam_update(world, scene_at(world->scene, SCENE_LIGHT, slot), &table->slots.items[slot]);
+    world->frame.slot_count = (word)table->slots.count;
     channels_assign(world);
     threshold_choose(world);
     table->has_soft = false;
     for (size_t slot = 0; slot < table->slots.count; slot++) {
         resident_light *light = &table->slots.items[slot];
+        light->record.slot = (word)slot;
         light->record.near_radius = near_radius_of(world, light);
         table->has_soft |= light->is_on && (light->record.flags & LIGHT_IS_SOFT);
     }

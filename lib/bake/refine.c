@@ -7,7 +7,7 @@
 /* Unfinished light is shown no more often than this. */
 #define SHOWING_INTERVAL_SECONDS 0.5
 /* A job of the bounce takes a multiple of this many samples, where its round has them. */
-#define SAMPLE_GRAIN 16U
+#define SAMPLE_GRAIN 4U
 /* For an estimate of the work that is left. */
 #define BLOCKS_LOOKED_AT 256
 
@@ -111,7 +111,9 @@ static double batch_fill(level *world, id_queue *queue, term which)
     size_t fewest = runner_fewest_jobs(&world->run, TERM_KERNELS[which]);
     double allowance = runner_allowance(&world->run, TERM_KERNELS[which]), samples = 0;
     double grains = allowance / (double)MIN(id_queue_count(queue), fewest * RUNNER_AMPLE) / SAMPLE_GRAIN;
-    uint32_t longest = SAMPLE_GRAIN * (uint32_t)CLAMP(grains, 1, LARGEST_ROUND);
+    /* The direct term measures its noise within a job, so its jobs are never cut. */
+    uint32_t longest =
+        which == TERM_DIRECT ? UINT32_MAX : SAMPLE_GRAIN * (uint32_t)CLAMP(grains, 1, LARGEST_ROUND);
 
     refine->batch.count = 0;
     for (size_t left = id_queue_count(queue); left > 0; left--) {
