@@ -7,7 +7,8 @@ typedef struct landing {
     float3 tint;    /* of what was passed */
     float3 emitted; /* by all that was met, the sky apart */
     bool is_back;
-    bool is_plain; /* nothing on the way emits, or is see-through */
+    bool is_lit_side; /* a front, or the back of a double-sided face */
+    bool is_plain;    /* nothing on the way emits, or is see-through */
 } landing;
 
 SHARED landing ray_land(world *w, ray *r, const place *from, float ratio, float random)
@@ -27,7 +28,7 @@ SHARED landing ray_land(world *w, ray *r, const place *from, float ratio, float 
             end.emitted +=
                 end.tint * coat.emission * emitter_met_share(w, from, r->direction, &end.found, ratio);
         if (random >= coat.pass_chance) {
-            end.is_back = is_back;
+            end.is_back = is_back, end.is_lit_side = is_lit_side;
             end.albedo = is_lit_side ? coat.albedo : (float3)(0);
             break;
         }

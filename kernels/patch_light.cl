@@ -151,9 +151,7 @@ INLINE bool links_retrace(world *w, uint patch, lookout *view, ulong chosen, flo
             continue;
         ray r;
         landing end = link_land(w, view, link, &r);
-        uint target = end.found.instance == NONE || largest(end.albedo) <= 0 && end.is_back
-                          ? NO_PATCH
-                          : patch_met(w, &r, &end);
+        uint target = end.is_lit_side ? patch_met(w, &r, &end) : NO_PATCH;
         float length = end.is_plain ? end.found.distance : -end.found.distance;
         differs |= targets[link] != target || lengths[link] != length;
         targets[link] = target, lengths[link] = length;

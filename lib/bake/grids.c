@@ -78,7 +78,6 @@ static void grid_settle(level *world, uint32_t slot, const scene_grid *grid)
     resident->probes = store_add(&world->memory, BUFFER_PROBES, baked.count, records);
     free(records);
 
-    resident->has_own_bounces = pattern.bounces != world->settings->bounces;
     ARRAY_RESIZE(resident->measured, grid_probe_count(grid));
     ARRAY_RESIZE(resident->shown, grid_probe_count(grid));
     while (table->states.count < range_end(resident->probes))

@@ -10,7 +10,7 @@ typedef struct resident_grid {
     range probes;         /* those in the range that is baked */
     range changed;        /* holds those that have changed since they were read */
     uint32_t first_light; /* in `grid_light` */
-    bool has_own_bounces, is_shown;
+    bool is_shown;
     /* By probe of the whole grid. */
     ARRAY(probe_light) measured;
     ARRAY(bake_probe) shown;

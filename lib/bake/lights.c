@@ -166,10 +166,12 @@ static void suspects_list(layer *own, const resident_light *before, const reside
     light_record old = before->record, new = after->record;
     old.map.first_pixel = 0;
     old.beam = old.beam == BEAM_PROFILE ? BEAM_POINT : old.beam;
-    if (keeps_beam)
+    if (keeps_beam) {
         new.near_radius = MAX(old.near_radius, new.near_radius);
-    else if (is_in(before, own))
+        new.intensity = vec3_max(old.intensity, new.intensity);
+    } else if (is_in(before, own)) {
         ARRAY_PUSH(own->lights, old);
+    }
     if (is_in(after, own))
         ARRAY_PUSH(own->lights, new);
 }

@@ -20,6 +20,12 @@ static bool probe_wants_pass(const level *world, uint32_t id)
 }
 
 /* The patches bounce as often as the scene does, so they cannot vouch for a grid that does not. */
+static bool has_own_bounces(const level *world, uint32_t slot)
+{
+    const scene_grid *grid = scene_at(world->scene, SCENE_GRID, slot);
+    return grid->bounces != BOUNCES_OF_SCENE && grid->bounces != world->settings->bounces;
+}
+
 static void previews_list(level *world)
 {
     probe_table *table = &world->layer->probes;
@@ -30,7 +36,7 @@ static void previews_list(level *world)
         if (probe->grid == NONE || !(probe->is_new || has_new_light))
             continue;
         bool drops = !world->change.is_previewed && (world->change.drops_all || world->layer->drops_all ||
-                                                     table->grids.items[probe->grid].has_own_bounces);
+                                                     has_own_bounces(world, probe->grid));
         ARRAY_PUSH(table->batch, (job_record){.id = id,
                                               .flags = probe->is_new ? JOB_WHOLE
                                                        : drops       ? JOB_DROP

@@ -1,0 +1,41 @@
+"""Edits that change the light in ways that are easy to overlook."""
+import pytest
+
+from builder import DOWN, Scene
+from edits import change
+
+SETTINGS = {"density": 4, "samples": 16}
+
+
+def floor_light(bake):
+    return bake.texels("floor")[2].mean(0)
+
+
+def test_the_back_of_a_black_sheet_is_painted(lumel):
+    def porch(albedo):
+        scene = Scene().quad("floor", (0, 0, 0), (1, 1)).light("lamp", "point", (0, 2, 0), mode="indirect")
+        paint = scene.material(albedo, name="paint", double_sided=True)
+        return scene.quad("roof", (0, 3, 0), (6, 6), material=paint)
+
+    edited = lumel.bake(porch(0), [change("material", "paint", albedo=[0.8] * 3)], **SETTINGS)
+    assert floor_light(edited) == pytest.approx(floor_light(lumel.bake(porch(0.8), **SETTINGS)), rel=0.02)
+
+
+def test_a_grid_keeps_its_bounces_when_the_scene_gives_them_up(lumel):
+    def room(albedo):
+        scene = Scene().light("lamp", "point", (0, 0.5, 0), mode="indirect")
+        scene.grid("air", (0, 0, 0), (1, 1, 1), (1, 1, 1), bounces=1)
+        return scene.box("room", (0, 0, 0), (2, 2, 2), scene.material(albedo, name="walls"), inward=True)
+
+    edits = [change("settings", bounces=0), change("material", "walls", albedo=[0.8] * 3)]
+    edited = lumel.bake(room(0.2), edits, bounces=1, **SETTINGS)
+    fresh = lumel.bake(room(0.8), bounces=0, **SETTINGS)
+    assert edited.grid()["sh"][0, 0] == pytest.approx(fresh.grid()["sh"][0, 0], rel=0.02)
+
+
+def test_a_lamp_takes_a_color_that_its_map_lacks(lumel):
+    projector = (change("image", "red", width=1, height=1, pixels=(255, 0, 0, 255)) +
+                 change("light", "lamp", type="projector", position=(0, 1, 0), direction=DOWN, map="red"))
+    bake = lumel.bake(Scene().quad("floor", (0, 0, 0), (1, 1)),
+                      [projector, change("light", "lamp", color=(0, 1, 0))], **SETTINGS)
+    assert not floor_light(bake).any()
