@@ -79,10 +79,10 @@ static void layer_encode(level *world, batch *work)
     workspace_reserve(world->memory.space, BUFFER_TILES, work->jobs.count * TILE_WORDS);
     if (orders_run(world, work))
         orders_run(world, work);
-    ARRAY_RESERVE(table->encoded, table->encoded.count + work->jobs.count);
+    size_t first = table->encoded.count;
+    ARRAY_RESIZE(table->encoded, first + work->jobs.count);
     workspace_read(world->memory.space, BUFFER_TILES, 0, work->jobs.count * TILE_WORDS,
-                   table->encoded.items + table->encoded.count);
-    table->encoded.count += work->jobs.count;
+                   table->encoded.items + first);
 }
 
 /* What each block of a tile lacks before anything is discarded, going by the previews. */

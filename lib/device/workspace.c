@@ -1,7 +1,5 @@
 #include "device/opencl.h"
 
-#include <string.h>
-
 /* A write of more bytes waits for the device instead of keeping a copy. */
 #define LARGEST_COPIED_WRITE (1 << 20)
 #define MEBIBYTE 1048576.0
@@ -184,8 +182,6 @@ void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t c
                                       first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
                   "bake"))
         copies_free(space);
-    else
-        memset(items, 0, size);
 }
 
 void workspace_launch(workspace *space, kernel_name kernel, launch_record launch)

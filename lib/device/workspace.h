@@ -1,5 +1,5 @@
 /* One set of the kernels' buffers on a device. Calls take effect in order, and only a read waits. After a
- * failure they do nothing and reads yield zeros, so a caller checks once, when it is done. Places and counts
+ * failure they do nothing, reads included, so a caller checks once, when it is done. Places and counts
  * are in items. */
 #pragma once
 

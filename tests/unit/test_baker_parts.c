@@ -3,6 +3,7 @@
 
 #include "bake/discard.h"
 #include "bake/id_queue.h"
+#include "bake/jobs.h"
 #include "bake/quota.h"
 #include "bvh/box_tree.h"
 #include "runtime/halves.h"
@@ -143,6 +144,23 @@ START_TEST(a_tile_discards_its_dimmest_layers_while_their_sum_fits_at_every_texe
 }
 END_TEST
 
+/* A stage goes on to look up what its jobs name. */
+START_TEST(jobs_keep_their_ids_when_the_device_has_failed)
+{
+    device *compute;
+    error err;
+    ck_assert_msg(device_open("auto", &compute, &err) == STATUS_OK, "%s", err.message);
+    runner run = {.space = workspace_create(compute), .device = device_describe(compute), .slice = 1};
+    workspace_reserve(run.space, BUFFER_PIXELS, run.device->memory);
+    job_record job = {.id = 7};
+    runner_batch(&run, KERNEL_SAMPLE_PROBES, KERNEL_COUNT, &job, 1, 1);
+    ck_assert_int_eq(workspace_check(run.space, &err), STATUS_LIMIT);
+    ck_assert_uint_eq(job.id, 7);
+    workspace_destroy(run.space);
+    device_close(compute);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("baker parts");
@@ -153,6 +171,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_queue_keeps_the_first_place_of_each_id);
     tcase_add_loop_test(cases, where_a_block_stops_does_not_depend_on_its_jobs, 0, 2);
     tcase_add_test(cases, a_tile_discards_its_dimmest_layers_while_their_sum_fits_at_every_texel);
+    tcase_add_test(cases, jobs_keep_their_ids_when_the_device_has_failed);
     suite_add_tcase(suite, cases);
     return suite;
 }
