@@ -119,7 +119,7 @@ static void gone_blocks_remove(const level *world, job_set *set)
 bool preview_review(level *world)
 {
     job_set *reviewed = &world->layer->reviewed;
-    if (runner_is_starting(&world->run) && world->instances.blocks_moved)
+    if (runner_is_starting(&world->run) && (world->instances.blocks_moved || world->change.is_fresh))
         gone_blocks_remove(world, reviewed);
     if (!runner_pass(&world->run, KERNEL_REVIEW_BLOCKS, KERNEL_COUNT, &reviewed->jobs))
         return false;
