@@ -155,8 +155,8 @@ static void parts_update(level *world, const scene *before, bool layout_changed)
         layer_select(world, own);
         grids_update(world);
     }
-    tiles_update(world, layout_changed || world->instances.blocks_moved);
     refiner_update(world);
+    tiles_update(world, layout_changed || world->instances.blocks_moved);
 }
 
 void level_update(level *world, const scene *snapshot, const layout *places)

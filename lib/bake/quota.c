@@ -2,7 +2,6 @@
 
 #include "scene/scene_limits.h"
 
-#define DEFAULT_NOISE 0.02F
 /* Shadows and probes are not filtered, and are cheap, so they get this share of the noise. */
 #define UNFILTERED_SHARE 0.25F
 

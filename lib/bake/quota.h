@@ -5,6 +5,8 @@
 #include "bake/sheets.h"
 #include "scene/items.h"
 
+#define DEFAULT_NOISE 0.02F
+
 typedef struct quota {
     uint32_t exactly; /* paths a texel; 0 to stop on noise */
     float noise[TERM_COUNT], probe_noise;

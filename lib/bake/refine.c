@@ -60,7 +60,7 @@ void refiner_set_camera(level *world, const bake_camera *camera)
     }
 }
 
-static void layer_recheck(level *world, bool refilters)
+static void layer_recheck(level *world, bool refilters, bool remeasures)
 {
     layer *own = world->layer;
     uint32_t exactly = world->refine.wanted.exactly;
@@ -68,10 +68,10 @@ static void layer_recheck(level *world, bool refilters)
         block_light *block = &own->sheets.blocks.items[i];
         if (exactly && block->samples[TERM_BOUNCE] > exactly)
             block->samples[TERM_BOUNCE] = 0;
-        if (refilters) {
+        if (remeasures)
             block->noise[TERM_BOUNCE] = INFINITY;
+        if (refilters)
             id_queue_push(&own->refine.unfinished, i);
-        }
         refiner_add(world, i);
     }
     probes_recheck(world);
@@ -90,8 +90,9 @@ void refiner_update(level *world)
     refine->samples_taken = refine->shown_at = 0;
     EACH_LAYER (own, world) {
         layer_select(world, own);
-        if (has_changed)
-            layer_recheck(world, refilters);
+        bool is_stricter = own->style != LAYER_STATIC && level_allowance(world) < world->tiles.allowance;
+        if (has_changed || is_stricter)
+            layer_recheck(world, refilters, refilters || is_stricter);
     }
 }
 

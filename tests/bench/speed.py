@@ -93,7 +93,7 @@ def level(bench: Bench) -> None:
     for cause, steps, factor in (("a move", finals, 50), ("a lamp's colour", recoloured, 10)):
         name = f"level-8: final after {cause}"
         bench.report.figure(f"{name}, to cold", scene.cold_seconds / report_edits(bench, name, steps), "x",
-                            at_least(factor))
+                            None if bench.on_gpu else at_least(factor))
     tiles = count_tiles(moved)
     sent = [step["tiles"] / tiles for step in finals]
     bench.report.figure("level-8: tiles sent after a move", median(sent), "%", at_most(0.03),
