@@ -85,17 +85,18 @@ KERNEL(sample_bounce, LANES)
 
 /* The job's value becomes the root mean square of the noise that one term will show, relative to all the
  * light of each texel. */
-KERNEL(measure_noise, 1)
+KERNEL(measure_noise, GROUP_SIZE)
 {
     bool is_direct = job->flags & JOB_DIRECT;
-    uint first = job->id * LANES, cells = texel_cell(w, first), count = 0;
-    float ambient = 0, sum = 0;
-    for (uint i = 0; i < LANES; i++)
+    uint first = job->id * LANES + lane, cells = texel_cell(w, first);
+    float4 sums = 0; /* the light that is not direct, and the texels */
+    for (uint i = 0; i < TEXELS_AN_ITEM; i++)
         if (texel_is_sampled(w, first + i))
-            ambient += luminance(is_direct ? load3(w->coarse[cells + i]) : w->bounce[cells + i].xyz), count++;
-    ambient = ambient / (float)count + w->frame->darkness + 1e-30F;
+            sums += (float4)(is_direct ? load3(w->coarse[cells + i]) : w->bounce[cells + i].xyz, 1);
+    sums = lanes_sum(w, lane, sums);
+    float ambient = luminance(sums.xyz) / sums.w + w->frame->darkness + 1e-30F, total = 0;
 
-    for (uint i = 0; i < LANES; i++) {
+    for (uint i = 0; i < TEXELS_AN_ITEM; i++) {
         if (!texel_is_sampled(w, first + i))
             continue;
         float4 direct = w->direct[cells + i];
@@ -104,7 +105,9 @@ KERNEL(measure_noise, 1)
         if (!is_direct && w->frame->denoise && variance > 0)
             variance /=
                 greater(square(MOST_FILTER_GAIN) * walk_share(w, first + i), square(LEAST_FILTER_GAIN));
-        sum += variance;
+        total += variance;
     }
-    job->value = sqrt(sum / (float)count);
+    total = lanes_sum(w, lane, total).x;
+    if (lane == 0)
+        job->value = sqrt(total / sums.w);
 }

@@ -72,11 +72,11 @@
     X(REFLECT_PATCHES, reflect_patches, LANES)                                                               \
     X(SMOOTH_PATCHES, smooth_patches, LANES)                                                                 \
     X(BIND_TEXELS, bind_texels, LANES)                                                                       \
-    X(REVIEW_BLOCKS, review_blocks, 1)                                                                       \
+    X(REVIEW_BLOCKS, review_blocks, LANES)                                                                   \
     X(AUDIT_DIRECT, audit_direct, LANES)                                                                     \
     X(SAMPLE_DIRECT, sample_direct, LANES)                                                                   \
     X(SAMPLE_BOUNCE, sample_bounce, LANES)                                                                   \
-    X(MEASURE_NOISE, measure_noise, 1)                                                                       \
+    X(MEASURE_NOISE, measure_noise, LANES)                                                                   \
     X(DENOISE_TEXELS, denoise_texels, LANES)                                                                 \
     X(BALANCE_TEXELS, balance_texels, LANES)                                                                 \
     X(PREVIEW_PROBES, preview_probes, PROBE_PREVIEW_PARTS)                                                   \

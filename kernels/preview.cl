@@ -102,19 +102,16 @@ INLINE void texel_restart(const world *w, uint texel, float4 preview, bool keeps
 
 /* Reports 1 if the block lost its samples, the peak of its preview, its summed luminance as its value, and as
  * its count the number of its texels that are buried. */
-KERNEL(review_blocks, 1)
+KERNEL(review_blocks, GROUP_SIZE)
 {
-    float4 previews[LANES];
-    float3 sum = 0, peak = 0;
+    float4 previews[TEXELS_AN_ITEM];
+    float3 light = 0, peak = 0;
     float change = 0, least = 3 * NEGLIGIBLE * w->frame->darkness + 1e-30F;
-    uint first = job->id * LANES, cells = texel_cell(w, first), counted = 0, buried = 0;
-    ulong sampled = 0;
-    for (uint i = 0; i < LANES; i++) {
-        uint state = w->finishes[first + i].state;
-        if (state < STATE_BURIED)
+    uint first = job->id * LANES + lane, cells = texel_cell(w, first), counted = 0, buried = 0;
+    for (uint i = 0; i < TEXELS_AN_ITEM; i++) {
+        if (!texel_is_sampled(w, first + i))
             continue;
-        sampled |= 1UL << i;
-        counted++, buried += state == STATE_BURIED;
+        counted++, buried += w->finishes[first + i].state == STATE_BURIED;
         previews[i] = texel_preview(w, first + i);
         float3 total = previews[i].xyz;
         peak = GREATER(peak, total);
@@ -125,13 +122,14 @@ KERNEL(review_blocks, 1)
         }
         if (w->frame->has_extras)
             change += 0.25F * fabs(previews[i].w - w->extras[first + i].coarse_openness);
-        sum += total;
+        light += total;
     }
-    job->value = luminance(sum), job->peak = as_uint(largest(peak)), job->count = buried;
-    if (cells == NONE || (!(job->flags & JOB_DROP) && change <= STALE_SHARE * (float)counted))
-        return;
-    job->found = 1;
-    for (uint i = 0; i < LANES; i++)
-        if (sampled >> i & 1)
+    JOB_MAX(&job->peak, as_uint(largest(peak)));
+    float4 sums = lanes_sum(w, lane, (float4)(luminance(light), change, counted, buried));
+    bool is_stale = cells != NONE && ((job->flags & JOB_DROP) || !(sums.y <= STALE_SHARE * sums.z));
+    if (lane == 0)
+        job->found = is_stale, job->value = sums.x, job->count = (uint)sums.w;
+    for (uint i = 0; i < TEXELS_AN_ITEM && is_stale; i++)
+        if (texel_is_sampled(w, first + i))
             texel_restart(w, first + i, previews[i], !(job->flags & JOB_DROP));
 }

@@ -28,12 +28,13 @@ KERNEL_WHERE(gather_patches, LANES, group_is_awake(w, job->id, launch))
         return;
     __global const uint4 *targets = (__global const uint4 *)(w->links + patch * (ulong)PATCH_LINKS);
     float4 even = 0, odd = 0;
-    for (uint i = 0; i < PATCH_LINKS / 4 && !launch.from_black; i++) {
+#pragma unroll
+    for (uint i = 0; i < PATCH_LINKS / 4; i++) {
         uint4 four = targets[i];
         even += w->exitances[four.x] + w->exitances[four.z];
         odd += w->exitances[four.y] + w->exitances[four.w];
     }
-    float3 gathered = (even + odd).xyz / PATCH_LINKS;
+    float3 gathered = launch.from_black ? (float3)(0) : (even + odd).xyz / PATCH_LINKS;
     if (light_differs(w, gathered, load3(w->patch_lights[patch].gathered), 0.1F * launch.tolerance) ||
         launch.from_black) {
         w->patch_lights[patch].gathered = store3(gathered);

@@ -7,6 +7,7 @@
 typedef struct world {
     BUFFER_CATALOGUE(AS_MEMBER)
     uint ray_count;
+    __local float4 *shared; /* one for each item of the work-group */
 } world;
 
 /* A GPU gives each lane of a job a work-item. A processor gives the whole job one, which saves it the set-up
@@ -34,7 +35,8 @@ typedef struct world {
     {                                                                                                        \
         uint item = (uint)get_global_id(0);                                                                  \
         __global job_record *job = jobs + item / ITEMS_A_JOB(width);                                         \
-        world all = {BUFFER_CATALOGUE(AS_VALUE) 0}, *w = &all;                                               \
+        __local float4 shared[GROUP_SIZE];                                                                   \
+        world all = {BUFFER_CATALOGUE(AS_VALUE) 0, shared}, *w = &all;                                       \
         if (item / ITEMS_A_JOB(width) >= launch.job_count || !(condition))                                   \
             return;                                                                                          \
         _Pragma("nounroll") for (uint lane = item % ITEMS_A_JOB(width); lane < (width);                      \
@@ -45,6 +47,23 @@ typedef struct world {
     INLINE void name##_lane(world *w, __global job_record *job, uint lane, launch_record launch)
 
 #define KERNEL(name, width) KERNEL_WHERE(name, width, true)
+
+/* For a kernel that adds up over a block: it has GROUP_SIZE lanes, and each takes this many texels. */
+#define TEXELS_AN_ITEM (LANES / GROUP_SIZE)
+
+/* Over all lanes of such a kernel, in a fixed order. */
+INLINE float4 lanes_sum(const world *w, uint lane, float4 value)
+{
+#ifndef ON_CPU
+    w->shared[lane] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    value = 0;
+    for (uint i = 0; i < GROUP_SIZE; i++)
+        value += w->shared[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    return value;
+}
 
 /* Lanes report into their job with this, so that the order in which they run cannot matter. */
 INLINE void job_report(__global job_record *job, uint bits)

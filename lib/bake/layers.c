@@ -86,7 +86,7 @@ void layer_select(level *world, layer *chosen)
     workspace_use_bank(world->memory.space, chosen->buffers);
 }
 
-/* The noise of a dim style need be no smaller than the light that a tile may discard anyway. */
+/* The noise of a dim style need be no smaller than half the light that a tile may discard anyway. */
 void layer_send_frame(level *world)
 {
     const layer *own = world->layer;
@@ -97,7 +97,7 @@ void layer_send_frame(level *world)
     frame.has_far_lamps = own->has_far_lamps, frame.has_emitters = own->has_emitters;
     if (own->style != LAYER_STATIC) {
         frame.sky = (sky_record){0}, frame.has_extras = false;
-        frame.darkness = MAX(frame.darkness, level_allowance(world) / DEFAULT_NOISE);
+        frame.darkness = MAX(frame.darkness, level_allowance(world) / DEFAULT_NOISE / 2);
     }
     workspace_write(world->memory.space, BUFFER_FRAME, 0, 1, &frame);
 }

@@ -8,6 +8,8 @@
 #define SHOWING_INTERVAL_SECONDS 0.5
 /* A job of the bounce takes a multiple of this many samples, where its round has them. */
 #define SAMPLE_GRAIN 4U
+/* Of a style's bounce, in multiples of what a tile may discard. */
+#define DIMMEST_SAMPLED 10
 /* For an estimate of the work that is left. */
 #define BLOCKS_LOOKED_AT 256
 
@@ -25,6 +27,14 @@ static bool is_seen(const level *world, const block_state *block)
     return acosf(CLAMP(cosine, -1, 1)) <= camera->field / 2 + asinf(radius / distance);
 }
 
+/* So dim a bounce is further off with the few paths that it is worth than it is in the preview. */
+static bool keeps_preview(const level *world, const block_light *block)
+{
+    return world->layer->style != LAYER_STATIC && !world->refine.wanted.exactly &&
+           !block->samples[TERM_BOUNCE] &&
+           block->peaks[TERM_BOUNCE] < DIMMEST_SAMPLED * level_allowance(world);
+}
+
 /* The direct term goes first, since the bounce's noise is measured against it. TERM_COUNT for neither. */
 static term term_wanted(const level *world, uint32_t block)
 {
@@ -33,7 +43,7 @@ static term term_wanted(const level *world, uint32_t block)
     while (which < TERM_COUNT && !quota_next(&world->refine.wanted, &sheets->blocks.items[block],
                                              world->instances.blocks.items[block].texel_count, which))
         which++;
-    return which;
+    return which == TERM_BOUNCE && keeps_preview(world, &sheets->blocks.items[block]) ? TERM_COUNT : which;
 }
 
 void refiner_add(level *world, uint32_t block)
