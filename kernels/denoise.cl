@@ -10,7 +10,7 @@ __constant float SCALE_WEIGHTS[SCALES][WALK_RADIUS + 1] = {
 __constant int SCALE_RADII[SCALES] = {WALK_RADIUS, 3, 1};
 __constant float BALANCE_WEIGHTS[WALK_RADIUS + 1] = {1, 1, 0.95F, 0.85F, 0.68F, 0.45F, 0.22F};
 /* A difference is detail once its square exceeds this many times the variance of the narrower estimate. */
-#define DETAIL_THRESHOLD 5.0F
+#define DETAIL_THRESHOLD 8.0F
 #define OWN_THRESHOLD 16.0F
 /* The same for what the noisiest texel in it could have caused alone. */
 #define FIREFLY_THRESHOLD 3.0F

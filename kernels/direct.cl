@@ -54,8 +54,16 @@ KERNEL(sample_direct, LANES)
     float4 sum = 0;
     float3 flow = 0;
     lanes4 visible = {(float4)(0)};
-    for (__global const light_record *light = w->lights; light < w->lights + w->frame->light_count; light++) {
-        float share = light_direct_share(light, load3(w->texels[texel].position));
+    float3 position = load3(w->texels[texel].position);
+    lamp_search search;
+    search.depth = 0;
+    lamp_search_enter(&search, w->lamp_nodes, 0, position);
+    for (uint turn = 0;; turn++) {
+        uint index = turn < w->frame->sun_count ? turn : lamp_search_next(&search, w->lamp_nodes, position);
+        if (index == NONE)
+            break;
+        __global const light_record *light = w->lights + index;
+        float share = light_direct_share(light, position);
         if (share <= 0)
             continue;
         place at = texel_place(w, texel);

@@ -86,3 +86,35 @@ SHARED float light_tree_chance(__global const light_node *nodes, const place *at
     }
     return chance;
 }
+
+/* Lists the lamps that a point may be near to, in a fixed order. */
+typedef struct lamp_search {
+    uint lanes[LIGHT_TREE_DEPTH +
+               1]; /* by depth: BVH_WIDTH bits for the children left, and above them the node */
+    uint depth;
+} lamp_search;
+
+INLINE void lamp_search_enter(lamp_search *search, __global const light_node *nodes, uint index, float3 point)
+{
+    __global const light_node *node = nodes + index;
+    float8 x = ROW(node->centre[0]) - point.x, y = ROW(node->centre[1]) - point.y,
+           z = ROW(node->centre[2]) - point.z;
+    int8 is_near = x * x + y * y + z * z < ROW(node->near_reach) * ROW(node->near_reach);
+    search->lanes[search->depth++] = index << BVH_WIDTH | MASK_OF_8(is_near);
+}
+
+/* NONE after the last. */
+INLINE uint lamp_search_next(lamp_search *search, __global const light_node *nodes, float3 point)
+{
+    while (search->depth) {
+        uint left = search->lanes[--search->depth], mask = left % (1 << BVH_WIDTH);
+        if (!mask)
+            continue;
+        search->lanes[search->depth++] = left & (left - 1);
+        uint child = nodes[left >> BVH_WIDTH].children[LOWEST_BIT(mask)];
+        if (child & BVH_LEAF)
+            return child & BVH_INDEX;
+        lamp_search_enter(search, nodes, child, point);
+    }
+    return NONE;
+}

@@ -6,8 +6,10 @@
 
 #define AIMED_SAMPLES 16
 #define SPREAD_SAMPLES 4 /* for suns, whose shadows are sharp, and for soft lights */
-/* A lamp is always tested within this many near radii, and by chance beyond. */
-#define CERTAIN_RADII 2.0F
+/* A lamp is always tested within this many near radii, and beyond by a chance that falls so fast that a
+ * larger level adds few rays. */
+#define CERTAIN_RADII 1.5F
+#define LEAST_POOL_RADIUS 1.3F /* in patch sizes */
 /* For a lamp that gives a patch all its light. */
 #define MOST_PREFERENCE 0.85F
 
@@ -18,6 +20,7 @@ typedef struct lookout {
     uint seed;
     float3 low, high; /* its reach */
     float3 far_low, far_high;
+    float size;
     float nearest; /* squared: a nearer source would light its middle more than it can light the whole */
 } lookout;
 
@@ -28,6 +31,7 @@ INLINE lookout lookout_make(const world *w, uint patch)
     view.at = patch_place(w, patch);
     uint number = patch - instance->first_patch + instance->seed;
     view.seed = hash(number);
+    view.size = instance->patch_size;
     view.nearest = square(instance->patch_size) / (2 * PI);
     /* Neighbours in the numbering are neighbours in space, and the R2 sequence makes them cover each other's
      * gaps. */
@@ -217,13 +221,28 @@ INLINE uint lamp_samples(__global const light_record *light, const lookout *view
     float chance = 1;
     if (light->near_radius < FAR_AWAY) {
         float3 apart = load3(light->frame.translation) - view->at.position;
-        chance =
-            lesser(square(CERTAIN_RADII * light->near_radius) / greater(dot3(apart, apart), 1e-18F), 1.0F);
+        float closeness = lesser(CERTAIN_RADII * light->near_radius / greater(length3(apart), 1e-9F), 1.0F);
+        chance = closeness * closeness * closeness;
         if (unit_float(hash_pair(view->seed, light->seed)) >= chance)
             return 0;
     }
     *weight = 1 / (chance * (float)count);
     return count;
+}
+
+/* A narrow beam could fall between the patches. So they see it widened to their size, with the same flux:
+ * this draws a point towards the beam's axis, and yields by what factor. */
+INLINE float beam_widen(__global const light_record *light, float size, float3 *point)
+{
+    if (light->cone <= 0)
+        return 1;
+    float3 axis = load3(light->frame.column[2]), from_lamp = *point - load3(light->frame.translation);
+    float depth = -dot3(from_lamp, axis), radius = depth * sqrt(1 - square(light->cone)) / light->cone;
+    if (depth <= size || radius >= LEAST_POOL_RADIUS * size)
+        return 1;
+    float narrowing = radius / (LEAST_POOL_RADIUS * size);
+    *point += (from_lamp + axis * depth) * (narrowing - 1);
+    return narrowing;
 }
 
 /* Unshadowed. Several samples spread over the patch, as far as it is clear. */
@@ -237,8 +256,10 @@ INLINE float3 lamp_irradiance(const world *w, __global const light_record *light
         float3 aside = axis_step(view->axes.x, view->axes.y, index) * spread;
         eye += aside - view->at.face * dot3(aside, view->at.face);
     }
-    arrival sample = light_arrival(w, light, &view->at, eye, random, shadow);
-    return lookout_irradiance(view, &sample);
+    place lit = view->at;
+    float narrowing = beam_widen(light, view->size, &lit.position);
+    arrival sample = light_arrival(w, light, &lit, eye, random, shadow);
+    return lookout_irradiance(view, &sample) * square(narrowing);
 }
 
 INLINE void lamps_gather(world *w, __global patch_light *record, lookout *view, float spread)

@@ -191,6 +191,8 @@ typedef struct light_record {
     texture_record map;
 } light_record;
 
+#define LIGHT_TREE_DEPTH 16
+
 /* Eight clusters of lamps or of emitting triangles, each within a sphere. */
 typedef struct light_node {
     float centre[3][BVH_WIDTH];
@@ -198,6 +200,7 @@ typedef struct light_node {
     float power[BVH_WIDTH];
     float reach[BVH_WIDTH];       /* no light goes further from the centre */
     float near_radius[BVH_WIDTH]; /* the least in the cluster */
+    float near_reach[BVH_WIDTH];  /* no point further from the centre is near a lamp of it */
     float axis[3][BVH_WIDTH];
     float cone[BVH_WIDTH];    /* no light leaves at a cosine to the axis below this */
     word children[BVH_WIDTH]; /* a node, or BVH_LEAF and a light or emitter */

@@ -7,6 +7,7 @@
 
 /* Half the widest field that a rectangle can frame. */
 #define WIDEST_FRAME 1.5707F
+#define CONE_SLACK 2e-6F /* covers rounding */
 #define SHARPEST_FADE_COSINE 0.99999
 
 static void profile_update(level *world, const scene_light *light, resident_light *resident)
@@ -81,9 +82,9 @@ static float shape_fill(level *world, const scene_light *light, const resident_l
 static float cone_of(const light_record *light)
 {
     if (light->beam == BEAM_SPOT)
-        return light->cos_outer + LIGHT_ONE_SIDED;
+        return light->cos_outer - CONE_SLACK;
     if (light->beam == BEAM_PROJECTOR || light->map.first_pixel)
-        return cosf(atanf(hypotf(light->extent.x, light->extent.y))) + LIGHT_ONE_SIDED;
+        return cosf(atanf(hypotf(light->extent.x, light->extent.y))) - CONE_SLACK;
     return light->beam >= BEAM_RECTANGLE ? LIGHT_ONE_SIDED : LIGHT_ALL_AROUND;
 }
 

@@ -2,8 +2,6 @@
 
 #include "bvh/box_tree.h"
 
-#define LIGHT_TREE_DEPTH 16
-
 _Static_assert(sizeof(light_node) % 32 == 0, "the kernels load aligned vectors");
 
 /* A cluster is placed at its centre of power. */
@@ -27,6 +25,7 @@ static light_source_bound cluster_bound(const source_array *sources, const tree_
         float distance = vec3_length(vec3_subtract(source->centre, all.centre));
         all.radius = MAX(all.radius, distance + source->radius);
         all.reach = MAX(all.reach, distance + source->reach);
+        all.near_reach = MAX(all.near_reach, distance + source->near_reach);
         all.near_radius = MIN(all.near_radius, source->near_radius);
     }
     return all;
@@ -42,6 +41,7 @@ static void lane_fill(light_node *node, uint32_t lane, const light_source_bound 
     node->power[lane] = bound->power;
     node->reach[lane] = bound->reach;
     node->near_radius[lane] = bound->near_radius;
+    node->near_reach[lane] = bound->near_reach;
     node->cone[lane] = bound->cone;
 }
 

@@ -6,7 +6,7 @@
 typedef struct light_source_bound {
     vec3 centre;
     float radius, power;
-    float reach, near_radius;
+    float reach, near_radius, near_reach;
     vec3 axis;
     float cone; /* LIGHT_ALL_AROUND, or the least cosine to the axis that light leaves at */
     word id;

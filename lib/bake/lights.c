@@ -137,6 +137,7 @@ static void lamps_list(level *world)
                                                  .power = light->strength,
                                                  .reach = beam_reach(record),
                                                  .near_radius = record->near_radius,
+                                                 .near_reach = record->near_radius,
                                                  .axis = vec3_scale(record->frame.column[2], -1),
                                                  .cone = record->cone,
                                                  .id = (word)own->lights.count});

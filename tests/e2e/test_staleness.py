@@ -71,6 +71,13 @@ def thin_pole():
     return [scene, move("pole", (-3.5, 1.5, 0.3))]
 
 
+def narrow_spot():
+    """Its pool of light is smaller than a patch."""
+    scene = (room() + lamp("lamp", (-0.5, 1.5, 0.3), 5) +
+             lamp("spot", (0.5, 1, 0), 1000, type="spot", direction=(0, -1, 0), outer=0.15))
+    return [scene, change("light", "spot", mode="off")]
+
+
 def undo():
     scene = room() + add_box("crate", (0.5, 0.4, 0), (0.8, 0.8, 0.8)) + lamp("lamp", (-0.5, 1.5, 0.3))
     edit = (move("crate", (-0.5, 0.7, 0.3)) + change("material", "walls", albedo=(0.6, 0.2, 0.2)) +
@@ -111,7 +118,8 @@ def random_edits(seed):
     return [scene] + [kinds[index]() for index in order]
 
 
-HISTORIES = {history.__name__: history for history in (door, two_corners, light_off, thin_pole, undo)}
+HISTORIES = {history.__name__: history
+             for history in (door, two_corners, light_off, thin_pole, narrow_spot, undo)}
 HISTORIES |= {f"random_{seed}": partial(random_edits, seed) for seed in (2, 3)}
 
 
