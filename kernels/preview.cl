@@ -2,6 +2,8 @@
 
 /* A block drops its samples when the preview has moved by this share since they were begun. */
 #define STALE_SHARE 0.006F
+/* One without samples shows the new preview after this, which is half the preview's own error. */
+#define LENIENT_SHARE 0.02F
 /* What a texel showed is rescaled after a small change, and gives way to the plain preview by this share. */
 #define RESCALING_LIMIT 0.25F
 /* In the first channel of a texel's bounce. */
@@ -126,7 +128,8 @@ KERNEL(review_blocks, GROUP_SIZE)
     }
     JOB_MAX(&job->peak, as_uint(largest(peak)));
     float4 sums = lanes_sum(w, lane, (float4)(luminance(light), change, counted, buried));
-    bool is_stale = cells != NONE && ((job->flags & JOB_DROP) || !(sums.y <= STALE_SHARE * sums.z));
+    float tolerance = job->flags & JOB_LENIENT ? LENIENT_SHARE : STALE_SHARE;
+    bool is_stale = cells != NONE && ((job->flags & JOB_DROP) || !(sums.y <= tolerance * sums.z));
     if (lane == 0)
         job->found = is_stale, job->value = sums.x, job->count = (uint)sums.w;
     for (uint i = 0; i < TEXELS_AN_ITEM && is_stale; i++)

@@ -409,6 +409,7 @@ enum {
     JOB_LAMPS = 16,
     JOB_DIRECT = 32,
     JOB_DROP = 64,
+    JOB_LENIENT = 128, /* it has no samples that could go stale */
 };
 
 /* What light_patches reports. */

@@ -34,6 +34,7 @@ static void layer_destroy(level *world, layer *gone)
     probes_free(world, &gone->probes);
     refine_queues_free(&gone->refine);
     sheets_free(&gone->sheets);
+    id_queue_free(&gone->let_off);
     job_set_free(&gone->relit);
     job_set_free(&gone->reviewed);
     ARRAY_FREE(gone->lights);

@@ -23,6 +23,7 @@ struct layer {
 
     bool is_unsettled;  /* a preview has left small changes out */
     bool has_new_light; /* the probes have yet to look at it */
+    id_queue let_off;   /* blocks that a preview has reviewed leniently */
     job_set relit;      /* blocks whose direct light has changed */
     job_set reviewed;   /* blocks whose bounced light may have */
 };

@@ -108,19 +108,34 @@ bool preview_direct(level *world)
 /* A block may have been listed before an edit that removed it. */
 static void gone_blocks_remove(const level *world, job_set *set)
 {
-    job_set kept = {0};
-    EACH_JOB (job, set->jobs)
-        if (world->instances.blocks.items[job->id].texel_count)
-            job_set_add(&kept, job->id, job->flags);
-    job_set_free(set);
-    *set = kept;
+    size_t count = set->jobs.count;
+    job_set_clear(set);
+    for (size_t i = 0; i < count; i++)
+        if (world->instances.blocks.items[set->jobs.items[i].id].texel_count)
+            job_set_add(set, set->jobs.items[i].id, set->jobs.items[i].flags);
+}
+
+/* During a drag, most blocks change by too little to be worth sending at every step. They catch up before
+ * they are sampled. */
+static void review_begin(level *world)
+{
+    layer *own = world->layer;
+    while (world->change.is_previewed && id_queue_count(&own->let_off))
+        job_set_add(&own->reviewed, id_queue_pop(&own->let_off), 0);
+    gone_blocks_remove(world, &own->reviewed);
+    EACH_JOB (job, own->reviewed.jobs) {
+        if (!world->change.is_previewed && !own->sheets.blocks.items[job->id].samples[TERM_BOUNCE]) {
+            job->flags |= JOB_LENIENT;
+            id_queue_push(&own->let_off, job->id);
+        }
+    }
 }
 
 bool preview_review(level *world)
 {
     job_set *reviewed = &world->layer->reviewed;
-    if (runner_is_starting(&world->run) && (world->instances.blocks_moved || world->change.is_fresh))
-        gone_blocks_remove(world, reviewed);
+    if (runner_is_starting(&world->run))
+        review_begin(world);
     if (!runner_pass(&world->run, KERNEL_REVIEW_BLOCKS, KERNEL_COUNT, &reviewed->jobs))
         return false;
     EACH_JOB (job, reviewed->jobs) {
