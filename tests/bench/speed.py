@@ -40,7 +40,8 @@ def report_against_three(bench: Bench, scene: str, seconds: float, factor: float
 def rays(bench: Bench) -> None:
     """rays a second, against Embree"""
     for name in ("room", "zdm2-grey", "level-8"):
-        result = last_json(run(bench.build / "bench/rays", bench.scene(name), "gpu" if bench.on_gpu else "cpu"))
+        device = "gpu" if bench.on_gpu else "cpu"
+        result = last_json(run(bench.build / "bench/rays", bench.scene(name), device))
         ours, embree = result["lumel_rays_per_s"], result["embree_rays_per_s"]
         bench.report.figure(f"{name}: rays against Embree", ours / embree, "x", at_least(0.8),
                             f"{ours / 1e6:,.1f} M/s on {result['device']}; Embree {embree / 1e6:,.1f} M/s")
