@@ -6,6 +6,8 @@
 /* A style that a block does not sample shows its preview there, which is sent again after a change of this
  * share. */
 #define UNSAMPLED_TOLERANCE 0.1F
+/* A block that falls below this share of its brightness has its noise measured again. */
+#define DIMMED_SHARE 0.5F
 
 static bool is_near_change(const void *context, box bounds, float texel_size)
 {
@@ -131,6 +133,18 @@ static void review_begin(level *world)
     }
 }
 
+/* Noise is measured against all of a block's light, so samples that were enough beside a lamp's direct light
+ * may not be once that has gone. */
+static void brightness_take(level *world, uint32_t id, float brightness)
+{
+    block_light *block = &world->layer->sheets.blocks.items[id];
+    if (brightness < DIMMED_SHARE * block->brightness && block->samples[TERM_BOUNCE]) {
+        block->noise[TERM_BOUNCE] = INFINITY;
+        refiner_add(world, id);
+    }
+    block->brightness = brightness;
+}
+
 bool preview_review(level *world)
 {
     job_set *reviewed = &world->layer->reviewed;
@@ -141,7 +155,7 @@ bool preview_review(level *world)
     EACH_JOB (job, reviewed->jobs) {
         block_state *block = &world->instances.blocks.items[job->id];
         block->buried_count = job->count;
-        world->layer->sheets.blocks.items[job->id].brightness = job->value / (float)block->texel_count;
+        brightness_take(world, job->id, job->value / (float)block->texel_count);
         term_take(world, job, TERM_BOUNCE, job->found);
     }
     job_set_clear(reviewed);

@@ -3,6 +3,7 @@ import pytest
 
 from builder import DOWN, Scene
 from edits import change
+from readings import mean_error
 
 SETTINGS = {"density": 4, "samples": 16}
 
@@ -39,3 +40,14 @@ def test_a_lamp_takes_a_color_that_its_map_lacks(lumel):
     bake = lumel.bake(Scene().quad("floor", (0, 0, 0), (1, 1)),
                       [projector, change("light", "lamp", color=(0, 1, 0))], **SETTINGS)
     assert not floor_light(bake).any()
+
+
+def test_noise_that_the_direct_light_hid_is_refined_when_it_goes(lumel):
+    def room(mode):
+        scene = Scene().light("lamp", "point", (0, 0.7, 0), mode=mode).box("crate", (0, 0, 0), (0.7,) * 3)
+        return scene.box("room", (0, 0, 0), (3, 2, 3), scene.material(0.15), inward=True)
+
+    truth = lumel.bake(room("indirect"), density=6, samples=1024, seed=1).texels("room")[2]
+    edited = lumel.bake(room("baked"), [change("light", "lamp", mode="indirect")], density=6)
+    fresh = lumel.bake(room("indirect"), density=6)
+    assert mean_error(edited.texels("room")[2], truth) < 1.2 * mean_error(fresh.texels("room")[2], truth)

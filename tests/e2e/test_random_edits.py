@@ -24,7 +24,7 @@ START = (mesh("room", *box_mesh((3, 2, 3), inward=True)) + mesh("box", *box_mesh
          change("material", "walls") + change("material", "paint") + change("material", "trim") +
          change("object", "room", mesh="room", material="walls") +
          change("light", "lamp-0", position=(0, 0.7, 0), intensity=5) +
-         change("settings", density=4, samples=16, style_threshold=0))
+         change("settings", density=4, samples=48, style_threshold=0))
 
 
 class Editor:
