@@ -1,5 +1,5 @@
 /* Looks a file over before Assimp does, which makes up the missing part of a PLY file, never returns from
- * half of its header, and takes UTF-16 for an empty scene unless it is XML. */
+ * half of its header, and takes UTF-16 for an empty scene. */
 #include "client/import/importer.h"
 
 #include "formats/file.h"
@@ -133,8 +133,7 @@ static status content_check(const char *format, cursor file, error *err)
 {
     if (file.at == file.end)
         return error_set(err, STATUS_INVALID, "the file is empty; export it again");
-    bool is_utf16 = strncmp(file.at, "\xFF\xFE", 2) == 0 || strncmp(file.at, "\xFE\xFF", 2) == 0;
-    if (is_utf16 && strcmp(format, "DAE") != 0)
+    if (strncmp(file.at, "\xFF\xFE", 2) == 0 || strncmp(file.at, "\xFE\xFF", 2) == 0)
         return error_set(err, STATUS_INVALID, "the file is UTF-16 text; save it as UTF-8");
     if ((strcmp(format, "STL") == 0 && !stl_is_whole(file)) ||
         (strcmp(format, "PLY") == 0 && !ply_is_whole(file)))

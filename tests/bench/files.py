@@ -15,11 +15,11 @@ from scenes import settings_of
 SUFFIXES = (".glb", ".gltf", ".obj", ".fbx", ".dae", ".ply", ".stl")
 TEST_MODELS = Path("/usr/share/assimp/models")
 MODEL_FOLDERS = ("glTF2", "OBJ", "FBX", "Collada", "PLY", "STL", "invalid")
-# What Lumel refuses: damaged files, a required extension that it does not know, and OBJ in UTF-16.
+# What Lumel refuses: damaged files, a required extension that it does not know, and UTF-16 text.
 REFUSED = ("invalid", "IncorrectVertexArrays", "IndexOutOfRange", "MissingBin", "RecursiveNodes",
            "SchemaFailures", "wrongTypes", "issue_3269", "BoxWithInfinites-glTF-Binary", "TestNoRootNode",
            "transparentTest.fbx", "issue623.ply", "pond.0.ply",
-           "BoxTextured-glTF-techniqueWebGL", "box_UTF16BE.obj")
+           "BoxTextured-glTF-techniqueWebGL", "cube_UTF16LE.dae", "box_UTF16BE.obj")
 INSIDE_OUT = ("animation_with_skeleton.fbx",)  # and closed, so no light reaches its front
 QUICK = ("--sky", "1,1,1", "--quality", "preview", "--page", 256, "--max-pages", 16, "--preview-size",
          "160x90")
