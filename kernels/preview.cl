@@ -103,17 +103,18 @@ INLINE void texel_restart(const world *w, uint texel, float4 preview, bool keeps
 }
 
 /* Reports 1 if the block lost its samples, the peak of its preview, its summed luminance as its value, and as
- * its count the number of its texels that are buried. */
+ * its count the number of its texels that are buried, plus BLIND_TEXEL for each that no patch can see. */
 KERNEL(review_blocks, GROUP_SIZE)
 {
     float4 previews[TEXELS_AN_ITEM];
     float3 light = 0, peak = 0;
     float change = 0, least = 3 * NEGLIGIBLE * w->frame->darkness + 1e-30F;
-    uint first = job->id * LANES + lane, cells = texel_cell(w, first), counted = 0, buried = 0;
+    uint first = job->id * LANES + lane, cells = texel_cell(w, first), counted = 0, buried = 0, blind = 0;
     for (uint i = 0; i < TEXELS_AN_ITEM; i++) {
         if (!texel_is_sampled(w, first + i))
             continue;
         counted++, buried += w->finishes[first + i].state == STATE_BURIED;
+        blind += w->finishes[first + i].state > STATE_BURIED && !w->bindings[first + i].weights;
         previews[i] = texel_preview(w, first + i);
         float3 total = previews[i].xyz;
         peak = GREATER(peak, total);
@@ -127,7 +128,8 @@ KERNEL(review_blocks, GROUP_SIZE)
         light += total;
     }
     JOB_MAX(&job->peak, as_uint(largest(peak)));
-    float4 sums = lanes_sum(w, lane, (float4)(luminance(light), change, counted, buried));
+    float4 sums =
+        lanes_sum(w, lane, (float4)(luminance(light), change, counted, buried + blind * BLIND_TEXEL));
     float tolerance = job->flags & JOB_LENIENT ? LENIENT_SHARE : STALE_SHARE;
     bool is_stale = cells != NONE && ((job->flags & JOB_DROP) || !(sums.y <= tolerance * sums.z));
     if (lane == 0)

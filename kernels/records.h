@@ -412,6 +412,9 @@ enum {
     JOB_LENIENT = 128, /* it has no samples that could go stale */
 };
 
+/* Keeps the two counts that review_blocks reports apart. */
+#define BLIND_TEXEL (2 * LANES)
+
 /* What light_patches reports. */
 enum {
     GROUP_REACHED = 1, /* some ray of it can pass the edit */

@@ -46,6 +46,7 @@ static const stage SETTLE[] = {
     {exposure_find_darkness, GIVES_WAY},
     {solve_settle, EACH_STYLE | GIVES_WAY},
     {preview_review, EACH_STYLE},
+    {preview_doubt_blind, EACH_STYLE},
     {sheets_grant, 0},
     {preview_direct, EACH_STYLE},
     {preview_review, EACH_STYLE},

@@ -8,6 +8,8 @@
 #define UNSAMPLED_TOLERANCE 0.1F
 /* A block that falls below this share of its brightness has its noise measured again. */
 #define DIMMED_SHARE 0.5F
+/* Of its open texels. */
+#define BLIND_SHARE 0.2F
 
 static bool is_near_change(const void *context, box bounds, float texel_size)
 {
@@ -154,10 +156,29 @@ bool preview_review(level *world)
         return false;
     EACH_JOB (job, reviewed->jobs) {
         block_state *block = &world->instances.blocks.items[job->id];
-        block->buried_count = job->count;
+        block->buried_count = job->count % BLIND_TEXEL;
+        uint32_t blind_count = job->count / BLIND_TEXEL;
+        block->is_blind =
+            (float)blind_count > BLIND_SHARE * (float)(block->texel_count - block->buried_count);
+        if (job->found && !block->is_blind)
+            world->layer->dropped = box_union(world->layer->dropped, block_bounds(block));
         brightness_take(world, job->id, job->value / (float)block->texel_count);
         term_take(world, job, TERM_BOUNCE, job->found);
     }
     job_set_clear(reviewed);
+    return true;
+}
+
+bool preview_doubt_blind(level *world)
+{
+    layer *own = world->layer;
+    for (uint32_t i = 0;
+         i < world->instances.blocks.count && !box_is_empty(own->dropped) && !world->keeps_stale; i++) {
+        const block_state *block = &world->instances.blocks.items[i];
+        if (block->is_blind && own->sheets.blocks.items[i].samples[TERM_BOUNCE] &&
+            box_overlaps(own->dropped, block_bounds(block)))
+            job_set_add(&own->reviewed, i, JOB_DROP);
+    }
+    own->dropped = box_empty();
     return true;
 }

@@ -12,3 +12,5 @@ bool preview_bind(level *world);
 bool preview_audit(level *world);
 bool preview_direct(level *world);
 bool preview_review(level *world);
+/* Lists the blocks that no patch can vouch for to be dropped, where those around them have been. */
+bool preview_doubt_blind(level *world);

@@ -81,7 +81,7 @@ static void layer_recheck(level *world, bool refilters, bool remeasures)
         if (remeasures)
             block->noise[TERM_BOUNCE] = INFINITY;
         if (refilters)
-            id_queue_push(&own->refine.unfinished, i);
+            id_queue_push(&own->refine.unshown, i), id_queue_push(&own->refine.unfinished, i);
         refiner_add(world, i);
     }
     probes_recheck(world);

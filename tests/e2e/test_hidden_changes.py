@@ -51,3 +51,13 @@ def test_noise_that_the_direct_light_hid_is_refined_when_it_goes(lumel):
     edited = lumel.bake(room("baked"), [change("light", "lamp", mode="indirect")], density=6)
     fresh = lumel.bake(room("indirect"), density=6)
     assert mean_error(edited.texels("room")[2], truth) < 1.2 * mean_error(fresh.texels("room")[2], truth)
+
+
+def test_a_plinth_whose_only_patch_is_under_its_pillar_follows_the_room(lumel):
+    def room(albedo):
+        scene = Scene().light("lamp", "point", (0.5, 0.5, 0), mode="indirect")
+        scene.quad("floor", (0, -0.5, 0), (0.7, 0.7)).box("pillar", (0, -0.5, 0), (0.45, 0.4, 0.45))
+        return scene.box("room", (0, 0, 0), (2, 2, 2), scene.material(albedo, name="walls"), inward=True)
+
+    edited = lumel.bake(room(0.2), [change("material", "walls", albedo=[0.8] * 3)], **SETTINGS)
+    assert floor_light(edited) == pytest.approx(floor_light(lumel.bake(room(0.8), **SETTINGS)), rel=0.02)

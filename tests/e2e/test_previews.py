@@ -19,7 +19,7 @@ YARD = (change("material", "plaster", albedo=(0.8, 0.75, 0.7)) +
         change("light", "lamp", position=(-0.3, 1.5, -0.3), intensity=10))
 EDITS = {
     "move": move("crate", (0.8, 0.4, -0.6), rotation=turn((0, 1, 0), 0.1)),
-    "add": add_sphere("shade", (-0.9, 1.3, -0.3), 0.3, material="soot"),
+    "add": add_sphere("shade", (-0.75, 1.4, -0.75), 0.22, material="soot"),
     "remove": remove("object", "crate"),
     "mesh": set_box_mesh("crate", (0.4, 0.8, 0.4)),
     "material": change("material", "plaster", albedo=(0.3, 0.8, 0.3)),

@@ -53,7 +53,7 @@ def two_corners():
              partition("second", (0.45, 0.5, 0.44), (0.1, 1, 0.92)) +
              change("material", "soot", albedo=(0.3, 0, 0)) +
              add_box("crate", (-0.85, 0.25, -0.3), (0.5, 0.5, 0.5), material="soot") +
-             lamp("lamp", (-0.8, 0.75, -0.1)) + lamp("fill", (0.85, 0.5, 0.4), 0.2))
+             lamp("lamp", (-0.8, 0.75, -0.1)) + lamp("fill", (0.85, 0.5, 0.4), 0.6))
     return [scene, remove("object", "crate")]
 
 

@@ -106,7 +106,8 @@ def test_clients_that_vanish_or_never_read_delay_nobody(daemon, yard):
 def test_a_cursor_does_not_outlive_its_scene(yard):
     parked = yard.start_poll(wait_ms=30000)
     yard.ask("close")
-    assert yard.link.receive(parked)["error"] == {"code": "not_found", "message": 'scene "yard" was closed'}
+    refusal = yard.link.receive(parked)["error"]  # the poll may have come before the close, or after it
+    assert refusal["code"] == "not_found" and '"yard"' in refusal["message"]
     yard.ask("edit", create=True, edits=YARD + [move(1)])
     assert yard.wait()[0]["reset"]
     fresh = Remote(yard.link, yard.name)
