@@ -9,9 +9,10 @@ __constant float SCALE_WEIGHTS[SCALES][WALK_RADIUS + 1] = {
     {1, 0.94F, 0.79F, 0.59F, 0.39F, 0.23F, 0.12F}, {1, 0.8F, 0.42F, 0.14F}, {1, 0.5F}};
 __constant int SCALE_RADII[SCALES] = {WALK_RADIUS, 3, 1};
 __constant float BALANCE_WEIGHTS[WALK_RADIUS + 1] = {1, 1, 0.95F, 0.85F, 0.68F, 0.45F, 0.22F};
-/* A difference is detail once its square exceeds this many times the variance of the narrower estimate. */
-#define DETAIL_THRESHOLD 8.0F
-#define OWN_THRESHOLD 16.0F
+/* A difference is detail once its square exceeds this many times the variance of the narrower estimate. The
+ * fewer its texels, the longer the tails of its noise. */
+__constant float DETAIL_THRESHOLDS[SCALES] = {0, 10, 18};
+#define OWN_THRESHOLD 25.0F
 /* The same for what the noisiest texel in it could have caused alone. */
 #define FIREFLY_THRESHOLD 3.0F
 /* In squared texels: keeps a fit to a thin strip from tilting. */
@@ -132,7 +133,7 @@ INLINE float3 neighbourhood_filter(const neighbourhood *sums, float4 own)
         float3 light = fit_solve(narrower);
         float level = lesser(luminance(filtered), 0.5F * (luminance(filtered) + luminance(light)));
         variance = greater(relative_variance * square(level), narrower->value.w / narrower->weight);
-        float noise = greater(DETAIL_THRESHOLD * variance * fit_variance(narrower),
+        float noise = greater(DETAIL_THRESHOLDS[scale] * variance * fit_variance(narrower),
                               FIREFLY_THRESHOLD * sums->worst_variances[scale] / square(narrower->weight));
         filtered = detail_keep(filtered, light, noise);
     }

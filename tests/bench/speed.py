@@ -15,6 +15,7 @@ from scenes import (CUBE_INDICES, CUBE_POSITIONS, DENSITIES, REAL_LEVELS, block,
                     write_blocks, write_hall)
 
 TILE_SIDE = 32
+STEPS_A_TURN = 6
 LAMP_NOISE = 0.02
 WATCHDOG_MS = 2000  # after which a display driver resets the GPU
 
@@ -55,18 +56,33 @@ def unwrap(bench: Bench) -> None:
         bench.report.figure(f"{name}: charts' share of the pages", result["coverage"], "%", at_least(0.6))
 
 
-def room_previews(bench: Bench, *settings: object) -> list[Json]:
-    settings = (*settings_of("room"), "--indirect-only", *settings)
-    with bench.client.resident(bench.scene("room"), *settings) as scene:
+def room_previews(bench: Bench) -> list[Json]:
+    with bench.client.resident(bench.scene("room"), *settings_of("room"), "--indirect-only") as scene:
         return scene.edit(bench.moves("room"), "preview")
+
+
+def report_probes(bench: Bench) -> None:
+    """The two take turns, a few steps at a time, so that a change in the machine's speed reaches both."""
+    settings = (*settings_of("room"), "--indirect-only")
+    twin = bench.out / "probed-room.glb"
+    twin.write_bytes(bench.scene("room").read_bytes())
+    moves, steps = bench.moves("room"), (list[Json](), list[Json]())
+    with (bench.client.resident(bench.scene("room"), *settings) as plain,
+          bench.client.resident(twin, *settings, "--probes", "8x4x6") as probed):
+        for scene in (plain, probed):
+            scene.edit([{"op": "settings.set", "quality": "preview"}], "preview")
+        for first in range(0, len(moves), STEPS_A_TURN):
+            for scene, taken in zip((plain, probed), steps):
+                taken += scene.edit(moves[first:first + STEPS_A_TURN], "preview")
+    added = median(second["ms"] / first["ms"] for first, second in zip(*steps)) - 1
+    bench.report.figure("room: time that 8x4x6 probes add", added, "%", at_most(0.25))
 
 
 def room(bench: Bench) -> None:
     """the room's preview while a crate moves, with and without a probe grid"""
     plain = report_edits(bench, "room: preview", room_previews(bench), at_most(5) if bench.on_gpu else None)
     report_against_three(bench, "room", plain, 50)
-    probed = report_edits(bench, "room: preview with 8x4x6 probes", room_previews(bench, "--probes", "8x4x6"))
-    bench.report.figure("room: time that the probes add", probed / plain - 1, "%", at_most(0.25))
+    report_probes(bench)
     moved = bench.bake("room", "moved", "--indirect-only", "--quality", "preview",
                        "--edits", bench.script("room"))
     bench.score(moved, "room.moved", indirect=True, error=at_most(0.06))
