@@ -150,9 +150,11 @@ static void plan_start(baker *oven, const stage *plan)
 
 static bool may_take_latest(const baker *oven)
 {
+    if (!oven->latest || !oven->plan || !oven->world)
+        return oven->latest != NULL;
     bool is_between_passes = oven->next == BLEND_PASS && oven->plan == BLEND_PASS && !oven->next_layer &&
                              runner_is_starting(&oven->world->run);
-    return oven->latest && (!oven->plan || (oven->next->flags & GIVES_WAY) || is_between_passes);
+    return (oven->next->flags & GIVES_WAY) || is_between_passes;
 }
 
 /* A version that is refused leaves the level as it was, to go on from at the next. */
@@ -220,10 +222,11 @@ static void plan_run(baker *oven, double until, bake_update *update)
 
 static float fraction_of(const baker *oven)
 {
+    const size_t stage_count = COUNT_OF(PREVIEW);
     if (!oven->plan)
         return 1;
     if (oven->progress.quality == QUALITY_NONE)
-        return (float)(oven->next - oven->plan) / COUNT_OF(PREVIEW);
+        return (float)(oven->next - oven->plan) / (float)stage_count;
     return level_blends(oven->world) ? blend_fraction(oven->world) : refiner_fraction(oven->world);
 }
 
@@ -255,7 +258,7 @@ status baker_step(baker *oven, double seconds, bake_update *update, error *err)
         oven->world->tiles.encoded.count = oven->world->probe_runs.count = 0;
     status outcome = may_take_latest(oven) ? latest_take(oven, err) : STATUS_OK;
     update->progress.version = oven->progress.version;
-    if (outcome != STATUS_OK || !oven->plan)
+    if (outcome != STATUS_OK || !oven->plan || !oven->world)
         return outcome;
 
     level *world = oven->world;

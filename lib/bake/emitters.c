@@ -89,9 +89,11 @@ void emitters_update(level *world)
     size_t lane_count = 0;
     for (uint32_t slot = 0; slot < world->instances.slots.count; slot++) {
         instance *item = &world->instances.slots.items[slot];
+        if (!item->form)
+            continue;
         bool emits = item->casts && (item->surface.flags & MATERIAL_EMITS);
         word first = emits ? (word)lane_count : NONE;
-        if (item->form && item->record.first_emitter != first) {
+        if (item->record.first_emitter != first) {
             item->record.first_emitter = first;
             instance_send(world, slot);
         }

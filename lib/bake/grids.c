@@ -204,8 +204,8 @@ static void runs_list(level *world, resident_grid *resident, const scene_grid *g
         if (world->layer->style != LAYER_STATIC && probe_is_negligible(world, &probe))
             probe = (bake_probe){0};
         /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
-        bool differs =
-            !resident->is_shown || memcmp(&probe, &resident->shown.items[index], sizeof probe) != 0;
+        bool is_same = memcmp(&probe, &resident->shown.items[index], sizeof probe) == 0;
+        bool differs = !resident->is_shown || !is_same;
         resident->shown.items[index] = probe;
         if (differs && !is_in_run)
             ARRAY_PUSH(world->probe_runs,

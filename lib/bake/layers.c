@@ -48,7 +48,8 @@ void layers_update(level *world)
     byte_array is_used = {0};
     layers_mark_styles(world->scene, &is_used);
     layer_array next = {0};
-    for (uint32_t style = 0; style < is_used.count; style++) {
+    ARRAY_PUSH(next, world->layers.count ? world->layers.items[0] : layer_create(world, LAYER_STATIC));
+    for (uint32_t style = LAYER_STATIC + 1; style < is_used.count; style++) {
         layer *found = is_used.items[style] ? layers_find(world, style) : NULL;
         if (is_used.items[style])
             ARRAY_PUSH(next, found ? found : layer_create(world, style));

@@ -32,10 +32,11 @@ struct layer {
 /* By style, and the static one is always the first. */
 typedef ARRAY(layer *) layer_array;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `name` */
 #define EACH_LAYER(name, world)                                                                              \
     for (layer **name##_at = (world)->layers.items, *name;                                                   \
-         name##_at != (world)->layers.items + (world)->layers.count && (name = *name##_at);                  \
-         name##_at++) /* NOLINT */
+         name##_at != (world)->layers.items + (world)->layers.count && (name = *name##_at); name##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Marks, by number, the styles of a scene's lights and emitting materials, and the static one. */
 void layers_mark_styles(const scene *snapshot, byte_array *is_used);
