@@ -22,7 +22,13 @@ def test_three_shades_as_the_look_up_does(tmp_path, placement):
 
     random = np.random.default_rng(1)
     places = [{"point": list(middle + size * random.uniform(-0.49, 0.49, 3)),
-               "normal": list(unit(random.normal(size=3)))} for _ in range(40)]
+               "normal": list(unit(random.normal(size=3)))} for _ in range(60)]
+    if placement == "centres":
+        # three.js gives no light where the step along the normal leaves the box; Lumel clamps there.
+        half_step = size / (4, 2, 3) / 2
+        places = [place for place in places
+                  if (np.abs(place["point"] + place["normal"] * half_step - middle) < size / 2).all()]
+    assert len(places) >= 30
     (grid,) = json.loads((bake.path / "probes.json").read_text())["grids"]
     for place, theirs in zip(places, call_three(tmp_path, "shade", grid, places), strict=True):
         ours = lumel.sample(bake, place["point"], place["normal"], probes=True)
