@@ -22,7 +22,6 @@ static layer *layer_create(level *world, uint32_t style)
     made->style = style;
     made->buffers = workspace_add_bank(world->memory.space);
     made->drops_all = true;
-    made->dropped = box_empty();
     made->group_flags = JOB_DROP | JOB_GLOW | JOB_LAMPS;
     workspace_zero(world->memory.space, BUFFER_EXITANCES, NO_PATCH, LANES);
     workspace_zero(world->memory.space, BUFFER_SMOOTHED, NO_PATCH, LANES);
@@ -39,6 +38,7 @@ static void layer_destroy(level *world, layer *gone)
     job_set_free(&gone->relit);
     job_set_free(&gone->reviewed);
     ARRAY_FREE(gone->lights);
+    ARRAY_FREE(gone->dropped);
     workspace_drop_bank(world->memory.space, gone->buffers);
     free(gone);
 }

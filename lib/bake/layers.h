@@ -23,7 +23,8 @@ struct layer {
 
     bool is_unsettled;  /* a preview has left small changes out */
     bool has_new_light; /* the probes have yet to look at it */
-    box dropped; /* holds the blocks that have lost their bounce since the last settling, the blind apart */
+    ARRAY(box)
+    dropped; /* hold the blocks that have lost their bounce since the last settling, the blind apart */
     id_queue let_off; /* blocks that a preview has reviewed leniently */
     job_set relit;    /* blocks whose direct light has changed */
     job_set reviewed; /* blocks whose bounced light may have */

@@ -10,6 +10,8 @@
 #define DIMMED_SHARE 0.5F
 /* Of its open texels. */
 #define BLIND_SHARE 0.2F
+/* With more, the boxes around dropped blocks are merged in pairs. */
+#define MOST_DROPPED_BOXES 1024
 
 static bool is_near_change(const void *context, box bounds, float texel_size)
 {
@@ -147,6 +149,17 @@ static void brightness_take(level *world, uint32_t id, float brightness)
     block->brightness = brightness;
 }
 
+static void drop_note(layer *own, box bounds)
+{
+    box *boxes = own->dropped.items;
+    if (own->dropped.count == MOST_DROPPED_BOXES) {
+        own->dropped.count /= 2;
+        for (size_t i = 0; i < own->dropped.count; i++)
+            boxes[i] = box_union(boxes[2 * i], boxes[2 * i + 1]);
+    }
+    ARRAY_PUSH(own->dropped, bounds);
+}
+
 bool preview_review(level *world)
 {
     job_set *reviewed = &world->layer->reviewed;
@@ -161,7 +174,7 @@ bool preview_review(level *world)
         block->is_blind =
             (float)blind_count > BLIND_SHARE * (float)(block->texel_count - block->buried_count);
         if (job->found && !block->is_blind)
-            world->layer->dropped = box_union(world->layer->dropped, block_bounds(block));
+            drop_note(world->layer, block_bounds(block));
         brightness_take(world, job->id, job->value / (float)block->texel_count);
         term_take(world, job, TERM_BOUNCE, job->found);
     }
@@ -169,16 +182,24 @@ bool preview_review(level *world)
     return true;
 }
 
+static bool is_near_drop(const layer *own, box bounds)
+{
+    for (size_t i = 0; i < own->dropped.count; i++)
+        if (box_overlaps(own->dropped.items[i], bounds))
+            return true;
+    return false;
+}
+
 bool preview_doubt_blind(level *world)
 {
     layer *own = world->layer;
-    for (uint32_t i = 0;
-         i < world->instances.blocks.count && !box_is_empty(own->dropped) && !world->keeps_stale; i++) {
+    for (uint32_t i = 0; i < world->instances.blocks.count && own->dropped.count && !world->keeps_stale;
+         i++) {
         const block_state *block = &world->instances.blocks.items[i];
         if (block->is_blind && own->sheets.blocks.items[i].samples[TERM_BOUNCE] &&
-            box_overlaps(own->dropped, block_bounds(block)))
+            is_near_drop(own, block_bounds(block)))
             job_set_add(&own->reviewed, i, JOB_DROP);
     }
-    own->dropped = box_empty();
+    own->dropped.count = 0;
     return true;
 }
