@@ -1,6 +1,8 @@
 # `make` only builds. `make help` lists the other targets.
 
 BUILD ?= build
+# For `make install` and `make uninstall`, which also take DESTDIR.
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # Debian's own Python, which sees the packages that `make setup` installs.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
@@ -37,7 +39,7 @@ BAKER := $(call objects,lib/bvh lib/device lib/bake) $(BUILD)/obj/kernels.o
 CLIENT := $(call objects,lib/formats lib/picture lib/engines client/lib)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-sources = $(shell find $(wildcard .ci client daemon kernels lib protocol tests) -type f ! -name '*.pyc' $(1) | sort)
+sources = $(shell find $(wildcard .ci client daemon kernels lib protocol systemd tests) -type f ! -name '*.pyc' $(1) | sort)
 scripts = $(shell grep -lE '^.!/.*[/ ]$(1)$$' $(call sources,! -name '*.*'))
 C_FILES = $(filter %.c %.h %.cl,$(call sources))
 PYTHON_FILES = $(filter %.py,$(call sources)) $(call scripts,python3)
@@ -47,13 +49,24 @@ PYTEST = LUMEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovi
 # A second make, which starts only once the packages are there.
 SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 
-.PHONY: all setup demo test test-unit test-e2e test-three lint tidy format bench bench-pack clean help
+# What `make install` copies: files or folders under $(BUILD), which go to the same place under $(PREFIX).
+INSTALLED := bin/lumel bin/lumeld bin/lumel-import lib/liblumel.a lib/liblumel.so lib/liblumel_runtime.a
+# The recipe for a file that names the prefix. Its rule has the template first, then $(BUILD)/prefix.
+CONFIGURE = mkdir -p $(@D) && sed 's|@PREFIX@|$(PREFIX)|g' $< >$@
+
+.PHONY: all setup demo test test-unit test-e2e test-three lint tidy format bench bench-pack clean help always
+.DEFAULT_GOAL := all
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 ## build lumel, lumeld, the libraries and the examples
 all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/bin/lumel-import $(BUILD)/lib/liblumel.a \
 	$(BUILD)/lib/liblumel.so $(BUILD)/lib/liblumel_runtime.a $(BUILD)/examples/live_edit $(BUILD)/examples/corridor
+
+# Rewritten only when the prefix differs, so that what names it is made again.
+$(BUILD)/prefix: always
+	@mkdir -p $(@D)
+	@echo '$(PREFIX)' | cmp -s - $@ || echo '$(PREFIX)' >$@
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -182,6 +195,10 @@ clean:
 
 ## list these targets
 help:
-	@awk -F: 'about {printf "make %-11s %s\n", $$1, about} {about = sub(/^## /, "") ? $$0 : ""}' Makefile
+	@awk -F: 'about {printf "make %-16s %s\n", $$1, about} {about = sub(/^## /, "") ? $$0 : ""}' Makefile $(FRAGMENTS)
+
+# Each part keeps its own rules beside it. They may add to the lists above, and add prerequisites to any target.
+FRAGMENTS := $(sort $(wildcard client/*/rules.mk systemd/rules.mk tests/*/rules.mk))
+include $(FRAGMENTS)
 
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
