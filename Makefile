@@ -13,6 +13,7 @@ SHARED ?= ../shared
 BENCH ?=
 
 PACKAGES := gcc libc6-dev pkg-config libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
+	libzstd-dev libssl-dev \
 	libstb-dev libtinyexr-dev libmeshoptimizer-dev libassimp-dev ocl-icd-opencl-dev pocl-opencl-icd \
 	check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio gltfpack draco
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
@@ -26,7 +27,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 # msgpack-c renamed its package in version 6.
 MSGPACK_LIBS = $(shell pkg-config --libs msgpack-c 2>/dev/null || pkg-config --libs msgpack)
-COMMON_LIBS = -luv -lnng $(MSGPACK_LIBS) -lxxhash -lm -pthread
+COMMON_LIBS = -luv -lnng $(MSGPACK_LIBS) -lxxhash -lzstd -lm -pthread
 CLIENT_LIBS = -ljansson -lstb -ltinyexr -lmeshoptimizer $(COMMON_LIBS)
 DAEMON_LIBS = -lOpenCL $(COMMON_LIBS)
 # The same choice as in tests/embree.h.
@@ -34,7 +35,7 @@ EMBREE_LIBS = -lembree$(if $(shell $(CC) $(CPPFLAGS) -M tests/embree.h | grep em
 TEST_LIBS = $(EMBREE_LIBS) $(CLIENT_LIBS) $(DAEMON_LIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
-COMMON := $(call objects,lib/base lib/scene lib/atlas lib/runtime protocol)
+COMMON := $(call objects,lib/base lib/scene lib/atlas lib/runtime lib/transport protocol)
 BAKER := $(call objects,lib/bvh lib/device lib/bake) $(BUILD)/obj/kernels.o
 CLIENT := $(call objects,lib/formats lib/picture lib/engines client/lib)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
@@ -92,9 +93,9 @@ $(BUILD)/lib/liblumel.so: client/lib/exports.map $(call objects,client/lib) $(CO
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,--no-undefined,--version-script=$^ -ljansson $(COMMON_LIBS) -o $@
 
-$(BUILD)/bin/lumel: $(call objects,client/cli) $(BUILD)/lib/liblumel.a
+$(BUILD)/bin/lumel: $(call objects,client/cli client/farm) $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)
-	$(LINK) $^ $(CLIENT_LIBS) -o $@
+	$(LINK) $^ -lcrypto $(CLIENT_LIBS) -o $@
 
 $(BUILD)/bin/lumel-import: $(call objects,client/import) $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)

@@ -1,5 +1,7 @@
 #include "daemon/server.h"
 
+#include "protocol/compression.h"
+
 #include <nng/protocol/reqrep0/rep.h>
 
 enum {
@@ -12,7 +14,7 @@ struct exchange {
     server *front;
     nng_ctx context;
     nng_aio *operation;
-    bool sending;
+    bool sending, compresses;
     nng_pipe peer;
 };
 
@@ -79,7 +81,9 @@ static void exchange_dispatch(exchange *call)
     call->peer = nng_msg_get_pipe(bytes);
     message request;
     error err;
-    if (message_parse(nng_msg_body(bytes), nng_msg_len(bytes), &request, &err) == STATUS_OK)
+    status result = message_parse(nng_msg_body(bytes), nng_msg_len(bytes), &request, &err);
+    call->compresses = result == STATUS_OK && compression_is_asked_for(&request.root);
+    if (result == STATUS_OK)
         call->front->handle(call->front->context, call, &request.root);
     else
         exchange_refuse(call, &err);
@@ -157,6 +161,8 @@ bool exchange_is_abandoned(const exchange *call)
 void exchange_answer(exchange *call, writer *answer)
 {
     write_end_to(answer, 0);
+    if (call->compresses)
+        compression_wrap_reply(answer);
     nng_msg *bytes = NULL;
     if (nng_msg_alloc(&bytes, writer_size(answer)) != 0)
         memory_exhausted();

@@ -45,6 +45,14 @@ static option_id option_find(const syntax *form, const char *word)
     return OPTION_COUNT;
 }
 
+int arguments_common_length(const char *word)
+{
+    option_id id = word[0] == '-' ? option_find(&(syntax){0}, word) : OPTION_COUNT;
+    if (id == OPTION_COUNT || id == OPTION_HELP)
+        return 0;
+    return option_describe(id)->placeholder && !strchr(word, '=') ? 2 : 1;
+}
+
 /* Takes "--name", "--name value" or "--name=value", and leaves `index` at its last word. */
 static status option_take(const syntax *form, int count, char **words, int *index, arguments *given,
                           error *err)

@@ -24,6 +24,9 @@ status arguments_parse(const syntax *form, int count, char **words, arguments *g
 void arguments_free(arguments *given);
 void arguments_print_help(const syntax *form);
 
+/* How many words a common option other than --help takes, with its value; 0 for any other word. */
+int arguments_common_length(const char *word);
+
 /* NULL if the option was not given. */
 const char *argument_text(const arguments *given, option_id id);
 vec3 argument_vector(const arguments *given, option_id id);

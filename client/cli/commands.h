@@ -18,5 +18,7 @@ status command_close(job *task, error *err);
 status command_sample(job *task, error *err);
 status command_render(job *task, error *err);
 
+status command_certs(job *task, error *err);
+
 status command_status(job *task, error *err);
 status command_devices(job *task, error *err);

@@ -1,6 +1,7 @@
 #include "client/cli/job.h"
 
 #include "client/cli/progress.h"
+#include "client/farm/dial.h"
 
 #include <float.h>
 #include <stdio.h>
@@ -38,12 +39,20 @@ status job_start_daemon(job *task, error *err)
     return private_daemon_start(argument_text(&task->given, OPTION_DEVICE), &task->child, err);
 }
 
+connection_def job_connection_def(const job *task, const char *url)
+{
+    return (connection_def){url, argument_text(&task->given, OPTION_TLS),
+                            argument_text(&task->given, OPTION_INSECURE),
+                            argument_text(&task->given, OPTION_COMPRESS)};
+}
+
 status job_connect(job *task, error *err)
 {
     const char *url = argument_text(&task->given, OPTION_CONNECT);
     if (task->child)
         TRY(private_daemon_url(task->child, &url, err));
-    return connection_open(url, &task->link, err);
+    connection_def def = job_connection_def(task, url);
+    return dial_daemon(&def, &task->link, err);
 }
 
 status job_ask(job *task, const char *type, const char *name, json_t **answer, error *err)

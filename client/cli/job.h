@@ -27,6 +27,8 @@ bake_quality job_quality(const job *task, option_id id, bake_quality fallback);
 /* Unless the user named a daemon, starts a private one in the background, for job_connect() to use. */
 status job_start_daemon(job *task, error *err);
 status job_connect(job *task, error *err);
+/* How the command line says to reach the daemon at `url`. */
+connection_def job_connection_def(const job *task, const char *url);
 /* Sends a request that has nothing but its type and, unless NULL, a scene. `answer` may be NULL. */
 status job_ask(job *task, const char *type, const char *name, json_t **answer, error *err);
 /* Waits as follower_wait() does, and shows progress and warnings. */

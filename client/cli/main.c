@@ -61,6 +61,10 @@ static const command commands[] = {
     {{"close", "NAME", "Drop a scene and its light from the daemon", OPERANDS(1, 1)}, command_close},
     {{"devices", "[--device auto|cpu|gpu|N]", "List the OpenCL devices", OPERANDS(0, 0), WITH(DEVICE)},
      command_devices},
+    {{"certs", "DIR [--node HOST[,HOST]...]... [--client NAME]... [--days N]",
+      "Make a certificate authority, and the TLS certificates of nodes and clients", OPERANDS(1, 1),
+      WITH(NODE_NAMES) | WITH(CLIENT_NAME) | WITH(DAYS)},
+     command_certs},
 };
 
 static void overview_print(FILE *stream)
@@ -113,9 +117,8 @@ static int command_run(const command *chosen, int count, char **words)
 static int command_locate(int count, char **words)
 {
     int place = 1;
-    while (place < count &&
-           (strcmp(words[place], "--json") == 0 || strstr(words[place], "--connect") == words[place]))
-        place += strcmp(words[place], "--connect") == 0 ? 2 : 1;
+    for (int length; place < count && (length = arguments_common_length(words[place]));)
+        place += length;
     return place;
 }
 

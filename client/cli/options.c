@@ -1,5 +1,6 @@
 #include "client/cli/options.h"
 
+#include "client/farm/certificate.h"
 #include "formats/field_json.h"
 #include "picture/picture.h"
 #include "runtime/lumel_compositor.h"
@@ -96,7 +97,8 @@ static status counts_read(const option *entry, const char *text, int most, optio
     TRY(numbers_read(entry, text, 'x', value, err));
     for (const double *count = value->numbers; count < value->numbers + value->number_count; count++)
         if (*count < 1 || *count > most || *count != floor(*count))
-            return error_set(err, STATUS_INVALID, "each must be a whole number from 1 to %d", most);
+            return error_set(err, STATUS_INVALID, "%s must be a whole number from 1 to %d",
+                             value->number_count > 1 ? "each" : "it", most);
     return STATUS_OK;
 }
 
@@ -135,6 +137,21 @@ static status parse_switch(const option *entry, const char *text, option_value *
 static status parse_detail(const option *entry, const char *text, option_value *value, error *err)
 {
     return counts_read(entry, text, LIMIT_IMAGE_SIDE, value, err);
+}
+
+static status parse_days(const option *entry, const char *text, option_value *value, error *err)
+{
+    return counts_read(entry, text, AUTHORITY_DAYS, value, err);
+}
+
+static status parse_member_names(const option *entry, const char *text, option_value *value, error *err)
+{
+    (void)value;
+    text_array names = {0};
+    TRY(certificate_names_split(text, entry == option_describe(OPTION_NODE_NAMES) ? ROLE_NODE : ROLE_CLIENT,
+                                &names, err));
+    text_array_free(&names);
+    return STATUS_OK;
 }
 
 /* The placeholder lists the choices, between bars. */
@@ -235,8 +252,17 @@ static const option options[OPTION_COUNT] = {
                      .parse = parse_choice},
     [OPTION_DETAIL] = {"detail", "N", "of unlit: pixels along a texel's side (default: chosen, and reported)",
                        .parse = parse_detail},
+    [OPTION_NODE_NAMES] = {"node", "HOST[,HOST]...",
+                           "a node, by every name or address that is dialled; may be repeated",
+                           .parse = parse_member_names},
+    [OPTION_CLIENT_NAME] = {"client", "NAME", "a person or a build machine; may be repeated",
+                            .parse = parse_member_names},
+    [OPTION_DAYS] = {"days", "N", "for which the certificates are valid (default 730)", .parse = parse_days},
 
     [OPTION_CONNECT] = {"connect", "URL", .help = "the daemon (default $LUMEL_URL)"},
+    [OPTION_TLS] = {"tls", "DIR", .help = "this client's certificate, for tls+tcp:// (default $LUMEL_TLS)"},
+    [OPTION_INSECURE] = {"insecure", .help = "allow plain tcp:// to another machine"},
+    [OPTION_COMPRESS] = {"compress", .help = "have the daemon compress tiles, for a slow network"},
     [OPTION_JSON] = {"json", .help = "print JSON Lines"},
     [OPTION_HELP] = {"help", .help = "print this"},
 

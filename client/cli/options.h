@@ -26,8 +26,15 @@ typedef enum option_id {
     OPTION_TO,
     OPTION_MIPS,
     OPTION_DETAIL,
+    OPTION_NODE_NAMES,
+    OPTION_CLIENT_NAME,
+    OPTION_DAYS,
 
+    /* Of every command. */
     OPTION_CONNECT,
+    OPTION_TLS,
+    OPTION_INSECURE,
+    OPTION_COMPRESS,
     OPTION_JSON,
     OPTION_HELP,
 
@@ -59,10 +66,10 @@ typedef enum option_id {
     OPTION_COUNT,
 } option_id;
 
-typedef uint64_t option_set;
+__extension__ typedef unsigned __int128 option_set;
 
 #define OPTION_BIT(id) ((option_set)1 << (id))
-#define OPTIONS_COMMON (OPTION_BIT(OPTION_CONNECT) | OPTION_BIT(OPTION_JSON) | OPTION_BIT(OPTION_HELP))
+#define OPTIONS_COMMON (OPTION_BIT(OPTION_DENSITY) - OPTION_BIT(OPTION_CONNECT))
 #define OPTIONS_SETTINGS (OPTION_BIT(OPTION_COUNT) - OPTION_BIT(OPTION_DENSITY))
 #define OPTION_MOST_NUMBERS 4
 

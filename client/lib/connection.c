@@ -2,9 +2,13 @@
 
 #include "base/maths.h"
 #include "client/lib/json_value.h"
+#include "protocol/compression.h"
 #include "protocol/protocol.h"
+#include "transport/tls.h"
+#include "transport/url.h"
 
 #include <nng/protocol/reqrep0/req.h>
+#include <string.h>
 #include <uv.h>
 
 enum {
@@ -14,13 +18,18 @@ enum {
     REDIAL_FIRST_MS = 50,
     REDIAL_LONGEST_MS = 1000,
     LONGEST_GREETING_SECONDS = 10,
+    /* The system would try a machine that is switched off for minutes. */
+    DIAL_TIMEOUT_MS = 10000,
 };
 
 struct connection {
     nng_socket socket;
-    char *url;
+    char *url, *tls;
+    bool compress;
     size_t message_limit;
     atomic_uint readers;
+    atomic_int pipes;
+    atomic_uint_least64_t sent_bytes;
 };
 
 struct pending_call {
@@ -28,6 +37,7 @@ struct pending_call {
     nng_ctx context;
     nng_aio *operation;
     bool sending;
+    int send_waits;
     error refusal; /* of a request that was never sent */
 
     uv_mutex_t lock;
@@ -50,13 +60,22 @@ static void pending_call_mark_done(pending_call *call)
     uv_cond_signal(&call->finished);
 }
 
+/* True if a send has timed out only because another request still fills a slow link. */
+static bool pending_call_is_queued(pending_call *call)
+{
+    return nng_aio_result(call->operation) == NNG_ETIMEDOUT && call->link->pipes > 0 &&
+           ++call->send_waits < REPLY_TIMEOUT_MS / SEND_TIMEOUT_MS;
+}
+
 /* Runs on one of nng's threads, after the send and again after the receive. */
 static void pending_call_advance(void *argument)
 {
     pending_call *call = argument;
     bool was_sending = call->sending;
-    call->sending = false;
-    if (was_sending && nng_aio_result(call->operation) == 0) {
+    call->sending = was_sending && pending_call_is_queued(call);
+    if (call->sending) {
+        nng_ctx_send(call->context, call->operation);
+    } else if (was_sending && nng_aio_result(call->operation) == 0) {
         nng_aio_set_msg(call->operation, NULL);
         nng_aio_set_timeout(call->operation, REPLY_TIMEOUT_MS);
         nng_ctx_recv(call->context, call->operation);
@@ -90,6 +109,9 @@ void pending_call_destroy(pending_call *call)
 
 void pending_call_start(pending_call *call, writer *request)
 {
+    write_end_to(request, 1);
+    if (call->link->compress && request->open.count)
+        write_text(request, "compress", COMPRESSION_NAME);
     write_end_to(request, 0);
     size_t size = writer_size(request);
     nng_msg *bytes = NULL;
@@ -101,7 +123,9 @@ void pending_call_start(pending_call *call, writer *request)
                      call->link->message_limit);
     } else {
         writer_gather(request, nng_msg_body(bytes));
+        call->link->sent_bytes += size;
         call->sending = true;
+        call->send_waits = 0;
         nng_aio_set_msg(call->operation, bytes);
         nng_aio_set_timeout(call->operation, SEND_TIMEOUT_MS);
         nng_ctx_send(call->context, call->operation);
@@ -121,13 +145,36 @@ bool pending_call_is_done(pending_call *call, double seconds)
     return done;
 }
 
+static status reply_parse(reply *answer, error *err)
+{
+    return message_parse(nng_msg_body(answer->bytes), nng_msg_len(answer->bytes), &answer->parsed, err);
+}
+
+/* Puts the reply that a compressed one holds in its place. */
+static status reply_unpack(reply *answer, error *err)
+{
+    msgpack_object_bin packed = value_bytes(value_member(&answer->parsed.root, COMPRESSION_NAME));
+    if (packed.size == 0)
+        return STATUS_OK;
+    byte_array plain = {0};
+    TRY(compression_unpack(packed.ptr, packed.size, LIMIT_BLOB_BYTES, &plain, err));
+    reply_free(answer);
+    if (nng_msg_alloc(&answer->bytes, plain.count) != 0)
+        memory_exhausted();
+    memcpy(nng_msg_body(answer->bytes), plain.items, plain.count);
+    ARRAY_FREE(plain);
+    return reply_parse(answer, err);
+}
+
 static status pending_call_read(const pending_call *call, reply *answer, error *err)
 {
     if (call->refusal.code != STATUS_OK)
         return (*err = call->refusal).code;
     if (nng_aio_result(call->operation) != 0)
         return connection_lost(call->link, nng_aio_result(call->operation), err);
-    TRY(message_parse(nng_msg_body(answer->bytes), nng_msg_len(answer->bytes), &answer->parsed, err));
+    answer->wire_size = nng_msg_len(answer->bytes);
+    TRY(reply_parse(answer, err));
+    TRY(reply_unpack(answer, err));
     return read_error(value_member(&answer->parsed.root, "error"), err);
 }
 
@@ -176,6 +223,16 @@ uint32_t connection_new_reader(connection *link)
     return atomic_fetch_add(&link->readers, 1) + 1;
 }
 
+uint64_t connection_sent_bytes(const connection *link)
+{
+    return link->sent_bytes;
+}
+
+bool connection_is_network(const connection *link)
+{
+    return url_kind_of(link->url) != URL_IPC;
+}
+
 status connection_ask(connection *link, json_t *request, json_t **answer, error *err)
 {
     if (!request)
@@ -209,22 +266,90 @@ static bool connection_greet(connection *link, nng_dialer dialer, double seconds
     return answered;
 }
 
-static status connection_dial(connection *link, error *err)
+static status connection_refuse_url(const connection *link, error *err)
 {
+    return error_set(
+        err, STATUS_UNREACHABLE,
+        "\"%s\" is not a daemon's URL; write one as ipc:///path/to/socket or tls+tcp://HOST:PORT", link->url);
+}
+
+static status connection_blame_dial(const connection *link, int cause, error *err)
+{
+    if (cause == NNG_EINVAL || cause == NNG_ENOTSUP)
+        return connection_refuse_url(link, err);
+    /* nng does not say which end gave up the handshake. */
+    bool was_refused = cause == NNG_ECRYPTO || cause == NNG_EPEERAUTH || cause == NNG_ECONNSHUT ||
+                       cause == NNG_ECONNRESET || cause == NNG_EPROTO || cause == NNG_ECLOSED;
+    if (was_refused && url_kind_of(link->url) == URL_TLS)
+        return error_set(err, STATUS_UNREACHABLE,
+                         "the TLS handshake with %s failed; the node's certificate and the one in %s must be "
+                         "from one authority and in date, and the node's must name this host",
+                         link->url, link->tls);
+    if (was_refused && connection_is_network(link))
+        return error_set(err, STATUS_UNREACHABLE, "%s hung up; if it listens with TLS, write tls+tcp://",
+                         link->url);
+    return connection_lost(link, cause, err);
+}
+
+typedef struct dial_deadline {
+    nng_dialer dialer;
+    nng_aio *timer;
+} dial_deadline;
+
+static void dial_deadline_pass(void *argument)
+{
+    dial_deadline *deadline = argument;
+    if (nng_aio_result(deadline->timer) == 0)
+        nng_dialer_close(deadline->dialer);
+}
+
+/* The result is nng's. */
+static int dialer_start_in_time(nng_dialer dialer)
+{
+    dial_deadline deadline = {.dialer = dialer};
+    if (nng_aio_alloc(&deadline.timer, dial_deadline_pass, &deadline))
+        memory_exhausted();
+    nng_sleep_aio(DIAL_TIMEOUT_MS, deadline.timer);
+    int cause = nng_dialer_start(dialer, 0);
+    nng_aio_stop(deadline.timer);
+    if (nng_aio_result(deadline.timer) == 0)
+        cause = NNG_ETIMEDOUT;
+    nng_aio_free(deadline.timer);
+    return cause;
+}
+
+static status connection_dial(connection *link, nng_dialer *dialer, error *err)
+{
+    int cause = nng_dialer_create(dialer, link->socket, link->url);
+    if (!cause && url_kind_of(link->url) == URL_TLS && tls_secure_dialer(*dialer, link->url, link->tls, err))
+        return error_wrap(err, "%s", link->url);
+    if (!cause)
+        cause = dialer_start_in_time(*dialer);
+    return cause ? connection_blame_dial(link, cause, err) : STATUS_OK;
+}
+
+static void connection_count_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
+{
+    (void)pipe;
+    ((connection *)argument)->pipes += event == NNG_PIPE_EV_ADD_PRE ? 1 : -1;
+}
+
+static status connection_establish(connection *link, error *err)
+{
+    int cause = nng_req0_open(&link->socket);
+    if (cause)
+        return connection_lost(link, cause, err);
     /* A request must never be sent twice: a restarted daemon would take it for a new one. */
     nng_socket_set_ms(link->socket, NNG_OPT_REQ_RESENDTIME, NNG_DURATION_INFINITE);
     nng_socket_set_ms(link->socket, NNG_OPT_RECONNMINT, REDIAL_FIRST_MS);
     nng_socket_set_ms(link->socket, NNG_OPT_RECONNMAXT, REDIAL_LONGEST_MS);
     nng_socket_set_size(link->socket, NNG_OPT_RECVMAXSZ, 0);
+    nng_pipe_notify(link->socket, NNG_PIPE_EV_ADD_PRE, connection_count_pipe, link);
+    nng_pipe_notify(link->socket, NNG_PIPE_EV_REM_POST, connection_count_pipe, link);
     /* A listener that has stalled takes connections and never reads them, until the daemon replaces it. */
     for (int seconds = 1; seconds <= LONGEST_GREETING_SECONDS; seconds++) {
         nng_dialer dialer;
-        int cause = nng_dial(link->socket, link->url, &dialer, 0);
-        if (cause == NNG_EINVAL || cause == NNG_ENOTSUP)
-            return error_set(err, STATUS_UNREACHABLE,
-                             "\"%s\" is not a daemon's URL; write one as ipc:///path/to/socket", link->url);
-        if (cause)
-            return connection_lost(link, cause, err);
+        TRY(connection_dial(link, &dialer, err));
         status result = STATUS_OK;
         if (connection_greet(link, dialer, seconds, &result, err))
             return result;
@@ -232,20 +357,49 @@ static status connection_dial(connection *link, error *err)
     return connection_lost(link, NNG_ETIMEDOUT, err);
 }
 
-status connection_open(const char *url, connection **opened, error *err)
+static bool variable_is_on(const char *name)
+{
+    char *value = protocol_variable(name);
+    bool is_on = value && strcmp(value, "1") == 0;
+    free(value);
+    return is_on;
+}
+
+static status connection_admit(const connection *link, bool insecure, error *err)
+{
+    if (url_kind_of(link->url) == URL_UNKNOWN)
+        return connection_refuse_url(link, err);
+    if (url_kind_of(link->url) == URL_PLAIN && !insecure)
+        return error_set(
+            err, STATUS_INVALID,
+            "%s is plain tcp, which anyone on the network can read and forge; use tls+tcp://, or "
+            "allow it with --insecure (LUMEL_INSECURE=1)",
+            link->url);
+    return STATUS_OK;
+}
+
+status connection_open_with(const connection_def *def, connection **opened, error *err)
 {
     connection *link = NEW(connection, 1);
-    link->url = url ? text_copy(url) : protocol_variable("LUMEL_URL");
+    link->url = def->url ? text_copy(def->url) : protocol_variable("LUMEL_URL");
     if (!link->url)
         link->url = protocol_default_url();
+    link->tls = def->tls ? text_copy(def->tls) : protocol_variable("LUMEL_TLS");
+    link->compress = def->compress || variable_is_on("LUMEL_COMPRESS");
     link->message_limit = LIMIT_MESSAGE_BYTES;
-    int cause = nng_req0_open(&link->socket);
-    status result = cause ? connection_lost(link, cause, err) : connection_dial(link, err);
+    status result = connection_admit(link, def->insecure || variable_is_on("LUMEL_INSECURE"), err);
+    if (result == STATUS_OK)
+        result = connection_establish(link, err);
     if (result == STATUS_OK)
         *opened = link;
     else
         connection_close(link);
     return result;
+}
+
+status connection_open(const char *url, connection **opened, error *err)
+{
+    return connection_open_with(&(connection_def){.url = url}, opened, err);
 }
 
 void connection_close(connection *link)
@@ -254,5 +408,6 @@ void connection_close(connection *link)
         return;
     nng_close(link->socket);
     free(link->url);
+    free(link->tls);
     free(link);
 }

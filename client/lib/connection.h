@@ -13,12 +13,27 @@ typedef struct connection connection;
 typedef struct reply {
     nng_msg *bytes;
     message parsed;
+    size_t wire_size; /* less than that of the bytes if they came compressed */
 } reply;
+
+/* A member that is left at zero is taken from its environment variable. */
+typedef struct connection_def {
+    const char *url; /* $LUMEL_URL, else the default socket */
+    const char *tls; /* $LUMEL_TLS: the folder of credentials, for tls+tcp:// */
+    bool insecure;   /* $LUMEL_INSECURE=1 allows plain tcp to another machine */
+    bool compress;   /* $LUMEL_COMPRESS=1 asks for compressed replies */
+} connection_def;
 
 /* Dials and says hello. A NULL `url` means $LUMEL_URL, else the default socket. */
 status connection_open(const char *url, connection **opened, error *err);
+status connection_open_with(const connection_def *def, connection **opened, error *err);
 /* Accepts NULL. */
 void connection_close(connection *link);
+
+/* Of all requests so far. */
+uint64_t connection_sent_bytes(const connection *link);
+/* False for a socket in the file system. */
+bool connection_is_network(const connection *link);
 
 /* A number above 0 for the "reader" of polls, which this connection has not given out before. */
 uint32_t connection_new_reader(connection *link);

@@ -49,7 +49,7 @@ static status follower_receive(follower *stream, bake_quality least_quality, err
     reply answer;
     TRY(pending_call_finish(stream->poll, &answer, err));
     status result = mirror_apply(&stream->light, &answer.parsed.root, err);
-    stream->light.byte_total += nng_msg_len(answer.bytes);
+    stream->light.byte_total += answer.wire_size;
     /* After a reply that could not be taken in, start from nothing. */
     msgpack_object_bin cursor = value_bytes(value_member(&answer.parsed.root, "cursor"));
     ARRAY_RESIZE(stream->cursor, result == STATUS_OK ? cursor.size : 0);

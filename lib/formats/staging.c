@@ -30,21 +30,23 @@ static bool manifest_lists(const json_t *manifest, const char *name)
     return files && json_at(manifest, "format") && strcmp(name, MANIFEST_NAME) == 0;
 }
 
-static status contents_check(const char *destination, const text_array *names, error *err)
+static status contents_check(const char *destination, const text_array *names, staging_owner *owns,
+                             error *err)
 {
     char *path = path_join(destination, MANIFEST_NAME);
     json_t *manifest = NULL;
     json_read_file(path, &manifest, &(error){0}); /* without one, no file belongs to a bake */
     free(path);
     size_t known = 0;
-    while (known < names->count && manifest_lists(manifest, names->items[known]))
+    while (known < names->count &&
+           (owns ? owns(names->items[known]) : manifest_lists(manifest, names->items[known])))
         known++;
     json_decref(manifest);
     if (known < names->count)
         return error_set(err, STATUS_INVALID,
-                         "%s holds %s, which is not part of an earlier bake, so it is left alone; choose "
+                         "%s holds %s, which is not part of an earlier %s, so it is left alone; choose "
                          "another folder",
-                         destination, names->items[known]);
+                         destination, names->items[known], owns ? "one of this kind" : "bake");
     return STATUS_OK;
 }
 
@@ -79,12 +81,18 @@ static status refuse(const char *destination, int cause, error *err)
 
 status staging_check(const char *destination, error *err)
 {
+    return staging_check_owned(destination, NULL, err);
+}
+
+status staging_check_owned(const char *destination, staging_owner *owns, error *err)
+{
     char *path = destination_resolve(destination);
     text_array names = {0};
     int cause = folder_list(path, &names);
     if (cause >= 0 || cause == UV_ENOENT)
         cause = ancestor_check(path);
-    status result = cause < 0 ? refuse(destination, cause, err) : contents_check(destination, &names, err);
+    status result =
+        cause < 0 ? refuse(destination, cause, err) : contents_check(destination, &names, owns, err);
     text_array_free(&names);
     free(path);
     return result;
@@ -140,7 +148,7 @@ static int path_rename(const char *from, const char *to)
 
 status staging_publish(staging *stage, error *err)
 {
-    TRY(staging_check(stage->destination, err));
+    TRY(staging_check_owned(stage->destination, stage->owns, err));
     char *old = path_join(stage->workspace, "old");
     int cause = path_rename(stage->destination, old);
     bool has_old = cause == 0;
@@ -175,4 +183,21 @@ void staging_end(staging *stage)
     free(stage->destination);
     free(stage->workspace);
     free(stage->folder);
+}
+
+status staging_replace_file(const char *path, const void *data, size_t size, error *err)
+{
+    static const char name[] = "file";
+    staging stage = {0};
+    status result = staging_begin(path, &stage, err);
+    if (result == STATUS_OK)
+        result = staging_write(&stage, name, data, size, err);
+    if (result == STATUS_OK) {
+        char *written = path_join(stage.folder, name);
+        int cause = path_rename(written, stage.destination);
+        result = cause < 0 ? refuse(path, cause, err) : STATUS_OK;
+        free(written);
+    }
+    staging_end(&stage);
+    return result;
 }

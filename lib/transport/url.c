@@ -1,0 +1,58 @@
+#include "transport/url.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+static bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* What follows "://". */
+static const char *url_address(const char *url)
+{
+    const char *separator = strstr(url, "://");
+    return separator ? separator + strlen("://") : url;
+}
+
+/* The address must end with its port, or "127.0.0.1:1@elsewhere" would pass. */
+static bool address_has_host(const char *address, const char *host)
+{
+    if (!text_starts_with(address, host) || address[strlen(host)] != ':')
+        return false;
+    const char *port = address + strlen(host) + 1;
+    return !port[strspn(port, "0123456789/")];
+}
+
+url_kind url_kind_of(const char *url)
+{
+    static const struct {
+        const char *prefix;
+        url_kind kind;
+    } schemes[] = {
+        {"ipc://", URL_IPC},     {"tcp://", URL_PLAIN},    {"tcp4://", URL_PLAIN},   {"tcp6://", URL_PLAIN},
+        {"tls+tcp://", URL_TLS}, {"tls+tcp4://", URL_TLS}, {"tls+tcp6://", URL_TLS},
+    };
+    static const char *const own_hosts[] = {"127.0.0.1", "[::1]", "localhost"};
+    url_kind kind = URL_UNKNOWN;
+    for (size_t i = 0; i < COUNT_OF(schemes); i++)
+        if (text_starts_with(url, schemes[i].prefix))
+            kind = schemes[i].kind;
+    for (size_t i = 0; kind == URL_PLAIN && i < COUNT_OF(own_hosts); i++)
+        if (address_has_host(url_address(url), own_hosts[i]))
+            kind = URL_LOOPBACK;
+    return kind;
+}
+
+char *url_of_own_listener(const char *url)
+{
+    static const char *const wildcards[][2] = {
+        {"", "localhost"}, {"*", "localhost"}, {"0.0.0.0", "127.0.0.1"}, {"[::]", "[::1]"}};
+    const char *address = url_address(url);
+    for (size_t i = 0; i < COUNT_OF(wildcards); i++)
+        if (address_has_host(address, wildcards[i][0]))
+            return text_format("%.*s%s%s", (int)(address - url), url, wildcards[i][1],
+                               address + strlen(wildcards[i][0]));
+    return text_copy(url);
+}

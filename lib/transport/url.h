@@ -1,0 +1,18 @@
+/* What a daemon's URL says about who can listen in. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum url_kind {
+    URL_UNKNOWN,
+    URL_IPC,
+    URL_LOOPBACK, /* plain tcp to 127.0.0.1, [::1] or localhost */
+    URL_PLAIN,    /* any other plain tcp, which needs the user's consent */
+    URL_TLS,
+} url_kind;
+
+url_kind url_kind_of(const char *url);
+/* Where this machine reaches a listener at `url`, whose host may stand for every address. The caller frees
+ * it.
+ */
+char *url_of_own_listener(const char *url);
