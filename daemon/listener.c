@@ -4,19 +4,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <nng/protocol/reqrep0/req.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     OWNER_ONLY = S_IRUSR | S_IWUSR,
+    OWNER_AND_GROUP = OWNER_ONLY | S_IRGRP | S_IWGRP,
     CHECK_INTERVAL_MS = 1000,
 };
 
 typedef struct listener {
     nng_socket socket;
+    const options *chosen;
     nng_listener endpoint;
     char *url;
     const char *path; /* of an ipc socket, within the URL; else NULL */
@@ -26,6 +28,7 @@ typedef struct listener {
 
 struct listeners {
     nng_socket socket, prober;
+    const logger *log;
     ARRAY(listener) all;
     uv_timer_t timer;
 
@@ -60,32 +63,62 @@ static status listener_claim_path(listener *door, error *err)
     return STATUS_OK;
 }
 
+/* Between an endpoint's creation and its start. */
+static status listener_configure(const listener *door, error *err)
+{
+    int cause = door->path ? nng_listener_set_int(door->endpoint, NNG_OPT_IPC_PERMISSIONS, OWNER_ONLY)
+                           : nng_listener_set_bool(door->endpoint, NNG_OPT_TCP_KEEPALIVE, true);
+    return cause ? error_set(err, STATUS_IO, "%s", nng_strerror(cause)) : STATUS_OK;
+}
+
+/* The socket is its owner's alone until it belongs to the right group. */
+static status listener_share(const listener *door, const char *group_name, error *err)
+{
+    const struct group *found = getgrnam(group_name);
+    if (!found)
+        return error_set(err, STATUS_INVALID, "there is no group named '%s'; create it first", group_name);
+    if (lchown(door->path, (uid_t)-1, found->gr_gid) != 0 || chmod(door->path, OWNER_AND_GROUP) != 0)
+        return error_set(err, STATUS_IO,
+                         "cannot give it to the group '%s' (%s); lumeld's user must be a member", group_name,
+                         strerror(errno));
+    return STATUS_OK;
+}
+
 static status listener_start(listener *door, error *err)
 {
     if (door->path)
         unlink(door->path);
     int cause = nng_listener_create(&door->endpoint, door->socket, door->url);
-    if (!cause && door->path)
-        cause = nng_listener_set_int(door->endpoint, NNG_OPT_IPC_PERMISSIONS, OWNER_ONLY);
-    if (!cause)
+    if (!cause) {
+        TRY(listener_configure(door, err));
         cause = nng_listener_start(door->endpoint, 0);
+    }
     if (cause == NNG_EADDRINVAL && door->path)
         return error_set(err, STATUS_IO, "the path is too long for a socket; choose one of under 100 bytes");
-    return cause ? error_set(err, STATUS_IO, "%s", nng_strerror(cause)) : STATUS_OK;
+    if (cause)
+        return error_set(err, STATUS_IO, "%s", nng_strerror(cause));
+    return door->path && door->chosen->group ? listener_share(door, door->chosen->group, err) : STATUS_OK;
 }
 
-static status listener_set_up(listener *door, error *err)
+/* Whether this is a kind of address that the daemon will listen at. */
+static status listener_admit(const listener *door, error *err)
 {
     if (!door->path && !text_after(door->url, "tcp://127.0.0.1:") && !text_after(door->url, "tcp://[::1]:"))
         return error_set(
             err, STATUS_INVALID,
             "clients are not authenticated, so the URL must be ipc://PATH or tcp://127.0.0.1:PORT");
+    return STATUS_OK;
+}
+
+static status listener_set_up(listener *door, error *err)
+{
+    TRY(listener_admit(door, err));
     if (door->path)
         TRY(listener_claim_path(door, err));
     return listener_start(door, err);
 }
 
-static void listener_restart(listener *door)
+static void listener_restart(listener *door, const logger *log)
 {
     /* Closing a listener drops its clients. A path can be taken from it while it is open; a port cannot. */
     if (!door->path)
@@ -94,7 +127,7 @@ static void listener_restart(listener *door)
     if (listener_start(door, &err) != STATUS_OK)
         nng_listener_close(door->endpoint);
     else
-        fprintf(stderr, "lumeld: %s had stopped accepting clients, and was opened again\n", door->url);
+        log_write(log, LOG_WARNING, "%s had stopped accepting clients, and was opened again", door->url);
 }
 
 /* Runs on one of nng's threads. A stalled listener still shakes hands, so only its own side can tell. */
@@ -124,9 +157,11 @@ static void listeners_check(uv_timer_t *timer)
     doors->accepted = (index_array){0};
     uv_mutex_unlock(&doors->lock);
     for (listener *door = doors->all.items; door < doors->all.items + doors->all.count; door++) {
+        if (!door->path && !text_after(door->url, "tcp://"))
+            continue;
         bool was_dialled = nng_dialer_close(door->probe) == 0;
         if (was_dialled && !listener_is_among(door, &accepted) && !listener_path_is_occupied(door))
-            listener_restart(door);
+            listener_restart(door, doors->log);
         nng_dial(doors->prober, door->url, &door->probe, NNG_FLAG_NONBLOCK);
     }
     ARRAY_FREE(accepted);
@@ -135,9 +170,10 @@ static void listeners_check(uv_timer_t *timer)
     uv_timer_start(timer, listeners_check, CHECK_INTERVAL_MS, 0);
 }
 
-listeners *listeners_create(uv_loop_t *loop, nng_socket socket)
+listeners *listeners_create(uv_loop_t *loop, nng_socket socket, const logger *log)
 {
     listeners *doors = NEW(listeners, 1);
+    doors->log = log;
     doors->socket = socket;
     if (uv_mutex_init(&doors->lock) || nng_req0_open(&doors->prober) ||
         nng_pipe_notify(socket, NNG_PIPE_EV_ADD_POST, listeners_on_accept, doors))
@@ -172,9 +208,9 @@ void listeners_close(listeners *doors)
     uv_close((uv_handle_t *)&doors->timer, listeners_free);
 }
 
-status listeners_add(listeners *doors, const char *url, error *err)
+status listeners_add(listeners *doors, const char *url, const options *chosen, error *err)
 {
-    listener door = {.socket = doors->socket, .url = text_copy(url), .lock_file = -1};
+    listener door = {.socket = doors->socket, .chosen = chosen, .url = text_copy(url), .lock_file = -1};
     door.path = text_after(door.url, "ipc://");
     if (listener_set_up(&door, err) != STATUS_OK) {
         listener_free(&door);

@@ -2,16 +2,17 @@
  * closes at once, so each is dialled now and then, and starts afresh if it lets nobody in. */
 #pragma once
 
-#include "base/error.h"
+#include "daemon/options.h"
 
 #include <nng/nng.h>
 #include <uv.h>
 
 typedef struct listeners listeners;
 
-listeners *listeners_create(uv_loop_t *loop, nng_socket socket);
+listeners *listeners_create(uv_loop_t *loop, nng_socket socket, const logger *log);
 /* Call it after the socket is closed. The loop must run once more to free it. */
 void listeners_close(listeners *doors);
 
-/* Accepts ipc://, which only this user may open, and tcp:// on the loopback address. */
-status listeners_add(listeners *doors, const char *url, error *err);
+/* Accepts ipc://, which only this user and the chosen group may open, and tcp:// on the loopback address.
+ * `chosen` must outlive the listeners. */
+status listeners_add(listeners *doors, const char *url, const options *chosen, error *err);

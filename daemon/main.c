@@ -2,6 +2,7 @@
 #include "daemon/listener.h"
 #include "daemon/options.h"
 #include "daemon/service.h"
+#include "daemon/supervisor.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -14,13 +15,17 @@ enum {
 };
 
 typedef struct program {
+    int argument_count;
+    char **arguments;
     options chosen;
+    logger log;
     char *private_folder;
     uv_loop_t loop;
     service state;
     server *front;
     listeners *doors;
-    uv_signal_t interruption, termination;
+    supervisor watch;
+    uv_signal_t interruption, termination, hang_up;
     uv_poll_t lifeline;
 } program;
 
@@ -28,6 +33,27 @@ static void program_on_signal(uv_signal_t *handle, int signal_number)
 {
     (void)signal_number;
     uv_stop(handle->loop);
+}
+
+/* A file with a fault changes nothing. */
+static void program_on_reload(uv_signal_t *handle, int signal_number)
+{
+    (void)signal_number;
+    program *self = handle->data;
+    supervisor_tell_reloading();
+    options fresh = {0};
+    error err;
+    if (options_parse(&fresh, self->argument_count, self->arguments, &err) == STATUS_OK &&
+        options_load_config(&fresh, &err) == STATUS_OK) {
+        self->log.level = fresh.log_level;
+        options_adopt(&self->chosen, &fresh, &self->log);
+        log_write(&self->log, LOG_INFO, "reloaded %s", fresh.config ? fresh.config : "nothing: no --config");
+        supervisor_tell_ready(self->state.device->name);
+    } else {
+        log_write(&self->log, LOG_ERROR, "%s; the configuration stays as it was", err.message);
+        supervisor_tell_ready(err.message);
+    }
+    options_free(&fresh);
 }
 
 static void program_on_lifeline(uv_poll_t *handle, int result, int events)
@@ -49,8 +75,13 @@ static status program_go_private(program *self, error *err)
     if (!mkdtemp(folder))
         return error_set(err, STATUS_IO, "cannot make a folder for the socket in /tmp: %s", strerror(errno));
     self->private_folder = text_copy(folder);
-    ARRAY_PUSH(self->chosen.listen, text_format("ipc://%s/socket", folder));
-    return STATUS_OK;
+    char *url = text_format("ipc://%s/socket", folder);
+    status result = listeners_add(self->doors, url, &self->chosen, err);
+    if (result == STATUS_OK)
+        printf("ready %s\n", url);
+    fflush(stdout);
+    free(url);
+    return result;
 }
 
 static void program_remove_private_folder(const program *self)
@@ -61,24 +92,49 @@ static void program_remove_private_folder(const program *self)
     rmdir(self->private_folder);
 }
 
+static status program_listen_at(program *self, const char *url, error *err)
+{
+    TRY(listeners_add(self->doors, url, &self->chosen, err));
+    log_write(&self->log, LOG_INFO, "listening at %s, baking on %s", url, self->state.device->name);
+    return STATUS_OK;
+}
+
 static status program_listen(program *self, error *err)
 {
-    text_array *urls = &self->chosen.listen;
+    const text_array *urls = &self->chosen.listen;
+    for (size_t i = 0; i < urls->count; i++)
+        TRY(program_listen_at(self, urls->items[i], err));
     if (self->chosen.is_private)
-        TRY(program_go_private(self, err));
-    if (urls->count == 0)
-        ARRAY_PUSH(*urls, protocol_default_url());
-    for (size_t i = 0; i < urls->count; i++) {
-        TRY(listeners_add(self->doors, urls->items[i], err));
-        if (!self->chosen.is_private)
-            fprintf(stderr, "lumeld: listening at %s, baking on %s\n", urls->items[i],
-                    self->state.device->name);
+        return program_go_private(self, err);
+    char *usual = protocol_default_url();
+    status result = urls->count ? STATUS_OK : program_listen_at(self, usual, err);
+    free(usual);
+    return result;
+}
+
+static void program_catch(program *self, uv_signal_t *handle, int signal_number, uv_signal_cb respond)
+{
+    uv_signal_init(&self->loop, handle);
+    handle->data = self;
+    uv_signal_start(handle, respond, signal_number);
+}
+
+static bool program_is_healthy(void *context)
+{
+    return context != NULL;
+}
+
+/* A private daemon is part of its parent, and must not speak for that parent's service. */
+static void program_loop(program *self)
+{
+    if (!self->chosen.is_private) {
+        supervisor_start(&self->watch, &self->loop, program_is_healthy, self);
+        supervisor_tell_ready(self->state.device->name);
     }
-    if (self->chosen.is_private) {
-        printf("ready %s\n", urls->items[urls->count - 1]);
-        fflush(stdout);
-    }
-    return STATUS_OK;
+    uv_run(&self->loop, UV_RUN_DEFAULT);
+    log_write(&self->log, LOG_INFO, "stopping");
+    if (!self->chosen.is_private)
+        supervisor_tell_stopping();
 }
 
 static void program_close_handle(uv_handle_t *handle, void *unused)
@@ -106,16 +162,16 @@ static status program_serve(program *self, device *compute, error *err)
     int cause = uv_loop_init(&self->loop);
     if (cause)
         return error_set(err, STATUS_IO, "cannot start the event loop: %s", uv_strerror(cause));
-    uv_signal_init(&self->loop, &self->interruption);
-    uv_signal_init(&self->loop, &self->termination);
-    uv_signal_start(&self->interruption, program_on_signal, SIGINT);
-    uv_signal_start(&self->termination, program_on_signal, SIGTERM);
-    service_start(&self->state, &self->loop, compute);
+    program_catch(self, &self->interruption, SIGINT, program_on_signal);
+    program_catch(self, &self->termination, SIGTERM, program_on_signal);
+    program_catch(self, &self->hang_up, SIGHUP,
+                  self->chosen.is_private ? program_on_signal : program_on_reload);
+    service_start(&self->state, &self->loop, compute, &self->chosen, &self->log);
     self->front = server_create(&self->loop, requests_handle, &self->state);
-    self->doors = listeners_create(&self->loop, server_socket(self->front));
+    self->doors = listeners_create(&self->loop, server_socket(self->front), &self->log);
     status result = program_listen(self, err);
     if (result == STATUS_OK)
-        uv_run(&self->loop, UV_RUN_DEFAULT);
+        program_loop(self);
     program_wind_down(self);
     return result;
 }
@@ -123,6 +179,7 @@ static status program_serve(program *self, device *compute, error *err)
 static status program_run(program *self, error *err)
 {
     TRY(options_load_config(&self->chosen, err));
+    self->log.level = self->chosen.log_level;
     device *compute = NULL;
     TRY(device_open(self->chosen.device ? self->chosen.device : "auto", &compute, err));
     status result = program_serve(self, compute, err);
@@ -133,20 +190,21 @@ static status program_run(program *self, error *err)
 int main(int count, char **arguments)
 {
     signal(SIGPIPE, SIG_IGN);
-    program self = {0};
+    program self = {.argument_count = count, .arguments = arguments};
+    log_start(&self.log, LOG_ERROR);
     error err = {0};
     int exit_status = EXIT_SUCCESS;
     if (options_parse(&self.chosen, count, arguments, &err) != STATUS_OK)
         exit_status = EXIT_USAGE;
     else if (self.chosen.wants_help)
-        fputs(options_help, stdout);
+        options_write_help(stdout);
     else if (program_run(&self, &err) != STATUS_OK)
         exit_status = EXIT_FAILURE;
 
     if (exit_status != EXIT_SUCCESS && self.chosen.is_private)
         printf("failed %s\n", err.message);
     else if (exit_status != EXIT_SUCCESS)
-        fprintf(stderr, "lumeld: %s\n", err.message);
+        log_write(&self.log, LOG_ERROR, "%s", err.message);
     options_free(&self.chosen);
     return exit_status;
 }

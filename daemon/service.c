@@ -12,9 +12,10 @@ static void service_on_sweep(uv_timer_t *timer)
     blob_store_sweep(&((service *)timer->data)->store);
 }
 
-void service_start(service *state, uv_loop_t *loop, device *compute)
+void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,
+                   const logger *log)
 {
-    *state = (service){.device = device_describe(compute)};
+    *state = (service){.settings = settings, .log = log, .device = device_describe(compute)};
     if (uv_async_init(loop, &state->published, service_on_published))
         memory_exhausted();
     uv_timer_init(loop, &state->poll_timer);

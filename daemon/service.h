@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/blob_store.h"
+#include "daemon/options.h"
 #include "daemon/scheduler.h"
 #include "daemon/server.h"
 
@@ -23,6 +24,8 @@ typedef struct parked_poll {
 } parked_poll;
 
 typedef struct service {
+    const options *settings; /* in force: a reload changes them */
+    const logger *log;
     const device_info *device;
     scheduler *work;
     blob_store store;
@@ -32,7 +35,8 @@ typedef struct service {
     uv_timer_t poll_timer, sweep_timer;
 } service;
 
-void service_start(service *state, uv_loop_t *loop, device *compute);
+void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,
+                   const logger *log);
 /* Waits for the device's step to end. The loop must run once more before `state` goes. */
 void service_stop(service *state);
 

@@ -32,10 +32,7 @@ struct stream {
 /* False if they are the same already. */
 static bool texts_assign(text_array *texts, const text_array *given)
 {
-    bool same = given->count == texts->count;
-    for (size_t i = 0; same && i < given->count; i++)
-        same = strcmp(given->items[i], texts->items[i]) == 0;
-    if (same)
+    if (text_array_equal(given, texts))
         return false;
     text_array_free(texts);
     *texts = text_array_copy(given);

@@ -39,6 +39,14 @@ size_t text_array_find(const text_array *texts, const char *text)
     return place;
 }
 
+bool text_array_equal(const text_array *a, const text_array *b)
+{
+    bool same = a->count == b->count;
+    for (size_t i = 0; same && i < a->count; i++)
+        same = strcmp(a->items[i], b->items[i]) == 0;
+    return same;
+}
+
 text_array text_array_copy(const text_array *texts)
 {
     text_array copy = {0};

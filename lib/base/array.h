@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define ARRAY(type)                                                                                          \
@@ -38,5 +39,6 @@ void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, 
 void text_array_free(text_array *texts);
 /* The place of the first equal text, or else the count. */
 size_t text_array_find(const text_array *texts, const char *text);
+bool text_array_equal(const text_array *a, const text_array *b);
 text_array text_array_copy(const text_array *texts);
 void byte_array_append(byte_array *bytes, const void *data, size_t size);

@@ -1,0 +1,4 @@
+# The daemon as a service.
+
+PACKAGES += libsystemd-dev
+DAEMON_LIBS += -lsystemd
