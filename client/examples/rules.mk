@@ -1,0 +1,1 @@
+all: $(BUILD)/examples/frame_loop
