@@ -4,6 +4,7 @@
 #include "client/cli/advice.h"
 #include "client/cli/edit_file.h"
 #include "client/cli/setup.h"
+#include "client/cli/watch.h"
 #include "client/lib/remote.h"
 #include "scene/fields.h"
 
@@ -11,18 +12,15 @@
 
 status command_open(job *task, error *err)
 {
-    const char *name = job_name(task);
     TRY(job_connect(task, err));
+    if (argument_text(&task->given, OPTION_WATCH))
+        return watch_scene_file(task, task->given.operands.items[1], err);
     TRY(setup_scene(task, task->given.operands.items[1], QUALITY_FINAL, err));
     advise_on_light(task, task->snapshot);
     uint64_t version = 0;
     size_t edit_count = 0;
-    TRY(remote_match(task->link, name, task->snapshot, &version, &edit_count, err));
-    job_report(task,
-               json_pack("{ss sI sI}", "name", name, "version", (json_int_t)version, "edits",
-                         (json_int_t)edit_count),
-               text_format("%s is at version %" PRIu64 "; %zu item%s sent", name, version, edit_count,
-                           edit_count == 1 ? "" : "s"));
+    TRY(remote_match(task->link, job_name(task), task->snapshot, &version, &edit_count, err));
+    job_report_sent(task, version, edit_count);
     return STATUS_OK;
 }
 

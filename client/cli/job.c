@@ -4,6 +4,7 @@
 #include "client/farm/dial.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -19,6 +20,7 @@ void job_free(job *task)
     private_daemon_stop(task->child);
     scene_release(task->snapshot);
     text_array_free(&task->warnings);
+    text_array_free(&task->files);
     arguments_free(&task->given);
 }
 
@@ -92,6 +94,15 @@ void job_warn(job *task, const text_array *warnings)
         fprintf(stderr, "lumel: and %zu more warnings, which a bake lists in its bake.json\n",
                 fresh - MOST_PRINTED_WARNINGS);
     json_decref(known);
+}
+
+void job_report_sent(const job *task, uint64_t version, size_t edit_count)
+{
+    job_report(task,
+               json_pack("{ss sI sI}", "name", job_name(task), "version", (json_int_t)version, "edits",
+                         (json_int_t)edit_count),
+               text_format("%s is at version %" PRIu64 "; %zu item%s sent", job_name(task), version,
+                           edit_count, edit_count == 1 ? "" : "s"));
 }
 
 void job_report(const job *task, json_t *record, char *text)

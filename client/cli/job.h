@@ -14,6 +14,7 @@ typedef struct job {
     follower *stream;
     scene *snapshot;     /* as this client knows it */
     text_array warnings; /* those that have been printed */
+    text_array files;    /* those that the snapshot was read from, other than the scene file itself */
     int interrupted_by;  /* a signal that was held back, or 0 */
 } job;
 
@@ -36,5 +37,7 @@ status job_wait(job *task, uint64_t version, bake_quality quality, error *err);
 
 /* Prints to stderr those of the warnings that it has not printed yet. */
 void job_warn(job *task, const text_array *warnings);
+/* Reports that the scene is at `version`, which took this many edits. */
+void job_report_sent(const job *task, uint64_t version, size_t edit_count);
 /* Prints one line to stdout: the record with --json, and otherwise the text. Takes over both. */
 void job_report(const job *task, json_t *record, char *text);

@@ -228,6 +228,7 @@ static const option options[OPTION_COUNT] = {
                      .parse = parse_quality},
     [OPTION_UNTIL] = {"until", "preview|final", "stop once the light has this quality",
                       .parse = parse_quality},
+    [OPTION_WATCH] = {"watch", .help = "keep running, and send what changed whenever the file is saved"},
     [OPTION_DEVICE] = {"device", "auto|cpu|gpu|N", .help = "the private daemon's device; see lumel devices"},
     [OPTION_AT] = {"at", "X,Y,Z", "the point to read, in metres", .parse = parse_numbers},
     [OPTION_NORMAL] = {"normal", "X,Y,Z", "the way that the meter faces", .parse = parse_direction},

@@ -11,6 +11,7 @@ typedef enum option_id {
     OPTION_QUALITY,
     OPTION_WAIT,
     OPTION_UNTIL,
+    OPTION_WATCH,
     OPTION_DEVICE,
     OPTION_AT,
     OPTION_NORMAL,

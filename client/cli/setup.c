@@ -93,7 +93,10 @@ static status draft_fill(const arguments *given, scene_draft *draft, const scene
 
 status setup_scene(job *task, const char *path, bake_quality quality, error *err)
 {
-    gltf_options options = {.scale = (float)task->given.options[OPTION_SCALE].numbers[0]};
+    gltf_options options = {.scale = (float)task->given.options[OPTION_SCALE].numbers[0],
+                            .files = &task->files};
+    if (argument_text(&task->given, OPTION_SKY) && !task->given.options[OPTION_SKY].number_count)
+        ARRAY_PUSH(task->files, text_copy(argument_text(&task->given, OPTION_SKY)));
     text_array warnings = {0};
     scene *imported = NULL;
     status result = gltf_import(path, &options, &imported, &warnings, err);

@@ -100,6 +100,7 @@ static struct aiFile *file_open(struct aiFileIO *system, const char *path, const
 {
     (void)system;
     (void)mode;
+    import_mention(path);
     byte_array bytes = {0};
     if (!file_is_regular(path) || file_read(path, &bytes, &(error){0}) != STATUS_OK)
         return NULL;

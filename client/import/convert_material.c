@@ -31,9 +31,9 @@ static void image_find(const conversion *job, const char *name, byte_array *byte
 {
     embedded_read(job, name, bytes);
     if (bytes->count == 0)
-        gltf_uri_read(name, job->folder, bytes, &(error){0});
+        gltf_uri_read(job->document, name, job->folder, bytes, &(error){0});
     if (bytes->count == 0)
-        gltf_uri_read(base_name(name), job->folder, bytes, &(error){0});
+        gltf_uri_read(job->document, base_name(name), job->folder, bytes, &(error){0});
 }
 
 /* glTF holds PNG and JPEG, so TGA and BMP become PNG. */

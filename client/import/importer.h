@@ -14,6 +14,8 @@ typedef struct conversion {
 
 /* Tells lumel, which passes it on to the user. */
 void import_warn(const char *format, ...) PRINTF_LIKE(1);
+/* Tells lumel of a file that the scene depends on. */
+void import_mention(const char *path);
 /* Caps the process's memory and time, in proportion to the bytes that it has to read. */
 void import_limit(size_t size);
 

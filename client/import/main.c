@@ -42,6 +42,11 @@ void import_warn(const char *format, ...)
     line_print(IMPORT_WARNING, text);
 }
 
+void import_mention(const char *path)
+{
+    fprintf(stderr, IMPORT_FILE "%.*s\n", (int)strcspn(path, "\n"), path);
+}
+
 static void on_time_out(int signal_number)
 {
     (void)signal_number;
@@ -92,6 +97,8 @@ int main(int count, char **words)
     byte_array glb = {0};
     error err;
     status result = file_import(words[1], &document, &glb, &err);
+    for (size_t i = 0; i < document.files.count; i++)
+        import_mention(document.files.items[i]);
     if (result != STATUS_OK)
         line_print(IMPORT_FAILURE, err.message);
     gltf_document_free(&document);

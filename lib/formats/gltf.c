@@ -311,6 +311,8 @@ status gltf_import(const char *path, const gltf_options *options, scene **import
         result = error_wrap(err, "%s", path);
     if (result == STATUS_OK)
         *imported = scene_retain(asset.snapshot);
+    for (size_t i = 0; options && options->files && i < asset.document.files.count; i++)
+        ARRAY_PUSH(*options->files, text_copy(asset.document.files.items[i]));
     gltf_asset_free(&asset);
     free(folder);
     return result;

@@ -5,7 +5,8 @@
 #include "scene/scene.h"
 
 typedef struct gltf_options {
-    float scale; /* multiplies the file's lengths; 0 counts as 1 */
+    float scale;       /* multiplies the file's lengths; 0 counts as 1 */
+    text_array *files; /* unless NULL, gains every other file that was looked for, also after a failure */
 } gltf_options;
 
 /* Yields the file's default scene at version 1, with default settings and with the whole file as its source.

@@ -142,7 +142,7 @@ static status buffer_append(gltf_document *document, size_t index, span chunk, c
         return STATUS_OK;
     byte_array loaded = {0};
     if (uri)
-        TRY(gltf_uri_read(uri, folder, &loaded, err));
+        TRY(gltf_uri_read(document, uri, folder, &loaded, err));
     span source = uri ? (span){loaded.items, loaded.count} : index == 0 ? chunk : (span){0};
 
     status result = STATUS_OK;
@@ -224,7 +224,7 @@ static void images_embed(gltf_document *document, const char *folder)
         json_t *image = gltf_element(document, "images", i);
         const char *uri = json_text_at(image, "uri");
         byte_array bytes = {0};
-        if (uri && gltf_uri_read(uri, folder, &bytes, &(error){0}) == STATUS_OK && bytes.count > 0)
+        if (uri && gltf_uri_read(document, uri, folder, &bytes, &(error){0}) == STATUS_OK && bytes.count > 0)
             gltf_image_embed(document, image, &bytes);
         ARRAY_FREE(bytes);
     }
@@ -323,6 +323,7 @@ void gltf_document_free(gltf_document *document)
 {
     json_decref(document->root);
     ARRAY_FREE(document->binary);
+    text_array_free(&document->files);
     document->root = NULL;
 }
 

@@ -25,6 +25,7 @@ enum {
 typedef struct gltf_document {
     json_t *root;
     byte_array binary;
+    text_array files; /* the other files that reading it looked for, whether or not they were there */
 } gltf_document;
 
 /* Both fill a zeroed document, which is to be freed even after a failure. Files that the document names are
@@ -63,4 +64,5 @@ void gltf_extension_drop(gltf_document *document, const char *name);
 status gltf_check(const json_t *root, error *err);
 status gltf_meshopt_decode(gltf_document *document, error *err);
 /* Reads a data URI, or a file by its escaped name. Never reaches the network. */
-status gltf_uri_read(const char *uri, const char *folder, byte_array *bytes, error *err);
+status gltf_uri_read(gltf_document *document, const char *uri, const char *folder, byte_array *bytes,
+                     error *err);

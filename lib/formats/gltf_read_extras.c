@@ -18,16 +18,18 @@ static status embedded_bytes(const gltf_reader *reader, const json_t *value, con
     return STATUS_OK;
 }
 
+/* The document keeps the path. */
+static const char *file_locate(gltf_reader *reader, const json_t *name)
+{
+    char *path = path_join(reader->folder, json_string_value(name));
+    ARRAY_PUSH(reader->asset->document.files, path);
+    return path;
+}
+
 static status profile_read(gltf_reader *reader, const json_t *value, light_profile *profile)
 {
-    if (json_is_string(value)) {
-        if (!reader->folder)
-            return STATUS_OK;
-        char *path = path_join(reader->folder, json_string_value(value));
-        status result = ies_read(path, profile, reader->err);
-        free(path);
-        return result;
-    }
+    if (json_is_string(value))
+        return reader->folder ? ies_read(file_locate(reader, value), profile, reader->err) : STATUS_OK;
     const uint8_t *bytes = NULL;
     size_t size = 0;
     TRY(embedded_bytes(reader, value, &bytes, &size));
@@ -38,12 +40,8 @@ static status profile_read(gltf_reader *reader, const json_t *value, light_profi
 
 static status image_load(gltf_reader *reader, const json_t *value, scene_image *image)
 {
-    if (json_is_string(value)) {
-        char *path = path_join(reader->folder, json_string_value(value));
-        status result = image_read(path, image, reader->err);
-        free(path);
-        return result;
-    }
+    if (json_is_string(value))
+        return image_read(file_locate(reader, value), image, reader->err);
     const uint8_t *bytes = NULL;
     size_t size = 0;
     TRY(embedded_bytes(reader, value, &bytes, &size));

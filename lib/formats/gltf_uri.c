@@ -62,7 +62,8 @@ static bool is_special_file(const char *path)
     return special;
 }
 
-status gltf_uri_read(const char *uri, const char *folder, byte_array *bytes, error *err)
+status gltf_uri_read(gltf_document *document, const char *uri, const char *folder, byte_array *bytes,
+                     error *err)
 {
     if (strncmp(uri, "data:", strlen("data:")) == 0) {
         const char *marker = strstr(uri, ";base64,");
@@ -77,7 +78,7 @@ status gltf_uri_read(const char *uri, const char *folder, byte_array *bytes, err
     char *path = path_join(folder, name);
     status result = is_special_file(path) ? error_set(err, STATUS_INVALID, "%s is not a plain file", path)
                                           : file_read(path, bytes, err);
-    free(path);
+    ARRAY_PUSH(document->files, path);
     free(name);
     return result;
 }

@@ -98,9 +98,9 @@ static int importer_run(importer *child, char *program, const char *path)
     return cause;
 }
 
-/* Collects the warnings, and yields the cause of a failure or NULL. Libraries may have written other lines.
- */
-static const char *messages_sort(byte_array *messages, text_array *warnings)
+/* Collects the warnings and files, and yields the cause of a failure or NULL. Libraries may have written
+ * other lines. */
+static const char *messages_sort(byte_array *messages, text_array *warnings, text_array *files)
 {
     const char *failure = NULL;
     ARRAY_PUSH(*messages, '\0');
@@ -108,15 +108,17 @@ static const char *messages_sort(byte_array *messages, text_array *warnings)
         *end = '\0';
         if (strncmp(line, IMPORT_WARNING, strlen(IMPORT_WARNING)) == 0)
             ARRAY_PUSH(*warnings, text_copy(line + strlen(IMPORT_WARNING)));
+        if (strncmp(line, IMPORT_FILE, strlen(IMPORT_FILE)) == 0)
+            ARRAY_PUSH(*files, text_copy(line + strlen(IMPORT_FILE)));
         if (strncmp(line, IMPORT_FAILURE, strlen(IMPORT_FAILURE)) == 0)
             failure = line + strlen(IMPORT_FAILURE);
     }
     return failure;
 }
 
-static status importer_judge(importer *child, text_array *warnings, error *err)
+static status importer_judge(importer *child, text_array *warnings, text_array *files, error *err)
 {
-    const char *failure = messages_sort(&child->messages.bytes, warnings);
+    const char *failure = messages_sort(&child->messages.bytes, warnings, files);
     if (failure)
         return error_set(err, STATUS_INVALID, "%s", failure);
     if (child->signal_number)
@@ -141,7 +143,7 @@ static status document_import(const char *path, gltf_document *document, text_ar
     int cause = importer_run(&child, program, path);
     status result = cause ? error_set(err, STATUS_IO, "cannot start %s: %s; keep it beside this program",
                                       program, uv_strerror(cause))
-                          : importer_judge(&child, warnings, err);
+                          : importer_judge(&child, warnings, &document->files, err);
     if (result == STATUS_OK)
         result = gltf_document_parse(child.output.bytes.items, child.output.bytes.count, NULL, document, err);
     ARRAY_FREE(child.output.bytes);

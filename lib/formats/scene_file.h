@@ -6,6 +6,7 @@
 
 /* lumel-import writes a .glb file to its standard output, and lines that start so to its standard error. */
 #define IMPORT_WARNING "warning: "
+#define IMPORT_FILE "looked for: "
 #define IMPORT_FAILURE "failed: "
 
 /* The format that the file's extension names, such as "OBJ", if that is one for Assimp; else NULL. */
