@@ -12,13 +12,19 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SHARED ?= ../shared
 BENCH ?=
 
-PACKAGES := gcc libc6-dev pkg-config libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
-	libzstd-dev libssl-dev \
-	libstb-dev libtinyexr-dev libmeshoptimizer-dev libassimp-dev ocl-icd-opencl-dev pocl-opencl-icd \
-	check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio gltfpack draco
+PACKAGES := gcc libc6-dev pkg-config python3 libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
+	libzstd-dev libssl-dev libstb-dev libtinyexr-dev libmeshoptimizer-dev libassimp-dev ocl-icd-opencl-dev \
+	pocl-opencl-icd
+TEST_PACKAGES := check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio gltfpack draco
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 # Node.js and Chromium often come from elsewhere.
 unless_on_path = $(foreach program,$(1),$(if $(shell command -v $(program)),,$(program)))
+
+VERSION := $(shell sed -n 's/.*RELEASE_VERSION "\(.*\)"/\1/p' lib/base/version.h)
+SOVERSION := $(firstword $(subst ., ,$(VERSION)))
+# Each shared library is a file, the link that the loader looks for, and the link that the linker looks for.
+LIBRARIES := $(foreach name,lib/liblumel lib/liblumel_runtime,$(name).so.$(VERSION) $(name).so.$(SOVERSION) $(name).so) \
+	lib/liblumel_runtime.a
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 INCLUDES := -I. -Ilib -Iclient/include -D_POSIX_C_SOURCE=200809L
@@ -51,18 +57,18 @@ PYTEST = LUMEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovi
 SUBMAKE = $(MAKE) --no-print-directory -s -j$(JOBS)
 
 # What `make install` copies: files or folders under $(BUILD), which go to the same place under $(PREFIX).
-INSTALLED := bin/lumel bin/lumeld bin/lumel-import lib/liblumel.a lib/liblumel.so lib/liblumel_runtime.a
+INSTALLED := bin/lumel bin/lumeld bin/lumel-import $(LIBRARIES)
 # The recipe for a file that names the prefix. Its rule has the template first, then $(BUILD)/prefix.
-CONFIGURE = mkdir -p $(@D) && sed 's|@PREFIX@|$(PREFIX)|g' $< >$@
+CONFIGURE = mkdir -p $(@D) && sed -e 's|@PREFIX@|$(PREFIX)|g' -e 's|@VERSION@|$(VERSION)|g' $< >$@
 
-.PHONY: all setup demo test test-unit test-e2e test-three lint tidy format bench bench-pack clean help always
+.PHONY: all setup setup-build demo test test-unit test-e2e test-three lint tidy format bench bench-pack clean help always
 .DEFAULT_GOAL := all
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 ## build lumel, lumeld, the libraries and the examples
 all: $(BUILD)/bin/lumel $(BUILD)/bin/lumeld $(BUILD)/bin/lumel-import $(BUILD)/lib/liblumel.a \
-	$(BUILD)/lib/liblumel.so $(BUILD)/lib/liblumel_runtime.a $(BUILD)/examples/live_edit $(BUILD)/examples/corridor
+	$(addprefix $(BUILD)/,$(LIBRARIES)) $(BUILD)/examples/live_edit $(BUILD)/examples/corridor
 
 # Rewritten only when the prefix differs, so that what names it is made again.
 $(BUILD)/prefix: always
@@ -88,10 +94,22 @@ $(BUILD)/lib/liblumel.a $(BUILD)/lib/liblumel_runtime.a $(BUILD)/obj/baker.a $(B
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 
-# It exports the public names alone, so the inner ones cannot clash with a program's own.
-$(BUILD)/lib/liblumel.so: client/lib/exports.map $(call objects,client/lib) $(COMMON)
+# They export the public names alone, so the inner ones cannot clash with a program's own.
+LINK_SHARED = $(LINK) -shared -Wl,--no-undefined,-soname,$(@F:.$(VERSION)=.$(SOVERSION)),--version-script=$^
+
+$(BUILD)/lib/liblumel.so.$(VERSION): client/lib/exports.map $(call objects,client/lib) $(COMMON)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,--no-undefined,--version-script=$^ -ljansson $(COMMON_LIBS) -o $@
+	$(LINK_SHARED) -ljansson $(COMMON_LIBS) -o $@
+
+$(BUILD)/lib/liblumel_runtime.so.$(VERSION): client/lib/exports.map $(call objects,lib/runtime)
+	@mkdir -p $(@D)
+	$(LINK_SHARED) -lm -o $@
+
+$(BUILD)/lib/%.so.$(SOVERSION): $(BUILD)/lib/%.so.$(VERSION)
+	ln -sf $(<F) $@
+
+$(BUILD)/lib/%.so: $(BUILD)/lib/%.so.$(SOVERSION)
+	ln -sf $(<F) $@
 
 $(BUILD)/bin/lumel: $(call objects,client/cli client/farm) $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)
@@ -137,10 +155,14 @@ $(BUILD)/tidy/%.passed: $(BUILD)/obj/%.o .clang-tidy
 
 ## install the missing packages (Debian or Ubuntu; as root, or with sudo)
 setup:
+	@.ci/install-packages $(PACKAGES) $(TEST_PACKAGES)
+
+# Only those that it takes to build and run.
+setup-build:
 	@.ci/install-packages $(PACKAGES)
 
 ## bake a generated scene, edit it live and write a picture
-demo: setup
+demo: setup-build
 	+@$(SUBMAKE) all
 	client/examples/demo $(BUILD)
 

@@ -1,4 +1,5 @@
 /* lumeld: sets up the device, the service and the sockets, and runs the loop until it is told to stop. */
+#include "base/version.h"
 #include "daemon/listener.h"
 #include "daemon/options.h"
 #include "daemon/service.h"
@@ -198,6 +199,8 @@ int main(int count, char **arguments)
         exit_status = EXIT_USAGE;
     else if (self.chosen.wants_help)
         options_write_help(stdout);
+    else if (self.chosen.wants_version)
+        puts("lumeld " RELEASE_VERSION);
     else if (program_run(&self, &err) != STATUS_OK)
         exit_status = EXIT_FAILURE;
 

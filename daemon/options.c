@@ -73,6 +73,8 @@ static const option OPTIONS[] = {
      "after one step this long, the watchdog hears of a hang (default 900)", {1, 900, UNBOUNDED}},
     {"private", NULL, OPTION_FLAG, FIELD(is_private), SCOPE_COMMAND_LINE,
      .help = "listen on a new socket, print \"ready URL\", and end when standard input closes"},
+    {"version", NULL, OPTION_FLAG, FIELD(wants_version), SCOPE_COMMAND_LINE,
+     .help = "print the release"},
     {"help", NULL, OPTION_FLAG, FIELD(wants_help), SCOPE_COMMAND_LINE,
      .help = "print this"},
 };

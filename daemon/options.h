@@ -21,7 +21,7 @@ typedef struct options {
     char *state, *device, *config, *group; /* or NULL */
     log_level log_level;
     quotas most;
-    bool is_private, wants_help;
+    bool is_private, wants_help, wants_version;
     uint64_t given; /* a bit for each option on the command line */
 } options;
 

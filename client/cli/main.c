@@ -1,4 +1,5 @@
 /* lumel: finds the command, runs it, and turns its outcome into a message and an exit status. */
+#include "base/version.h"
 #include "client/cli/commands.h"
 
 #include <signal.h>
@@ -74,7 +75,7 @@ static void overview_print(FILE *stream)
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-9s%s\n", commands[i].form.name, commands[i].form.summary);
-    fputs("\nlumel COMMAND --help describes one.\n"
+    fputs("\nlumel COMMAND --help describes one, and lumel --version prints the release.\n"
           "Exit status: 0 done, 1 bad input or a failed bake, 2 bad usage, 3 daemon unreachable.\n",
           stream);
 }
@@ -132,6 +133,10 @@ int main(int count, char **words)
     const char *name = words[place];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
         overview_print(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (strcmp(name, "--version") == 0) {
+        puts("lumel " RELEASE_VERSION);
         return EXIT_SUCCESS;
     }
     memmove(words + 2, words + 1, (size_t)(place - 1) * sizeof *words);
