@@ -10,6 +10,12 @@ enum {
     SWEEPS_TO_LAPSE = 2
 };
 
+/* Spares come in two generations. When the newer is this large or this old, the older goes. */
+enum {
+    SPARE_BYTES = 1 << 30,
+    SPARE_SWEEPS = 24 * 60 * 60 * 1000 / BLOB_STORE_SWEEP_MS,
+};
+
 typedef struct upload {
     byte_array bytes; /* grows as chunks come, so a claimed size reserves nothing */
     uint64_t total;
@@ -44,6 +50,8 @@ void blob_store_free(blob_store *store)
     ARRAY_FREE(keys);
     hash_map_free(&store->uploads);
     hash_map_free(&store->promised);
+    hash_map_free(&store->spares);
+    hash_map_free(&store->older_spares);
     blob_map_free(&store->blobs);
 }
 
@@ -61,6 +69,38 @@ void blob_store_add(blob_store *store, blob *bytes)
         store->bytes += bytes->size;
     blob_map_add(&store->blobs, bytes);
     blob_store_promise(store, bytes->hash);
+}
+
+static void spares_age(blob_store *store)
+{
+    hash_map_free(&store->older_spares);
+    store->older_spares = store->spares;
+    store->spares = (hash_map){0};
+    store->spare_bytes = store->spare_sweeps = 0;
+}
+
+void blob_store_spare(blob_store *store, content_hash hash)
+{
+    const blob *bytes = hash_map_get(&store->blobs, hash);
+    if (!bytes || bytes->size > SPARE_BYTES || hash_map_find(&store->spares, hash))
+        return;
+    if (store->spare_bytes + bytes->size > SPARE_BYTES)
+        spares_age(store);
+    hash_map_insert(&store->spares, hash);
+    store->spare_bytes += bytes->size;
+}
+
+static bool blob_store_wants(const blob_store *store, content_hash hash)
+{
+    return hash_map_find(&store->promised, hash) || hash_map_find(&store->spares, hash) ||
+           hash_map_find(&store->older_spares, hash);
+}
+
+static void blob_store_make_room(blob_store *store)
+{
+    spares_age(store);
+    hash_map_free(&store->older_spares);
+    blob_store_collect(store);
 }
 
 static status upload_check(const blob_store *store, const upload_chunk *chunk, const upload *partial,
@@ -105,7 +145,7 @@ status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t 
         return STATUS_OK;
     }
     if (store->bytes + chunk->size > LIMIT_STORE_BYTES)
-        blob_store_collect(store);
+        blob_store_make_room(store);
     upload *partial = hash_map_get(&store->uploads, chunk->hash);
     TRY(upload_check(store, chunk, partial, err));
     if (partial && partial->total != chunk->total)
@@ -130,7 +170,7 @@ void blob_store_collect(blob_store *store)
         blob *bytes = hash_map_get(&store->blobs, keys.items[i]);
         if (atomic_load(&bytes->references) > 1) {
             hash_map_remove(&store->promised, keys.items[i]);
-        } else if (!hash_map_find(&store->promised, keys.items[i])) {
+        } else if (!blob_store_wants(store, keys.items[i])) {
             store->bytes -= bytes->size;
             blob_release(bytes);
             hash_map_remove(&store->blobs, keys.items[i]);
@@ -152,5 +192,7 @@ void blob_store_sweep(blob_store *store)
         if (++((upload *)hash_map_get(&store->uploads, keys.items[i]))->sweeps == SWEEPS_TO_LAPSE)
             upload_drop(store, keys.items[i]);
     ARRAY_FREE(keys);
+    if (++store->spare_sweeps == SPARE_SWEEPS)
+        spares_age(store);
     blob_store_collect(store);
 }

@@ -1,5 +1,5 @@
 /* The large arrays that clients can name by hash. One stays while a scene holds it, and for some minutes
- * after a client last mentioned it. */
+ * after a client last mentioned it; a spare stays longer, while there is room. */
 #pragma once
 
 #include "base/error.h"
@@ -10,8 +10,11 @@ typedef struct blob_store {
     hash_map blobs;
     hash_map promised; /* to a client that has yet to use them: the number of sweeps since */
     hash_map uploads;  /* that are not whole yet */
-    uint64_t bytes;    /* of blobs and uploads */
-    bool has_grown;    /* since the last collection */
+    hash_map spares, older_spares;
+    uint64_t spare_bytes;  /* of the newer ones */
+    uint32_t spare_sweeps; /* since they began */
+    uint64_t bytes;        /* of blobs and uploads */
+    bool has_grown;        /* since the last collection */
 } blob_store;
 
 typedef struct upload_chunk {
@@ -32,7 +35,10 @@ void blob_store_add(blob_store *store, blob *bytes);
 /* Chunks come in order; one that came before is harmless. `received` is how much of the blob is here. */
 status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t *received, error *err);
 
-/* Drops what no scene holds and no client was promised. */
+/* Keeps the blob, if it is here, for a day or two, unless newer spares or a full store push it out. */
+void blob_store_spare(blob_store *store, content_hash hash);
+
+/* Drops what no scene holds, no client was promised, and is no spare. */
 void blob_store_collect(blob_store *store);
 /* Also lets old promises and abandoned uploads lapse. Call it every BLOB_STORE_SWEEP_MS. */
 void blob_store_sweep(blob_store *store);

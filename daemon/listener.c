@@ -1,6 +1,8 @@
 #include "daemon/listener.h"
 
 #include "base/array.h"
+#include "transport/tls.h"
+#include "transport/url.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -66,6 +68,8 @@ static status listener_claim_path(listener *door, error *err)
 /* Between an endpoint's creation and its start. */
 static status listener_configure(const listener *door, error *err)
 {
+    if (url_kind_of(door->url) == URL_TLS)
+        TRY(tls_secure_listener(door->endpoint, door->chosen->tls, err));
     int cause = door->path ? nng_listener_set_int(door->endpoint, NNG_OPT_IPC_PERMISSIONS, OWNER_ONLY)
                            : nng_listener_set_bool(door->endpoint, NNG_OPT_TCP_KEEPALIVE, true);
     return cause ? error_set(err, STATUS_IO, "%s", nng_strerror(cause)) : STATUS_OK;
@@ -103,10 +107,14 @@ static status listener_start(listener *door, error *err)
 /* Whether this is a kind of address that the daemon will listen at. */
 static status listener_admit(const listener *door, error *err)
 {
-    if (!door->path && !text_after(door->url, "tcp://127.0.0.1:") && !text_after(door->url, "tcp://[::1]:"))
-        return error_set(
-            err, STATUS_INVALID,
-            "clients are not authenticated, so the URL must be ipc://PATH or tcp://127.0.0.1:PORT");
+    url_kind kind = url_kind_of(door->url);
+    if (kind == URL_UNKNOWN)
+        return error_set(err, STATUS_INVALID,
+                         "clients are not authenticated there; write ipc://PATH or tls+tcp://HOST:PORT");
+    if (kind == URL_PLAIN && !door->chosen->is_insecure)
+        return error_set(err, STATUS_INVALID,
+                         "clients are not authenticated over plain tcp; use tls+tcp:// with --tls, or give "
+                         "--insecure if you trust the whole network");
     return STATUS_OK;
 }
 
@@ -157,12 +165,14 @@ static void listeners_check(uv_timer_t *timer)
     doors->accepted = (index_array){0};
     uv_mutex_unlock(&doors->lock);
     for (listener *door = doors->all.items; door < doors->all.items + doors->all.count; door++) {
-        if (!door->path && !text_after(door->url, "tcp://"))
+        if (url_kind_of(door->url) == URL_TLS)
             continue;
         bool was_dialled = nng_dialer_close(door->probe) == 0;
         if (was_dialled && !listener_is_among(door, &accepted) && !listener_path_is_occupied(door))
             listener_restart(door, doors->log);
-        nng_dial(doors->prober, door->url, &door->probe, NNG_FLAG_NONBLOCK);
+        char *url = url_of_own_listener(door->url);
+        nng_dial(doors->prober, url, &door->probe, NNG_FLAG_NONBLOCK);
+        free(url);
     }
     ARRAY_FREE(accepted);
     /* Not a repeating timer, which after a busy spell would fire again before the probes are through. */

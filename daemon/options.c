@@ -40,7 +40,11 @@ typedef struct option {
 // clang-format off
 static const option OPTIONS[] = {
     {"listen", "URL", OPTION_LIST, FIELD(listen), SCOPE_START,
-     .help = "ipc://PATH or tcp://127.0.0.1:PORT (default ipc://$XDG_RUNTIME_DIR/lumel.sock)"},
+     .help = "ipc://PATH, tls+tcp://HOST:PORT or tcp://HOST:PORT (default ipc://$XDG_RUNTIME_DIR/lumel.sock)"},
+    {"tls", "DIR", OPTION_TEXT, FIELD(tls), SCOPE_START,
+     .help = "this node's certificate from `lumel certs`, for tls+tcp://; each client needs one too"},
+    {"insecure", NULL, OPTION_FLAG, FIELD(is_insecure), SCOPE_START,
+     .help = "allow tcp:// beyond 127.0.0.1, where anyone who reaches the port controls the daemon"},
     {"group", "NAME", OPTION_TEXT, FIELD(group), SCOPE_START,
      .help = "let this group use the ipc sockets too, and not only their owner"},
     {"device", "NAME", OPTION_TEXT, FIELD(device), SCOPE_START,

@@ -18,10 +18,10 @@ typedef struct quotas {
 
 typedef struct options {
     text_array listen;
-    char *state, *device, *config, *group; /* or NULL */
+    char *state, *device, *config, *group, *tls; /* or NULL */
     log_level log_level;
     quotas most;
-    bool is_private, wants_help, wants_version;
+    bool is_insecure, is_private, wants_help, wants_version;
     uint64_t given; /* a bit for each option on the command line */
 } options;
 

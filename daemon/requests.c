@@ -1,6 +1,7 @@
 /* What each type of request does. */
 #include "daemon/service.h"
 
+#include "daemon/reuse.h"
 #include "protocol/edits.h"
 #include "scene/scene_limits.h"
 
@@ -54,6 +55,7 @@ static status serve_hello(serving *task, error *err)
         {"message_bytes", LIMIT_MESSAGE_BYTES},
         {"chunk_bytes", LIMIT_CHUNK_BYTES},
         {"blob_bytes", LIMIT_BLOB_BYTES},
+        {"parts", LIMIT_PARTS},
         {"poll_bytes", LIMIT_POLL_BYTES},
         {"wait_ms", LIMIT_POLL_WAIT_MS},
         {"scenes", LIMIT_SCENES},
@@ -145,8 +147,7 @@ static status serve_edit(serving *task, error *err)
     if (!task->subject && !value_is_true(value_member(task->request, "create")))
         return refuse_absent_scene(task, err);
     scene *next = NULL;
-    TRY(edits_commit(value_member(task->request, "edits"), &store->blobs,
-                     task->subject ? task->subject->latest : NULL, &next, err));
+    TRY(reuse_commit_edits(store, task->request, task->subject ? task->subject->latest : NULL, &next, err));
     if (!task->subject && resident_open(task->state, task->name, &task->subject, err) != STATUS_OK) {
         scene_release(next);
         return err->code;
@@ -216,6 +217,16 @@ static status serve_upload(serving *task, error *err)
     TRY(blob_store_upload(&task->state->store, &chunk, &received, err));
     write_unsigned(&task->answer, "received", received);
     return STATUS_OK;
+}
+
+static status serve_upload_many(serving *task, error *err)
+{
+    return reuse_upload_many(&task->state->store, task->request, err);
+}
+
+static status serve_assemble(serving *task, error *err)
+{
+    return reuse_assemble(&task->state->store, task->request, &task->answer, err);
 }
 
 static status serve_download(serving *task, error *err)
@@ -298,6 +309,8 @@ static const request_type request_types[] = {
     {"fetch", NEEDS_RESIDENT, serve_fetch},
     {"missing", NEEDS_NOTHING, serve_missing},
     {"upload", NEEDS_NOTHING, serve_upload},
+    {"upload_many", NEEDS_NOTHING, serve_upload_many},
+    {"assemble", NEEDS_NOTHING, serve_assemble},
     {"download", NEEDS_NOTHING, serve_download},
     {"pause", NEEDS_RESIDENT, serve_pause_or_resume},
     {"resume", NEEDS_RESIDENT, serve_pause_or_resume},

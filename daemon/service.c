@@ -1,5 +1,6 @@
 #include "daemon/service.h"
 
+#include "daemon/reuse.h"
 #include <string.h>
 
 static void service_on_published(uv_async_t *published)
@@ -71,6 +72,7 @@ void resident_close(service *state, resident *subject)
             state->residents.items[kept++] = state->residents.items[i];
     state->residents.count = kept;
     job_close(subject->task);
+    reuse_keep_scene(&state->store, subject->latest);
     scene_release(subject->latest);
     free(subject->name);
     free(subject);

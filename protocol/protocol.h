@@ -13,6 +13,7 @@ enum {
     LIMIT_REQUEST_KEYS = 64,
     LIMIT_CHUNK_BYTES = 4 << 20,
     LIMIT_BLOB_BYTES = 2000 << 20,
+    LIMIT_PARTS = 1 << 18, /* arrays in one upload_many or assemble */
     LIMIT_SCENE_NAME_BYTES = 255,
     LIMIT_SCENES = 256,
     LIMIT_POLL_BYTES = 32 << 20, /* of tiles and probes in one reply */

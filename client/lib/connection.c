@@ -25,11 +25,10 @@ enum {
 struct connection {
     nng_socket socket;
     char *url, *tls;
-    bool compress;
+    bool compress, takes_parts;
     size_t message_limit;
     atomic_uint readers;
     atomic_int pipes;
-    atomic_uint_least64_t sent_bytes;
 };
 
 struct pending_call {
@@ -123,7 +122,6 @@ void pending_call_start(pending_call *call, writer *request)
                      call->link->message_limit);
     } else {
         writer_gather(request, nng_msg_body(bytes));
-        call->link->sent_bytes += size;
         call->sending = true;
         call->send_waits = 0;
         nng_aio_set_msg(call->operation, bytes);
@@ -223,9 +221,9 @@ uint32_t connection_new_reader(connection *link)
     return atomic_fetch_add(&link->readers, 1) + 1;
 }
 
-uint64_t connection_sent_bytes(const connection *link)
+bool connection_takes_parts(const connection *link)
 {
-    return link->sent_bytes;
+    return link->takes_parts;
 }
 
 bool connection_is_network(const connection *link)
@@ -257,8 +255,11 @@ static bool connection_greet(connection *link, nng_dialer dialer, double seconds
     pending_call_start(call, &hello);
     bool answered = pending_call_is_done(call, seconds);
     reply answer = {0};
-    if (answered && (*result = pending_call_finish(call, &answer, err)) == STATUS_OK)
-        link->message_limit = member_unsigned(value_member(&answer.parsed.root, "limits"), "message_bytes");
+    if (answered && (*result = pending_call_finish(call, &answer, err)) == STATUS_OK) {
+        const msgpack_object *limits = value_member(&answer.parsed.root, "limits");
+        link->message_limit = member_unsigned(limits, "message_bytes");
+        link->takes_parts = member_unsigned(limits, "parts") > 0;
+    }
     reply_free(&answer);
     pending_call_destroy(call);
     if (!answered)

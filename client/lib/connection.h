@@ -30,8 +30,8 @@ status connection_open_with(const connection_def *def, connection **opened, erro
 /* Accepts NULL. */
 void connection_close(connection *link);
 
-/* Of all requests so far. */
-uint64_t connection_sent_bytes(const connection *link);
+/* False for a daemon of a release without upload_many, assemble and edits_hash. */
+bool connection_takes_parts(const connection *link);
 /* False for a socket in the file system. */
 bool connection_is_network(const connection *link);
 

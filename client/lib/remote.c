@@ -1,5 +1,6 @@
 #include "client/lib/remote.h"
 
+#include "client/lib/upload.h"
 #include "protocol/edits.h"
 #include "protocol/protocol.h"
 
@@ -20,42 +21,20 @@ status remote_open(connection *link, const char *name, uint64_t *version, error 
     return call_for_version(link, &request, version, err);
 }
 
-static status upload_blob(connection *link, const blob *bytes, error *err)
+/* Edits that build a whole scene are uploaded like an array, so that the daemon knows them the next time. */
+static status edits_name(connection *link, transaction *edits, bool is_scene, writer *request, error *err)
 {
-    size_t offset = 0;
-    do {
-        size_t size = MIN(bytes->size - offset, LIMIT_CHUNK_BYTES);
-        writer request = request_begin("upload", NULL);
-        write_bytes(&request, "hash", bytes->hash.bytes, sizeof bytes->hash.bytes);
-        write_unsigned(&request, "size", bytes->size);
-        write_unsigned(&request, "offset", offset);
-        write_borrowed(&request, "data", (const uint8_t *)bytes->data + offset, size);
-        TRY(connection_call(link, &request, NULL, err));
-        offset += size;
-    } while (offset < bytes->size);
-    return STATUS_OK;
-}
-
-static status upload_missing(connection *link, const hash_map *blobs, error *err)
-{
-    if (blobs->count == 0)
+    const writer *sealed = transaction_seal(edits);
+    if (!is_scene || !connection_takes_parts(link) || writer_size(sealed) <= INLINE_BLOB_BYTES) {
+        write_nested(request, "edits", sealed);
         return STATUS_OK;
-    writer request = request_begin("missing", NULL);
-    write_array(&request, "hashes");
-    for (const hash_entry *entry = NULL; (entry = hash_map_next(blobs, entry));)
-        write_bytes(&request, NULL, entry->key.bytes, sizeof entry->key.bytes);
-    reply answer;
-    TRY(connection_call(link, &request, &answer, err));
-
-    msgpack_object_array missing = value_array(value_member(&answer.parsed.root, "missing"));
-    status result = STATUS_OK;
-    for (uint32_t i = 0; result == STATUS_OK && i < missing.size; i++) {
-        content_hash hash;
-        const blob *bytes = value_hash(&missing.ptr[i], &hash) ? hash_map_get(blobs, hash) : NULL;
-        if (bytes)
-            result = upload_blob(link, bytes, err);
     }
-    reply_free(&answer);
+    blob *packed = blob_copy(sealed->bytes.items, sealed->bytes.count);
+    write_bytes(request, "edits_hash", packed->hash.bytes, sizeof packed->hash.bytes);
+    status result = upload_composite(link, packed, err);
+    blob_release(packed);
+    if (result != STATUS_OK)
+        writer_free(request);
     return result;
 }
 
@@ -65,7 +44,7 @@ static status send_transaction(connection *link, const char *name, transaction *
     TRY(upload_missing(link, &edits->blobs, err));
     writer request = request_begin("edit", name);
     write_flag(&request, "create", create);
-    write_nested(&request, "edits", transaction_seal(edits));
+    TRY(edits_name(link, edits, create, &request, err));
     return call_for_version(link, &request, version, err);
 }
 
@@ -138,6 +117,9 @@ status remote_match(connection *link, const char *name, const scene *target, uin
     result = difference_write(value_array(value_member(&resident.parsed.root, "edits")), target, edits, err);
     reply_free(&resident);
     *edit_count = edits->edit_count;
+    blob *document = ((const scene_source *)scene_at(target, SCENE_SOURCE, 0))->document;
+    if (result == STATUS_OK && document && hash_map_find(&edits->blobs, document->hash))
+        result = upload_composite(link, document, err);
     if (result == STATUS_OK && edits->edit_count)
         result = send_transaction(link, name, edits, true, version, err);
     transaction_destroy(edits);
