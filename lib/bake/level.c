@@ -60,7 +60,7 @@ status level_admit(const level *world, const scene *snapshot, const layout *plac
             texels += (double)placed->unwrap->pieces[i].width * placed->unwrap->pieces[i].height;
     }
     double bytes = texels * (double)texel_bytes;
-    double room = (double)workspace_room(world->memory.space);
+    double room = (double)workspace_room(world->memory.space, (uint64_t)bytes);
     if (bytes <= room)
         return STATUS_OK;
     return error_set(

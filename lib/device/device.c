@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <uv.h>
 
 #define MOST_PLATFORMS 16
 #define MOST_DEVICES 64
@@ -118,10 +117,27 @@ static status device_connect(device *compute, error *err)
     return code == CL_SUCCESS ? STATUS_OK : opencl_failure(compute, code, "start", err);
 }
 
+/* For tests, LUMEL_FAIL_LAUNCH=N makes the Nth launch fail, and N-M all from the Nth to the Mth. */
+static void device_plan_faults(device *compute)
+{
+    char text[64];
+    size_t size = sizeof text;
+    if (uv_os_getenv("LUMEL_FAIL_LAUNCH", text, &size) != 0)
+        return;
+    char *rest = NULL;
+    compute->first_failing_launch = strtoull(text, &rest, 10);
+    compute->last_failing_launch =
+        *rest == '-' ? strtoull(rest + 1, NULL, 10) : compute->first_failing_launch;
+}
+
 status device_open(const char *choice, device **opened, error *err)
 {
     device *compute = NEW(device, 1);
+    if (uv_mutex_init(&compute->lock))
+        memory_exhausted();
+    device_plan_faults(compute);
     status outcome = device_choose(choice, compute, err);
+    compute->memory_limit = compute->info.memory;
     if (outcome == STATUS_OK)
         outcome = device_connect(compute, err);
     if (outcome == STATUS_OK)
@@ -143,16 +159,46 @@ static void program_release(device *compute)
     compute->program = NULL;
 }
 
-void device_close(device *compute)
+static void device_disconnect(device *compute)
 {
-    if (!compute)
-        return;
     program_release(compute);
     if (compute->queue)
         clReleaseCommandQueue(compute->queue);
     if (compute->context)
         clReleaseContext(compute->context);
+    compute->queue = NULL;
+    compute->context = NULL;
+}
+
+void device_close(device *compute)
+{
+    if (!compute)
+        return;
+    device_disconnect(compute);
+    uv_mutex_destroy(&compute->lock);
     free(compute);
+}
+
+status device_reconnect(device *compute, error *err)
+{
+    device_disconnect(compute);
+    return device_connect(compute, err);
+}
+
+void device_on_shortage(device *compute, memory_relief *relieve, void *context)
+{
+    compute->relieve = relieve;
+    compute->relief_context = context;
+}
+
+void device_limit_memory(device *compute, uint64_t bytes)
+{
+    compute->memory_limit = bytes;
+}
+
+uint64_t device_memory_in_use(const device *compute)
+{
+    return compute->memory_in_use;
 }
 
 const device_info *device_describe(const device *compute)
@@ -171,10 +217,8 @@ static status build_failure(const device *compute, error *err)
     return STATUS_DEVICE;
 }
 
-status device_prepare(device *compute, error *err)
+static status program_build(device *compute, error *err)
 {
-    if (compute->program)
-        return STATUS_OK;
     const char *source = kernel_source;
     cl_int code = CL_SUCCESS;
     compute->program = clCreateProgramWithSource(compute->context, 1, &source, NULL, &code);
@@ -189,5 +233,13 @@ status device_prepare(device *compute, error *err)
                          ? build_failure(compute, err)
                          : opencl_failure(compute, code, "load the kernels", err);
     program_release(compute);
+    return outcome;
+}
+
+status device_prepare(device *compute, error *err)
+{
+    uv_mutex_lock(&compute->lock);
+    status outcome = compute->program ? STATUS_OK : program_build(compute, err);
+    uv_mutex_unlock(&compute->lock);
     return outcome;
 }

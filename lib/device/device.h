@@ -1,4 +1,5 @@
-/* An OpenCL device with Lumel's kernels built for it. Only this module calls OpenCL. */
+/* An OpenCL device with Lumel's kernels built for it. Only this module calls OpenCL. Different workspaces may
+ * be used on different threads at once. */
 #pragma once
 
 #include "base/array.h"
@@ -32,3 +33,13 @@ const device_info *device_describe(const device *compute);
 
 /* Builds the kernels now, so that the first bake need not wait for them. */
 status device_prepare(device *compute, error *err);
+/* Starts afresh after a fault, which some drivers never forgive. No workspace may exist. */
+status device_reconnect(device *compute, error *err);
+
+/* Called when a workspace would pass the limit by `missing` bytes, on its thread. It may destroy others. */
+typedef void memory_relief(void *context, uint64_t missing);
+/* Call it before any workspace exists. */
+void device_on_shortage(device *compute, memory_relief *relieve, void *context);
+/* For all workspaces together; at first the device's whole memory. It may be less than they hold already. */
+void device_limit_memory(device *compute, uint64_t bytes);
+uint64_t device_memory_in_use(const device *compute);

@@ -6,18 +6,25 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <uv.h>
 
 struct device {
     device_info info;
-    uint64_t largest_buffer; /* bytes */
-    uint64_t memory_in_use;  /* by all workspaces */
+    uint64_t largest_buffer;                      /* bytes */
+    _Atomic uint64_t memory_limit, memory_in_use; /* by all workspaces */
+    memory_relief *relieve;                       /* or NULL */
+    void *relief_context;
     cl_device_id id;
     cl_context context;
     cl_command_queue queue;
+    _Atomic uint64_t last_binding;
+
+    uv_mutex_t lock;    /* over the rest: a kernel has one set of arguments for all threads */
     cl_program program; /* NULL until it is built */
     cl_kernel kernels[KERNEL_COUNT];
     /* Each set of buffers has a number, so a kernel is given its arguments only when they have changed. */
-    uint64_t last_binding, bindings[KERNEL_COUNT];
+    uint64_t bindings[KERNEL_COUNT];
+    uint64_t launches, first_failing_launch, last_failing_launch; /* from 1 */
 };
 
 status opencl_failure(const device *compute, cl_int code, const char *action, error *err);

@@ -19,6 +19,7 @@ struct workspace {
     error failure;
     bank common, *own;
     uint64_t size, binding;
+    bool may_overdraw;
     ARRAY(void *) copies; /* of writes that the device may not have read yet */
 };
 
@@ -106,9 +107,22 @@ status workspace_check(const workspace *space, error *err)
     return space->failure.code;
 }
 
-uint64_t workspace_room(const workspace *space)
+uint64_t workspace_room(const workspace *space, uint64_t wanted)
 {
-    return space->compute->info.memory - (space->compute->memory_in_use - space->size);
+    const device *compute = space->compute;
+    if (space->may_overdraw)
+        return MAX(wanted, space->size);
+    uint64_t limit = compute->memory_limit, others = compute->memory_in_use - space->size;
+    if (others + wanted > limit && compute->relieve) {
+        compute->relieve(compute->relief_context, others + wanted - limit);
+        others = compute->memory_in_use - space->size;
+    }
+    return limit - MIN(others, limit);
+}
+
+void workspace_allow_overdraft(workspace *space, bool allowed)
+{
+    space->may_overdraw = allowed;
 }
 
 void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
@@ -117,7 +131,8 @@ void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
     size_t before = bank_of(space, buffer)->sizes[buffer], needed = count * ITEM_SIZES[buffer];
     if (needed <= before || has_failed(space))
         return;
-    uint64_t most = MIN(compute->largest_buffer, compute->info.memory - compute->memory_in_use + before);
+    uint64_t rest = space->size - before, room = workspace_room(space, rest + needed);
+    uint64_t most = MIN(compute->largest_buffer, room - MIN(rest, room));
     if (needed > most) {
         error_format(
             &space->failure, STATUS_LIMIT,
@@ -184,11 +199,12 @@ void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t c
         copies_free(space);
 }
 
-void workspace_launch(workspace *space, kernel_name kernel, launch_record launch)
+static cl_int kernel_enqueue(workspace *space, kernel_name kernel, launch_record launch)
 {
     device *compute = space->compute;
-    if (!launch.job_count || has_failed(space))
-        return;
+    if (++compute->launches >= compute->first_failing_launch &&
+        compute->launches <= compute->last_failing_launch)
+        return CL_OUT_OF_RESOURCES;
     cl_int code = clSetKernelArg(compute->kernels[kernel], BUFFER_COUNT, sizeof launch, &launch);
     for (cl_uint i = 0; i < BUFFER_COUNT && code == CL_SUCCESS && compute->bindings[kernel] != space->binding;
          i++)
@@ -202,6 +218,16 @@ void workspace_launch(workspace *space, kernel_name kernel, launch_record launch
     if (code == CL_SUCCESS)
         code = clEnqueueNDRangeKernel(compute->queue, compute->kernels[kernel], 1, NULL, &items, &group, 0,
                                       NULL, NULL);
+    return code;
+}
+
+void workspace_launch(workspace *space, kernel_name kernel, launch_record launch)
+{
+    if (!launch.job_count || has_failed(space))
+        return;
+    uv_mutex_lock(&space->compute->lock);
+    cl_int code = kernel_enqueue(space, kernel, launch);
+    uv_mutex_unlock(&space->compute->lock);
     succeeded(space, code, "start a kernel");
 }
 

@@ -22,8 +22,11 @@ typedef struct workspace workspace;
 workspace *workspace_create(device *compute);
 void workspace_destroy(workspace *space);
 status workspace_check(const workspace *space, error *err);
-/* The bytes that this workspace could hold in all, beside the device's others. */
-uint64_t workspace_room(const workspace *space);
+/* The bytes that this workspace could hold in all, beside the device's others. If that is less than `wanted`,
+ * others are first asked to leave. */
+uint64_t workspace_room(const workspace *space, uint64_t wanted);
+/* While this is set, the limit on memory does not bind it: saving samples is how room is made. */
+void workspace_allow_overdraft(workspace *space, bool allowed);
 
 /* A set of the buffers that each style has for itself. All calls go to the set that was made or used last,
  * and one must be before any of them. */
