@@ -39,7 +39,7 @@ static char *outlook_describe(const progress_display *display, float fraction, d
                          : text_format(", %ld min %ld s left", left / MINUTE, left % MINUTE);
 }
 
-static void progress_draw(progress_display *display, float fraction, double now)
+static void progress_draw(progress_display *display, float fraction, const char *detail, double now)
 {
     char *outlook = outlook_describe(display, fraction, now);
     int percent = (int)(fraction * PERCENT);
@@ -47,13 +47,25 @@ static void progress_draw(progress_display *display, float fraction, double now)
         char bar[BAR_WIDTH + 1] = "";
         for (int i = 0; i < BAR_WIDTH; i++)
             bar[i] = i < (int)(fraction * BAR_WIDTH) ? '#' : '.';
-        fprintf(stderr, ERASE_LINE "%-7s [%s] %d%%%s", quality_names[display->stage], bar, percent, outlook);
+        fprintf(stderr, ERASE_LINE "%-7s [%s] %d%%%s%s", display->stage, bar, percent, detail, outlook);
     } else {
-        fprintf(stderr, "%s: %d%%%s\n", quality_names[display->stage], percent, outlook);
+        fprintf(stderr, "%s: %d%%%s%s\n", display->stage, percent, detail, outlook);
     }
     free(outlook);
     display->is_drawn = true;
     display->next_time = now + (display->is_terminal ? BAR_SECONDS : LINE_SECONDS);
+}
+
+void progress_advance(progress_display *display, const char *stage, float fraction, const char *detail)
+{
+    double now = clock_seconds();
+    if (display->stage != stage || fraction < display->stage_fraction) {
+        display->stage = stage;
+        display->stage_start = now;
+        display->stage_fraction = fraction;
+    }
+    if (now >= display->next_time)
+        progress_draw(display, fraction, detail, now);
 }
 
 void progress_show(const mirror *light, void *context)
@@ -63,18 +75,14 @@ void progress_show(const mirror *light, void *context)
     bake_quality reached = is_current ? light->progress.quality : QUALITY_NONE;
     if (reached >= light->goal)
         return;
-    float fraction = is_current ? CLAMP(light->progress.fraction, 0, 1) : 0;
-    double now = clock_seconds();
-    /* No further reply comes while a scene is paused, so that is shown at once. */
-    bool has_paused = light->paused && !display->is_paused;
-    if (display->stage != reached + 1 || fraction < display->stage_fraction || display->is_paused) {
-        display->stage = reached + 1;
-        display->stage_start = now;
-        display->stage_fraction = fraction;
-    }
+    /* A pause says nothing of the speed. No further reply comes during one, so it is shown at once. */
+    if (display->is_paused)
+        display->stage = NULL;
+    else if (light->paused)
+        display->next_time = 0;
     display->is_paused = light->paused;
-    if (now >= display->next_time || has_paused)
-        progress_draw(display, fraction, now);
+    progress_advance(display, quality_names[reached + 1],
+                     is_current ? CLAMP(light->progress.fraction, 0, 1) : 0, "");
 }
 
 void progress_end(progress_display *display)

@@ -4,7 +4,6 @@
 #include "protocol/edits.h"
 #include "protocol/protocol.h"
 
-#include <stdio.h>
 #include <string.h>
 
 transaction *transaction_create(void)
@@ -62,10 +61,7 @@ void transaction_set_item(transaction *edits, const void *item)
 json_t *transaction_attach(transaction *edits, blob *bytes)
 {
     blob_map_add(&edits->blobs, bytes);
-    char digits[2 * sizeof bytes->hash.bytes + 1];
-    for (size_t i = 0; i < sizeof bytes->hash.bytes; i++)
-        snprintf(&digits[2 * i], sizeof digits - 2 * i, "%02x", bytes->hash.bytes[i]);
-    return json_pack("{ss}", "hash", digits);
+    return json_pack("{ss}", "hash", content_hash_text(bytes->hash).digits);
 }
 
 /* A mesh's array of numbers as bytes. NULL for any other member, and for one that the daemon will refuse. */

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -17,6 +18,14 @@ content_hash content_hash_of(const void *data, size_t size)
 bool content_hash_equal(content_hash a, content_hash b)
 {
     return memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0;
+}
+
+hash_text content_hash_text(content_hash hash)
+{
+    hash_text text;
+    for (size_t i = 0; i < sizeof hash.bytes; i++)
+        snprintf(&text.digits[2 * i], sizeof text.digits - 2 * i, "%02x", hash.bytes[i]);
+    return text;
 }
 
 blob *blob_adopt(void *data, size_t size)

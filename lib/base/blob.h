@@ -21,6 +21,13 @@ typedef struct blob {
 content_hash content_hash_of(const void *data, size_t size);
 bool content_hash_equal(content_hash a, content_hash b);
 
+typedef struct hash_text {
+    char digits[2 * sizeof(content_hash) + 1];
+} hash_text;
+
+/* In hexadecimal. */
+hash_text content_hash_text(content_hash hash);
+
 /* Takes over `data`, which came from malloc. */
 blob *blob_adopt(void *data, size_t size);
 blob *blob_copy(const void *data, size_t size);

@@ -50,8 +50,7 @@ static status contents_check(const char *destination, const text_array *names, s
     return STATUS_OK;
 }
 
-/* Without links or a closing slash, so that it can be renamed and has a parent. */
-static char *destination_resolve(const char *destination)
+char *staging_resolve(const char *destination)
 {
     uv_fs_t request;
     char *path =
@@ -86,7 +85,7 @@ status staging_check(const char *destination, error *err)
 
 status staging_check_owned(const char *destination, staging_owner *owns, error *err)
 {
-    char *path = destination_resolve(destination);
+    char *path = staging_resolve(destination);
     text_array names = {0};
     int cause = folder_list(path, &names);
     if (cause >= 0 || cause == UV_ENOENT)
@@ -113,7 +112,7 @@ static int folder_make(const char *path)
 
 status staging_begin(const char *destination, staging *stage, error *err)
 {
-    stage->destination = destination_resolve(destination);
+    stage->destination = staging_resolve(destination);
     char *parent = path_folder(stage->destination);
     char *pattern = path_join(parent, ".lumel-XXXXXX");
     int cause = folder_make(parent);
@@ -183,6 +182,12 @@ void staging_end(staging *stage)
     free(stage->destination);
     free(stage->workspace);
     free(stage->folder);
+}
+
+void staging_discard(const char *folder, staging_owner *owns)
+{
+    if (staging_check_owned(folder, owns, &(error){0}) == STATUS_OK)
+        folder_remove(folder, 0);
 }
 
 status staging_replace_file(const char *path, const void *data, size_t size, error *err)

@@ -30,5 +30,10 @@ status staging_publish(staging *stage, error *err);
 /* Deletes whatever was not published, and whatever was replaced. */
 void staging_end(staging *stage);
 
+/* Deletes a folder that holds nothing but the owner's files, and leaves any other alone. */
+void staging_discard(const char *folder, staging_owner *owns);
+/* Without links or a closing slash, so that it can be renamed and has a parent. The caller frees it. */
+char *staging_resolve(const char *destination);
+
 /* Writes a single file in the same way. */
 status staging_replace_file(const char *path, const void *data, size_t size, error *err);
