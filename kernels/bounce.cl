@@ -67,7 +67,7 @@ KERNEL(sample_bounce, LANES)
     for (uint sample = job->first; sample < job->first + job->count; sample++) {
         sampler numbers = sampler_make(seed, first_index + sample);
         estimate found = texel_estimate(w, &at, &numbers);
-        if (!(sum3(found.irradiance) < 1e30F))
+        if (!(sum3(found.irradiance) < LARGEST_SAMPLE))
             found.irradiance = found.flow = 0;
         float weight = batch_weight(w, sample, 1), side = sample & FIRST_ROUND / 2 ? -1.0F : 1.0F;
         mean += ((float4)(found.irradiance, side * luminance(found.irradiance)) - mean) * weight;

@@ -26,6 +26,7 @@
     X(BINDINGS, bindings, binding_record)                                                                    \
     X(EXTRAS, extras, extras_record)                                                                         \
     X(TOTALS, totals, float)                                                                                 \
+    X(SAVED, saved, float)                                                                                   \
     X(SITES, sites, site_record)                                                                             \
     X(GROUPS, groups, group_record)                                                                          \
     X(PATCHES, patches, patch_record)                                                                        \
@@ -85,6 +86,8 @@
     X(SUM_PROBES, sum_probes, 1)                                                                             \
     X(LOOK_UP_PROBES, look_up_probes, LANES)                                                                 \
     X(ENCODE_TILES, encode_tiles, TILE_LANES)                                                                \
+    X(SAVE_TEXELS, save_texels, LANES)                                                                       \
+    X(RESTORE_TEXELS, restore_texels, LANES)                                                                 \
     X(TRACE_RAYS, trace_rays, LANES)
 
 #define PROBE_PREVIEW_PARTS 8

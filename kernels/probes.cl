@@ -21,7 +21,7 @@ INLINE ray probe_ray(__global const probe_record *probe, float3 direction, float
 
 INLINE void harmonics_add(harmonics *sum, float3 direction, float3 light)
 {
-    if (!(sum3(light) > 0 && sum3(light) < 1e30F))
+    if (!(sum3(light) > 0 && sum3(light) < LARGEST_SAMPLE))
         return;
     float basis[SH_COUNT];
     sh_basis(direction.x, direction.y, direction.z, basis);

@@ -29,3 +29,4 @@
 #include "kernels/denoise.cl"
 #include "kernels/probes.cl"
 #include "kernels/encode.cl"
+#include "kernels/saved.cl"

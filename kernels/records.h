@@ -294,6 +294,21 @@ typedef struct extras_record {
     float shown_openness, coarse_openness;
 } extras_record;
 
+/* A sample that is any brighter counts as 0. */
+#define LARGEST_SAMPLE 1e30F
+
+/* A texel's samples as they are saved, in rows of four floats. The last three are for the optional outputs.
+ */
+enum {
+    SAVED_DIRECT,
+    SAVED_BOUNCE,
+    SAVED_DIRECT_FLOW,
+    SAVED_BOUNCE_FLOW, /* and the openness */
+    SAVED_VISIBILITY,
+    SAVED_ROWS
+};
+#define SAVED_FLOATS(has_extras) (4 * ((has_extras) ? SAVED_ROWS : SAVED_DIRECT_FLOW))
+
 /* ---- Patches ---- */
 
 #define PATCH_LINKS 64
@@ -410,6 +425,7 @@ enum {
     JOB_DIRECT = 32,
     JOB_DROP = 64,
     JOB_LENIENT = 128, /* it has no samples that could go stale */
+    JOB_BOUNCE = 256,
 };
 
 /* Keeps the two counts that review_blocks reports apart. */

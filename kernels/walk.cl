@@ -39,13 +39,16 @@ INLINE bool spine_advance(const world *w, uint *texel, uint *along, uint *across
         }                                                                                                    \
     }
 
-/* About how many texels a walk finds, as a share of the most that it can. */
+/* About how many texels a walk finds, as a share of the most that it can. A way that leaves the block is
+ * taken to go on, so that a shard need join no block but its own. */
 INLINE float walk_share(const world *w, uint middle)
 {
     uint lengths[2] = {1, 1};
-    for (uint way = 0; way < 4; way++)
-        for (uint texel = middle, direction = way, steps = 0;
-             steps < WALK_RADIUS && rib_advance(w, &texel, &direction); steps++)
-            lengths[way & 1]++;
+    for (uint way = 0; way < 4; way++) {
+        uint texel = middle, direction = way, steps = 0;
+        while (steps < WALK_RADIUS && rib_advance(w, &texel, &direction))
+            steps = texel / LANES == middle / LANES ? steps + 1 : WALK_RADIUS;
+        lengths[way & 1] += steps;
+    }
     return (float)(lengths[0] * lengths[1]) / square(2 * WALK_RADIUS + 1);
 }

@@ -5,12 +5,14 @@
 #include "bake/exposure.h"
 #include "bake/level.h"
 #include "bake/preview.h"
+#include "bake/save.h"
 #include "bake/warnings.h"
 #include "base/clock.h"
 
 enum {
     EACH_STYLE = 1, /* it is run for one layer after another */
     GIVES_WAY = 2,  /* a new version need not wait for it */
+    SHOWS = 4,      /* no sample depends on it, so a shard leaves it out */
 };
 
 /* A stage does one launch's work each time that it is run, and yields whether it is done. */
@@ -35,9 +37,9 @@ static const stage PREVIEW[] = {
     {preview_direct, EACH_STYLE},
     {preview_review, EACH_STYLE},
     {probes_preview, EACH_STYLE},
-    {probes_show, EACH_STYLE},
-    {probes_look_up, EACH_STYLE},
-    {encode_tiles, 0},
+    {probes_show, EACH_STYLE | SHOWS},
+    {probes_look_up, EACH_STYLE | SHOWS},
+    {encode_tiles, SHOWS},
     {NULL, 0},
 };
 
@@ -56,12 +58,13 @@ static const stage SETTLE[] = {
 
 /* Repeats until `final`. */
 static const stage REFINE[] = {
+    {offers_take, GIVES_WAY},
     {refiner_sample, GIVES_WAY},
-    {refiner_filter, EACH_STYLE | GIVES_WAY},
-    {refiner_balance, EACH_STYLE | GIVES_WAY},
-    {probes_show, EACH_STYLE | GIVES_WAY},
-    {probes_look_up, EACH_STYLE | GIVES_WAY},
-    {encode_tiles, GIVES_WAY},
+    {refiner_filter, EACH_STYLE | GIVES_WAY | SHOWS},
+    {refiner_balance, EACH_STYLE | GIVES_WAY | SHOWS},
+    {probes_show, EACH_STYLE | GIVES_WAY | SHOWS},
+    {probes_look_up, EACH_STYLE | GIVES_WAY | SHOWS},
+    {encode_tiles, GIVES_WAY | SHOWS},
     {NULL, 0},
 };
 
@@ -89,6 +92,8 @@ struct baker {
     scene *latest; /* NULL once it is taken */
     bake_camera camera;
     bool has_camera, camera_changed, keeps_stale;
+    uint64_t most_texels;
+    offer_list offers;
 
     const stage *plan, *next; /* NULL when idle */
     size_t next_layer;
@@ -109,6 +114,7 @@ void baker_destroy(baker *oven)
     level_destroy(oven->world);
     atlas_destroy(oven->packer);
     scene_release(oven->latest);
+    offers_free(&oven->offers);
     text_array_free(&oven->warnings);
     free(oven);
 }
@@ -148,6 +154,56 @@ static void plan_start(baker *oven, const stage *plan)
     oven->next_layer = 0;
 }
 
+void baker_limit_texels(baker *oven, uint64_t most)
+{
+    oven->most_texels = most;
+}
+
+uint64_t baker_memory(const baker *oven)
+{
+    return oven->world ? workspace_size(oven->world->memory.space) : 0;
+}
+
+void baker_leave_device(baker *oven)
+{
+    level_destroy(oven->world);
+    oven->world = NULL;
+    plan_start(oven, NULL);
+}
+
+static bool is_settled(const baker *oven)
+{
+    return oven->world && oven->world->change.is_settled;
+}
+
+/* The offers come first, since taking one up moves it from there to the level. */
+blob *baker_save_samples(baker *oven, uint64_t *cursor)
+{
+    const uint64_t past_offers = 1ULL << 63;
+    if (*cursor < oven->offers.pieces.count)
+        return blob_retain(oven->offers.pieces.items[(*cursor)++]);
+    if (!is_settled(oven))
+        return NULL;
+    uint64_t place = *cursor & past_offers ? *cursor - past_offers : 0;
+    blob *piece = save_next_piece(oven->world, &place);
+    *cursor = past_offers | place;
+    error failure;
+    if (workspace_check(oven->world->memory.space, &failure) == STATUS_OK)
+        return piece;
+    /* The next step reports the failure. */
+    blob_release(piece);
+    if (!oven->plan)
+        plan_start(oven, REFINE);
+    return NULL;
+}
+
+void baker_offer_samples(baker *oven, blob *piece)
+{
+    offers_add(&oven->offers, piece);
+    if (!oven->plan && is_settled(oven) && oven->progress.quality == QUALITY_FINAL)
+        plan_start(oven, REFINE);
+}
+
 static bool may_take_latest(const baker *oven)
 {
     if (!oven->latest || !oven->plan || !oven->world)
@@ -166,14 +222,18 @@ static status latest_take(baker *oven, error *err)
                                      .total_rays = oven->progress.total_rays,
                                      .largest_launch = oven->progress.largest_launch};
     plan_start(oven, NULL);
+    /* A shard knows only part of the level, so nothing of it serves another version. */
+    if (scene_settings_of(snapshot)->shard_count || (oven->world && level_is_shard(oven->world)))
+        baker_leave_device(oven);
     if (!oven->world)
         oven->world = level_create(oven->compute), oven->camera_changed = true;
+    oven->world->offers = &oven->offers;
     oven->world->keeps_stale = oven->keeps_stale;
 
     layout *places = NULL;
     status outcome = atlas_update(oven->packer, snapshot, &places, err);
     if (outcome == STATUS_OK)
-        outcome = level_admit(oven->world, snapshot, places, err);
+        outcome = level_admit(oven->world, snapshot, places, oven->most_texels, err);
     if (outcome == STATUS_OK) {
         level_update(oven->world, snapshot, places);
         plan_start(oven, level_blends(oven->world) ? BLEND : PREVIEW);
@@ -193,9 +253,14 @@ static void plan_finish(baker *oven, bake_update *update)
         update->warnings = &oven->warnings;
     }
     bool blends = level_blends(world);
-    if (blends ? blend_fraction(world) >= 1 : oven->plan == REFINE && refiner_is_done(world))
+    world->change.is_settled |= oven->plan == SETTLE;
+    if (blends)
+        offers_drop(&oven->offers);
+    bool is_final = blends ? blend_fraction(world) >= 1
+                           : oven->plan == REFINE && refiner_is_done(world) && !oven->offers.pieces.count;
+    if (is_final)
         oven->progress.quality = QUALITY_FINAL;
-    bool is_done = oven->progress.quality >= world->settings->quality;
+    bool is_done = is_final || world->settings->quality == QUALITY_PREVIEW;
     plan_start(oven, is_done ? NULL : blends ? BLEND_PASS : oven->plan == PREVIEW ? SETTLE : REFINE);
 }
 
@@ -203,6 +268,8 @@ static void plan_finish(baker *oven, bake_update *update)
 static bool stage_run(baker *oven)
 {
     level *world = oven->world;
+    if ((oven->next->flags & SHOWS) && level_is_shard(world))
+        return true;
     layer_select(world, world->layers.items[oven->next_layer]);
     if (!oven->next->run(world))
         return false;
@@ -237,6 +304,8 @@ static void update_fill(baker *oven, bake_update *update)
     oven->progress.rays += world->run.rays;
     oven->progress.total_rays += world->run.rays;
     oven->progress.largest_launch = MAX(oven->progress.largest_launch, world->run.largest_launch);
+    oven->progress.pieces_taken = oven->offers.taken;
+    oven->progress.pieces_ignored = oven->offers.ignored;
     update->progress = oven->progress;
     update->scene = world->scene;
     update->layout = world->layout;
@@ -270,10 +339,8 @@ status baker_step(baker *oven, double seconds, bake_update *update, error *err)
     plan_run(oven, start + seconds / 2, update);
 
     if (workspace_check(world->memory.space, err) != STATUS_OK) {
-        level_destroy(world);
-        oven->world = NULL;
+        baker_leave_device(oven);
         update->warnings = NULL;
-        plan_start(oven, NULL);
         return err->code;
     }
     oven->progress.seconds += clock_seconds() - start;

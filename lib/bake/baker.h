@@ -43,6 +43,23 @@ void baker_set_camera(baker *oven, const bake_camera *camera);
 /* Turns invalidation off, so that the tests can show that they notice stale light. */
 void baker_keep_stale(baker *oven);
 
+/* A version with more texels is refused. 0: no limit but the device's memory. */
+void baker_limit_texels(baker *oven, uint64_t most);
+
+/* The bytes that it holds on the device. */
+uint64_t baker_memory(const baker *oven);
+/* Frees them, samples included, but keeps the layout. The baker idles until it is given a version, which may
+ * be the same. */
+void baker_leave_device(baker *oven);
+
+/* The next piece of the raw samples, a few megabytes that the caller releases; NULL after the last. `cursor`
+ * starts at 0, and steps may run between calls. Offers that still wait are among the pieces. A version has no
+ * samples to save until shortly after its preview. */
+blob *baker_save_samples(baker *oven, uint64_t *cursor);
+/* Retains a piece, which may come from outside. It is taken up once the latest version has its preview, if it
+ * was sampled for a scene of the same content, and is ignored otherwise. */
+void baker_offer_samples(baker *oven, blob *piece);
+
 /* False once the latest version has the quality that its settings ask for, or has failed. */
 bool baker_has_work(const baker *oven);
 /* True while the latest version still lacks its preview. */

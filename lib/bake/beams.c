@@ -2,6 +2,7 @@
 
 #include "bake/level.h"
 #include "bake/light_tree.h"
+#include "bake/seed.h"
 
 #include <string.h>
 
@@ -92,10 +93,8 @@ static content_hash beam_hash(const level *world, const scene_light *light, cons
 {
     light_record form = resident->record;
     form.intensity = vec3_splat(0), form.indirect = 0;
-    content_hash both[2] = {content_hash_of(&form, sizeof form)};
-    if (resident->profile)
-        both[1] = resident->profile->hash;
-    return images_hash(world, content_hash_of(both, sizeof both), light->map);
+    content_hash profile = resident->profile ? resident->profile->hash : (content_hash){0};
+    return images_hash(world, content_hash_join(content_hash_of(&form, sizeof form), profile), light->map);
 }
 
 void beam_update(level *world, const scene_light *light, resident_light *resident)
@@ -116,8 +115,7 @@ void beam_update(level *world, const scene_light *light, resident_light *residen
         .channel = NONE,
     };
     record->frame.translation = vec3_subtract(light->frame.translation, world->origin);
-    content_hash name = content_hash_of(light->item.id, strlen(light->item.id));
-    memcpy(&record->seed, name.bytes, sizeof record->seed);
+    record->seed = seed_of(&light->item);
 
     float candela = shape_fill(world, light, resident, record);
     record->flags = (light->mode == LIGHT_BAKED && !world->settings->indirect_only ? LIGHT_IS_DIRECT : 0) |

@@ -27,12 +27,17 @@ void edit_merge_boxes(edit *change)
     box_tree_free(&tree);
 }
 
-bool edit_overlaps(const edit *change, box bounds)
+bool boxes_overlap(const box *boxes, size_t count, box bounds)
 {
-    for (size_t i = 0; i < change->boxes.count; i++)
-        if (box_overlaps(change->boxes.items[i], bounds))
+    for (size_t i = 0; i < count; i++)
+        if (box_overlaps(boxes[i], bounds))
             return true;
     return false;
+}
+
+bool edit_overlaps(const edit *change, box bounds)
+{
+    return boxes_overlap(change->boxes.items, change->boxes.count, bounds);
 }
 
 static void sets_visit(edit *change, void (*visit)(job_set *))
@@ -45,7 +50,8 @@ static void sets_visit(edit *change, void (*visit)(job_set *))
 void edit_clear(edit *change)
 {
     change->boxes.count = 0;
-    change->is_fresh = change->drops_all = change->is_previewed = false;
+    change->is_fresh = change->drops_all = change->is_previewed = change->is_settled =
+        change->has_fingerprint = false;
     sets_visit(change, job_set_clear);
 }
 

@@ -3,6 +3,7 @@
 
 #include "bake/id_queue.h"
 #include "bake/jobs.h"
+#include "base/blob.h"
 
 typedef struct level level;
 typedef struct layer layer;
@@ -12,6 +13,9 @@ typedef struct edit {
     bool is_fresh;    /* every instance and probe starts from nothing */
     bool drops_all;   /* no sample is kept */
     bool is_previewed;
+    bool is_settled; /* every sample that is left belongs to this version */
+    bool has_fingerprint;
+    content_hash fingerprint; /* of all that its samples depend on */
 
     job_set surveyed; /* blocks that are new, or near a box */
     job_set touched;  /* those that turned out to be within reach of it */
@@ -21,6 +25,7 @@ typedef struct edit {
 
 /* Merges the boxes until they are few enough for the kernels to try each. */
 void edit_merge_boxes(edit *change);
+bool boxes_overlap(const box *boxes, size_t count, box bounds);
 bool edit_overlaps(const edit *change, box bounds);
 void edit_clear(edit *change);
 void edit_free(edit *change);

@@ -12,6 +12,7 @@
 #define DARKNESS_SHARE 0.05
 /* It is a power of two, and is kept until it is out by this factor. */
 #define DARKNESS_SLACK 3.0F
+#define MOST_BLOCKS_READ 1024
 
 bool exposure_begin(level *world)
 {
@@ -75,11 +76,29 @@ static float block_brightness(const level *world, size_t block)
     return sum;
 }
 
+static uint32_t reading_stride(const level *world)
+{
+    return (uint32_t)(world->instances.blocks.count / MOST_BLOCKS_READ + 1);
+}
+
+/* One of each run of `stride` blocks, at a place that varies. */
+static uint32_t run_block(uint32_t run, uint32_t stride)
+{
+    const uint32_t golden = 0x9e3779b9U;
+    return run * stride + (run * golden >> 16) % stride;
+}
+
+bool exposure_reads_block(const level *world, uint32_t block)
+{
+    return block == run_block(block / reading_stride(world), reading_stride(world));
+}
+
 /* From the mean of the roots, which neither a sunlit yard nor a black cellar can sway much. */
 static double typical_brightness(const level *world)
 {
     double roots = 0, count = 0;
-    for (size_t i = 0; i < world->instances.blocks.count; i++) {
+    for (uint32_t run = 0, i; (i = run_block(run, reading_stride(world))) < world->instances.blocks.count;
+         run++) {
         roots += sqrtf(block_brightness(world, i)) * (float)world->instances.blocks.items[i].texel_count;
         count += world->instances.blocks.items[i].texel_count;
     }

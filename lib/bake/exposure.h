@@ -10,3 +10,5 @@ bool exposure_find_white(level *world);
 
 /* Sets the irradiance below which noise and change cease to matter. */
 bool exposure_find_darkness(level *world);
+/* Whether a block is among those that it is measured from. */
+bool exposure_reads_block(const level *world, uint32_t block);

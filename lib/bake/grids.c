@@ -1,4 +1,5 @@
 #include "bake/level.h"
+#include "bake/seed.h"
 
 #include <string.h>
 
@@ -35,9 +36,8 @@ static probe_record pattern_of(const level *world, const scene_grid *grid)
         .far_distance = grid->far_distance > 0 ? grid->far_distance : FAR_AWAY,
         .sample_count = grid->sample_count,
         .bounces = grid->bounces == BOUNCES_OF_SCENE ? world->settings->bounces : grid->bounces,
+        .seed = seed_of(&grid->item),
     };
-    content_hash name = content_hash_of(grid->item.id, strlen(grid->item.id));
-    memcpy(&pattern.seed, name.bytes, sizeof pattern.seed);
     return pattern;
 }
 

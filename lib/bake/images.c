@@ -60,6 +60,5 @@ texture_record images_texture(level *world, const char *id)
 content_hash images_hash(const level *world, content_hash record, const char *id)
 {
     const scene_image *image = scene_find(world->scene, SCENE_IMAGE, id);
-    content_hash both[2] = {record, image ? image->pixels->hash : record};
-    return content_hash_of(both, sizeof both);
+    return content_hash_join(record, image ? image->pixels->hash : record);
 }

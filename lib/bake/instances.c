@@ -1,7 +1,6 @@
 #include "bake/level.h"
 #include "bake/portals.h"
-
-#include <string.h>
+#include "bake/seed.h"
 
 /* A ray starts this share of an instance's coordinates off its surface, and beyond its triangles' slack. */
 #define EPSILON_SHARE 2e-6F
@@ -139,8 +138,7 @@ static void record_fill(level *world, instance *item, const scene_object *object
     record->site_count = form->sites.count;
     record->texel_size = form->texel_size;
     record->patch_size = form->patch_size;
-    content_hash name = content_hash_of(object->item.id, strlen(object->item.id));
-    memcpy(&record->seed, name.bytes, sizeof record->seed);
+    record->seed = seed_of(&object->item);
 }
 
 void instance_send(level *world, uint32_t slot)
@@ -149,9 +147,8 @@ void instance_send(level *world, uint32_t slot)
     word *slots = NEW(word, item->slots.count);
     for (uint32_t i = 0; i < item->slots.count; i++)
         slots[i] = materials_index(world, item->object, i);
-    content_hash both[2] = {content_hash_of(slots, item->slots.count * sizeof *slots),
-                            content_hash_of(&item->record, sizeof item->record)};
-    content_hash sent = content_hash_of(both, sizeof both);
+    content_hash sent = content_hash_join(content_hash_of(slots, item->slots.count * sizeof *slots),
+                                          content_hash_of(&item->record, sizeof item->record));
     if (!content_hash_equal(sent, item->sent)) {
         workspace_write(world->memory.space, BUFFER_SLOTS, item->slots.first, item->slots.count, slots);
         workspace_write(world->memory.space, BUFFER_INSTANCES, slot, 1, &item->record);

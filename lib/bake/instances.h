@@ -23,6 +23,7 @@ typedef struct block_state {
     uint32_t instance;
     uint32_t texel_count, buried_count; /* a block with no texels is free, or only padding */
     bool is_blind;                      /* it lies in a cranny, where the patches cannot tell what changes */
+    bool is_foreign;                    /* another shard samples it */
 } block_state;
 
 typedef struct instance_table {

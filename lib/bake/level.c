@@ -1,6 +1,7 @@
 #include "bake/level.h"
 
 #include "bake/emitters.h"
+#include "bake/shards.h"
 
 /* The origin moves to the scene's middle once that is this many of the scene's sizes away. */
 #define ORIGIN_DRIFT 2.0F
@@ -41,7 +42,8 @@ void level_destroy(level *world)
     free(world);
 }
 
-status level_admit(const level *world, const scene *snapshot, const layout *places, error *err)
+status level_admit(const level *world, const scene *snapshot, const layout *places, uint64_t most_texels,
+                   error *err)
 {
     if (places == world->layout && scene_shares(snapshot, world->scene, SCENE_LIGHT) &&
         scene_shares(snapshot, world->scene, SCENE_MATERIAL))
@@ -59,6 +61,12 @@ status level_admit(const level *world, const scene *snapshot, const layout *plac
         for (uint32_t i = 0; placed && i < placed->unwrap->piece_count; i++)
             texels += (double)placed->unwrap->pieces[i].width * placed->unwrap->pieces[i].height;
     }
+    if (most_texels && texels > (double)most_texels)
+        return error_set(
+            err, STATUS_LIMIT,
+            "the scene's %.0f texels are past the daemon's limit of %.0f; lower the density to %.3g, or "
+            "raise max-texels",
+            texels, (double)most_texels, 0.9 * places->density * sqrt((double)most_texels / texels));
     double bytes = texels * (double)texel_bytes;
     double room = (double)workspace_room(world->memory.space, (uint64_t)bytes);
     if (bytes <= room)
@@ -144,6 +152,8 @@ static void parts_update(level *world, const scene *before, bool layout_changed)
     if (sources_changed)
         layers_update(world);
     instances_update(world, looks_changed);
+    if (level_is_shard(world))
+        shards_divide(world);
     sheets_update(world);
     if (world->instances.emitters_changed)
         emitters_update(world);

@@ -9,6 +9,7 @@
 #include "bake/layers.h"
 #include "bake/lights.h"
 #include "bake/materials.h"
+#include "bake/offers.h"
 #include "bake/sky.h"
 #include "bake/solve.h"
 #include "bake/tiles.h"
@@ -40,6 +41,7 @@ struct level {
     solver solve;
     refiner refine;
     blender blend;
+    offer_list *offers; /* the baker's */
     bool keeps_stale;
 };
 
@@ -47,7 +49,8 @@ level *level_create(device *compute);
 void level_destroy(level *world);
 
 /* Refuses a version whose texels cannot fit the device, before any work is spent on it. */
-status level_admit(const level *world, const scene *snapshot, const layout *places, error *err);
+status level_admit(const level *world, const scene *snapshot, const layout *places, uint64_t most_texels,
+                   error *err);
 /* Brings the device up to a version, and notes in `change` what that calls for. Retains both. */
 void level_update(level *world, const scene *snapshot, const layout *places);
 /* Tells the kernels that the edit has been dealt with. */
@@ -64,6 +67,11 @@ static inline float level_white(const level *world)
 static inline float level_allowance(const level *world)
 {
     return world->settings->style_threshold * level_white(world);
+}
+
+static inline bool level_is_shard(const level *world)
+{
+    return world->settings && world->settings->shard_count;
 }
 
 static inline bool level_blends(const level *world)

@@ -92,19 +92,13 @@ uint32_t materials_index(const level *world, const scene_object *object, uint32_
     return found == SCENE_NO_SLOT ? 0 : found + 1;
 }
 
-static content_hash hashes_join(content_hash a, content_hash b)
-{
-    content_hash both[2] = {a, b};
-    return content_hash_of(both, sizeof both);
-}
-
 look materials_look(const level *world, const scene_object *object, uint32_t slot_count)
 {
     look all = {0};
     for (uint32_t slot = 0; slot < slot_count; slot++) {
         const look *one = &world->materials.looks.items[materials_index(world, object, slot)];
-        all = (look){hashes_join(all.paint, one->paint), hashes_join(all.glow, one->glow),
-                     hashes_join(all.cover, one->cover), all.flags | one->flags,
+        all = (look){content_hash_join(all.paint, one->paint), content_hash_join(all.glow, one->glow),
+                     content_hash_join(all.cover, one->cover), all.flags | one->flags,
                      all.has_texture || one->has_texture};
     }
     return all;

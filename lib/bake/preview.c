@@ -182,14 +182,6 @@ bool preview_review(level *world)
     return true;
 }
 
-static bool is_near_drop(const layer *own, box bounds)
-{
-    for (size_t i = 0; i < own->dropped.count; i++)
-        if (box_overlaps(own->dropped.items[i], bounds))
-            return true;
-    return false;
-}
-
 bool preview_doubt_blind(level *world)
 {
     layer *own = world->layer;
@@ -197,7 +189,7 @@ bool preview_doubt_blind(level *world)
          i++) {
         const block_state *block = &world->instances.blocks.items[i];
         if (block->is_blind && own->sheets.blocks.items[i].samples[TERM_BOUNCE] &&
-            is_near_drop(own, block_bounds(block)))
+            boxes_overlap(own->dropped.items, own->dropped.count, block_bounds(block)))
             job_set_add(&own->reviewed, i, JOB_DROP);
     }
     own->dropped.count = 0;

@@ -1,4 +1,5 @@
 #include "bake/level.h"
+#include "bake/shards.h"
 
 static void parts_reserve(level *world, kernel_name kernel, size_t count)
 {
@@ -16,7 +17,8 @@ static void probe_note_change(probe_table *table, uint32_t id)
 static bool probe_wants_pass(const level *world, uint32_t id)
 {
     const probe_state *probe = &world->layer->probes.states.items[id];
-    return probe->grid != NONE && quota_wants_pass(&world->refine.wanted, probe->passes, probe->noise);
+    return probe->grid != NONE && shards_own_probe(world, id) &&
+           quota_wants_pass(&world->refine.wanted, probe->passes, probe->noise);
 }
 
 /* The patches bounce as often as the scene does, so they cannot vouch for a grid that does not. */
@@ -103,13 +105,18 @@ void probes_refine(level *world)
     parts_reserve(world, KERNEL_SAMPLE_PROBES, table->batch.count);
     runner_batch(&world->run, KERNEL_SAMPLE_PROBES, KERNEL_SUM_PROBES, table->batch.items, table->batch.count,
                  samples);
-    EACH_JOB (job, table->batch) {
-        table->states.items[job->id].passes++;
-        table->states.items[job->id].noise = job->value;
-        probe_note_change(table, job->id);
-        if (probe_wants_pass(world, job->id))
-            id_queue_push(&table->waiting, job->id);
-    }
+    EACH_JOB (job, table->batch)
+        probes_note_passes(world, job->id, job->first + 1, job->value);
+}
+
+void probes_note_passes(level *world, uint32_t id, uint32_t passes, float noise)
+{
+    probe_table *table = &world->layer->probes;
+    table->states.items[id].passes = passes;
+    table->states.items[id].noise = noise;
+    probe_note_change(table, id);
+    if (probe_wants_pass(world, id))
+        id_queue_push(&table->waiting, id);
 }
 
 void probes_recheck(level *world)

@@ -32,6 +32,8 @@ bool probes_look_up(level *world);
 
 /* Adds a pass to the next of the probes that wait for one. */
 void probes_refine(level *world);
+/* After a probe has had passes added. */
+void probes_note_passes(level *world, uint32_t id, uint32_t passes, float noise);
 /* After a change of the quota. */
 void probes_recheck(level *world);
 /* Has a block's indirect light replaced by the probes', if that is the source. */

@@ -39,7 +39,8 @@ static bool keeps_preview(const level *world, const block_light *block)
 static term term_wanted(const level *world, uint32_t block)
 {
     const sheet_table *sheets = &world->layer->sheets;
-    term which = sheets_hold(sheets, block) ? TERM_DIRECT : TERM_COUNT;
+    bool is_sampled = sheets_hold(sheets, block) && !world->instances.blocks.items[block].is_foreign;
+    term which = is_sampled ? TERM_DIRECT : TERM_COUNT;
     while (which < TERM_COUNT && !quota_next(&world->refine.wanted, &sheets->blocks.items[block],
                                              world->instances.blocks.items[block].texel_count, which))
         which++;
@@ -53,6 +54,13 @@ void refiner_add(level *world, uint32_t block)
         return;
     bool is_first = world->refine.has_camera && is_seen(world, &world->instances.blocks.items[block]);
     id_queue_push(&world->layer->refine.waiting[is_first ? VIEW_SEEN : VIEW_UNSEEN][which], block);
+}
+
+void refiner_note_samples(level *world, uint32_t block)
+{
+    id_queue_push(&world->layer->refine.unshown, block);
+    id_queue_push(&world->layer->refine.unfinished, block);
+    refiner_add(world, block);
 }
 
 void refiner_set_camera(level *world, const bake_camera *camera)
@@ -160,9 +168,7 @@ static void batch_run(level *world, id_queue *queue, term which)
         block_light *block = &world->layer->sheets.blocks.items[job->id];
         block->samples[which] += job->count;
         block->noise[which] = job->value;
-        id_queue_push(&world->layer->refine.unshown, job->id);
-        id_queue_push(&world->layer->refine.unfinished, job->id);
-        refiner_add(world, job->id);
+        refiner_note_samples(world, job->id);
     }
 }
 

@@ -37,6 +37,8 @@ void refine_queues_free(refine_queues *queues);
 void refiner_set_camera(level *world, const bake_camera *camera);
 /* Queues a block of the selected layer, if it needs samples. */
 void refiner_add(level *world, uint32_t block);
+/* Likewise for one that has new samples, which are to be shown. */
+void refiner_note_samples(level *world, uint32_t block);
 
 /* These are stages, and yield whether they are done. Sampling takes the layers in turn, and is done
  * whenever it is time to show the result. Filtering works on the selected layer. */

@@ -55,6 +55,7 @@ typedef struct bake_progress {
     float fraction;       /* of the way to the next quality: an estimate, for progress bars */
     uint64_t rays;        /* traced since the baker took this version */
     uint64_t total_rays;
-    uint64_t largest_launch; /* the most rays that any one launch of a kernel has traced */
-    double seconds;          /* spent on this version */
+    uint64_t largest_launch;               /* the most rays that any one launch of a kernel has traced */
+    double seconds;                        /* spent on this version */
+    uint32_t pieces_taken, pieces_ignored; /* of all the samples that the baker has been offered */
 } bake_progress;

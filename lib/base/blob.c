@@ -15,6 +15,17 @@ content_hash content_hash_of(const void *data, size_t size)
     return hash;
 }
 
+content_hash content_hash_of_text(const char *text)
+{
+    return content_hash_of(text, strlen(text));
+}
+
+content_hash content_hash_join(content_hash a, content_hash b)
+{
+    content_hash both[2] = {a, b};
+    return content_hash_of(both, sizeof both);
+}
+
 bool content_hash_equal(content_hash a, content_hash b)
 {
     return memcmp(a.bytes, b.bytes, sizeof a.bytes) == 0;

@@ -19,6 +19,8 @@ typedef struct blob {
 } blob;
 
 content_hash content_hash_of(const void *data, size_t size);
+content_hash content_hash_of_text(const char *text);
+content_hash content_hash_join(content_hash a, content_hash b);
 bool content_hash_equal(content_hash a, content_hash b);
 
 typedef struct hash_text {

@@ -107,6 +107,11 @@ status workspace_check(const workspace *space, error *err)
     return space->failure.code;
 }
 
+uint64_t workspace_size(const workspace *space)
+{
+    return space->size;
+}
+
 uint64_t workspace_room(const workspace *space, uint64_t wanted)
 {
     const device *compute = space->compute;

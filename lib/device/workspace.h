@@ -22,6 +22,7 @@ typedef struct workspace workspace;
 workspace *workspace_create(device *compute);
 void workspace_destroy(workspace *space);
 status workspace_check(const workspace *space, error *err);
+uint64_t workspace_size(const workspace *space);
 /* The bytes that this workspace could hold in all, beside the device's others. If that is less than `wanted`,
  * others are first asked to leave. */
 uint64_t workspace_room(const workspace *space, uint64_t wanted);

@@ -246,7 +246,9 @@ typedef struct scene_settings {
     float white;       /* 0: measured */
     float style_threshold;
 
-    float device_share; /* of the device's time, in (0, 1] */
+    float device_share;   /* of the device's time, in (0, 1] */
+    uint32_t shard;       /* only its share is sampled, and no light is shown */
+    uint32_t shard_count; /* 0: the whole */
 } scene_settings;
 
 /* The user's file, which the daemon keeps unread so that any client can export the scene with all else in it.

@@ -235,6 +235,18 @@ static status field_check_unless_default(const field *entry, void *record, void 
     return field_is_default(entry, record) ? STATUS_OK : field_check(entry, record, err);
 }
 
+static status settings_finish(const scene_settings *settings, error *err)
+{
+    if (settings->shard >= MAX(settings->shard_count, 1))
+        return error_set(err, STATUS_INVALID,
+                         "shard is %u, but must be less than shard_count; they count from 0",
+                         settings->shard);
+    if (settings->shard_count && settings->blend_window > 0)
+        return error_set(err, STATUS_INVALID,
+                         "a running average cannot be baked in shards; leave out blend_window");
+    return STATUS_OK;
+}
+
 status rules_finish_item(scene_item *item, error *err)
 {
     if (kind_has_ids(item->kind) && (!*item->id || strlen(item->id) > LIMIT_ID_BYTES))
@@ -251,6 +263,8 @@ status rules_finish_item(scene_item *item, error *err)
         return light_finish((scene_light *)item, err);
     case SCENE_GRID:
         return grid_finish((scene_grid *)item, err);
+    case SCENE_SETTINGS:
+        return settings_finish((scene_settings *)item, err);
     default:
         return STATUS_OK;
     }

@@ -14,6 +14,7 @@ enum {
     LIMIT_PADDING = 64,
     LIMIT_SAMPLES = 16777216,
     LIMIT_BOUNCES = 65536,
+    LIMIT_SHARDS = 4096,
     LIMIT_STYLES = 1024, /* with the four built-in ones, and those no longer in use */
 };
 

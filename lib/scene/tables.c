@@ -212,6 +212,8 @@ static const field settings_fields[] = {
     {FLOAT(white), POSITIVE(LIMIT_BRIGHTNESS)},
     {FLOAT(style_threshold), SHARE, .initial = {0.0052}},
     {FLOAT(device_share), POSITIVE(1), .initial = {1}},
+    {UNSIGNED(shard), BETWEEN(0, LIMIT_SHARDS - 1)},
+    {UNSIGNED(shard_count), BETWEEN(1, LIMIT_SHARDS)},
 };
 #undef RECORD
 
