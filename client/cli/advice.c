@@ -1,5 +1,6 @@
 #include "client/cli/advice.h"
 
+#include "client/cli/bounds.h"
 #include "formats/baked.h"
 
 /* In metres, few scenes are this tall, and in those that are, the typical object is much smaller than this. A
@@ -8,46 +9,24 @@
 #define SUSPECT_OBJECT_SIZE 80.0F
 #define MEDIAN 0.5
 
-/* Takes over `text`. */
-static void advice_give(job *task, char *text)
-{
-    job_warn(task, &(text_array){.items = &text, .count = 1});
-    free(text);
-}
-
-static box object_bounds(const scene *snapshot, uint32_t slot)
-{
-    const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
-    const scene_mesh *mesh = object ? scene_find(snapshot, SCENE_MESH, object->mesh) : NULL;
-    return mesh ? affine_box(&object->transform, mesh->bounds) : box_empty();
-}
-
-box scene_bounds(const scene *snapshot)
-{
-    box bounds = box_empty();
-    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_OBJECT); slot++)
-        bounds = box_union(bounds, object_bounds(snapshot, slot));
-    return bounds;
-}
-
 void advise_on_size(job *task, const scene *snapshot)
 {
     if (scene_item_count(snapshot, SCENE_OBJECT) == 0) {
-        advice_give(task, text_copy("the file's default scene has no triangles, so there is no light map"));
+        job_warn_once(task, text_copy("the file's default scene has no triangles, so there is no light map"));
         return;
     }
     float_array sizes = {0};
     for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_OBJECT); slot++)
-        ARRAY_PUSH(sizes, vec3_largest(box_size(object_bounds(snapshot, slot))));
+        ARRAY_PUSH(sizes, vec3_largest(box_size(bounds_of_object(snapshot, slot))));
     float typical = luminances_percentile(&sizes, MEDIAN);
     ARRAY_FREE(sizes);
-    vec3 size = box_size(scene_bounds(snapshot));
+    vec3 size = box_size(bounds_of_scene(snapshot));
     if (size.y >= SUSPECT_HEIGHT && typical >= SUSPECT_OBJECT_SIZE &&
         !argument_text(&task->given, OPTION_SCALE))
-        advice_give(task,
-                    text_format("the scene measures %.0f x %.0f x %.0f m; if the file is in millimetres, "
-                                "give --scale 0.001 (centimetres: 0.01; metres after all: 1)",
-                                size.x, size.y, size.z));
+        job_warn_once(task,
+                      text_format("the scene measures %.0f x %.0f x %.0f m; if the file is in millimetres, "
+                                  "give --scale 0.001 (centimetres: 0.01; metres after all: 1)",
+                                  size.x, size.y, size.z));
 }
 
 static bool scene_has_light(const scene *snapshot)
@@ -72,15 +51,15 @@ static bool scene_has_light(const scene *snapshot)
 void advise_on_light(job *task, const scene *snapshot)
 {
     if (scene_item_count(snapshot, SCENE_OBJECT) > 0 && !scene_has_light(snapshot))
-        advice_give(task,
-                    text_copy("the scene has no light, no emitter and no sky, so it bakes black; give --sky "
-                              "1,1,1 or --sun 1,-2,1,10, or export it with its lights"));
+        job_warn_once(
+            task, text_copy("the scene has no light, no emitter and no sky, so it bakes black; give --sky "
+                            "1,1,1 or --sun 1,-2,1,10, or export it with its lights"));
 }
 
 void advise_on_pages(job *task)
 {
     const layout *pages = follower_mirror(task->stream)->layout;
     if (scene_item_count(task->snapshot, SCENE_OBJECT) > 0 && pages && pages->pages.count == 0)
-        advice_give(
+        job_warn_once(
             task, text_copy("no lightmapped object has a triangle with any area, so there is no light map"));
 }

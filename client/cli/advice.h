@@ -8,6 +8,3 @@ void advise_on_size(job *task, const scene *snapshot);
 void advise_on_light(job *task, const scene *snapshot);
 /* Of the light that has arrived. */
 void advise_on_pages(job *task);
-
-/* Of all objects, in world space. */
-box scene_bounds(const scene *snapshot);

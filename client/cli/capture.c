@@ -50,10 +50,7 @@ static status paused_light_accept(job *task, const char *name, error *err)
         return error_set(err, STATUS_INVALID,
                          "scene \"%s\" was paused before its meshes had any light; lumel resume it first",
                          name);
-    text_array warning = {0};
-    ARRAY_PUSH(warning, text_format("scene \"%s\" is paused, and its light lacks the latest edits", name));
-    job_warn(task, &warning);
-    text_array_free(&warning);
+    job_warn_once(task, text_format("scene \"%s\" is paused, and its light lacks the latest edits", name));
     return STATUS_OK;
 }
 

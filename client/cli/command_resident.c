@@ -1,4 +1,4 @@
-/* The commands that change and follow a resident scene. */
+/* The commands that change a resident scene, and wait for its light. */
 #include "client/cli/commands.h"
 
 #include "client/cli/advice.h"
@@ -95,61 +95,6 @@ status command_wait(job *task, error *err)
     TRY(job_wait(task, 0, quality, err));
     cost_report(task, mark, follower_mirror(task->stream)->held.version);
     return STATUS_OK;
-}
-
-/* `before` is the mirror as it was; only its totals are read. */
-static void update_report(const job *task, const mirror *light, const mirror *before)
-{
-    const float percent = 100;
-    const bake_progress *progress = &light->progress;
-    uint64_t tiles = light->tile_total - before->tile_total;
-    uint64_t probes = light->probe_total - before->probe_total;
-    uint64_t bytes = light->byte_total - before->byte_total;
-    const char *failure = light->failure.code == STATUS_OK ? NULL : light->failure.message;
-    char *stage = progress->quality >= light->goal
-                      ? text_copy(quality_names[progress->quality])
-                      : text_format("%.0f%% of the way to %s", progress->fraction * percent,
-                                    quality_names[progress->quality + 1]);
-    job_report(task,
-               json_pack("{sI ss so sb sI sI sI sI sb ss*}", "version", (json_int_t)progress->version,
-                         "quality", quality_names[progress->quality], "fraction",
-                         json_from_float(progress->fraction), "layout", light->layout_changed, "tiles",
-                         (json_int_t)tiles, "probes", (json_int_t)probes, "bytes", (json_int_t)bytes, "rays",
-                         (json_int_t)progress->rays, "paused", light->paused, "failure", failure),
-               text_format("version %" PRIu64 ": %s; %s%" PRIu64 " tiles, %" PRIu64 " probes, %" PRIu64
-                           " bytes%s%s%s",
-                           progress->version, stage, light->layout_changed ? "layout, " : "", tiles, probes,
-                           bytes, light->paused ? "; paused" : "", failure ? "; failed: " : "",
-                           failure ? failure : ""));
-    free(stage);
-}
-
-status command_watch(job *task, error *err)
-{
-    bake_quality until = job_quality(task, OPTION_UNTIL, QUALITY_NONE);
-    TRY(job_connect(task, err));
-    task->stream = follower_create(task->link, job_name(task), QUALITY_NONE);
-    mirror *light = follower_mirror(task->stream);
-    for (;;) {
-        mirror before = *light;
-        bool updated = false;
-        status result = follower_update(task->stream, INFINITY, &updated, err);
-        if (result == STATUS_NOT_FOUND && before.byte_total > 0)
-            return STATUS_OK; /* it was closed */
-        TRY(result);
-        if (!updated)
-            continue;
-        update_report(task, light, &before);
-        if (light->warnings_changed)
-            job_warn(task, &light->warnings);
-        mirror_forget_changes(light);
-        if (until == QUALITY_NONE || light->progress.version < light->scene_version)
-            continue;
-        if (light->failure.code != STATUS_OK)
-            return (*err = light->failure).code;
-        if (light->complete && light->held.quality >= MIN(until, light->goal))
-            return STATUS_OK;
-    }
 }
 
 static status state_change(job *task, const char *request, const char *state, error *err)

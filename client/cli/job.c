@@ -96,6 +96,12 @@ void job_warn(job *task, const text_array *warnings)
     json_decref(known);
 }
 
+void job_warn_once(job *task, char *warning)
+{
+    job_warn(task, &(text_array){.items = &warning, .count = 1});
+    free(warning);
+}
+
 void job_report_sent(const job *task, uint64_t version, size_t edit_count)
 {
     job_report(task,

@@ -37,6 +37,8 @@ status job_wait(job *task, uint64_t version, bake_quality quality, error *err);
 
 /* Prints to stderr those of the warnings that it has not printed yet. */
 void job_warn(job *task, const text_array *warnings);
+/* The same for one, which it takes over. */
+void job_warn_once(job *task, char *warning);
 /* Reports that the scene is at `version`, which took this many edits. */
 void job_report_sent(const job *task, uint64_t version, size_t edit_count);
 /* Prints one line to stdout: the record with --json, and otherwise the text. Takes over both. */

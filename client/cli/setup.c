@@ -1,6 +1,7 @@
 #include "client/cli/setup.h"
 
 #include "client/cli/advice.h"
+#include "client/cli/bounds.h"
 #include "formats/bake_folder.h"
 #include "formats/field_json.h"
 #include "formats/gltf.h"
@@ -59,7 +60,7 @@ static void sun_add(const arguments *given, scene_draft *draft, const scene *bas
  * scene, the cells are cubes that stand on it. */
 static status grid_add(const arguments *given, scene_draft *draft, const scene *base, error *err)
 {
-    box bounds = scene_bounds(base);
+    box bounds = bounds_of_scene(base);
     vec3 counts = argument_vector(given, OPTION_PROBES);
     vec3 size = box_size(bounds);
     if (box_is_empty(bounds) || vec3_largest(size) == 0)
