@@ -103,22 +103,44 @@ static void blob_store_make_room(blob_store *store)
     blob_store_collect(store);
 }
 
-static status upload_check(const blob_store *store, const upload_chunk *chunk, const upload *partial,
-                           error *err)
+/* For `added` more bytes of an array that has `total`. */
+static status blob_store_reserve(blob_store *store, uint64_t total, uint64_t added, error *err)
+{
+    unsigned long long most = store->most_bytes ? store->most_bytes : LIMIT_STORE_BYTES;
+    unsigned long long largest = store->most_upload_bytes ? store->most_upload_bytes : LIMIT_BLOB_BYTES;
+    if (total > largest)
+        return error_set(err, STATUS_LIMIT,
+                         "an array of %llu bytes is past the limit of %llu (max-upload); split it",
+                         (unsigned long long)total, largest);
+    if (store->bytes + added > most)
+        blob_store_make_room(store);
+    if (store->bytes + added > most)
+        return error_set(
+            err, STATUS_LIMIT,
+            "the daemon would pass its limit of %llu bytes of arrays; close a scene, or raise max-arrays",
+            most);
+    return STATUS_OK;
+}
+
+status blob_store_admit(blob_store *store, blob *bytes, error *err)
+{
+    if (hash_map_find(&store->blobs, bytes->hash))
+        return STATUS_OK;
+    TRY(blob_store_reserve(store, bytes->size, bytes->size, err));
+    store->bytes += bytes->size;
+    store->has_grown = true;
+    blob_map_add(&store->blobs, bytes);
+    return STATUS_OK;
+}
+
+static status upload_check(const upload_chunk *chunk, const upload *partial, error *err)
 {
     unsigned long long arrived = partial && partial->total == chunk->total ? partial->bytes.count : 0;
-    if (chunk->total > LIMIT_BLOB_BYTES)
-        return error_set(err, STATUS_LIMIT, "an array of %llu bytes is past the limit of %d",
-                         (unsigned long long)chunk->total, LIMIT_BLOB_BYTES);
     if (chunk->offset + chunk->size > chunk->total)
         return error_set(err, STATUS_INVALID, "a chunk ends past the size of its upload");
     if (chunk->offset > arrived)
         return error_set(err, STATUS_INVALID, "a chunk leaves a gap; the upload goes on at offset %llu",
                          arrived);
-    if (store->bytes + chunk->size > LIMIT_STORE_BYTES)
-        return error_set(err, STATUS_LIMIT,
-                         "the daemon holds its limit of %llu bytes of arrays; close a scene",
-                         LIMIT_STORE_BYTES);
     return STATUS_OK;
 }
 
@@ -144,10 +166,11 @@ status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t 
         *received = whole->size;
         return STATUS_OK;
     }
-    if (store->bytes + chunk->size > LIMIT_STORE_BYTES)
-        blob_store_make_room(store);
+    /* An array that cannot fit is refused at its first chunk. */
+    TRY(blob_store_reserve(store, chunk->total,
+                           MAX(chunk->total - MIN(chunk->offset, chunk->total), chunk->size), err));
     upload *partial = hash_map_get(&store->uploads, chunk->hash);
-    TRY(upload_check(store, chunk, partial, err));
+    TRY(upload_check(chunk, partial, err));
     if (partial && partial->total != chunk->total)
         upload_drop(store, chunk->hash);
     hash_entry *entry = hash_map_insert(&store->uploads, chunk->hash);

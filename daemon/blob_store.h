@@ -11,10 +11,11 @@ typedef struct blob_store {
     hash_map promised; /* to a client that has yet to use them: the number of sweeps since */
     hash_map uploads;  /* that are not whole yet */
     hash_map spares, older_spares;
-    uint64_t spare_bytes;  /* of the newer ones */
-    uint32_t spare_sweeps; /* since they began */
-    uint64_t bytes;        /* of blobs and uploads */
-    bool has_grown;        /* since the last collection */
+    uint64_t spare_bytes;                   /* of the newer ones */
+    uint32_t spare_sweeps;                  /* since they began */
+    uint64_t bytes;                         /* of blobs and uploads */
+    uint64_t most_bytes, most_upload_bytes; /* in all, and of one; 0: the protocol's limits */
+    bool has_grown;                         /* since the last collection */
 } blob_store;
 
 typedef struct upload_chunk {
@@ -32,6 +33,8 @@ void blob_store_free(blob_store *store);
 blob *blob_store_promise(blob_store *store, content_hash hash);
 /* Adds and promises. */
 void blob_store_add(blob_store *store, blob *bytes);
+/* Adds an array that came by another way than an upload, if the limits allow. */
+status blob_store_admit(blob_store *store, blob *bytes, error *err);
 /* Chunks come in order; one that came before is harmless. `received` is how much of the blob is here. */
 status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t *received, error *err);
 

@@ -15,6 +15,7 @@ struct log_entry {
     log_entry *older, *newer;
     uint64_t sequence, version;
     entry_kind kind;
+    bool is_doubted;
     union {
         tile_place place;
         struct {
@@ -62,6 +63,7 @@ static log_entry *change_log_open(change_log *log, content_hash key, log_entry b
     if (!found->pointer)
         found->pointer = memory_copy(&blank, sizeof blank);
     log_entry *entry = found->pointer;
+    entry->is_doubted = false;
     if (!entry->content)
         entry->content = memory_zeroed(1, size);
     return entry;
@@ -99,6 +101,8 @@ static void change_log_put_block(change_log *log, uint32_t grid_slot, bake_probe
     size_t size = run.count * sizeof(bake_probe);
     content_hash key = probe_block_key(grid_slot, run.style, run.start - within);
     log_entry *entry = hash_map_get(&log->entries, key);
+    if (entry)
+        entry->is_doubted = false;
     if (entry && entry->content
             ? !memcmp((bake_probe *)entry->content + within, (const void *)run.probes, size)
             : bytes_are_zero(run.probes, size))
@@ -121,6 +125,19 @@ void change_log_put_probes(change_log *log, uint32_t grid_slot, const bake_probe
         part.probes = &run->probes[part.start - run->start];
         change_log_put_block(log, grid_slot, part, version);
     }
+}
+
+void change_log_doubt(change_log *log)
+{
+    for (log_entry *entry = log->oldest; entry; entry = entry->newer)
+        entry->is_doubted = true;
+}
+
+void change_log_clear_doubted(change_log *log, uint64_t version)
+{
+    for (hash_entry *found = NULL; (found = hash_map_next(&log->entries, found));)
+        if (((log_entry *)found->pointer)->is_doubted)
+            change_log_blank(log, found->pointer, version);
 }
 
 static bool tile_is_wanted(tile_place place, const layout *current, uint32_t outputs)

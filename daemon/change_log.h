@@ -19,6 +19,10 @@ void change_log_free(change_log *log);
 /* What equals the state that is logged already changes nothing. `version` is the scene's. */
 void change_log_put_tile(change_log *log, const bake_tile *tile, uint64_t version);
 void change_log_put_probes(change_log *log, uint32_t grid_slot, const bake_probe_run *run, uint64_t version);
+/* For when a baker starts afresh, and knows nothing of what it sent before: the first call marks every entry,
+ * and the second zeroes those that have not been put since. */
+void change_log_doubt(change_log *log);
+void change_log_clear_doubted(change_log *log, uint64_t version);
 /* Zeroes the tiles that are off their page, or of an output that is no longer asked for. */
 void change_log_trim_tiles(change_log *log, const layout *current, uint32_t outputs, uint64_t version);
 void change_log_clear_grid(change_log *log, uint32_t grid_slot, uint64_t version);

@@ -26,10 +26,12 @@ typedef struct listener {
     const char *path; /* of an ipc socket, within the URL; else NULL */
     int lock_file;    /* beside that path; else -1 */
     nng_dialer probe;
+    ARRAY(nng_listener) stalled; /* earlier endpoints at this path, whose clients are still served */
 } listener;
 
 struct listeners {
     nng_socket socket, prober;
+    clients *peers;
     const logger *log;
     ARRAY(listener) all;
     uv_timer_t timer;
@@ -126,16 +128,30 @@ static status listener_set_up(listener *door, error *err)
     return listener_start(door, err);
 }
 
-static void listener_restart(listener *door, const logger *log)
+/* Closing an endpoint drops its clients and unlinks its path, so it must wait for a moment like this one. */
+static void listener_close_stalled(listener *door, clients *peers)
 {
-    /* Closing a listener drops its clients. A path can be taken from it while it is open; a port cannot. */
-    if (!door->path)
-        nng_listener_close(door->endpoint);
+    size_t kept = 0;
+    for (size_t i = 0; i < door->stalled.count; i++) {
+        if (door->path && clients_came_by(peers, door->stalled.items[i]))
+            door->stalled.items[kept++] = door->stalled.items[i];
+        else
+            nng_listener_close(door->stalled.items[i]);
+    }
+    door->stalled.count = kept;
+}
+
+/* A path can be taken from an endpoint while that is open; a port cannot. */
+static void listener_restart(listener *door, const listeners *doors)
+{
+    ARRAY_PUSH(door->stalled, door->endpoint);
+    listener_close_stalled(door, doors->peers);
     error err;
     if (listener_start(door, &err) != STATUS_OK)
         nng_listener_close(door->endpoint);
     else
-        log_write(log, LOG_WARNING, "%s had stopped accepting clients, and was opened again", door->url);
+        log_write(doors->log, LOG_WARNING, "%s had stopped accepting clients, and was opened again",
+                  door->url);
 }
 
 /* Runs on one of nng's threads. A stalled listener still shakes hands, so only its own side can tell. */
@@ -169,7 +185,7 @@ static void listeners_check(uv_timer_t *timer)
             continue;
         bool was_dialled = nng_dialer_close(door->probe) == 0;
         if (was_dialled && !listener_is_among(door, &accepted) && !listener_path_is_occupied(door))
-            listener_restart(door, doors->log);
+            listener_restart(door, doors);
         char *url = url_of_own_listener(door->url);
         nng_dial(doors->prober, url, &door->probe, NNG_FLAG_NONBLOCK);
         free(url);
@@ -180,13 +196,14 @@ static void listeners_check(uv_timer_t *timer)
     uv_timer_start(timer, listeners_check, CHECK_INTERVAL_MS, 0);
 }
 
-listeners *listeners_create(uv_loop_t *loop, nng_socket socket, const logger *log)
+listeners *listeners_create(uv_loop_t *loop, const server *front, const logger *log)
 {
     listeners *doors = NEW(listeners, 1);
     doors->log = log;
-    doors->socket = socket;
+    doors->socket = server_socket(front);
+    doors->peers = server_clients(front);
     if (uv_mutex_init(&doors->lock) || nng_req0_open(&doors->prober) ||
-        nng_pipe_notify(socket, NNG_PIPE_EV_ADD_POST, listeners_on_accept, doors))
+        nng_pipe_notify(doors->socket, NNG_PIPE_EV_ADD_POST, listeners_on_accept, doors))
         memory_exhausted();
     uv_timer_init(loop, &doors->timer);
     doors->timer.data = doors;
@@ -198,6 +215,7 @@ static void listener_free(listener *door)
 {
     if (door->lock_file >= 0)
         close(door->lock_file);
+    ARRAY_FREE(door->stalled);
     free(door->url);
 }
 

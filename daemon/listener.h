@@ -2,14 +2,14 @@
  * closes at once, so each is dialled now and then, and starts afresh if it lets nobody in. */
 #pragma once
 
-#include "daemon/options.h"
+#include "daemon/server.h"
 
 #include <nng/nng.h>
 #include <uv.h>
 
 typedef struct listeners listeners;
 
-listeners *listeners_create(uv_loop_t *loop, nng_socket socket, const logger *log);
+listeners *listeners_create(uv_loop_t *loop, const server *front, const logger *log);
 /* Call it after the socket is closed. The loop must run once more to free it. */
 void listeners_close(listeners *doors);
 

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -48,6 +49,8 @@ static void program_on_reload(uv_signal_t *handle, int signal_number)
         options_load_config(&fresh, &err) == STATUS_OK) {
         self->log.level = fresh.log_level;
         options_adopt(&self->chosen, &fresh, &self->log);
+        service_reload(&self->state);
+        clients_set_limit(server_clients(self->front), self->chosen.most.clients);
         log_write(&self->log, LOG_INFO, "reloaded %s", fresh.config ? fresh.config : "nothing: no --config");
         supervisor_tell_ready(self->state.device->name);
     } else {
@@ -122,7 +125,13 @@ static void program_catch(program *self, uv_signal_t *handle, int signal_number,
 
 static bool program_is_healthy(void *context)
 {
-    return context != NULL;
+    const program *self = context;
+    double seconds = scheduler_describe(self->state.work).longest_turn;
+    bool is_stuck = seconds > (double)self->chosen.most.step_seconds;
+    if (is_stuck)
+        log_write(&self->log, LOG_ERROR,
+                  "a step has lasted %.0f s, which is past max-step; the device may have hung", seconds);
+    return !is_stuck;
 }
 
 /* A private daemon is part of its parent, and must not speak for that parent's service. */
@@ -168,8 +177,12 @@ static status program_serve(program *self, device *compute, error *err)
     program_catch(self, &self->hang_up, SIGHUP,
                   self->chosen.is_private ? program_on_signal : program_on_reload);
     service_start(&self->state, &self->loop, compute, &self->chosen, &self->log);
-    self->front = server_create(&self->loop, requests_handle, &self->state);
-    self->doors = listeners_create(&self->loop, server_socket(self->front), &self->log);
+    self->front = server_create(&self->loop, &(server_def){.handle = requests_handle,
+                                                           .context = &self->state,
+                                                           .departed = &self->state.published,
+                                                           .most = &self->chosen.most,
+                                                           .log = &self->log});
+    self->doors = listeners_create(&self->loop, self->front, &self->log);
     status result = program_listen(self, err);
     if (result == STATUS_OK)
         program_loop(self);
@@ -177,10 +190,19 @@ static status program_serve(program *self, device *compute, error *err)
     return result;
 }
 
+/* Each client takes a file, and the usual soft limit of 1024 is there only for programs that use select(). */
+static void process_allow_many_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 static status program_run(program *self, error *err)
 {
     TRY(options_load_config(&self->chosen, err));
     self->log.level = self->chosen.log_level;
+    process_allow_many_files();
     device *compute = NULL;
     TRY(device_open(self->chosen.device ? self->chosen.device : "auto", &compute, err));
     status result = program_serve(self, compute, err);

@@ -13,6 +13,7 @@ typedef struct quotas {
     uint64_t triangles, texels, probes; /* of one scene */
     uint64_t message_bytes, upload_bytes, array_bytes;
     uint64_t memory_bytes; /* on the device; 0: all that it has */
+    uint64_t parked_bytes; /* of samples on the host, for scenes that have left the device */
     uint64_t step_seconds;
 } quotas;
 

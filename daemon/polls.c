@@ -10,6 +10,8 @@
 enum {
     POLLS_PER_CLIENT = 64,
     POLLS_IN_ALL = 4096,
+    /* A client that is this far behind in reading gets one tile a reply. */
+    BACKLOG_BYTES = 2 * LIMIT_POLL_BYTES,
 };
 
 #define MILLISECONDS 1e3
@@ -35,7 +37,9 @@ static bool poll_try_answer(const parked_poll *poll, double now)
     if (answers) {
         writer answer = {0};
         write_map(&answer, NULL);
-        stream_write_news(feed, &poll->query, subject->paused, &answer);
+        stream_query query = poll->query;
+        query.budget = MIN(query.budget, BACKLOG_BYTES - MIN(exchange_backlog(poll->call), BACKLOG_BYTES));
+        stream_write_news(feed, &query, subject->paused, &answer);
         write_unsigned(&answer, "version", scene_version(subject->latest));
         write_text(&answer, "goal", quality_names[scene_settings_of(subject->latest)->quality]);
         exchange_answer(poll->call, &answer);

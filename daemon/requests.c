@@ -1,9 +1,10 @@
 /* What each type of request does. */
 #include "daemon/service.h"
 
+#include "daemon/quotas.h"
 #include "daemon/reuse.h"
+#include "daemon/status.h"
 #include "protocol/edits.h"
-#include "scene/scene_limits.h"
 
 #include <string.h>
 
@@ -34,95 +35,40 @@ static status refuse_absent_scene(const serving *task, error *err)
     return error_set(err, STATUS_NOT_FOUND, "no scene named \"%s\" is open; open it first", task->name);
 }
 
-static void write_device(writer *out, const char *key, const device_info *info)
-{
-    write_map(out, key);
-    write_unsigned(out, "index", info->index);
-    write_text(out, "name", info->name);
-    write_text(out, "platform", info->platform);
-    write_text(out, "type", info->is_gpu ? "gpu" : "cpu");
-    write_unsigned(out, "compute_units", info->compute_units);
-    write_unsigned(out, "memory", info->memory);
-    write_end(out);
-}
-
 static status serve_hello(serving *task, error *err)
 {
-    static const struct {
-        const char *name;
-        uint64_t value;
-    } limits[] = {
-        {"message_bytes", LIMIT_MESSAGE_BYTES},
-        {"chunk_bytes", LIMIT_CHUNK_BYTES},
-        {"blob_bytes", LIMIT_BLOB_BYTES},
-        {"parts", LIMIT_PARTS},
-        {"poll_bytes", LIMIT_POLL_BYTES},
-        {"wait_ms", LIMIT_POLL_WAIT_MS},
-        {"scenes", LIMIT_SCENES},
-        {"items", LIMIT_ITEMS},
-        {"triangles", LIMIT_TRIANGLES},
-        {"probes", LIMIT_PROBES},
-        {"styles", LIMIT_STYLES},
-        {"image_side", LIMIT_IMAGE_SIDE},
-    };
     if (member_unsigned(task->request, "protocol") != PROTOCOL_VERSION)
         return error_set(
             err, STATUS_INVALID,
             "this daemon speaks protocol %d and the client does not; use the same release of both",
             PROTOCOL_VERSION);
     write_unsigned(&task->answer, "protocol", PROTOCOL_VERSION);
-    write_device(&task->answer, "device", task->state->device);
-    write_map(&task->answer, "limits");
-    for (size_t i = 0; i < COUNT_OF(limits); i++)
-        write_unsigned(&task->answer, limits[i].name, limits[i].value);
+    status_write_device(&task->answer, "device", task->state->device);
+    status_write_limits(&task->answer, "limits", &task->state->settings->most);
     return STATUS_OK;
 }
 
 static status serve_devices(serving *task, error *err)
 {
     (void)err;
-    write_device(&task->answer, "device", task->state->device);
+    status_write_device(&task->answer, "device", task->state->device);
     device_info_array devices = device_list();
     write_array(&task->answer, "devices");
     for (size_t i = 0; i < devices.count; i++)
-        write_device(&task->answer, NULL, &devices.items[i]);
+        status_write_device(&task->answer, NULL, &devices.items[i]);
     ARRAY_FREE(devices);
     return STATUS_OK;
-}
-
-static void write_resident(writer *out, const resident *subject)
-{
-    static const char *const plurals[] = {
-        [SCENE_IMAGE] = "images",   [SCENE_MATERIAL] = "materials", [SCENE_MESH] = "meshes",
-        [SCENE_OBJECT] = "objects", [SCENE_LIGHT] = "lights",       [SCENE_GRID] = "grids",
-    };
-    write_text(out, "name", subject->name);
-    write_unsigned(out, "version", scene_version(subject->latest));
-    for (scene_kind kind = 0; kind < COUNT_OF(plurals); kind++)
-        write_unsigned(out, plurals[kind], scene_item_count(subject->latest, kind));
-    write_flag(out, "paused", subject->paused);
-    write_number(out, "device_seconds", job_busy_seconds(subject->task));
-    stream *feed = job_stream(subject->task);
-    stream_lock(feed);
-    stream_write_status(feed, scene_version(subject->latest), out);
-    stream_unlock(feed);
 }
 
 static status serve_status(serving *task, error *err)
 {
     if (task->name && !task->subject)
         return refuse_absent_scene(task, err);
-    write_device(&task->answer, "device", task->state->device);
-    if (task->subject) {
-        write_resident(&task->answer, task->subject);
-        return STATUS_OK;
-    }
-    write_array(&task->answer, "scenes");
-    for (size_t i = 0; i < task->state->residents.count; i++) {
-        write_map(&task->answer, NULL);
-        write_resident(&task->answer, task->state->residents.items[i]);
-        write_end(&task->answer);
-    }
+    status_write_device(&task->answer, "device", task->state->device);
+    if (task->subject)
+        status_write_scene(&task->answer, task->subject);
+    else
+        status_write_daemon(&task->answer, task->state, exchange_server(task->call));
     return STATUS_OK;
 }
 
@@ -148,7 +94,9 @@ static status serve_edit(serving *task, error *err)
         return refuse_absent_scene(task, err);
     scene *next = NULL;
     TRY(reuse_commit_edits(store, task->request, task->subject ? task->subject->latest : NULL, &next, err));
-    if (!task->subject && resident_open(task->state, task->name, &task->subject, err) != STATUS_OK) {
+    if (quotas_check_scene(task->state, next, task->subject ? task->subject->latest : NULL, err) !=
+            STATUS_OK ||
+        (!task->subject && resident_open(task->state, task->name, &task->subject, err) != STATUS_OK)) {
         scene_release(next);
         return err->code;
     }

@@ -27,6 +27,7 @@ typedef struct service {
     const options *settings; /* in force: a reload changes them */
     const logger *log;
     const device_info *device;
+    double started;
     scheduler *work;
     blob_store store;
     ARRAY(resident *) residents;
@@ -39,6 +40,9 @@ void service_start(service *state, uv_loop_t *loop, device *compute, const optio
                    const logger *log);
 /* Waits for the device's step to end. The loop must run once more before `state` goes. */
 void service_stop(service *state);
+
+/* Call it when `settings` has changed. */
+void service_reload(service *state);
 
 /* NULL if there is none of this name. */
 resident *resident_find(const service *state, const char *name);

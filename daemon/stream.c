@@ -14,6 +14,7 @@ struct stream {
     uv_mutex_t lock;
     uint64_t epoch, news;
     change_log log;
+    bool has_doubts;
 
     scene *baked; /* the version that all of this is for */
     layout *current;
@@ -176,6 +177,10 @@ bool stream_publish(stream *feed, const bake_update *update)
         change_log_put_probes(&feed->log, scene_slot_of(feed->baked, SCENE_GRID, run->grid->item.id), run,
                               version);
     }
+    if (feed->has_doubts && update->progress.quality != QUALITY_NONE) {
+        change_log_clear_doubted(&feed->log, version);
+        feed->has_doubts = false;
+    }
     bool light_changed = feed->log.sequence != light || MAX(feed->layout_stamp, feed->grids_stamp) > news;
     if (update->warnings && texts_assign(&feed->warnings, update->warnings))
         feed->warnings_stamp = ++feed->news;
@@ -186,6 +191,14 @@ bool stream_publish(stream *feed, const bake_update *update)
     bool changed = light_changed || feed->news != news;
     stream_unlock(feed);
     return changed;
+}
+
+void stream_doubt_light(stream *feed)
+{
+    stream_lock(feed);
+    change_log_doubt(&feed->log);
+    feed->has_doubts = true;
+    stream_unlock(feed);
 }
 
 void stream_fail(stream *feed, uint64_t version, const error *failure)

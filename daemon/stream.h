@@ -26,6 +26,8 @@ void stream_destroy(stream *feed);
 
 /* True if there is something new to tell. */
 bool stream_publish(stream *feed, const bake_update *update);
+/* The baker has forgotten what it published. What its next preview does not publish again is then zeroed. */
+void stream_doubt_light(stream *feed);
 void stream_fail(stream *feed, uint64_t version, const error *failure);
 
 /* The calls below need the lock, and a writer borrows from the stream until it is gathered. */

@@ -180,6 +180,9 @@ static bool is_settled(const baker *oven)
 blob *baker_save_samples(baker *oven, uint64_t *cursor)
 {
     const uint64_t past_offers = 1ULL << 63;
+    /* If the level has left in the middle of a save, its samples are among the offers now. */
+    if ((*cursor & past_offers) && !is_settled(oven))
+        *cursor = 0;
     if (*cursor < oven->offers.pieces.count)
         return blob_retain(oven->offers.pieces.items[(*cursor)++]);
     if (!is_settled(oven))
@@ -202,6 +205,25 @@ void baker_offer_samples(baker *oven, blob *piece)
     offers_add(&oven->offers, piece);
     if (!oven->plan && is_settled(oven) && oven->progress.quality == QUALITY_FINAL)
         plan_start(oven, REFINE);
+}
+
+uint64_t baker_offered_bytes(const baker *oven)
+{
+    return offers_size(&oven->offers);
+}
+
+bool baker_park_samples(baker *oven, uint64_t allowance)
+{
+    offer_list own = {0};
+    uint64_t size = offers_size(&oven->offers), cursor = oven->offers.pieces.count;
+    for (blob *piece; size <= allowance && (piece = baker_save_samples(oven, &cursor)); blob_release(piece)) {
+        offers_add(&own, piece);
+        size += piece->size;
+    }
+    for (size_t i = 0; size <= allowance && i < own.pieces.count; i++)
+        offers_add(&oven->offers, own.pieces.items[i]);
+    offers_free(&own);
+    return size <= allowance;
 }
 
 static bool may_take_latest(const baker *oven)

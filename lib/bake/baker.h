@@ -60,6 +60,12 @@ blob *baker_save_samples(baker *oven, uint64_t *cursor);
  * was sampled for a scene of the same content, and is ignored otherwise. */
 void baker_offer_samples(baker *oven, blob *piece);
 
+/* The size of the pieces that wait to be taken up. */
+uint64_t baker_offered_bytes(const baker *oven);
+/* Offers the baker its own samples, so that they outlast baker_leave_device(). False, and nothing is offered,
+ * if more than `allowance` bytes would then wait. */
+bool baker_park_samples(baker *oven, uint64_t allowance);
+
 /* False once the latest version has the quality that its settings ask for, or has failed. */
 bool baker_has_work(const baker *oven);
 /* True while the latest version still lacks its preview. */

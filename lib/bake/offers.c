@@ -16,6 +16,14 @@ void offers_add(offer_list *offers, blob *piece)
         offers->ignored++;
 }
 
+uint64_t offers_size(const offer_list *offers)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < offers->pieces.count; i++)
+        size += offers->pieces.items[i]->size;
+    return size;
+}
+
 void offers_drop(offer_list *offers)
 {
     for (; offers->pieces.count; offers->ignored++)

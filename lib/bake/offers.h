@@ -12,6 +12,7 @@ typedef struct offer_list {
 
 /* Retains the piece, unless it is malformed. */
 void offers_add(offer_list *offers, blob *piece);
+uint64_t offers_size(const offer_list *offers);
 /* Counts all that wait as ignored. */
 void offers_drop(offer_list *offers);
 void offers_free(offer_list *offers);

@@ -55,11 +55,17 @@ static uint64_t item_weight(const scene_item *item)
     return grid_probe_count((const scene_grid *)item);
 }
 
+uint64_t scene_total(const scene *snapshot, scene_kind kind)
+{
+    uint64_t total = 0;
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, kind); slot++)
+        total += item_weight(scene_at(snapshot, kind, slot));
+    return total;
+}
+
 static status total_check(const scene *next, scene_kind kind, const char *unit, int limit, error *err)
 {
-    unsigned long long total = 0;
-    for (uint32_t slot = 0; slot < scene_slot_count(next, kind); slot++)
-        total += item_weight(scene_at(next, kind, slot));
+    unsigned long long total = scene_total(next, kind);
     if (total > (unsigned long long)limit)
         return error_set(err, STATUS_LIMIT, "the scene would have %llu %s, more than the limit of %d", total,
                          unit, limit);

@@ -23,6 +23,8 @@ uint64_t scene_version(const scene *snapshot);
  */
 uint32_t scene_slot_count(const scene *snapshot, scene_kind kind);
 uint32_t scene_item_count(const scene *snapshot, scene_kind kind);
+/* The triangles of all meshes for SCENE_MESH, or the probes of all grids for SCENE_GRID. */
+uint64_t scene_total(const scene *snapshot, scene_kind kind);
 /* NULL for an empty slot, or one past the end. */
 const void *scene_at(const scene *snapshot, scene_kind kind, uint32_t slot);
 /* SCENE_NO_SLOT, or NULL, if the id is NULL or unknown. */

@@ -1,0 +1,146 @@
+/* Who leaves the device when its memory runs short. Idle scenes go, least recently used first. A scene that
+ * comes back for an edit may also displace ones that are refining, which then wait until there is room. */
+#include "daemon/scheduler_state.h"
+
+#include "base/clock.h"
+
+/* A displaced bake does not push out the editor that displaced it between two of its edits. */
+#define GRACE_SECONDS 5.0
+#define MEBIBYTE 1048576.0
+
+typedef enum reach {
+    REACH_LONG_IDLE,
+    REACH_IDLE,
+    REACH_REFINING,
+    REACH_ALL,
+} reach;
+
+static bool job_is_idle(const job *task)
+{
+    return task->paused || task->closed || !(task->has_work || task->orders.snapshot);
+}
+
+/* The least reach that takes this job. */
+static reach job_reach(const job *task, double now)
+{
+    if (job_is_idle(task))
+        return now - task->turn.last_turn >= GRACE_SECONDS ? REACH_LONG_IDLE : REACH_IDLE;
+    return task->turn.is_urgent || task->orders.snapshot ? REACH_ALL : REACH_REFINING;
+}
+
+static bool job_is_within(const job *task, reach furthest, double now)
+{
+    return !task->is_taken && task->report.memory > 0 && job_reach(task, now) <= furthest;
+}
+
+static uint64_t memory_within(const scheduler *work, reach furthest, double now)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < work->jobs.count; i++)
+        if (job_is_within(work->jobs.items[i], furthest, now))
+            bytes += work->jobs.items[i]->report.memory;
+    return bytes;
+}
+
+static job *victim_choose(const scheduler *work, reach furthest, double now)
+{
+    job *chosen = NULL;
+    for (size_t i = 0; i < work->jobs.count; i++) {
+        job *task = work->jobs.items[i];
+        if (job_is_within(task, furthest, now) && (!chosen || job_reach(task, now) < job_reach(chosen, now) ||
+                                                   (job_reach(task, now) == job_reach(chosen, now) &&
+                                                    task->turn.last_turn < chosen->turn.last_turn)))
+            chosen = task;
+    }
+    return chosen;
+}
+
+static uint64_t job_evict(job *task)
+{
+    scheduler *work = task->work;
+    uint64_t freed = task->footprint = task->report.memory;
+    uint64_t allowance = work->most.parked_bytes - MIN(work->report.parked_bytes, work->most.parked_bytes);
+    task->is_wanted = task->orders.snapshot != NULL;
+    work->report.evictions++;
+    job_take(task);
+    bool keeps_samples = tenant_leave(&task->guest, allowance);
+    log_write(work->log, keeps_samples ? LOG_INFO : LOG_WARNING,
+              "scene \"%s\" left the device, freeing %.0f MiB%s", task->name, (double)freed / MEBIBYTE,
+              keeps_samples ? "" : "; its samples are past max-parked, and were dropped");
+    job_give_back(task);
+    scheduler_wake(work);
+    return freed;
+}
+
+static uint64_t evict(scheduler *work, reach furthest, uint64_t wanted)
+{
+    uint64_t freed = 0;
+    for (job *victim; freed < wanted && (victim = victim_choose(work, furthest, clock_seconds()));)
+        freed += job_evict(victim);
+    return freed;
+}
+
+/* What others must give up before this job can come back. */
+static uint64_t job_shortfall(const job *task)
+{
+    if (!task->report.is_away)
+        return 0;
+    uint64_t limit = task->work->report.memory_limit;
+    uint64_t total = device_memory_in_use(task->work->compute) + MIN(task->footprint, limit);
+    return total - MIN(total, limit);
+}
+
+static reach job_reach_back(const job *task)
+{
+    return task->is_wanted ? REACH_REFINING : REACH_LONG_IDLE;
+}
+
+bool eviction_has_room_for(const job *task, double now)
+{
+    uint64_t missing = job_shortfall(task);
+    return missing == 0 || missing <= memory_within(task->work, job_reach_back(task), now);
+}
+
+void eviction_make_room_for(job *task)
+{
+    task->is_taken = true;
+    evict(task->work, job_reach_back(task), job_shortfall(task));
+    task->is_taken = false;
+}
+
+bool eviction_clear_idle(scheduler *work)
+{
+    return evict(work, REACH_IDLE, UINT64_MAX) > 0;
+}
+
+void eviction_clear_all(scheduler *work)
+{
+    evict(work, REACH_ALL, UINT64_MAX);
+}
+
+/* Such a job is being visited, evicted or destroyed, none of which waits for memory. */
+static bool scheduler_lends_idle_job(const scheduler *work)
+{
+    for (size_t i = 0; i < work->jobs.count; i++) {
+        const job *task = work->jobs.items[i];
+        if (task->is_taken && !task->is_stepping && task->report.memory > 0 && job_is_idle(task))
+            return true;
+    }
+    return false;
+}
+
+void eviction_relieve(void *context, uint64_t missing)
+{
+    scheduler *work = context;
+    uv_mutex_lock(&work->lock);
+    uint64_t used = device_memory_in_use(work->compute);
+    while (scheduler_lends_idle_job(work))
+        uv_cond_wait(&work->job_given_back, &work->lock);
+    missing -= MIN(missing, used - MIN(used, device_memory_in_use(work->compute)));
+    /* A scene that would not fit even then disturbs nobody. */
+    if (missing <= memory_within(work, REACH_IDLE, clock_seconds()))
+        evict(work, REACH_IDLE, missing);
+    else
+        work->shortfalls++;
+    uv_mutex_unlock(&work->lock);
+}

@@ -1,0 +1,96 @@
+/* What the scheduler's files share. One lock guards all of it but the tenants, each of which belongs to the
+ * thread that has taken its job. */
+#pragma once
+
+#include "daemon/rota.h"
+#include "daemon/scheduler.h"
+#include "daemon/tenant.h"
+
+/* One works at a time, and the next joins in only while the others are held up in long steps. */
+#define SCHEDULER_WORKERS 8
+
+/* What the loop asks of a job. */
+typedef struct job_orders {
+    scene *snapshot; /* NULL: no new version */
+    bake_camera camera;
+    bool has_camera, camera_changed;
+} job_orders;
+
+typedef struct visit {
+    job_visitor *call;
+    void *context;
+} visit;
+
+typedef ARRAY(visit) visit_array;
+
+struct job {
+    scheduler *work;
+    char *name;
+    tenant guest;
+
+    job_orders orders;
+    visit_array visits;
+    bool watched, paused, closed;
+    bool is_wanted; /* a client has asked for its light since it left the device */
+
+    bool is_taken, is_stepping;
+    claim turn;
+    /* The tenant, as it was when the job was last given back. */
+    bool has_work;
+    job_report report;
+    uint64_t parked_bytes;
+
+    uint64_t footprint; /* the memory that it had when it left the device */
+    uint64_t previewed_version, total_rays;
+    error logged_failure;
+};
+
+typedef struct worker {
+    scheduler *work;
+    uv_thread_t thread;
+    uv_cond_t woken;
+    double busy_since; /* 0 while it is free */
+} worker;
+
+struct scheduler {
+    device *compute;
+    uv_async_t *published;
+    const logger *log;
+
+    uv_mutex_t lock;
+    uv_cond_t job_given_back;
+    worker workers[SCHEDULER_WORKERS];
+    ARRAY(job *) jobs;
+    rota turns;
+    quotas most;
+    scheduler_report report;
+    uint64_t shortfalls; /* times that no room could be made */
+    bool needs_kernels, needs_reconnection, stopping;
+};
+
+/* The calls below need the lock. Those that do work release it meanwhile. */
+
+/* scheduler.c */
+/* Has a free worker look for work. */
+void scheduler_wake(scheduler *work);
+
+/* job_turn.c */
+bool job_has_orders(const job *task);
+/* Until it is given back, the job's tenant is the caller's, and the lock is released. */
+void job_take(job *task);
+void job_give_back(job *task);
+void job_follow_orders(job *task);
+void job_receive_visits(job *task);
+void job_step(job *task);
+void job_destroy(job *task);
+
+/* eviction.c */
+/* False if the job is off the device, and must wait for others to make room. */
+bool eviction_has_room_for(const job *task, double now);
+void eviction_make_room_for(job *task);
+/* True if it evicted any. */
+bool eviction_clear_idle(scheduler *work);
+/* Evicts every job that is not taken. */
+void eviction_clear_all(scheduler *work);
+/* For device_on_shortage(), with the scheduler as its context. It takes the lock itself. */
+void eviction_relieve(void *context, uint64_t missing);
