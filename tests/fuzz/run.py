@@ -1,0 +1,62 @@
+"""Runs fuzzers one after another, each on one core, from generated seeds and what earlier long runs kept."""
+import argparse
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import msgpack
+
+import seeds
+from programs import BUILD, Daemon
+
+FUZZ = BUILD / "fuzz"
+OPTIONS = ["-max_len=100000", "-timeout=120", "-rss_limit_mb=3000", "-reload=0"]
+
+
+def write_seeds(fuzzer, url, folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, seed in enumerate(seeds.generate(fuzzer, scratch, url)):
+            (folder / f"seed-{number}").write_bytes(msgpack.packb(seed))
+
+
+def fuzz(fuzzer, corpus, arguments):
+    """True if nothing was found. Time is counted on the processor, so a busy machine gets as far as an idle one."""
+    def confine():
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+        if arguments.seconds:
+            resource.setrlimit(resource.RLIMIT_CPU, (arguments.seconds, arguments.seconds + 1))
+
+    log = FUZZ / f"{fuzzer}.log"
+    length = [] if arguments.seconds else [f"-runs={arguments.runs}", "-seed=1"]
+    with log.open("w") as output:
+        status = subprocess.run([FUZZ / f"bin/fuzz_{fuzzer}", corpus, f"-artifact_prefix={FUZZ}/{fuzzer}-", *OPTIONS,
+                                 *length], stderr=output, preexec_fn=confine).returncode
+    lines = log.read_text(errors="replace").splitlines()
+    last = max((number for number, line in enumerate(lines) if " cov: " in line), default=0)
+    passed = status == (-signal.SIGXCPU if arguments.seconds else 0)
+    print(f"{fuzzer}:", *(lines[last].split()[:6] if passed else ["\n".join(lines[last:])]), flush=True)
+    return passed
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    length = parser.add_mutually_exclusive_group(required=True)
+    length.add_argument("--seconds", type=int, help="of processor time for each; keeps what it learns")
+    length.add_argument("--runs", type=int, help="inputs for each, from the seeds alone and a fixed random seed")
+    parser.add_argument("fuzzers", nargs="+")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as fresh:
+        corpora = {name: (FUZZ / "corpus" if arguments.seconds else Path(fresh)) / name for name in arguments.fuzzers}
+        with Daemon() as daemon:
+            for name, corpus in corpora.items():
+                corpus.mkdir(parents=True, exist_ok=True)
+                write_seeds(name, daemon.url, corpus)
+        return 0 if all([fuzz(name, corpus, arguments) for name, corpus in corpora.items()]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
