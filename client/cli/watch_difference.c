@@ -1,6 +1,7 @@
 #include "client/cli/watch_difference.h"
 
 #include "formats/gltf_accessor.h"
+#include "formats/gltf_load.h"
 #include "formats/gltf_nodes.h"
 #include "protocol/edits.h"
 

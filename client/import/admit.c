@@ -1,7 +1,7 @@
-/* Looks a file over before Assimp does, which makes up the missing part of a PLY file, never returns from
- * half of its header, and takes UTF-16 for an empty scene. */
-#include "client/import/importer.h"
+#include "client/import/admit.h"
 
+#include "base/maths.h"
+#include "client/import/confine.h"
 #include "formats/file.h"
 #include "formats/scene_file.h"
 
@@ -146,7 +146,7 @@ status file_admit(const char *path, error *err)
 {
     byte_array bytes = {0};
     TRY(file_read(path, &bytes, err));
-    import_limit(bytes.count);
+    confine_process(bytes.count);
     const char *text = (const char *)bytes.items;
     status result = content_check(scene_file_foreign_format(path), (cursor){text, text + bytes.count}, err);
     ARRAY_FREE(bytes);

@@ -1,7 +1,7 @@
-/* Calls Assimp. It reads through Lumel's own functions, so that it sees no byte-order mark, and never waits
- * on a pipe or a device that a file names. */
-#include "client/import/importer.h"
+#include "client/import/assimp_read.h"
 
+#include "base/maths.h"
+#include "client/import/notice.h"
 #include "formats/file.h"
 #include "formats/scene_file.h"
 
@@ -100,7 +100,7 @@ static struct aiFile *file_open(struct aiFileIO *system, const char *path, const
 {
     (void)system;
     (void)mode;
-    import_mention(path);
+    notice_mention(path);
     byte_array bytes = {0};
     if (!file_is_regular(path) || file_read(path, &bytes, &(error){0}) != STATUS_OK)
         return NULL;
@@ -128,7 +128,7 @@ static void log_watch(const char *message, char *context)
     static const char lost[] = "Unable to locate material file ";
     const char *name = strstr(message, lost);
     if (name)
-        import_warn("cannot find %.*s; put it beside the scene", (int)strcspn(name + strlen(lost), "\n"),
+        notice_warn("cannot find %.*s; put it beside the scene", (int)strcspn(name + strlen(lost), "\n"),
                     name + strlen(lost));
 }
 

@@ -1,6 +1,8 @@
-/* Assimp's nodes and lights as glTF's, in metres and with +Y up wherever the file says what it uses. */
-#include "client/import/importer.h"
+#include "client/import/convert.h"
 
+#include "client/import/admit.h"
+#include "client/import/assimp_read.h"
+#include "client/import/conversion.h"
 #include "formats/file.h"
 #include "formats/scene_file.h"
 
@@ -9,12 +11,6 @@
 #include <string.h>
 
 #define METRES_A_CENTIMETRE 0.01F
-#define NARROWEST_CONE 1e-3F
-
-static vec3 vec3_of(struct aiVector3D value)
-{
-    return vec3_make(value.x, value.y, value.z);
-}
 
 static affine affine_of(const struct aiMatrix4x4 *rows)
 {
@@ -51,56 +47,8 @@ static affine fbx_frame(const struct aiMetadata *settings)
     return affine_determinant(&frame) != 0 ? frame : affine_identity();
 }
 
-/* A child of the node, which looks along `ahead` as glTF's lights look along -Z. */
-static json_t *aimed_child_add(conversion *job, size_t parent, vec3 position, vec3 ahead, vec3 up)
-{
-    gltf_document *document = job->document;
-    const char *name = json_text_at(gltf_element(document, "nodes", parent), "name");
-    json_t *node = gltf_element(document, "nodes", gltf_node_add(document, parent, name));
-    vec3 back = vec3_largest(ahead) > 0 ? vec3_scale(ahead, -1) : vec3_make(0, 0, 1);
-    if (!(vec3_largest(vec3_cross(up, back)) > 0))
-        up = back.x == 0 && back.z == 0 ? vec3_make(0, 0, -1) : vec3_make(0, 1, 0);
-    affine frame = {.column = {[1] = up, [2] = back}};
-    gltf_node_set_pose(node, (gltf_pose){position, vec3_splat(1), gltf_orientation(&frame)});
-    return node;
-}
-
-/* These formats give light no unit. Assimp multiplies the colour by the intensity, and gives whole cones. */
-static void light_convert(conversion *job, const struct aiLight *light, size_t parent)
-{
-    const char *type = light->mType == aiLightSource_DIRECTIONAL ? "directional"
-                       : light->mType == aiLightSource_POINT     ? "point"
-                       : light->mType == aiLightSource_SPOT      ? "spot"
-                                                                 : NULL;
-    if (!type) {
-        import_warn(
-            "light \"%s\" is not a sun, a point or a spot, and is left out; give --sky, or add it with "
-            "light.set",
-            light->mName.data);
-        return;
-    }
-    vec3 color = vec3_make(light->mColorDiffuse.r, light->mColorDiffuse.g, light->mColorDiffuse.b);
-    color = vec3_max(color, vec3_splat(0));
-    float intensity = vec3_largest(color);
-    for (int i = 0; i < 3; i++)
-        color.axis[i] = intensity > 0 ? color.axis[i] / intensity : 1;
-    json_t *entry = element_named(&light->mName);
-    json_put(entry, "type", json_string(type));
-    json_put(entry, "color", json_from_floats(color.axis, 3));
-    json_put(entry, "intensity", json_from_float(intensity));
-    if (light->mType == aiLightSource_SPOT) {
-        float outer = CLAMP(light->mAngleOuterCone / 2, NARROWEST_CONE, PI / 2 - NARROWEST_CONE);
-        float inner = CLAMP(light->mAngleInnerCone / 2, 0, outer - NARROWEST_CONE);
-        json_put(entry, "spot/outerConeAngle", json_from_float(outer));
-        json_put(entry, "spot/innerConeAngle", json_from_float(inner));
-    }
-    gltf_extension_use(job->document, "KHR_lights_punctual");
-    json_put(aimed_child_add(job, parent, vec3_of(light->mPosition), vec3_of(light->mDirection),
-                             vec3_of(light->mUp)),
-             GLTF_NODE_LIGHT, json_from_size(json_push(job->document->root, GLTF_LIGHTS, entry)));
-}
-
-static void node_convert(conversion *job, const struct aiNode *source, size_t parent, const affine *transform)
+static void node_convert(conversion *job, const struct aiNode *source, size_t parent, const affine *transform,
+                         placed_node_array *placed)
 {
     gltf_document *document = job->document;
     json_t *named = element_named(&source->mName);
@@ -111,13 +59,11 @@ static void node_convert(conversion *job, const struct aiNode *source, size_t pa
     size_t mesh = convert_meshes(job, source);
     if (mesh != NO_INDEX)
         json_put(node, "mesh", json_from_size(mesh));
-    for (unsigned i = 0; i < job->source->mNumLights; i++)
-        if (strcmp(job->source->mLights[i]->mName.data, source->mName.data) == 0)
-            light_convert(job, job->source->mLights[i], index);
     for (unsigned i = 0; i < source->mNumChildren; i++) {
         affine local = affine_of(&source->mChildren[i]->mTransformation);
-        node_convert(job, source->mChildren[i], index, &local);
+        node_convert(job, source->mChildren[i], index, &local, placed);
     }
+    ARRAY_PUSH(*placed, (placed_node){source, index});
 }
 
 status convert_file(const char *path, gltf_document *document, error *err)
@@ -132,7 +78,10 @@ status convert_file(const char *path, gltf_document *document, error *err)
     if (source->mRootNode) {
         bool is_fbx = strcmp(scene_file_foreign_format(path), "FBX") == 0;
         affine frame = is_fbx ? fbx_frame(source->mMetaData) : affine_of(&source->mRootNode->mTransformation);
-        node_convert(&job, source->mRootNode, NO_INDEX, &frame);
+        placed_node_array placed = {0};
+        node_convert(&job, source->mRootNode, NO_INDEX, &frame, &placed);
+        convert_lights(&job, &placed);
+        ARRAY_FREE(placed);
     }
     json_decref(job.written);
     free(folder);

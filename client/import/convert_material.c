@@ -1,7 +1,10 @@
 /* Assimp's materials as glTF's, with their textures inside the document. */
-#include "client/import/importer.h"
+#include "client/import/conversion.h"
 
+#include "client/import/notice.h"
 #include "formats/file.h"
+#include "formats/gltf_material.h"
+#include "formats/gltf_uri.h"
 #include "formats/image.h"
 
 #include <string.h>
@@ -67,7 +70,7 @@ static size_t image_convert(conversion *job, const char *name)
             gltf_image_embed(job->document, image, &bytes);
             index = conversion_note(job, key, json_push(job->document->root, "images", image));
         } else {
-            import_warn("image \"%s\": %s; until then it counts as %g", base_name(name), cause.message,
+            notice_warn("image \"%s\": %s; until then it counts as %g", base_name(name), cause.message,
                         DEFAULT_ALBEDO);
         }
         ARRAY_FREE(bytes);
@@ -76,11 +79,11 @@ static size_t image_convert(conversion *job, const char *name)
     return index;
 }
 
-static int wrap_of(enum aiTextureMapMode mode)
+static texture_wrap wrap_of(enum aiTextureMapMode mode)
 {
-    return mode == aiTextureMapMode_Clamp    ? GLTF_WRAP_CLAMP
-           : mode == aiTextureMapMode_Mirror ? GLTF_WRAP_MIRROR
-                                             : GLTF_WRAP_REPEAT;
+    return mode == aiTextureMapMode_Clamp    ? WRAP_CLAMP
+           : mode == aiTextureMapMode_Mirror ? WRAP_MIRROR
+                                             : WRAP_REPEAT;
 }
 
 /* A material's use of its first texture of that type, or NULL. If it has one, sets the factor that goes with
@@ -100,11 +103,7 @@ static json_t *texture_convert(conversion *job, const struct aiMaterial *materia
     *factor = vec3_splat(image == NO_INDEX ? DEFAULT_ALBEDO : 1);
     if (image == NO_INDEX)
         return NULL;
-    json_t *root = job->document->root;
-    size_t sampler = json_push(root, "samplers",
-                               json_pack("{si si}", "wrapS", wrap_of(modes[0]), "wrapT", wrap_of(modes[1])));
-    size_t texture = json_push(
-        root, "textures", json_pack("{sI sI}", "source", (json_int_t)image, "sampler", (json_int_t)sampler));
+    size_t texture = gltf_texture_add(job->document, image, wrap_of(modes[0]), wrap_of(modes[1]));
     return json_pack("{sI si}", "index", (json_int_t)texture, "texCoord", set < uv_sets ? (int)set : 0);
 }
 
@@ -147,14 +146,8 @@ static void emission_convert(conversion *job, const struct aiMaterial *material,
         color = vec3_largest(color) > 0 ? vec3_multiply(color, factor) : factor;
     if (texture)
         json_put(entry, "emissiveTexture", texture);
-    float strength = MAX(vec3_largest(color), 1);
     if (vec3_largest(color) > 0)
-        json_put(entry, "emissiveFactor",
-                 json_from_floats((float[]){color.x / strength, color.y / strength, color.z / strength}, 3));
-    if (strength > 1) {
-        gltf_extension_use(job->document, "KHR_materials_emissive_strength");
-        json_put(entry, GLTF_EMISSIVE_STRENGTH, json_from_float(strength));
-    }
+        gltf_material_set_emission(job->document, entry, color);
 }
 
 static json_t *material_convert(conversion *job, const struct aiMaterial *material, unsigned uv_sets,

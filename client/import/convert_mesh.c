@@ -1,5 +1,5 @@
 /* Assimp's meshes as glTF's primitives. */
-#include "client/import/importer.h"
+#include "client/import/conversion.h"
 
 #include "formats/color.h"
 #include "formats/gltf_accessor.h"

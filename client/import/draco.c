@@ -1,9 +1,9 @@
-/* Decodes KHR_draco_mesh_compression through Assimp. Assimp misreads much of glTF, so it is shown one
- * primitive at a time, with every attribute disguised as a set of float colours, which it passes through
- * untouched. */
-#include "client/import/importer.h"
+#include "client/import/draco.h"
 
+#include "client/import/assimp_read.h"
+#include "client/import/confine.h"
 #include "formats/gltf_accessor.h"
+#include "formats/gltf_nodes.h"
 
 #include <assimp/cimport.h>
 
@@ -170,7 +170,7 @@ static status primitive_decode(gltf_document *document, json_t *primitive, error
 
 status draco_decode(gltf_document *document, error *err)
 {
-    import_limit(document->binary.count * DRACO_RATIO);
+    confine_process(document->binary.count * DRACO_RATIO);
     for (size_t i = 0; i < gltf_count(document, "meshes"); i++) {
         const json_t *primitives = json_at(gltf_element(document, "meshes", i), "primitives");
         for (size_t k = 0; k < json_array_size(primitives); k++) {

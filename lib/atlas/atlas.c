@@ -145,7 +145,7 @@ static status build_afresh(plan *intent, const scene *snapshot, layout **built, 
     intent->rules = (unwrap_rules){
         .mode = settings->unwrap,
         .padding = settings->padding,
-        .side = MIN(settings->page, LAYOUT_MAX_SIDE) / LAYOUT_BLOCK * LAYOUT_BLOCK,
+        .side = settings->page / LAYOUT_BLOCK * LAYOUT_BLOCK,
     };
     if (2 * settings->padding + LAYOUT_BLOCK > intent->rules.side)
         return error_set(err, STATUS_INVALID,

@@ -1,6 +1,4 @@
-/* Walks a chart's outline in the order in which it grew, looking for two places that are close in the page
- * and far apart in space. */
-#include "atlas/charts.h"
+#include "atlas/chart_clearance.h"
 
 #include "base/hash_map.h"
 

@@ -4,6 +4,7 @@
 #include "atlas/charts.h"
 
 #include "atlas/box_set.h"
+#include "atlas/chart_clearance.h"
 #include "atlas/front.h"
 #include "atlas/unfold.h"
 

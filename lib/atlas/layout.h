@@ -9,8 +9,6 @@
 /* Rectangles start and end on multiples of this, so a block of texels has one owner. */
 #define LAYOUT_BLOCK 8
 #define LAYOUT_NO_PAGE UINT32_MAX
-/* No page is wider or taller, whatever the setting `page` says. */
-#define LAYOUT_MAX_SIDE 16384
 /* The most pages, and the most texels in all rectangles together. */
 #define LAYOUT_MAX_PAGES 4096
 #define LAYOUT_MAX_TEXELS (1 << 27)

@@ -2,6 +2,8 @@
  * version, the density, the pages, the distinct unwraps and the objects. A hash of all that ends the file. */
 #include "atlas/layout.h"
 
+#include "scene/scene_limits.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -19,19 +21,12 @@ enum {
 
 typedef ARRAY(layout_unwrap *) unwrap_array;
 
-static void write_bytes(byte_array *out, const void *data, size_t size)
-{
-    ARRAY_RESERVE(*out, out->count + size);
-    memcpy(out->items + out->count, data, size);
-    out->count += size;
-}
-
 static void write_word(byte_array *out, uint32_t word)
 {
     uint8_t bytes[WORD_SIZE];
     for (int i = 0; i < WORD_SIZE; i++)
         bytes[i] = (uint8_t)(word >> (CHAR_BIT * i));
-    write_bytes(out, bytes, sizeof bytes);
+    byte_array_append(out, bytes, sizeof bytes);
 }
 
 static void write_float(byte_array *out, float value)
@@ -45,7 +40,7 @@ static void write_text(byte_array *out, const char *text)
 {
     write_word(out, text ? (uint32_t)strlen(text) : NO_TEXT);
     if (text)
-        write_bytes(out, text, strlen(text));
+        byte_array_append(out, text, strlen(text));
 }
 
 static void write_size(byte_array *out, layout_size size)
@@ -58,7 +53,7 @@ static void write_unwrap(byte_array *out, const layout_unwrap *unwrap)
 {
     write_word(out, unwrap->piece_count);
     write_word(out, unwrap->triangle_count);
-    write_bytes(out, &unwrap->mesh, sizeof unwrap->mesh);
+    byte_array_append(out, &unwrap->mesh, sizeof unwrap->mesh);
     for (int axis = 0; axis < 3; axis++)
         write_float(out, unwrap->scale.axis[axis]);
     write_float(out, unwrap->density);
@@ -109,7 +104,7 @@ static void write_object(byte_array *out, const layout_object *object, const unw
 blob *layout_save(const layout *shared)
 {
     byte_array out = {0};
-    write_bytes(&out, SIGNATURE, SIGNATURE_SIZE);
+    byte_array_append(&out, SIGNATURE, SIGNATURE_SIZE);
     write_word(&out, FORMAT_VERSION);
     write_float(&out, shared->density);
     write_word(&out, (uint32_t)shared->pages.count);
@@ -134,7 +129,7 @@ blob *layout_save(const layout *shared)
     ARRAY_FREE(unwraps);
 
     content_hash check = content_hash_of(out.items, out.count);
-    write_bytes(&out, &check, sizeof check);
+    byte_array_append(&out, &check, sizeof check);
     return blob_adopt(out.items, out.count);
 }
 
@@ -199,7 +194,7 @@ static char *read_text(reader *in)
 static uint32_t read_texels(reader *in, uint32_t least)
 {
     uint32_t texels = read_word(in);
-    read_require(in, texels >= least && texels <= LAYOUT_MAX_SIDE && texels % LAYOUT_BLOCK == 0,
+    read_require(in, texels >= least && texels <= LIMIT_PAGE_SIDE && texels % LAYOUT_BLOCK == 0,
                  "a rectangle has an impossible size or place");
     return texels;
 }

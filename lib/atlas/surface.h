@@ -2,6 +2,7 @@
  * chart may cross. An edge goes by the number of the corner that it starts at. */
 #pragma once
 
+#include "atlas/corners.h"
 #include "base/array.h"
 #include "scene/items.h"
 
@@ -38,16 +39,6 @@ typedef struct surface_extent {
 
 /* Of a mesh whose axes are scaled. */
 surface_extent surface_measure(const scene_mesh *mesh, vec3 scale);
-
-static inline uint32_t corner_next(uint32_t corner)
-{
-    return corner % 3 == 2 ? corner - 2 : corner + 1;
-}
-
-static inline uint32_t corner_previous(uint32_t corner)
-{
-    return corner % 3 == 0 ? corner + 2 : corner - 1;
-}
 
 static inline vec3 surface_edge(const surface *shape, uint32_t edge)
 {

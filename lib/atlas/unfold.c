@@ -1,6 +1,7 @@
 #include "atlas/unfold.h"
 
-#include "atlas/surface.h"
+#include "atlas/corners.h"
+#include "base/maths.h"
 
 flat_triangle unfold_true(const vec3 *positions, uint32_t edge)
 {

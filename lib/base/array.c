@@ -62,3 +62,8 @@ void byte_array_append(byte_array *bytes, const void *data, size_t size)
         memcpy(bytes->items + bytes->count, data, size);
     bytes->count += size;
 }
+
+void byte_array_align(byte_array *bytes, size_t alignment)
+{
+    ARRAY_RESIZE(*bytes, (bytes->count + alignment - 1) / alignment * alignment);
+}

@@ -42,3 +42,5 @@ size_t text_array_find(const text_array *texts, const char *text);
 bool text_array_equal(const text_array *a, const text_array *b);
 text_array text_array_copy(const text_array *texts);
 void byte_array_append(byte_array *bytes, const void *data, size_t size);
+/* Appends zeros, up to a multiple of `alignment`. */
+void byte_array_align(byte_array *bytes, size_t alignment);

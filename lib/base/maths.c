@@ -38,6 +38,12 @@ static double affine_cofactor(const affine *transform, int column, int row)
     return (double)a[(row + 1) % 3] * b[(row + 2) % 3] - (double)a[(row + 2) % 3] * b[(row + 1) % 3];
 }
 
+bool affine_equal(const affine *a, const affine *b)
+{
+    return vec3_equal(a->column[0], b->column[0]) && vec3_equal(a->column[1], b->column[1]) &&
+           vec3_equal(a->column[2], b->column[2]) && vec3_equal(a->translation, b->translation);
+}
+
 double affine_determinant(const affine *transform)
 {
     double sum = 0;

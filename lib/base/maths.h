@@ -182,6 +182,7 @@ affine affine_compose(vec3 translation, quaternion rotation, vec3 scale);
 affine affine_multiply(const affine *outer, const affine *inner);
 /* False if the transform flattens space. */
 bool affine_invert(const affine *transform, affine *inverse);
+bool affine_equal(const affine *a, const affine *b);
 double affine_determinant(const affine *transform);
 /* The lengths of the three columns. */
 vec3 affine_scales(const affine *transform);

@@ -4,6 +4,7 @@
 #include "engines/bc6h.h"
 
 #include "base/memory.h"
+#include "runtime/halves.h"
 
 #include <float.h>
 #include <limits.h>
@@ -16,7 +17,6 @@ enum {
     ALL_TEXELS = 0xFFFF,
     HALF_MANTISSA_BITS = 10,
     HALF_LEAST_EXPONENT = -14,
-    LARGEST_HALF_BITS = 0x7BFF,
     FULL_BITS = 16, /* of an endpoint, once the decoder has widened it */
     WEIGHT_ONE = 64,
     FINISH_FACTOR = 31, /* over WEIGHT_ONE, takes a widened value to a half's bits */
@@ -112,7 +112,7 @@ static float half_bits(float value)
     int exponent = value > 0 ? MAX(ilogbf(value), HALF_LEAST_EXPONENT) : HALF_LEAST_EXPONENT;
     float bits = ldexpf(value, HALF_MANTISSA_BITS - exponent) +
                  (float)((exponent - HALF_LEAST_EXPONENT) << HALF_MANTISSA_BITS);
-    return CLAMP(bits, 0, LARGEST_HALF_BITS);
+    return CLAMP(bits, 0, HALF_LARGEST_BITS);
 }
 
 static int index_bits(const mode *form)

@@ -43,17 +43,12 @@ typedef status layer_visitor(converter *job, float_image *image, const data_laye
 
 static status layer_read(const converter *job, const char *name, float_image *image, error *err)
 {
-    char *path = path_join(job->bake, name);
-    byte_array bytes = {0};
+    TRY(image_read_exr(job->bake, name, image, err));
     const float_image *page = job->page < job->baked.pages.count ? &job->baked.pages.items[job->page] : image;
-    status result = file_read(path, &bytes, err);
-    if (result == STATUS_OK && image_decode_exr(bytes.items, bytes.count, image, err) != STATUS_OK)
-        result = error_wrap(err, "%s", path);
-    if (result == STATUS_OK && (image->width != page->width || image->height != page->height))
-        result = error_set(err, STATUS_INVALID, "%s is not the size of its page; bake the scene again", path);
-    ARRAY_FREE(bytes);
-    free(path);
-    return result;
+    if (image->width != page->width || image->height != page->height)
+        return error_set(err, STATUS_INVALID, "%s/%s is not the size of its page; bake the scene again",
+                         job->bake, name);
+    return STATUS_OK;
 }
 
 /* Walks a part of the manifest for the images that it names. */
@@ -199,11 +194,8 @@ static status others_write(converter *job, error *err)
     const char *copied[] = {BAKE_SCENE_NAME, BAKE_PROBES_NAME,
                             index && !strpbrk(index, "/\\") ? index : NULL};
     for (size_t i = 0; i < COUNT_OF(copied) && copied[i]; i++) {
-        char *path = path_join(job->bake, copied[i]);
         byte_array bytes = {0};
-        status result = file_read(path, &bytes, err);
-        free(path);
-        TRY(result);
+        TRY(file_read_in(job->bake, copied[i], &bytes, err));
         TRY(member_write(job, copied[i], &bytes, err));
     }
     char *text = json_dumps(job->manifest, JSON_INDENT(1) | JSON_REAL_PRECISION(FLT_DECIMAL_DIG));
@@ -212,19 +204,11 @@ static status others_write(converter *job, error *err)
     return result;
 }
 
-static status manifest_read(const char *folder, json_t **manifest, error *err)
-{
-    char *path = path_join(folder, MANIFEST_NAME);
-    status result = json_read_file(path, manifest, err);
-    free(path);
-    return result;
-}
-
 /* A bake takes far longer to make than a conversion, and cannot be got back from one. */
 static status destination_check(const char *destination, error *err)
 {
     json_t *manifest = NULL;
-    manifest_read(destination, &manifest, &(error){0});
+    json_read_in(destination, MANIFEST_NAME, &manifest, &(error){0});
     bool is_bake = manifest && !json_at(manifest, "encoding");
     json_decref(manifest);
     if (is_bake)
@@ -237,7 +221,7 @@ static status converter_run(converter *job, const char *destination, engine_summ
 {
     TRY(destination_check(destination, err));
     TRY(bake_folder_read(job->bake, &job->baked, err));
-    TRY(manifest_read(job->bake, &job->manifest, err));
+    TRY(json_read_in(job->bake, MANIFEST_NAME, &job->manifest, err));
     json_put(job->manifest, "files", json_array());
     TRY(staging_begin(destination, &job->stage, err));
     TRY(pages_write(job, summary, err));

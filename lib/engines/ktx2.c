@@ -130,11 +130,6 @@ static descriptor format_describe(ktx2_format format)
     return result;
 }
 
-static void file_align(byte_array *file, size_t alignment)
-{
-    ARRAY_RESIZE(*file, (file->count + alignment - 1) / alignment * alignment);
-}
-
 void ktx2_encode(const float_image *layer, const mip_plan *plan, ktx2_format format, byte_array *file)
 {
     static const char writer[] = "KTXwriter\0Lumel";
@@ -158,7 +153,7 @@ void ktx2_encode(const float_image *layer, const mip_plan *plan, ktx2_format for
     byte_array_append(file, writer, sizeof writer);
 
     for (size_t level = header.levels; level-- > 0;) { /* the smallest comes first */
-        file_align(file, described.plane_bytes[0]);
+        byte_array_align(file, described.plane_bytes[0]);
         ktx2_level entry = {.start = file->count};
         float_image smaller = level ? mip_level_make(plan, level, layer) : (float_image){0};
         level_append(level ? &smaller : layer, plan->levels.count ? plan->levels.items[level].charts : NULL,

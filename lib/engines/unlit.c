@@ -1,7 +1,9 @@
 #include "engines/unlit.h"
 
+#include "engines/unlit_paint.h"
 #include "formats/gltf_accessor.h"
 #include "formats/gltf_nodes.h"
+#include "scene/scene_limits.h"
 
 enum {
     /* The default detail: enough for a texture's larger features, on an image that any device can load. */
@@ -163,9 +165,9 @@ status unlit_encode(const baked_scene *baked, unlit_options *options, byte_array
     uint32_t wanted = scene_item_count(baked->snapshot, SCENE_IMAGE) > 0 ? TEXTURED_DETAIL : PLAIN_DETAIL;
     if (options->detail == 0)
         options->detail = CLAMP(SAFE_SIDE / side, 1, wanted);
-    if (options->detail > IMAGE_SIDE_LIMIT / side)
+    if (options->detail > LIMIT_IMAGE_SIDE / side)
         return error_set(err, STATUS_LIMIT, "a page of %u texels passes %d pixels; give --detail %u or less",
-                         side, IMAGE_SIDE_LIMIT, IMAGE_SIDE_LIMIT / side);
+                         side, LIMIT_IMAGE_SIDE, LIMIT_IMAGE_SIDE / side);
     if (options->white == 0)
         options->white = baked_white(baked) > 0 ? baked_white(baked) : 1;
 

@@ -1,7 +1,7 @@
 /* A .glb file for any viewer: the scene as `lumel render` shades it, in the textures of unlit materials. */
 #pragma once
 
-#include "picture/shading.h"
+#include "formats/baked.h"
 
 typedef struct unlit_options {
     float white;     /* the irradiance shown as white; 0: the bake's */
@@ -11,11 +11,3 @@ typedef struct unlit_options {
 /* Appends the file, and fills in the options that were 0. `baked` comes from bake_folder_read(), so that the
  * light-map UVs are the vertices' own. */
 status unlit_encode(const baked_scene *baked, unlit_options *options, byte_array *glb, error *err);
-
-/* Appends a PNG file of one page's surfaces, shaded, at `detail` times its size. */
-void unlit_paint(const shader *paint, uint32_t page, uint32_t detail, byte_array *png);
-
-static inline bool material_is_clear(const scene_material *material)
-{
-    return material->alpha_mode != ALPHA_OPAQUE || material->transmission > 0;
-}

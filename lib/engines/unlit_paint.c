@@ -1,5 +1,4 @@
-/* The textures of an unlit file. */
-#include "engines/unlit.h"
+#include "engines/unlit_paint.h"
 
 #include "atlas/raster.h"
 #include "base/parallel.h"

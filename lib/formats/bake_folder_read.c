@@ -4,28 +4,13 @@
 #include "formats/field_json.h"
 #include "formats/file.h"
 #include "formats/gltf_accessor.h"
+#include "formats/gltf_load.h"
 #include "formats/gltf_reader.h"
 #include "scene/scene_limits.h"
 
-static status member_read(const char *folder, const char *name, byte_array *bytes, error *err)
-{
-    char *path = path_join(folder, name);
-    status result = file_read(path, bytes, err);
-    free(path);
-    return result;
-}
-
-static status member_read_json(const char *folder, const char *name, json_t **value, error *err)
-{
-    char *path = path_join(folder, name);
-    status result = json_read_file(path, value, err);
-    free(path);
-    return result;
-}
-
 static status manifest_read(const char *folder, json_t **manifest, error *err)
 {
-    status result = member_read_json(folder, MANIFEST_NAME, manifest, err);
+    status result = json_read_in(folder, MANIFEST_NAME, manifest, err);
     if (result == STATUS_NOT_FOUND)
         return error_set(err, result,
                          "%s is not a bake folder, as it has no " MANIFEST_NAME "; make one with lumel bake",
@@ -47,7 +32,7 @@ status bake_folder_read_layout(const char *folder, blob **saved, error *err)
     json_decref(manifest);
     TRY(result);
     byte_array bytes = {0};
-    TRY(member_read(folder, BAKE_LAYOUT_NAME, &bytes, err));
+    TRY(file_read_in(folder, BAKE_LAYOUT_NAME, &bytes, err));
     blob *found = blob_adopt(bytes.items, bytes.count);
     layout *loaded = NULL;
     if (layout_load(found, &loaded, err) != STATUS_OK) {
@@ -62,11 +47,7 @@ status bake_folder_read_layout(const char *folder, blob **saved, error *err)
 static status layer_read(const char *folder, const char *layer, size_t page, float_image *image, error *err)
 {
     char *name = text_format("%s-%zu.exr", layer, page);
-    byte_array bytes = {0};
-    status result = member_read(folder, name, &bytes, err);
-    if (result == STATUS_OK && image_decode_exr(bytes.items, bytes.count, image, err) != STATUS_OK)
-        result = error_wrap(err, "%s: %s", folder, name);
-    ARRAY_FREE(bytes);
+    status result = image_read_exr(folder, name, image, err);
     free(name);
     return result;
 }
@@ -205,7 +186,7 @@ static status grid_read(const json_t *entry, const baked_scene *baked, baked_gri
 static status probes_read(const char *folder, baked_scene *baked, error *err)
 {
     json_t *root = NULL;
-    status result = member_read_json(folder, BAKE_PROBES_NAME, &root, err);
+    status result = json_read_in(folder, BAKE_PROBES_NAME, &root, err);
     const json_t *grids = json_at(root, "grids");
     for (size_t i = 0; i < json_array_size(grids) && result == STATUS_OK; i++) {
         const char *id = json_text_at(json_array_get(grids, i), "id");

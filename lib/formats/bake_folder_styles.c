@@ -151,15 +151,10 @@ static void cell_read(const float *texels, bake_tile *tile)
         tile->halves[i] = half_encode(values[i] / tile->scale);
 }
 
-static status sheet_read(const char *path, size_t sheet, baked_scene *baked, error *err)
+static status sheet_read(const char *folder, const char *name, size_t sheet, baked_scene *baked, error *err)
 {
-    byte_array bytes = {0};
-    TRY(file_read(path, &bytes, err));
     float_image image;
-    status result = image_decode_exr(bytes.items, bytes.count, &image, err);
-    ARRAY_FREE(bytes);
-    if (result != STATUS_OK)
-        return error_wrap(err, "%s", path);
+    TRY(image_read_exr(folder, name, &image, err));
     size_t cells = MIN(baked->styled_tiles.count - sheet * SHEET_CELLS, SHEET_CELLS);
     bool fits = image.width == SHEET_WIDTH && image.height >= sheet_height(cells);
     for (size_t cell = 0; fits && cell < cells; cell++)
@@ -167,7 +162,8 @@ static status sheet_read(const char *path, size_t sheet, baked_scene *baked, err
     free(image.pixels);
     return fits ? STATUS_OK
                 : error_set(err, STATUS_INVALID,
-                            "%s: its size does not fit " STYLES_INDEX_NAME "; bake the scene again", path);
+                            "%s/%s: its size does not fit " STYLES_INDEX_NAME "; bake the scene again",
+                            folder, name);
 }
 
 status styled_tiles_read(const char *folder, baked_scene *baked, error *err)
@@ -185,9 +181,7 @@ status styled_tiles_read(const char *folder, baked_scene *baked, error *err)
     free(path);
     for (size_t sheet = 0; result == STATUS_OK && sheet < sheet_count(baked); sheet++) {
         char *name = sheet_name(sheet);
-        path = path_join(folder, name);
-        result = sheet_read(path, sheet, baked, err);
-        free(path);
+        result = sheet_read(folder, name, sheet, baked, err);
         free(name);
     }
     return result;

@@ -2,18 +2,10 @@
 
 #include "base/maths.h"
 
-#include <string.h>
-
 enum {
     TRANSFER_SIZE = 1 << 20,
     FILE_PERMISSIONS = 0666,
 };
-
-#if defined(_WIN32)
-#define SEPARATORS "/\\"
-#else
-#define SEPARATORS "/"
-#endif
 
 int file_request_finish(uv_fs_t *request, int result)
 {
@@ -101,23 +93,10 @@ bool file_is_regular(const char *path)
            S_ISREG(request.statbuf.st_mode);
 }
 
-static bool is_separator(char character)
+status file_read_in(const char *folder, const char *name, byte_array *bytes, error *err)
 {
-    return character && strchr(SEPARATORS, character);
-}
-
-char *path_folder(const char *path)
-{
-    size_t length = strlen(path);
-    while (length > 0 && !is_separator(path[length - 1]))
-        length--;
-    return length ? text_format("%.*s", (int)MAX(length - 1, 1), path) : text_copy(".");
-}
-
-char *path_join(const char *folder, const char *name)
-{
-    bool has_drive = name[0] && name[1] == ':' && is_separator(name[2]);
-    if (is_separator(name[0]) || has_drive || strcmp(folder, ".") == 0)
-        return text_copy(name);
-    return text_format("%s/%s", folder, name);
+    char *path = path_join(folder, name);
+    status result = file_read(path, bytes, err);
+    free(path);
+    return result;
 }

@@ -4,6 +4,7 @@
 #include "formats/field_json.h"
 #include "formats/file.h"
 #include "formats/gltf_accessor.h"
+#include "formats/gltf_check.h"
 #include "formats/gltf_pose.h"
 #include "formats/gltf_reader.h"
 #include "formats/scene_file.h"
@@ -292,8 +293,11 @@ static status asset_import(gltf_asset *asset, const char *folder, float scale, t
 {
     TRY(gltf_instances_expand(&asset->document, err));
     gltf_poses_separate(&asset->document);
-    if (scale != 1)
+    if (scale != 1) {
         gltf_rescale(&asset->document, scale);
+        if (gltf_check(asset->document.root, err) != STATUS_OK)
+            return error_wrap(err, "scaled by %g", scale);
+    }
     byte_array glb = {0};
     TRY(gltf_document_encode(&asset->document, &glb, err));
     scene_source source = {.document = blob_adopt(glb.items, glb.count), .scale = scale};

@@ -1,5 +1,4 @@
-/* Checks a glTF file's JSON against a table of the fields that Lumel reads. */
-#include "formats/gltf_document.h"
+#include "formats/gltf_check.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,6 +1,8 @@
 /* Removes what patching a document left unused, so that scene.glb holds no mesh twice. */
 #include "formats/gltf_writer.h"
 
+#include "formats/gltf_check.h"
+
 #include <string.h>
 
 /* The integers in a document that refer to the elements of one array. They are changed in place. */

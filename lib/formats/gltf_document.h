@@ -1,5 +1,4 @@
-/* A glTF file in memory, made self-contained: one buffer holds all of its arrays and images. Loading checks
- * the type of every field that Lumel reads and the range of every index, so that later code need not. */
+/* A glTF file in memory, made self-contained: one buffer holds all of its arrays and images. */
 #pragma once
 
 #include "base/array.h"
@@ -28,12 +27,6 @@ typedef struct gltf_document {
     text_array files; /* the other files that reading it looked for, whether or not they were there */
 } gltf_document;
 
-/* Both fill a zeroed document, which is to be freed even after a failure. Files that the document names are
- * looked for in `folder`, unless that is NULL. An image that cannot be read keeps its URI. Meshopt is
- * decoded, and Draco is left for scene_file_read(). */
-status gltf_document_parse(const uint8_t *bytes, size_t size, const char *folder, gltf_document *document,
-                           error *err);
-status gltf_document_read(const char *path, gltf_document *document, error *err);
 void gltf_document_free(gltf_document *document);
 /* The JSON of a new document, with an empty scene. */
 json_t *gltf_root_create(void);
@@ -54,15 +47,6 @@ size_t gltf_view_add(gltf_document *document, const void *data, size_t size);
 const char *gltf_image_media_type(const byte_array *bytes);
 void gltf_image_embed(gltf_document *document, json_t *image, const byte_array *bytes);
 
-/* Whether Lumel reads the extension, or knows that it changes nothing in diffuse light. */
-bool gltf_extension_is_known(const char *name);
 bool gltf_extension_is_used(const gltf_document *document, const char *name);
 void gltf_extension_use(gltf_document *document, const char *name);
 void gltf_extension_drop(gltf_document *document, const char *name);
-
-/* Steps of loading. The second needs the buffers merged. */
-status gltf_check(const json_t *root, error *err);
-status gltf_meshopt_decode(gltf_document *document, error *err);
-/* Reads a data URI, or a file by its escaped name. Never reaches the network. */
-status gltf_uri_read(gltf_document *document, const char *uri, const char *folder, byte_array *bytes,
-                     error *err);

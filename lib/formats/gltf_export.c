@@ -1,87 +1,10 @@
 /* The glTF exporter: brings the source's nodes in line with the scene's objects, lights and grids. */
-#include "formats/field_json.h"
 #include "formats/gltf.h"
+#include "formats/gltf_load.h"
 #include "formats/gltf_writer.h"
+#include "scene/fields.h"
 
 #include <string.h>
-
-bool gltf_is_unchanged(const gltf_writer *writer, scene_kind kind, const char *id)
-{
-    const scene_item *before = scene_find(writer->source.snapshot, kind, id);
-    const scene_item *after = scene_find(writer->snapshot, kind, id);
-    return before && after ? item_equal(before, after) : before == after;
-}
-
-json_t *gltf_extras_of(json_t *owner)
-{
-    json_t *extras = json_at(owner, "extras");
-    if (!json_is_object(extras))
-        json_put(owner, "extras", json_pack("{sO*}", "value", extras));
-    return json_at(owner, "extras");
-}
-
-void gltf_erase_extras(json_t *owner, scene_kind kind)
-{
-    const field_table *table = &kind_describe(kind)->table;
-    for (size_t i = 0; i < table->count; i++) {
-        char *path = text_format("extras/" EXTRA_PREFIX "%s", table->fields[i].name);
-        json_erase(owner, path);
-        free(path);
-    }
-}
-
-void gltf_write_extras(json_t *owner, const scene_item *item, const char *const *carried)
-{
-    gltf_erase_extras(owner, item->kind);
-    const field_table *table = &kind_describe(item->kind)->table;
-    for (const field *entry = table->fields; entry < table->fields + table->count; entry++) {
-        const char *const *name = carried;
-        while (*name && strcmp(*name, entry->name) != 0)
-            name++;
-        bool is_needed = !*name && field_applies(entry, item) && !field_is_default(entry, item);
-        json_t *value = is_needed ? field_to_json(entry, item) : NULL;
-        if (value) {
-            char *key = text_format(EXTRA_PREFIX "%s", entry->name);
-            json_put(gltf_extras_of(owner), key, value);
-            free(key);
-        }
-    }
-}
-
-void gltf_write_object_extras(json_t *node, const scene_object *object)
-{
-    static const char *const carried[] = {"mesh", "material", "translation", "rotation", "scale", NULL};
-    gltf_write_extras(node, &object->item, carried);
-    if (!object->lod_of && strstr(object->item.id, LOD_MARK)) /* or its name could make it a lower detail */
-        json_put(gltf_extras_of(node), "lumel_lod_of", json_null());
-}
-
-void gltf_node_drop_mesh(json_t *node)
-{
-    json_erase(node, "mesh");
-    json_erase(node, "skin");
-    json_erase(node, "weights");
-    json_erase(node, ID_EXTRA);
-    gltf_erase_extras(node, SCENE_OBJECT);
-}
-
-static bool affine_same(const affine *a, const affine *b)
-{
-    return vec3_equal(a->column[0], b->column[0]) && vec3_equal(a->column[1], b->column[1]) &&
-           vec3_equal(a->column[2], b->column[2]) && vec3_equal(a->translation, b->translation);
-}
-
-bool gltf_keeps_source_mesh(const gltf_writer *writer, const scene_object *object)
-{
-    if (!gltf_is_unchanged(writer, SCENE_MESH, object->mesh))
-        return false;
-    size_t poser = writer->source.posers.items[gltf_index_of(writer, SCENE_MESH, object->mesh)];
-    const json_t *posing = gltf_element(writer->document, "nodes", poser);
-    const scene_object *before = gltf_original(writer, &object->item);
-    if (poser == NO_INDEX || !before || strcmp(before->mesh, object->mesh) != 0)
-        return poser == NO_INDEX;
-    return !json_at(posing, "skin") || affine_same(&before->transform, &object->transform);
-}
 
 static json_t *node_at(const gltf_writer *writer, size_t index)
 {
@@ -142,7 +65,7 @@ static status object_write(gltf_writer *writer, const void *item, error *err)
         before && strcmp(before->mesh, object->mesh) == 0 && gltf_keeps_source_mesh(writer, object);
     size_t mesh = gltf_write_mesh(writer, object);
     json_t *node = node_for(writer, item, &object->transform,
-                            before && !affine_same(&before->transform, &object->transform));
+                            before && !affine_equal(&before->transform, &object->transform));
     json_put(node, "mesh", json_from_size(mesh));
     if (!keeps_pose) {
         json_erase(node, "skin");
@@ -162,7 +85,7 @@ static status light_write(gltf_writer *writer, const void *item, error *err)
     const scene_light *before = gltf_original(writer, item);
     size_t index = gltf_index_of(writer, SCENE_LIGHT, light->item.id);
     bool node_has_moved =
-        before && !affine_same(&writer->wanted.items[index], &writer->source.tree.nodes.items[index].world);
+        before && !affine_equal(&writer->wanted.items[index], &writer->source.tree.nodes.items[index].world);
     if (!node_has_moved && gltf_is_unchanged(writer, SCENE_LIGHT, light->item.id))
         return STATUS_OK;
     if (before && json_at(node_at(writer, index), "mesh"))
@@ -216,9 +139,9 @@ static void nodes_place(gltf_writer *writer)
     for (size_t i = 0; i < tree->order.count; i++) {
         size_t index = tree->order.items[i];
         size_t parent = tree->nodes.items[index].parent;
-        bool has_moved = !affine_same(&writer->wanted.items[index], &tree->nodes.items[index].world);
-        bool parent_has_moved = parent != NO_INDEX &&
-                                !affine_same(&writer->wanted.items[parent], &tree->nodes.items[parent].world);
+        bool has_moved = !affine_equal(&writer->wanted.items[index], &tree->nodes.items[index].world);
+        bool parent_has_moved = parent != NO_INDEX && !affine_equal(&writer->wanted.items[parent],
+                                                                    &tree->nodes.items[parent].world);
         if ((has_moved || parent_has_moved) && json_object_size(node_at(writer, index)) > 0)
             node_place(writer, index);
     }
@@ -226,11 +149,11 @@ static void nodes_place(gltf_writer *writer)
 
 static status writer_open(gltf_writer *writer, error *err)
 {
-    static const char blank[] =
-        "{\"asset\": {\"version\": \"2.0\", \"generator\": \"Lumel\"}, \"scene\": 0, \"scenes\": [{}]}";
     const blob *bytes = ((const scene_source *)scene_at(writer->snapshot, SCENE_SOURCE, 0))->document;
-    TRY(gltf_document_parse(bytes ? bytes->data : blank, bytes ? bytes->size : strlen(blank), NULL,
-                            writer->document, err));
+    if (bytes)
+        TRY(gltf_document_parse(bytes->data, bytes->size, NULL, writer->document, err));
+    else
+        writer->document->root = gltf_root_create();
     text_array warnings = {0}; /* the import gave them already */
     status result = gltf_asset_read(&writer->source, NULL, &warnings, err);
     text_array_free(&warnings);

@@ -1,6 +1,6 @@
-/* Decodes the buffer views of EXT_meshopt_compression. */
+#include "formats/gltf_meshopt.h"
+
 #include "formats/file.h"
-#include "formats/gltf_document.h"
 
 #include <meshoptimizer.h>
 
@@ -73,7 +73,8 @@ static status view_decode(gltf_document *document, json_t *view, error *err)
         return error_set(err, STATUS_INVALID, "%zu bytes of meshopt data cannot hold its %zu elements",
                          packed_size, count);
 
-    size_t start = (document->binary.count + sizeof(float) - 1) / sizeof(float) * sizeof(float);
+    byte_array_align(&document->binary, sizeof(float));
+    size_t start = document->binary.count;
     ARRAY_RESIZE(document->binary, start + count * stride);
     uint8_t *target = document->binary.items + start;
     const uint8_t *source = document->binary.items + json_size_at(packed, "byteOffset", 0);

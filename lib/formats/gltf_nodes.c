@@ -178,12 +178,17 @@ static status instances_apply(gltf_document *document, size_t source, const char
     gltf_accessor accessor;
     TRY(gltf_accessor_open(document, source, &accessor, err));
     size_t width = strcmp(key, "rotation") == 0 ? 4 : 3;
-    for (size_t i = 0; i < MIN(count, accessor.count); i++) {
+    bool is_finite = true;
+    for (size_t i = 0; i < MIN(count, accessor.count) && is_finite; i++) {
         float values[4] = {0};
         gltf_accessor_floats(&accessor, i, values, width);
+        is_finite = isfinite((double)values[0] + values[1] + values[2] + values[3]);
         json_put(gltf_element(document, "nodes", first + i), key, json_from_floats(values, width));
     }
     gltf_accessor_close(&accessor);
+    if (!is_finite)
+        return error_set(err, STATUS_INVALID, "the %s of an instance is not finite; export the file again",
+                         key);
     return STATUS_OK;
 }
 

@@ -1,11 +1,10 @@
-/* The URIs of buffers and images. */
+#include "formats/gltf_uri.h"
+
 #include "formats/file.h"
-#include "formats/gltf_document.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <string.h>
-#include <uv.h>
 
 enum {
     BASE64_BITS = 6,
@@ -53,15 +52,6 @@ static char *uri_unescape(const char *uri)
     return name;
 }
 
-/* A device or a pipe might never end. */
-static bool is_special_file(const char *path)
-{
-    uv_fs_t request;
-    bool special = uv_fs_stat(NULL, &request, path, NULL) == 0 && !S_ISREG(request.statbuf.st_mode);
-    uv_fs_req_cleanup(&request);
-    return special;
-}
-
 status gltf_uri_read(gltf_document *document, const char *uri, const char *folder, byte_array *bytes,
                      error *err)
 {
@@ -76,8 +66,9 @@ status gltf_uri_read(gltf_document *document, const char *uri, const char *folde
 
     char *name = uri_unescape(uri);
     char *path = path_join(folder, name);
-    status result = is_special_file(path) ? error_set(err, STATUS_INVALID, "%s is not a plain file", path)
-                                          : file_read(path, bytes, err);
+    bool may_never_end = file_exists(path) && !file_is_regular(path); /* a device or a pipe */
+    status result = may_never_end ? error_set(err, STATUS_INVALID, "%s is not a plain file", path)
+                                  : file_read(path, bytes, err);
     ARRAY_PUSH(document->files, path);
     free(name);
     return result;

@@ -1,13 +1,11 @@
 /* Writes the materials and images that edits made or changed. What Lumel does not read in them is kept. */
 #include "formats/color.h"
 #include "formats/field_json.h"
+#include "formats/gltf_material.h"
 #include "formats/gltf_writer.h"
 #include "formats/image.h"
 
 #include <string.h>
-
-static const int sampler_wraps[] = {
-    [WRAP_REPEAT] = GLTF_WRAP_REPEAT, [WRAP_CLAMP] = GLTF_WRAP_CLAMP, [WRAP_MIRROR] = GLTF_WRAP_MIRROR};
 
 /* Takes over the bytes. */
 static json_t *view_of(gltf_writer *writer, byte_array bytes)
@@ -83,11 +81,7 @@ static size_t texture_add(gltf_writer *writer, const scene_texture *texture)
         gltf_index_set(writer, &image->item, index);
         image_write(writer, image, index);
     }
-    size_t sampler = json_push(root, "samplers",
-                               json_pack("{si si}", "wrapS", sampler_wraps[texture->wrap_s], "wrapT",
-                                         sampler_wraps[texture->wrap_t]));
-    return json_push(root, "textures",
-                     json_pack("{sI sI}", "source", (json_int_t)index, "sampler", (json_int_t)sampler));
+    return gltf_texture_add(writer->document, index, texture->wrap_s, texture->wrap_t);
 }
 
 static void texture_write(gltf_writer *writer, json_t *entry, const char *path, const scene_texture *texture)
@@ -129,18 +123,6 @@ static void albedo_write(gltf_writer *writer, json_t *entry, const scene_materia
                       &material->albedo_texture);
 }
 
-static void emission_write(gltf_writer *writer, json_t *entry, vec3 emission)
-{
-    float strength = MAX(vec3_largest(emission), 1);
-    vec3 factor = vec3_make(emission.x / strength, emission.y / strength, emission.z / strength);
-    json_put(entry, "emissiveFactor", json_from_floats(factor.axis, 3));
-    json_erase(entry, GLTF_EMISSIVE_STRENGTH);
-    if (strength > 1) {
-        json_put(entry, GLTF_EMISSIVE_STRENGTH, json_from_float(strength));
-        gltf_extension_use(writer->document, "KHR_materials_emissive_strength");
-    }
-}
-
 static void material_patch(gltf_writer *writer, json_t *entry, const scene_material *material,
                            const scene_material *before)
 {
@@ -148,7 +130,7 @@ static void material_patch(gltf_writer *writer, json_t *entry, const scene_mater
         [ALPHA_OPAQUE] = "OPAQUE", [ALPHA_MASK] = "MASK", [ALPHA_BLEND] = "BLEND"};
     albedo_write(writer, entry, material, before);
     if (differs(material, before, "emission"))
-        emission_write(writer, entry, material->emission);
+        gltf_material_set_emission(writer->document, entry, material->emission);
     if (differs(material, before, "emission_texture"))
         texture_write(writer, entry, "emissiveTexture", &material->emission_texture);
     if (differs(material, before, "alpha_mode"))

@@ -1,6 +1,5 @@
 #include "formats/ies_table.h"
 
-#define RIGHT_ANGLE 90.0
 #define HALF_TURN 180.0
 #define FULL_TURN 360.0
 #define RADIANS_PER_DEGREE (3.14159265358979323846 / HALF_TURN)

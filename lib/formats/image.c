@@ -1,14 +1,14 @@
 #include "formats/image.h"
 
 #include "formats/file.h"
+#include "runtime/halves.h"
+#include "scene/scene_limits.h"
 
 #include <limits.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
 #include <string.h>
 #include <tinyexr.h>
-
-#define LARGEST_HALF 65504.0F
 
 static status image_refuse_damaged(const char *reason, error *err)
 {
@@ -19,9 +19,9 @@ static status image_check_size(long long width, long long height, error *err)
 {
     if (width < 1 || height < 1)
         return image_refuse_damaged("it has no pixels", err);
-    if (width > IMAGE_SIDE_LIMIT || height > IMAGE_SIDE_LIMIT)
+    if (width > LIMIT_IMAGE_SIDE || height > LIMIT_IMAGE_SIDE)
         return error_set(err, STATUS_LIMIT, "the image is %lld x %lld pixels; resize it to at most %d a side",
-                         width, height, IMAGE_SIDE_LIMIT);
+                         width, height, LIMIT_IMAGE_SIDE);
     return STATUS_OK;
 }
 
@@ -58,6 +58,18 @@ status image_decode_exr(const uint8_t *bytes, size_t size, float_image *image, e
         return exr_fail(reason, err);
     *image = (float_image){(uint32_t)width, (uint32_t)height, pixels};
     return STATUS_OK;
+}
+
+status image_read_exr(const char *folder, const char *name, float_image *image, error *err)
+{
+    char *path = path_join(folder, name);
+    byte_array bytes = {0};
+    status result = file_read(path, &bytes, err);
+    if (result == STATUS_OK && image_decode_exr(bytes.items, bytes.count, image, err) != STATUS_OK)
+        result = error_wrap(err, "%s", path);
+    ARRAY_FREE(bytes);
+    free(path);
+    return result;
 }
 
 static void image_set_pixels(scene_image *image, uint32_t width, uint32_t height, image_format format,
@@ -220,7 +232,7 @@ status image_encode_exr(const float_image *image, const char *names, byte_array 
     int stored[IMAGE_CHANNELS];
     for (int plane = 0; plane < channel_count; plane++) {
         given[plane] = TINYEXR_PIXELTYPE_FLOAT;
-        stored[plane] = largest > LARGEST_HALF ? TINYEXR_PIXELTYPE_FLOAT : TINYEXR_PIXELTYPE_HALF;
+        stored[plane] = largest > HALF_LARGEST ? TINYEXR_PIXELTYPE_FLOAT : TINYEXR_PIXELTYPE_HALF;
     }
     EXRHeader header = {.channels = channels,
                         .num_channels = channel_count,

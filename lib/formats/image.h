@@ -4,8 +4,6 @@
 #include "base/array.h"
 #include "scene/items.h"
 
-#define IMAGE_SIDE_LIMIT 16384
-
 /* RGBA floats. */
 typedef struct float_image {
     uint32_t width, height;
@@ -29,5 +27,6 @@ void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, in
 void image_encode_hdr(const float_image *image, byte_array *bytes);
 /* Writes a run of the channels "RGBA", such as "RGB", as half floats unless a value is too large for them. */
 status image_encode_exr(const float_image *image, const char *names, byte_array *bytes, error *err);
-/* A file of one channel fills all four. The caller frees the pixels. */
+/* In both, a file of one channel fills all four. The caller frees the pixels. */
 status image_decode_exr(const uint8_t *bytes, size_t size, float_image *image, error *err);
+status image_read_exr(const char *folder, const char *name, float_image *image, error *err);

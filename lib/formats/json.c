@@ -35,6 +35,14 @@ status json_read_file(const char *path, json_t **value, error *err)
     return result == STATUS_OK ? result : error_wrap(err, "%s", path);
 }
 
+status json_read_in(const char *folder, const char *name, json_t **value, error *err)
+{
+    char *path = path_join(folder, name);
+    status result = json_read_file(path, value, err);
+    free(path);
+    return result;
+}
+
 json_t *json_at(const json_t *object, const char *path)
 {
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(path, '/')) {

@@ -14,6 +14,7 @@ size_t json_mark_length(const void *text, size_t size);
 /* Skips a byte-order mark. The message names the line, counting from `first_line`. */
 status json_parse(const void *text, size_t size, size_t first_line, json_t **value, error *err);
 status json_read_file(const char *path, json_t **value, error *err);
+status json_read_in(const char *folder, const char *name, json_t **value, error *err);
 
 json_t *json_at(const json_t *object, const char *path);
 const char *json_text_at(const json_t *object, const char *path);

@@ -2,6 +2,7 @@
 
 #include "formats/child_process.h"
 #include "formats/file.h"
+#include "formats/gltf_load.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -33,10 +33,8 @@ static bool manifest_lists(const json_t *manifest, const char *name)
 static status contents_check(const char *destination, const text_array *names, staging_owner *owns,
                              error *err)
 {
-    char *path = path_join(destination, MANIFEST_NAME);
     json_t *manifest = NULL;
-    json_read_file(path, &manifest, &(error){0}); /* without one, no file belongs to a bake */
-    free(path);
+    json_read_in(destination, MANIFEST_NAME, &manifest, &(error){0}); /* without one, no file is a bake's */
     size_t known = 0;
     while (known < names->count &&
            (owns ? owns(names->items[known]) : manifest_lists(manifest, names->items[known])))

@@ -60,7 +60,7 @@ static void object_draw(painter *artist, uint32_t owner)
         artist->triangle = shader_prepare(&artist->paint, object, index);
         artist->shape = shape;
         const scene_material *material = artist->triangle.material;
-        bool is_solid = material->alpha_mode == ALPHA_OPAQUE && material->transmission == 0;
+        bool is_solid = !material_is_clear(material);
         if (shape.is_clockwise == object->is_mirrored || material->double_sided)
             frame_draw(&artist->view, &shape, owner, index, is_solid ? NULL : sample_is_covered, artist);
     }

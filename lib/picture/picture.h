@@ -2,17 +2,9 @@
 #pragma once
 
 #include "formats/baked_styles.h"
+#include "picture/picture_view.h"
 
 #define PICTURE_SIDE_LIMIT 4096
-
-typedef enum picture_view {
-    PICTURE_LIT,
-    PICTURE_LIGHT,
-    PICTURE_ATLAS,
-    PICTURE_DENSITY,
-    PICTURE_VALIDITY,
-    PICTURE_PROBES,
-} picture_view;
 
 /* Zeroed, it asks for the lit scene from a camera of the picture's own choice. */
 typedef struct picture_options {

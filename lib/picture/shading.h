@@ -1,7 +1,8 @@
 /* The colours of a picture. They are linear, with 1 for white. */
 #pragma once
 
-#include "picture/picture.h"
+#include "formats/baked_styles.h"
+#include "picture/picture_view.h"
 #include "picture/surfaces.h"
 
 typedef struct shader {
@@ -31,3 +32,8 @@ float shade_opacity(const shader *paint, const shaded_triangle *triangle, vec3 w
 vec3 shade_surface(const shader *paint, const shaded_triangle *triangle, vec3 weights);
 vec3 shade_probe(const shader *paint, const bake_probe *probe, float intensity, vec3 normal);
 vec3 shade_background(const shader *paint, vec3 direction);
+
+static inline bool material_is_clear(const scene_material *material)
+{
+    return material->alpha_mode != ALPHA_OPAQUE || material->transmission > 0;
+}

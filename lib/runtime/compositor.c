@@ -1,4 +1,4 @@
-/* The compositor's life, its styles and its frames. */
+/* The compositor's life and its styles. */
 #include "compositor.h"
 
 #include <stdlib.h>
@@ -73,19 +73,4 @@ void lumel_compositor_set_combine(lumel_compositor *compositor, lumel_combine co
 {
     compositor->is_all_stale |= combine != compositor->combine;
     compositor->combine = combine;
-}
-
-lumel_frame lumel_composite(lumel_compositor *compositor, double seconds)
-{
-    for (style_state *style = compositor->styles; style < compositor->styles + LUMEL_STYLE_LIMIT; style++) {
-        float value = style->level;
-        if (style->step_count)
-            value *= lumel_loop_value((lumel_loop){style->steps, style->step_count}, seconds);
-        style->has_changed = value != style->value;
-        style->value = value;
-    }
-    lumel_frame frame = {compositor->changed_tiles, lumel_tiles_composite(compositor),
-                         compositor->changed_grids, lumel_grids_composite(compositor)};
-    compositor->is_all_stale = false;
-    return frame;
 }

@@ -65,10 +65,15 @@ static inline bool stack_needs_compositing(const layer_stack *stack, const lumel
     return is_due;
 }
 
+/* Of a tile that starts at `start`, on a page of `size`. */
+static inline uint32_t tile_extent(uint32_t start, uint32_t size)
+{
+    return size - start < LUMEL_TILE_SIDE ? size - start : LUMEL_TILE_SIDE;
+}
+
 /* The tile that holds a texel, with memory for its result. NULL if it is off the pages, or memory ran out. */
 tile_state *lumel_tiles_open(lumel_compositor *compositor, uint32_t page, uint32_t x, uint32_t y);
-/* These two yield how many they put into `changed_tiles` or `changed_grids`. */
-size_t lumel_tiles_composite(lumel_compositor *compositor);
+/* Yields how many it put into `changed_grids`. */
 size_t lumel_grids_composite(lumel_compositor *compositor);
 
 /* Writes the dynamic lights' irradiance on a tile into `glow`. False if none is near enough. */

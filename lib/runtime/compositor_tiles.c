@@ -15,12 +15,6 @@ static uint32_t tiles_across(uint32_t texels)
     return (texels + LUMEL_TILE_SIDE - 1) / LUMEL_TILE_SIDE;
 }
 
-/* Of a tile that starts at `start`, on a page of `size`. */
-static uint32_t tile_extent(uint32_t start, uint32_t size)
-{
-    return size - start < LUMEL_TILE_SIDE ? size - start : LUMEL_TILE_SIDE;
-}
-
 /* Moves the tiles that fit into `next`, as if they had never been composited, and frees the others. */
 static void page_move(page_state *page, page_state next)
 {
@@ -149,47 +143,4 @@ void lumel_tile_read(const lumel_tile *tile, float *texels, size_t row_texels)
         for (size_t i = 0; i < tile->width * BLEND_CHANNELS; i++)
             values[i] = half_decode(halves[i]) * (i % BLEND_CHANNELS == ALPHA ? 1 : tile->scale);
     }
-}
-
-/* Yields whether the tile differs from the last frame's. */
-static bool tile_composite(lumel_compositor *compositor, tile_state *tile)
-{
-    tile->stack.is_stale = false;
-    bool is_glowing = tile->sites && lumel_glow_gather(compositor, tile->sites);
-    blend_job job = {compositor->sources, 0, compositor->combine, is_glowing ? compositor->glow : NULL,
-                     tile->scale};
-    for (uint32_t i = 0; i < tile->stack.count; i++) {
-        const style_layer *layer = &tile->stack.layers[i];
-        float gain = float_min(compositor->styles[layer->style].value * layer->scale, LIGHT_CEILING);
-        if (gain > 0 || layer->style == LUMEL_STYLE_STATIC)
-            compositor->sources[job.source_count++] = (blend_source){layer->values, gain};
-    }
-    /* The scale seldom changes, so the last frame's is tried first. */
-    blend_result result = compositor->blend(&job, tile->halves);
-    tile->scale = half_scale_for(result.peak);
-    if (tile->scale == job.scale)
-        return result.changed;
-    job.scale = tile->scale;
-    compositor->blend(&job, tile->halves);
-    return true;
-}
-
-size_t lumel_tiles_composite(lumel_compositor *compositor)
-{
-    size_t count = 0;
-    for (uint32_t number = 0; number < compositor->page_count; number++) {
-        const page_state *page = &compositor->pages[number];
-        for (uint32_t i = 0; i < page->tile_count; i++) {
-            tile_state *tile = &page->tiles[i];
-            if (!tile->halves || !stack_needs_compositing(&tile->stack, compositor) ||
-                !tile_composite(compositor, tile))
-                continue;
-            uint32_t x = i % page->columns * LUMEL_TILE_SIDE;
-            uint32_t y = i / page->columns * LUMEL_TILE_SIDE;
-            compositor->changed_tiles[count++] = (lumel_tile){
-                number,       x,          y, tile_extent(x, page->width), tile_extent(y, page->height),
-                tile->halves, tile->scale};
-        }
-    }
-    return count;
 }

@@ -1,5 +1,6 @@
 """Truncated, cyclic and oversized files are refused by name, under a cap on memory and time."""
 import resource
+import math
 import struct
 import subprocess
 import zlib
@@ -42,6 +43,11 @@ def many_instances(scene):
     scene.find("floor")["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places}}}
 
 
+def lost_instance(scene):
+    places = scene.accessor([(0, 0, 0), (math.nan, 0, 0)], min=None, max=None)
+    scene.find("floor")["extensions"] = {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places}}}
+
+
 def many_pixels(scene):
     header = b"IHDR" + struct.pack(">IIBBBBB", 16384, 16384, 8, 2, 0, 0, 0)
     small = png_bytes([[(0, 0, 0)]])
@@ -65,6 +71,7 @@ def cycle(scene):
 @pytest.mark.parametrize("damage, cause", [
     (many_triangles, "60000000 triangles pass the limit"), (empty_vertices, "no data for them"),
     (many_instances, "900000 instances pass the limit"), (many_pixels, "pixels, past the limit"),
+    (lost_instance, "the translation of an instance is not finite"),
     (packed(4000000000), "limit of 4 GiB"), (packed(100000000), "cannot hold its 100000000"),
     (packed(4), "meshopt data is damaged"), (packed(4, byteStride=7), "do not agree"),
     (packed(4, byteOffset=4000), "past the end"), (cycle, "cycle")])
@@ -105,3 +112,10 @@ def test_a_file_too_large_to_read(lumel):
             sparse.truncate(5 << 30)
         assert "limit of 4 GiB" in capped_refusal(lumel, name)
     assert "line 1 passes the limit" in capped_refusal(lumel, lumel.scene_path(floor()), "--edits", "a.obj")
+
+
+def test_a_length_that_the_scale_takes_past_a_float(lumel):
+    scene = floor().light("lamp", "point")
+    scene.doc["extensions"]["KHR_lights_punctual"]["lights"].append({"type": "point", "range": 3e38})
+    message = capped_refusal(lumel, lumel.scene_path(scene), "--scale", "2")
+    assert "scaled by 2" in message and "lights[1].range" in message

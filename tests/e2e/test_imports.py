@@ -41,6 +41,14 @@ def test_each_format_gives_the_floor_in_metres_with_its_light(lumel, name, conte
     assert bake.irradiance(ORIGIN, UP) == pytest.approx([2] * 3, rel=0.02) and bake.warnings == []
 
 
+def test_each_light_of_a_dae_file_shines_once_though_names_repeat(lumel):
+    second = '<node name="lamp"><translate>0 0 400</translate><instance_light url="#bulb"/></node>'
+    namesakes = foreign.DAE.replace('name="floor"', 'name="lamp"').replace("</visual_scene>",
+                                                                           second + "</visual_scene>")
+    bake = lumel.bake(save(lumel, "a.dae", namesakes), **QUICK)
+    assert bake.irradiance(ORIGIN, UP) == pytest.approx([8 / 2 ** 2 + 8 / 4 ** 2] * 3, rel=0.02)
+
+
 def test_an_obj_brings_its_materials(lumel):
     save(lumel, "floor.mtl", foreign.MTL)
     (material,) = lumel.bake(save(lumel, "a.obj", foreign.OBJ), **QUICK).glb.doc["materials"]

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "formats/gltf.h"
-#include "formats/gltf_document.h"
+#include "formats/gltf_load.h"
 
 const bool input_is_message = false;
 

@@ -14,7 +14,7 @@ import seeds
 from programs import BUILD, Daemon
 
 FUZZ = BUILD / "fuzz"
-OPTIONS = ["-max_len=100000", "-timeout=120", "-rss_limit_mb=3000", "-reload=0"]
+OPTIONS = ["-max_len=100000", "-timeout=120", "-rss_limit_mb=3000", "-reload=0", "-entropic=0"]
 
 
 def write_seeds(fuzzer, url, folder):
@@ -24,7 +24,7 @@ def write_seeds(fuzzer, url, folder):
 
 
 def fuzz(fuzzer, corpus, arguments):
-    """True if nothing was found. Time is counted on the processor, so a busy machine gets as far as an idle one."""
+    """True if nothing was found."""
     def confine():
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         if arguments.seconds:
@@ -33,8 +33,8 @@ def fuzz(fuzzer, corpus, arguments):
     log = FUZZ / f"{fuzzer}.log"
     length = [] if arguments.seconds else [f"-runs={arguments.runs}", "-seed=1"]
     with log.open("w") as output:
-        status = subprocess.run([FUZZ / f"bin/fuzz_{fuzzer}", corpus, f"-artifact_prefix={FUZZ}/{fuzzer}-", *OPTIONS,
-                                 *length], stderr=output, preexec_fn=confine).returncode
+        command = [FUZZ / f"bin/fuzz_{fuzzer}", corpus, f"-artifact_prefix={FUZZ}/{fuzzer}-", *OPTIONS]
+        status = subprocess.run(command + length, stderr=output, preexec_fn=confine).returncode
     lines = log.read_text(errors="replace").splitlines()
     last = max((number for number, line in enumerate(lines) if " cov: " in line), default=0)
     passed = status == (-signal.SIGXCPU if arguments.seconds else 0)
@@ -46,11 +46,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     length = parser.add_mutually_exclusive_group(required=True)
     length.add_argument("--seconds", type=int, help="of processor time for each; keeps what it learns")
-    length.add_argument("--runs", type=int, help="inputs for each, from the seeds alone and a fixed random seed")
+    length.add_argument("--runs", type=int, help="inputs for each, from the seeds alone, repeatably")
     parser.add_argument("fuzzers", nargs="+")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as fresh:
-        corpora = {name: (FUZZ / "corpus" if arguments.seconds else Path(fresh)) / name for name in arguments.fuzzers}
+        kept = FUZZ / "corpus" if arguments.seconds else Path(fresh)
+        corpora = {name: kept / name for name in arguments.fuzzers}
         with Daemon() as daemon:
             for name, corpus in corpora.items():
                 corpus.mkdir(parents=True, exist_ok=True)

@@ -16,7 +16,8 @@ PIXELS = [[(255, 0, 0, 255), (0, 255, 0, 0)]] * 2
 CORNERS = quad_corners((0, 0, 0), (1, 1))
 LAMPS = [
     "IESNA:LM-63-2002\n[TEST] round\nTILT=NONE\n1 1000 2 3 1 1 2 0 0 0\n1 1 60\n0 45 90\n0\n100 50.5 0\n",
-    "IESNA91\r\nTILT=INCLUDE\r\n1\r\n2\r\n0,90\r\n1,.9\r\n1 -1 1e0 2 3 1 1 0 0 0 1 .5 0 0 180 0 45 90 1 2 3 4 5 6\x1a",
+    "IESNA91\r\nTILT=INCLUDE\r\n1\r\n2\r\n0,90\r\n1,.9\r\n1 -1 1e0 2 3 1 1 0 0 0 1 .5 0 "
+    "0 180 0 45 90 1 2 3 4 5 6\x1a",
     "\ufeffTILT=lamp.tlt\n1 1 1 2 4 1 2 0 0 0 0 0 0 0 180 270 0 90 180 1 0 2 0 3 0 4 0\nEND\n",
     "TILT=NONE\n1 1 1 3 2 2 2 0 0 0 1 1 0 -90 0 90 0 90 0 5 0 0 1 0\n",
     "TILT=NONE\n1 1 1 2 3 3 2 0 0 0 1 1 0 -45 45 -90 0 90 0 0 +5 5 0 0\n",
@@ -46,8 +47,9 @@ def painted():
     paint = texture(scene, texCoord=0, extensions={scene.use("KHR_texture_transform"): shift})
     first = scene.material(emission=3, name="paint", texture=paint, emission_texture=texture(scene),
                            alpha_mode="MASK", transmission=0.5, double_sided=True, style="pulse")
+    glossy = {"diffuseFactor": (1, 1, 0, 1), "diffuseTexture": paint}
     second = scene.add("materials", {"alphaCutoff": 0.3, "extensions": {
-        scene.use("KHR_materials_pbrSpecularGlossiness"): {"diffuseFactor": (1, 1, 0, 1), "diffuseTexture": paint},
+        scene.use("KHR_materials_pbrSpecularGlossiness"): glossy,
         "KHR_materials_transmission": {"transmissionFactor": 1, "transmissionTexture": paint}}})
     strip = scene.primitive(CORNERS + UP, material=second) | {"mode": 5}
     mesh = scene.mesh(CORNERS, QUAD_INDICES, [UP] * 4, QUAD_UVS, QUAD_UVS, np.ones((4, 4)), first, name="mat")
@@ -136,8 +138,8 @@ def gltf(lumel):
         paths.append(lumel.new_path("packed", ".glb"))
         subprocess.run(["gltfpack", "-i", paths[3], "-o", paths[-1], "-ac", flags], check=True)
     text = lit().write(lumel.new_path("scene", ".gltf")).read_bytes()
-    scenes = [glb_parts(path.read_bytes()) for path in paths] + [paths[2].read_bytes(), json.loads(text), text]
-    return [{"scene": scene} | NAMED_FILES for scene in scenes]
+    trees = [glb_parts(path.read_bytes()) for path in paths] + [json.loads(text)]
+    return [{"scene": scene} | NAMED_FILES for scene in (*trees, paths[2].read_bytes(), text)]
 
 
 def edits(lumel):
@@ -164,7 +166,8 @@ def bake_folder(lumel):
 def replies(lumel):
     conversations = []
     with Connection(lumel.environment["LUMEL_URL"]) as link, Remote(link, "seed") as remote:
-        small = change("settings", density=2, samples=4, outputs=["shadowmask"]) + change("grid", "air", counts=(2, 1, 1))
+        small = change("settings", density=2, samples=4, outputs=["shadowmask"])
+        small += change("grid", "air", counts=(2, 1, 1))
         torch = change("light", "torch", position=UP, style="flicker")
         for edited in (YARD + small, torch + remove("object", "shelf"), change("settings", density=1e9)):
             remote.edit(*edited)

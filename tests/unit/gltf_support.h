@@ -47,7 +47,7 @@ static inline status import_bytes(const void *bytes, size_t size, float scale, s
     char path[] = "/tmp/lumel-test-XXXXXX";
     close(mkstemp(path));
     TRY(file_write(path, bytes, size, err));
-    status result = gltf_import(path, &(gltf_options){scale}, imported, warnings, err);
+    status result = gltf_import(path, &(gltf_options){.scale = scale}, imported, warnings, err);
     unlink(path);
     return result;
 }
