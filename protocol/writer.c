@@ -157,6 +157,12 @@ void write_borrowed(writer *out, const char *key, const void *data, size_t size)
     writer_borrow(out, data, size);
 }
 
+void write_parsed(writer *out, const char *key, const msgpack_object *value)
+{
+    msgpack_packer packer = writer_next(out, key);
+    msgpack_pack_object(&packer, *value);
+}
+
 void write_nested(writer *out, const char *key, const writer *value)
 {
     writer_next(out, key);

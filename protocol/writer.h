@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+struct msgpack_object;
+
 typedef struct writer_container {
     size_t header; /* where in `bytes` it starts */
     uint32_t values;
@@ -45,6 +47,8 @@ void write_text(writer *out, const char *key, const char *text);
 void write_bytes(writer *out, const char *key, const void *data, size_t size);
 /* As write_bytes(), but the data must stay as it is until the message is gathered. */
 void write_borrowed(writer *out, const char *key, const void *data, size_t size);
+/* Copies a value that was read. */
+void write_parsed(writer *out, const char *key, const struct msgpack_object *value);
 /* Borrows the one whole value that another writer holds, which has no loans itself. */
 void write_nested(writer *out, const char *key, const writer *value);
 

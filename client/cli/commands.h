@@ -17,6 +17,7 @@ status command_close(job *task, error *err);
 
 status command_sample(job *task, error *err);
 status command_render(job *task, error *err);
+status command_view(job *task, error *err);
 
 status command_certs(job *task, error *err);
 

@@ -56,6 +56,11 @@ static const command commands[] = {
           WITH(TIME) | WITH(SWITCH),
       WITH(OUTPUT)},
      command_render},
+    {{"view", "NAME|SCENE [SETTINGS] [--port N] [--no-browser]",
+      "Edit a resident scene or a file in the browser, and watch its light follow", OPERANDS(1, 1),
+      WITH(PORT) | WITH(NO_BROWSER) | WITH(SHOW) | WITH(EYE) | WITH(TARGET) | WITH(DEVICE) |
+          OPTIONS_SETTINGS},
+     command_view},
     {{"status", "[NAME]", "Describe one resident scene, or all of them", OPERANDS(0, 1)}, command_status},
     {{"pause", "NAME", "Stop baking a scene; edits are still accepted", OPERANDS(1, 1)}, command_pause},
     {{"resume", "NAME", "Go on baking a paused scene", OPERANDS(1, 1)}, command_resume},

@@ -139,6 +139,11 @@ static status parse_detail(const option *entry, const char *text, option_value *
     return counts_read(entry, text, LIMIT_IMAGE_SIDE, value, err);
 }
 
+static status parse_port(const option *entry, const char *text, option_value *value, error *err)
+{
+    return counts_read(entry, text, UINT16_MAX, value, err);
+}
+
 static status parse_days(const option *entry, const char *text, option_value *value, error *err)
 {
     return counts_read(entry, text, AUTHORITY_DAYS, value, err);
@@ -253,6 +258,9 @@ static const option options[OPTION_COUNT] = {
                      .parse = parse_choice},
     [OPTION_DETAIL] = {"detail", "N", "of unlit: pixels along a texel's side (default: chosen, and reported)",
                        .parse = parse_detail},
+    [OPTION_PORT] = {"port", "N", "of the editor, on 127.0.0.1 (default: any that is free)",
+                     .parse = parse_port},
+    [OPTION_NO_BROWSER] = {"no-browser", .help = "only print the editor's address"},
     [OPTION_NODE_NAMES] = {"node", "HOST[,HOST]...",
                            "a node, by every name or address that is dialled; may be repeated",
                            .parse = parse_member_names},

@@ -27,6 +27,8 @@ typedef enum option_id {
     OPTION_TO,
     OPTION_MIPS,
     OPTION_DETAIL,
+    OPTION_PORT,
+    OPTION_NO_BROWSER,
     OPTION_NODE_NAMES,
     OPTION_CLIENT_NAME,
     OPTION_DAYS,

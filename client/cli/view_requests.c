@@ -1,0 +1,212 @@
+#include "client/cli/view_requests.h"
+
+#include "base/clock.h"
+#include "client/cli/capture.h"
+#include "formats/field_json.h"
+#include "formats/ies.h"
+#include "formats/staging.h"
+#include "picture/picture.h"
+#include "runtime/lumel_compositor.h"
+
+#include <uv.h>
+
+enum {
+    PATH_BYTES = 4096,
+    /* Of the picture that chooses a viewpoint. Only its shape counts. */
+    SCOUT_WIDTH = 16,
+    SCOUT_HEIGHT = 10,
+};
+
+static void names_write(writer *out, const char *key, const char *const *names, uint32_t chosen)
+{
+    write_array(out, key);
+    for (uint32_t i = 0; names[i]; i++)
+        if (chosen & 1U << i)
+            write_text(out, NULL, names[i]);
+    write_end(out);
+}
+
+/* Writes nothing for a default that only means "not given". */
+static void numbers_write_default(writer *out, const field *entry)
+{
+    bool is_zero = true;
+    for (uint32_t i = 0; i < entry->count; i++) {
+        if (field_check_number(entry, entry->initial[i], &(error){0}) != STATUS_OK)
+            return;
+        is_zero = is_zero && entry->initial[i] == 0;
+    }
+    if (is_zero && entry->nonzero)
+        return;
+    size_t depth = out->open.count;
+    write_text(out, NULL, "initial");
+    if (entry->count > 1)
+        write_array(out, NULL);
+    for (uint32_t i = 0; i < entry->count; i++)
+        write_number(out, NULL, entry->initial[i]);
+    write_end_to(out, depth);
+}
+
+static void field_describe(writer *out, const field *entry)
+{
+    write_map(out, NULL);
+    write_text(out, "name", entry->name);
+    if (entry->type == FIELD_FLOAT || entry->type == FIELD_UNSIGNED || entry->type == FIELD_SIGNED) {
+        numbers_write_default(out, entry);
+        write_number(out, "least", entry->least);
+        write_number(out, "most", entry->most);
+        write_flag(out, "whole", entry->type != FIELD_FLOAT);
+    }
+    if (entry->type == FIELD_FLAG)
+        write_flag(out, "initial", entry->initial[0] != 0);
+    if (entry->type == FIELD_CHOICE)
+        write_text(out, "initial", entry->names[(size_t)entry->initial[0]]);
+    if (entry->type == FIELD_CHOICE || entry->type == FIELD_CHOICES)
+        names_write(out, "choices", entry->names, UINT32_MAX);
+    if (entry->light_types)
+        names_write(out, "light_types", light_type_names, entry->light_types);
+    write_end(out);
+}
+
+static void kinds_describe(writer *out)
+{
+    write_map(out, "fields");
+    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++) {
+        const kind_description *description = kind_describe(kind);
+        write_array(out, description->name);
+        for (size_t i = 0; i < description->table.count; i++)
+            field_describe(out, &description->table.fields[i]);
+        write_end(out);
+    }
+    write_end(out);
+}
+
+static void camera_write(writer *out, vec3 eye, vec3 target)
+{
+    write_map(out, "camera");
+    write_floats(out, "eye", eye.axis, 3);
+    write_floats(out, "target", target.axis, 3);
+    write_end(out);
+}
+
+static status serve_describe(view_call *call, error *err)
+{
+    (void)err;
+    const arguments *given = &call->subject->task->given;
+    writer *out = &call->answer;
+    char folder[PATH_BYTES] = "";
+    uv_cwd(folder, &(size_t){sizeof folder});
+    write_text(out, "scene", call->subject->name);
+    write_flag(out, "temporary", call->subject->is_temporary);
+    write_text(out, "folder", folder);
+    write_text(out, "show", argument_text(given, OPTION_SHOW));
+    if (argument_text(given, OPTION_EYE))
+        camera_write(out, argument_vector(given, OPTION_EYE), argument_vector(given, OPTION_TARGET));
+    write_array(out, "loops");
+    for (uint32_t style = 0; style < LUMEL_STYLE_FIRST_SWITCHABLE; style++)
+        write_bytes(out, NULL, lumel_default_loop(style).steps, lumel_default_loop(style).count);
+    write_end(out);
+    kinds_describe(out);
+    return STATUS_OK;
+}
+
+/* A job of the call's own borrows its link. */
+static void errand_free(job *errand)
+{
+    errand->link = NULL;
+    job_free(errand);
+}
+
+static status serve_viewpoint(view_call *call, error *err)
+{
+    job errand = {.link = call->link};
+    status result = capture_resident(&errand, call->subject->name, err);
+    if (result == STATUS_OK) {
+        baked_scene baked = capture_baked(&errand);
+        picture_options options = {.width = SCOUT_WIDTH, .height = SCOUT_HEIGHT};
+        byte_array png = {0};
+        picture_draw(&baked, &options, &png);
+        camera_write(&call->answer, options.eye, options.target);
+        ARRAY_FREE(png);
+        baked_scene_free(&baked);
+    }
+    errand_free(&errand);
+    return result;
+}
+
+static status errand_export(job *errand, const char *name, error *err)
+{
+    double started = clock_seconds();
+    TRY(staging_check(argument_text(&errand->given, OPTION_OUTPUT), err));
+    TRY(capture_resident(errand, name, err));
+    return capture_write(errand, started, err);
+}
+
+static status serve_export(view_call *call, error *err)
+{
+    char *folder = value_text_copy(value_member(call->request, "folder"));
+    if (!folder || !*folder) {
+        free(folder);
+        return error_set(err, STATUS_INVALID, "name a folder to export to");
+    }
+    job errand = {.link = call->link};
+    ARRAY_PUSH(errand.given.options[OPTION_OUTPUT].texts, folder);
+    if (argument_text(&call->subject->task->given, OPTION_JSON))
+        ARRAY_PUSH(errand.given.options[OPTION_JSON].texts, text_copy(""));
+    status result = errand_export(&errand, call->subject->name, err);
+    if (result == STATUS_OK)
+        write_text(&call->answer, "quality", quality_names[follower_mirror(errand.stream)->held.quality]);
+    errand_free(&errand);
+    return result;
+}
+
+/* With its hash, so that the page can upload it. */
+static void array_write(writer *out, const char *key, const blob *bytes)
+{
+    write_map(out, key);
+    write_bytes(out, "hash", bytes->hash.bytes, sizeof bytes->hash.bytes);
+    write_bytes(out, "data", bytes->data, bytes->size);
+    write_end(out);
+}
+
+static status serve_image(view_call *call, error *err)
+{
+    msgpack_object_bin file = value_bytes(value_member(call->request, "data"));
+    scene_image *image = scene_item_create(SCENE_IMAGE, "");
+    status result = image_decode((const uint8_t *)file.ptr, file.size, image, err);
+    if (result == STATUS_OK) {
+        write_unsigned(&call->answer, "width", image->width);
+        write_unsigned(&call->answer, "height", image->height);
+        write_text(&call->answer, "format", field_named(SCENE_IMAGE, "format", NULL)->names[image->format]);
+        array_write(&call->answer, "pixels", image->pixels);
+    }
+    scene_item_release(image);
+    return result;
+}
+
+static status serve_profile(view_call *call, error *err)
+{
+    msgpack_object_bin file = value_bytes(value_member(call->request, "data"));
+    light_profile profile = {0};
+    TRY(ies_parse(file.size ? file.ptr : "", file.size, &profile, err));
+    write_unsigned(&call->answer, "rows", profile.rows);
+    write_unsigned(&call->answer, "columns", profile.columns);
+    array_write(&call->answer, "candela", profile.candela);
+    blob_release(profile.candela);
+    return STATUS_OK;
+}
+
+view_handler *view_handler_for(const msgpack_object *request)
+{
+    static const struct {
+        const char *type;
+        view_handler *serve;
+    } handlers[] = {{"view.describe", serve_describe},
+                    {"view.viewpoint", serve_viewpoint},
+                    {"view.export", serve_export},
+                    {"view.image", serve_image},
+                    {"view.profile", serve_profile}};
+    for (size_t i = 0; i < COUNT_OF(handlers); i++)
+        if (value_is_text(value_member(request, "type"), handlers[i].type))
+            return handlers[i].serve;
+    return NULL;
+}

@@ -1,0 +1,229 @@
+// What the designer has chosen on this page, and what they can do to the scene.
+import { type Bridge, messageOf } from '../wire/bridge';
+import { adoptArrays } from '../wire/bulk';
+import type { Description, Fields, Quality } from '../wire/messages';
+import { type Addition, additionChanges, type Spot } from './additions';
+import { History } from './history';
+import { type Change, creation, isSameItem, type Item, type Reference, removal, update } from './items';
+import { isMovable, type Movable, type Tool } from './poses';
+import type { Gesture } from './replica';
+import type { Scene } from './scene';
+import { Session } from './session';
+import { STATIC_STYLE, StyleMix } from './styles';
+
+export const VIEWS = ['lit', 'light', 'density', 'validity', 'atlas', 'probes'] as const;
+export type View = (typeof VIEWS)[number];
+
+const NOTICE_MS = { plain: 6000, error: 12000 };
+const MOST_NOTICES = 3;
+const MOST_FILE_MEBIBYTES = 63; // a file travels in one request
+
+export interface Notice {
+  text: string;
+  tone: 'plain' | 'error';
+}
+
+export interface Choices {
+  view: View;
+  tool: Tool;
+  isLocal: boolean;
+  snaps: boolean;
+  flies: boolean;
+  showsMarkers: boolean;
+  /** The irradiance shown as white; 0 until it has been measured. */
+  white: number;
+  /** In stops, on top of that. */
+  exposure: number;
+  dialog?: 'export' | 'help' | 'warnings';
+  selection: Reference[];
+}
+
+function nameOf(items: Reference[]): string {
+  return items.length === 1 ? items[0].id || items[0].kind : `${items.length} items`;
+}
+
+export class Editor {
+  readonly session: Session;
+  readonly history: History;
+  readonly mix: StyleMix;
+  readonly listeners = new Set<() => void>();
+  choices: Readonly<Choices>;
+  notices: Notice[] = [];
+  /** True if this page has changed the scene since it last exported it. */
+  hasNewEdits = false;
+  exportFolder: string;
+
+  constructor(bridge: Bridge, description: Description) {
+    this.session = new Session(bridge, description, this);
+    this.history = new History(this.session.replica);
+    this.mix = new StyleMix(description.loops);
+    this.exportFolder = `${description.scene.replaceAll('/', '-')}-baked`;
+    const view = VIEWS.find((name) => name === description.show) ?? 'lit';
+    this.choices = {
+      view,
+      tool: 'translate',
+      isLocal: false,
+      snaps: false,
+      flies: false,
+      showsMarkers: true,
+      white: 0,
+      exposure: 0,
+      selection: [],
+    };
+  }
+
+  get scene(): Scene {
+    return this.session.replica.scene;
+  }
+
+  /** Those that still exist. */
+  get selected(): Item[] {
+    return this.choices.selection.flatMap((chosen) => this.scene.find(chosen) ?? []);
+  }
+
+  get movables(): Movable[] {
+    return this.selected.filter(isMovable);
+  }
+
+  get removables(): Item[] {
+    return this.selected.filter(({ id }) => id !== '');
+  }
+
+  get shownWhite(): number {
+    return (this.choices.white || this.session.state?.white || 1) / 2 ** this.choices.exposure;
+  }
+
+  /** The styles that something in the scene has, after the static one. */
+  get stylesInUse(): string[] {
+    const used = [...this.scene.all('light'), ...this.scene.all('material')].flatMap(
+      ({ values }) => values.style ?? [],
+    );
+    return [...new Set([STATIC_STYLE, ...used])];
+  }
+
+  changed(): void {
+    for (const listener of this.listeners) listener();
+  }
+
+  choose(choices: Partial<Choices>): void {
+    this.choices = { ...this.choices, ...choices };
+    this.changed();
+  }
+
+  /** With `toggles`, it joins or leaves the selection. */
+  select(item: Reference | undefined, toggles = false): void {
+    const kept = toggles ? this.choices.selection : [];
+    const others = kept.filter((other) => !item || !isSameItem(other, item));
+    this.choose({
+      selection: item && others.length === kept.length ? [...kept, { kind: item.kind, id: item.id }] : others,
+    });
+  }
+
+  notify(text: string, tone: Notice['tone'] = 'plain'): void {
+    const notice = { text, tone };
+    this.notices = [...this.notices.filter((other) => other.text !== text), notice].slice(-MOST_NOTICES);
+    setTimeout(() => this.dismiss(notice), NOTICE_MS[tone]);
+    this.changed();
+  }
+
+  dismiss(notice: Notice): void {
+    this.notices = this.notices.filter((other) => other !== notice);
+    this.changed();
+  }
+
+  /** Lets a task run on, and tells the designer if it fails. */
+  attempt(what: string, task: Promise<unknown>): void {
+    task.catch((error: unknown) => this.notify(`${what}: ${messageOf(error)}`, 'error'));
+  }
+
+  private track(sent: Promise<number | undefined>, refusal: string): void {
+    const since = performance.now();
+    this.attempt(
+      refusal,
+      sent.then((version) => {
+        if (version === undefined) return;
+        this.hasNewEdits = true;
+        this.session.expect(version, since);
+      }),
+    );
+    this.changed();
+  }
+
+  perform(label: string, changes: Change[], gesture?: Gesture): void {
+    if (changes.length > 0) this.track(this.history.perform(label, changes, gesture), 'Edit refused');
+  }
+
+  set(item: Reference, fields: Fields, gesture?: Gesture): void {
+    this.perform(`change ${nameOf([item])}`, [update(item, fields)], gesture);
+  }
+
+  undo(): void {
+    this.track(this.history.undo(), 'Undo refused');
+  }
+
+  redo(): void {
+    this.track(this.history.redo(), 'Redo refused');
+  }
+
+  add(what: Addition, spot: Spot): void {
+    const changes = additionChanges(this.scene, what, spot);
+    this.perform(`add ${nameOf(changes.slice(-1))}`, changes);
+    this.select(changes.at(-1));
+  }
+
+  /** The copies stand where their originals do, and are selected. */
+  duplicate(): void {
+    const taken = new Set<string>();
+    const originals = this.removables;
+    const copies = originals.map(({ kind, id, given }) =>
+      creation({ kind, id: this.scene.freeId(kind, id, taken) }, given),
+    );
+    this.perform(`duplicate ${nameOf(originals)}`, copies);
+    if (copies.length > 0) this.choose({ selection: copies.map(({ kind, id }) => ({ kind, id })) });
+  }
+
+  /** An object's lower details go with it. */
+  remove(): void {
+    const chosen = this.removables;
+    const objects = new Set(chosen.filter(({ kind }) => kind === 'object').map(({ id }) => id));
+    const details = this.scene
+      .all('object')
+      .filter(({ id, values }) => !objects.has(id) && objects.has(values.lod_of ?? ''));
+    this.perform(`delete ${nameOf(chosen)}`, [...details, ...chosen].map(removal));
+  }
+
+  private async decode(type: string, file: File): Promise<Fields> {
+    if (file.size > MOST_FILE_MEBIBYTES << 20) {
+      throw new Error(`it is past the editor's limit of ${MOST_FILE_MEBIBYTES} MiB; send it with lumel edit`);
+    }
+    const data = new Uint8Array(await file.arrayBuffer());
+    return adoptArrays(await this.session.bridge.ask<Fields>(type, { data }));
+  }
+
+  /** Makes the file an image of the scene, and names that in a field of the item. */
+  async loadImage(item: Reference, field: string, file: File): Promise<void> {
+    const fields = await this.decode('view.image', file);
+    const id = this.scene.freeId('image', file.name);
+    this.perform(`load ${file.name}`, [creation({ kind: 'image', id }, fields), update(item, { [field]: id })]);
+  }
+
+  /** A profile is in candela already, so the light's intensity becomes a multiplier of 1. */
+  async loadProfile(light: Item, file: File): Promise<void> {
+    const profile = await this.decode('view.profile', file);
+    this.perform(`load ${file.name}`, [
+      update(light, light.given.profile ? { profile } : { profile, intensity: null }),
+    ]);
+  }
+
+  togglePause(): void {
+    this.attempt('The bake goes on as it was', this.session.ask(this.session.state?.paused ? 'resume' : 'pause'));
+  }
+
+  async export(folder: string): Promise<void> {
+    const { revision, pending } = this.session.replica;
+    const { quality } = await this.session.ask<{ quality: Quality }>('view.export', { folder });
+    this.exportFolder = folder;
+    this.hasNewEdits &&= pending > 0 || revision !== this.session.replica.revision;
+    this.notify(`Exported to ${folder}, at ${quality} quality.`);
+  }
+}

@@ -1,0 +1,121 @@
+// The probes on the GPU: they light what has no texels, and are drawn as spheres.
+import {
+  Box3,
+  BufferGeometry,
+  DataTexture,
+  FloatType,
+  Group,
+  Points,
+  RGBAFormat,
+  ShaderMaterial,
+  Vector3,
+} from 'three';
+import type { BakedLight, GridLight } from '../model/baked_light';
+import { countsOf, type Values } from '../model/items';
+import { PROBE_BLOCK } from '../wire/messages';
+import { Cache } from './cache';
+import fragmentShader from './shaders/probe_fragment.glsl';
+import vertexShader from './shaders/probe_vertex.glsl';
+import type { Shading, Uniforms } from './shading';
+
+const COEFFICIENTS = 9;
+const PROBE_WORDS = 3 * COEFFICIENTS + 1; // on the wire; the last says whether it is valid
+const RADIUS_SHARE = 0.13; // of the distance between probes
+
+export class ProbeGrid {
+  readonly uniforms: Uniforms;
+  readonly spheres: Points<BufferGeometry, ShaderMaterial>;
+  readonly bounds: Box3;
+  private readonly texels: Float32Array;
+  private readonly texture: DataTexture;
+  private mixed = '';
+
+  constructor(
+    private readonly light: GridLight,
+    readonly values: Values['grid'],
+    shared: Uniforms,
+  ) {
+    const { position, size, placement, intensity, falloff } = values;
+    const counts = countsOf(values);
+    const total = counts[0] * counts[1] * counts[2];
+    const [width, height] = [PROBE_BLOCK * COEFFICIENTS, Math.ceil(total / PROBE_BLOCK)];
+    this.texels = new Float32Array(4 * width * height);
+    this.texture = new DataTexture(this.texels, width, height, RGBAFormat, FloatType);
+    this.bounds = new Box3().setFromCenterAndSize(new Vector3(...position), new Vector3(...size));
+    const spacing = size.map((side, axis) => side / Math.max(counts[axis] - Number(placement === 'corners'), 1));
+    const given = {
+      probes: this.texture,
+      gridMiddle: position,
+      gridSize: size,
+      gridSpacing: spacing,
+      gridCounts: counts,
+      gridIntensity: intensity,
+      gridFalloff: falloff,
+    };
+    this.uniforms = Object.fromEntries(Object.entries(given).map(([name, value]) => [name, { value }]));
+
+    const gap = Math.min(Math.max(...size), ...spacing.filter((_, axis) => counts[axis] > 1));
+    const uniforms = { ...shared, ...this.uniforms, radius: { value: RADIUS_SHARE * gap } };
+    this.spheres = new Points(new BufferGeometry(), new ShaderMaterial({ uniforms, vertexShader, fragmentShader }));
+    this.spheres.geometry.setDrawRange(0, total);
+    this.spheres.frustumCulled = false;
+  }
+
+  dispose(): void {
+    this.spheres.removeFromParent();
+    for (const part of [this.texture, this.spheres.geometry, this.spheres.material]) part.dispose();
+  }
+
+  /** Sums the styles, each times its value. */
+  update(values: number[]): void {
+    const mixed = [...this.light.blocks.keys()].map((style) => values[style]).join();
+    if (!this.light.hasChanged && mixed === this.mixed) return;
+    this.texels.fill(0);
+    for (const [style, blocks] of this.light.blocks) {
+      for (const [number, words] of blocks) this.addBlock(number, words, values[style], style === 0);
+    }
+    [this.mixed, this.light.hasChanged, this.texture.needsUpdate] = [mixed, false, true];
+  }
+
+  private addBlock(number: number, words: Float32Array, weight: number, hasValidity: boolean): void {
+    const flags = new Uint32Array(words.buffer);
+    for (let probe = 0; probe < words.length / PROBE_WORDS; probe++) {
+      const [from, to] = [probe * PROBE_WORDS, 4 * COEFFICIENTS * (number * PROBE_BLOCK + probe)];
+      for (let i = 0; i < 3 * COEFFICIENTS; i++) this.texels[to + i + Math.floor(i / 3)] += weight * words[from + i];
+      if (hasValidity) this.texels[to + 3] = Number(flags[from + PROBE_WORDS - 1] !== 0);
+    }
+  }
+}
+
+export class ProbeGrids {
+  readonly spheres = new Group();
+  readonly viewHeight = { value: 1 };
+  private readonly cache = new Cache<ProbeGrid>();
+  private grids: ProbeGrid[] = [];
+
+  constructor(private readonly shading: Shading) {}
+
+  update(light: BakedLight): void {
+    const shared = { ...this.shading.uniforms, viewHeight: this.viewHeight };
+    this.grids = light.grids.map((slot) => {
+      const { id, values } = slot.grid!;
+      const grid = this.cache.obtain(id, [slot, values], () => new ProbeGrid(slot, values, shared));
+      if (!grid.spheres.parent) this.spheres.add(grid.spheres);
+      grid.update(this.shading.values);
+      return grid;
+    });
+    this.cache.sweep();
+  }
+
+  /** Of those that hold the point, the one of highest priority, then the smallest; else the nearest. */
+  choose(point: Vector3): ProbeGrid | undefined {
+    const claims = this.grids.map((grid) => {
+      const {
+        size: [x, y, z],
+        priority,
+      } = grid.values;
+      return { grid, distance: grid.bounds.distanceToPoint(point), priority, volume: x * y * z };
+    });
+    return claims.sort((a, b) => a.distance - b.distance || b.priority - a.priority || a.volume - b.volume)[0]?.grid;
+  }
+}
