@@ -183,7 +183,9 @@ static status program_serve(program *self, device *compute, error *err)
                                                            .most = &self->chosen.most,
                                                            .log = &self->log});
     self->doors = listeners_create(&self->loop, self->front, &self->log);
-    status result = program_listen(self, err);
+    status result = service_recall(&self->state, err);
+    if (result == STATUS_OK)
+        result = program_listen(self, err);
     if (result == STATUS_OK)
         program_loop(self);
     program_wind_down(self);

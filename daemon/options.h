@@ -22,6 +22,7 @@ typedef struct options {
     char *state, *device, *config, *group, *tls; /* or NULL */
     log_level log_level;
     quotas most;
+    uint64_t checkpoint_seconds;
     bool is_insecure, is_private, wants_help, wants_version;
     uint64_t given; /* a bit for each option on the command line */
 } options;

@@ -41,6 +41,7 @@ static bool poll_try_answer(const parked_poll *poll, double now)
         query.budget = MIN(query.budget, BACKLOG_BYTES - MIN(exchange_backlog(poll->call), BACKLOG_BYTES));
         stream_write_news(feed, &query, subject->paused, &answer);
         write_unsigned(&answer, "version", scene_version(subject->latest));
+        write_unsigned(&answer, "identity", subject->book.identity);
         write_text(&answer, "goal", quality_names[scene_settings_of(subject->latest)->quality]);
         exchange_answer(poll->call, &answer);
     }

@@ -6,6 +6,7 @@
 #include "daemon/status.h"
 #include "protocol/edits.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* One request as it is being served. */
@@ -43,6 +44,8 @@ static status serve_hello(serving *task, error *err)
             "this daemon speaks protocol %d and the client does not; use the same release of both",
             PROTOCOL_VERSION);
     write_unsigned(&task->answer, "protocol", PROTOCOL_VERSION);
+    write_unsigned(&task->answer, "run", task->state->run);
+    write_flag(&task->answer, "durable", task->state->changes.disk != NULL);
     status_write_device(&task->answer, "device", task->state->device);
     status_write_limits(&task->answer, "limits", &task->state->settings->most);
     return STATUS_OK;
@@ -72,41 +75,88 @@ static status serve_status(serving *task, error *err)
     return STATUS_OK;
 }
 
+/* Hands the call on, to be answered when the change is safe. */
+static status serving_submit(serving *task, change next)
+{
+    changes_submit(task->state, task->subject, next);
+    task->call = NULL;
+    return STATUS_OK;
+}
+
 static status serve_open(serving *task, error *err)
 {
     if (!task->subject)
         TRY(resident_open(task->state, task->name, &task->subject, err));
+    if (!task->subject->book.is_written)
+        return serving_submit(task, changes_outlook(task->subject, task->call));
     write_unsigned(&task->answer, "version", scene_version(task->subject->latest));
+    write_unsigned(&task->answer, "identity", task->subject->book.identity);
     return STATUS_OK;
 }
 
 static status serve_close(serving *task, error *err)
 {
     (void)err;
-    resident_close(task->state, task->subject);
+    change next = changes_outlook(task->subject, task->call);
+    next.closes = true;
+    return serving_submit(task, next);
+}
+
+/* Each of these members may be absent. */
+static status counts_check(const serving *task, const char *owner, const char *const *keys, error *err)
+{
+    for (; *keys; keys++) {
+        const msgpack_object *given = value_member(task->request, *keys);
+        if (!value_is_nil(given) && !value_unsigned(given, &(uint64_t){0}))
+            return error_set(err, STATUS_INVALID, "%s's %s must be a whole number from 0 to 2^53", owner,
+                             *keys);
+    }
     return STATUS_OK;
+}
+
+/* A scene that is not open yet is at version 0. */
+static status version_check(const serving *task, const scene *base, error *err)
+{
+    uint64_t wanted = 0, version = base ? scene_version(base) : 0;
+    if (!value_unsigned(value_member(task->request, "if_version"), &wanted) || wanted == version)
+        return STATUS_OK;
+    return error_set(err, STATUS_CONFLICT,
+                     "scene \"%s\" is at version %" PRIu64 ", and the transaction is for version %" PRIu64
+                     "; look at what has changed, and send it again",
+                     task->name, version, wanted);
+}
+
+static status edit_submit(serving *task, const scene *base, scene *content, receipt proof, error *err)
+{
+    TRY(quotas_check_scene(task->state, content, base, err));
+    if (!task->subject)
+        TRY(resident_open(task->state, task->name, &task->subject, err));
+    change next = changes_outlook(task->subject, task->call);
+    next.content = content;
+    next.proof = proof;
+    next.proof.version = scene_version(content);
+    return serving_submit(task, next);
 }
 
 static status serve_edit(serving *task, error *err)
 {
-    blob_store *store = &task->state->store;
     if (!task->subject && !value_is_true(value_member(task->request, "create")))
         return refuse_absent_scene(task, err);
-    scene *next = NULL;
-    TRY(reuse_commit_edits(store, task->request, task->subject ? task->subject->latest : NULL, &next, err));
-    if (quotas_check_scene(task->state, next, task->subject ? task->subject->latest : NULL, err) !=
-            STATUS_OK ||
-        (!task->subject && resident_open(task->state, task->name, &task->subject, err) != STATUS_OK)) {
-        scene_release(next);
-        return err->code;
+    TRY(counts_check(task, "an edit", (const char *[]){"if_version", "sender", "serial", NULL}, err));
+    receipt proof = {member_unsigned(task->request, "sender"), member_unsigned(task->request, "serial"), 0};
+    if (proof.sender && !proof.serial)
+        return error_set(err, STATUS_INVALID, "an edit with a sender needs a serial above 0");
+    if (task->subject && changes_repeat(task->state, task->subject, task->call, proof)) {
+        task->call = NULL;
+        return STATUS_OK;
     }
-    job_set_scene(task->subject->task, next, polls_are_watching(task->state, task->subject));
-    scene_release(task->subject->latest);
-    task->subject->latest = next;
-    if (store->has_grown)
-        blob_store_collect(store);
-    write_unsigned(&task->answer, "version", scene_version(next));
-    return STATUS_OK;
+    const scene *base = task->subject ? changes_outlook(task->subject, NULL).content : NULL;
+    TRY(version_check(task, base, err));
+    scene *content = NULL;
+    TRY(reuse_commit_edits(&task->state->store, task->request, base, &content, err));
+    status result = edit_submit(task, base, content, proof, err);
+    scene_release(content);
+    return result;
 }
 
 static status serve_fetch(serving *task, error *err)
@@ -203,13 +253,7 @@ static status serve_poll(serving *task, error *err)
     if (!value_is_nil(cursor) && cursor->type != MSGPACK_OBJECT_BIN)
         return error_set(err, STATUS_INVALID, "a poll's cursor must be the bytes of the last reply's, not %s",
                          value_type_name(cursor));
-    static const char *const counts[] = {"budget", "wait_ms", "reader"};
-    for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        const msgpack_object *given = value_member(task->request, counts[i]);
-        if (!value_is_nil(given) && !value_unsigned(given, &(uint64_t){0}))
-            return error_set(err, STATUS_INVALID, "a poll's %s must be a whole number from 0 to 2^53",
-                             counts[i]);
-    }
+    TRY(counts_check(task, "a poll", (const char *[]){"budget", "wait_ms", "reader", NULL}, err));
     polls_add(task->state, task->call, task->subject, task->request);
     task->call = NULL;
     return STATUS_OK;
@@ -218,9 +262,22 @@ static status serve_poll(serving *task, error *err)
 static status serve_pause_or_resume(serving *task, error *err)
 {
     (void)err;
-    task->subject->paused = value_is_text(value_member(task->request, "type"), "pause");
-    job_set_paused(task->subject->task, task->subject->paused);
-    polls_review(task->state);
+    change next = changes_outlook(task->subject, task->call);
+    next.paused = value_is_text(value_member(task->request, "type"), "pause");
+    return serving_submit(task, next);
+}
+
+static status serve_samples_get(serving *task, error *err)
+{
+    TRY(samples_get(task->state, task->subject, task->call, task->request, err));
+    task->call = NULL;
+    return STATUS_OK;
+}
+
+static status serve_samples_put(serving *task, error *err)
+{
+    TRY(samples_put(task->state, task->subject, task->call, task->request, err));
+    task->call = NULL;
     return STATUS_OK;
 }
 
@@ -262,6 +319,8 @@ static const request_type request_types[] = {
     {"download", NEEDS_NOTHING, serve_download},
     {"pause", NEEDS_RESIDENT, serve_pause_or_resume},
     {"resume", NEEDS_RESIDENT, serve_pause_or_resume},
+    {"samples.get", NEEDS_RESIDENT, serve_samples_get},
+    {"samples.put", NEEDS_RESIDENT, serve_samples_put},
 };
 
 static status serve_as(const request_type *type, serving *task, error *err)
@@ -275,6 +334,8 @@ static status serve_as(const request_type *type, serving *task, error *err)
     task->subject = is_named ? resident_find(task->state, task->name) : NULL;
     if (type->needs == NEEDS_RESIDENT && !task->subject)
         return refuse_absent_scene(task, err);
+    if (task->subject && type->serve != serve_close)
+        checkpointer_wake(task->state, task->subject);
     return type->serve(task, err);
 }
 

@@ -3,16 +3,22 @@
 #pragma once
 
 #include "daemon/blob_store.h"
+#include "daemon/changes.h"
+#include "daemon/checkpointer.h"
 #include "daemon/options.h"
+#include "daemon/samples.h"
 #include "daemon/scheduler.h"
 #include "daemon/server.h"
 
 typedef struct resident {
     char *name;
-    scene *latest;
+    scene *latest; /* that is in effect */
     job *task;
     bool paused;
     double watched_until; /* a client that wants previews was answered lately */
+    ledger book;
+    checkpoint_marks marks;
+    sample_backlog backlog;
 } resident;
 
 typedef struct parked_poll {
@@ -28,8 +34,13 @@ typedef struct service {
     const logger *log;
     const device_info *device;
     double started;
+    uint64_t run; /* tells this process from any other lumeld */
+    bool is_stopping;
     scheduler *work;
     blob_store store;
+    change_queue changes;
+    checkpointer saver;
+    sample_desk desk;
     ARRAY(resident *) residents;
     ARRAY(parked_poll) polls; /* oldest first */
     uv_async_t published;
@@ -38,7 +49,10 @@ typedef struct service {
 
 void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,
                    const logger *log);
-/* Waits for the device's step to end. The loop must run once more before `state` goes. */
+/* Opens the store, if the options name one, and makes its scenes resident. */
+status service_recall(service *state, error *err);
+/* Saves what is unsaved, and waits for the device's step to end. The loop must run once more before `state`
+ * goes. */
 void service_stop(service *state);
 
 /* Call it when `settings` has changed. */
@@ -47,6 +61,8 @@ void service_reload(service *state);
 /* NULL if there is none of this name. */
 resident *resident_find(const service *state, const char *name);
 status resident_open(service *state, const char *name, resident **opened, error *err);
+/* These two are the effects of changes; see changes.h. */
+void resident_update(service *state, resident *subject, const scene *content, bool paused);
 void resident_close(service *state, resident *subject);
 
 /* A request_handler whose context is the service. */

@@ -28,6 +28,10 @@ struct stream {
     bake_progress settled; /* what the logged light amounts to; it outlasts steps that change no light */
     double progress_told;
     error failure;
+
+    bool is_withheld;
+    stream_outline saved;
+    uint32_t awaited_pieces;
 };
 
 /* False if they are the same already. */
@@ -162,6 +166,17 @@ static void stream_take_progress(stream *feed, bake_progress progress, bool ligh
     feed->failure.code = STATUS_OK;
 }
 
+static void stream_consider_release(stream *feed, const bake_update *update)
+{
+    const bake_progress *progress = &update->progress;
+    if (feed->is_withheld && update->ends_pass &&
+        (progress->pieces_taken + progress->pieces_ignored >= feed->awaited_pieces ||
+         progress->quality >= scene_settings_of(feed->baked)->quality)) {
+        feed->is_withheld = false;
+        feed->news++;
+    }
+}
+
 bool stream_publish(stream *feed, const bake_update *update)
 {
     stream_lock(feed);
@@ -188,6 +203,7 @@ bool stream_publish(stream *feed, const bake_update *update)
         stream_take_styles(feed, update->styles, update->white);
     stream_take_channels(feed, update->shadow_channels, update->shadow_channel_count);
     stream_take_progress(feed, update->progress, light_changed);
+    stream_consider_release(feed, update);
     bool changed = light_changed || feed->news != news;
     stream_unlock(feed);
     return changed;
@@ -208,8 +224,46 @@ void stream_fail(stream *feed, uint64_t version, const error *failure)
                                      .total_rays = feed->progress.total_rays,
                                      .largest_launch = feed->progress.largest_launch};
     feed->failure = *failure;
+    feed->is_withheld = false;
     feed->news++;
     stream_unlock(feed);
+}
+
+void stream_withhold(stream *feed, const scene *latest, stream_outline saved)
+{
+    stream_lock(feed);
+    feed->is_withheld = true;
+    feed->saved = saved;
+    feed->progress = feed->settled = (bake_progress){0};
+    texts_assign(&feed->styles, scene_styles(latest));
+    stream_unlock(feed);
+}
+
+void stream_await_pieces(stream *feed, uint32_t count)
+{
+    stream_lock(feed);
+    feed->awaited_pieces = count;
+    stream_unlock(feed);
+}
+
+stream_view stream_look(stream *feed)
+{
+    stream_lock(feed);
+    stream_view view = {scene_retain(feed->baked), layout_retain(feed->current), feed->progress,
+                        feed->failure.code != STATUS_OK, feed->is_withheld};
+    stream_unlock(feed);
+    return view;
+}
+
+void stream_view_release(stream_view *view)
+{
+    scene_release(view->baked);
+    layout_release(view->current);
+}
+
+static bool stream_gives_light(const stream *feed, const stream_query *query)
+{
+    return !feed->is_withheld && feed->settled.quality >= query->least_quality;
 }
 
 static bool stream_knows(const stream *feed, stream_cursor cursor)
@@ -221,7 +275,7 @@ bool stream_has_news(const stream *feed, const stream_query *query, bool paused)
 {
     stream_cursor cursor = query->cursor;
     return !stream_knows(feed, cursor) || cursor.news != feed->news || cursor.paused != paused ||
-           (cursor.light != feed->log.sequence && feed->settled.quality >= query->least_quality);
+           (cursor.light != feed->log.sequence && stream_gives_light(feed, query));
 }
 
 static void stream_write_grids(const stream *feed, writer *out)
@@ -234,14 +288,6 @@ static void stream_write_grids(const stream *feed, writer *out)
         else
             write_nil(out, NULL);
     }
-    write_end(out);
-}
-
-static void write_texts(writer *out, const char *key, const text_array *texts)
-{
-    write_array(out, key);
-    for (size_t i = 0; i < texts->count; i++)
-        write_text(out, NULL, texts->items[i]);
     write_end(out);
 }
 
@@ -280,14 +326,14 @@ void stream_write_news(const stream *feed, const stream_query *query, bool pause
     if (feed->styles_stamp > had.news)
         write_texts(out, "styles", &feed->styles);
     write_number(out, "white", feed->white);
-    if (feed->settled.quality >= query->least_quality)
+    if (stream_gives_light(feed, query))
         next.light = change_log_write(&feed->log, had.light, query->budget, out);
     if (feed->warnings_stamp > had.news)
         write_texts(out, "warnings", &feed->warnings);
     if (feed->channels_stamp > had.news)
         stream_write_channels(feed, out);
     stream_write_progress(feed, out);
-    if (next.light == feed->log.sequence)
+    if (next.light == feed->log.sequence && !feed->is_withheld)
         write_progress(out, "held", &feed->settled);
     write_flag(out, "paused", paused);
     write_bytes(out, "cursor", &next, sizeof next);
@@ -295,10 +341,13 @@ void stream_write_news(const stream *feed, const stream_query *query, bool pause
 
 void stream_write_status(const stream *feed, uint64_t version, writer *out)
 {
-    bake_quality quality = feed->settled.version == version ? feed->settled.quality : QUALITY_NONE;
-    write_text(out, "quality", quality_names[quality]);
-    write_unsigned(out, "pages", feed->current->pages.count);
-    write_number(out, "density", feed->current->density);
+    stream_outline light = feed->is_withheld
+                               ? feed->saved
+                               : (stream_outline){feed->settled.version, feed->settled.quality,
+                                                  feed->current->pages.count, feed->current->density};
+    write_text(out, "quality", quality_names[light.version == version ? light.quality : QUALITY_NONE]);
+    write_unsigned(out, "pages", light.pages);
+    write_number(out, "density", light.density);
     write_texts(out, "styles", &feed->styles);
     write_number(out, "white", feed->white);
     stream_write_progress(feed, out);

@@ -21,6 +21,22 @@ typedef struct stream_query {
     size_t budget;
 } stream_query;
 
+/* What a status says of light that is still on disk. */
+typedef struct stream_outline {
+    uint64_t version;
+    bake_quality quality;
+    uint64_t pages;
+    float density;
+} stream_outline;
+
+/* The stream at one moment. It holds references. */
+typedef struct stream_view {
+    scene *baked;
+    layout *current;
+    bake_progress progress;
+    bool has_failed, is_withheld;
+} stream_view;
+
 stream *stream_create(void);
 void stream_destroy(stream *feed);
 
@@ -29,6 +45,14 @@ bool stream_publish(stream *feed, const bake_update *update);
 /* The baker has forgotten what it published. What its next preview does not publish again is then zeroed. */
 void stream_doubt_light(stream *feed);
 void stream_fail(stream *feed, uint64_t version, const error *failure);
+
+/* For a new stream, after a restart: no client gets light until it is again what it was, that is, until the
+ * baker shows the number of saved pieces that the second call names. A failure ends that too. */
+void stream_withhold(stream *feed, const scene *latest, stream_outline saved);
+void stream_await_pieces(stream *feed, uint32_t count);
+
+stream_view stream_look(stream *feed);
+void stream_view_release(stream_view *view);
 
 /* The calls below need the lock, and a writer borrows from the stream until it is gathered. */
 void stream_lock(stream *feed);

@@ -15,6 +15,10 @@ status edits_apply(const msgpack_object *edits, const hash_map *blobs, scene_dra
 status edits_commit(const msgpack_object *edits, const hash_map *blobs, const scene *base, scene **next,
                     error *err);
 
+/* Applies an edit that edit_write_item() wrote to a draft that lacks the item, which gets this slot. */
+status edit_apply_in_slot(const msgpack_object *edit, uint64_t slot, const hash_map *blobs,
+                          scene_draft *draft, error *err);
+
 /* The kind of item that an edit's op names, and whether it removes one. */
 status edit_read_op(const msgpack_object *edit, scene_kind *kind, bool *removes, error *err);
 

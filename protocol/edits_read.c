@@ -1,7 +1,9 @@
 /* Applies edits to a draft. */
 #include "protocol/edits.h"
 
+#include "protocol/protocol.h"
 #include "scene/rules.h"
+#include "scene/scene_limits.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -203,6 +205,20 @@ status edits_apply(const msgpack_object *edits, const hash_map *blobs, scene_dra
         if (edit_apply(&edits->via.array.ptr[i], blobs, draft, err) != STATUS_OK)
             return edits->via.array.size > 1 ? error_wrap(err, "edit %u", i + 1) : err->code;
     return STATUS_OK;
+}
+
+status edit_apply_in_slot(const msgpack_object *edit, uint64_t slot, const hash_map *blobs,
+                          scene_draft *draft, error *err)
+{
+    scene_kind kind = 0;
+    TRY(edit_read_op(edit, &kind, &(bool){false}, err));
+    char *id = value_text_copy(value_member(edit, "id"));
+    /* A transaction can take a slot for each of its values, before it is held to the limit of items. */
+    bool is_placed = !kind_has_ids(kind) || (id && slot <= LIMIT_ITEMS + LIMIT_MESSAGE_VALUES &&
+                                             scene_draft_place(draft, kind, (uint32_t)slot, id));
+    free(id);
+    return is_placed ? edit_apply(edit, blobs, draft, err)
+                     : error_set(err, STATUS_INVALID, "an item has no id or slot of its own");
 }
 
 status edits_commit(const msgpack_object *edits, const hash_map *blobs, const scene *base, scene **next,

@@ -14,6 +14,7 @@ static const char *const status_names[] = {
     [STATUS_IO] = "io",
     [STATUS_DEVICE] = "device",
     [STATUS_UNREACHABLE] = "unreachable",
+    [STATUS_CONFLICT] = "conflict",
     NULL,
 };
 

@@ -168,3 +168,11 @@ void write_nested(writer *out, const char *key, const writer *value)
     writer_next(out, key);
     writer_borrow(out, value->bytes.items, value->bytes.count);
 }
+
+void write_texts(writer *out, const char *key, const text_array *texts)
+{
+    write_array(out, key);
+    for (size_t i = 0; i < texts->count; i++)
+        write_text(out, NULL, texts->items[i]);
+    write_end(out);
+}

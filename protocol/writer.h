@@ -44,6 +44,7 @@ void write_number(writer *out, const char *key, double value);
 void write_floats(writer *out, const char *key, const float *values, size_t count);
 /* NULL is written as nil. */
 void write_text(writer *out, const char *key, const char *text);
+void write_texts(writer *out, const char *key, const text_array *texts);
 void write_bytes(writer *out, const char *key, const void *data, size_t size);
 /* As write_bytes(), but the data must stay as it is until the message is gathered. */
 void write_borrowed(writer *out, const char *key, const void *data, size_t size);

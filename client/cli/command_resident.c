@@ -38,11 +38,16 @@ static void cost_report(const job *task, edit_cost mark, uint64_t version)
                            version, quality, cost.ms, cost.tiles, cost.bytes, cost.rays));
 }
 
-static status line_send(job *task, const edit_line *line, bake_quality quality, error *err)
+/* `expected` is for --if-version: each line goes on from the version that the one before it made. */
+static status line_send(job *task, const edit_line *line, bake_quality quality, uint64_t *expected,
+                        error *err)
 {
+    if (argument_text(&task->given, OPTION_IF_VERSION) && !line->edits->is_conditional)
+        transaction_require_version(line->edits, *expected);
     edit_cost mark = task->stream ? follower_mark(task->stream) : (edit_cost){0};
     uint64_t version = 0;
     TRY(remote_edit(task->link, job_name(task), line->edits, &version, err));
+    *expected = version;
     if (task->stream) {
         TRY(job_wait(task, version, quality, err));
         cost_report(task, mark, version);
@@ -63,12 +68,12 @@ static status file_send(job *task, edit_file *file, error *err)
         task->stream = follower_create(task->link, job_name(task), quality);
         TRY(follower_catch_up(task->stream, err));
     }
-    for (;;) {
+    for (uint64_t expected = (uint64_t)task->given.options[OPTION_IF_VERSION].numbers[0];;) {
         edit_line line = {0};
         TRY(edit_file_next(file, &line, err));
         if (!line.edits)
             return STATUS_OK;
-        status result = line_send(task, &line, quality, err);
+        status result = line_send(task, &line, quality, &expected, err);
         if (result != STATUS_OK)
             edit_line_blame(&line, err);
         edit_line_free(&line);

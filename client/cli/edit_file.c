@@ -31,6 +31,17 @@ void edit_file_close(edit_file *file)
     free(file->line);
 }
 
+/* A line may give "if_version" beside the members of its one edit, or beside "edits". Takes over `parsed`,
+ * and yields the edits alone. */
+static json_t *line_unwrap(json_t *parsed)
+{
+    json_object_del(parsed, "if_version");
+    json_t *edits = json_object_size(parsed) == 1 ? json_incref(json_object_get(parsed, "edits")) : NULL;
+    if (edits)
+        json_decref(parsed);
+    return edits ? edits : parsed;
+}
+
 static status line_parse(const edit_file *file, size_t length, edit_line *line, error *err)
 {
     json_t *parsed = NULL;
@@ -40,7 +51,19 @@ static status line_parse(const edit_file *file, size_t length, edit_line *line, 
                          file->name, cause.message);
     }
     char *origin = text_format("%s, line %zu", file->name, file->line_number);
-    return edit_line_create(parsed, file->folder, origin, line, err);
+    const json_t *condition = json_object_get(parsed, "if_version");
+    bool is_conditional = condition != NULL;
+    json_int_t version = json_is_integer(condition) ? json_integer_value(condition) : -1;
+    TRY(edit_line_create(line_unwrap(parsed), file->folder, origin, line, err));
+    if (is_conditional && version < 0) {
+        error_format(err, STATUS_INVALID, "%s: if_version must be a version, as `lumel status NAME` shows it",
+                     line->origin);
+        edit_line_free(line);
+        return err->code;
+    }
+    if (is_conditional)
+        transaction_require_version(line->edits, (uint64_t)version);
+    return STATUS_OK;
 }
 
 /* As getline(), but it stops once the line is past the limit, since a device might never end it. */

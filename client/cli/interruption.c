@@ -22,6 +22,7 @@ static void interruption_on_signal(uv_signal_t *watcher, int signal_number)
     for (size_t i = 0; i < COUNT_OF(guard->watchers); i++)
         uv_signal_stop(&guard->watchers[i]);
     if (guard->link) {
+        connection_life(guard->link)->patience = 0;
         writer request = request_begin("close", guard->name);
         connection_call(guard->link, &request, NULL, &(error){0});
     }

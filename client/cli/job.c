@@ -2,6 +2,7 @@
 
 #include "client/cli/progress.h"
 #include "client/farm/dial.h"
+#include "client/lib/retry.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -48,20 +49,34 @@ connection_def job_connection_def(const job *task, const char *url)
                             argument_text(&task->given, OPTION_COMPRESS)};
 }
 
+static void absence_tell(double seconds)
+{
+    fprintf(stderr, "lumel: the daemon has gone; waiting up to %g s for it to come back\n", seconds);
+}
+
 status job_connect(job *task, error *err)
 {
     const char *url = argument_text(&task->given, OPTION_CONNECT);
     if (task->child)
         TRY(private_daemon_url(task->child, &url, err));
     connection_def def = job_connection_def(task, url);
-    return dial_daemon(&def, &task->link, err);
+    TRY(dial_daemon(&def, &task->link, err));
+    connection_life(task->link)->on_absence = absence_tell;
+    return STATUS_OK;
 }
 
 status job_ask(job *task, const char *type, const char *name, json_t **answer, error *err)
 {
     json_t *request =
         name ? json_pack("{ss ss}", "type", type, "scene", name) : json_pack("{ss}", "type", type);
-    return connection_ask(task->link, request, answer, err);
+    retry attempt = retry_begin(task->link);
+    status result;
+    do
+        result = connection_ask(task->link, json_incref(request), answer, err);
+    while (retry_is_due(&attempt, result));
+    json_decref(request);
+    bool was_closed = attempt.count && result == STATUS_NOT_FOUND && strcmp(type, "close") == 0;
+    return was_closed ? STATUS_OK : result;
 }
 
 status job_wait(job *task, uint64_t version, bake_quality quality, error *err)

@@ -30,7 +30,7 @@ static const command commands[] = {
       WITH(WATCH) | OPTIONS_SETTINGS},
      command_open},
     {{"edit", "NAME FILE|- [--wait preview|final]", "Apply a file of edits, one JSON transaction a line",
-      OPERANDS(2, 2), WITH(WAIT)},
+      OPERANDS(2, 2), WITH(WAIT) | WITH(IF_VERSION)},
      command_edit},
     {{"wait", "NAME [--quality preview|final]", "Wait until all of a scene's light has arrived",
       OPERANDS(1, 1), WITH(QUALITY)},

@@ -56,6 +56,16 @@ static status parse_positive(const option *entry, const char *text, option_value
     return (float)value->numbers[0] > 0 ? STATUS_OK : error_set(err, STATUS_INVALID, "it must be above 0");
 }
 
+static status parse_version(const option *entry, const char *text, option_value *value, error *err)
+{
+    const double largest = 0x1p53;
+    double *number = value->numbers;
+    return parse_numbers(entry, text, value, err) == STATUS_OK && *number >= 0 && *number <= largest &&
+                   *number == floor(*number)
+               ? STATUS_OK
+               : error_set(err, STATUS_INVALID, "expected a version, as `lumel status NAME` shows it");
+}
+
 static status parse_field(const option *entry, const char *text, option_value *value, error *err)
 {
     TRY(parse_positive(entry, text, value, err));
@@ -231,6 +241,9 @@ static const option options[OPTION_COUNT] = {
                         .parse = parse_quality},
     [OPTION_WAIT] = {"wait", "preview|final", "wait for this quality after each line, and print its cost",
                      .parse = parse_quality},
+    [OPTION_IF_VERSION] = {"if-version", "N",
+                           "refuse unless the scene is at version N, and nobody else edits it meanwhile",
+                           .parse = parse_version},
     [OPTION_UNTIL] = {"until", "preview|final", "stop once the light has this quality",
                       .parse = parse_quality},
     [OPTION_WATCH] = {"watch", .help = "keep running, and send what changed whenever the file is saved"},

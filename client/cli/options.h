@@ -10,6 +10,7 @@ typedef enum option_id {
     OPTION_PREVIEW_SIZE,
     OPTION_QUALITY,
     OPTION_WAIT,
+    OPTION_IF_VERSION,
     OPTION_UNTIL,
     OPTION_WATCH,
     OPTION_DEVICE,

@@ -1,6 +1,7 @@
 /* liblumel keeps a copy of a resident scene's light in your process, and sends your edits to the daemon.
  *
- * Only lumel_open(), lumel_wait() and lumel_close() ever wait for the daemon; all else suits a frame loop.
+ * Only lumel_open(), lumel_wait(), lumel_close() and the calls for raw samples ever wait for the daemon; all
+ * else suits a frame loop. A session rides out the restart of a daemon that has --state.
  * One thread at a time may use a session. Pointers that a session hands out are its own, and last until its
  * next lumel_update(), lumel_wait() or lumel_close(). Light is irradiance in lux; lengths are metres. */
 #pragma once
@@ -21,6 +22,7 @@ typedef enum lumel_status {
     LUMEL_IO,          /* the system refused a read or a write */
     LUMEL_DEVICE,      /* OpenCL failed */
     LUMEL_UNREACHABLE, /* no daemon answers */
+    LUMEL_CONFLICT,    /* the scene was not at the version that a transaction required */
 } lumel_status;
 
 /* Filled in by a call that fails. Every call accepts NULL in its place. */
@@ -70,6 +72,13 @@ typedef struct lumel_transaction lumel_transaction;
 lumel_transaction *lumel_transaction_create(void);
 /* For a transaction that will not be submitted. */
 void lumel_transaction_destroy(lumel_transaction *edits);
+
+/* Stands for the version that the session's latest accepted transaction has made by the time this one is
+ * sent. */
+#define LUMEL_OWN_VERSION UINT64_MAX
+
+/* Has the transaction refused, with LUMEL_CONFLICT, unless the scene is at this version. */
+void lumel_require_version(lumel_transaction *edits, uint64_t version);
 
 /* Starts an edit, such as "object.set". `id` is NULL for the environment and the settings. */
 void lumel_edit(lumel_transaction *edits, const char *op, const char *id);
@@ -122,6 +131,8 @@ typedef struct lumel_progress {
 } lumel_progress;
 
 lumel_progress lumel_get_progress(const lumel_session *session);
+/* The latest version that the session has heard of, whoever made it. Its light may be yet to come. */
+uint64_t lumel_get_scene_version(const lumel_session *session);
 /* NULL past the last warning. */
 const char *lumel_get_warning(const lumel_session *session, size_t index);
 
@@ -212,6 +223,18 @@ bool lumel_feed_compositor(const lumel_session *session, const lumel_changes *ch
                            struct lumel_compositor *compositor);
 /* The number under which a compositor is fed the grid with this id, or LUMEL_NOT_THERE. */
 uint32_t lumel_find_grid(const lumel_session *session, const char *grid);
+
+/* Raw samples, as opaque pieces of a few megabytes. These calls wait for the daemon. */
+
+/* The bytes last until it returns. False ends the transfer, with LUMEL_IO. */
+typedef bool lumel_sample_sink(void *context, const void *piece, size_t bytes);
+
+/* Hands over each piece of the scene's samples so far. */
+lumel_status lumel_save_samples(lumel_session *session, lumel_sample_sink *take, void *context,
+                                lumel_error *failure);
+/* A piece of a scene with the same content, on any daemon, spares this one that work. Others are ignored. */
+lumel_status lumel_offer_samples(lumel_session *session, const void *piece, size_t bytes,
+                                 lumel_error *failure);
 
 #ifdef __cplusplus
 }

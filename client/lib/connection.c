@@ -1,6 +1,7 @@
 #include "client/lib/connection.h"
 
 #include "base/maths.h"
+#include "base/random_name.h"
 #include "client/lib/json_value.h"
 #include "protocol/compression.h"
 #include "protocol/protocol.h"
@@ -18,6 +19,7 @@ enum {
     REDIAL_FIRST_MS = 50,
     REDIAL_LONGEST_MS = 1000,
     LONGEST_GREETING_SECONDS = 10,
+    USUAL_PATIENCE_SECONDS = 60,
     /* The system would try a machine that is switched off for minutes. */
     DIAL_TIMEOUT_MS = 10000,
 };
@@ -29,6 +31,7 @@ struct connection {
     size_t message_limit;
     atomic_uint readers;
     atomic_int pipes;
+    daemon_life life;
 };
 
 struct pending_call {
@@ -246,11 +249,52 @@ status connection_ask(connection *link, json_t *request, json_t **answer, error 
     return STATUS_OK;
 }
 
-/* Yields false, and hangs up, if the daemon is silent for that long. */
-static bool connection_greet(connection *link, nng_dialer dialer, double seconds, status *result, error *err)
+daemon_life *connection_life(connection *link)
+{
+    return &link->life;
+}
+
+static status life_begin(daemon_life *life, error *err)
+{
+    char *given = protocol_variable("LUMEL_PATIENCE");
+    char *end = NULL;
+    life->sender = random_name();
+    life->patience = given ? strtod(given, &end) : USUAL_PATIENCE_SECONDS;
+    bool is_valid = !given || (*end == '\0' && life->patience >= 0);
+    free(given);
+    return is_valid ? STATUS_OK
+                    : error_set(err, STATUS_INVALID,
+                                "LUMEL_PATIENCE must be a number of seconds, such as 60 or 0");
+}
+
+static void life_note_greeting(daemon_life *life, const msgpack_object *greeting)
+{
+    life->run = member_unsigned(greeting, "run");
+    if (!value_is_true(value_member(greeting, "durable")))
+        life->patience = 0;
+}
+
+static writer hello_request(void)
 {
     writer hello = request_begin("hello", NULL);
     write_unsigned(&hello, "protocol", PROTOCOL_VERSION);
+    return hello;
+}
+
+status connection_greet_again(connection *link, error *err)
+{
+    writer hello = hello_request();
+    reply answer;
+    TRY(connection_call(link, &hello, &answer, err));
+    life_note_greeting(&link->life, &answer.parsed.root);
+    reply_free(&answer);
+    return STATUS_OK;
+}
+
+/* Yields false, and hangs up, if the daemon is silent for that long. */
+static bool connection_greet(connection *link, nng_dialer dialer, double seconds, status *result, error *err)
+{
+    writer hello = hello_request();
     pending_call *call = pending_call_create(link);
     pending_call_start(call, &hello);
     bool answered = pending_call_is_done(call, seconds);
@@ -258,6 +302,7 @@ static bool connection_greet(connection *link, nng_dialer dialer, double seconds
     if (answered && (*result = pending_call_finish(call, &answer, err)) == STATUS_OK) {
         const msgpack_object *limits = value_member(&answer.parsed.root, "limits");
         link->message_limit = member_unsigned(limits, "message_bytes");
+        life_note_greeting(&link->life, &answer.parsed.root);
         link->takes_parts = member_unsigned(limits, "parts") > 0;
     }
     reply_free(&answer);
@@ -389,6 +434,8 @@ status connection_open_with(const connection_def *def, connection **opened, erro
     link->compress = def->compress || variable_is_on("LUMEL_COMPRESS");
     link->message_limit = LIMIT_MESSAGE_BYTES;
     status result = connection_admit(link, def->insecure || variable_is_on("LUMEL_INSECURE"), err);
+    if (result == STATUS_OK)
+        result = life_begin(&link->life, err);
     if (result == STATUS_OK)
         result = connection_establish(link, err);
     if (result == STATUS_OK)

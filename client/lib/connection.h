@@ -24,6 +24,17 @@ typedef struct connection_def {
     bool compress;   /* $LUMEL_COMPRESS=1 asks for compressed replies */
 } connection_def;
 
+/* What a client needs to ride out a restart; see retry.h. */
+typedef struct daemon_life {
+    atomic_uint_least64_t run; /* differs each time that the daemon starts; 0 for one of the first release */
+    /* Seconds to wait for it: $LUMEL_PATIENCE if it keeps its scenes, else 0. Set it to 0 for prompt
+     * failures. */
+    _Atomic double patience;
+    uint64_t sender;                    /* names this client in the daemon's receipts */
+    atomic_uint_least64_t serial;       /* of its latest transaction */
+    void (*on_absence)(double seconds); /* or NULL */
+} daemon_life;
+
 /* Dials and says hello. A NULL `url` means $LUMEL_URL, else the default socket. */
 status connection_open(const char *url, connection **opened, error *err);
 status connection_open_with(const connection_def *def, connection **opened, error *err);
@@ -34,6 +45,10 @@ void connection_close(connection *link);
 bool connection_takes_parts(const connection *link);
 /* False for a socket in the file system. */
 bool connection_is_network(const connection *link);
+
+daemon_life *connection_life(connection *link);
+/* Says hello once more, to learn whether the daemon has restarted. */
+status connection_greet_again(connection *link, error *err);
 
 /* A number above 0 for the "reader" of polls, which this connection has not given out before. */
 uint32_t connection_new_reader(connection *link);

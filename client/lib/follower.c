@@ -1,6 +1,7 @@
 #include "client/lib/follower.h"
 
 #include "base/clock.h"
+#include "client/lib/retry.h"
 #include "protocol/protocol.h"
 #include "scene/fields.h"
 
@@ -60,6 +61,16 @@ static status follower_receive(follower *stream, bake_quality least_quality, err
     return result;
 }
 
+static status follower_receive_patiently(follower *stream, bake_quality least_quality, error *err)
+{
+    retry attempt = retry_begin(stream->link);
+    status result;
+    while ((result = follower_receive(stream, least_quality, err)) == STATUS_UNREACHABLE &&
+           retry_is_due(&attempt, result))
+        follower_poll(stream, least_quality, false);
+    return result;
+}
+
 follower *follower_create(connection *link, const char *name, bake_quality least_quality)
 {
     follower *stream = NEW(follower, 1);
@@ -92,7 +103,10 @@ status follower_update(follower *stream, double seconds, bool *updated, error *e
     if (!stream->polling)
         follower_poll(stream, stream->least_quality, false);
     *updated = pending_call_is_done(stream->poll, seconds);
-    return *updated ? follower_receive(stream, stream->least_quality, err) : STATUS_OK;
+    if (!*updated)
+        return STATUS_OK;
+    return (isinf(seconds) ? follower_receive_patiently : follower_receive)(stream, stream->least_quality,
+                                                                            err);
 }
 
 /* Fails if the light that is waited for will never come. */
@@ -117,15 +131,15 @@ status follower_wait(follower *stream, uint64_t version, bake_quality quality, f
     /* What the mirror holds cannot say whether the wait is over, or hopeless, unless it is up to date. */
     if (!stream->polling || version <= light->scene_version || least_quality != stream->least_quality)
         follower_poll_afresh(stream, least_quality);
-    uint64_t resets = light->reset_count + (stream->cursor.count == 0);
+    uint64_t scenes = light->scene_count + (stream->cursor.count == 0);
     for (;;) {
-        TRY(follower_receive(stream, least_quality, err));
+        TRY(follower_receive_patiently(stream, least_quality, err));
         if (observer)
             observer(light, context);
-        if (version && light->reset_count > resets)
+        if (version && light->scene_count > scenes)
             return error_set(err, STATUS_NOT_FOUND, "scene \"%s\" was closed and opened again", stream->name);
         version = version ? version : light->scene_version;
-        resets = light->reset_count;
+        scenes = light->scene_count;
         if (light->complete && light->held.version >= version && light->held.quality >= quality)
             return STATUS_OK;
         TRY(follower_check_outlook(stream, version, quality, err));
@@ -136,7 +150,7 @@ status follower_catch_up(follower *stream, error *err)
 {
     follower_poll_afresh(stream, QUALITY_NONE);
     do
-        TRY(follower_receive(stream, QUALITY_NONE, err));
+        TRY(follower_receive_patiently(stream, QUALITY_NONE, err));
     while (!stream->light.complete);
     if (stream->least_quality != QUALITY_NONE)
         follower_poll_afresh(stream, stream->least_quality);

@@ -15,7 +15,8 @@ void follower_destroy(follower *stream);
 /* The same pointer for as long as the follower lives. It changes only inside the calls below. */
 mirror *follower_mirror(const follower *stream);
 
-/* Waits up to `seconds`, which may be 0, for one reply, and takes it in. The first reply comes at once. */
+/* Waits up to `seconds`, which may be 0, for one reply, and takes it in. The first reply comes at once.
+ * With INFINITY it rides out a restart, as the calls below do. */
 status follower_update(follower *stream, double seconds, bool *updated, error *err);
 
 /* Called after each reply of a wait. */

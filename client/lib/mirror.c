@@ -75,8 +75,8 @@ static void mirror_fill_block(mirror *light, mirror_block *held, bake_probe *pro
     light->probes_changed = true;
 }
 
-/* The scene is another one of the same name. Light is blanked, not dropped, so that it counts as changed. */
-static void mirror_reset(mirror *light)
+/* Light is blanked, not dropped, so that it counts as changed. */
+static void mirror_reset(mirror *light, uint64_t identity)
 {
     for (hash_entry *entry = NULL; (entry = hash_map_next(&light->tiles, entry));)
         mirror_blank_tile(light, entry->pointer);
@@ -85,6 +85,8 @@ static void mirror_reset(mirror *light)
     mirror_truncate_grids(light, 0);
     light->held = (bake_progress){0};
     light->reset_count++;
+    light->scene_count += identity == 0 || identity != light->identity;
+    light->identity = identity;
 }
 
 static status mirror_take_layout(mirror *light, const msgpack_object *value, bool is_reset, error *err)
@@ -225,7 +227,7 @@ status mirror_apply(mirror *light, const msgpack_object *update, error *err)
 {
     bool is_reset = value_is_true(value_member(update, "reset"));
     if (is_reset)
-        mirror_reset(light);
+        mirror_reset(light, member_unsigned(update, "identity"));
     if (value_member(update, "layout"))
         TRY(mirror_take_layout(light, value_member(update, "layout"), is_reset, err));
     if (value_member(update, "grids"))

@@ -44,6 +44,7 @@ typedef struct mirror {
     text_array warnings;
     ARRAY(shadow_channel) shadow_channels;
 
+    uint64_t identity;      /* of the scene, which it keeps across restarts; 0 if the daemon does not say */
     uint64_t scene_version; /* the latest that the daemon had accepted */
     bake_quality goal;      /* where that version's settings stop refinement */
     bool paused;
@@ -54,6 +55,7 @@ typedef struct mirror {
 
     uint64_t tile_total, probe_total, byte_total; /* received so far */
     uint64_t reset_count;                         /* of the times that the stream started from nothing */
+    uint64_t scene_count; /* of those at which the scene was another, and not only the daemon */
 
     /* Since mirror_forget_changes(). */
     ARRAY(mirror_tile *) changed_tiles;

@@ -1,5 +1,8 @@
 #include "client/lib/outbox.h"
 
+#include "client/lib/retry.h"
+#include "lumel.h"
+
 #include <string.h>
 #include <uv.h>
 
@@ -7,6 +10,7 @@
 typedef struct parcel {
     transaction *edits;
     writer request;
+    bool is_hint;
 } parcel;
 
 typedef ARRAY(parcel) parcel_array;
@@ -24,14 +28,28 @@ struct outbox {
     ARRAY(error) failures;
 };
 
+static status parcel_send(outbox *queue, parcel *next, uint64_t *version, error *err)
+{
+    if (!next->edits)
+        return (next->is_hint ? connection_call : retry_call)(queue->link, &next->request, NULL, err);
+    if (next->edits->if_version == LUMEL_OWN_VERSION)
+        next->edits->if_version = outbox_get_tally(queue).version;
+    return remote_edit(queue->link, queue->name, next->edits, version, err);
+}
+
+/* True if the daemon is away, and what follows this parcel would wait for it. */
+static bool parcel_is_missed(const outbox *queue, const parcel *sent, status result)
+{
+    return result == STATUS_UNREACHABLE && sent->is_hint && connection_life(queue->link)->patience > 0;
+}
+
 static status outbox_deliver(outbox *queue, parcel *next)
 {
     error err;
     uint64_t version = 0;
-    status result = next->edits ? remote_edit(queue->link, queue->name, next->edits, &version, &err)
-                                : connection_call(queue->link, &next->request, NULL, &err);
+    status result = parcel_send(queue, next, &version, &err);
     uv_mutex_lock(&queue->lock);
-    if (result != STATUS_OK)
+    if (result != STATUS_OK && !parcel_is_missed(queue, next, result))
         ARRAY_PUSH(queue->failures, err);
     else if (next->edits)
         queue->tally.version = version;
@@ -39,13 +57,16 @@ static status outbox_deliver(outbox *queue, parcel *next)
     return result;
 }
 
-/* Once the daemon is away the rest of the batch is dropped, so that no backlog builds up. */
+/* Once the daemon has been given up, the rest of the batch is dropped, so that no backlog builds up. */
 static void outbox_deliver_batch(outbox *queue, parcel_array batch)
 {
-    status result = STATUS_OK;
+    bool is_away = false, is_given_up = false;
     for (size_t i = 0; i < batch.count; i++) {
-        if (result != STATUS_UNREACHABLE)
-            result = outbox_deliver(queue, &batch.items[i]);
+        if (!is_given_up && !(is_away && batch.items[i].is_hint)) {
+            status result = outbox_deliver(queue, &batch.items[i]);
+            is_away = result == STATUS_UNREACHABLE;
+            is_given_up = is_away && !parcel_is_missed(queue, &batch.items[i], result);
+        }
         uv_mutex_lock(&queue->lock);
         queue->tally.pending -= batch.items[i].edits != NULL;
         uv_mutex_unlock(&queue->lock);
@@ -118,6 +139,11 @@ void outbox_send_edits(outbox *queue, transaction *edits)
 void outbox_send_request(outbox *queue, writer request)
 {
     outbox_push(queue, (parcel){.request = request});
+}
+
+void outbox_send_hint(outbox *queue, writer request)
+{
+    outbox_push(queue, (parcel){.request = request, .is_hint = true});
 }
 
 void outbox_flush(outbox *queue)

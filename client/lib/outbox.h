@@ -1,4 +1,4 @@
-/* Sends one scene's transactions and requests in order, from a thread of its own. */
+/* Sends one scene's transactions and requests in order, from a thread of its own. They wait out a restart. */
 #pragma once
 
 #include "client/lib/remote.h"
@@ -18,6 +18,8 @@ void outbox_destroy(outbox *queue);
 /* These take over what they are given, and never wait. */
 void outbox_send_edits(outbox *queue, transaction *edits);
 void outbox_send_request(outbox *queue, writer request);
+/* A request that is not worth waiting for a daemon that is away. */
+void outbox_send_hint(outbox *queue, writer request);
 
 /* Blocks until all that was queued has been answered. */
 void outbox_flush(outbox *queue);

@@ -1,5 +1,6 @@
 #include "client/lib/remote.h"
 
+#include "client/lib/retry.h"
 #include "client/lib/upload.h"
 #include "protocol/edits.h"
 #include "protocol/protocol.h"
@@ -17,8 +18,13 @@ static status call_for_version(connection *link, writer *request, uint64_t *vers
 
 status remote_open(connection *link, const char *name, uint64_t *version, error *err)
 {
-    writer request = request_begin("open", name);
-    return call_for_version(link, &request, version, err);
+    retry attempt = retry_begin(link);
+    status result;
+    do {
+        writer request = request_begin("open", name);
+        result = call_for_version(link, &request, version, err);
+    } while (retry_is_due(&attempt, result));
+    return result;
 }
 
 /* Edits that build a whole scene are uploaded like an array, so that the daemon knows them the next time. */
@@ -38,14 +44,33 @@ static status edits_name(connection *link, transaction *edits, bool is_scene, wr
     return result;
 }
 
-static status send_transaction(connection *link, const char *name, transaction *edits, bool create,
-                               uint64_t *version, error *err)
+static status send_once(connection *link, const char *name, transaction *edits, bool create, uint64_t serial,
+                        uint64_t *version, error *err)
 {
     TRY(upload_missing(link, &edits->blobs, err));
     writer request = request_begin("edit", name);
     write_flag(&request, "create", create);
+    write_unsigned(&request, "sender", connection_life(link)->sender);
+    write_unsigned(&request, "serial", serial);
+    if (edits->is_conditional)
+        write_unsigned(&request, "if_version", edits->if_version);
     TRY(edits_name(link, edits, create, &request, err));
     return call_for_version(link, &request, version, err);
+}
+
+/* The daemon knows a transaction again by its serial, so none is applied twice. */
+static status send_transaction(connection *link, const char *name, transaction *edits, bool create,
+                               uint64_t *version, error *err)
+{
+    retry attempt = retry_begin(link);
+    if (edits->is_conditional && attempt.run == 0)
+        return error_set(err, STATUS_INVALID, "this daemon would ignore if_version; upgrade lumeld");
+    uint64_t serial = ++connection_life(link)->serial;
+    status result;
+    do
+        result = send_once(link, name, edits, create, serial, version, err);
+    while (retry_is_due(&attempt, result));
+    return result;
 }
 
 status remote_edit(connection *link, const char *name, transaction *edits, uint64_t *version, error *err)
@@ -109,7 +134,7 @@ status remote_match(connection *link, const char *name, const scene *target, uin
 {
     writer request = request_begin("fetch", name);
     reply resident = {0};
-    status result = connection_call(link, &request, &resident, err);
+    status result = retry_call(link, &request, &resident, err);
     if (result != STATUS_OK && result != STATUS_NOT_FOUND)
         return result;
     transaction *edits = transaction_create();
@@ -164,8 +189,8 @@ static status download_missing(connection *link, msgpack_object_array wanted, ha
     return STATUS_OK;
 }
 
-status remote_fetch(connection *link, const char *name, const scene *known, scene **copy, uint64_t *version,
-                    error *err)
+static status fetch_once(connection *link, const char *name, const scene *known, scene **copy,
+                         uint64_t *version, error *err)
 {
     writer request = request_begin("fetch", name);
     reply resident;
@@ -180,5 +205,16 @@ status remote_fetch(connection *link, const char *name, const scene *known, scen
     *version = member_unsigned(root, "version");
     blob_map_free(&blobs);
     reply_free(&resident);
+    return result;
+}
+
+status remote_fetch(connection *link, const char *name, const scene *known, scene **copy, uint64_t *version,
+                    error *err)
+{
+    retry attempt = retry_begin(link);
+    status result;
+    do
+        result = fetch_once(link, name, known, copy, version, err);
+    while (retry_is_due(&attempt, result));
     return result;
 }

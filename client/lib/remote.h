@@ -1,4 +1,4 @@
-/* Changes and reads a resident scene. These calls block. */
+/* Changes and reads a resident scene. These calls block, and ride out a restart. */
 #pragma once
 
 #include "client/lib/connection.h"

@@ -1,9 +1,12 @@
 /* The public API: sessions. */
 #include "client/lib/session.h"
 
-#include <stdio.h>
+#include "client/lib/retry.h"
 
-_Static_assert((int)LUMEL_UNREACHABLE == STATUS_UNREACHABLE && (int)LUMEL_QUALITY_FINAL == QUALITY_FINAL,
+#include <stdio.h>
+#include <string.h>
+
+_Static_assert((int)LUMEL_CONFLICT == STATUS_CONFLICT && (int)LUMEL_QUALITY_FINAL == QUALITY_FINAL,
                "the public enumerations repeat the inner ones");
 
 lumel_status session_report(status result, const error *err, lumel_error *reported)
@@ -29,7 +32,7 @@ static status session_connect(const lumel_session_def *def, connection **link, e
     if (def->create)
         return remote_open(*link, def->scene, &version, err);
     writer request = request_begin("status", def->scene);
-    return connection_call(*link, &request, NULL, err);
+    return retry_call(*link, &request, NULL, err);
 }
 
 lumel_status lumel_open(const lumel_session_def *def, lumel_session **session, lumel_error *failure)
@@ -64,10 +67,29 @@ void lumel_close(lumel_session *session)
     free(session);
 }
 
+static void session_send_camera(lumel_session *session)
+{
+    writer request = request_begin("camera", session->name);
+    write_floats(&request, "position", session->camera.position, 3);
+    write_floats(&request, "direction", session->camera.direction, 3);
+    write_number(&request, "field", session->camera.field);
+    outbox_send_hint(session->queue, request);
+    /* The first reset is the stream's start. */
+    session->camera.reset_count = MAX(session->light->reset_count, 1);
+}
+
+static void session_renew_camera(const mirror *light, void *context)
+{
+    lumel_session *session = context;
+    if (session->camera.is_set && light->reset_count > session->camera.reset_count)
+        session_send_camera(session);
+}
+
 static status session_update(lumel_session *session, error *err)
 {
     bool updated = false;
     status result = follower_update(session->stream, 0, &updated, err);
+    session_renew_camera(session->light, session);
     if (updated && result != session->stream_status) {
         session->stream_status = result;
         TRY(result);
@@ -92,7 +114,8 @@ lumel_status lumel_wait(lumel_session *session, lumel_quality quality, lumel_err
     outbox_flush(session->queue);
     status result = outbox_take_failure(session->queue, &err);
     if (result == STATUS_OK)
-        result = follower_wait(session->stream, 0, (bake_quality)quality, NULL, NULL, &err);
+        result =
+            follower_wait(session->stream, 0, (bake_quality)quality, session_renew_camera, session, &err);
     if (result != STATUS_OK && result == session->light->failure.code)
         session->failed_version = session->light->progress.version;
     return session_report(result, &err, failure);
@@ -105,11 +128,11 @@ void lumel_submit(lumel_session *session, lumel_transaction *edits)
 
 void lumel_set_camera(lumel_session *session, const float position[3], const float direction[3], float field)
 {
-    writer request = request_begin("camera", session->name);
-    write_floats(&request, "position", position, 3);
-    write_floats(&request, "direction", direction, 3);
-    write_number(&request, "field", field);
-    outbox_send_request(session->queue, request);
+    memcpy(session->camera.position, position, sizeof session->camera.position);
+    memcpy(session->camera.direction, direction, sizeof session->camera.direction);
+    session->camera.field = field;
+    session->camera.is_set = true;
+    session_send_camera(session);
 }
 
 void lumel_set_paused(lumel_session *session, bool paused)
@@ -132,6 +155,11 @@ lumel_progress lumel_get_progress(const lumel_session *session)
         .tiles = light->tile_total,
         .bytes = light->byte_total,
     };
+}
+
+uint64_t lumel_get_scene_version(const lumel_session *session)
+{
+    return session->light->scene_version;
 }
 
 const char *lumel_get_warning(const lumel_session *session, size_t index)

@@ -12,6 +12,13 @@ struct lumel_session {
     follower *stream;
     const mirror *light;
 
+    /* The daemon forgets it when it restarts. */
+    struct {
+        float position[3], direction[3], field;
+        bool is_set;
+        uint64_t reset_count; /* the mirror's, when it was last sent */
+    } camera;
+
     /* What has been reported already. */
     status stream_status;
     uint64_t failed_version;

@@ -11,6 +11,11 @@ void lumel_transaction_destroy(lumel_transaction *edits)
     transaction_destroy(edits);
 }
 
+void lumel_require_version(lumel_transaction *edits, uint64_t version)
+{
+    transaction_require_version(edits, version);
+}
+
 void lumel_edit(lumel_transaction *edits, const char *op, const char *id)
 {
     transaction_begin_edit(edits, op, id);

@@ -22,6 +22,12 @@ void transaction_destroy(transaction *edits)
     free(edits);
 }
 
+void transaction_require_version(transaction *edits, uint64_t version)
+{
+    edits->is_conditional = true;
+    edits->if_version = version;
+}
+
 /* Once half of a message is full, even small arrays travel by themselves. */
 static edit_writer transaction_writer(transaction *edits)
 {

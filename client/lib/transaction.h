@@ -11,11 +11,15 @@ typedef struct lumel_transaction {
     writer edits; /* an array that is still open */
     hash_map blobs;
     size_t edit_count;
+    bool is_conditional; /* it is refused unless the scene is at `if_version` */
+    uint64_t if_version;
 } transaction;
 
 transaction *transaction_create(void);
 /* Accepts NULL. */
 void transaction_destroy(transaction *edits);
+
+void transaction_require_version(transaction *edits, uint64_t version);
 
 /* Ends the last edit, and yields the writer for one more. */
 writer *transaction_next_edit(transaction *edits);

@@ -11,6 +11,7 @@ struct atlas {
     scene *snapshot;
     layout *current;
     plan done;
+    atlas_memory saved; /* zeroed once it has served */
 };
 
 atlas *atlas_create(void)
@@ -38,15 +39,27 @@ void atlas_destroy(atlas *packer)
     ARRAY_FREE(packer->done.seats);
     atlas_sweep(packer);
     layout_release(packer->current);
+    layout_release(packer->saved.places);
     scene_release(packer->snapshot);
     free(packer);
 }
 
+content_hash atlas_rules_key(const scene_settings *settings)
+{
+    struct {
+        float density;
+        uint32_t page, unwrap, padding, max_pages;
+        content_hash layout_from;
+    } rules = {settings->density, settings->page,      settings->unwrap,
+               settings->padding, settings->max_pages, {{0}}};
+    if (settings->layout_from)
+        rules.layout_from = settings->layout_from->hash;
+    return content_hash_of(&rules, sizeof rules);
+}
+
 static bool settings_agree(const scene_settings *a, const scene_settings *b)
 {
-    return a->density == b->density && a->page == b->page && a->unwrap == b->unwrap &&
-           a->padding == b->padding && a->max_pages == b->max_pages &&
-           blob_equal(a->layout_from, b->layout_from);
+    return content_hash_equal(atlas_rules_key(a), atlas_rules_key(b));
 }
 
 /* Whether the object in a slot, or its absence, needs the very same texels as it did. */
@@ -139,14 +152,19 @@ static status build_from_saved(plan *intent, const scene *snapshot, layout **bui
     return outcome;
 }
 
-static status build_afresh(plan *intent, const scene *snapshot, layout **built, error *err)
+static unwrap_rules rules_of(const scene_settings *settings)
 {
-    const scene_settings *settings = intent->settings;
-    intent->rules = (unwrap_rules){
+    return (unwrap_rules){
         .mode = settings->unwrap,
         .padding = settings->padding,
         .side = settings->page / LAYOUT_BLOCK * LAYOUT_BLOCK,
     };
+}
+
+static status build_afresh(plan *intent, const scene *snapshot, layout **built, error *err)
+{
+    const scene_settings *settings = intent->settings;
+    intent->rules = rules_of(settings);
     if (2 * settings->padding + LAYOUT_BLOCK > intent->rules.side)
         return error_set(err, STATUS_INVALID,
                          "padding %u leaves no room on a page of %u texels; lower it, or raise page",
@@ -184,11 +202,23 @@ static status atlas_build(const atlas *packer, plan *intent, const scene *snapsh
     return STATUS_OK;
 }
 
-static status atlas_advance(atlas *packer, const scene *snapshot, error *err)
+static status build_resumed(const atlas *packer, plan *intent, const scene *snapshot, layout **built,
+                            error *err)
+{
+    intent->rules = rules_of(intent->settings);
+    plan_set_density(intent, packer->saved.places->density);
+    plan_resume(intent, snapshot, packer->saved.places);
+    return build_within_budget(intent, built, err);
+}
+
+typedef status layout_builder(const atlas *packer, plan *intent, const scene *snapshot, layout **built,
+                              error *err);
+
+static status atlas_advance(atlas *packer, const scene *snapshot, layout_builder *build, error *err)
 {
     plan intent = atlas_plan(packer, snapshot);
     layout *built = NULL;
-    status outcome = atlas_build(packer, &intent, snapshot, &built, err);
+    status outcome = build(packer, &intent, snapshot, &built, err);
     if (outcome == STATUS_OK) {
         plan_warn(&intent, built);
         layout_release(packer->current);
@@ -202,10 +232,37 @@ static status atlas_advance(atlas *packer, const scene *snapshot, error *err)
     return outcome;
 }
 
+void atlas_resume(atlas *packer, const atlas_memory *saved)
+{
+    layout_release(packer->saved.places);
+    packer->saved = *saved;
+    layout_retain(saved->places);
+}
+
+/* False if there is no saved layout that serves. */
+static bool atlas_advance_from_saved(atlas *packer, const scene *snapshot)
+{
+    const layout *saved = packer->saved.places;
+    if (!saved || saved->pages.count == 0 ||
+        !content_hash_equal(packer->saved.rules, atlas_rules_key(scene_settings_of(snapshot))))
+        return false;
+    /* A class has the scale of the instance that founded it, which may be gone. */
+    for (size_t i = 0; i < saved->objects.count; i++) {
+        const layout_object *placed = saved->objects.items[i];
+        const scene_object *object = scene_find(snapshot, SCENE_OBJECT, placed->id);
+        const scene_mesh *mesh = object ? scene_find(snapshot, SCENE_MESH, object->mesh) : NULL;
+        if (mesh && content_hash_equal(mesh->hash, placed->unwrap->mesh))
+            class_find(&packer->classes, mesh, placed->unwrap->scale);
+    }
+    return atlas_advance(packer, snapshot, build_resumed, &(error){0}) == STATUS_OK;
+}
+
 status atlas_update(atlas *packer, const scene *snapshot, layout **result, error *err)
 {
-    if (!atlas_is_current(packer, snapshot))
-        TRY(atlas_advance(packer, snapshot, err));
+    if (!atlas_advance_from_saved(packer, snapshot) && !atlas_is_current(packer, snapshot))
+        TRY(atlas_advance(packer, snapshot, atlas_build, err));
+    if (scene_version(snapshot) >= packer->saved.version)
+        atlas_resume(packer, &(atlas_memory){0});
     scene *previous = packer->snapshot;
     packer->snapshot = scene_retain(snapshot);
     scene_release(previous);

@@ -52,4 +52,7 @@ bool plan_has_outgrown_density(const plan *intent);
 
 /* Takes `saved` as the basis, and keeps from it the objects that have not changed. */
 void plan_adopt(plan *intent, const scene *snapshot, const layout *saved);
+/* The same for a layout of this very scene: objects that are not lightmapped are kept too, and so are the
+ * warnings about UVs. */
+void plan_resume(plan *intent, const scene *snapshot, const layout *saved);
 void plan_warn(const plan *intent, layout *built);

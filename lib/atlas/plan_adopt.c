@@ -40,10 +40,20 @@ static bool seat_is_unchanged(const plan_seat *seat, const layout_object *saved,
 {
     const layout_unwrap *unwrap = saved->unwrap;
     const scene_mesh *mesh = seat->kind->mesh;
-    return content_hash_equal(unwrap->mesh, mesh->hash) && unwrap->triangle_count == mesh->triangle_count &&
-           class_scales_agree(class_scale_of(seat->object), unwrap->scale) &&
-           unwrap_has_density(unwrap, seat->object, &intent->rules) &&
+    if (!content_hash_equal(unwrap->mesh, mesh->hash) || unwrap->triangle_count != mesh->triangle_count ||
+        !class_scales_agree(class_scale_of(seat->object), unwrap->scale))
+        return false;
+    if (!seat_is_lit(seat))
+        return saved->places[0].page == LAYOUT_NO_PAGE;
+    return unwrap_has_density(unwrap, seat->object, &intent->rules) &&
            places_suit(saved, seat->object, intent);
+}
+
+/* Warnings are about the UVs that a mesh has, or is expected to have. */
+static bool seat_may_draw_warning(const plan_seat *seat, const unwrap_rules *rules)
+{
+    return seat_is_lit(seat) && rules->mode != UNWRAP_ALWAYS &&
+           (rules->mode != UNWRAP_AUTO || seat->kind->mesh->uv1);
 }
 
 /* The side of the saved layout's squares, or 0 if it is not made of equal ones. */
@@ -61,7 +71,7 @@ static uint32_t saved_square(const layout *saved)
     return side;
 }
 
-void plan_adopt(plan *intent, const scene *snapshot, const layout *saved)
+static void plan_take_over(plan *intent, const scene *snapshot, const layout *saved, bool is_own)
 {
     plan_keep_nothing(intent);
     intent->basis = saved;
@@ -75,14 +85,28 @@ void plan_adopt(plan *intent, const scene *snapshot, const layout *saved)
         const layout_object *object = saved->objects.items[i];
         uint32_t slot = scene_slot_of(snapshot, SCENE_OBJECT, object->id);
         plan_seat *seat = slot == SCENE_NO_SLOT ? NULL : &intent->seats.items[slot];
-        if (!seat || !seat_is_lit(seat) || !seat_is_unchanged(seat, object, intent))
+        if (!seat || !(is_own ? seat->object != NULL : seat_is_lit(seat)) ||
+            !seat_is_unchanged(seat, object, intent))
             continue;
         keeps_any = true;
         seat->kept = object;
         /* New instances share the saved unwrap only if it is for exactly their class's scale. */
-        if (vec3_equal(seat->kind->scale, object->unwrap->scale))
-            seat->unwrap = class_unwrap_adopt(seat->kind, seat->object, rules, object->unwrap);
+        if (!vec3_equal(seat->kind->scale, object->unwrap->scale))
+            continue;
+        if (is_own && seat_may_draw_warning(seat, rules))
+            class_unwrap_find(seat->kind, seat->object, rules, &seat->unwrap, &(error){0});
+        seat->unwrap = class_unwrap_adopt(seat->kind, seat->object, rules, object->unwrap);
     }
     if (!keeps_any)
         intent->basis = NULL;
+}
+
+void plan_adopt(plan *intent, const scene *snapshot, const layout *saved)
+{
+    plan_take_over(intent, snapshot, saved, false);
+}
+
+void plan_resume(plan *intent, const scene *snapshot, const layout *saved)
+{
+    plan_take_over(intent, snapshot, saved, true);
 }

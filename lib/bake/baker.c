@@ -1,6 +1,5 @@
 #include "bake/baker.h"
 
-#include "atlas/atlas.h"
 #include "bake/encode.h"
 #include "bake/exposure.h"
 #include "bake/level.h"
@@ -159,6 +158,11 @@ void baker_limit_texels(baker *oven, uint64_t most)
     oven->most_texels = most;
 }
 
+void baker_resume_layout(baker *oven, const atlas_memory *saved)
+{
+    atlas_resume(oven->packer, saved);
+}
+
 uint64_t baker_memory(const baker *oven)
 {
     return oven->world ? workspace_size(oven->world->memory.space) : 0;
@@ -274,6 +278,7 @@ static void plan_finish(baker *oven, bake_update *update)
         warnings_list(world, &oven->warnings);
         update->warnings = &oven->warnings;
     }
+    update->ends_pass = true;
     bool blends = level_blends(world);
     world->change.is_settled |= oven->plan == SETTLE;
     if (blends)

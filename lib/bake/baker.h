@@ -1,7 +1,7 @@
 /* Keeps one scene's light true on a device. All calls come from the device's thread. */
 #pragma once
 
-#include "atlas/layout.h"
+#include "atlas/atlas.h"
 #include "bake/result.h"
 #include "device/device.h"
 #include "scene/scene.h"
@@ -29,7 +29,8 @@ typedef struct bake_update {
     size_t shadow_channel_count;
     /* The names of the styles that have been in use, by number; the first four are always there. */
     const text_array *styles;
-    float white; /* as set, or as measured; 0 until it is known */
+    float white;    /* as set, or as measured; 0 until it is known */
+    bool ends_pass; /* the light that has been handed out shows all the samples so far */
 } bake_update;
 
 baker *baker_create(device *compute);
@@ -45,6 +46,9 @@ void baker_keep_stale(baker *oven);
 
 /* A version with more texels is refused. 0: no limit but the device's memory. */
 void baker_limit_texels(baker *oven, uint64_t most);
+
+/* Before the first version: see atlas_resume(). */
+void baker_resume_layout(baker *oven, const atlas_memory *saved);
 
 /* The bytes that it holds on the device. */
 uint64_t baker_memory(const baker *oven);

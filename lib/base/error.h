@@ -9,6 +9,7 @@ typedef enum status {
     STATUS_IO,          /* the system refused a read or a write */
     STATUS_DEVICE,      /* OpenCL failed */
     STATUS_UNREACHABLE, /* no daemon answers */
+    STATUS_CONFLICT,    /* the scene is not at the version that a transaction was made for */
 } status;
 
 typedef struct error {

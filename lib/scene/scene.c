@@ -178,6 +178,33 @@ void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id)
     }
 }
 
+scene_draft *scene_draft_begin_empty(const scene *base, uint64_t version)
+{
+    scene *start = base ? scene_retain(base) : scene_create();
+    scene_draft *draft = scene_draft_begin(start);
+    draft->next->version = version;
+    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
+        for (uint32_t slot = 0; slot < scene_slot_count(start, kind); slot++)
+            draft_put(draft, kind, slot, kind_has_ids(kind) ? NULL : scene_item_create(kind, ""));
+    scene_release(start);
+    return draft;
+}
+
+bool scene_draft_place(scene_draft *draft, scene_kind kind, uint32_t slot, const char *id)
+{
+    if (scene_at(draft->next, kind, slot) || scene_find(draft->next, kind, id))
+        return false;
+    while (scene_slot_count(draft->next, kind) < slot)
+        draft_put(draft, kind, scene_slot_count(draft->next, kind), NULL);
+    draft_put(draft, kind, slot, scene_item_create(kind, id));
+    return true;
+}
+
+status scene_draft_number_style(scene_draft *draft, const char *name, error *err)
+{
+    return style_table_enter(&draft->next->styles, name, err);
+}
+
 static status draft_finish_item(scene_draft *draft, scene_item *item, error *err)
 {
     TRY(rules_finish_item(item, err));

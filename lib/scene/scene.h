@@ -54,3 +54,13 @@ void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id);
  * succeeds or not. */
 status scene_draft_commit(scene_draft *draft, scene **next, error *err);
 void scene_draft_abandon(scene_draft *draft);
+
+/* These rebuild a scene that was saved, with its version, its slots and the numbers of its styles. */
+
+/* A draft with no items, which becomes `version`. It has the styles of `base`, which may be NULL, and shares
+ * the items that end up equal to those in the same slots there. */
+scene_draft *scene_draft_begin_empty(const scene *base, uint64_t version);
+/* Creates an item with defaults in this slot. False if the slot or the id is taken. */
+bool scene_draft_place(scene_draft *draft, scene_kind kind, uint32_t slot, const char *id);
+/* Gives the name the next number, unless it has one. */
+status scene_draft_number_style(scene_draft *draft, const char *name, error *err);

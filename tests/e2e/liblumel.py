@@ -9,7 +9,7 @@ import numpy as np
 from programs import BUILD, TIMEOUT
 from wire import TILE
 
-OK, INVALID, NOT_FOUND, LIMIT, IO, DEVICE, UNREACHABLE = range(7)
+OK, INVALID, NOT_FOUND, LIMIT, IO, DEVICE, UNREACHABLE, CONFLICT = range(8)
 NONE, PREVIEW, FINAL = range(3)
 
 
@@ -35,6 +35,7 @@ RESULTS = {
     "get_page": structure(**words("width height"), group=c_char_p),
     "get_surface": c_bool,
     "get_piece": structure(**words("page x y width height")),
+    "get_scene_version": c_uint64,
     "get_style_name": c_char_p,
     "get_white": c_float,
     "composite": structure(tiles=ctypes.POINTER(Tile), count=c_size_t, grids=c_void_p, grid_count=c_size_t),

@@ -267,6 +267,51 @@ START_TEST(an_edit_leaves_every_other_rectangle_where_it_is)
 }
 END_TEST
 
+/* Puts a new atlas in the stage, which knows only what a store keeps. */
+static void stage_restart(stage *level)
+{
+    blob *bytes = layout_save(level->result);
+    atlas_memory saved = {NULL, scene_version(level->snapshot),
+                          atlas_rules_key(scene_settings_of(level->snapshot))};
+    ck_assert_int_eq(layout_load(bytes, &saved.places, &level->err), STATUS_OK);
+    atlas_destroy(level->packer);
+    level->packer = atlas_create();
+    atlas_resume(level->packer, &saved);
+    layout_release(saved.places);
+    blob_release(bytes);
+}
+
+START_TEST(a_restart_keeps_the_layout_that_edits_have_led_to)
+{
+    enum {
+        OBJECTS = 16
+    };
+    uint64_t seed = (uint64_t)_i;
+    stage level = stage_with_props(_i % 2 ? 10 : 0, 256 << _i % 3, OBJECTS / 2, seed);
+    stage_settings(&level)->unwrap = _i % 4 == 3 ? UNWRAP_KEEP : UNWRAP_AUTO;
+    stage_object(&level, "founder", "box");
+    stage_object(&level, "follower", "box")->scale = vec3_splat(1.03F);
+    stage_commit(&level);
+    scene_draft_remove(level.draft, SCENE_OBJECT, "founder");
+    for (int step = 1; step <= 30; step++) {
+        edit_at_random(&level, random_below(&seed, OBJECTS), &seed);
+        if (stage_try(&level) != STATUS_OK || step % 5)
+            continue;
+        layout *before = layout_retain(level.result);
+        stage_restart(&level);
+        stage_commit(&level);
+        ck_assert(same_bytes(before, level.result));
+        ck_assert(text_array_equal(&before->warnings, &level.result->warnings));
+        layout_release(before);
+    }
+    stage_restart(&level);
+    stage_settings(&level)->density = 5;
+    stage_commit(&level);
+    ck_assert_double_eq_tol(measured_density(&level, "follower"), 5, 0.5);
+    stage_free(&level);
+}
+END_TEST
+
 START_TEST(freed_room_is_used_again)
 {
     stage level = stage_with_props(20, 256, 40, 1);
@@ -376,6 +421,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_move_keeps_the_very_same_layout);
     tcase_add_test(cases, small_changes_of_scale_do_not_add_up);
     tcase_add_loop_test(cases, an_edit_leaves_every_other_rectangle_where_it_is, 0, ROUNDS);
+    tcase_add_loop_test(cases, a_restart_keeps_the_layout_that_edits_have_led_to, 0, ROUNDS);
     tcase_add_test(cases, freed_room_is_used_again);
     tcase_add_loop_test(cases, an_earlier_layout_keeps_unchanged_objects_in_place, 0, 2);
     tcase_add_test(cases, a_saved_layout_loads_as_it_was);
