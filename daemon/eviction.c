@@ -1,5 +1,6 @@
 /* Who leaves the device when its memory runs short. Idle scenes go, least recently used first. A scene that
- * comes back for an edit may also displace ones that are refining, which then wait until there is room. */
+ * has had light before may also displace ones that are refining, and waits for room where a new one is
+ * refused. */
 #include "daemon/scheduler_state.h"
 
 #include "base/clock.h"
@@ -60,12 +61,12 @@ static uint64_t job_evict(job *task)
     scheduler *work = task->work;
     uint64_t freed = task->footprint = task->report.memory;
     uint64_t allowance = work->most.parked_bytes - MIN(work->report.parked_bytes, work->most.parked_bytes);
-    task->is_wanted = task->orders.snapshot != NULL;
+    task->is_wanted = task->orders.snapshot || claim_was_edited_lately(&task->turn, clock_seconds());
     work->report.evictions++;
     job_take(task);
     bool keeps_samples = tenant_leave(&task->guest, allowance);
     log_write(work->log, keeps_samples ? LOG_INFO : LOG_WARNING,
-              "scene \"%s\" left the device, freeing %.0f MiB%s", task->name, (double)freed / MEBIBYTE,
+              "scene \"%s\" left the device, freeing %.1f MiB%s", task->name, (double)freed / MEBIBYTE,
               keeps_samples ? "" : "; its samples are past max-parked, and were dropped");
     job_give_back(task);
     scheduler_wake(work);
@@ -118,29 +119,68 @@ void eviction_clear_all(scheduler *work)
     evict(work, REACH_ALL, UINT64_MAX);
 }
 
-/* Such a job is being visited, evicted or destroyed, none of which waits for memory. */
-static bool scheduler_lends_idle_job(const scheduler *work)
+void eviction_send_to_wait(job *task)
+{
+    if (task->report.memory > 0)
+        job_evict(task);
+    task->footprint = task->lacked_room_for;
+    task->is_wanted = true;
+}
+
+static job *scheduler_calling_job(const scheduler *work)
+{
+    uv_thread_t self = uv_thread_self();
+    const worker *hand = work->workers;
+    while (!uv_thread_equal(&hand->thread, &self))
+        hand++;
+    return hand->task;
+}
+
+static bool scheduler_has_taken_within(const scheduler *work, reach furthest)
 {
     for (size_t i = 0; i < work->jobs.count; i++) {
         const job *task = work->jobs.items[i];
-        if (task->is_taken && !task->is_stepping && task->report.memory > 0 && job_is_idle(task))
+        if (task->is_taken && !task->is_making_room && task->report.memory > 0 &&
+            job_reach(task, clock_seconds()) <= furthest)
             return true;
     }
     return false;
+}
+
+static uint64_t memory_of_others(const job *task)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < task->work->jobs.count; i++)
+        if (task->work->jobs.items[i] != task)
+            bytes += task->work->jobs.items[i]->report.memory;
+    return bytes;
+}
+
+/* Evicts nobody for a scene that would not fit even then. */
+static void job_make_room(job *task, uint64_t missing)
+{
+    scheduler *work = task->work;
+    reach furthest = task->previewed_version ? REACH_REFINING : REACH_IDLE;
+    uint64_t used = device_memory_in_use(work->compute);
+    while (scheduler_has_taken_within(work, furthest))
+        uv_cond_wait(&work->job_given_back, &work->lock);
+    missing -= MIN(missing, used - MIN(used, device_memory_in_use(work->compute)));
+    if (missing <= memory_within(work, furthest, clock_seconds()))
+        evict(work, furthest, missing);
+    else
+        task->lacked_room_for =
+            MAX(work->report.memory_limit + missing, memory_of_others(task) + 1) - memory_of_others(task);
 }
 
 void eviction_relieve(void *context, uint64_t missing)
 {
     scheduler *work = context;
     uv_mutex_lock(&work->lock);
-    uint64_t used = device_memory_in_use(work->compute);
-    while (scheduler_lends_idle_job(work))
-        uv_cond_wait(&work->job_given_back, &work->lock);
-    missing -= MIN(missing, used - MIN(used, device_memory_in_use(work->compute)));
-    /* A scene that would not fit even then disturbs nobody. */
-    if (missing <= memory_within(work, REACH_IDLE, clock_seconds()))
-        evict(work, REACH_IDLE, missing);
-    else
-        work->shortfalls++;
+    job *task = scheduler_calling_job(work);
+    task->is_making_room = true;
+    uv_cond_broadcast(&work->job_given_back);
+    job_make_room(task, missing);
+    task->is_making_room = false;
+    scheduler_wake(work);
     uv_mutex_unlock(&work->lock);
 }

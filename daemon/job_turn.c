@@ -39,7 +39,7 @@ static void job_look_at_tenant(job *task)
 void job_give_back(job *task)
 {
     uv_mutex_lock(&task->work->lock);
-    task->is_taken = task->is_stepping = false;
+    task->is_taken = false;
     job_look_at_tenant(task);
     uv_cond_broadcast(&task->work->job_given_back);
 }
@@ -99,22 +99,6 @@ static void job_give_up(job *task, uint64_t version, const error *failure)
     job_give_back(task);
 }
 
-/* `lacked_room` says that idle scenes were looked at during the step, and did not hold enough. */
-static bool job_may_retry(job *task, const error *failure, int failures, bool lacked_room)
-{
-    scheduler *work = task->work;
-    if (failure->code == STATUS_LIMIT) {
-        /* Another program may hold part of the device, so it can fill up before its limit is reached. */
-        task->is_taken = true;
-        bool made_room = !lacked_room && eviction_clear_idle(work);
-        task->is_taken = false;
-        return made_room || (!lacked_room && failures == 1);
-    }
-    work->report.device_failures++;
-    work->needs_reconnection |= failures > 1;
-    return failures <= MOST_RETRIES;
-}
-
 static void job_retry(job *task, const error *failure, int failures)
 {
     task->turn.rests_until = clock_seconds() + RETRY_DELAY_SECONDS * failures;
@@ -124,17 +108,41 @@ static void job_retry(job *task, const error *failure, int failures)
     job_give_back(task);
 }
 
+/* Does what may help after a step has failed, and yields whether to try again. */
+static bool job_prepare_retry(job *task, step_outcome outcome, status cause, int failures)
+{
+    scheduler *work = task->work;
+    if (cause == STATUS_LIMIT && task->lacked_room_for) {
+        bool may_wait = task->previewed_version && task->lacked_room_for <= work->report.memory_limit;
+        if (may_wait)
+            eviction_send_to_wait(task);
+        return may_wait;
+    }
+    if (outcome == STEP_REFUSED)
+        return false;
+    if (cause == STATUS_LIMIT) {
+        /* Another program may hold part of the device, so it can fill up before its limit is reached. */
+        task->is_taken = true;
+        bool made_room = eviction_clear_idle(work);
+        task->is_taken = false;
+        return made_room || failures == 1;
+    }
+    work->report.device_failures++;
+    work->needs_reconnection |= failures > 1;
+    return failures <= MOST_RETRIES;
+}
+
 void job_step(job *task)
 {
     scheduler *work = task->work;
     eviction_make_room_for(task);
     double start = clock_seconds();
     double seconds = rota_step_seconds(&work->turns, &task->turn, start);
-    uint64_t texels = work->most.texels, shortfalls = work->shortfalls;
+    uint64_t texels = work->most.texels;
     bake_progress progress;
     error failure;
+    task->lacked_room_for = 0;
 
-    task->is_stepping = true;
     job_take(task);
     baker_limit_texels(task->guest.oven, texels);
     step_outcome outcome = tenant_step(&task->guest, seconds, &progress, &failure);
@@ -144,10 +152,11 @@ void job_step(job *task)
     job_give_back(task);
 
     job_count_step(task, &progress, start, clock_seconds());
-    if (outcome == STEP_INTERRUPTED &&
-        job_may_retry(task, &failure, failures, work->shortfalls != shortfalls))
+    if (outcome != STEP_REFUSED && outcome != STEP_INTERRUPTED)
+        return;
+    if (job_prepare_retry(task, outcome, failure.code, failures))
         job_retry(task, &failure, failures);
-    else if (outcome == STEP_INTERRUPTED || outcome == STEP_REFUSED)
+    else
         job_give_up(task, progress.version, &failure);
 }
 

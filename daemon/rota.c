@@ -50,6 +50,11 @@ void rota_note_preview(rota *turns, claim *own, bool watched, double now)
         turns->holds_until = now + PREVIEW_HOLD_SECONDS;
 }
 
+bool claim_was_edited_lately(const claim *own, double now)
+{
+    return own->edited_at > 0 && now < own->edited_at + RECENT_EDIT_SECONDS;
+}
+
 double rota_ready_time(const rota *turns, const claim *own)
 {
     double held_until = own->is_urgent ? 0 : MIN(turns->holds_until, own->last_turn + LONGEST_HELD_SECONDS);
@@ -59,7 +64,7 @@ double rota_ready_time(const rota *turns, const claim *own)
 double claim_priority(const claim *own, double now)
 {
     bool is_quick = own->is_urgent && own->preview_seconds < QUICK_PREVIEW_SECONDS;
-    bool is_awaited = own->is_urgent || (own->edited_at > 0 && now < own->edited_at + RECENT_EDIT_SECONDS);
+    bool is_awaited = own->is_urgent || claim_was_edited_lately(own, now);
     int weight = is_quick ? WEIGHT_QUICK_PREVIEW : is_awaited ? WEIGHT_AWAITED : WEIGHT_BATCH;
     return (now - own->last_turn + STEP_SECONDS) * weight;
 }

@@ -27,6 +27,7 @@ void claim_note_step(claim *own, double start, double end);
 /* `watched` says that a client is waiting for it. */
 void rota_note_preview(rota *turns, claim *own, bool watched, double now);
 
+bool claim_was_edited_lately(const claim *own, double now);
 /* The earliest time for its next step. */
 double rota_ready_time(const rota *turns, const claim *own);
 /* Of the claims that are ready, the highest goes first. It grows with waiting, so none starves. */

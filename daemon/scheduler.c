@@ -63,6 +63,8 @@ static turn scheduler_next_turn(const scheduler *work, double now)
 {
     turn best = {.time = INFINITY};
     for (size_t i = 0; i < work->jobs.count; i++) {
+        if (work->jobs.items[i]->is_making_room)
+            return (turn){.time = INFINITY};
         turn next = job_next_turn(work->jobs.items[i], now);
         if (next.act ? !best.act || next.priority > best.priority : next.time < best.time && !best.act)
             best = next;
@@ -103,6 +105,7 @@ static void worker_take_turn(worker *hand, turn next, double now)
 {
     scheduler *work = hand->work;
     hand->busy_since = now;
+    hand->task = next.task;
     if (next.act != job_follow_orders)
         next.task->turn.last_turn = now;
     /* A second worker keeps an eye on the clock, in case this turn overruns. */

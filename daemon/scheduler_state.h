@@ -33,14 +33,16 @@ struct job {
     bool watched, paused, closed;
     bool is_wanted; /* a client has asked for its light since it left the device */
 
-    bool is_taken, is_stepping;
+    bool is_taken;
+    bool is_making_room; /* in the middle of its step; no turn begins meanwhile */
     claim turn;
     /* The tenant, as it was when the job was last given back. */
     bool has_work;
     job_report report;
     uint64_t parked_bytes;
 
-    uint64_t footprint; /* the memory that it had when it left the device */
+    uint64_t footprint;       /* the memory that it had when it left the device */
+    uint64_t lacked_room_for; /* the bytes that it needed, if its last step could not make room; else 0 */
     uint64_t previewed_version, total_rays;
     error logged_failure;
 };
@@ -49,6 +51,7 @@ typedef struct worker {
     scheduler *work;
     uv_thread_t thread;
     uv_cond_t woken;
+    job *task;         /* whose turn it is */
     double busy_since; /* 0 while it is free */
 } worker;
 
@@ -64,7 +67,6 @@ struct scheduler {
     rota turns;
     quotas most;
     scheduler_report report;
-    uint64_t shortfalls; /* times that no room could be made */
     bool needs_kernels, needs_reconnection, stopping;
 };
 
@@ -88,6 +90,8 @@ void job_destroy(job *task);
 /* False if the job is off the device, and must wait for others to make room. */
 bool eviction_has_room_for(const job *task, double now);
 void eviction_make_room_for(job *task);
+/* For a job that lacked room, and would fit if it were alone. */
+void eviction_send_to_wait(job *task);
 /* True if it evicted any. */
 bool eviction_clear_idle(scheduler *work);
 /* Evicts every job that is not taken. */

@@ -141,7 +141,7 @@ void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
     if (needed > most) {
         error_format(
             &space->failure, STATUS_LIMIT,
-            "the scene needs a buffer of %.0f MiB and %s has memory for %.0f; lower the density, or close "
+            "the scene needs a buffer of %.4g MiB and %s has memory for %.4g; lower the density, or close "
             "other scenes",
             (double)needed / MEBIBYTE, compute->info.name, (double)most / MEBIBYTE);
         return;
