@@ -1,0 +1,93 @@
+"""A daemon as a service manager runs it: with a configuration file, a log, and a socket for notifications."""
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from programs import LUMELD, TIMEOUT
+from wire import Connection
+
+
+def eventually(condition):
+    """Its first true value."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return value
+
+
+class Supervised:
+    """For use in `with`, which ends by checking that it stops cleanly. Keywords go into its configuration."""
+
+    def __init__(self, *arguments, environment=None, journal=False, **settings):
+        self._folder = tempfile.TemporaryDirectory(prefix="lumel-test-")  # a short path, as sockets need
+        self.folder = Path(self._folder.name)
+        self.socket, self.config = self.folder / "socket", self.folder / "lumeld.conf"
+        self.url = f"ipc://{self.socket}"
+        self.configure(**settings)
+        self.manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self.manager.bind(str(self.folder / "notify"))
+        self.manager.settimeout(0.1)
+        with (self.folder / "log").open("w") as log:
+            stream = os.fstat(log.fileno())
+            variables = {"NOTIFY_SOCKET": str(self.folder / "notify"),
+                         "JOURNAL_STREAM": f"{stream.st_dev}:{stream.st_ino if journal else 0}"}
+            self.process = subprocess.Popen([LUMELD, "--listen", self.url, "--config", self.config, *arguments],
+                                            stderr=log, env=os.environ | variables | (environment or {}))
+        self.expect("READY=1")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.manager.close()
+        self.process.terminate()
+        try:
+            assert self.process.wait(TIMEOUT) == 0
+        finally:
+            self.process.kill()
+            print(self.log()[-20_000:] if self.process.returncode else "", end="")
+            self._folder.cleanup()
+
+    def configure(self, **settings):
+        self.config.write_text("".join(f"{name.replace('_', '-')} = {value}\n" for name, value in settings.items()))
+
+    def expect(self, line):
+        """The next notification that has this line."""
+        def hear():
+            has_ended = self.process.poll() is not None
+            try:
+                message = self.manager.recv(4096).decode()
+            except TimeoutError:
+                assert not has_ended, self.log()
+                return None
+            return line in message.splitlines() and message
+        return eventually(hear)
+
+    def reload(self, **settings):
+        self.configure(**settings)
+        self.process.send_signal(signal.SIGHUP)
+        self.expect("RELOADING=1")
+        return self.expect("READY=1")
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def connect(self):
+        """Tries again, as the protocol advises, if the listener has stalled."""
+        def greet():
+            try:
+                link = Connection(self.url, timeout=1)
+            except OSError:
+                return None
+            try:
+                link.ask("hello", protocol=1)
+            except OSError:
+                return link.socket.close()
+            link.socket.settimeout(TIMEOUT)
+            return link
+        return eventually(greet)

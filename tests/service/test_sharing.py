@@ -1,0 +1,34 @@
+"""A large scene and a small one on the same device."""
+import numpy as np
+import pytest
+
+from builder import sphere_mesh
+from supervised import Supervised
+from wire import YARD, Remote, move
+
+pytestmark = pytest.mark.threads
+
+
+def boulders(count):
+    """Meshes that each need unwrapping, and few texels."""
+    positions, indices, _ = sphere_mesh(1, 48, 96)
+    edits = [{"op": "settings.set", "density": 2}]
+    for number in range(count):
+        edits += [{"op": "mesh.set", "id": str(number), "indices": np.array(indices, "<u4").tobytes(),
+                   "positions": np.array(positions * (1 + number / 100), "<f4").tobytes()},
+                  {"op": "object.set", "id": str(number), "mesh": str(number), "translation": [3 * number, 0, 0]}]
+    return edits
+
+
+def test_edits_are_answered_while_a_large_scene_is_being_laid_out():
+    with Supervised() as daemon, daemon.connect() as link, Remote(link, "yard") as yard:
+        yard.edit(*YARD)
+        yard.wait()
+        with Remote(link, "large") as large:
+            large.edit(*boulders(40))
+            previews = 0
+            while large.ask("status")["pages"] == 0 and previews < 3:
+                yard.edit(move(previews / 2 + 0.5))
+                yard.wait("preview")
+                previews += 1
+            assert previews == 3
