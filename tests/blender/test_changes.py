@@ -1,0 +1,262 @@
+"""What the add-on sends, and when."""
+import ast
+import signal
+import socket
+import sys
+import threading
+from pathlib import Path
+
+import bpy
+import msgpack
+import numpy as np
+import pytest
+
+import lumel
+from lumel import connection, link, packing, reader
+from programs import Daemon, Lumel
+from studio import corner, feed, image, lamp, live, material, mesh, node, run_until, settle, shade, world
+from wire import Connection
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """Calling it waits for the light, and yields the ops that went to the daemon since the last call."""
+    ops, ask = [], connection.Connection.ask
+
+    def overhear(self, kind, **members):
+        ops.extend(msgpack.unpackb(edit)["op"] for edit in members.get("edits", []))
+        return ask(self, kind, **members)
+
+    def take():
+        settle()
+        taken, ops[:] = sorted(ops), []
+        return taken
+
+    monkeypatch.setattr(connection.Connection, "ask", overhear)
+    return take
+
+
+def resident(kind):
+    """By id, as another client finds them in the daemon."""
+    session = settle()
+    with Connection(session.link.url) as witness:
+        edits = witness.ask("fetch", scene=session.link.name)["edits"]
+    return {edit.get("id"): edit for edit in edits if edit["op"] == f"{kind}.set"}
+
+
+def test_moving_an_object_sends_no_mesh(sent):
+    crate = corner()["crate"]
+    crate.modifiers.new("bevel", "BEVEL")
+    lamp("POINT", energy=100)
+    assert "mesh.set" in sent()
+    before = settle().light.page(0)
+    crate.location = (1, -0.5, 0.75)
+    assert sent() == ["object.set"]
+    assert resident("object")["crate"]["matrix"][12:] == [1, 0.75, 0.5, 1]
+    assert not np.allclose(settle().light.page(0), before, rtol=0.2)
+
+
+def test_each_change_sends_only_itself(sent):
+    items, sky, bulb = corner(), world(), lamp("SPOT")
+    crate, red = items["crate"], bpy.data.materials["red"]
+    sent()
+    bulb.data.energy = 20
+    assert sent() == ["light.set"]
+    red.node_tree.nodes["Diffuse BSDF"].inputs[0].default_value = (0, 1, 0, 1)
+    assert sent() == ["material.set"]
+    red.name = "green"
+    assert sent() == ["material.remove", "material.set", "object.set"]
+    shade(sky, "Background", (1, 1, 1, 1), 1)
+    assert sent() == ["environment.set"]
+    bpy.context.scene.lumel.bounces = 2
+    assert sent() == ["settings.set"]
+    crate.data.vertices[0].co.z -= 1
+    assert sent() == ["mesh.remove", "mesh.set", "object.set"]
+    twin = crate.copy()
+    bpy.context.collection.objects.link(twin)
+    assert sent() == ["object.set"]
+    twin.name = "twin"
+    assert sent() == ["object.remove", "object.set"]
+    twin.hide_set(True)
+    assert sent() == ["object.remove"]
+    crate.hide_render = True
+    assert sent() == ["material.remove", "mesh.remove", "object.remove"]
+    items["floor"].select_set(True)
+    assert sent() == []
+
+
+def test_edit_mode_animation_and_undo_are_followed(sent):
+    crate = corner()["crate"]
+    crate.keyframe_insert("location", frame=1)
+    crate.location.z = 3
+    crate.keyframe_insert("location", frame=2)
+    bpy.context.scene.frame_set(1)
+    sent()
+    bpy.context.scene.frame_set(2)
+    assert sent() == ["object.set"] and resident("object")["crate"]["matrix"][13] == 3
+    meshes = resident("mesh")
+    bpy.ops.ed.undo_push()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.subdivide()
+    assert "mesh.set" in sent() and resident("mesh") != meshes
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo()
+    assert sent() == ["mesh.remove", "mesh.set", "object.set"] and resident("mesh") == meshes
+
+
+def test_instances_texts_and_custom_properties_arrive(sent):
+    source, group = mesh("source", "cube"), bpy.data.collections.new("group")
+    bpy.context.collection.objects.unlink(source)
+    group.objects.link(source)
+    for x in 3, 6:
+        bpy.ops.object.collection_instance_add(collection="group", location=(x, 0, 0))
+        bpy.context.object.name = f"at-{x}"
+    bpy.ops.object.text_add()
+    bpy.context.object["lumel_casts"] = 0
+    lamp("POINT").data["lumel_style"] = "flicker"
+    bpy.ops.object.empty_add(type="CUBE", location=(0, 1, 2))
+    bpy.context.object.scale = (1, 2, 3)
+    for key, value in ("type", "grid"), ("counts", [2, 1, 1]):
+        bpy.context.object[f"lumel_{key}"] = value
+    sent()
+    assert set(resident("object")) == {"at-3/0", "at-6/0", "Text"} and len(resident("mesh")) == 2
+    assert resident("object")["Text"]["casts"] is False and resident("light")["Point"]["style"] == "flicker"
+    grid = resident("grid")["Empty"]
+    assert (grid["position"], grid["size"], grid["counts"]) == ([0, 2, -1], [2, 6, 4], [2, 1, 1])
+    assert settle().light.page(0)[..., :3].max() > 0  # of the style's layer
+    source.location.z = 1
+    assert sent() == ["object.set"] * 2 and resident("object")["at-6/0"]["matrix"][12:15] == [6, 1, 0]
+
+
+def test_geometry_nodes_may_scatter_several_meshes():
+    tree = bpy.data.node_groups.new("scatter", "GeometryNodeTree")
+    tree.inputs.new("NodeSocketGeometry", "in"), tree.outputs.new("NodeSocketGeometry", "out")
+    start, end, join = map(tree.nodes.new, ["NodeGroupInput", "NodeGroupOutput", "GeometryNodeJoinGeometry"])
+    feed(end.inputs[0], join.outputs[0])
+    for kind in "Cube", "IcoSphere":
+        part, scatter = map(tree.nodes.new, [f"GeometryNodeMesh{kind}", "GeometryNodeInstanceOnPoints"])
+        feed(scatter.inputs["Points"], start.outputs[0]), feed(scatter.inputs["Instance"], part.outputs[0])
+        feed(join.inputs[0], scatter.outputs[0])
+    mesh("field", "plane").modifiers.new("scatter", "NODES").node_group = tree
+    meshes = resident("mesh")
+    assert len(resident("object")) == 8 and len(meshes) == 2
+    part.inputs["Radius"].default_value = 0.5
+    assert len(resident("mesh").keys() & meshes.keys()) == 1
+
+
+def test_nodes_are_followed_through_groups_and_guesses_are_owned_up_to():
+    paint, group = material("paint"), bpy.data.node_groups.new("halve", "ShaderNodeTree")
+    group.inputs.new("NodeSocketColor", "in"), group.outputs.new("NodeSocketColor", "out")
+    mix = group.nodes.new("ShaderNodeMixRGB")
+    for inlet, value in zip(mix.inputs, [0.5, group.nodes.new("NodeGroupInput").outputs[0], (0, 0, 0, 1)]):
+        feed(inlet, value)
+    feed(group.nodes.new("NodeGroupOutput").inputs[0], mix.outputs[0])
+    halved = node(paint, "Group", (1, 0.5, 0, 1), node_tree=group).outputs[0]
+    shade(paint, "BsdfDiffuse", node(paint, "Gamma", halved, mute=True).outputs[0])
+    mesh("floor", "plane", paint)
+    assert resident("material")["paint"]["albedo"] == [0.5, 0.25, 0] and not settle().reader.warnings
+    mix.inputs[0].default_value = 0
+    assert resident("material")["paint"]["albedo"] == [1, 0.5, 0]
+
+    shade(paint, "BsdfDiffuse", node(paint, "TexNoise").outputs["Color"])
+    assert "Noise Texture" in settle().reader.warnings[0]
+    lost = bpy.data.images.new("lost", 1, 1)
+    lost.source, lost.filepath = "FILE", "//absent.png"
+    shade(paint, "BsdfDiffuse", node(paint, "TexImage", image=lost).outputs[0])
+    assert '"lost" cannot be read' in settle().reader.warnings[0]
+    paint.node_tree.nodes["Image Texture"].image = image("wide", np.full((3, 3000, 3), 0.2))
+    wide = resident("image")["wide"]
+    assert (wide["width"], wide["height"], wide["pixels"]) == (1000, 1, bytes([51, 51, 51, 255]) * 1000)
+
+
+def test_a_refused_change_is_shown_until_it_is_mended():
+    crate = corner()["crate"]
+    settle()
+    crate["lumel_density_scale"] = -1
+    crate.location.x = 0
+    session = run_until(lambda session: session.problem)
+    assert "crate" in session.problem and "density_scale" in session.problem
+    assert not bpy.ops.lumel.apply.poll()
+    del crate["lumel_density_scale"]
+    crate.update_tag()
+    assert resident("object")["crate"]["matrix"][12] == 0 and not session.problem
+
+
+def test_a_large_scene_is_read_and_sent_in_parts(monkeypatch, sent):
+    monkeypatch.setattr(reader, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(link, "ENVELOPE_BYTES", (64 << 20) - 2000)
+    monkeypatch.setattr(reader, "MOST_MESH_BYTES", 2000)
+    corner(), mesh("monkey", "monkey")
+    bpy.ops.lumel.connect()
+    live().tick()
+    assert live().session.reader.is_stale
+    assert set(resident("object")) == {"floor", "west", "north", "crate"}
+    assert '"monkey" is left out' in live().session.reader.warnings[0]
+
+
+def test_blender_goes_on_while_the_daemon_is_frozen_and_the_scene_returns_after_a_restart():
+    crate = corner()["crate"]
+    with Daemon() as first:
+        bpy.context.preferences.addons["lumel"].preferences.url = first.url
+        settle()
+        first.process.send_signal(signal.SIGSTOP)
+        for step in range(20):
+            crate.location.x = step / 19
+            live().tick()
+        assert live().session.link.is_connected and live().session.quality == "none"
+        first.process.kill()
+        first.process.wait()
+        run_until(lambda session: "Start lumeld" in session.problem)
+        with Daemon("--listen", first.url):
+            assert resident("object")["crate"]["matrix"][12] == 1 and not live().session.problem
+
+
+def test_it_connects_over_tcp_and_stops_when_the_scene_is_closed(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        url = f"tcp://127.0.0.1:{spare.getsockname()[1]}"
+    corner()
+    with Daemon("--listen", url) as daemon:
+        bpy.context.preferences.addons["lumel"].preferences.url = url
+        settle()
+        commands = Lumel(tmp_path, daemon.url)
+        commands.run("export", "untitled", "-o", "baked", "--preview-size", "8x8")
+        commands.run("close", "untitled")
+        assert "untitled" in run_until(lambda session: session.link.is_stopped).problem
+
+
+def test_a_url_that_cannot_work_is_refused():
+    bpy.context.preferences.addons["lumel"].preferences.url = "tcp://127.0.0.1"
+    with pytest.raises(RuntimeError, match="tcp://HOST:PORT"):
+        bpy.ops.lumel.connect()
+
+
+def test_opening_another_file_leaves_nothing_behind():
+    handlers = list(bpy.app.handlers.depsgraph_update_post)
+    corner(), settle()
+    bpy.ops.wm.read_homefile(use_empty=True)
+    for thread in threading.enumerate():
+        if thread.name.startswith("Lumel"):
+            thread.join()
+    assert live() is None and bpy.app.handlers.depsgraph_update_post == handlers
+
+
+def test_it_imports_only_what_every_blender_has():
+    trees = [ast.parse(path.read_text()) for path in Path(lumel.__file__).parent.glob("*.py")]
+    statements = [each for tree in trees for each in ast.walk(tree)]
+    names = {alias.name for each in statements if isinstance(each, ast.Import) for alias in each.names}
+    names |= {each.module for each in statements if isinstance(each, ast.ImportFrom) and not each.level}
+    foreign = {name.split(".")[0] for name in names} - sys.stdlib_module_names
+    assert foreign == {"bmesh", "bpy", "gpu", "gpu_extras", "mathutils", "numpy"}
+
+
+def test_its_msgpack_agrees_with_the_library():
+    sizes = [0, 15, 16, 31, 32, 255, 256, 65536]
+    value = {"numbers": [sign * 2 ** power for sign in (1, -1) for power in range(63)],
+             "plain": [None, True, False, 0.1],
+             "sized": [["é" * size, bytes(size), [1] * size, {str(key): 0 for key in range(size)}]
+                       for size in sizes]}
+    assert msgpack.unpackb(packing.pack(value)) == value == packing.unpack(msgpack.packb(value))
+    for damaged in msgpack.packb(value)[:-1], msgpack.packb("cut")[:-1], b"\xc1", b"\0\0":
+        with pytest.raises(ValueError):
+            packing.unpack(damaged)
