@@ -63,7 +63,7 @@ static bool item_is_news(const scene *before, const void *item)
     const void *earlier = counterpart(before, head);
     if (earlier && item_equal(earlier, head))
         return false;
-    return head->kind != SCENE_SOURCE || !sources_differ_only_in_places(earlier, item);
+    return !earlier || head->kind != SCENE_SOURCE || !sources_differ_only_in_places(earlier, item);
 }
 
 transaction *difference_of_saves(const scene *before, const scene *after)

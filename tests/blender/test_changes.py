@@ -170,6 +170,17 @@ def test_nodes_are_followed_through_groups_and_guesses_are_owned_up_to():
     assert (wide["width"], wide["height"], wide["pixels"]) == (1000, 1, bytes([51, 51, 51, 255]) * 1000)
 
 
+def test_a_paused_scene_takes_changes_and_is_baked_when_it_resumes():
+    crate = corner()["crate"]
+    version = settle().link.accepted[1]
+    bpy.context.scene.lumel.paused = True
+    run_until(lambda session: session.summary == "Paused")
+    crate.location.x = 1
+    assert run_until(lambda session: session.link.accepted[1] > version).quality == "none"
+    bpy.context.scene.lumel.paused = False
+    assert settle().summary == "Preview"
+
+
 def test_a_refused_change_is_shown_until_it_is_mended():
     crate = corner()["crate"]
     settle()
