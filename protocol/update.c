@@ -230,6 +230,8 @@ void write_progress(writer *out, const char *key, const bake_progress *progress)
     write_unsigned(out, "total_rays", progress->total_rays);
     write_unsigned(out, "largest_launch", progress->largest_launch);
     write_number(out, "seconds", progress->seconds);
+    write_unsigned(out, "pieces_taken", progress->pieces_taken);
+    write_unsigned(out, "pieces_ignored", progress->pieces_ignored);
     write_end(out);
 }
 
@@ -243,6 +245,8 @@ bake_progress read_progress(const msgpack_object *value)
         .total_rays = member_unsigned(value, "total_rays"),
         .largest_launch = member_unsigned(value, "largest_launch"),
         .seconds = member_number(value, "seconds"),
+        .pieces_taken = (uint32_t)member_unsigned(value, "pieces_taken"),
+        .pieces_ignored = (uint32_t)member_unsigned(value, "pieces_ignored"),
     };
 }
 

@@ -76,6 +76,33 @@ static status option_take(const syntax *form, int count, char **words, int *inde
     return STATUS_OK;
 }
 
+/* Of the options that say where the work is done. */
+static status placement_check(const syntax *form, const arguments *given, error *err)
+{
+    static const option_id not_with_nodes[] = {OPTION_SHARD, OPTION_CONNECT, OPTION_DEVICE};
+    bool has_nodes = argument_text(given, OPTION_NODE);
+    for (size_t i = 0; has_nodes && i < COUNT_OF(not_with_nodes); i++)
+        if (argument_text(given, not_with_nodes[i]))
+            return error_set(err, STATUS_INVALID, "--node says where each shard is baked, so drop --%s",
+                             option_describe(not_with_nodes[i])->name);
+    bool is_for_slurm = form->accepted & OPTION_BIT(OPTION_SBATCH);
+    if (argument_text(given, OPTION_SHARDS) && !has_nodes && !is_for_slurm)
+        return error_set(err, STATUS_INVALID,
+                         "--shards is for --node; to bake one shard here, give --shard I/N");
+    if (is_for_slurm && argument_text(given, OPTION_CONNECT))
+        return error_set(err, STATUS_INVALID,
+                         "each of Slurm's jobs starts a daemon of its own, so drop --connect");
+    const text_array *edits = &given->options[OPTION_EDITS].texts;
+    if (is_for_slurm && text_array_find(edits, "-") < edits->count)
+        return error_set(err, STATUS_INVALID,
+                         "Slurm's jobs cannot read --edits from standard input; name a file");
+    if (argument_text(given, OPTION_DEVICE) && arguments_name_daemon(given) && !is_for_slurm)
+        return error_set(err, STATUS_INVALID,
+                         "--device is for a private daemon, but --connect or LUMEL_URL names a running one; "
+                         "give --device to that lumeld");
+    return STATUS_OK;
+}
+
 static status combinations_check(const arguments *given, error *err)
 {
     if (argument_text(given, OPTION_NOISE) && argument_text(given, OPTION_SAMPLES))
@@ -95,10 +122,15 @@ static status combinations_check(const arguments *given, error *err)
         if (argument_text(given, of_unlit[i]))
             return error_set(err, STATUS_INVALID, "--%s is for --to unlit",
                              option_describe(of_unlit[i])->name);
-    if (argument_text(given, OPTION_DEVICE) && arguments_name_daemon(given))
-        return error_set(err, STATUS_INVALID,
-                         "--device is for a private daemon, but --connect or LUMEL_URL names a running one; "
-                         "give --device to that lumeld");
+    return STATUS_OK;
+}
+
+static status verb_take(const syntax *form, arguments *given, error *err)
+{
+    const char **operands = given->operands.items;
+    if (given->operands.count == 0 || strcmp(operands[0], form->verb) != 0)
+        return error_set(err, STATUS_INVALID, "the command is lumel %s %s", form->name, form->verb);
+    memmove(operands, operands + 1, --given->operands.count * sizeof *operands);
     return STATUS_OK;
 }
 
@@ -130,7 +162,10 @@ status arguments_parse(const syntax *form, int count, char **words, arguments *g
         if (argument_text(given, OPTION_HELP))
             return STATUS_OK;
     }
+    if (form->verb)
+        TRY(verb_take(form, given, err));
     TRY(completeness_check(form, given, err));
+    TRY(placement_check(form, given, err));
     return combinations_check(given, err);
 }
 

@@ -11,6 +11,7 @@ typedef struct syntax {
     size_t least_operands, most_operands;
     option_set accepted; /* besides OPTIONS_COMMON */
     option_set required;
+    const char *verb; /* a word that must come before the operands, or NULL */
 } syntax;
 
 /* Zeroed, it is empty. */

@@ -145,7 +145,7 @@ baked_scene capture_baked(const job *task)
 }
 
 /* There are no times in these, so that two bakes of one scene give the same folder. */
-static json_t *statistics_gather(const mirror *light, const baked_scene *baked)
+static json_t *statistics_gather(const mirror *light, const baked_scene *baked, uint64_t shard_rays)
 {
     size_t page_texels = 0;
     size_t counts[TEXEL_VALID + 1] = {0};
@@ -162,7 +162,8 @@ static json_t *statistics_gather(const mirror *light, const baked_scene *baked)
                      (json_int_t)texels, "buried_texels", (json_int_t)counts[TEXEL_BURIED], "moved_texels",
                      (json_int_t)counts[TEXEL_MOVED], "coverage",
                      json_from_float((float)texels / (float)MAX(page_texels, 1)), "styled_tiles",
-                     (json_int_t)baked->styled_tiles.count, "rays", (json_int_t)light->held.total_rays);
+                     (json_int_t)baked->styled_tiles.count, "rays",
+                     (json_int_t)(light->held.total_rays + shard_rays));
 }
 
 static json_t *shadow_channels_gather(const mirror *light)
@@ -209,7 +210,7 @@ status capture_write(job *task, double started, error *err)
     TRY(job_ask(task, "status", NULL, &daemon, err));
     job_warn(task, &light->warnings);
     baked_scene baked = capture_baked(task);
-    bake_notes notes = {statistics_gather(light, &baked),
+    bake_notes notes = {statistics_gather(light, &baked, task->shard_rays),
                         shadow_channels_gather(light),
                         &task->warnings,
                         preview_draw,

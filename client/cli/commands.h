@@ -19,6 +19,11 @@ status command_sample(job *task, error *err);
 status command_render(job *task, error *err);
 status command_view(job *task, error *err);
 
+/* The first two are what command_bake() does for --shard and for --node. */
+status command_bake_shard(job *task, error *err);
+status command_bake_on_nodes(job *task, error *err);
+status command_merge(job *task, error *err);
+status command_farm_submit(job *task, error *err);
 status command_certs(job *task, error *err);
 
 status command_status(job *task, error *err);

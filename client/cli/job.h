@@ -15,6 +15,7 @@ typedef struct job {
     scene *snapshot;     /* as this client knows it */
     text_array warnings; /* those that have been printed */
     text_array files;    /* those that the snapshot was read from, other than the scene file itself */
+    uint64_t shard_rays; /* that the shards of a merge traced */
     int interrupted_by;  /* a signal that was held back, or 0 */
 } job;
 

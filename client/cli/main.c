@@ -20,9 +20,11 @@ typedef struct command {
 #define OPERANDS(least, most) .least_operands = (least), .most_operands = (most)
 
 static const command commands[] = {
-    {{"bake", "SCENE -o DIR [SETTINGS] [--edits FILE]... [--quality preview|final]",
+    {{"bake",
+      "SCENE -o DIR [SETTINGS] [--edits FILE]... [--quality preview|final] [--shard I/N] [--node URL]...",
       "Bake a glTF, OBJ, FBX, DAE, PLY or STL file into a folder, with or without a daemon", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | OPTIONS_SETTINGS,
+      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | WITH(SHARD) |
+          WITH(NODE) | WITH(SHARDS) | OPTIONS_SETTINGS,
       WITH(OUTPUT)},
      command_bake},
     {{"open", "NAME SCENE [SETTINGS] [--watch]",
@@ -67,6 +69,16 @@ static const command commands[] = {
     {{"close", "NAME", "Drop a scene and its light from the daemon", OPERANDS(1, 1)}, command_close},
     {{"devices", "[--device auto|cpu|gpu|N]", "List the OpenCL devices", OPERANDS(0, 0), WITH(DEVICE)},
      command_devices},
+    {{"merge", "DIR... -o DIR", "Join all the shards of a bake into its folder", OPERANDS(1, SIZE_MAX),
+      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(DEVICE), WITH(OUTPUT)},
+     command_merge},
+    {{"farm",
+      "submit SCENE -o DIR [SETTINGS] [--shards N] [--partition NAME] [--gpus N] [--wait] [--dry-run]",
+      "Bake on a Slurm cluster; submitting again bakes only the shards that are missing", OPERANDS(1, 1),
+      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(DEVICE) | WITH(SHARDS) | WITH(PARTITION) |
+          WITH(GPUS) | WITH(CPUS) | WITH(SBATCH) | WITH(AWAIT) | WITH(DRY_RUN) | OPTIONS_SETTINGS,
+      WITH(OUTPUT), .verb = "submit"},
+     command_farm_submit},
     {{"certs", "DIR [--node HOST[,HOST]...]... [--client NAME]... [--days N]",
       "Make a certificate authority, and the TLS certificates of nodes and clients", OPERANDS(1, 1),
       WITH(NODE_NAMES) | WITH(CLIENT_NAME) | WITH(DAYS)},

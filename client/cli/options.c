@@ -154,6 +154,32 @@ static status parse_port(const option *entry, const char *text, option_value *va
     return counts_read(entry, text, UINT16_MAX, value, err);
 }
 
+static status parse_shard(const option *entry, const char *text, option_value *value, error *err)
+{
+    TRY(numbers_read(entry, text, '/', value, err));
+    double index = value->numbers[0];
+    double count = value->numbers[1];
+    if (index < 0 || index >= count || count > LIMIT_SHARDS || index != floor(index) || count != floor(count))
+        return error_set(err, STATUS_INVALID, "N is a whole number from 1 to %d, and I one from 0 to N - 1",
+                         LIMIT_SHARDS);
+    return STATUS_OK;
+}
+
+static status parse_shard_count(const option *entry, const char *text, option_value *value, error *err)
+{
+    return counts_read(entry, text, LIMIT_SHARDS, value, err);
+}
+
+/* Any other word would be taken for the script. */
+static status parse_sbatch_option(const option *entry, const char *text, option_value *value, error *err)
+{
+    (void)entry;
+    (void)value;
+    return text[0] == '-' && text[1]
+               ? STATUS_OK
+               : error_set(err, STATUS_INVALID, "expected one whole option, as in --sbatch=--time=90");
+}
+
 static status parse_days(const option *entry, const char *text, option_value *value, error *err)
 {
     return counts_read(entry, text, AUTHORITY_DAYS, value, err);
@@ -274,6 +300,19 @@ static const option options[OPTION_COUNT] = {
     [OPTION_PORT] = {"port", "N", "of the editor, on 127.0.0.1 (default: any that is free)",
                      .parse = parse_port},
     [OPTION_NO_BROWSER] = {"no-browser", .help = "only print the editor's address"},
+    [OPTION_SHARD] = {"shard", "I/N", "bake only shard I of N, counted from 0, for lumel merge",
+                      .parse = parse_shard},
+    [OPTION_NODE] = {"node", "URL", .help = "share the bake out over these daemons; may be repeated"},
+    [OPTION_SHARDS] = {"shards", "N", "how many to share it into (default 2 for each --node; 8 for Slurm)",
+                       .parse = parse_shard_count},
+    [OPTION_PARTITION] = {"partition", "NAME", .help = "Slurm's partition for the jobs"},
+    [OPTION_GPUS] = {"gpus", "[TYPE:]N",
+                     .help = "GPUs for each job, which bakes on one; implies --device gpu"},
+    [OPTION_CPUS] = {"cpus", "N", .help = "processors for each job"},
+    [OPTION_SBATCH] = {"sbatch", "OPTION", "passed on, as in --sbatch=--time=90; may be repeated",
+                       .parse = parse_sbatch_option},
+    [OPTION_AWAIT] = {"wait", .help = "show progress until the folder is written"},
+    [OPTION_DRY_RUN] = {"dry-run", .help = "print the script, and submit nothing"},
     [OPTION_NODE_NAMES] = {"node", "HOST[,HOST]...",
                            "a node, by every name or address that is dialled; may be repeated",
                            .parse = parse_member_names},

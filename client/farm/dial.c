@@ -21,3 +21,10 @@ status dial_daemon(const connection_def *def, connection **opened, error *err)
     free(url);
     return result;
 }
+
+status dial_node(const connection_def *def, connection **opened, error *err)
+{
+    TRY(dial_daemon(def, opened, err));
+    connection_life(*opened)->patience = 0;
+    return STATUS_OK;
+}

@@ -6,6 +6,7 @@
 #include "protocol/protocol.h"
 
 #include <string.h>
+#include <uv.h>
 
 static status call_for_version(connection *link, writer *request, uint64_t *version, error *err)
 {
@@ -14,6 +15,11 @@ static status call_for_version(connection *link, writer *request, uint64_t *vers
     *version = member_unsigned(&answer.parsed.root, "version");
     reply_free(&answer);
     return STATUS_OK;
+}
+
+char *remote_passing_name(void)
+{
+    return text_format("bake-%d-%llx", (int)uv_os_getpid(), (unsigned long long)uv_hrtime());
 }
 
 status remote_open(connection *link, const char *name, uint64_t *version, error *err)
@@ -129,6 +135,20 @@ static status difference_write(msgpack_object_array resident, const scene *targe
     return result;
 }
 
+/* The scene's file holds every mesh and image once more, and is new after any change. */
+static status document_upload(connection *link, const scene *target, const transaction *edits, error *err)
+{
+    blob *document = ((const scene_source *)scene_at(target, SCENE_SOURCE, 0))->document;
+    if (!document || !hash_map_find(&edits->blobs, document->hash))
+        return STATUS_OK;
+    retry attempt = retry_begin(link);
+    status result;
+    do
+        result = upload_composite(link, document, err);
+    while (retry_is_due(&attempt, result));
+    return result;
+}
+
 status remote_match(connection *link, const char *name, const scene *target, uint64_t *version,
                     size_t *edit_count, error *err)
 {
@@ -142,9 +162,8 @@ status remote_match(connection *link, const char *name, const scene *target, uin
     result = difference_write(value_array(value_member(&resident.parsed.root, "edits")), target, edits, err);
     reply_free(&resident);
     *edit_count = edits->edit_count;
-    blob *document = ((const scene_source *)scene_at(target, SCENE_SOURCE, 0))->document;
-    if (result == STATUS_OK && document && hash_map_find(&edits->blobs, document->hash))
-        result = upload_composite(link, document, err);
+    if (result == STATUS_OK)
+        result = document_upload(link, target, edits, err);
     if (result == STATUS_OK && edits->edit_count)
         result = send_transaction(link, name, edits, true, version, err);
     transaction_destroy(edits);

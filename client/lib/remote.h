@@ -4,6 +4,10 @@
 #include "client/lib/connection.h"
 #include "client/lib/transaction.h"
 
+/* A name that no other client's scene has, for one that is resident only during a bake. The caller frees it.
+ */
+char *remote_passing_name(void);
+
 /* Makes an empty scene resident unless there is one of that name, and yields its version. */
 status remote_open(connection *link, const char *name, uint64_t *version, error *err);
 

@@ -47,12 +47,12 @@ url_kind url_kind_of(const char *url)
 
 char *url_of_own_listener(const char *url)
 {
-    static const char *const wildcards[][2] = {
-        {"", "localhost"}, {"*", "localhost"}, {"0.0.0.0", "127.0.0.1"}, {"[::]", "[::1]"}};
+    static const char *const wildcards[] = {"", "*", "0.0.0.0", "[::]"};
     const char *address = url_address(url);
-    for (size_t i = 0; i < COUNT_OF(wildcards); i++)
-        if (address_has_host(address, wildcards[i][0]))
-            return text_format("%.*s%s%s", (int)(address - url), url, wildcards[i][1],
-                               address + strlen(wildcards[i][0]));
+    const char *own_host = *address == '[' || strstr(url, "6://") ? "[::1]" : "127.0.0.1";
+    for (size_t i = 0; url_kind_of(url) != URL_IPC && i < COUNT_OF(wildcards); i++)
+        if (address_has_host(address, wildcards[i]))
+            return text_format("%.*s%s%s", (int)(address - url), url, own_host,
+                               address + strlen(wildcards[i]));
     return text_copy(url);
 }

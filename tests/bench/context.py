@@ -20,6 +20,7 @@ class Bench:
     build: Path
     shared: Path
     out: Path
+    device: str  # as lumeld's --device
     on_gpu: bool
     is_offline: bool  # neither three.js nor OpenImageIO is here
     given_three_seconds: Optional[float]

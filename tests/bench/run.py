@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import farm
 import files
 import speed
 import styles
@@ -20,7 +21,7 @@ from report import Report
 from scenes import write_hall
 
 TIMED = (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps, speed.watchdog,
-         styles.styles)
+         styles.styles, farm.farm)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)
 FILES = (files.corpus, files.models, files.growth)
 SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED + FILES}
@@ -61,7 +62,7 @@ def measure(report: Report, options: argparse.Namespace, out: Path) -> None:
         device = last_json(client.call("status", "--json"))["device"]
         print(f"processor: {processor()}\ndevice: {device['name']}")
         bench = Bench(report, client, options.build, options.shared, out,
-                      on_gpu=device["type"] == "gpu", is_offline=options.offline,
+                      device=options.device, on_gpu=device["type"] == "gpu", is_offline=options.offline,
                       given_three_seconds=options.three_seconds)
         for name in options.sections or SECTIONS:
             print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)

@@ -6,6 +6,7 @@ import pytest
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
+from levels import FULL, hall  # noqa: E402
 from nodes import Node  # noqa: E402
 from programs import Lumel  # noqa: E402
 
@@ -23,6 +24,14 @@ def node(certs):
     with Node(certs / "node-localhost") as running:
         yield running
     assert running.process.returncode == 0, "lumeld crashed, or did not stop cleanly"
+
+
+@pytest.fixture(scope="session")
+def single(node, tmp_path_factory):
+    """The hall's bake in one piece, with hall.glb beside it."""
+    folder = tmp_path_factory.mktemp("single")
+    Lumel(folder, node.url).run("bake", hall().write(folder / "hall.glb"), "-o", "baked", *FULL)
+    return folder / "baked"
 
 
 @pytest.fixture

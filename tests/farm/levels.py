@@ -1,8 +1,11 @@
 """The scenes of the farm's tests, and the comparison of their bakes."""
+import re
+
 from builder import Scene
 from programs import SMALL_PREVIEW, options
 
-SETTINGS = {"density": 12, "page": 128, "outputs": "directional,ao,shadowmask", "noise": 0.1}
+FULL = (*options(density=7, page=64, bounces=3, outputs="directional,ao,shadowmask", noise=0.1),
+        *SMALL_PREVIEW)
 QUICK = (*options(density=8, samples=8), *SMALL_PREVIEW)
 
 
@@ -23,11 +26,14 @@ def yard():
 
 
 def files_of(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    """But for the count of rays in bake.json, since every shard traces a preview of its own."""
+    files = {path.name: path.read_bytes() for path in folder.iterdir()}
+    files["bake.json"], count = re.subn(rb'"rays": \d+', b"", files["bake.json"])
+    assert count == 1
+    return files
 
 
 def differences(first, second):
-    """The names of the files in which two folders differ."""
+    """The names of the files in which two bakes differ."""
     ours, theirs = files_of(first), files_of(second)
-    assert ours
     return sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))

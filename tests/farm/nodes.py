@@ -38,10 +38,12 @@ class Node(Daemon):
 
 
 class Relay:
-    """Stands between clients and a node, and counts the bytes `up` and `down`. For use in `with`."""
+    """Stands between clients and a node, and counts the bytes `up` and `down`. For use in `with`.
 
-    def __init__(self, node):
-        self.port = node.port
+    `watch` sees what a client sends before the node does."""
+
+    def __init__(self, node, watch=lambda data: None):
+        self.port, self.watch = node.port, watch
         self.up = self.down = 0
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"{node.address.rpartition(':')[0]}:{self.listener.getsockname()[1]}"
@@ -67,6 +69,8 @@ class Relay:
         with suppress(OSError):
             while data := source.recv(1 << 16):
                 setattr(self, way, getattr(self, way) + len(data))
+                if way == "up":
+                    self.watch(data)
                 sink.sendall(data)
         with suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)

@@ -44,12 +44,27 @@ START_TEST(an_array_stays_for_as_long_as_a_scene_holds_it)
 }
 END_TEST
 
+START_TEST(a_spare_stays_for_a_day_but_not_two)
+{
+    const int sweeps_a_day = 24 * 60 * 60 * 1000 / BLOB_STORE_SWEEP_MS;
+    blob_store store = {0};
+    blob_store_spare(&store, upload(&store, sizeof DATA));
+    for (int sweep = 1; sweep <= 2 * sweeps_a_day; sweep++) {
+        ck_assert_uint_eq(store.bytes, sizeof DATA);
+        blob_store_sweep(&store);
+    }
+    ck_assert_uint_eq(store.bytes + store.blobs.count, 0);
+    blob_store_free(&store);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("blob store");
     TCase *cases = tcase_create("blob store");
     tcase_add_loop_test(cases, an_unused_upload_outlives_one_sweep_but_not_two, 0, 2);
     tcase_add_test(cases, an_array_stays_for_as_long_as_a_scene_holds_it);
+    tcase_add_test(cases, a_spare_stays_for_a_day_but_not_two);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -1,0 +1,44 @@
+#include "client/cli/visit.h"
+
+#include "client/cli/advice.h"
+#include "client/cli/capture.h"
+#include "client/cli/interruption.h"
+#include "client/lib/remote.h"
+
+typedef struct visit {
+    visit_step *step;
+    void *context;
+    bool starts_paused;
+    char *name;
+    interruption *guard; /* NULL for a private daemon, which leaves nothing behind */
+} visit;
+
+static status visit_bake(job *task, const visit *stay, error *err)
+{
+    uint64_t version = 0;
+    if (stay->starts_paused) {
+        TRY(remote_open(task->link, stay->name, &version, err));
+        TRY(job_ask(task, "pause", stay->name, NULL, err));
+    }
+    TRY(remote_match(task->link, stay->name, task->snapshot, &version, &(size_t){0}, err));
+    if (stay->guard && interruption_has_come(stay->guard))
+        return error_set(err, STATUS_INVALID, "interrupted");
+    task->stream = follower_create(task->link, stay->name, scene_settings_of(task->snapshot)->quality);
+    TRY(stay->step(task, stay->name, version, stay->context, err));
+    TRY(capture_resident(task, stay->name, err));
+    advise_on_pages(task);
+    return STATUS_OK;
+}
+
+status visit_and_write(job *task, visit_step *step, void *context, bool starts_paused, double started,
+                       error *err)
+{
+    visit stay = {step, context, starts_paused, .name = remote_passing_name()};
+    stay.guard = task->child ? NULL : interruption_hold(task->link, stay.name);
+    status result = visit_bake(task, &stay, err);
+    if (stay.guard && result != STATUS_UNREACHABLE)
+        job_ask(task, "close", stay.name, NULL, &(error){0});
+    task->interrupted_by = stay.guard ? interruption_release(stay.guard) : 0;
+    free(stay.name);
+    return result != STATUS_OK || task->interrupted_by ? result : capture_write(task, started, err);
+}
