@@ -80,25 +80,39 @@ static void script_add_jobs(byte_array *script, const slurm_order *order)
     script_code(script, " -- \"$@\" >\"$work/" SLURM_RESULT_NAME "\"\n}\n\n");
 }
 
-/* Logs are named from within the work folder, since Slurm would expand a % in a path. */
+/* Slurm should open a job's log, since it adds why it ended the job. But it takes these two characters in the
+ * path for a pattern, with no way to escape both. */
+static bool slurm_can_log(const slurm_order *order)
+{
+    return !strpbrk(order->work_folder, "%\\");
+}
+
 static void script_add_submission(byte_array *script, const slurm_order *order)
 {
+    bool can_log = slurm_can_log(order);
     script_made_word(
         script, "enqueue() {\n    sbatch --parsable --chdir=\"$work\" --job-name=", slurm_job_name(order));
     script_words(script, &order->sbatch_options);
     script_code(script, " \"$@\"\n}\n\n"
                         "submit() {\n"
+                        "    array=\n"
                         "    mkdir -p \"$work\"\n"
                         "    rm -f \"$work/" SLURM_RESULT_NAME "\"\n");
-    if (order->shards.count == 0) {
-        script_code(script, "    enqueue --output=merge.log \"$0\" merge\n}\n\n");
-        return;
+    if (order->shards.count) {
+        script_made_word(script, "    array=$(enqueue --array=", numbers_to_ranges(&order->shards));
+        script_code(script, can_log ? " --output=shard-%a.log" : " --output=/dev/null");
+        script_code(script, " \"$0\" shard)\n"
+                            "    set -- --dependency=\"afterok:${array%%;*}\" --kill-on-invalid-dep=yes\n");
     }
-    script_made_word(script, "    array=$(enqueue --array=", numbers_to_ranges(&order->shards));
-    script_code(script, " --output=shard-%a.log \"$0\" shard)\n"
-                        "    enqueue --dependency=\"afterok:${array%%;*}\" --kill-on-invalid-dep=yes "
-                        "--output=merge.log \"$0\" merge\n"
+    script_code(script,
+                can_log ? "    enqueue \"$@\" --output=merge.log" : "    enqueue \"$@\" --output=/dev/null");
+    script_code(script, " \"$0\" merge\n"
                         "    echo \"$array\"\n}\n\n");
+    if (!can_log)
+        script_code(script, "case \"${1-}\" in\n"
+                            "shard) exec >\"$work/shard-$SLURM_ARRAY_TASK_ID.log\" 2>&1 ;;\n"
+                            "merge) exec >\"$work/merge.log\" 2>&1 ;;\n"
+                            "esac\n");
 }
 
 char *slurm_script(const slurm_order *order)
