@@ -1,6 +1,7 @@
 /* The commands that change a resident scene, and wait for its light. */
 #include "client/cli/commands.h"
 
+#include "base/clock.h"
 #include "client/cli/advice.h"
 #include "client/cli/edit_file.h"
 #include "client/cli/setup.h"
@@ -10,9 +11,24 @@
 
 #include <inttypes.h>
 
+enum {
+    STARTING_SECONDS = 2,
+    REDIAL_MS = 50,
+};
+
+/* For the commands that follow `lumeld &` in a script, which may run before the daemon listens. */
+static status connect_once_started(job *task, error *err)
+{
+    double deadline = clock_seconds() + STARTING_SECONDS;
+    status result = job_connect(task, err);
+    for (; result == STATUS_UNREACHABLE && clock_seconds() < deadline; result = job_connect(task, err))
+        uv_sleep(REDIAL_MS);
+    return result;
+}
+
 status command_open(job *task, error *err)
 {
-    TRY(job_connect(task, err));
+    TRY(connect_once_started(task, err));
     if (argument_text(&task->given, OPTION_WATCH))
         return watch_scene_file(task, task->given.operands.items[1], err);
     TRY(setup_scene(task, task->given.operands.items[1], QUALITY_FINAL, err));
@@ -94,7 +110,7 @@ status command_edit(job *task, error *err)
 status command_wait(job *task, error *err)
 {
     bake_quality quality = job_quality(task, OPTION_QUALITY, QUALITY_FINAL);
-    TRY(job_connect(task, err));
+    TRY(connect_once_started(task, err));
     task->stream = follower_create(task->link, job_name(task), quality);
     edit_cost mark = follower_mark(task->stream);
     TRY(job_wait(task, 0, quality, err));

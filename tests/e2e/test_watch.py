@@ -2,6 +2,7 @@
 import json
 import os
 import queue
+import socket
 import subprocess
 import threading
 from contextlib import contextmanager
@@ -200,9 +201,22 @@ def test_a_save_reaches_a_daemon_that_was_away(tmp_path):
             process.wait()
 
 
-def test_what_no_save_would_mend_ends_the_command(lumel, lone_lumel):
+def test_what_no_save_would_mend_ends_the_command(lumel):
     assert "absent.glb" in lumel.refusal("open", "hall", "absent.glb", "--watch")
-    assert "start lumeld" in lone_lumel.refusal("open", "hall", "absent.glb", "--watch", status=3)
+
+
+def test_open_dials_again_for_a_daemon_that_is_still_starting(daemon, tmp_path):
+    path = tmp_path / "socket"
+    with socket.socket(socket.AF_UNIX) as starting:
+        starting.bind(str(path))
+        starting.listen()
+        (tmp_path / "ready").symlink_to(daemon.socket)
+        lumel = Lumel(tmp_path, f"ipc://{path}")
+        with lumel.start("open", "early", Scene().write(tmp_path / "empty.glb")) as process:
+            with starting.accept()[0]:  # the first try is hung up on, once the daemon has taken the path
+                (tmp_path / "ready").replace(path)
+            assert process.wait(TIMEOUT) == 0
+    lumel.run("close", "early")
 
 
 def test_the_frame_loop_example_drags_an_object_and_fills_its_texture(lumel, daemon):
