@@ -23,7 +23,6 @@ typedef struct arguments {
 /* `words` follow the command's name, and must outlive `given`. With --help, nothing is required. */
 status arguments_parse(const syntax *form, int count, char **words, arguments *given, error *err);
 void arguments_free(arguments *given);
-void arguments_print_help(const syntax *form);
 
 /* How many words a common option other than --help takes, with its value; 0 for any other word. */
 int arguments_common_length(const char *word);

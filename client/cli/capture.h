@@ -9,5 +9,3 @@
 status capture_resident(job *task, const char *name, error *err);
 /* After that, yields both as one. */
 baked_scene capture_baked(const job *task);
-/* Or writes them to the folder that -o names, and reports it. `started` is when the command did. */
-status capture_write(job *task, double started, error *err);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "client/cli/capture.h"
 #include "client/cli/edit_script.h"
+#include "client/cli/export.h"
 #include "client/cli/visit.h"
 #include "client/lib/remote.h"
 #include "formats/staging.h"
@@ -49,5 +50,5 @@ status command_export(job *task, error *err)
     TRY(staging_check(argument_text(&task->given, OPTION_OUTPUT), err));
     TRY(job_connect(task, err));
     TRY(capture_resident(task, job_name(task), err));
-    return capture_write(task, started, err);
+    return export_write(task, started, err);
 }

@@ -3,6 +3,16 @@
 
 #include "client/cli/job.h"
 
+typedef struct command {
+    syntax form;
+    status (*run)(job *task, error *err);
+} command;
+
+/* NULL past the last one. */
+const command *command_at(size_t index);
+/* NULL if there is none. */
+const command *command_named(const char *name);
+
 status command_bake(job *task, error *err);
 status command_export(job *task, error *err);
 status command_convert(job *task, error *err);

@@ -1,6 +1,8 @@
 /* lumel: finds the command, runs it, and turns its outcome into a message and an exit status. */
 #include "base/version.h"
+#include "client/cli/combinations.h"
 #include "client/cli/commands.h"
+#include "client/cli/help.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -11,106 +13,21 @@ enum {
     EXIT_UNREACHABLE = 3,
 };
 
-typedef struct command {
-    syntax form;
-    status (*run)(job *task, error *err);
-} command;
-
-#define WITH(name) OPTION_BIT(OPTION_##name)
-#define OPERANDS(least, most) .least_operands = (least), .most_operands = (most)
-
-static const command commands[] = {
-    {{"bake",
-      "SCENE -o DIR [SETTINGS] [--edits FILE]... [--quality preview|final] [--shard I/N] [--node URL]...",
-      "Bake a glTF, OBJ, FBX, DAE, PLY or STL file into a folder, with or without a daemon", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | WITH(SHARD) |
-          WITH(NODE) | WITH(SHARDS) | OPTIONS_SETTINGS,
-      WITH(OUTPUT)},
-     command_bake},
-    {{"open", "NAME SCENE [SETTINGS] [--watch]",
-      "Make a scene resident in the daemon; if it is, send only the difference", OPERANDS(2, 2),
-      WITH(WATCH) | OPTIONS_SETTINGS},
-     command_open},
-    {{"edit", "NAME FILE|- [--wait preview|final]", "Apply a file of edits, one JSON transaction a line",
-      OPERANDS(2, 2), WITH(WAIT) | WITH(IF_VERSION)},
-     command_edit},
-    {{"wait", "NAME [--quality preview|final]", "Wait until all of a scene's light has arrived",
-      OPERANDS(1, 1), WITH(QUALITY)},
-     command_wait},
-    {{"watch", "NAME [--until preview|final]", "Print a scene's stream as it arrives", OPERANDS(1, 1),
-      WITH(UNTIL)},
-     command_watch},
-    {{"export", "NAME -o DIR", "Write a scene's light, as it is now, into a folder", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(PREVIEW_SIZE), WITH(OUTPUT)},
-     command_export},
-    {{"convert", "DIR -o PATH --to hdr|rgbm|rgb9e5|bc6h|unlit",
-      "Turn a bake folder into textures for an engine, or a .glb file for any viewer", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(TO) | WITH(MIPS) | WITH(DETAIL) | WITH(TIME) | WITH(SWITCH) | WITH(PICTURE_WHITE),
-      WITH(OUTPUT) | WITH(TO)},
-     command_convert},
-    {{"sample", "NAME|DIR --at X,Y,Z --normal X,Y,Z [--probes]", "Read the irradiance at a point, in lux",
-      OPERANDS(1, 1), WITH(AT) | WITH(NORMAL) | WITH(FROM_PROBES) | WITH(TIME) | WITH(SWITCH),
-      WITH(AT) | WITH(NORMAL)},
-     command_sample},
-    {{"render", "NAME|DIR -o FILE.png [--show VIEW] [--eye X,Y,Z --target X,Y,Z]",
-      "Draw a picture of the baked light", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(SHOW) | WITH(EYE) | WITH(TARGET) | WITH(FIELD) | WITH(SIZE) | WITH(PICTURE_WHITE) |
-          WITH(TIME) | WITH(SWITCH),
-      WITH(OUTPUT)},
-     command_render},
-    {{"view", "NAME|SCENE [SETTINGS] [--port N] [--no-browser]",
-      "Edit a resident scene or a file in the browser, and watch its light follow", OPERANDS(1, 1),
-      WITH(PORT) | WITH(NO_BROWSER) | WITH(SHOW) | WITH(EYE) | WITH(TARGET) | WITH(DEVICE) |
-          OPTIONS_SETTINGS},
-     command_view},
-    {{"status", "[NAME]", "Describe one resident scene, or all of them", OPERANDS(0, 1)}, command_status},
-    {{"pause", "NAME", "Stop baking a scene; edits are still accepted", OPERANDS(1, 1)}, command_pause},
-    {{"resume", "NAME", "Go on baking a paused scene", OPERANDS(1, 1)}, command_resume},
-    {{"close", "NAME", "Drop a scene and its light from the daemon", OPERANDS(1, 1)}, command_close},
-    {{"devices", "[--device auto|cpu|gpu|N]", "List the OpenCL devices", OPERANDS(0, 0), WITH(DEVICE)},
-     command_devices},
-    {{"merge", "DIR... -o DIR", "Join all the shards of a bake into its folder", OPERANDS(1, SIZE_MAX),
-      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(DEVICE), WITH(OUTPUT)},
-     command_merge},
-    {{"farm",
-      "submit SCENE -o DIR [SETTINGS] [--shards N] [--partition NAME] [--gpus N] [--wait] [--dry-run]",
-      "Bake on a Slurm cluster; submitting again bakes only the shards that are missing", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(DEVICE) | WITH(SHARDS) | WITH(PARTITION) |
-          WITH(GPUS) | WITH(CPUS) | WITH(SBATCH) | WITH(AWAIT) | WITH(DRY_RUN) | OPTIONS_SETTINGS,
-      WITH(OUTPUT), .verb = "submit"},
-     command_farm_submit},
-    {{"certs", "DIR [--node HOST[,HOST]...]... [--client NAME]... [--days N]",
-      "Make a certificate authority, and the TLS certificates of nodes and clients", OPERANDS(1, 1),
-      WITH(NODE_NAMES) | WITH(CLIENT_NAME) | WITH(DAYS)},
-     command_certs},
-};
-
-static void overview_print(FILE *stream)
-{
-    fputs("Usage: lumel COMMAND [ARGUMENTS] [--connect URL] [--json]\n\n"
-          "Bakes light maps and light probes, and keeps them true while a scene is edited.\n\n",
-          stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-9s%s\n", commands[i].form.name, commands[i].form.summary);
-    fputs("\nlumel COMMAND --help describes one, and lumel --version prints the release.\n"
-          "Exit status: 0 done, 1 bad input or a failed bake, 2 bad usage, 3 daemon unreachable.\n",
-          stream);
-}
-
 static int command_execute(const command *chosen, job *task, int count, char **words)
 {
     const syntax *form = &chosen->form;
     error err;
-    if (arguments_parse(form, count, words, &task->given, &err) != STATUS_OK) {
+    status result = arguments_parse(form, count, words, &task->given, &err);
+    if (result == STATUS_OK && argument_text(&task->given, OPTION_HELP)) {
+        help_print_command(form);
+        return EXIT_SUCCESS;
+    }
+    if (result != STATUS_OK || combinations_check(form, &task->given, &err) != STATUS_OK) {
         fprintf(stderr, "lumel: %s\nUsage: lumel %s %s\nSee lumel %s --help.\n", err.message, form->name,
                 form->usage, form->name);
         return EXIT_USAGE;
     }
-    if (argument_text(&task->given, OPTION_HELP)) {
-        arguments_print_help(form);
-        return EXIT_SUCCESS;
-    }
-    status result = chosen->run(task, &err);
+    result = chosen->run(task, &err);
     if (result == STATUS_OK && ferror(stdout))
         result = error_set(&err, STATUS_IO, "standard output cannot be written");
     if (result == STATUS_OK || task->interrupted_by)
@@ -144,22 +61,27 @@ int main(int count, char **words)
 {
     int place = command_locate(count, words);
     if (place >= count) {
-        overview_print(stderr);
+        help_print_overview(stderr);
         return EXIT_USAGE;
     }
     const char *name = words[place];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
-        overview_print(stdout);
+        const command *topic = place + 1 < count ? command_named(words[place + 1]) : NULL;
+        if (topic)
+            help_print_command(&topic->form);
+        else
+            help_print_overview(stdout);
         return EXIT_SUCCESS;
     }
     if (strcmp(name, "--version") == 0) {
         puts("lumel " RELEASE_VERSION);
         return EXIT_SUCCESS;
     }
+    const command *chosen = command_named(name);
+    if (!chosen) {
+        fprintf(stderr, "lumel: there is no command \"%s\"; see lumel --help\n", name);
+        return EXIT_USAGE;
+    }
     memmove(words + 2, words + 1, (size_t)(place - 1) * sizeof *words);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(name, commands[i].form.name) == 0)
-            return command_run(&commands[i], count - 2, words + 2);
-    fprintf(stderr, "lumel: there is no command \"%s\"; see lumel --help\n", name);
-    return EXIT_USAGE;
+    return command_run(chosen, count - 2, words + 2);
 }

@@ -1,5 +1,7 @@
 #include "client/cli/mix.h"
 
+#include "client/cli/values.h"
+
 #include <stdio.h>
 
 static status refuse_style(const job *task, const baked_scene *baked, const char *name, error *err)
@@ -23,7 +25,7 @@ status mix_read(const job *task, const baked_scene *baked, style_mix *mix, error
     for (size_t i = 0; i < switches->count && result == STATUS_OK; i++) {
         size_t length = 0;
         float level = 0;
-        option_split_switch(switches->items[i], &length, &level);
+        value_split_switch(switches->items[i], &length, &level);
         char *name = text_format("%.*s", (int)length, switches->items[i]);
         size_t style = text_array_find(&baked->styles, name);
         if (style < mix->levels.count)

@@ -97,19 +97,18 @@ typedef struct option_value {
 
 typedef struct option option;
 
+/* Checks the text and fills in the value. */
+typedef status option_parser(const option *entry, const char *text, option_value *value, error *err);
+
 struct option {
     const char *name;
     const char *placeholder; /* NULL for a flag */
     const char *help;
-    /* Checks the text and fills in the value; NULL if any text will do. */
-    status (*parse)(const option *entry, const char *text, option_value *value, error *err);
-    const char *setting; /* the field of the scene's settings that it sets, or NULL */
+    option_parser *parse; /* NULL if any text will do */
+    const char *setting;  /* the field of the scene's settings that it sets, or NULL */
 };
 
 const option *option_describe(option_id id);
-
-/* Splits a value of --switch. False unless it is a name, "=", and on, off or a level. */
-bool option_split_switch(const char *text, size_t *name_length, float *level);
 
 static inline const char *option_text(const option_value *value)
 {

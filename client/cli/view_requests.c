@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "client/cli/capture.h"
+#include "client/cli/export.h"
 #include "formats/field_json.h"
 #include "formats/ies.h"
 #include "formats/staging.h"
@@ -138,7 +139,7 @@ static status errand_export(job *errand, const char *name, error *err)
     double started = clock_seconds();
     TRY(staging_check(argument_text(&errand->given, OPTION_OUTPUT), err));
     TRY(capture_resident(errand, name, err));
-    return capture_write(errand, started, err);
+    return export_write(errand, started, err);
 }
 
 static status serve_export(view_call *call, error *err)

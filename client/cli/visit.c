@@ -2,6 +2,7 @@
 
 #include "client/cli/advice.h"
 #include "client/cli/capture.h"
+#include "client/cli/export.h"
 #include "client/cli/interruption.h"
 #include "client/lib/remote.h"
 
@@ -40,5 +41,5 @@ status visit_and_write(job *task, visit_step *step, void *context, bool starts_p
         job_ask(task, "close", stay.name, NULL, &(error){0});
     task->interrupted_by = stay.guard ? interruption_release(stay.guard) : 0;
     free(stay.name);
-    return result != STATUS_OK || task->interrupted_by ? result : capture_write(task, started, err);
+    return result != STATUS_OK || task->interrupted_by ? result : export_write(task, started, err);
 }

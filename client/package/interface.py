@@ -1,4 +1,5 @@
 """A program's commands and options, read from the help that it prints from its own tables."""
+import itertools
 import re
 import subprocess
 from dataclasses import dataclass, field
@@ -6,7 +7,7 @@ from pathlib import Path
 
 # A long option's text is on the next line. A command's name is lower case, and its summary is not.
 OPTION = re.compile(r"^  --([a-z][\w-]*)(?: (\S+))?\s+(\S.*)$", re.MULTILINE)
-COMMAND = re.compile(r"^  ([a-z]+(?: [a-z]+)*) *[A-Z]", re.MULTILINE)
+COMMAND = re.compile(r"^  ([a-z]+) +[A-Z]", re.MULTILINE)
 SETTINGS_HEADING = "\nSettings:\n"
 
 
@@ -74,16 +75,18 @@ def output_of(path: Path, *arguments: str) -> str:
     return subprocess.run([path, *arguments], check=True, capture_output=True, encoding="utf-8").stdout
 
 
-def read_command(path: Path, words: list[str]) -> Command:
-    text = output_of(path, *words, "--help")
-    usage, summary = (" ".join(paragraph.split()) for paragraph in text.split("\n\n")[:2])
+def read_command(path: Path, *name: str) -> Command:
+    text = output_of(path, *name, "--help")
+    usage, summary = (paragraph.split() for paragraph in text.split("\n\n")[:2])
+    usage = usage[len(["Usage:", path.name]):]
+    words = list(itertools.takewhile(lambda word: word.isalpha() and word.islower(), usage))
     options, _, settings = text.partition(SETTINGS_HEADING)
-    return Command(words, usage.removeprefix(" ".join(["Usage:", path.name, *words])).strip(),
-                   summary.rstrip("."), [Option(*found) for found in OPTION.findall(options)],
+    return Command(words, " ".join(usage[len(words):]), " ".join(summary).rstrip("."),
+                   [Option(*found) for found in OPTION.findall(options)],
                    [Option(*found) for found in OPTION.findall(settings)])
 
 
 def read_program(path: Path) -> Program:
     names = COMMAND.findall(output_of(path, "--help"))
-    return Program(path.name, output_of(path, "--version").split()[-1], read_command(path, []),
-                   [read_command(path, name.split()) for name in names])
+    return Program(path.name, output_of(path, "--version").split()[-1], read_command(path),
+                   [read_command(path, name) for name in names])

@@ -39,6 +39,13 @@ def test_every_command_and_option_has_help_and_is_in_the_manual(lone_lumel):
         text = lone_lumel.run(command, "--help").stdout
         assert text.startswith(f"Usage: lumel {command}") and f"`{command}" in manual
         assert [name for name in re.findall(r"^  (--[\w-]+)", text, re.MULTILINE) if name not in manual] == []
+        assert lone_lumel.run("help", command).stdout == text
+
+
+def test_both_programs_tell_the_release(lone_lumel):
+    release, = re.findall(r'RELEASE_VERSION "(.+)"', (ROOT / "lib/base/version.h").read_text())
+    assert lone_lumel.run("--version").stdout == f"lumel {release}\n"
+    assert subprocess.check_output([BUILD / "bin/lumeld", "--version"], text=True) == f"lumeld {release}\n"
 
 
 @pytest.mark.parametrize("words, cause", [
