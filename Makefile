@@ -46,7 +46,8 @@ BAKER := $(call objects,lib/bvh lib/device lib/bake) $(BUILD)/obj/kernels.o
 CLIENT := $(call objects,lib/formats lib/picture lib/engines client/lib)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 
-sources = $(shell find $(wildcard .ci client daemon kernels lib protocol systemd tests) -type f ! -name '*.pyc' $(1) | sort)
+sources = $(shell find $(wildcard .ci client daemon kernels lib protocol systemd tests) -type f ! -name '*.pyc' \
+	! -path 'tests/compatibility/releases/*' $(1) | sort)
 scripts = $(shell grep -lE '^.!/.*[/ ]$(1)$$' $(call sources,! -name '*.*'))
 C_FILES = $(filter %.c %.h %.cl,$(call sources))
 PYTHON_FILES = $(filter %.py,$(call sources)) $(call scripts,python3)
@@ -166,7 +167,7 @@ demo: setup-build
 	+@$(SUBMAKE) all
 	client/examples/demo $(BUILD)
 
-## run the unit tests, then the end-to-end tests
+## run the unit tests, then the end-to-end and compatibility tests
 test: test-unit test-e2e
 
 test-unit: setup
@@ -175,7 +176,7 @@ test-unit: setup
 
 test-e2e: setup
 	+@$(SUBMAKE) all
-	$(PYTEST) tests/e2e
+	$(PYTEST) tests/e2e tests/compatibility
 
 ## test the three.js loader, probes and cascades in Chromium, and the files with the glTF validator
 test-three: setup $(NODE)/package.json

@@ -73,7 +73,7 @@ def zsh_case(program: Program, stop: Command) -> list[str]:
         entries = " ".join(f"{word}\\:{shlex.quote(zsh_escape(about))}" for word, about in following.items())
         specifications.append(f"*:command:(({entries}))")
     else:
-        specifications.append("*:file:_files" if stop.takes_path else "*:name: ")
+        specifications.append("*:file:_files" if stop.takes_path else "*:name:()")
     return [f'    "{place_of(stop)}") _arguments \\',
             *(f"        {shlex.quote(each)} \\" for each in specifications), "        ;;"]
 
