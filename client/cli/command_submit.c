@@ -147,7 +147,7 @@ static status failure_explain(const farm_plan *plan, const slurm_order *order, e
     if (missing.count)
         error_format(
             err, STATUS_INVALID,
-            "the jobs ended without shard%s %s; see %s/shard-%u.log, and submit again for what is missing",
+            "the jobs ended without shard%s %s; see %s/bake-%u.log, and submit again for what is missing",
             missing.count > 1 ? "s" : "", ranges, order->work_folder, missing.items[0]);
     else
         error_format(err, STATUS_INVALID,

@@ -100,7 +100,7 @@ static void script_add_submission(byte_array *script, const slurm_order *order)
                         "    rm -f \"$work/" SLURM_RESULT_NAME "\"\n");
     if (order->shards.count) {
         script_made_word(script, "    array=$(enqueue --array=", numbers_to_ranges(&order->shards));
-        script_code(script, can_log ? " --output=shard-%a.log" : " --output=/dev/null");
+        script_code(script, can_log ? " --output=bake-%a.log" : " --output=/dev/null");
         script_code(script, " \"$0\" shard)\n"
                             "    set -- --dependency=\"afterok:${array%%;*}\" --kill-on-invalid-dep=yes\n");
     }
@@ -110,7 +110,7 @@ static void script_add_submission(byte_array *script, const slurm_order *order)
                         "    echo \"$array\"\n}\n\n");
     if (!can_log)
         script_code(script, "case \"${1-}\" in\n"
-                            "shard) exec >\"$work/shard-$SLURM_ARRAY_TASK_ID.log\" 2>&1 ;;\n"
+                            "shard) exec >\"$work/bake-$SLURM_ARRAY_TASK_ID.log\" 2>&1 ;;\n"
                             "merge) exec >\"$work/merge.log\" 2>&1 ;;\n"
                             "esac\n");
 }

@@ -64,7 +64,7 @@ def test_paths_and_names_stay_text(lumel, cluster):
     assert "invalid partition" in lumel.refusal(*submit, f"--partition={AWKWARD}", *scene).lower()
     lumel.run(*submit, f"--sbatch=--comment={AWKWARD}", "--wait", *scene)
     assert lumel.sample(lumel.folder / AWKWARD, (3, 0, 3), (0, 1, 0))[0] < 1
-    assert "Wrote" in (lumel.folder / f"{AWKWARD}.shards/shard-0.log").read_text()
+    assert "Wrote" in (lumel.folder / f"{AWKWARD}.shards/bake-0.log").read_text()
     assert not list(lumel.folder.parent.rglob("hit"))
 
 
@@ -83,8 +83,8 @@ def test_a_dry_run_touches_nothing_and_its_script_works(lumel, cluster):
 def test_a_failed_shard_is_named_and_nothing_stays_queued(lumel, cluster):
     message = lumel.refusal("farm", "submit", lumel.scene_path(yard()), "-o", "out", "--shards", 2, "--wait",
                             "--device", 99)
-    assert "without shards 0-1" in message and "out.shards/shard-0.log" in message
-    assert "99" in (lumel.folder / "out.shards/shard-0.log").read_text()
+    assert "without shards 0-1" in message and "out.shards/bake-0.log" in message
+    assert "99" in (lumel.folder / "out.shards/bake-0.log").read_text()
     assert not cluster.run("squeue", "--noheader") and not (lumel.folder / "out").exists()
 
 
