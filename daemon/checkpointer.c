@@ -162,8 +162,6 @@ static double resident_due(service *state, resident *subject, checkpoint_kind *k
     stream_view view = stream_look(job_stream(subject->task));
     if (marks->presence == LIGHT_RETURNING && !view.is_withheld && !state->saver.is_stopping) {
         marks->presence = LIGHT_LIVE;
-        if (view.progress.pieces_taken && !view.progress.pieces_ignored)
-            marks->saved_progress = view.progress;
         job_set_paused(subject->task, subject->paused);
         if (view.progress.version != scene_version(subject->latest))
             job_set_scene(subject->task, subject->latest, polls_are_watching(state, subject));

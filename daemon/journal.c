@@ -21,6 +21,8 @@ enum {
     WITNESS_DIGITS = 20,
     /* Free pages are used again, so they are given back only when there are many: a megabyte. */
     SPARE_PAGES = 256,
+    MOST_TIDIED_PAGES = 2048,
+    PAGES_TO_DELETE_A_PART = 64, /* at the very most */
 };
 
 static const char SCHEMA[] =
@@ -196,7 +198,7 @@ status journal_open(const state_folder *folder, journal **opened, scene_record_a
         witness_read(folder) == 0)
         TRY(journal_create(folder, err));
     journal *disk = NEW(journal, 1);
-    *disk = (journal){.path = state_folder_path(folder, DATABASE_NAME), .witness = -1};
+    *disk = (journal){folder, .path = state_folder_path(folder, DATABASE_NAME), .witness = -1};
     status result = journal_inspect(disk, folder, found, err);
     database_close(&disk->db);
     if (result == STATUS_OK)
@@ -239,23 +241,33 @@ bool journal_is_untidy(const journal *disk)
 
 /* Yields whether there was anything to do. An array loses its last parts first, so what is left is a start.
  */
-static bool journal_tidy_some(database *db)
+static bool journal_tidy_some(database *db, unsigned pages)
 {
     database_run(db,
                  "DELETE FROM arrays WHERE rowid IN (SELECT rowid FROM arrays"
-                 "  WHERE hash NOT IN (SELECT hash FROM uses) ORDER BY hash DESC, start DESC LIMIT 32)",
-                 NULL);
+                 "  WHERE hash NOT IN (SELECT hash FROM uses) ORDER BY hash DESC, start DESC LIMIT ?)",
+                 &SQL_NUMBER(MAX(pages / PAGES_TO_DELETE_A_PART, 1)));
     if (sqlite3_changes(db->handle) > 0)
         return true;
-    if (database_number(db, "PRAGMA freelist_count", NULL) <= SPARE_PAGES)
+    uint64_t spare = database_number(db, "PRAGMA freelist_count", NULL);
+    if (spare <= SPARE_PAGES)
         return false;
-    database_script(db, "PRAGMA incremental_vacuum(2048); PRAGMA wal_checkpoint(PASSIVE)");
-    return true;
+    char *script = text_format("PRAGMA incremental_vacuum(%u); PRAGMA wal_checkpoint(PASSIVE)", pages);
+    database_script(db, script);
+    free(script);
+    return database_number(db, "PRAGMA freelist_count", NULL) < spare;
 }
 
-/* A failure costs only space, and the next write tries again. */
+/* Giving space back takes some, in the log, so on a full disk it goes in smaller steps. A failure costs only
+ * space, and the next write tries again. */
 void journal_tidy(journal *disk)
 {
-    bool goes_on = journal_tidy_some(&disk->db);
-    disk->is_untidy = database_check(&disk->db, &(error){0}) == STATUS_OK && goes_on;
+    unsigned pages = disk->tidy_pages ? disk->tidy_pages : MOST_TIDIED_PAGES;
+    disk->is_untidy = journal_tidy_some(&disk->db, pages);
+    disk->tidy_pages = MIN(2 * pages, MOST_TIDIED_PAGES);
+    if (database_check(&disk->db, &(error){0}) == STATUS_OK)
+        return;
+    database_script(&disk->db, "PRAGMA wal_checkpoint(PASSIVE)");
+    disk->tidy_pages = pages / 2;
+    disk->is_untidy = database_check(&disk->db, &(error){0}) == STATUS_OK && disk->tidy_pages > 0;
 }

@@ -30,7 +30,8 @@ typedef ARRAY(scene_record) scene_record_array;
 void scene_record_free(scene_record *record);
 
 /* Checks all of the journal, and adds its scenes to `found` in the order that they were opened. One that is
- * refused is left as it was, to the byte. Starts a journal in a folder that has none. */
+ * refused is left as it was, to the byte. Starts a journal in a folder that has none. The folder must outlive
+ * it. */
 status journal_open(const state_folder *folder, journal **opened, scene_record_array *found, error *err);
 /* Accepts NULL. */
 void journal_close(journal *disk);

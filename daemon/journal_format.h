@@ -5,12 +5,14 @@
 #include "daemon/journal.h"
 
 struct journal {
+    const state_folder *folder;
     database db;
     char *path;
     uint64_t commits; /* since the journal was started */
     int witness;      /* the file that repeats their number */
     bool is_untidy;
-    error breakdown; /* a failed sync */
+    unsigned tidy_pages; /* that the next step of tidying may write; 0 for the usual */
+    error breakdown;     /* a failed sync */
 };
 
 /* SQLite notices damage to its own structure, but not to the content of a row. */

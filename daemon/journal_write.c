@@ -40,35 +40,65 @@ static writer item_encode(const scene_item *item, hash_map *named)
     return edit;
 }
 
-/* Writes the parts that are missing while the budget lasts, and yields whether that was all of them. */
-static bool array_write(database *db, const blob *bytes, int64_t *budget)
+/* An array of which the journal holds only the bytes before `start`. */
+typedef struct missing_array {
+    const blob *bytes;
+    uint64_t start;
+} missing_array;
+
+typedef ARRAY(missing_array) missing_list;
+
+/* The list borrows from the items. Yields the bytes that are missing. */
+static uint64_t arrays_survey(database *db, const changed_slot_array *changed, missing_list *missing)
 {
-    sql_value hash = SQL_BYTES(&bytes->hash, sizeof bytes->hash);
-    uint64_t start = database_number(
-        db, "SELECT start + length(bytes) FROM arrays WHERE hash = ? ORDER BY start DESC LIMIT 1", &hash);
-    while (start<bytes->size && * budget> 0) {
-        size_t size = MIN(bytes->size - start, PART_BYTES);
-        database_run(db, "INSERT INTO arrays VALUES (?, ?, ?)",
-                     SQL_VALUES(hash, SQL_NUMBER(start), SQL_BYTES((const char *)bytes->data + start, size)));
-        start += size;
-        *budget -= (int64_t)size;
+    hash_map named = {0};
+    for (size_t i = 0; i < changed->count; i++) {
+        writer edit = changed->items[i].item ? item_encode(changed->items[i].item, &named) : (writer){0};
+        writer_free(&edit);
     }
-    return start == bytes->size;
+    uint64_t total = 0;
+    for (const hash_entry *entry = NULL; (entry = hash_map_next(&named, entry));) {
+        missing_array array = {entry->pointer, 0};
+        array.start = database_number(
+            db, "SELECT start + length(bytes) FROM arrays WHERE hash = ? ORDER BY start DESC LIMIT 1",
+            &SQL_BYTES(&entry->key, sizeof entry->key));
+        if (array.start < array.bytes->size) {
+            ARRAY_PUSH(*missing, array);
+            total += array.bytes->size - array.start;
+        }
+    }
+    blob_map_free(&named);
+    return total;
 }
 
-static bool arrays_write(database *db, const changed_slot_array *changed)
+/* Writes one turn's worth, and yields whether that was all. */
+static bool arrays_write(database *db, const missing_list *missing)
 {
-    int64_t budget = TURN_BYTES;
-    bool is_done = true;
-    for (size_t i = 0; is_done && i < changed->count; i++) {
-        hash_map named = {0};
-        writer edit = changed->items[i].item ? item_encode(changed->items[i].item, &named) : (writer){0};
-        for (const hash_entry *entry = NULL; is_done && (entry = hash_map_next(&named, entry));)
-            is_done = array_write(db, entry->pointer, &budget);
-        writer_free(&edit);
-        blob_map_free(&named);
+    size_t written = 0;
+    for (const missing_array *array = missing->items; array < missing->items + missing->count; array++) {
+        const blob *bytes = array->bytes;
+        for (uint64_t start = array->start; start < bytes->size; start += PART_BYTES) {
+            if (written >= TURN_BYTES)
+                return false;
+            size_t size = MIN(bytes->size - start, PART_BYTES);
+            database_run(db, "INSERT INTO arrays VALUES (?, ?, ?)",
+                         SQL_VALUES(SQL_BYTES(&bytes->hash, sizeof bytes->hash), SQL_NUMBER(start),
+                                    SQL_BYTES((const char *)bytes->data + start, size)));
+            written += size;
+        }
     }
-    return is_done;
+    return true;
+}
+
+/* Arrays pass through SQLite's log. If that cannot be emptied into the database, not even they can be
+ * deleted. */
+static void room_check(journal *disk, uint64_t bytes)
+{
+    const double mebibyte = 1 << 20;
+    uint64_t needed = bytes + MIN(bytes, TURN_BYTES) + PART_BYTES;
+    if (bytes && needed > state_folder_free_bytes(disk->folder))
+        error_format(&disk->db.failure, STATUS_IO, "the disk is too full: the new arrays need %.0f MiB",
+                     ceil((double)needed / mebibyte));
 }
 
 static void slot_write(journal *disk, uint64_t identity, changed_slot changed)
@@ -133,7 +163,10 @@ static void heading_write(database *db, const scene_record *record)
 static bool scene_write(journal *disk, const scene *before, const scene_record *after)
 {
     changed_slot_array changed = slots_compare(before, after->content);
-    bool is_done = arrays_write(&disk->db, &changed);
+    missing_list missing = {0};
+    room_check(disk, arrays_survey(&disk->db, &changed, &missing));
+    bool is_done = arrays_write(&disk->db, &missing);
+    ARRAY_FREE(missing);
     for (size_t i = 0; is_done && i < changed.count; i++)
         slot_write(disk, after->identity, changed.items[i]);
     if (is_done)
@@ -151,19 +184,31 @@ static bool scene_erase(journal *disk, uint64_t identity)
     return true;
 }
 
+static status journal_commit(journal *disk, const scene *before, const scene_record *after, bool *is_done,
+                             error *err)
+{
+    database_run(&disk->db, "BEGIN IMMEDIATE", NULL);
+    *is_done = after->content ? scene_write(disk, before, after) : scene_erase(disk, after->identity);
+    database_run(&disk->db, "UPDATE commits SET count = ?", &SQL_NUMBER(disk->commits + 1));
+    TRY(database_end_transaction(&disk->db, err));
+    disk->commits++;
+    return STATUS_OK;
+}
+
 status journal_write(journal *disk, const scene *before, const scene_record *after, bool *is_done, error *err)
 {
     if (disk->breakdown.code != STATUS_OK)
         return error_set(err, STATUS_IO, "the disk of %s has failed (%s); repair it, and restart lumeld",
                          disk->path, disk->breakdown.message);
-    database_run(&disk->db, "BEGIN IMMEDIATE", NULL);
-    *is_done = after->content ? scene_write(disk, before, after) : scene_erase(disk, after->identity);
-    database_run(&disk->db, "UPDATE commits SET count = ?", &SQL_NUMBER(disk->commits + 1));
     error cause;
-    if (database_end_transaction(&disk->db, &cause) == STATUS_OK) {
-        disk->commits++;
-        return STATUS_OK;
+    status result = journal_commit(disk, before, after, is_done, &cause);
+    /* Closing a scene is a way to make room, so it is tried again in the space that the log has already. */
+    if (result != STATUS_OK && !after->content) {
+        database_script(&disk->db, "PRAGMA wal_checkpoint(PASSIVE)");
+        result = journal_commit(disk, before, after, is_done, &cause);
     }
+    if (result == STATUS_OK)
+        return STATUS_OK;
     disk->is_untidy = true;
     return error_set(err, STATUS_IO, "cannot write %s (%s); make room on its disk, and try again", disk->path,
                      cause.message);

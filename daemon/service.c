@@ -110,7 +110,7 @@ status service_recall(service *state, error *err)
     checkpointer_start(state, folder);
     journal *disk = NULL;
     scene_record_array found = {0};
-    status result = journal_open(&folder, &disk, &found, err);
+    status result = journal_open(&state->saver.folder, &disk, &found, err);
     if (result == STATUS_OK) {
         checkpoint_remove_strays(&folder, &found);
         for (size_t i = 0; i < found.count; i++)

@@ -72,9 +72,9 @@ class Client:
 
 
 @contextmanager
-def daemon(programs: Path, device: str) -> Iterator[Client]:
+def daemon(programs: Path, device: str, *options: str) -> Iterator[Client]:
     """A private daemon, which ends when its input closes."""
-    command = [str(programs / "lumeld"), "--private", "--device", device]
+    command = [str(programs / "lumeld"), "--private", "--device", device, *options]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         greeting, _, url = process.stdout.readline().strip().partition(" ")

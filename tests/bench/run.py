@@ -14,6 +14,7 @@ import accuracy
 import farm
 import files
 import speed
+import state
 import styles
 from context import Bench
 from programs import ProgramFailed, daemon, last_json
@@ -21,7 +22,7 @@ from report import Report
 from scenes import write_hall
 
 TIMED = (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps, speed.watchdog,
-         styles.styles, farm.farm)
+         styles.styles, state.state, farm.farm)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)
 FILES = (files.corpus, files.models, files.growth)
 SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED + FILES}

@@ -1,4 +1,4 @@
-"""A lumeld with a store, which a test can kill and start again; and the random crashes that two suites share."""
+"""A lumeld with a store, which a test can kill and start again, and a series of random crashes."""
 import os
 import signal
 import subprocess
@@ -59,11 +59,18 @@ class Durable:
         with self._log.open("w") as log:
             self.process = subprocess.Popen(self.command, stderr=log, env=self.environment)
 
-    def start(self):
+    def try_start(self):
         self.launch()
         wait_for(lambda: "listening at" in self.log() or self.process.poll() is not None)
-        assert self.process.poll() is None, self.log()
-        self.link = Connection(self.url)
+        if self.process.poll() is None:
+            self.link = Connection(self.url)
+            return True
+        process, self.process = self.process, None
+        assert process.returncode == 1, self.log()
+        return False
+
+    def start(self):
+        assert self.try_start(), self.log()
         return self
 
     def stop(self, how=signal.SIGTERM):
@@ -86,13 +93,9 @@ class Durable:
     def refusal(self):
         """The message of a start that must fail, and leave every file as it was."""
         before = self.files()
-        self.launch()
-        process, self.process = self.process, None
-        try:
-            wait_for(lambda: "listening at" in self.log() or process.poll() is not None)
-            assert process.poll() == 1, self.log()
-        finally:
-            process.kill()
+        if self.try_start():
+            self.stop()
+            raise AssertionError("lumeld started")
         assert self.files() == before
         return self.log()
 

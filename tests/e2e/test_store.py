@@ -23,9 +23,10 @@ def test_no_acknowledged_edit_is_lost_to_a_kill(daemon, tmp_path):
 
 def test_a_scene_keeps_its_version_styles_slots_layout_and_pause(durable):
     before = Remote(durable.link, "yard")
-    before.ask("edit", create=True, edits=YARD + change("settings", density=None, page=128, quality="preview"))
+    settings = change("settings", density=None, page=128, quality="preview")
+    before.ask("edit", create=True, edits=YARD + settings)
     for transaction in plain([add_box("gone", (1, 1, 1), (1, 1, 1)) + change("light", "lamp", style="first"),
-                              add_box("kept", (-1, 1, 1), (2, 1, 1)) + change("light", "lamp", style="second"),
+                              add_box("kept", (-1, 1, 1), (2, 1, 1)) + change("light", "lamp", style="last"),
                               remove("object", "gone") + remove("object", "floor") + picture("sky", 600, 0)]):
         before.wait("preview")
         before.edit(*transaction)
@@ -47,7 +48,7 @@ def test_a_scene_keeps_its_version_styles_slots_layout_and_pause(durable):
     assert after.wait("preview")[0]["reset"] and after.last["identity"] == before.last["identity"]
     assert (after.pages, after.objects, after.styles) == (before.pages, before.objects, before.styles)
     assert after.last["paused"]
-    light = [sum(remote.page(number).sum() for number in range(len(remote.pages))) for remote in (before, after)]
+    light = [sum(side.page(number).sum() for number in range(len(side.pages))) for side in (before, after)]
     assert light[1] == pytest.approx(light[0], rel=0.05) and light[0] > 0
     assert after.edit(move(1)) == 5
 
