@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import lumel
+from builder import png_bytes
 from lumel import connection, link, packing, reader
 from programs import Daemon, Lumel
 from studio import corner, feed, image, lamp, live, material, mesh, node, run_until, settle, shade, world
@@ -168,6 +169,22 @@ def test_nodes_are_followed_through_groups_and_guesses_are_owned_up_to():
     paint.node_tree.nodes["Image Texture"].image = image("wide", np.full((3, 3000, 3), 0.2))
     wide = resident("image")["wide"]
     assert (wide["width"], wide["height"], wide["pixels"]) == (1000, 1, bytes([51, 51, 51, 255]) * 1000)
+
+
+def test_an_image_is_sent_again_when_it_is_reloaded_and_only_then(sent, tmp_path):
+    path, paint = tmp_path / "oak.png", material("paint")
+    path.write_bytes(png_bytes([[(10, 10, 10)]]))
+    oak = bpy.data.images.load(str(path))
+    shade(paint, "BsdfDiffuse", node(paint, "TexImage", image=oak).outputs[0])
+    floor = mesh("floor", "plane", paint)
+    sent()
+    path.write_bytes(png_bytes([[(20, 20, 20)]]))
+    oak.reload()
+    assert sent() == ["image.set"] and resident("image")["oak.png"]["pixels"][0] == 20
+    paint.node_tree.nodes["Image Texture"].extension = "EXTEND"
+    assert sent() == ["material.set"]
+    oak.name, floor.location.x = "renamed", 1
+    assert list(resident("image")) == ["renamed"]
 
 
 def test_a_paused_scene_takes_changes_and_is_baked_when_it_resumes():

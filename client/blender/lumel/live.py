@@ -68,7 +68,7 @@ class Live:
             self.session.reader.note_updates(depsgraph)
 
     def _on_undo(self, *_: Any) -> None:
-        self.session.forget()
+        self.session.reader.forget()
 
     def _draw(self) -> None:
         context = bpy.context

@@ -83,12 +83,25 @@ class Reader:
                 materials.add(("material", name))
                 if not self._looks.pop(name, None):  # it may have been renamed
                     self._owners.clear()
-            elif isinstance(update.id, bpy.types.Image):
-                self._images.pop(name, None)
+            elif isinstance(update.id, bpy.types.Mesh):  # which may have taken another's name
+                self._shapes.pop(("data", name), None)
             elif isinstance(update.id, bpy.types.Collection):  # which may be instanced
                 self._owners.clear()
         self._owners = {name: owner for name, owner in self._owners.items()
                         if owner.sources.isdisjoint(objects) and materials.isdisjoint(owner.items)}
+        self._check_images(depsgraph.id_type_updated("MATERIAL") or depsgraph.id_type_updated("WORLD"))
+
+    def _check_images(self, may_be_reloaded: bool) -> None:
+        """Blender reports only an image's users. One that was reloaded has no pixels until it is read."""
+        images = {image.name_full: image for image in bpy.data.images}
+        if self._images.keys() - images.keys():  # renamed
+            self._looks, self._owners = {}, {}
+        self._images = {name: pixels for name, pixels in self._images.items()
+                        if name in images and (images[name].has_data or not may_be_reloaded)}
+
+    def forget(self) -> None:
+        """Has all but the images read again. Still only the difference is sent."""
+        self.is_stale, self._owners, self._shapes, self._looks = True, {}, {}, {}
 
     def _forget_shapes(self, name: str, data: Any) -> None:
         self._shapes.pop(("object", name), None)

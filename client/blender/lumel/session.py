@@ -15,10 +15,6 @@ class Session:
         self._items: Items = {}  # as published
         self._settings: dict[str, Any] = {}
 
-    def forget(self) -> None:
-        """Has the whole scene read again. Still only the difference is sent."""
-        self._subject = None
-
     def tick(self, depsgraph: Any, settings: dict[str, Any]) -> bool:
         """Does a moment's work, and never waits. True if there is something new to draw."""
         units = depsgraph.scene.unit_settings
@@ -40,7 +36,7 @@ class Session:
         """That of the light held for the scene as it is now."""
         accepted, version = self.link.accepted
         held = self.light.status.get("held")
-        is_sent = self._subject and not self.reader.is_stale and accepted is self._items
+        is_sent = not self.reader.is_stale and accepted is self._items
         return str(held["quality"]) if is_sent and held and held["version"] >= version else "none"
 
     @property

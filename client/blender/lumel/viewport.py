@@ -196,6 +196,6 @@ class Viewport:
     def _image(self, texture: Texture | None) -> Any:
         if texture and texture.name not in self._images:
             image = find_image(texture.name)
-            is_loaded = image and image.has_data
+            is_loaded = image and image.size[0] > 0
             self._images[texture.name] = gpu.texture.from_image(image) if is_loaded else self._white
         return self._images[texture.name] if texture else self._white
