@@ -197,8 +197,10 @@ bool clients_came_by(clients *all, nng_listener endpoint)
 {
     bool found = false;
     uv_mutex_lock(&all->lock);
-    for (const hash_entry *entry = NULL; !found && (entry = hash_map_next(&all->by_pipe, entry));)
-        found = ((const client *)entry->pointer)->endpoint == nng_listener_id(endpoint);
+    for (const hash_entry *entry = NULL; !found && (entry = hash_map_next(&all->by_pipe, entry));) {
+        const client *peer = entry->pointer;
+        found = peer->is_admitted && peer->endpoint == nng_listener_id(endpoint);
+    }
     uv_mutex_unlock(&all->lock);
     return found;
 }

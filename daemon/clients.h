@@ -26,7 +26,7 @@ void clients_note_backlog(clients *all, nng_pipe pipe, int64_t bytes);
 uint64_t clients_backlog(clients *all, nng_pipe pipe);
 
 bool clients_has(clients *all, nng_pipe pipe);
-/* Whether a connection that this endpoint accepted is still open. */
+/* Whether a client that this endpoint accepted is still there. */
 bool clients_came_by(clients *all, nng_listener endpoint);
 /* Writes an array that describes each client. */
 void clients_write(clients *all, const char *key, writer *out);

@@ -7,7 +7,6 @@
 
 /* A displaced bake does not push out the editor that displaced it between two of its edits. */
 #define GRACE_SECONDS 5.0
-#define MEBIBYTE 1048576.0
 
 typedef enum reach {
     REACH_LONG_IDLE,

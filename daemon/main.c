@@ -2,15 +2,13 @@
 #include "base/version.h"
 #include "daemon/listener.h"
 #include "daemon/options.h"
+#include "daemon/private_socket.h"
 #include "daemon/service.h"
 #include "daemon/supervisor.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     EXIT_USAGE = 2
@@ -21,14 +19,13 @@ typedef struct program {
     char **arguments;
     options chosen;
     logger log;
-    char *private_folder;
     uv_loop_t loop;
     service state;
     server *front;
     listeners *doors;
     supervisor watch;
     uv_signal_t interruption, termination, hang_up;
-    uv_poll_t lifeline;
+    private_socket private_door;
 } program;
 
 static void program_on_signal(uv_signal_t *handle, int signal_number)
@@ -60,42 +57,6 @@ static void program_on_reload(uv_signal_t *handle, int signal_number)
     options_free(&fresh);
 }
 
-static void program_on_lifeline(uv_poll_t *handle, int result, int events)
-{
-    (void)result;
-    (void)events;
-    uv_stop(handle->loop);
-}
-
-/* A private daemon listens in a folder of its own, and stops when its parent's end of standard input closes.
- */
-static status program_go_private(program *self, error *err)
-{
-    if (uv_poll_init(&self->loop, &self->lifeline, STDIN_FILENO) != 0)
-        return error_set(err, STATUS_INVALID, "--private needs a pipe as its standard input");
-    uv_poll_start(&self->lifeline, UV_DISCONNECT, program_on_lifeline);
-    /* Not $TMPDIR, which can be too long for a socket's path. */
-    char folder[] = "/tmp/lumel-XXXXXX";
-    if (!mkdtemp(folder))
-        return error_set(err, STATUS_IO, "cannot make a folder for the socket in /tmp: %s", strerror(errno));
-    self->private_folder = text_copy(folder);
-    char *url = text_format("ipc://%s/socket", folder);
-    status result = listeners_add(self->doors, url, &self->chosen, err);
-    if (result == STATUS_OK)
-        printf("ready %s\n", url);
-    fflush(stdout);
-    free(url);
-    return result;
-}
-
-static void program_remove_private_folder(const program *self)
-{
-    char *lock_path = text_format("%s/socket.lock", self->private_folder);
-    unlink(lock_path);
-    free(lock_path);
-    rmdir(self->private_folder);
-}
-
 static status program_listen_at(program *self, const char *url, error *err)
 {
     TRY(listeners_add(self->doors, url, &self->chosen, err));
@@ -109,7 +70,7 @@ static status program_listen(program *self, error *err)
     for (size_t i = 0; i < urls->count; i++)
         TRY(program_listen_at(self, urls->items[i], err));
     if (self->chosen.is_private)
-        return program_go_private(self, err);
+        return private_socket_open(&self->private_door, &self->loop, self->doors, &self->chosen, err);
     char *usual = protocol_default_url();
     status result = urls->count ? STATUS_OK : program_listen_at(self, usual, err);
     free(usual);
@@ -158,9 +119,7 @@ static void program_wind_down(program *self)
 {
     server_close(self->front);
     listeners_close(self->doors);
-    if (self->private_folder)
-        program_remove_private_folder(self);
-    free(self->private_folder);
+    private_socket_remove(&self->private_door);
     service_stop(&self->state);
     uv_walk(&self->loop, program_close_handle, NULL);
     uv_run(&self->loop, UV_RUN_DEFAULT);

@@ -117,6 +117,7 @@ void status_write_daemon(writer *out, const service *state, const server *front)
     scheduler_report baking = scheduler_describe(state->work);
     server_traffic traffic = server_describe(front);
     write_text(out, "release", RELEASE_VERSION);
+    write_signed(out, "pid", uv_os_getpid());
     write_number(out, "uptime", clock_seconds() - state->started);
     status_write_memory(out, state, &baking);
     status_write_throughput(out, &traffic, &baking);

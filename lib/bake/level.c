@@ -8,7 +8,6 @@
 /* On the device, with each texel's share of the patches. */
 #define BYTES_A_TEXEL 188
 #define BYTES_A_STYLED_TEXEL 4
-#define MEBIBYTE 1048576.0
 
 level *level_create(device *compute)
 {

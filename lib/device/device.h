@@ -7,6 +7,9 @@
 
 #include <stdbool.h>
 
+/* The unit of memory in messages. */
+#define MEBIBYTE 1048576.0
+
 typedef struct device device;
 
 typedef struct device_info {

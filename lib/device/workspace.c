@@ -2,7 +2,6 @@
 
 /* A write of more bytes waits for the device instead of keeping a copy. */
 #define LARGEST_COPIED_WRITE (1 << 20)
-#define MEBIBYTE 1048576.0
 
 #define AS_SIZE(NAME, name, type) sizeof(type),
 #define AS_WIDTH(NAME, name, width) width,

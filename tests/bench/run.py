@@ -13,6 +13,7 @@ from pathlib import Path
 import accuracy
 import farm
 import files
+import service
 import speed
 import state
 import styles
@@ -22,7 +23,7 @@ from report import Report
 from scenes import write_hall
 
 TIMED = (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps, speed.watchdog,
-         styles.styles, state.state, farm.farm)
+         styles.styles, service.service, state.state, farm.farm)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)
 FILES = (files.corpus, files.models, files.growth)
 SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED + FILES}

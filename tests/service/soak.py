@@ -79,7 +79,8 @@ class Soak:
         editors, (fast, slow, slower) = self.scenes[:3], self.scenes[3:]
         with ThreadPoolExecutor(8) as pool:
             clients = [pool.submit(self.edit, scene) for scene in editors]
-            clients += [pool.submit(self.follow, *reader) for reader in ((fast, 0, 0), (slow, 1, 0.05), (slower, 1, 0.5))]
+            clients += [pool.submit(self.follow, *reader)
+                        for reader in ((fast, 0, 0), (slow, 1, 0.05), (slower, 1, 0.5))]
             clients += [pool.submit(self.vanish) for _ in range(2)]
             for client in clients:
                 client.add_done_callback(lambda _: setattr(self, "left", 0))

@@ -33,11 +33,14 @@ def test_a_bake_is_retried_and_ends_with_the_same_bytes(launches, count):
             assert yard.state() == fresh_bake(link).state()
 
 
+def is_final(reply):
+    return reply.get("held", {}).items() >= {"version": reply["version"], "quality": "final"}.items()
+
+
 def edit_until_the_device_fails(scene):
     for step in itertools.count():
-        version = scene.edit(move(step % 2))
-        while not (scene.poll(wait_ms=1000).get("failure") or scene.last.get("held", {}).get("version") == version
-                   and scene.last["held"]["quality"] == "final"):
+        scene.edit(move(step % 2))
+        while "failure" not in scene.poll(wait_ms=1000) and not is_final(scene.last):
             continue
         if failures(scene.link):
             return

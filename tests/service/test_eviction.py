@@ -25,7 +25,7 @@ def evicted(link):
 @contextmanager
 def room_for(scenes, *edits, **settings):
     """A connection to a daemon with memory for that many yards and a half."""
-    with Supervised() as daemon, daemon.connect() as link:
+    with Supervised(**settings) as daemon, daemon.connect() as link:
         sample = bake(link, "sample", *edits)
         limit = int((scenes + 0.5) * eventually(lambda: sample.ask("status")["memory"]))
         sample.ask("close")
@@ -78,6 +78,24 @@ def test_an_edit_while_away_leaves_no_stale_light(parked):
         yard.edit(move(1), {"op": "light.remove", "id": "torch"})
         yard.wait()
         assert not differences(yard, fresh)
+
+
+def test_an_evicted_scenes_samples_can_be_had_and_are_checkpointed(tmp_path):
+    def samples(scene):
+        reply, pieces = scene.ask("samples.get"), []
+        while "data" in reply:
+            pieces.append(reply["data"])
+            reply = scene.ask("samples.get", cursor=reply["cursor"])
+        return sorted(pieces)
+
+    with room_for(1, state=tmp_path) as link:
+        yard = bake(link, "yard", {"op": "settings.set", "samples": 64})
+        before, cold_rays = samples(yard), yard.last["held"]["rays"]
+        bake(link, "other")
+        assert samples(yard) == before != [] and evicted(link) == ["yard"]
+    with Supervised(state=tmp_path) as daemon, daemon.connect() as link:
+        again = Remote(link, "yard")
+        assert again.wait()[-1]["held"]["total_rays"] < cold_rays / 2 and again.state() == yard.state()
 
 
 def test_a_paused_bake_leaves_and_goes_on_when_it_is_resumed():

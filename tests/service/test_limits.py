@@ -39,7 +39,8 @@ def test_hello_announces_the_configured_limits(yard):
 
 def test_scenes(yard):
     with Remote(yard.link, "second"):
-        assert "limit of 2 scenes" in yard.link.refusal("edit", scene="third", create=True, edits=YARD)["message"]
+        error = yard.link.refusal("edit", scene="third", create=True, edits=YARD)
+    assert "limit of 2 scenes" in error["message"]
 
 
 def test_triangles(yard):
@@ -63,7 +64,8 @@ def test_texels(yard):
 
 
 def test_an_array_is_limited_whether_it_is_uploaded_or_inside_an_edit(yard):
-    assert "max-upload" in yard.link.refusal("upload", hash=bytes(16), size=21 << 10, offset=0, data=b"1")["message"]
+    error = yard.link.refusal("upload", hash=bytes(16), size=21 << 10, offset=0, data=b"1")
+    assert "max-upload" in error["message"]
     assert "max-upload" in refused(yard, image("wide", 1, width=6000))
 
 
@@ -73,8 +75,9 @@ def test_all_arrays_together(yard):
     data = np.arange(4500, dtype=np.float32).tobytes()
     error = yard.link.refusal("upload", hash=content_hash(data), size=len(data), offset=0, data=data[:10])
     assert "max-arrays" in error["message"], "at its first chunk"
-    yard.edit({"op": "image.remove", "id": "a"})
-    eventually(lambda: "error" not in yard.link.receive(yard.link.send("edit", scene="yard", edits=image("c", 3))))
+    yard.edit({"op": "image.remove", "id": "a"}, {"op": "image.remove", "id": "b"})
+    link, three = yard.link, [image("c", 3), image("d", 4), image("e", 5)]
+    eventually(lambda: "error" not in link.receive(link.send("edit", scene="yard", edits=three)))
 
 
 def test_messages(daemon, yard):

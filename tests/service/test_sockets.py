@@ -30,7 +30,7 @@ def yard(daemon):
 
 
 def stall(daemon):
-    """A peer that hangs up before it is accepted stalls nng 1.5's listener. Without the socket, any version's is."""
+    """A peer that hangs up at once stalls nng 1.5's listener, and losing its socket stalls any."""
     restarts = daemon.log().count("opened again")
     daemon.process.send_signal(signal.SIGSTOP)
     with socket.socket(socket.AF_UNIX) as hasty:
@@ -71,12 +71,14 @@ def test_replaced_listeners_keep_their_clients_and_do_not_pile_up(daemon, yard):
 
 @pytest.mark.threads
 def test_the_polls_of_a_client_that_vanishes_go_with_it(daemon, yard):
+    """And not at their deadline, which the older poll of another client would reach first."""
+    yard.start_poll(wait_ms=30000)
     with daemon.connect() as gone:
         for _ in range(50):
             gone.send("poll", scene="yard", cursor=yard.cursor, wait_ms=30000)
-        eventually(lambda: yard.link.ask("status")["polls"] == 50)
-    status = eventually(lambda: len((status := yard.link.ask("status"))["clients"]) == 1 and status)
-    assert status["polls"] == 0 or yard.link.ask("status")["polls"] == 0
+        eventually(lambda: yard.link.ask("status")["polls"] == 51)
+    eventually(lambda: yard.link.ask("status")["polls"] <= 1)
+    assert not yard.link.replies
 
 
 @pytest.mark.threads

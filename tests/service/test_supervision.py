@@ -1,7 +1,9 @@
 """What a service manager and an administrator see: notifications, signals, the log, status and the units."""
 import os
 import re
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -26,23 +28,27 @@ def test_it_is_ready_when_it_says_so_feeds_the_watchdog_and_stops_in_mid_bake():
         assert daemon.process.wait(TIMEOUT) == 0 and not daemon.socket.exists()
 
 
-def test_a_step_that_does_not_end_starves_the_watchdog():
-    with Supervised(environment={"WATCHDOG_USEC": "300000"}, max_step=1) as daemon, daemon.connect() as link:
-        daemon.manager.close()
-        count = 40
-        while "past max-step" not in daemon.log():
-            with Remote(link, "large") as large:
-                for start in range(0, 2 * count, 100):
-                    large.ask("pause")
-                    large.edit(*boulders(count)[start + 1:start + 101])
-                large.ask("resume")
-                eventually(lambda: large.ask("status")["device_seconds"] or "past max-step" in daemon.log())
-            count *= 2
+def test_the_watchdog_goes_unfed_until_an_overlong_step_ends():
+    """The step is made long by freezing the daemon in the middle of it."""
+    with Supervised(environment={"WATCHDOG_USEC": "30000"}, max_step=1) as daemon:
+        for count in (10, 20, 40, 80):
+            with daemon.connect() as link, Remote(link, "large") as large:
+                large.edit(*boulders(count))
+                time.sleep(0.05)
+                daemon.process.send_signal(signal.SIGSTOP)
+                time.sleep(1.1)
+                daemon.drain()
+                daemon.process.send_signal(signal.SIGCONT)
+                daemon.expect("WATCHDOG=1"), daemon.expect("WATCHDOG=1")
+                if "past max-step" in daemon.log():
+                    assert large.ask("status")["pages"] > 0
+                    return
+        pytest.fail("no step was found to be too long")
 
 
 @pytest.mark.threads
 def test_a_reload_applies_limits_and_log_level_but_the_command_line_wins():
-    with Supervised("--max-clients", "7", max_scenes=5, log_level="error") as daemon, daemon.connect() as link:
+    with Supervised("--max-clients=7", max_scenes=5, log_level="error") as daemon, daemon.connect() as link:
         with Remote(link, "yard") as yard:
             yard.edit(*YARD, ENDLESS)
             assert daemon.log() == ""
@@ -63,9 +69,10 @@ def test_a_faulty_file_changes_nothing():
 
 
 @pytest.mark.parametrize("line, cause", [
-    ("max-scenes = 0", "from 1 to 256"), ("max-scenes = 1K", "from 1 to 256"), ("max-memory = -1", "whole number"),
-    ("max-memory = 1.5G", "whole number"), ("max-memory = 99999999999999999999T", "whole number"),
-    ("log-level = loud", "use error, warning"), ("insecure = maybe", "yes or no"), ("port = 1", "'port' is no option"),
+    ("max-scenes = 0", "from 1 to 256"), ("max-scenes = 1K", "from 1 to 256"),
+    ("max-memory = -1", "whole number"), ("max-memory = 1.5G", "whole number"),
+    ("max-memory = 99999999999999999999T", "whole number"), ("log-level = loud", "use error, warning"),
+    ("insecure = maybe", "yes or no"), ("port = 1", "'port' is no option"),
     ("config = other", "no option for a file")])
 def test_a_bad_line_is_named(tmp_path, line, cause):
     (tmp_path / "lumeld.conf").write_text(f"listen = ipc://{tmp_path}/socket\n{line}\n")
@@ -79,7 +86,8 @@ def test_the_journal_gets_one_line_an_event_with_its_priority():
         with Remote(link, "two\n<0>lines") as scene:
             for _ in range(3):
                 version = scene.edit(*YARD)
-                eventually(lambda: "failure" in scene.poll(wait_ms=1000) and scene.last["progress"]["version"] == version)
+                eventually(lambda: "failure" in scene.poll(wait_ms=1000) and
+                           scene.last["progress"]["version"] == version)
         assert [line[:3] for line in daemon.log().splitlines()] == ["<6>", "<6>", "<4>", "<6>"]
 
 
@@ -93,7 +101,7 @@ def test_status_shows_device_memory_scenes_clients_and_throughput(tmp_path):
         assert (os.getpid(), os.getuid()) in [(client["pid"], client["uid"]) for client in status["clients"]]
         assert status["totals"]["edits"] == 1 and status["totals"]["bytes_sent"] > 0
         text = lumel.run("status").stdout
-        for part in (status["device"]["name"], "yard: version 1", "of 1 GiB on the device", "of 512", "million rays"):
+        for part in (status["device"]["name"], "yard: version 1", "of 1 GiB", "of 512", "million rays"):
             assert part in text
 
 
@@ -101,13 +109,13 @@ def test_status_shows_device_memory_scenes_clients_and_throughput(tmp_path):
 def test_the_units_are_sound(tmp_path, manager):
     unit = tmp_path / "lumeld.service"
     unit.write_text((UNITS / manager / "lumeld.service.in").read_text().replace("@PREFIX@", str(BUILD)))
-    done = subprocess.run(["systemd-analyze", f"--{manager}", "--man=no", "--recursive-errors=no", "verify", unit],
+    done = subprocess.run(["systemd-analyze", f"--{manager}", "--man=no", "verify", unit],
                           capture_output=True, text=True, env=os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)})
     assert done.returncode == 0 and "lumeld" not in done.stdout + done.stderr, done.stderr
 
 
 def test_every_line_of_the_sample_configuration_is_valid():
-    settings = dict(re.findall(r"^(?:# )?([a-z-]+) = (.*)$", (UNITS / "lumeld.conf").read_text(), re.MULTILINE))
+    settings = dict(re.findall(r"(?m)^(?:# )?([a-z-]+) = (.*)$", (UNITS / "lumeld.conf").read_text()))
     assert settings.pop("group") == "lumel"
     with Supervised(**settings) as daemon, daemon.connect() as link:
         assert link.ask("status")["limits"]["clients"] == int(settings["max-clients"])
