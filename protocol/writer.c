@@ -29,6 +29,7 @@ static msgpack_packer writer_next(writer *out, const char *key)
 
 static void writer_borrow(writer *out, const void *data, size_t size)
 {
+    ARRAY_RESERVE(out->bytes, 1); /* a loan may be all that there is, and memcpy() takes no NULL */
     if (size)
         ARRAY_PUSH(out->loans, (writer_loan){out->bytes.count, data, size});
     out->borrowed += size;
