@@ -22,7 +22,16 @@ fuzzers: setup
 	+@$(SUBMAKE) $(BUILD)/bin/lumel $(BUILD)/bin/lumeld
 	+@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' CFLAGS='$(FUZZ_FLAGS)' WERROR= $(FUZZERS:%=$(BUILD)/fuzz/bin/fuzz_%)
 
-$(BUILD)/bin/fuzz_%: $(addprefix $(BUILD)/obj/tests/fuzz/,fuzz_%.o folder.o mutator.o promises.o) \
-		$(BUILD)/obj/client/cli/edit_file.o $(BUILD)/lib/liblumel.a
+# Each --wrap sends a function's callers to a stand-in, in folder.c or inner_daemon.c.
+FUZZ_SUPPORT := $(addprefix $(BUILD)/obj/,tests/fuzz/folder.o tests/fuzz/mutator.o tests/fuzz/promises.o)
+FUZZ_LINK = $(LINK) -Wl,--wrap=file_read,--wrap=file_is_regular,--wrap=file_exists
+
+$(BUILD)/bin/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(FUZZ_SUPPORT) \
+		$(addprefix $(BUILD)/obj/client/cli/,edit_file.o edit_line.o) $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)
-	$(LINK) -Wl,--wrap=file_read,--wrap=file_is_regular,--wrap=file_exists $^ $(CLIENT_LIBS) -o $@
+	$(FUZZ_LINK) $^ $(CLIENT_LIBS) -o $@
+
+$(BUILD)/bin/fuzz_messages: $(addprefix $(BUILD)/obj/tests/fuzz/,fuzz_messages.o inner_daemon.o) $(FUZZ_SUPPORT) \
+		$(BUILD)/obj/daemon.a $(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a
+	@mkdir -p $(@D)
+	$(FUZZ_LINK) -Wl,--wrap=job_set_scene $^ $(CLIENT_LIBS) $(DAEMON_LIBS) -o $@

@@ -14,6 +14,7 @@ import seeds
 from programs import BUILD, Daemon
 
 FUZZ = BUILD / "fuzz"
+LEAKS = {"LSAN_OPTIONS": "suppressions=tests/sanitizers/leaks.txt"}
 OPTIONS = ["-max_len=100000", "-timeout=120", "-rss_limit_mb=3000", "-reload=0", "-entropic=0"]
 
 
@@ -34,7 +35,7 @@ def fuzz(fuzzer, corpus, arguments):
     length = [] if arguments.seconds else [f"-runs={arguments.runs}", "-seed=1"]
     with log.open("w") as output:
         command = [FUZZ / f"bin/fuzz_{fuzzer}", corpus, f"-artifact_prefix={FUZZ}/{fuzzer}-", *OPTIONS]
-        status = subprocess.run(command + length, stderr=output, preexec_fn=confine).returncode
+        status = subprocess.call(command + length, stderr=output, env=os.environ | LEAKS, preexec_fn=confine)
     lines = log.read_text(errors="replace").splitlines()
     last = max((number for number, line in enumerate(lines) if " cov: " in line), default=0)
     passed = status == (-signal.SIGXCPU if arguments.seconds else 0)
@@ -52,7 +53,7 @@ def main():
     with tempfile.TemporaryDirectory() as fresh:
         kept = FUZZ / "corpus" if arguments.seconds else Path(fresh)
         corpora = {name: kept / name for name in arguments.fuzzers}
-        with Daemon() as daemon:
+        with Daemon("--log-level", "error") as daemon:
             for name, corpus in corpora.items():
                 corpus.mkdir(parents=True, exist_ok=True)
                 write_seeds(name, daemon.url, corpus)

@@ -4,13 +4,15 @@ Between them they name every field that is read, since a mutation seldom spells 
 import json
 import struct
 import subprocess
+from pathlib import Path
 
+import msgpack
 import numpy as np
 
 from builder import QUAD_INDICES, QUAD_UVS, UP, Scene, png_bytes, quad_corners, turn
 from edits import add_box, change, move, remove
 from programs import Lumel, json_lines
-from wire import YARD, Connection, Remote
+from wire import YARD, Connection, Remote, content_hash
 
 PIXELS = [[(255, 0, 0, 255), (0, 255, 0, 0)]] * 2
 CORNERS = quad_corners((0, 0, 0), (1, 1))
@@ -163,17 +165,53 @@ def bake_folder(lumel):
             for bake in bakes]
 
 
-def replies(lumel):
-    conversations = []
-    with Connection(lumel.environment["LUMEL_URL"]) as link, Remote(link, "seed") as remote:
-        small = change("settings", density=2, samples=4, outputs=["shadowmask"])
-        small += change("grid", "air", counts=(2, 1, 1))
-        torch = change("light", "torch", position=UP, style="flicker")
-        for edited in (YARD + small, torch + remove("object", "shelf"), change("settings", density=1e9)):
-            remote.edit(*edited)
-            first = remote.poll(wait_ms=1000)
-            conversations.append([first] + ([] if "settings" in edited[0]["op"] else remote.wait()[-2:]))
-    return conversations + [conversations[0] + conversations[1]]
+def polled(link):
+    """Lists of replies: a whole scene, a change, a failure, and a compressed one."""
+    with Remote(link, "yard") as yard:
+        yard.edit(*YARD, *change("settings", density=2, samples=4, outputs=["shadowmask"]),
+                  *change("grid", "air", counts=(2, 1, 1)))
+        yard.wait()
+        yard.cursor = None
+        packed, whole = yard.ask("poll", compress="zstd"), yard.poll()
+        yard.edit(*change("light", "torch", position=UP, style="flicker"), *remove("object", "shelf"))
+        changed = yard.wait()[-2:]
+        yard.edit(*change("settings", density=1e9))
+        while "failure" not in yard.poll(wait_ms=1000):
+            pass
+        return [[whole], changed, [whole, *changed], [yard.last], [packed]]
+
+
+def asked(link):
+    """Lists of requests, with one of every type."""
+    with Remote(link, "baked") as baked:
+        baked.edit(*json.loads(Path(__file__).with_name("resident.json").read_text()))
+        baked.wait()
+        pieces = [baked.ask("samples.get")]
+        while "data" in pieces[-1]:
+            pieces.append(baked.ask("samples.get", cursor=pieces[-1]["cursor"]))
+    corners, script = CORNERS.astype("<f4").tobytes(), msgpack.packb(YARD)
+    named, halves = {"hash": content_hash(corners)}, [corners[:24], corners[24:]]
+    edit = {"type": "edit", "scene": "a", "create": True, "if_version": 0, "sender": 1, "serial": 1}
+    return [
+        *([edit | {"edits": sum(lines, [])}] for lines in transactions()[1:3]),
+        [{"type": "hello", "protocol": 1}, {"type": "status"}, {"type": "status", "scene": "baked"}],
+        [{"type": "upload", "size": 48, "offset": 24 * i, "data": halves[i]} | named for i in (0, 1)] +
+        [{"type": "missing", "hashes": [named["hash"].hex()]}, {"type": "download", "offset": 0} | named,
+         edit | {"edits": change("mesh", "quad", positions=named, indices=QUAD_INDICES)}],
+        [{"type": "upload_many", "arrays": [*halves, script]}, edit | {"edits_hash": content_hash(script)},
+         {"type": "assemble", "parts": list(map(content_hash, halves))}],
+        [{"type": kind, "scene": "a"} for kind in ("open", "pause", "poll", "resume", "fetch", "close")],
+        [edit | {"edits": YARD}, {"type": "fetch", "scene": "a", "compress": "zstd"},
+         {"type": "camera", "scene": "baked", "position": UP, "direction": (0, -1, 0), "field": 1}],
+        [{"type": "poll", "scene": "baked", "cursor": baked.cursor, "budget": 9000, "wait_ms": 5, "reader": 1,
+          "quality": "final"}],
+        *([{"type": "samples.put", "scene": "baked", "data": piece["data"]},
+           {"type": "samples.get", "scene": "baked", "cursor": piece["cursor"]}] for piece in pieces[:-1])]
+
+
+def messages(lumel):
+    with Connection(lumel.environment["LUMEL_URL"]) as link:
+        return [{"requests": some} for some in asked(link)] + [{"replies": some} for some in polled(link)]
 
 
 def generate(fuzzer, folder, url):
