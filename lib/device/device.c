@@ -41,7 +41,8 @@ static uint32_t ids_list(cl_device_id ids[MOST_DEVICES])
     return count;
 }
 
-static device_info info_read(cl_device_id id, uint32_t index)
+/* A simulator claims to be of every type. It is a processor unless a GPU is wanted. */
+static device_info info_read(cl_device_id id, uint32_t index, bool wants_gpu)
 {
     device_info info = {.index = index};
     char text[1024] = "";
@@ -54,7 +55,7 @@ static device_info info_read(cl_device_id id, uint32_t index)
 
     cl_device_type type = 0;
     clGetDeviceInfo(id, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    info.is_gpu = (type & CL_DEVICE_TYPE_GPU) && !(type & CL_DEVICE_TYPE_CPU);
+    info.is_gpu = (type & CL_DEVICE_TYPE_GPU) && (wants_gpu || !(type & CL_DEVICE_TYPE_CPU));
     clGetDeviceInfo(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info.compute_units, &info.compute_units, NULL);
     clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info.memory, &info.memory, NULL);
     uint64_t allowed = uv_get_constrained_memory();
@@ -68,7 +69,7 @@ device_info_array device_list(void)
     cl_device_id ids[MOST_DEVICES];
     device_info_array infos = {0};
     for (uint32_t count = ids_list(ids), i = 0; i < count; i++)
-        ARRAY_PUSH(infos, info_read(ids[i], i));
+        ARRAY_PUSH(infos, info_read(ids[i], i, false));
     return infos;
 }
 
@@ -92,7 +93,7 @@ static status device_choose(const char *choice, device *compute, error *err)
     uint32_t count = ids_list(ids);
     uint64_t best = 0;
     for (uint32_t i = 0; i < count; i++) {
-        device_info info = info_read(ids[i], i);
+        device_info info = info_read(ids[i], i, strcmp(choice, "gpu") == 0);
         if (choice_score(choice, &info) > best)
             best = choice_score(choice, &info), compute->id = ids[i], compute->info = info;
     }

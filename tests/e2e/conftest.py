@@ -12,6 +12,12 @@ import pytest
 from programs import Daemon, Lumel
 
 
+def pytest_configure(config):
+    """The sanitized run leaves out the tests with these marks."""
+    config.addinivalue_line("markers", "samples: spends its time in the kernels, not in host code")
+    config.addinivalue_line("markers", "plain_build: caps memory or links programs, which a sanitizer upsets")
+
+
 @pytest.fixture(scope="session")
 def daemon():
     with Daemon() as running:

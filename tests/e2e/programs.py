@@ -36,13 +36,14 @@ def json_lines(transactions):
 
 
 class Daemon:
-    """A lumeld on a socket of its own, for use in `with`."""
+    """A lumeld on a socket of its own, for use in `with`. `under` is a command that runs it."""
 
-    def __init__(self, *arguments):
+    def __init__(self, *arguments, under=(), **streams):
         self._folder = tempfile.TemporaryDirectory(prefix="lumel-test-")  # a short path, as sockets need
         self.socket = Path(self._folder.name) / "socket"
         self.url = f"ipc://{self.socket}"
-        self.process = subprocess.Popen([LUMELD, "--listen", self.url, *map(word, arguments)])
+        self.process = subprocess.Popen([*under, LUMELD, "--listen", self.url, *map(word, arguments)],
+                                        **streams)
         deadline = time.monotonic() + TIMEOUT
         while not self.socket.exists():
             assert self.process.poll() is None and time.monotonic() < deadline, "lumeld did not start"

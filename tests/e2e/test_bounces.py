@@ -5,6 +5,8 @@ import pytest
 from builder import DOWN, Scene, quad_corners
 from closed_forms import AXES, assert_close, midpoints
 
+pytestmark = pytest.mark.samples
+
 SIDE = 2
 AREA = 6 * SIDE ** 2
 ALBEDO = np.array([0.7, 0.5, 0.2])

@@ -121,6 +121,7 @@ def test_a_switch_touches_only_the_tiles_that_kept_its_style(game, witness):
     assert (game.textures[0].tobytes(), game.probes(len(sh)).tobytes()) == before
 
 
+@pytest.mark.plain_build
 def test_the_runtime_links_with_libc_and_libm_alone(tmp_path):
     subprocess.run(["cc", "-shared", "-nodefaultlibs", "-o", tmp_path / "runtime.so",
                     "-Wl,--no-undefined,--whole-archive", BUILD / "lib/liblumel_runtime.a",

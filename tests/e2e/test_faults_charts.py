@@ -9,6 +9,8 @@ from closed_forms import AXES, assert_close, lamp_irradiance, polygon_irradiance
 from edits import add_box, add_sphere, remove
 from readings import mean_error, readings
 
+pytestmark = pytest.mark.samples
+
 LAMP = np.array([0.4, 3, -0.3])
 
 

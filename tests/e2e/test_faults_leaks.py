@@ -7,6 +7,8 @@ from builder import DOWN, QUAD_INDICES, UP, Scene, box_mesh, quad_corners, turn,
 from closed_forms import AXES, assert_close, lamp_irradiance, polygon_irradiance
 from readings import mean_error, readings
 
+pytestmark = pytest.mark.samples
+
 DENSITY = 8
 TEXEL = 1 / DENSITY
 DAYLIGHT = {"sky": (1e4, 1e4, 1e4), "sun": (0.35, -0.8, 0.45, 8e4)}

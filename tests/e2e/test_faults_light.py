@@ -8,6 +8,8 @@ from edits import change, move
 from programs import Lumel
 from readings import mean_error, readings
 
+pytestmark = pytest.mark.samples
+
 NEAREST = 9728
 TINT = np.array([0.9, 0.5, 0.2])
 

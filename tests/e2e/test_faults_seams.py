@@ -7,6 +7,8 @@ from builder import DOWN, QUAD_INDICES, UP, Scene, quad_corners, turn
 from closed_forms import assert_close, lamp_irradiance
 from readings import mean_error, readings, seam_sides
 
+pytestmark = pytest.mark.samples
+
 
 def seam_steps(bake):
     """Along each seam, as a share of the light there, or of a tenth of the brightest if that is more."""

@@ -1,6 +1,6 @@
 """Truncated, cyclic and oversized files are refused by name, under a cap on memory and time."""
-import resource
 import math
+import resource
 import struct
 import subprocess
 import zlib
@@ -11,6 +11,8 @@ import pytest
 import foreign
 from builder import QUAD_UVS, Scene, png_bytes
 from programs import LUMEL, TIMEOUT
+
+pytestmark = pytest.mark.plain_build
 
 MOST_BYTES, MOST_PROCESSOR_SECONDS = 800 << 20, 10
 

@@ -5,6 +5,8 @@ from builder import DOWN, Scene
 from edits import change
 from readings import mean_error
 
+pytestmark = pytest.mark.samples
+
 SETTINGS = {"density": 4, "samples": 16}
 
 

@@ -8,6 +8,8 @@ from closed_forms import (assert_close, disc_irradiance, disc_share, lamp_irradi
                           polygon_irradiance, range_fade, spot_beam)
 from edits import change
 
+pytestmark = pytest.mark.samples
+
 COLOR = np.array([1, 0.5, 0.25])
 ABOVE = np.array([0.3, 1.5, -0.2])
 LEANING = (0.3, -1, 0.2)

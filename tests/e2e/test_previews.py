@@ -5,6 +5,8 @@ import pytest
 from builder import Scene, turn
 from edits import add_box, add_sphere, change, move, remove, set_box_mesh
 
+pytestmark = pytest.mark.samples
+
 PREVIEW_ERROR = 0.15  # the yard is only 30 texels wide, and its bounce changes sharply
 SETTINGS = {"density": 10, "indirect_only": True}
 

@@ -6,6 +6,8 @@ from builder import DOWN, UP, Scene, unit
 from closed_forms import assert_close, sh_irradiance
 from edits import add_box, change, move
 
+pytestmark = pytest.mark.samples
+
 SKY = np.array([0.5, 1, 2])
 NOTHING = change("settings", seed=0)
 

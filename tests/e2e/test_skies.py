@@ -7,6 +7,8 @@ from builder import Scene
 from closed_forms import AXES, assert_close, sh_basis, sky_flux
 from edits import change
 
+pytestmark = pytest.mark.samples
+
 
 def cube():
     return Scene().box("cube", (0, 0, 0), (1, 1, 1))

@@ -12,6 +12,8 @@ from builder import Scene, turn
 from edits import add_box, add_sphere, change, move, remove, set_box_mesh
 from programs import Daemon, Lumel
 
+pytestmark = pytest.mark.samples
+
 BLOCK_SIDE = 8
 TOLERANCE = 0.03
 DENSITY = 6

@@ -1,0 +1,90 @@
+"""Oclgrind simulates a device, and reports every access out of bounds, data race and divergent barrier."""
+import re
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from builder import UP
+from edits import change, move, remove
+from programs import Daemon
+from wire import QUAD, Connection, Remote
+
+CATALOGUE = Path(__file__).parents[2] / "kernels/catalogue.h"
+ONLY_FOR_BENCHMARKS = {"trace_rays"}
+SIMULATION_TIMEOUT = 1200  # seconds; only so that a hang fails
+# Optimising and inlining take minutes, and make instructions that Oclgrind does not know.
+BUILD_OPTIONS = "-O0 -Dalways_inline=unused -D__builtin_prefetch=(void)"
+REPORT = re.compile(r"^(?!\d+ warnings? generated)\S.*\n(?:\t.*\n)*", re.MULTILINE)
+
+# A few hundred texels, with one of each thing that takes a path of its own through the kernels.
+SCENE = [
+    QUAD,
+    *change("image", "dots", width=2, height=1, pixels=[255, 255, 255, 255, 90, 90, 90, 0]),
+    *change("material", "lace", albedo_texture={"image": "dots"}, alpha_mode="mask", transmission=0.3),
+    *change("material", "glow", emission=[2, 2, 2]),
+    *move("floor", (0, 0, 0), mesh="quad"),
+    *move("shelf", (0.5, 0.6, 0), mesh="quad", scale=(0.3, 1, 0.3), material="lace", lightmapped=False),
+    *move("panel", (0, 1.5, 0), mesh="quad", scale=(0.2, -1, 0.2), material="glow", lightmapped=False),
+    *change("light", "sun", type="sun", direction=(1, -2, 0), angle=0.1),
+    *change("light", "down", type="ies", position=UP, direction=(0, -1, 0),
+            profile={"rows": 2, "columns": 1, "candela": [9, 0]}),
+    *change("light", "torch", position=(-0.5, 1, 0), radius=0.1, style="flicker"),
+    *change("environment", image="dots"),
+    *change("grid", "air", position=(0, 0.3, 0), counts=(1, 1, 1), sample_count=16),
+    *change("settings", density=2, samples=4, noise=1, bounces=2,
+            outputs=["directional", "ao", "shadowmask"]),
+]
+LATER = [move("shelf", (0, 0.6, 0)) + remove("light", "torch"),
+         change("settings", source="probes", outputs=[])]
+
+
+@contextmanager
+def resident(*arguments, **keywords):
+    """Each scene has a daemon of its own, since Oclgrind cannot serve two threads."""
+    with Daemon(*arguments, **keywords) as daemon, Connection(daemon.url) as link:
+        with Remote(link, "tiny") as remote:
+            yield remote
+    assert daemon.process.returncode == 0
+
+
+def light_after(remote, edits):
+    remote.edit(*edits)
+    remote.wait()
+    return remote.page().mean((0, 1))
+
+
+def lights(*arguments, **keywords):
+    """The scene's mean light; then that of a copy that is given its samples, before and after each edit."""
+    with resident(*arguments, **keywords) as first:
+        light, pieces = light_after(first, SCENE), [first.ask("samples.get")]
+        while "data" in pieces[-1]:
+            pieces.append(first.ask("samples.get", cursor=pieces[-1]["cursor"]))
+    with resident(*arguments, **keywords) as copy:
+        for piece in pieces[:-1]:
+            copy.ask("samples.put", data=piece["data"])
+        return np.array([light] + [light_after(copy, edits) for edits in (SCENE, *LATER)])
+
+
+def is_harmless(report):
+    """Lanes peek at a job's `found` to spare themselves work. Bits are only ever set there, so a stale look
+    costs time and nothing else."""
+    return report.startswith("Read-write data race") and "atomic_or" in report and re.search(
+        r"load i32, \S+ addrspace\(1\)\* %found", report)
+
+
+@pytest.mark.parametrize("device", ["gpu", "cpu"])
+def test_every_kernel_is_clean_and_gives_the_light_of_a_real_device(device, tmp_path, monkeypatch):
+    monkeypatch.setattr("wire.TIMEOUT", SIMULATION_TIMEOUT)
+    oclgrind = ["oclgrind", "--check-api", "--data-races", "--inst-counts", "--max-errors", "1000000",
+                "--build-options", BUILD_OPTIONS]
+    with open(tmp_path / "counts.txt", "w") as counts, open(tmp_path / "faults.txt", "w") as faults:
+        simulated = lights("--device", device, "--log-level", "error", under=oclgrind, stdout=counts,
+                           stderr=faults)
+    reports = REPORT.findall(Path(faults.name).read_text())
+    assert [report for report in reports if not is_harmless(report)][:5] == []
+    kernels = set(re.findall(r"X\(\w+, (\w+),", CATALOGUE.read_text().split("KERNEL_CATALOGUE")[1]))
+    launched = set(re.findall(r"for kernel '(\w+)'", Path(counts.name).read_text()))
+    assert kernels - launched == ONLY_FOR_BENCHMARKS
+    assert simulated == pytest.approx(lights(), rel=0.02)
