@@ -56,5 +56,5 @@ uninstall:
 deb:
 	@.ci/install-packages dpkg-dev
 	@rm -rf $(BUILD)/deb
-	+@$(SUBMAKE) install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/debian/lumel >/dev/null
+	@$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/debian/lumel >/dev/null
 	@$(PACKAGE)/deb $(BUILD) $(VERSION) '$(DEB_MAINTAINER)' '$(DEB_DEPENDS)' '$(DEB_RECOMMENDS)'

@@ -1,4 +1,5 @@
 """A second client, written from docs/protocol.md alone: it shares no code with liblumel, not even nng."""
+import contextlib
 import ctypes
 import itertools
 import socket
@@ -54,12 +55,23 @@ class Connection:
         self.replies = {}
         try:
             host, _, port = address.rpartition(":")
-            self.socket.connect(address if scheme == "ipc" else (host, int(port)))
+            if scheme == "ipc":
+                self.connect_to_file(address)
+            else:
+                self.socket.connect((host, int(port)))
             self.socket.sendall(b"\0SP\0\0\x30\0\0")
             assert self.read(8) == b"\0SP\0\0\x31\0\0"
         except OSError:
             self.socket.close()
             raise
+
+    def connect_to_file(self, path):
+        """The file of a daemon that is starting is there a moment before it accepts connections."""
+        for _ in range(100):
+            with contextlib.suppress(ConnectionRefusedError):
+                return self.socket.connect(path)
+            time.sleep(0.01)
+        self.socket.connect(path)
 
     def __enter__(self):
         return self
