@@ -95,14 +95,19 @@ static void exchange_advance(void *argument)
 
 static void exchange_destroy(exchange *call)
 {
-    exchange_array *all = &call->front->exchanges;
-    all->items[call->place] = all->items[--all->count];
-    all->items[call->place]->place = call->place;
     nng_aio_stop(call->operation);
     nng_msg_free(nng_aio_get_msg(call->operation));
     nng_aio_free(call->operation);
     nng_ctx_close(call->context);
     free(call);
+}
+
+static void exchange_retire(exchange *call)
+{
+    exchange_array *all = &call->front->exchanges;
+    all->items[call->place] = all->items[--all->count];
+    all->items[call->place]->place = call->place;
+    exchange_destroy(call);
 }
 
 static void server_keep_listening(server *front)
@@ -152,7 +157,7 @@ static void server_on_arrival(uv_async_t *arrival)
     for (size_t i = 0; i < arrived.count; i++)
         exchange_dispatch(arrived.items[i]);
     for (size_t i = 0; i < retired.count; i++)
-        exchange_destroy(retired.items[i]);
+        exchange_retire(retired.items[i]);
     ARRAY_FREE(arrived);
     ARRAY_FREE(retired);
     server_keep_listening(front);
@@ -189,8 +194,8 @@ static void server_free(uv_handle_t *arrival)
 
 void server_close(server *front)
 {
-    while (front->exchanges.count)
-        exchange_destroy(front->exchanges.items[0]);
+    for (size_t i = 0; i < front->exchanges.count; i++)
+        exchange_destroy(front->exchanges.items[i]);
     nng_close(front->socket);
     uv_close((uv_handle_t *)&front->arrival, server_free);
 }
