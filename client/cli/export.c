@@ -20,13 +20,13 @@ static json_t *statistics_gather(const mirror *light, const baked_scene *baked, 
         page_texels += count;
     }
     size_t texels = counts[TEXEL_VALID] + counts[TEXEL_MOVED] + counts[TEXEL_BURIED];
+    uint64_t rays = light->held.total_rays + shard_rays;
     return json_pack("{ss sI sI sI sI sI so sI sI}", "quality", quality_names[light->held.quality], "version",
                      (json_int_t)light->held.version, "pages", (json_int_t)baked->pages.count, "texels",
                      (json_int_t)texels, "buried_texels", (json_int_t)counts[TEXEL_BURIED], "moved_texels",
                      (json_int_t)counts[TEXEL_MOVED], "coverage",
                      json_from_float((float)texels / (float)MAX(page_texels, 1)), "styled_tiles",
-                     (json_int_t)baked->styled_tiles.count, "rays",
-                     (json_int_t)(light->held.total_rays + shard_rays));
+                     (json_int_t)baked->styled_tiles.count, "rays", (json_int_t)rays);
 }
 
 static json_t *shadow_channels_gather(const mirror *light)
