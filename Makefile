@@ -189,7 +189,7 @@ lint: setup $(NODE)/package.json
 	@.ci/install-packages $(LINT_PACKAGES)
 	@clang-format --dry-run --Werror $(C_FILES)
 	@$(PYTHON) -m flake8 $(PYTHON_FILES)
-	@for file in $(filter-out tests/%,$(PYTHON_FILES)) tests/bench/run.py; do \
+	@for file in $(filter-out tests/%,$(PYTHON_FILES)) tests/bench/run.py tests/bench/chart.py; do \
 		$(PYTHON) -m mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $$file || exit; done
 	@shellcheck $(call scripts,(ba)?sh)
 	@cp .ci/eslint.config.mjs $(NODE)
@@ -204,7 +204,7 @@ format:
 
 ## measure speed and accuracy against the targets (BENCH=--help lists the sections)
 bench: setup $(if $(filter --offline,$(BENCH)),,$(NODE)/package.json)
-	@.ci/install-packages $(if $(filter --offline,$(BENCH)),,assimp-testmodels $(call unless_on_path,chromium))
+	@.ci/install-packages $(if $(filter --offline,$(BENCH)),,assimp-testmodels blender $(call unless_on_path,chromium))
 	+@$(SUBMAKE) all $(BENCH_PROGRAMS)
 	$(PYTHON) tests/bench/run.py --build $(BUILD) --shared $(SHARED) $(BENCH)
 

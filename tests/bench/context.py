@@ -1,5 +1,6 @@
 """What every section works with, and the scoring of bakes against references."""
 import json
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,8 @@ from programs import Client, Json, last_json, run
 from report import Report, Target
 from scenes import REAL_LEVELS, settings_of
 
-THREE_STEPS = 7
+THREE_STEPS = 5
+SMALL_LEVEL, LARGE_LEVEL = 8, 25  # rooms along a side
 
 
 @dataclass
@@ -22,14 +24,28 @@ class Bench:
     out: Path
     device: str  # as lumeld's --device
     on_gpu: bool
-    is_offline: bool  # neither three.js nor OpenImageIO is here
+    is_offline: bool  # three.js, Blender and OpenImageIO are not here
     given_three_seconds: Optional[float]
 
+    def on_cpu_only(self, target: Target) -> Optional[Target]:
+        return None if self.on_gpu else target
+
+    def on_gpu_only(self, target: Target) -> Optional[Target]:
+        return target if self.on_gpu else None
+
     def scene(self, name: str) -> Path:
+        if name == f"level-{LARGE_LEVEL}":
+            return self.large_level
         return self.shared / "scenes" / ("real" if name in REAL_LEVELS else "") / f"{name}.glb"
 
+    @cached_property
+    def large_level(self) -> Path:
+        """The one scene that is not kept ready made."""
+        run(sys.executable, self.shared / "tools/make-scenes", self.out, "--level", LARGE_LEVEL)
+        return self.out / f"level-{LARGE_LEVEL}.glb"
+
     def script(self, name: str) -> Path:
-        return self.shared / "scenes" / f"{name}.move.jsonl"
+        return self.scene(name).with_suffix(".move.jsonl")
 
     def moves(self, name: str) -> list[Json]:
         return [json.loads(line) for line in self.script(name).read_text().splitlines()]
@@ -60,9 +76,8 @@ class Bench:
             unit = " lux" if figure == "max" else "%"
             self.report.figure(f"{name}: {figure}", figures[figure], unit, target)
 
-    @cached_property
-    def three_seconds(self) -> Optional[float]:
-        """What three.js takes to bake the room again."""
+    def time_three(self) -> Optional[float]:
+        """The seconds that three.js takes to bake the room again. Let the daemon be idle meanwhile."""
         if self.given_three_seconds or self.is_offline:
             return self.given_three_seconds
         output = run(self.shared / "peers/three/run", self.scene("room"), self.script("room"),

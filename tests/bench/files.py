@@ -3,11 +3,10 @@ import json
 import math
 import os
 import subprocess
-import sys
 import time
 from pathlib import Path
 
-from context import Bench
+from context import LARGE_LEVEL, SMALL_LEVEL, Bench
 from programs import Json, ProgramFailed, last_json, run
 from report import at_least, at_most
 from scenes import settings_of
@@ -23,7 +22,6 @@ REFUSED = ("invalid", "IncorrectVertexArrays", "IndexOutOfRange", "MissingBin", 
 INSIDE_OUT = ("animation_with_skeleton.fbx",)  # and closed, so no light reaches its front
 QUICK = ("--sky", "1,1,1", "--quality", "preview", "--page", 256, "--max-pages", 16, "--preview-size",
          "160x90")
-SMALL_LEVEL, LARGE_LEVEL = 8, 25
 NEARLY_LINEAR = 1.5  # times the growth of the level itself
 KIBIBYTES_A_MEGABYTE = 1e6 / 1024
 
@@ -118,13 +116,7 @@ def cost_of(bench: Bench, scene: Path) -> dict[str, float]:
 
 def growth(bench: Bench) -> None:
     """time and memory from level-8 to a level ten times its size, for a whole bake of the preview"""
-    maker = bench.shared / "tools/make-scenes"
-    if not maker.exists():
-        bench.report.skip("growth", "it needs tools/make-scenes")
-        return
-    run(sys.executable, maker, bench.out, "--level", LARGE_LEVEL)
-    small = cost_of(bench, bench.scene(f"level-{SMALL_LEVEL}"))
-    large = cost_of(bench, bench.out / f"level-{LARGE_LEVEL}.glb")
+    small, large = (cost_of(bench, bench.scene(f"level-{side}")) for side in (SMALL_LEVEL, LARGE_LEVEL))
     rooms = (LARGE_LEVEL / SMALL_LEVEL) ** 2
     for name in small:
         bench.report.figure(f"{rooms:.1f} times the rooms: {name}", large[name] / small[name], "x",

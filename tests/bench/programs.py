@@ -31,7 +31,7 @@ def last_json(output: str) -> Json:
 
 @dataclass
 class Resident:
-    """A scene in the daemon, whose light had reached `final` after `cold_seconds`."""
+    """A scene in the daemon, whose light had reached its quality after `cold_seconds`."""
     client: "Client"
     name: str
     cold_seconds: float
@@ -61,11 +61,14 @@ class Client:
         return time.perf_counter() - start
 
     @contextmanager
-    def resident(self, scene: Path, *settings: object) -> Iterator[Resident]:
+    def resident(self, scene: Path, *settings: object, quality: str = "final") -> Iterator[Resident]:
         start = time.perf_counter()
         self.call("open", scene.stem, scene, *settings)
         try:
-            self.call("wait", scene.stem, "--quality", "final")
+            if quality != "final":
+                goal = {"op": "settings.set", "quality": quality}
+                self.call("edit", scene.stem, "-", stdin=json.dumps(goal))
+            self.call("wait", scene.stem, "--quality", quality)
             yield Resident(self, scene.stem, time.perf_counter() - start)
         finally:
             self.call("close", scene.stem)

@@ -11,8 +11,10 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import cycles
 import farm
 import files
+import paths
 import service
 import speed
 import state
@@ -22,8 +24,9 @@ from programs import ProgramFailed, daemon, last_json
 from report import Report
 from scenes import write_hall
 
-TIMED = (speed.rays, speed.unwrap, speed.room, speed.level, speed.real_edits, speed.lamps, speed.watchdog,
-         styles.styles, service.service, state.state, farm.farm)
+TIMED = (speed.rays, paths.paths, speed.unwrap, speed.room, cycles.cycles, speed.level, speed.scale,
+         speed.real_edits, speed.lamps, speed.watchdog, styles.styles, service.service, state.state,
+         farm.farm)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.sky)
 FILES = (files.corpus, files.models, files.growth)
 SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED + FILES}
@@ -39,7 +42,8 @@ def parse_arguments() -> argparse.Namespace:
                         help="holds scenes/, references/, corpus/, tools/ and peers/")
     parser.add_argument("--device", default="auto", help="for lumeld")
     parser.add_argument("--out", type=Path, help="keep the bakes in this folder")
-    parser.add_argument("--offline", action="store_true", help="do without three.js and OpenImageIO")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures, for chart.py")
+    parser.add_argument("--offline", action="store_true", help="do without three.js, Blender and OpenImageIO")
     parser.add_argument("--three-seconds", type=float, help="three.js's time for the room, if already known")
     options = parser.parse_args()
     for name in options.sections:
@@ -47,6 +51,8 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"there is no section {name}; choose from {', '.join(SECTIONS)}")
     if not (options.shared / "scenes").is_dir():
         parser.error(f"{options.shared} has no scenes/; name the folder with --shared, or SHARED= for make")
+    if options.json and (options.json.is_dir() or not options.json.parent.is_dir()):
+        parser.error(f"cannot write {options.json}; give --json a file in a folder that exists")
     return options
 
 
@@ -62,7 +68,8 @@ def measure(report: Report, options: argparse.Namespace, out: Path) -> None:
         # A first bake compiles the kernels, which no timing should include.
         client.bake(write_hall(out / "warm-up.gltf", 1), out / "warm-up", "--density", 1, "--probes", "2x2x2")
         device = last_json(client.call("status", "--json"))["device"]
-        print(f"processor: {processor()}\ndevice: {device['name']}")
+        report.processor, report.device = processor(), device["name"]
+        print(f"processor: {report.processor}\ndevice: {report.device}")
         bench = Bench(report, client, options.build, options.shared, out,
                       device=options.device, on_gpu=device["type"] == "gpu", is_offline=options.offline,
                       given_three_seconds=options.three_seconds)
@@ -72,6 +79,7 @@ def measure(report: Report, options: argparse.Namespace, out: Path) -> None:
                 SECTIONS[name](bench)
             except (ProgramFailed, OSError, ValueError) as error:
                 report.fail(name, str(error))
+            report.save(options.json)  # each time, so that a run that is cut short leaves its figures
 
 
 def main() -> int:

@@ -3,19 +3,20 @@ import json
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, geometric_mean, median
 from typing import Optional
 
 import numpy as np
 
-from context import Bench
-from programs import Json, last_json, run
-from report import Target, at_least, at_most
+from context import LARGE_LEVEL, SMALL_LEVEL, Bench
+from programs import Json, Resident, last_json, run
+from report import Race, Target, at_least, at_most
 from scenes import (CUBE_INDICES, CUBE_POSITIONS, DENSITIES, REAL_LEVELS, block, light_names, settings_of,
                     write_blocks, write_hall)
 
 TILE_SIDE = 32
 STEPS_A_TURN = 6
+TURNS_WITH_THREE = 3
 LAMP_NOISE = 0.02
 WATCHDOG_MS = 2000  # after which a display driver resets the GPU
 
@@ -29,23 +30,36 @@ def report_edits(bench: Bench, name: str, steps: Sequence[Json], target: Optiona
     return float(middle["ms"]) / 1000
 
 
-def report_against_three(bench: Bench, scene: str, seconds: float, factor: float) -> None:
-    name, peer = f"{scene}: preview against three.js's room", bench.three_seconds
-    if peer is None:
+def report_against_three(bench: Bench, scene: str, seconds: float, turns: Sequence[Optional[float]],
+                         factor: float) -> None:
+    name, peer = f"{scene}: preview against three.js's room", [turn for turn in turns if turn]
+    if not peer:
         bench.report.skip(name, "give --three-seconds")
-    else:
-        origin = "given" if bench.given_three_seconds else "measured"
-        bench.report.figure(name, peer / seconds, "x", at_least(factor), f"three.js {peer:.3g} s, {origin}")
+        return
+    measured = "measured " + " ".join(f"{turn:.3g}" for turn in peer) + " s"
+    bench.report.race(name, Race("three.js", seconds, median(peer)), at_least(factor),
+                      "given" if bench.given_three_seconds else measured)
+
+
+def previews_in_turn(*drags: tuple[Resident, list[Json]]) -> list[list[Json]]:
+    """The steps of each drag. They take turns, so that a change in the machine's speed reaches all."""
+    steps = [list[Json]() for _ in drags]
+    for first in range(0, min(len(moves) for _, moves in drags), STEPS_A_TURN):
+        for (scene, moves), taken in zip(drags, steps):
+            taken += scene.edit(moves[first:first + STEPS_A_TURN], "preview")
+    return steps
 
 
 def rays(bench: Bench) -> None:
     """rays a second, against Embree"""
+    ratios = []
     for name in ("room", "zdm2-grey", "level-8"):
         device = "gpu" if bench.on_gpu else "cpu"
         result = last_json(run(bench.build / "bench/rays", bench.scene(name), device))
-        ours, embree = result["lumel_rays_per_s"], result["embree_rays_per_s"]
-        bench.report.figure(f"{name}: rays against Embree", ours / embree, "x", at_least(0.8),
-                            f"{ours / 1e6:,.1f} M/s on {result['device']}; Embree {embree / 1e6:,.1f} M/s")
+        race = Race("Embree", result["lumel_rays_per_s"], result["embree_rays_per_s"], is_rate=True)
+        bench.report.race(f"{name}: rays against Embree", race, at_least(0.9), f"on {result['device']}")
+        ratios.append(race.speedup)
+    bench.report.figure("rays against Embree: geometric mean", geometric_mean(ratios), "x", at_least(1))
 
 
 def unwrap(bench: Bench) -> None:
@@ -62,30 +76,31 @@ def room_previews(bench: Bench) -> list[Json]:
 
 
 def report_probes(bench: Bench) -> None:
-    """The two take turns, a few steps at a time, so that a change in the machine's speed reaches both."""
     settings = (*settings_of("room"), "--indirect-only")
     twin = bench.out / "probed-room.glb"
     twin.write_bytes(bench.scene("room").read_bytes())
-    moves, steps = bench.moves("room"), (list[Json](), list[Json]())
+    moves = bench.moves("room")
     with (bench.client.resident(bench.scene("room"), *settings) as plain,
           bench.client.resident(twin, *settings, "--probes", "8x4x6") as probed):
         for scene in (plain, probed):
             scene.edit([{"op": "settings.set", "quality": "preview"}], "preview")
-        for first in range(0, len(moves), STEPS_A_TURN):
-            for scene, taken in zip((plain, probed), steps):
-                taken += scene.edit(moves[first:first + STEPS_A_TURN], "preview")
+        steps = previews_in_turn((plain, moves), (probed, moves))
     added = median(second["ms"] / first["ms"] for first, second in zip(*steps)) - 1
     bench.report.figure("room: time that 8x4x6 probes add", added, "%", at_most(0.25))
 
 
 def room(bench: Bench) -> None:
     """the room's preview while a crate moves, with and without a probe grid"""
-    plain = report_edits(bench, "room: preview", room_previews(bench), at_most(5) if bench.on_gpu else None)
-    report_against_three(bench, "room", plain, 50)
+    steps, peer = list[Json](), []
+    for _ in range(TURNS_WITH_THREE):
+        peer.append(bench.time_three())
+        steps += room_previews(bench)
+    plain = report_edits(bench, "room: preview", steps, bench.on_gpu_only(at_most(3)))
+    report_against_three(bench, "room", plain, peer, 100)
     report_probes(bench)
     moved = bench.bake("room", "moved", "--indirect-only", "--quality", "preview",
                        "--edits", bench.script("room"))
-    bench.score(moved, "room.moved", indirect=True, error=at_most(0.06))
+    bench.score(moved, "room.moved", indirect=True, error=at_most(0.05))
 
 
 def count_tiles(bake: Path) -> int:
@@ -100,22 +115,36 @@ def level(bench: Bench) -> None:
                  for lamp in lamps[4::len(lamps) // 5]]
     moved = bench.out / "level-8.moved"
     with bench.client.resident(bench.scene("level-8"), *settings_of("level-8")) as scene:
-        bench.report.figure("level-8: cold bake", scene.cold_seconds, " s")
+        bench.report.figure("level-8: cold bake", scene.cold_seconds, " s", bench.on_gpu_only(at_most(4)))
         finals = scene.edit(moves, "final")
         bench.client.call("export", scene.name, "-o", moved)
         way_back = scene.edit(moves[-2::-1], "preview")
         scene.settle()
         recoloured = scene.edit(recolours, "final")
-    report_against_three(bench, "level-8", report_edits(bench, "level-8: preview", way_back), 25)
-    for cause, steps, factor in (("a move", finals, 50), ("a lamp's colour", recoloured, 10)):
+    preview = report_edits(bench, "level-8: preview", way_back, bench.on_gpu_only(at_most(5)))
+    report_against_three(bench, "level-8", preview, [bench.time_three()], 25)
+    for cause, steps, factor in (("a move", finals, 100), ("a lamp's colour", recoloured, 10)):
         name = f"level-8: final after {cause}"
-        bench.report.figure(f"{name}, to cold", scene.cold_seconds / report_edits(bench, name, steps), "x",
-                            None if bench.on_gpu else at_least(factor))
+        race = Race("its cold bake", report_edits(bench, name, steps), scene.cold_seconds)
+        bench.report.race(f"{name}, to cold", race, bench.on_cpu_only(at_least(factor)))
     tiles = count_tiles(moved)
     sent = [step["tiles"] / tiles for step in finals]
     bench.report.figure("level-8: tiles sent after a move", median(sent), "%", at_most(0.03),
                         f"of {tiles:,}; worst {max(sent):.1%}")
     bench.score(moved, "level-8.moved", error=at_most(0.04))
+
+
+def scale(bench: Bench) -> None:
+    """the preview of one move in a level of 625 rooms, against the same in 64"""
+    names = [f"level-{side}" for side in (SMALL_LEVEL, LARGE_LEVEL)]
+    there_and_back = [moves + moves[-2::-1] for moves in map(bench.moves, names)]
+    settings = settings_of(names[0])
+    with (bench.client.resident(bench.scene(names[0]), *settings, quality="preview") as small,
+          bench.client.resident(bench.scene(names[1]), *settings, quality="preview") as large):
+        steps = previews_in_turn(*zip((small, large), there_and_back))
+    usual, larger = (report_edits(bench, f"{name}: preview, with no refining", taken)
+                     for name, taken in zip(names, steps))
+    bench.report.figure(f"{names[1]} to {names[0]}: preview", larger / usual, "x", at_most(1.5))
 
 
 def real_edits(bench: Bench) -> None:
