@@ -11,7 +11,6 @@ INLINE uint lane_morton(uint lane)
 typedef struct estimate {
     float3 irradiance;
     float3 flow; /* direction times luminance */
-    float openness;
 } estimate;
 
 INLINE void estimate_add(estimate *sum, float3 direction, float3 irradiance)
@@ -20,17 +19,17 @@ INLINE void estimate_add(estimate *sum, float3 direction, float3 irradiance)
     sum->flow += direction * luminance(irradiance);
 }
 
-INLINE estimate texel_estimate(world *w, const place *at, sampler *numbers)
+/* The light that a texel aims at. */
+INLINE estimate texel_aim(world *w, const place *at, sampler *numbers)
 {
-    estimate sum = {(float3)(0), (float3)(0), 0};
-    ray first = ray_make(at->position, place_scatter(at, sampler_next(numbers)), FAR_AWAY, at->viewer);
+    estimate sum = {(float3)(0), (float3)(0)};
     if (w->frame->has_far_lamps) {
         arrival sample = far_lamps_sample(w, at, sampler_next(numbers));
         estimate_add(&sum, sample.direction, arrival_irradiance(&sample, at));
     }
     for (uint kind = 0; kind < GLOW_KINDS; kind++) {
         if (glow_is_aimed_at(w, kind)) {
-            arrival sample = glow_sample(w, kind, at, sampler_next(numbers));
+            arrival sample = glow_sample(w, kind, at, sampler_next(numbers), 1);
             estimate_add(&sum, sample.direction, arrival_irradiance(&sample, at));
         }
     }
@@ -41,18 +40,16 @@ INLINE estimate texel_estimate(world *w, const place *at, sampler *numbers)
             estimate_add(&sum, sample.direction, arrival_irradiance(&sample, at));
         }
     }
-    path followed = path_follow(w, *at, first, w->frame->bounces, numbers);
-    estimate_add(&sum, first.direction, followed.radiance * PI);
-    sum.openness = followed.first_distance > w->frame->ao_distance;
     return sum;
 }
 
 /* A block's texels share one sequence each round, so that the errors of neighbours cancel in the filter.
- * Samples enter the mean one by one, so that it cannot matter how a round is cut into jobs. */
+ * A lane begins its next path as soon as one ends, without waiting for the others. If a path misses the
+ * cache, the job ends and reports the group. */
 KERNEL(sample_bounce, LANES)
 {
     uint texel = job->id * LANES + lane;
-    if (!texel_is_sampled(w, texel))
+    if (job->found || !texel_is_sampled(w, texel))
         return;
     place at = texel_place(w, texel);
     if (patches_have_favourites(w) && w->bindings[texel].patches[0] != NO_PATCH)
@@ -64,14 +61,32 @@ KERNEL(sample_bounce, LANES)
     float4 mean = is_new ? (float4)(0) : w->bounce[texel_cell(w, texel)], extra = 0;
     if (w->frame->has_extras && !is_new)
         extra = (float4)(load3(w->extras[texel].bounce_flow), w->extras[texel].openness);
-    for (uint sample = job->first; sample < job->first + job->count; sample++) {
-        sampler numbers = sampler_make(seed, first_index + sample);
-        estimate found = texel_estimate(w, &at, &numbers);
+    path p;
+    sampler numbers;
+    estimate found;
+    float3 way;
+    bool goes_on = false;
+    for (uint sample = job->first; sample < job->first + job->count; sample += !goes_on) {
+        if (!goes_on) {
+            numbers = sampler_make(seed, first_index + sample);
+            way = place_scatter(&at, sampler_next(&numbers));
+            found = texel_aim(w, &at, &numbers);
+            p = path_begin(at, ray_make(at.position, way, FAR_AWAY, at.viewer), w->frame->bounces);
+            p.reads_cache = w->frame->has_cache;
+        }
+        goes_on = path_step(w, &p, &numbers);
+        if (p.missed) {
+            job->found = p.missed;
+            return;
+        }
+        if (goes_on)
+            continue;
+        estimate_add(&found, way, p.radiance * PI);
         if (!(sum3(found.irradiance) < LARGEST_SAMPLE))
             found.irradiance = found.flow = 0;
-        float weight = batch_weight(w, sample, 1), side = sample & FIRST_ROUND / 2 ? -1.0F : 1.0F;
-        mean += ((float4)(found.irradiance, side * luminance(found.irradiance)) - mean) * weight;
-        extra += ((float4)(found.flow, found.openness) - extra) * weight;
+        mean = mean_add(w, mean, found.irradiance, sample);
+        extra += ((float4)(found.flow, p.first_distance > w->frame->ao_distance) - extra) *
+                 batch_weight(w, sample, 1);
     }
     w->bounce[texel_cell(w, texel)] = mean;
     if (w->frame->has_extras)
@@ -85,7 +100,7 @@ KERNEL(sample_bounce, LANES)
 
 /* The job's value becomes the root mean square of the noise that one term will show, relative to all the
  * light of each texel. */
-KERNEL(measure_noise, GROUP_SIZE)
+KERNEL_WHERE(measure_noise, GROUP_SIZE, !job->found)
 {
     bool is_direct = job->flags & JOB_DIRECT;
     uint first = job->id * LANES + lane, cells = texel_cell(w, first);

@@ -19,6 +19,7 @@
     X(CANDELAS, candelas, float)                                                                             \
     X(SKY_SUMS, sky_sums, float)                                                                             \
     X(SEATS, seats, seat_record)                                                                             \
+    X(QUADS, quads, word)                                                                                    \
     X(BLOCKS, blocks, block_record)                                                                          \
     X(TEXELS, texels, texel_record)                                                                          \
     X(STEPS, steps, steps_record)                                                                            \
@@ -29,6 +30,8 @@
     X(SAVED, saved, float)                                                                                   \
     X(SITES, sites, site_record)                                                                             \
     X(GROUPS, groups, group_record)                                                                          \
+    X(GROUP_REPORTS, group_reports, word)                                                                    \
+    X(VISTAS, vistas, vista_record)                                                                          \
     X(PATCHES, patches, patch_record)                                                                        \
     X(OUTLOOKS, outlooks, outlook_record)                                                                    \
     X(LINKS, links, word)                                                                                    \
@@ -45,6 +48,7 @@
 #define LAYER_BUFFERS(X)                                                                                     \
     X(FRAME, frame, frame_record)                                                                            \
     X(LIGHTS, lights, light_record)                                                                          \
+    X(LIGHT_ROWS, light_rows, light_row)                                                                     \
     X(AUDITED, audited, word)                                                                                \
     X(LAMP_INDICES, lamp_indices, word)                                                                      \
     X(LAMP_NODES, lamp_nodes, light_node)                                                                    \
@@ -60,6 +64,8 @@
     X(PATCH_LIGHTS, patch_lights, patch_light)                                                               \
     X(EXITANCES, exitances, vec4)                                                                            \
     X(SMOOTHED, smoothed, vec4)                                                                              \
+    X(CACHE, cache, vec4)                                                                                    \
+    X(CACHED_GROUPS, cached_groups, word)                                                                    \
     X(GRIDS, grids, grid_record)                                                                             \
     X(GRID_LIGHT, grid_light, harmonics)
 
@@ -69,6 +75,7 @@
     X(JOIN_TEXELS, join_texels, LANES)                                                                       \
     X(PLACE_PATCHES, place_patches, LANES)                                                                   \
     X(LIGHT_PATCHES, light_patches, LANES)                                                                   \
+    X(SUM_OUTLOOKS, sum_outlooks, 1)                                                                         \
     X(GATHER_PATCHES, gather_patches, LANES)                                                                 \
     X(REFLECT_PATCHES, reflect_patches, LANES)                                                               \
     X(SMOOTH_PATCHES, smooth_patches, LANES)                                                                 \
@@ -76,6 +83,9 @@
     X(REVIEW_BLOCKS, review_blocks, LANES)                                                                   \
     X(AUDIT_DIRECT, audit_direct, LANES)                                                                     \
     X(SAMPLE_DIRECT, sample_direct, LANES)                                                                   \
+    X(SAMPLE_CACHE, sample_cache, LANES)                                                                     \
+    X(MEASURE_CACHE, measure_cache, LANES)                                                                   \
+    X(REVIEW_CACHE, review_cache, LANES)                                                                     \
     X(SAMPLE_BOUNCE, sample_bounce, LANES)                                                                   \
     X(MEASURE_NOISE, measure_noise, LANES)                                                                   \
     X(DENOISE_TEXELS, denoise_texels, LANES)                                                                 \
@@ -95,9 +105,11 @@
 
 typedef struct launch_record {
     word job_count;
+    word group_count;
     word solve;      /* the number of this solve of the patches */
     word sweep;      /* the number of this sweep, counted over all solves */
     word wake_all;   /* every group takes part in it */
+    word passes_on;  /* a patch that changes wakes those that it sees */
     word from_black; /* it gathers nothing */
     word counts_changes;
     float tolerance; /* a smaller relative change is ignored */

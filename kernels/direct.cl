@@ -40,6 +40,13 @@ INLINE float batch_weight(const world *w, uint before, uint count)
     return w->frame->blend > 0 ? w->frame->blend : (float)count / (float)(before + count);
 }
 
+/* Samples enter a mean of paths one by one, so that it cannot matter how a round is cut into jobs. */
+INLINE float4 mean_add(const world *w, float4 mean, float3 light, uint sample)
+{
+    float side = sample & FIRST_ROUND / 2 ? -1.0F : 1.0F;
+    return mean + ((float4)(light, side * luminance(light)) - mean) * batch_weight(w, sample, 1);
+}
+
 /* A mean starts afresh with the first sample; a running average only when its texel is new. */
 INLINE bool mean_is_new(const world *w, __global const job_record *job)
 {

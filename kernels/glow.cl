@@ -143,9 +143,9 @@ INLINE arrival glow_aim(const world *w, uint kind, const place *at, float2 rando
     return kind == GLOW_SKY ? sky_aim(w, at, random, ratio) : emitter_aim(w, at, random, ratio);
 }
 
-INLINE arrival glow_sample(world *w, uint kind, const place *at, float2 random)
+INLINE arrival glow_sample(world *w, uint kind, const place *at, float2 random, float ratio)
 {
-    arrival sample = glow_aim(w, kind, at, random, 1);
+    arrival sample = glow_aim(w, kind, at, random, ratio);
     arrival_shade(w, &sample, at);
     return sample;
 }

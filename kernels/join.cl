@@ -1,8 +1,6 @@
 /* Joins each texel to its four neighbours on the surface, across charts and objects but never through a wall.
  * The denoiser walks this graph. */
 
-#define FILL_REACH 3
-
 INLINE int2 direction_offset(uint direction)
 {
     int sign = direction & 2 ? -1 : 1;
@@ -68,43 +66,12 @@ INLINE uint step_find(world *w, uint texel, const place *at, uint direction)
     return step_make(w, texel, other);
 }
 
-/* A buried texel shows the nearest open one of its chart, which keeps mip maps from going dark at contacts.
- */
-INLINE uint fill_find(const world *w, uint texel)
-{
-    __global const texel_record *record = w->texels + texel;
-    float nearest = square(FILL_REACH * length3(load3(record->axes[0])));
-    uint found = texel;
-    for (int y = -FILL_REACH; y <= FILL_REACH; y++) {
-        for (int x = -FILL_REACH; x <= FILL_REACH; x++) {
-            uint other = texel_beside(w, texel, (int2)(x, y));
-            if (other == NONE || w->finishes[other].state < STATE_MOVED)
-                continue;
-            float3 apart = load3(w->texels[other].position) - load3(record->position);
-            if (dot3(apart, apart) < nearest &&
-                dot3(normal_unpack(w->texels[other].face), normal_unpack(record->face)) > 0.5F)
-                nearest = dot3(apart, apart), found = other;
-        }
-    }
-    return found;
-}
-
-/* Whether a texel of a job's block was within reach of the last edit. */
-INLINE bool texel_is_touched(const world *w, __global const job_record *job, uint texel)
-{
-    return texel_is_sampled(w, texel) &&
-           ((job->flags & JOB_WHOLE) ||
-            change_is_near(w, load3(w->texels[texel].position),
-                           TOUCH_DISTANCE * block_instance(w, job->id)->texel_size));
-}
-
 KERNEL(join_texels, LANES)
 {
     uint texel = job->id * LANES + lane;
-    if (!texel_is_touched(w, job, texel))
+    if (!texel_is_sampled(w, texel))
         return;
     place at = texel_place(w, texel);
     for (uint direction = 0; direction < 4; direction++)
         w->steps[texel].towards[direction] = step_find(w, texel, &at, direction);
-    w->finishes[texel].source = w->finishes[texel].state == STATE_BURIED ? fill_find(w, texel) : texel;
 }

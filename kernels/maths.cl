@@ -113,9 +113,10 @@ INLINE float3 transform_back(__global const affine *transform, float3 a)
 INLINE float2 circle_point(float turn)
 {
     float x = (turn - 0.5F) * PI, x2 = x * x;
-    float sine = x * (1 + x2 * (-1.0F / 6 + x2 * (1.0F / 120 + x2 * (-1.0F / 5040 + x2 / 362880))));
+    float sine = x * (1 + x2 * (-1.0F / 6 + x2 * (1.0F / 120 + x2 * (-1.0F / 5040 + x2 * (1.0F / 362880)))));
     float cosine =
-        1 + x2 * (-0.5F + x2 * (1.0F / 24 + x2 * (-1.0F / 720 + x2 * (1.0F / 40320 - x2 / 3628800))));
+        1 +
+        x2 * (-0.5F + x2 * (1.0F / 24 + x2 * (-1.0F / 720 + x2 * (1.0F / 40320 - x2 * (1.0F / 3628800)))));
     return (float2)(sine * sine - cosine * cosine, -2 * sine * cosine);
 }
 

@@ -13,6 +13,9 @@
 /* For a lamp that gives a patch all its light. */
 #define MOST_PREFERENCE 0.85F
 
+/* Of the harmonic mean distance to what a patch sees. */
+#define CALM_SHARE 0.5F
+
 typedef struct lookout {
     place at;
     basis axes;  /* turned by a chance angle about the normal */
@@ -81,15 +84,16 @@ INLINE landing link_land(world *w, const lookout *view, uint link, ray *r)
                     unit_float(hash_pair(view->seed, link)));
 }
 
-INLINE float8 slab_distance(float plane, float origin, float8 direction)
+INLINE float8 safe_reciprocals(float8 direction)
 {
-    return (plane - origin) / (GREATER(direction, -direction) < 1e-18F ? (float8)(1e-18F) : direction);
+    return 1 / (GREATER(direction, -direction) < 1e-18F ? (float8)(1e-18F) : direction);
 }
 
 /* A bit for each of eight links that crosses a changed box or ends within `margin` of one. */
 INLINE uint links_meet_change(const world *w, float3 origin, float8 x, float8 y, float8 z, float8 length,
                               float margin)
 {
+    float8 inverse_x = safe_reciprocals(x), inverse_y = safe_reciprocals(y), inverse_z = safe_reciprocals(z);
     int8 met = 0;
     for (uint i = 0; i < w->frame->change_count; i++) {
         float3 low = load3(w->changes[i].low), high = load3(w->changes[i].high);
@@ -97,8 +101,8 @@ INLINE uint links_meet_change(const world *w, float3 origin, float8 x, float8 y,
         int8 ends_near = -1;
 #define CLIP(axis)                                                                                           \
     {                                                                                                        \
-        float8 a = slab_distance(low.axis, origin.axis, axis),                                               \
-               b = slab_distance(high.axis, origin.axis, axis);                                              \
+        float8 a = (low.axis - origin.axis) * inverse_##axis,                                                \
+               b = (high.axis - origin.axis) * inverse_##axis;                                               \
         float8 end = origin.axis + axis * length, first = LESSER(a, b), last = GREATER(a, b);                \
         entry = GREATER(entry, first), exit = LESSER(exit, last);                                            \
         ends_near &= (end >= low.axis - margin) & (end <= high.axis + margin);                               \
@@ -169,18 +173,26 @@ INLINE bool links_retrace(world *w, uint patch, lookout *view, ulong chosen, flo
     return differs;
 }
 
-/* A patch in a solid sees nothing that reflects. Also measures the openness. */
+/* A patch in a solid sees nothing that reflects. Also measures its openness, and its calm, from the harmonic
+ * mean of the links' lengths (Ward and others, "A ray tracing solution for diffuse interreflection"). */
 INLINE void links_summarise(const world *w, uint patch)
 {
-    uint dead = 0, open = 0;
-    for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link++) {
-        float length = greater(w->link_lengths[link], -w->link_lengths[link]);
-        dead += w->links[link] == NO_PATCH & length < FAR_AWAY;
-        open += length > w->frame->ao_distance;
+    float8 dead = 0, open = 0, nearness = 0;
+    for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link += 8) {
+        float8 length = GREATER(ROW(w->link_lengths + link), -ROW(w->link_lengths + link));
+        dead += as_uint8(ROW(w->links + link)) == NO_PATCH & length < FAR_AWAY ? (float8)(1) : (float8)(0);
+        open += length > w->frame->ao_distance ? (float8)(1) : (float8)(0);
+        nearness += 1 / GREATER(length, (float8)(1e-18F));
     }
-    __global outlook_record *record = w->outlooks + patch;
-    record->flags = record->flags & ~PATCH_BURIED | (dead > PATCH_LINKS * 3 / 4 ? PATCH_BURIED : 0);
-    record->openness = (float)open / PATCH_LINKS;
+    __global outlook_record *outlook = w->outlooks + patch;
+    bool is_buried = sum8(dead) > PATCH_LINKS * 3 / 4;
+    outlook->flags = outlook->flags & ~PATCH_BURIED | (is_buried ? PATCH_BURIED : 0);
+    outlook->openness = sum8(open) / PATCH_LINKS;
+
+    __global patch_record *record = w->patches + patch;
+    float calm = is_buried ? 0.0F : lesser(CALM_SHARE * PATCH_LINKS / sum8(nearness), record->clearance);
+    if (record->calm != calm)
+        record->calm = calm;
 }
 
 INLINE float3 glow_gather(world *w, uint patch, lookout *view)
@@ -213,21 +225,52 @@ INLINE float3 glow_gather(world *w, uint patch, lookout *view)
     return radiance * (PI / PATCH_LINKS) + aimed / AIMED_SAMPLES;
 }
 
-/* The weight of each of a patch's samples of a light, and their number. Each light decides by itself whether
- * it is tested, so that changing one leaves the estimates of the others as they were. */
-INLINE uint lamp_samples(__global const light_record *light, const lookout *view, float *weight)
+/* Each light draws its own lot for whether a patch tests it, so that changing one leaves the estimates of the
+ * others as they were. The lights are in rows, and the suspects in rows of their own after them. */
+typedef struct lottery {
+    uint row, end; /* the row that is drawn, and that of none */
+    uint winners;  /* a bit for each that is left in the row */
+    lanes8 chances;
+} lottery;
+
+INLINE uint row_count(uint lights)
 {
-    uint count = light->beam == BEAM_SUN || (light->flags & LIGHT_IS_SOFT) ? SPREAD_SAMPLES : 1;
-    float chance = 1;
-    if (light->near_radius < FAR_AWAY) {
-        float3 apart = load3(light->frame.translation) - view->at.position;
-        float closeness = lesser(CERTAIN_RADII * light->near_radius / greater(length3(apart), 1e-9F), 1.0F);
-        chance = closeness * closeness * closeness;
-        if (unit_float(hash_pair(view->seed, light->seed)) >= chance)
-            return 0;
+    return (lights + BVH_WIDTH - 1) / BVH_WIDTH;
+}
+
+INLINE lottery lottery_begin(uint first_row, uint end)
+{
+    lottery begun = {first_row - 1, end, 0};
+    return begun;
+}
+
+/* The next light that the patch tests, as its place among the rows; NONE after the last. */
+INLINE uint lottery_next(const world *w, lottery *draw, const lookout *view, float *chance)
+{
+    while (!draw->winners) {
+        if (++draw->row >= draw->end)
+            return NONE;
+        __global const light_row *row = w->light_rows + draw->row;
+        float8 x = ROW(row->position[0]) - view->at.position.x,
+               y = ROW(row->position[1]) - view->at.position.y,
+               z = ROW(row->position[2]) - view->at.position.z;
+        float8 closeness = CERTAIN_RADII * ROW(row->near_radius) / sqrt(x * x + y * y + z * z + 1e-18F);
+        closeness = LESSER(closeness, (float8)(1));
+        draw->chances.all = closeness * closeness * closeness;
+        uint8 lots = (as_uint8(ROW(row->seed)) ^ view->seed) * 0x21f0aaadU;
+        lots = (lots ^ lots >> 15) * 0x735a2d97U;
+        /* Their upper bits make a float from 1 to 2. */
+        draw->winners = MASK_OF_8(as_float8(lots >> 9 | 0x3f800000U) - 1 < draw->chances.all);
     }
-    *weight = 1 / (chance * (float)count);
-    return count;
+    uint lane = LOWEST_BIT(draw->winners);
+    draw->winners &= draw->winners - 1;
+    *chance = draw->chances.lane[lane];
+    return draw->row * BVH_WIDTH + lane;
+}
+
+INLINE uint lamp_sample_count(__global const light_record *light)
+{
+    return light->beam == BEAM_SUN || (light->flags & LIGHT_IS_SOFT) ? SPREAD_SAMPLES : 1;
 }
 
 /* A narrow beam could fall between the patches. So they see it widened to their size, with the same flux:
@@ -267,10 +310,14 @@ INLINE void lamps_gather(world *w, __global patch_light *record, lookout *view, 
     float3 bounced = 0, far = 0;
     float most = 0, of_lamps = 0;
     record->favourite = NONE;
-    for (__global const light_record *light = w->lights; light < w->lights + w->frame->light_count; light++) {
-        float weight;
+    float chance;
+    lottery draw = lottery_begin(0, row_count(w->frame->light_count));
+    for (uint index; (index = lottery_next(w, &draw, view, &chance)) != NONE;) {
+        __global const light_record *light = w->lights + index;
+        uint count = lamp_sample_count(light);
+        float weight = 1 / (chance * (float)count);
         float3 sum = 0;
-        for (uint count = lamp_samples(light, view, &weight), i = 0; i < count; i++) {
+        for (uint i = 0; i < count; i++) {
             ray shadow;
             float3 irradiance = lamp_irradiance(w, light, view, i, spread, &shadow);
             if (largest(irradiance) <= 0)
@@ -297,24 +344,24 @@ INLINE void lamps_gather(world *w, __global patch_light *record, lookout *view, 
 /* Whether a shadow ray is in doubt that crosses the edit, or belongs to a light that was edited. */
 INLINE bool lamps_changed(world *w, const lookout *view, float spread, bool is_reached)
 {
-    uint light_count = w->frame->light_count, tried = is_reached               ? light_count
-                                                      : w->frame->change_count ? w->frame->sun_count
-                                                                               : 0;
-    for (uint entry = 0; entry < tried + w->frame->suspect_count; entry++) {
-        uint index = entry < tried ? entry : entry - tried + light_count;
-        __global const light_record *light = w->lights + index;
-        float weight;
-        uint count = lamp_samples(light, view, &weight);
-        if (!count || (index < light_count && !light_passes_change(w, light, view->at.position, spread)))
-            continue;
-        for (uint i = 0; i < count; i++) {
-            ray shadow;
-            if (largest(lamp_irradiance(w, light, view, i, spread, &shadow)) <= 0)
+    uint rows = row_count(w->frame->light_count);
+    uint tried = is_reached ? w->frame->light_count : w->frame->change_count ? w->frame->sun_count : 0;
+    for (uint of_suspects = 0; of_suspects < 2; of_suspects++) {
+        lottery draw = of_suspects ? lottery_begin(rows, rows + row_count(w->frame->suspect_count))
+                                   : lottery_begin(0, row_count(tried));
+        float chance;
+        for (uint index; (index = lottery_next(w, &draw, view, &chance)) != NONE;) {
+            __global const light_record *light =
+                w->lights + (of_suspects ? index - rows * BVH_WIDTH + w->frame->light_count : index);
+            if (!of_suspects && !light_passes_change(w, light, view->at.position, spread))
                 continue;
-            if ((index >= light_count ||
-                 change_is_crossed(w, shadow.origin, shadow.direction, shadow.end, 0)) &&
-                shadow_is_in_doubt(w, light, &shadow))
-                return true;
+            for (uint i = 0; i < lamp_sample_count(light); i++) {
+                ray shadow;
+                if (largest(lamp_irradiance(w, light, view, i, spread, &shadow)) > 0 &&
+                    (of_suspects || change_is_crossed(w, shadow.origin, shadow.direction, shadow.end, 0)) &&
+                    shadow_is_in_doubt(w, light, &shadow))
+                    return true;
+            }
         }
     }
     return false;
@@ -380,6 +427,7 @@ INLINE bool links_update(world *w, uint patch, lookout *view, bool is_whole, boo
     return true;
 }
 
+/* Reports 1 if any patch has new light. */
 KERNEL(light_patches, LANES)
 {
     uint patch = job->id * LANES + lane;
@@ -398,6 +446,8 @@ KERNEL(light_patches, LANES)
         light->gathered = store3((float3)(0)), light->stirred_at = 0;
         w->exitances[patch] = 0;
     }
+    if (job->flags & (JOB_WHOLE | JOB_DROP))
+        w->smoothed[patch] = NO_SAMPLES;
     lookout view = lookout_make(w, patch);
     float size = patch_instance(w, patch)->patch_size, margin = PATCH_SPREAD * size;
     float spread = lesser(w->patches[patch].clearance, 0.35F * size);
@@ -406,18 +456,39 @@ KERNEL(light_patches, LANES)
     bool is_aimed = glow_is_aimed_at(w, GLOW_EMITTERS) || glow_is_aimed_at(w, GLOW_SKY);
     bool needs_glow = is_relinked || (job->flags & JOB_GLOW) || (is_touched && is_aimed);
     bool needs_lamps = is_near || (job->flags & JOB_LAMPS) || lamps_changed(w, &view, spread, is_reached);
-    if (needs_glow && w->frame->style == 0)
+    if ((needs_glow || is_near) && w->frame->style == 0)
         links_summarise(w, patch);
     if (needs_glow)
         light->glow = store3(w->frame->style == 0 || is_aimed ? glow_gather(w, patch, &view) : (float3)(0));
     if (needs_lamps)
         lamps_gather(w, light, &view, spread);
-    job_report(job, is_touched ? GROUP_REACHED : 0);
     if (needs_glow || needs_lamps || (job->flags & JOB_PAINT)) {
         outlook->reach.low = store3(view.low), outlook->reach.high = store3(view.high);
         outlook->far_reach.low = store3(view.far_low), outlook->far_reach.high = store3(view.far_high);
         group_wake(w, job->id, launch.sweep);
         patch_stir(w, patch, launch.solve);
-        job_report(job, GROUP_RELIT);
+        job_report(job, 1);
     }
+}
+
+/* Into `vistas`, job after job. */
+KERNEL(sum_outlooks, 1)
+{
+    float3 lows[3] = {FAR_AWAY, FAR_AWAY, FAR_AWAY}, highs[3] = {-FAR_AWAY, -FAR_AWAY, -FAR_AWAY};
+    for (uint patch = job->id * LANES; patch < (job->id + 1) * LANES; patch++) {
+        if (!patch_is_in_use(w, patch))
+            continue;
+        __global const outlook_record *outlook = w->outlooks + patch;
+        float3 position = load3(w->patches[patch].position);
+        lows[0] = LESSER(lows[0], position), highs[0] = GREATER(highs[0], position);
+        lows[1] = LESSER(lows[1], load3(outlook->far_reach.low)),
+        highs[1] = GREATER(highs[1], load3(outlook->far_reach.high));
+        lows[2] = LESSER(lows[2], load3(outlook->reach.low)),
+        highs[2] = GREATER(highs[2], load3(outlook->reach.high));
+    }
+    float margin = PATCH_SPREAD * patch_instance(w, job->id * LANES)->patch_size;
+    vista_record vista = {{store3(lows[0] - margin), store3(highs[0] + margin)},
+                          {store3(lows[1]), store3(highs[1])},
+                          {store3(lows[2]), store3(highs[2])}};
+    w->vistas[job - w->jobs] = vista;
 }

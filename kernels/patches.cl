@@ -38,23 +38,40 @@ INLINE place patch_place(const world *w, uint patch)
     return at;
 }
 
-SHARED bool patch_is_connected(world *w, uint patch, const place *at, float epsilon)
+/* Whether a place lies on a patch's own surface, less than `radius` from its middle. */
+INLINE bool patch_is_within(__global const patch_record *record, const place *at, float radius, float epsilon)
 {
-    __global const patch_record *record = w->patches + patch;
-    float3 apart = at->position - load3(record->position), normal = load3(record->normal);
+    float3 apart = at->position - load3(record->position);
     float distance = length3(apart), height = dot3(apart, load3(record->face));
-    float curve = distance * (0.001F + 0.6F * length3(normal - at->normal)) + 2 * epsilon;
-    if (distance < record->clearance && square(height) <= square(curve))
-        return true;
-    return are_connected(w, at->position, at->normal, load3(record->position), normal, at->viewer);
+    float curve = distance * (0.001F + 0.6F * length3(load3(record->normal) - at->normal)) + 2 * epsilon;
+    return distance < radius & square(height) <= square(curve);
 }
 
-/* Of the texel where a ray landed; NONE if there is none. */
+INLINE bool patch_is_connected(world *w, uint patch, const place *at, float epsilon)
+{
+    __global const patch_record *record = w->patches + patch;
+    return patch_is_within(record, at, record->clearance, epsilon) ||
+           are_connected(w, at->position, at->normal, load3(record->position), load3(record->normal),
+                         at->viewer);
+}
+
+/* Of the texel where a ray landed, or of one beside it; NONE if there is none. */
 INLINE uint hit_site(const world *w, const hit *found)
 {
-    seat_record seat = w->seats[w->instances[found->instance].first_seat +
-                                shape_texel(hit_triangle(w, found), hit_uv(w, found))];
-    return seat.triangle == NONE ? NONE : seat.site & ~SEAT_OUTSIDE;
+    uint seat =
+        w->instances[found->instance].first_seat + shape_texel(hit_triangle(w, found), hit_uv(w, found));
+    uint site = w->quads[seat_quad(seat)];
+    if (site != QUAD_MIXED)
+        return site;
+    return w->seats[seat].triangle == NONE ? NONE : w->seats[seat].site & ~SEAT_OUTSIDE;
+}
+
+/* The patch of that texel, on the side that the ray met. */
+INLINE uint landing_patch(const world *w, const landing *end)
+{
+    __global const instance_record *instance = w->instances + end->found.instance;
+    uint site = !end->is_back || (instance->flags & INSTANCE_TWO_SIDED) ? hit_site(w, &end->found) : NONE;
+    return site == NONE ? NO_PATCH : instance->first_patch + (end->is_back ? instance->site_count : 0) + site;
 }
 
 INLINE bool patches_have_favourites(const world *w)
@@ -74,18 +91,12 @@ INLINE void place_take_favourite(const world *w, place *at, uint patch)
 SHARED uint patch_met(world *w, const ray *r, const landing *end)
 {
     __global const instance_record *instance = w->instances + end->found.instance;
-    if (end->is_back && !(instance->flags & INSTANCE_TWO_SIDED))
-        return NO_PATCH;
-    uint first = instance->first_patch + (end->is_back ? instance->site_count : 0),
-         own = hit_site(w, &end->found);
-    if (own == NONE)
-        return NO_PATCH;
-
+    uint own = landing_patch(w, end), first = side_first_patch(instance, own);
     place at = hit_place(w, r, &end->found, end->face);
-    if (patch_is_connected(w, first + own, &at, instance->epsilon))
-        return first + own;
+    if (own == NO_PATCH || patch_is_connected(w, own, &at, instance->epsilon))
+        return own;
 
-    __global const word *neighbours = w->sites[instance->first_site + own].neighbours;
+    __global const word *neighbours = w->sites[instance->first_site + own - first].neighbours;
     uint tried = 0;
     for (uint attempt = 0; attempt < MOST_CANDIDATES; attempt++) {
         uint best = NONE;

@@ -6,30 +6,75 @@
 #define LENIENT_SHARE 0.02F
 /* What a texel showed is rescaled after a small change, and gives way to the plain preview by this share. */
 #define RESCALING_LIMIT 0.25F
-/* In the first channel of a texel's bounce. */
-#define NO_SAMPLES -1.0F
-
-typedef struct candidate {
-    uint patch;
-    float weight;
-} candidate;
+#define FILL_REACH 3
 
 /* The patch of a texel's own site and its neighbours, heaviest first. */
-INLINE uint candidates_list(const world *w, uint texel, const place *at, candidate *list)
+typedef struct candidates {
+    union {
+        uint16 all;
+        uint key[16]; /* the bits of a weight, but for the last four, which say which patch */
+    } ranks;
+    uint patches[1 + SITE_NEIGHBOURS], count;
+} candidates;
+
+INLINE void candidates_list(const world *w, uint texel, const place *at, candidates *list)
 {
     __global const instance_record *instance = block_instance(w, texel / LANES);
     uint own = texel_seat(w, texel).site & ~SEAT_OUTSIDE, count = 0;
     __global const word *neighbours = w->sites[instance->first_site + own].neighbours;
-    for (int i = -1; i < SITE_NEIGHBOURS && (i < 0 || neighbours[i] != NONE); i++) {
-        candidate next = {instance->first_patch + (i < 0 ? own : neighbours[i]), 0};
-        next.weight = patch_weight(w->patches + next.patch, at->position, at->normal,
-                                   PATCH_SPREAD * instance->patch_size);
-        uint to = count++;
-        for (; to > 0 && list[to - 1].weight < next.weight; to--)
-            list[to] = list[to - 1];
-        list[to] = next;
+    uint16 ranks = 0;
+    for (int i = -1; i < SITE_NEIGHBOURS && (i < 0 || neighbours[i] != NONE); i++, count++) {
+        uint patch = list->patches[count] = instance->first_patch + (i < 0 ? own : neighbours[i]);
+        float weight =
+            patch_weight(w->patches + patch, at->position, at->normal, PATCH_SPREAD * instance->patch_size);
+        /* An insertion with no branch: each rank takes the key, or the one above it, or stays. */
+        uint16 key = (uint16)(as_uint(weight) & ~15U | (15 - count)), above = ranks.s00123456789abcde;
+        above.s0 = NONE;
+        above = above < key ? above : key;
+        ranks = ranks > above ? ranks : above;
     }
-    return count;
+    list->ranks.all = ranks, list->count = count;
+}
+
+INLINE uint candidate_patch(const candidates *list, uint rank)
+{
+    return list->patches[15 - list->ranks.key[rank] % 16];
+}
+
+/* 0 past the last. */
+INLINE float candidate_weight(const candidates *list, uint rank)
+{
+    return as_float(list->ranks.key[rank] & ~15U);
+}
+
+/* A buried texel shows the nearest open one of its chart, which keeps mip maps from going dark at contacts.
+ */
+INLINE uint fill_find(const world *w, uint texel)
+{
+    __global const texel_record *record = w->texels + texel;
+    float nearest = square(FILL_REACH * length3(load3(record->axes[0])));
+    uint found = texel;
+    for (int y = -FILL_REACH; y <= FILL_REACH; y++) {
+        for (int x = -FILL_REACH; x <= FILL_REACH; x++) {
+            uint other = texel_beside(w, texel, (int2)(x, y));
+            if (other == NONE || w->finishes[other].state < STATE_MOVED)
+                continue;
+            float3 apart = load3(w->texels[other].position) - load3(record->position);
+            if (dot3(apart, apart) < nearest &&
+                dot3(normal_unpack(w->texels[other].face), normal_unpack(record->face)) > 0.5F)
+                nearest = dot3(apart, apart), found = other;
+        }
+    }
+    return found;
+}
+
+/* Whether a texel of a job's block was within reach of the last edit. */
+INLINE bool texel_is_touched(const world *w, __global const job_record *job, uint texel)
+{
+    return texel_is_sampled(w, texel) &&
+           ((job->flags & JOB_WHOLE) ||
+            change_is_near(w, load3(w->texels[texel].position),
+                           TOUCH_DISTANCE * block_instance(w, job->id)->texel_size));
 }
 
 /* Takes the heaviest patches that are connected, less the weight of the first that is left out, so that the
@@ -39,27 +84,31 @@ KERNEL(bind_texels, LANES)
     uint texel = job->id * LANES + lane;
     if (!texel_is_touched(w, job, texel))
         return;
+    bool is_buried = w->finishes[texel].state == STATE_BURIED;
+    w->finishes[texel].source = is_buried ? fill_find(w, texel) : texel;
+    if (w->frame->blend > 0)
+        return;
     place at = texel_place(w, texel);
-    candidate list[1 + SITE_NEIGHBOURS];
-    uint count = candidates_list(w, texel, &at, list), taken = 0, next = 0;
+    candidates list;
+    candidates_list(w, texel, &at, &list);
+    uint count = list.count, taken = 0, next = 0;
 
     binding_record binding = {{NO_PATCH, NO_PATCH, NO_PATCH, NO_PATCH}, 0};
     float weights[BINDING_SIZE] = {0, 0, 0, 0}, total = 0, epsilon = block_instance(w, job->id)->epsilon;
-    bool is_buried = w->finishes[texel].state == STATE_BURIED;
     for (; next < count && taken < BINDING_SIZE && (next < BINDING_SIZE || (!taken && !is_buried)); next++) {
-        if (patch_is_connected(w, list[next].patch, &at, epsilon)) {
-            binding.patches[taken] = list[next].patch;
-            weights[taken++] = list[next].weight;
+        if (patch_is_connected(w, candidate_patch(&list, next), &at, epsilon)) {
+            binding.patches[taken] = candidate_patch(&list, next);
+            weights[taken++] = candidate_weight(&list, next);
         }
     }
     for (uint i = 0; i < taken; i++)
-        total += weights[i] = weights[i] - 0.98F * (next < count ? list[next].weight : 0.0F) + 1e-12F;
+        total += weights[i] = weights[i] - 0.98F * candidate_weight(&list, next) + 1e-12F;
     for (uint i = 0; i < taken; i++)
         binding.weights |= (uint)(weights[i] / total * 255 + 0.5F) << 8 * i;
 
     for (uint i = 0; i < count && taken < BINDING_SIZE && !binding.weights && !is_buried; i++)
-        if (!(w->outlooks[list[i].patch].flags & PATCH_BURIED))
-            binding.patches[taken++] = list[i].patch;
+        if (!(w->outlooks[candidate_patch(&list, i)].flags & PATCH_BURIED))
+            binding.patches[taken++] = candidate_patch(&list, i);
     w->bindings[texel] = binding;
 }
 

@@ -160,8 +160,9 @@ KERNEL(sample_probes, LANES)
         sampler numbers = sampler_make(seed, i);
         float3 direction = basis_apply(turn, fibonacci_direction(i, count));
         probe_add_glow(w, probe, &numbers, 1, 1 / (float)count, &sum);
-        path followed = path_follow(w, probe_place(probe), probe_ray(probe, direction, FAR_AWAY),
-                                    probe->bounces, &numbers);
+        path followed = path_begin(probe_place(probe), probe_ray(probe, direction, FAR_AWAY), probe->bounces);
+        while (path_step(w, &followed, &numbers)) {
+        }
         harmonics_add(&sum.ambient, direction, followed.radiance * (4 * PI / (float)count));
         sum.backs += followed.met_back ? 1 / (float)count : 0.0F;
     }

@@ -25,6 +25,7 @@
 #include "kernels/solve.cl"
 #include "kernels/preview.cl"
 #include "kernels/direct.cl"
+#include "kernels/cache.cl"
 #include "kernels/bounce.cl"
 #include "kernels/denoise.cl"
 #include "kernels/probes.cl"

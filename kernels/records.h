@@ -191,6 +191,13 @@ typedef struct light_record {
     texture_record map;
 } light_record;
 
+/* Eight lights of `lights`, for a patch to draw lots on at once. */
+typedef struct light_row {
+    float position[3][BVH_WIDTH];
+    float near_radius[BVH_WIDTH]; /* 0 past the last light */
+    word seed[BVH_WIDTH];
+} light_row;
+
 #define LIGHT_TREE_DEPTH 16
 
 /* Eight clusters of lamps or of emitting triangles, each within a sphere. */
@@ -232,6 +239,16 @@ typedef struct seat_record {
      * the shape that pads it, or NONE. */
     word site;
 } seat_record;
+
+/* Each square of 2 x 2 seats has a word in `quads`, which is small enough to stay in a processor's cache: a
+ * site that serves them all, NONE if none is seated, or this if they lie apart. */
+#define QUAD_SEATS 4
+#define QUAD_MIXED 0xfffffffeU
+
+static inline word seat_quad(word seat)
+{
+    return seat / (2 * BLOCK_SIDE) * (BLOCK_SIDE / 2) + seat % BLOCK_SIDE / 2;
+}
 
 typedef struct block_record {
     word instance;
@@ -294,6 +311,8 @@ typedef struct extras_record {
     float shown_openness, coarse_openness;
 } extras_record;
 
+/* In the first channel of a mean. */
+#define NO_SAMPLES (-1.0F)
 /* A sample that is any brighter counts as 0. */
 #define LARGEST_SAMPLE 1e30F
 
@@ -330,8 +349,10 @@ typedef struct site_record {
 typedef struct patch_record {
     vec3 position;
     float clearance; /* nothing stands on the surface within this distance; negative if the patch is unused */
-    vec3 normal, face;
-    vec3 albedo;
+    vec3 normal;
+    float calm; /* its bounced light is much the same within this distance, which is at most the clearance */
+    vec3 face, albedo;
+    word unused[2];
 } patch_record;
 
 enum {
@@ -358,13 +379,21 @@ typedef struct patch_light {
     word favourite;      /* the slot of the lamp that gives it most */
     float preference;    /* the chance with which paths nearby take that lamp */
     word stirred_at;
+    vec3 cached_preview; /* when the samples of its cache were begun */
 } patch_light;
 
 typedef struct group_record {
     word instance;
+    word is_in_use;
     word awake_at[2]; /* it takes part in the sweeps of these numbers, an even and an odd one */
     word stirred_at;  /* the last solve that changed its light, or a neighbour's */
 } group_record;
+
+/* What a group's patches see, all together. */
+typedef struct vista_record {
+    box stands; /* holds the points that look at the suns */
+    box far_reach, reach;
+} vista_record;
 
 /* ---- Probes ---- */
 
@@ -410,7 +439,7 @@ typedef struct frame_record {
     word has_far_lamps, has_emitters;
     sky_record sky;
     word change_count; /* boxes that hold what the last edit changed */
-    word bounces, seed, denoise, has_extras, grid_count;
+    word bounces, seed, denoise, has_extras, has_cache, grid_count;
     float albedo_boost, ao_distance;
     float blend;    /* the weight of a new sample in a running average; 0 for a plain mean */
     float darkness; /* noise and change are measured against at least this irradiance */
@@ -431,10 +460,10 @@ enum {
 /* Keeps the two counts that review_blocks reports apart. */
 #define BLIND_TEXEL (2 * LANES)
 
-/* What light_patches reports. */
+/* What smooth_patches reports. */
 enum {
-    GROUP_REACHED = 1, /* some ray of it can pass the edit */
-    GROUP_RELIT = 2,
+    GROUP_STIRRED = 1,
+    GROUP_SHOWS_CHANGE = 2, /* a texel could tell the difference */
 };
 
 /* One block, group or probe for a kernel to work on, and what the kernel has to say about it. */

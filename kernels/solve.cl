@@ -11,6 +11,22 @@
 #define LARGE_CHANGE 0.1F
 #define WAKING_STRIDE 8
 
+/* The kernels of a sweep have few jobs, which share out all the groups in runs of this many. */
+#ifdef ON_CPU
+#define GROUPS_A_RUN 4
+#else
+#define GROUPS_A_RUN 1
+#endif
+
+/* Does BODY for each `patch` of a lane, in each of the job's `group`s that meets the condition. */
+#define EACH_PATCH_WHERE(condition, BODY) \
+    for (uint run = job->id * GROUPS_A_RUN; run < launch.group_count; run += launch.job_count * GROUPS_A_RUN) \
+        for (uint group = run; group < min(run + GROUPS_A_RUN, launch.group_count); group++) \
+            if ((condition) && w->groups[group].is_in_use) \
+                for (uint patch = group * LANES + lane; patch < group * LANES + lane + TEXELS_AN_ITEM; patch++) \
+                    if (patch_is_in_use(w, patch)) \
+                        BODY
+
 INLINE bool group_is_awake(const world *w, uint group, launch_record launch)
 {
     return launch.wake_all || w->groups[group].awake_at[launch.sweep & 1] == launch.sweep;
@@ -21,11 +37,8 @@ INLINE bool light_differs(const world *w, float3 now, float3 before, float toler
     return !(sum3(magnitudes(now - before)) <= tolerance * (sum3(now) + 3 * NEGLIGIBLE * w->frame->darkness));
 }
 
-KERNEL_WHERE(gather_patches, LANES, group_is_awake(w, job->id, launch))
+INLINE void patch_gather(const world *w, uint patch, launch_record launch)
 {
-    uint patch = job->id * LANES + lane;
-    if (!patch_is_in_use(w, patch))
-        return;
     __global const uint4 *targets = (__global const uint4 *)(w->links + patch * (ulong)PATCH_LINKS);
     float4 even = 0, odd = 0;
 #pragma unroll
@@ -42,24 +55,34 @@ KERNEL_WHERE(gather_patches, LANES, group_is_awake(w, job->id, launch))
     }
 }
 
-/* Reports how many patches changed, if the launch asks. */
-KERNEL_WHERE(reflect_patches, LANES, group_is_awake(w, job->id, launch))
+KERNEL(gather_patches, GROUP_SIZE)
 {
-    uint patch = job->id * LANES + lane;
-    if (!patch_is_in_use(w, patch))
-        return;
+    EACH_PATCH_WHERE(group_is_awake(w, group, launch), patch_gather(w, patch, launch));
+}
+
+/* Yields whether the patch has changed. */
+INLINE bool patch_reflect(const world *w, uint patch, launch_record launch)
+{
     __global const patch_light *record = w->patch_lights + patch;
     float3 exitance = load3(w->patches[patch].albedo) *
                       (load3(record->lamp_light) + load3(record->glow) + load3(record->gathered));
     if (!light_differs(w, exitance, w->exitances[patch].xyz, launch.tolerance))
-        return;
+        return false;
     uint stride = light_differs(w, exitance, w->exitances[patch].xyz, LARGE_CHANGE) ? 1 : WAKING_STRIDE;
     w->exitances[patch] = (float4)(exitance, 0);
-    if (launch.counts_changes)
-        JOB_ADD(&job->found, 1);
     __global const word *targets = w->links + patch * (ulong)PATCH_LINKS;
-    for (uint link = lane % stride; link < PATCH_LINKS && !launch.wake_all; link += stride)
+    for (uint link = patch % stride; link < PATCH_LINKS && launch.passes_on; link += stride)
         group_wake(w, targets[link] / LANES, launch.sweep + 1);
+    return true;
+}
+
+/* Reports how many patches changed, if the launch asks. */
+KERNEL(reflect_patches, GROUP_SIZE)
+{
+    uint changes = 0;
+    EACH_PATCH_WHERE(group_is_awake(w, group, launch), changes += patch_reflect(w, patch, launch));
+    if (changes && launch.counts_changes)
+        JOB_ADD(&job->found, changes);
 }
 
 /* How much a patch counts at a point: less with distance, and with a turn of the normal. */
@@ -79,16 +102,13 @@ INLINE float4 patch_shown(const world *w, uint patch)
                     w->outlooks[patch].openness);
 }
 
-/* Reports 1 if a texel could tell the difference. */
-KERNEL_WHERE(smooth_patches, LANES, launch.wake_all || w->groups[job->id].stirred_at == launch.solve)
+/* Yields whether a texel could tell the difference. */
+INLINE bool patch_smooth(const world *w, uint patch)
 {
-    uint patch = job->id * LANES + lane;
     __global const patch_record *record = w->patches + patch;
-    if (!patch_is_in_use(w, patch))
-        return;
     __global const instance_record *instance = patch_instance(w, patch);
     if (instance->first_block == NONE || patch - instance->first_patch >= instance->site_count)
-        return;
+        return false;
 
     __global const word *neighbours = patch_site(w, patch)->neighbours;
     float4 sum = patch_shown(w, patch);
@@ -102,9 +122,22 @@ KERNEL_WHERE(smooth_patches, LANES, launch.wake_all || w->groups[job->id].stirre
     }
     sum /= total;
     float4 before = w->smoothed[patch];
-    if ((job->flags & (JOB_WHOLE | JOB_DROP)) || light_differs(w, sum.xyz, before.xyz, SMOOTHING_TOLERANCE) ||
-        square(sum.w - before.w) > square(SMOOTHING_TOLERANCE)) {
-        w->smoothed[patch] = sum;
-        job_report(job, 1);
-    }
+    if (!light_differs(w, sum.xyz, before.xyz, SMOOTHING_TOLERANCE) &&
+        square(sum.w - before.w) <= square(SMOOTHING_TOLERANCE))
+        return false;
+    w->smoothed[patch] = sum;
+    return true;
+}
+
+INLINE void group_report(const world *w, uint group, uint bits)
+{
+    if ((w->group_reports[group] & bits) != bits)
+        JOB_OR(&w->group_reports[group], bits);
+}
+
+KERNEL(smooth_patches, GROUP_SIZE)
+{
+    EACH_PATCH_WHERE(
+        launch.wake_all || w->groups[group].stirred_at == launch.solve,
+        group_report(w, group, GROUP_STIRRED | (patch_smooth(w, patch) ? GROUP_SHOWS_CHANGE : 0)));
 }

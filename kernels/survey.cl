@@ -48,11 +48,18 @@ SHARED surroundings look_around(world *w, const footing *stand)
 {
     cover overhead = cover_towards(w, &stand->at, stand->at.face), beside = COVER_NONE;
     surroundings seen = {false, 0};
-    for (uint direction = 0; direction < 4; direction++) {
-        float3 step = axis_step(stand->axes[0], stand->axes[1], direction) * EXIT_REACH;
-        hit found = feel(w, stand->at.position, step, stand->at.viewer, false);
-        beside = max(beside, hit_cover(w, &found, step));
-        seen.clearances |= (uint)(lesser(found.distance * EXIT_REACH, 1.0F) * 255) << 8 * direction;
+    for (uint axis = 0; axis < 2; axis++) {
+        float3 step = stand->axes[axis] * EXIT_REACH;
+        /* Mostly, one ray shows that both ways are open. */
+        if (feel(w, stand->at.position - step, 2 * step, stand->at.viewer, true).instance == NONE) {
+            seen.clearances |= 0xff00ffU << 8 * axis;
+            continue;
+        }
+        for (uint direction = axis; direction < 4; direction += 2, step = -step) {
+            hit found = feel(w, stand->at.position, step, stand->at.viewer, false);
+            beside = max(beside, hit_cover(w, &found, step));
+            seen.clearances |= (uint)(lesser(found.distance * EXIT_REACH, 1.0F) * 255) << 8 * direction;
+        }
     }
     seen.is_buried = max(overhead, beside) == COVER_SOLID ||
                      (max(overhead, beside) == COVER_SHEET && is_enclosed(w, &stand->at));

@@ -1,7 +1,7 @@
 /* What every kernel starts from: the buffers, its job, and the boxes that the last edit changed. */
 
 #define AS_MEMBER(NAME, name, type) __global type *name;
-#define AS_PARAMETER(NAME, name, type) __global type *name,
+#define AS_PARAMETER(NAME, name, type) __global type *restrict name,
 #define AS_VALUE(NAME, name, type) name,
 
 typedef struct world {

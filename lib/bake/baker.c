@@ -23,7 +23,6 @@ typedef struct stage {
 // clang-format off
 static const stage PREVIEW[] = {
     {preview_survey, 0},            /* where the texels near the edit are sampled */
-    {preview_join, 0},              /* and which are their neighbours */
     {solve_place_patches, 0},       /* the same for the patches */
     {solve_preview, EACH_STYLE},    /* retraces their rays that cross the edit, and bounces the difference */
     {preview_bind, 0},              /* which patches the texels near the edit read */
@@ -44,8 +43,10 @@ static const stage PREVIEW[] = {
 
 /* Finds the rest of the samples that are out of date. */
 static const stage SETTLE[] = {
+    {refiner_join, GIVES_WAY},
     {exposure_find_darkness, GIVES_WAY},
     {solve_settle, EACH_STYLE | GIVES_WAY},
+    {cache_review, EACH_STYLE},
     {preview_review, EACH_STYLE},
     {preview_doubt_blind, EACH_STYLE},
     {sheets_grant, 0},
@@ -70,7 +71,7 @@ static const stage REFINE[] = {
 /* With a running average. All from BLEND_PASS on repeats until `final`. */
 static const stage BLEND[] = {
     {preview_survey, 0},
-    {preview_join, 0},
+    {preview_bind, 0},
     {blend_direct, EACH_STYLE},
     {blend_bounce, EACH_STYLE},
     {blend_probes, EACH_STYLE},

@@ -1,5 +1,4 @@
 #include "bake/level.h"
-#include "bake/portals.h"
 #include "bake/seed.h"
 
 /* A ray starts this share of an instance's coordinates off its surface, and beyond its triangles' slack. */
@@ -38,6 +37,7 @@ static void instance_vacate(level *world, instance *item)
         table->blocks.items[i] = (block_state){.instance = NONE};
     for (uint32_t i = item->groups.first; i < range_end(item->groups); i++)
         table->group_owners.items[i] = NONE;
+    workspace_zero(world->memory.space, BUFFER_GROUPS, item->groups.first, item->groups.count);
     store_return(&world->memory, BUFFER_BLOCKS, &item->blocks);
     store_return(&world->memory, BUFFER_GROUPS, &item->groups);
     store_return(&world->memory, BUFFER_SLOTS, &item->slots);
@@ -63,13 +63,15 @@ static void instance_settle(level *world, uint32_t slot, shape *form, size_t blo
     free(blocks);
     if (table->blocks.count < range_end(item->blocks))
         ARRAY_RESIZE(table->blocks, range_end(item->blocks));
-    for (size_t i = 0; i < block_count; i++)
+    for (size_t i = 0; i < block_count; i++) {
         table->blocks.items[item->blocks.first + i] =
             (block_state){.instance = slot, .texel_count = form->blocks.items[i].seat_count};
+        item->texel_count += form->blocks.items[i].seat_count;
+    }
 
     group_record *groups = NEW(group_record, group_count);
     for (size_t i = 0; i < group_count; i++)
-        groups[i].instance = slot;
+        groups[i] = (group_record){.instance = slot, .is_in_use = true};
     item->groups = store_add(&world->memory, BUFFER_GROUPS, group_count, groups);
     free(groups);
     if (table->group_owners.count < range_end(item->groups))
@@ -246,28 +248,30 @@ static void buffers_reserve(level *world)
     workspace_reserve(space, BUFFER_LINK_LENGTHS, patches * PATCH_LINKS);
 }
 
-void instances_update(level *world, bool all)
+void instances_update(level *world, bool all, bool layout_changed)
 {
     instance_table *table = &world->instances;
     if (table->slots.count < world->layout->objects.count)
         ARRAY_RESIZE(table->slots, world->layout->objects.count);
-    bool has_moved = !table->top_nodes.count;
+    index_array moved = {0};
     for (uint32_t slot = 0; slot < table->slots.count; slot++) {
         instance *item = &table->slots.items[slot];
         const scene_object *object = scene_at(world->scene, SCENE_OBJECT, slot);
         const layout_object *placed =
             slot < world->layout->objects.count ? world->layout->objects.items[slot] : NULL;
-        if (!placed) {
-            has_moved |= item->form != NULL;
+        if (!placed && item->form) {
+            ARRAY_PUSH(moved, slot);
             presence_note(world, item);
             instance_vacate(world, item);
-        } else if (all || object != item->object || object->lod_of ||
-                   !content_hash_equal(item->form->key, placed->unwrap->key)) {
-            has_moved |= instance_update(world, slot, object, placed->unwrap);
+        } else if (placed &&
+                   (all || object != item->object || item->record.stands_for != NONE ||
+                    (layout_changed && !content_hash_equal(item->form->key, placed->unwrap->key)))) {
+            if (instance_update(world, slot, object, placed->unwrap))
+                ARRAY_PUSH(moved, slot);
         }
     }
-    if (has_moved)
-        portals_rebuild(world);
+    portals_update(world, &moved);
+    ARRAY_FREE(moved);
     buffers_reserve(world);
 }
 

@@ -13,6 +13,7 @@ typedef struct instance {
     look surface;
     box bounds;
     bool casts;
+    uint32_t texel_count, buried_count; /* of all its blocks */
     range slots, blocks, groups;
     content_hash sent; /* of its record and slots, as they are on the device */
 } instance;
@@ -31,13 +32,12 @@ typedef struct instance_table {
     ARRAY(block_state) blocks;
     index_array group_owners; /* NONE for a free group */
     hash_map shapes;
-    range top_nodes;
     bool emitters_changed, blocks_moved; /* by the last update */
 } instance_table;
 
 void instances_start(level *world);
 /* Compares each object with its instance; with `all`, even those whose item and shape are the same. */
-void instances_update(level *world, bool all);
+void instances_update(level *world, bool all, bool layout_changed);
 void instances_free(level *world);
 /* After a change to its record. */
 void instance_send(level *world, uint32_t slot);

@@ -7,6 +7,9 @@
 #define ITEMS_A_GPU_UNIT 1024
 /* What a job that starts from nothing costs, in units. */
 #define WHOLE_JOB_UNITS 8
+#define AMPLE_FACTOR 12
+/* A job takes a multiple of this many samples, where its round has them. */
+#define SAMPLE_GRAIN 4U
 
 job_record *job_set_add(job_set *set, uint32_t id, word flags)
 {
@@ -46,14 +49,20 @@ float job_peak(const job_record *job)
     return peak;
 }
 
-size_t runner_fewest_jobs(const runner *run, kernel_name kernel)
+/* A launch with fewer jobs leaves part of the device idle. */
+static size_t runner_fewest_jobs(const runner *run, kernel_name kernel)
 {
     size_t units = MAX(run->device->compute_units, 1);
     return run->device->is_gpu ? (units * ITEMS_A_GPU_UNIT + kernel_width(kernel) - 1) / kernel_width(kernel)
                                : units;
 }
 
-double runner_allowance(const runner *run, kernel_name kernel)
+size_t runner_ample_jobs(const runner *run, kernel_name kernel)
+{
+    return runner_fewest_jobs(run, kernel) * AMPLE_FACTOR;
+}
+
+static double runner_allowance(const runner *run, kernel_name kernel)
 {
     double cost = run->seconds_a_unit[kernel];
     return cost > 0 ? run->slice / cost : 0;
@@ -63,6 +72,14 @@ size_t runner_quota(const runner *run, kernel_name kernel)
 {
     size_t most = RUNNER_MOST_ITEMS / kernel_width(kernel);
     return MAX((size_t)fmin(runner_allowance(run, kernel), (double)most), runner_fewest_jobs(run, kernel));
+}
+
+batch_plan runner_plan(const runner *run, kernel_name kernel, size_t waiting)
+{
+    batch_plan plan = {.fewest = runner_fewest_jobs(run, kernel), .allowance = runner_allowance(run, kernel)};
+    double grains = plan.allowance / (double)CLAMP(waiting, 1, runner_ample_jobs(run, kernel)) / SAMPLE_GRAIN;
+    plan.longest = SAMPLE_GRAIN * (uint32_t)CLAMP(grains, 1, LARGEST_ROUND);
+    return plan;
 }
 
 void runner_send(runner *run, job_record *jobs, size_t count)

@@ -24,8 +24,6 @@ float job_peak(const job_record *job);
 
 /* However cheap earlier jobs were, no launch has more work-items, so none can trip a display's watchdog. */
 #define RUNNER_MOST_ITEMS ((size_t)1 << 20)
-/* This many times the fewest jobs keep a device busy even though they differ in cost. */
-#define RUNNER_AMPLE 12
 
 typedef struct runner {
     workspace *space;
@@ -37,12 +35,28 @@ typedef struct runner {
     uint64_t rays, largest_launch;
 } runner;
 
-/* Work is measured in units: one for a plain job, and more for one that is known to cost more. */
-double runner_allowance(const runner *run, kernel_name kernel);
-/* A launch with fewer jobs leaves part of the device idle. */
-size_t runner_fewest_jobs(const runner *run, kernel_name kernel);
-/* The plain jobs that make one launch. */
+/* The plain jobs that make one launch. Work is measured in units: one for a plain job, and more for one that
+ * is known to cost more. */
 size_t runner_quota(const runner *run, kernel_name kernel);
+
+/* So many keep the device busy even though they differ in cost. */
+size_t runner_ample_jobs(const runner *run, kernel_name kernel);
+
+/* A launch of a kernel whose jobs can be cut to any number of samples. */
+typedef struct batch_plan {
+    size_t fewest;             /* jobs */
+    double samples, allowance; /* of all its jobs: so far, and at most */
+    uint32_t longest;          /* samples of one job */
+} batch_plan;
+
+/* The fewer jobs are `waiting`, the more samples each may take. */
+batch_plan runner_plan(const runner *run, kernel_name kernel, size_t waiting);
+
+static inline bool batch_plan_has_room(const batch_plan *plan, size_t job_count)
+{
+    return job_count < RUNNER_MOST_ITEMS / LANES &&
+           (job_count < plan->fewest || plan->samples < plan->allowance);
+}
 
 static inline bool runner_is_starting(const runner *run)
 {

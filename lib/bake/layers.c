@@ -33,6 +33,7 @@ static void layer_destroy(level *world, layer *gone)
 {
     probes_free(world, &gone->probes);
     refine_queues_free(&gone->refine);
+    cache_free(&gone->cache);
     sheets_free(&gone->sheets);
     id_queue_free(&gone->let_off);
     job_set_free(&gone->relit);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "bake/cache.h"
 #include "bake/probes.h"
 #include "bake/refine.h"
 #include "bake/sheets.h"
@@ -13,6 +14,7 @@ struct layer {
     word sun_count, light_count, suspect_count, audited_count;
     bool has_far_lamps, has_emitters;
     sheet_table sheets;
+    cache_table cache;
     probe_table probes;
     refine_queues refine;
 

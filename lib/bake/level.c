@@ -7,7 +7,7 @@
 #define ORIGIN_DRIFT 2.0F
 /* On the device, with each texel's share of the patches. */
 #define BYTES_A_TEXEL 188
-#define BYTES_A_STYLED_TEXEL 4
+#define BYTES_A_STYLED_TEXEL 5
 
 level *level_create(device *compute)
 {
@@ -27,11 +27,13 @@ void level_destroy(level *world)
     layers_free(world);
     solver_free(&world->solve);
     id_queue_free(&world->reweighed);
+    id_queue_free(&world->refine.unjoined);
     ARRAY_FREE(world->refine.batch);
     ARRAY_FREE(world->probe_runs);
     edit_free(&world->change);
     tiles_free(&world->tiles);
     lights_free(&world->lights);
+    portals_free(&world->portals);
     instances_free(world);
     materials_free(&world->materials);
     images_free(&world->images);
@@ -78,18 +80,31 @@ status level_admit(const level *world, const scene *snapshot, const layout *plac
         0.9 * places->density * sqrt(room / bytes));
 }
 
+static box object_bounds(const level *world, uint32_t slot)
+{
+    const scene_object *object = scene_at(world->scene, SCENE_OBJECT, slot);
+    const scene_mesh *mesh = scene_find(world->scene, SCENE_MESH, object->mesh);
+    return affine_box(&object->transform, mesh->bounds);
+}
+
+static bool is_near_origin(const level *world, box bounds)
+{
+    return vec3_largest(vec3_subtract(box_centre(bounds), world->origin)) <=
+           ORIGIN_DRIFT * vec3_largest(box_size(bounds));
+}
+
+/* It stays as soon as some part of the scene is near it. */
 static void origin_choose(level *world)
 {
     box bounds = box_empty();
     for (uint32_t slot = 0; slot < world->layout->objects.count; slot++) {
-        const scene_object *object = scene_at(world->scene, SCENE_OBJECT, slot);
         if (!world->layout->objects.items[slot])
             continue;
-        const scene_mesh *mesh = scene_find(world->scene, SCENE_MESH, object->mesh);
-        bounds = box_union(bounds, affine_box(&object->transform, mesh->bounds));
+        bounds = box_union(bounds, object_bounds(world, slot));
+        if (is_near_origin(world, bounds))
+            return;
     }
-    if (box_is_empty(bounds) || vec3_largest(vec3_subtract(box_centre(bounds), world->origin)) <=
-                                    ORIGIN_DRIFT * vec3_largest(box_size(bounds)))
+    if (box_is_empty(bounds))
         return;
     world->origin = box_centre(bounds);
     world->change.is_fresh = true;
@@ -100,9 +115,9 @@ static content_hash regime_hash(const level *world)
 {
     const frame_record *frame = &world->frame;
     float regime[] = {
-        (float)frame->bounces,    (float)(frame->seed >> 16), (float)(frame->seed & UINT16_MAX),
-        (float)frame->has_extras, frame->albedo_boost,        frame->has_extras ? frame->ao_distance : 0,
-        level_reads_probes(world)};
+        (float)frame->bounces,     (float)(frame->seed >> 16), (float)(frame->seed & UINT16_MAX),
+        (float)frame->has_extras,  frame->albedo_boost,        frame->has_extras ? frame->ao_distance : 0,
+        level_reads_probes(world), (float)frame->has_cache};
     return content_hash_of(regime, sizeof regime);
 }
 
@@ -120,6 +135,7 @@ static void settings_take(level *world)
     frame->seed = settings->seed;
     frame->denoise = settings->denoise && !blends;
     frame->has_extras = settings->outputs != 0;
+    frame->has_cache = !settings->full_paths && !blends;
     frame->albedo_boost = settings->albedo_boost;
     frame->ao_distance = settings->ao_distance;
 
@@ -150,7 +166,7 @@ static void parts_update(level *world, const scene *before, bool layout_changed)
     world->instances.emitters_changed = world->instances.blocks_moved = false;
     if (sources_changed)
         layers_update(world);
-    instances_update(world, looks_changed);
+    instances_update(world, looks_changed, layout_changed);
     if (level_is_shard(world))
         shards_divide(world);
     sheets_update(world);
@@ -163,6 +179,7 @@ static void parts_update(level *world, const scene *before, bool layout_changed)
     EACH_LAYER (own, world) {
         layer_select(world, own);
         grids_update(world);
+        cache_update(world);
     }
     refiner_update(world);
     tiles_update(world, layout_changed || world->instances.blocks_moved);

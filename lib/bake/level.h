@@ -10,6 +10,7 @@
 #include "bake/lights.h"
 #include "bake/materials.h"
 #include "bake/offers.h"
+#include "bake/portals.h"
 #include "bake/sky.h"
 #include "bake/solve.h"
 #include "bake/tiles.h"
@@ -27,6 +28,7 @@ struct level {
     image_table images;
     material_table materials;
     instance_table instances;
+    portal_tree portals;
     light_table lights;
     sky_state sky;
     tile_table tiles;

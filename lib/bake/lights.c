@@ -177,6 +177,23 @@ static void suspects_list(layer *own, const resident_light *before, const reside
         ARRAY_PUSH(own->lights, new);
 }
 
+/* Yields the row after the last. */
+static size_t rows_send(level *world, const light_record *lights, size_t count, size_t first_row)
+{
+    size_t row_count = (count + BVH_WIDTH - 1) / BVH_WIDTH;
+    light_row *rows = NEW(light_row, row_count);
+    for (size_t i = 0; i < count; i++) {
+        light_row *row = &rows[i / BVH_WIDTH];
+        for (int axis = 0; axis < 3; axis++)
+            row->position[axis][i % BVH_WIDTH] = lights[i].frame.translation.axis[axis];
+        row->near_radius[i % BVH_WIDTH] = lights[i].near_radius;
+        row->seed[i % BVH_WIDTH] = lights[i].seed;
+    }
+    workspace_write(world->memory.space, BUFFER_LIGHT_ROWS, first_row, row_count, rows);
+    free(rows);
+    return first_row + row_count;
+}
+
 /* For the selected layer. `before` is by slot. */
 static void lights_send(level *world, const resident_light *before)
 {
@@ -198,6 +215,8 @@ static void lights_send(level *world, const resident_light *before)
         own->group_flags |= JOB_LAMPS;
     }
     own->suspect_count = (word)own->lights.count - own->light_count;
+    size_t rows = rows_send(world, own->lights.items, own->light_count, 0);
+    rows_send(world, own->lights.items + own->light_count, own->suspect_count, rows);
     workspace_write(world->memory.space, BUFFER_LIGHTS, 0, own->lights.count, own->lights.items);
 }
 

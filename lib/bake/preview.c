@@ -27,13 +27,9 @@ bool preview_survey(level *world)
         return false;
     EACH_JOB (job, change->surveyed.jobs)
         if (world->instances.blocks.items[job->id].texel_count && (job->found || (job->flags & JOB_WHOLE)))
-            job_set_add(&change->touched, job->id, job->flags);
+            job_set_add(&change->touched, job->id, job->flags),
+                id_queue_push(&world->refine.unjoined, job->id);
     return true;
-}
-
-bool preview_join(level *world)
-{
-    return runner_pass(&world->run, KERNEL_JOIN_TEXELS, KERNEL_COUNT, &world->change.touched.jobs);
 }
 
 bool preview_bind(level *world)
@@ -169,6 +165,8 @@ bool preview_review(level *world)
         return false;
     EACH_JOB (job, reviewed->jobs) {
         block_state *block = &world->instances.blocks.items[job->id];
+        world->instances.slots.items[block->instance].buried_count +=
+            job->count % BLIND_TEXEL - block->buried_count;
         block->buried_count = job->count % BLIND_TEXEL;
         uint32_t blind_count = job->count / BLIND_TEXEL;
         block->is_blind =

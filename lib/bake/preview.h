@@ -5,7 +5,6 @@
 #include "bake/edit.h"
 
 bool preview_survey(level *world);
-bool preview_join(level *world);
 bool preview_bind(level *world);
 
 /* These work on the selected layer. */

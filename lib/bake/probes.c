@@ -90,21 +90,19 @@ bool probes_blend(level *world, uint32_t pass)
 void probes_refine(level *world)
 {
     probe_table *table = &world->layer->probes;
-    size_t fewest = runner_fewest_jobs(&world->run, KERNEL_SAMPLE_PROBES);
-    double allowance = runner_allowance(&world->run, KERNEL_SAMPLE_PROBES), samples = 0;
+    batch_plan plan = runner_plan(&world->run, KERNEL_SAMPLE_PROBES, id_queue_count(&table->waiting));
     table->batch.count = 0;
-    while (id_queue_count(&table->waiting) && table->batch.count < RUNNER_MOST_ITEMS / LANES &&
-           (table->batch.count < fewest || samples < allowance)) {
+    while (id_queue_count(&table->waiting) && batch_plan_has_room(&plan, table->batch.count)) {
         uint32_t id = id_queue_pop(&table->waiting);
         if (!probe_wants_pass(world, id))
             continue;
         const scene_grid *grid = scene_at(world->scene, SCENE_GRID, table->states.items[id].grid);
         ARRAY_PUSH(table->batch, (job_record){.id = id, .first = table->states.items[id].passes});
-        samples += MAX(grid->sample_count, LANES);
+        plan.samples += MAX(grid->sample_count, LANES);
     }
     parts_reserve(world, KERNEL_SAMPLE_PROBES, table->batch.count);
     runner_batch(&world->run, KERNEL_SAMPLE_PROBES, KERNEL_SUM_PROBES, table->batch.items, table->batch.count,
-                 samples);
+                 plan.samples);
     EACH_JOB (job, table->batch)
         probes_note_passes(world, job->id, job->first + 1, job->value);
 }

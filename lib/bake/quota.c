@@ -4,16 +4,20 @@
 
 /* Shadows and probes are not filtered, and are cheap, so they get this share of the noise. */
 #define UNFILTERED_SHARE 0.25F
+/* A texel takes the mean of hundreds of patches, so each may have this many times its noise. */
+#define CACHED_NOISE_FACTOR 10.0F
 
 /* At the default noise. Nothing is sampled further, however noisy it is. */
 #define MOST_DIRECT_SAMPLES 256
 #define MOST_BOUNCE_SAMPLES 1024
+#define MOST_CACHED_SAMPLES 512
 #define MOST_PROBE_PASSES 64
 
 #define FIRST_DIRECT_SAMPLES 4U
 /* Too few samples can all miss the rim of a penumbra, or a chink of light, and then measure no noise. */
 #define LEAST_SOFT_SAMPLES 16
 #define LEAST_BOUNCE_SAMPLES 12
+#define LEAST_CACHED_SAMPLES 32
 #define LARGEST_DIRECT_JOB 16U
 #define TYPICAL_BOUNCE_SAMPLES 64
 
@@ -43,17 +47,20 @@ quota quota_make(const scene_settings *settings, bool samples_bounce, bool has_s
     wanted.least[TERM_DIRECT] =
         (uint32_t)(has_soft_lights ? LEAST_SOFT_SAMPLES * care * care : FIRST_DIRECT_SAMPLES / 2.0F * care);
     wanted.least[TERM_BOUNCE] = (uint32_t)(LEAST_BOUNCE_SAMPLES * care);
+    float cached_noise = wanted.noise[TERM_DIRECT] / UNFILTERED_SHARE;
+    wanted.cached_noise = CACHED_NOISE_FACTOR * cached_noise;
+    wanted.least_cached = limit_scaled(LEAST_CACHED_SAMPLES, cached_noise);
+    wanted.most_cached = limit_scaled(MOST_CACHED_SAMPLES, cached_noise);
     if (!samples_bounce)
         wanted.most[TERM_BOUNCE] = 0;
     return wanted;
 }
 
-/* To the end of the round that sample number `done` lies in. */
-static uint32_t round_rest(uint32_t done, bool *is_at_start)
+/* To the end of the round that sample number `done` lies in; 0 between rounds, if the samples are enough. */
+static uint32_t round_rest(uint32_t done, bool is_enough)
 {
     uint32_t start = round_start(done);
-    *is_at_start = start == done;
-    return start + round_size(start) - done;
+    return is_enough && done == start ? 0 : start + round_size(start) - done;
 }
 
 uint32_t quota_next(const quota *wanted, const block_light *block, uint32_t texel_count, term which)
@@ -62,14 +69,17 @@ uint32_t quota_next(const quota *wanted, const block_light *block, uint32_t texe
     if (done >= wanted->most[which])
         return 0;
     bool is_quiet = done > 0 && (uint64_t)done * texel_count >= (uint64_t)wanted->least[which] * LANES &&
-                    !(block->noise[which] > wanted->noise[which]),
-         may_stop;
+                    !(block->noise[which] > wanted->noise[which]);
     if (which == TERM_DIRECT)
         return is_quiet ? 0 : CLAMP(done, FIRST_DIRECT_SAMPLES, LARGEST_DIRECT_JOB);
-    uint32_t rest = round_rest(done, &may_stop);
-    if (wanted->exactly)
-        return MIN(rest, wanted->exactly - done);
-    return is_quiet && may_stop ? 0 : rest;
+    return wanted->exactly ? MIN(round_rest(done, false), wanted->exactly - done)
+                           : round_rest(done, is_quiet);
+}
+
+uint32_t quota_next_cached(const quota *wanted, uint32_t done, float noise)
+{
+    bool is_quiet = done >= wanted->least_cached && !(noise > wanted->cached_noise);
+    return round_rest(done, is_quiet || done >= wanted->most_cached);
 }
 
 double quota_guess(const quota *wanted, const block_light *block)

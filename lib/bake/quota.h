@@ -12,6 +12,8 @@ typedef struct quota {
     float noise[TERM_COUNT], probe_noise;
     uint32_t least[TERM_COUNT]; /* for a full block; one with fewer texels takes as many in all */
     uint32_t most[TERM_COUNT], most_passes;
+    float cached_noise;
+    uint32_t least_cached, most_cached;
 } quota;
 
 quota quota_make(const scene_settings *settings, bool samples_bounce, bool has_soft_lights);
@@ -21,3 +23,5 @@ uint32_t quota_next(const quota *wanted, const block_light *block, uint32_t texe
 /* A guess at all that the block's bounce still needs. */
 double quota_guess(const quota *wanted, const block_light *block);
 bool quota_wants_pass(const quota *wanted, uint32_t passes, float noise);
+/* The samples that a group of the cache should take next; 0 if it is done. */
+uint32_t quota_next_cached(const quota *wanted, uint32_t done, float noise);

@@ -6,8 +6,6 @@
 
 /* Unfinished light is shown no more often than this. */
 #define SHOWING_INTERVAL_SECONDS 0.5
-/* A job of the bounce takes a multiple of this many samples, where its round has them. */
-#define SAMPLE_GRAIN 4U
 /* Of a style's bounce, in multiples of what a tile may discard. */
 #define DIMMEST_SAMPLED 10
 /* For an estimate of the work that is left. */
@@ -92,6 +90,7 @@ static void layer_recheck(level *world, bool refilters, bool remeasures)
             id_queue_push(&own->refine.unshown, i), id_queue_push(&own->refine.unfinished, i);
         refiner_add(world, i);
     }
+    cache_recheck(world);
     probes_recheck(world);
 }
 
@@ -123,22 +122,32 @@ void refine_queues_free(refine_queues *queues)
     id_queue_free(&queues->unfinished);
 }
 
+bool refiner_join(level *world)
+{
+    job_array *batch = &world->refine.batch;
+    size_t most = runner_quota(&world->run, KERNEL_JOIN_TEXELS);
+    batch->count = 0;
+    while (batch->count < most && id_queue_count(&world->refine.unjoined)) {
+        uint32_t id = id_queue_pop(&world->refine.unjoined);
+        if (world->instances.blocks.items[id].texel_count)
+            ARRAY_PUSH(*batch, (job_record){.id = id});
+    }
+    runner_batch(&world->run, KERNEL_JOIN_TEXELS, KERNEL_COUNT, batch->items, batch->count,
+                 (double)batch->count);
+    return !id_queue_count(&world->refine.unjoined);
+}
+
 /* Takes as many jobs as fit one launch, and yields their samples. Few blocks get more samples each. */
 static double batch_fill(level *world, id_queue *queue, term which)
 {
     refiner *refine = &world->refine;
-    size_t fewest = runner_fewest_jobs(&world->run, TERM_KERNELS[which]);
-    double allowance = runner_allowance(&world->run, TERM_KERNELS[which]), samples = 0;
-    double grains = allowance / (double)MIN(id_queue_count(queue), fewest * RUNNER_AMPLE) / SAMPLE_GRAIN;
+    batch_plan plan = runner_plan(&world->run, TERM_KERNELS[which], id_queue_count(queue));
     /* The direct term measures its noise within a job, so its jobs are never cut. */
-    uint32_t longest =
-        which == TERM_DIRECT ? UINT32_MAX : SAMPLE_GRAIN * (uint32_t)CLAMP(grains, 1, LARGEST_ROUND);
+    uint32_t longest = which == TERM_DIRECT ? UINT32_MAX : plan.longest;
 
     refine->batch.count = 0;
-    for (size_t left = id_queue_count(queue); left > 0; left--) {
-        if (refine->batch.count >= RUNNER_MOST_ITEMS / LANES ||
-            (refine->batch.count >= fewest && samples >= allowance))
-            break;
+    for (size_t left = id_queue_count(queue); left > 0 && batch_plan_has_room(&plan, refine->batch.count);
+         left--) {
         uint32_t id = id_queue_pop(queue);
         const block_light *block = &world->layer->sheets.blocks.items[id];
         if (term_wanted(world, id) != which) {
@@ -152,22 +161,29 @@ static double batch_fill(level *world, id_queue *queue, term which)
                                                .flags = which == TERM_DIRECT ? JOB_DIRECT : 0,
                                                .first = block->samples[which],
                                                .count = count});
-        samples += count;
+        plan.samples += count;
     }
-    return samples;
+    return plan.samples;
 }
 
 static void batch_run(level *world, id_queue *queue, term which)
 {
     refiner *refine = &world->refine;
+    cache_send(world);
     double samples = batch_fill(world, queue, which);
     runner_batch(&world->run, TERM_KERNELS[which], KERNEL_MEASURE_NOISE, refine->batch.items,
                  refine->batch.count, samples);
-    refine->samples_taken += which == TERM_BOUNCE ? samples : 0;
     EACH_JOB (job, refine->batch) {
         block_light *block = &world->layer->sheets.blocks.items[job->id];
+        if (job->found) {
+            block->samples[which] = 0;
+            cache_want(world, job->found);
+            refiner_add(world, job->id);
+            continue;
+        }
         block->samples[which] += job->count;
         block->noise[which] = job->value;
+        refine->samples_taken += which == TERM_BOUNCE ? job->count : 0;
         refiner_note_samples(world, job->id);
     }
 }
@@ -198,6 +214,8 @@ static void next_batch_run(level *world, int view)
     term which = id_queue_count(&waiting[TERM_DIRECT]) ? TERM_DIRECT : TERM_BOUNCE;
     if (view == VIEW_UNSEEN && id_queue_count(&world->layer->probes.waiting))
         probes_refine(world);
+    else if (which == TERM_BOUNCE && id_queue_count(&world->layer->cache.waiting))
+        cache_refine(world);
     else
         batch_run(world, &waiting[which], which);
 }

@@ -24,6 +24,7 @@ typedef struct refiner {
     bake_camera camera;
     bool has_camera;
 
+    id_queue unjoined; /* blocks that were surveyed after their texels were joined */
     job_array batch;
     size_t turn; /* of the layers */
     double shown_at;
@@ -40,8 +41,10 @@ void refiner_add(level *world, uint32_t block);
 /* Likewise for one that has new samples, which are to be shown. */
 void refiner_note_samples(level *world, uint32_t block);
 
-/* These are stages, and yield whether they are done. Sampling takes the layers in turn, and is done
- * whenever it is time to show the result. Filtering works on the selected layer. */
+/* These are stages, and yield whether they are done. Joining makes the graph that the filter walks. Sampling
+ * takes the layers in turn, and is done whenever it is time to show the result. Filtering works on the
+ * selected layer. */
+bool refiner_join(level *world);
 bool refiner_sample(level *world);
 bool refiner_filter(level *world);
 bool refiner_balance(level *world);

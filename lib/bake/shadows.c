@@ -39,13 +39,17 @@ static bool sweep_meets(box start, box steps, float duration, box target)
     return entry <= exit;
 }
 
+bool shadows_sun_passes(const light_record *sun, box from, box caster)
+{
+    box towards = box_grow((box){sun->frame.column[2], sun->frame.column[2]}, sun->radius);
+    return sweep_meets(from, towards, INFINITY, caster);
+}
+
 static bool shadow_falls_on(const shadow *cast, box bounds)
 {
     const light_record *light = cast->light;
-    if (light->beam == BEAM_SUN) {
-        box towards = box_grow((box){light->frame.column[2], light->frame.column[2]}, light->radius);
-        return box_is_empty(cast->caster) || sweep_meets(bounds, towards, INFINITY, cast->caster);
-    }
+    if (light->beam == BEAM_SUN)
+        return box_is_empty(cast->caster) || shadows_sun_passes(light, bounds, cast->caster);
     if (!is_within(light, light->near_radius, bounds))
         return false;
     box bulb = box_grow((box){light->frame.translation, light->frame.translation}, beam_size(light));

@@ -4,6 +4,8 @@
 #include "bake/sites.h"
 #include "bake/triangles.h"
 
+#include <string.h>
+
 /* Yields the first block of each piece. */
 static uint32_t *blocks_list(shape *form, const layout_unwrap *unwrap)
 {
@@ -43,14 +45,9 @@ static void tree_upload(store *memory, shape *form, const triangle_record *trian
     workspace_write(memory->space, BUFFER_NODES, form->nodes.first, tree.nodes.count, tree.nodes.items);
     form->root = tree.root;
     const bvh_node *node = tree.nodes.items;
-    for (int lane = 0; lane < BVH_WIDTH && tree.nodes.count == 1 && (node->children[lane] & BVH_LEAF);
-         lane++) {
-        tree_item part = {.id = node->children[lane]};
-        for (size_t axis = 0; axis < 3; axis++)
-            part.bounds.low.axis[axis] = node->bounds[2 * axis][lane],
-            part.bounds.high.axis[axis] = node->bounds[2 * axis + 1][lane];
-        ARRAY_PUSH(form->parts, part);
-    }
+    for (uint32_t lane = 0; lane < BVH_WIDTH && tree.nodes.count == 1 && (node->children[lane] & BVH_LEAF);
+         lane++)
+        ARRAY_PUSH(form->parts, (tree_item){bvh_lane_bounds(node, lane), node->children[lane]});
     bvh_free(&tree);
 }
 
@@ -100,6 +97,27 @@ static void readers_list(shape *form, const seat_record *seats, const site_plan 
     ARRAY_FREE(readings);
 }
 
+static bool sites_touch(const site_plan *plan, word a, word b)
+{
+    for (int i = 0; i < SITE_NEIGHBOURS && a != b; i++)
+        if (plan->sites.items[a].neighbours[i] == b)
+            return true;
+    return a == b;
+}
+
+static void quads_upload(store *memory, const shape *form, const seat_record *seats, const site_plan *plan)
+{
+    size_t count = form->seats.count / QUAD_SEATS;
+    word *quads = memset(NEW(word, count), 0xff, count * sizeof(word));
+    for (word i = 0; i < form->seats.count; i++) {
+        word *quad = &quads[seat_quad(i)], site = seats[i].site & ~SEAT_OUTSIDE;
+        if (seats[i].triangle != NONE && *quad != QUAD_MIXED)
+            *quad = *quad == NONE ? site : sites_touch(plan, *quad, site) ? *quad : QUAD_MIXED;
+    }
+    workspace_write(memory->space, BUFFER_QUADS, seat_quad(form->seats.first), count, quads);
+    free(quads);
+}
+
 shape *shape_create(store *memory, const scene_mesh *mesh, const layout_unwrap *unwrap)
 {
     shape *form = NEW(shape, 1);
@@ -121,6 +139,7 @@ shape *shape_create(store *memory, const scene_mesh *mesh, const layout_unwrap *
     form->patch_size = plan.patch_size;
     readers_list(form, seats, &plan);
     form->seats = store_add(memory, BUFFER_SEATS, seat_count, seats);
+    quads_upload(memory, form, seats, &plan);
     form->sites = store_add(memory, BUFFER_SITES, plan.sites.count, plan.sites.items);
 
     ARRAY_FREE(plan.sites);

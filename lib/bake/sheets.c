@@ -7,7 +7,8 @@
 
 static const buffer_name SHEET_BUFFERS[] = {BUFFER_DIRECT, BUFFER_BOUNCE, BUFFER_COARSE, BUFFER_FILTERED,
                                             BUFFER_SHOWN};
-static const buffer_name PATCH_BUFFERS[] = {BUFFER_PATCH_LIGHTS, BUFFER_EXITANCES, BUFFER_SMOOTHED};
+static const buffer_name PATCH_BUFFERS[] = {BUFFER_PATCH_LIGHTS, BUFFER_EXITANCES, BUFFER_SMOOTHED,
+                                            BUFFER_CACHE};
 
 static void sheet_give(sheet_table *sheets, uint32_t block)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bake/edit.h"
+#include "bake/sweeps.h"
 
 typedef struct solver {
     enum {
@@ -10,8 +11,8 @@ typedef struct solver {
         SOLVE_BOUNCING
     } phase;
     job_set groups;
-    index_array reached; /* the groups whose rays can pass the edit */
-    uint32_t sweeps_left;
+    ARRAY(vista_record) vistas; /* by group */
+    sweeper sweeps;
 } solver;
 
 void solver_free(solver *solve);

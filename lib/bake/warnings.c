@@ -11,17 +11,13 @@ static void buried_list(const level *world, text_array *warnings)
     size_t found = 0;
     for (size_t slot = 0; slot < world->instances.slots.count; slot++) {
         const instance *item = &world->instances.slots.items[slot];
-        uint64_t texels = 0, buried = 0;
-        for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++) {
-            texels += world->instances.blocks.items[i].texel_count;
-            buried += world->instances.blocks.items[i].buried_count;
-        }
-        if ((double)buried > MOSTLY_BURIED * (double)texels && found++ < MOST_NAMED)
+        double texels = item->texel_count, buried = item->buried_count;
+        if (buried > MOSTLY_BURIED * texels && found++ < MOST_NAMED)
             ARRAY_PUSH(
                 *warnings,
                 text_format("object '%s' is mostly buried: %.0f%% of its texels lie inside geometry; move "
                             "it out, check its winding, or set lightmapped to false",
-                            item->object->item.id, 100 * (double)buried / (double)texels));
+                            item->object->item.id, 100 * buried / texels));
     }
     if (found > MOST_NAMED)
         ARRAY_PUSH(*warnings, text_format("%zu more objects are mostly buried", found - MOST_NAMED));

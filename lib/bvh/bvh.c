@@ -2,6 +2,22 @@
 
 _Static_assert(sizeof(bvh_node) % 32 == 0 && sizeof(bvh_leaf) % 16 == 0, "the kernels load aligned vectors");
 
+box bvh_lane_bounds(const bvh_node *node, uint32_t lane)
+{
+    box bounds;
+    for (size_t axis = 0; axis < 3; axis++)
+        bounds.low.axis[axis] = node->bounds[2 * axis][lane],
+        bounds.high.axis[axis] = node->bounds[2 * axis + 1][lane];
+    return bounds;
+}
+
+void bvh_lane_set_bounds(bvh_node *node, uint32_t lane, box bounds)
+{
+    for (size_t axis = 0; axis < 3; axis++)
+        node->bounds[2 * axis][lane] = bounds.low.axis[axis],
+                         node->bounds[2 * axis + 1][lane] = bounds.high.axis[axis];
+}
+
 static word leaf_add(bvh *tree, const tree_item *items, uint32_t count, const triangle_record *triangles)
 {
     bvh_leaf leaf = {0};
@@ -28,10 +44,7 @@ static bvh bvh_cut(box_tree source, const triangle_record *triangles)
             const tree_child *child = &from->children[lane];
             box bounds =
                 lane < from->width ? child->bounds : (box){vec3_splat(FAR_AWAY), vec3_splat(-FAR_AWAY)};
-            for (size_t axis = 0; axis < 3; axis++) {
-                node->bounds[2 * axis][lane] = bounds.low.axis[axis];
-                node->bounds[2 * axis + 1][lane] = bounds.high.axis[axis];
-            }
+            bvh_lane_set_bounds(node, lane, bounds);
             if (lane >= from->width)
                 continue;
             const tree_item *items = source.order.items + child->first;

@@ -16,3 +16,7 @@ bvh bvh_over_portals(tree_item_array portals);
 /* Renumbers a tree for the places in the device's buffers that it is to be written to. */
 void bvh_move(bvh *tree, uint32_t first_node, uint32_t first_leaf);
 void bvh_free(bvh *tree);
+
+/* Inside out for an unused lane. */
+box bvh_lane_bounds(const bvh_node *node, uint32_t lane);
+void bvh_lane_set_bounds(bvh_node *node, uint32_t lane, box bounds);

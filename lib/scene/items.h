@@ -237,6 +237,7 @@ typedef struct scene_settings {
     uint32_t bounces;     /* 128 */
     uint32_t seed;
     bool denoise;
+    bool full_paths; /* no path ends on the cache */
     bool indirect_only;
     float albedo_boost; /* 1 */
     float blend_window; /* 0: off */

@@ -203,6 +203,7 @@ static const field settings_fields[] = {
     {UNSIGNED(bounces), BETWEEN(0, LIMIT_BOUNCES), .initial = {128}},
     {UNSIGNED(seed), BETWEEN(0, UINT32_MAX)},
     {FLAG(denoise), .initial = {true}},
+    {FLAG(full_paths)},
     {FLAG(indirect_only)},
     {FLOAT(albedo_boost), BRIGHTNESS, .initial = {1}},
     {FLOAT(blend_window), POSITIVE(LIMIT_SAMPLES)},
