@@ -43,24 +43,40 @@ INLINE estimate texel_aim(world *w, const place *at, sampler *numbers)
     return sum;
 }
 
-/* A block's texels share one sequence each round, so that the errors of neighbours cancel in the filter.
- * A lane begins its next path as soon as one ends, without waiting for the others. If a path misses the
- * cache, the job ends and reports the group. */
-KERNEL(sample_bounce, LANES)
+typedef struct bounce_means {
+    float4 light;
+    float4 extra; /* the flow, and the openness */
+} bounce_means;
+
+INLINE bounce_means means_read(const world *w, __global const job_record *job, uint texel)
 {
-    uint texel = job->id * LANES + lane;
-    if (job->found || !texel_is_sampled(w, texel))
-        return;
+    bounce_means means = {(float4)(0), (float4)(0)};
+    if (mean_is_new(w, job))
+        return means;
+    means.light = w->bounce[texel_cell(w, texel)];
+    if (w->frame->has_extras)
+        means.extra = (float4)(load3(w->extras[texel].bounce_flow), w->extras[texel].openness);
+    return means;
+}
+
+INLINE void means_write(const world *w, uint texel, bounce_means means)
+{
+    w->bounce[texel_cell(w, texel)] = means.light;
+    if (w->frame->has_extras)
+        w->extras[texel].bounce_flow = store3(means.extra.xyz), w->extras[texel].openness = means.extra.w;
+}
+
+/* A block's texels share one sequence each round, so that the errors of neighbours cancel in the filter. A
+ * lane begins its next path as soon as one ends, without waiting for the others. Yields the group whose cache
+ * a path has missed, or 0. */
+INLINE uint texel_sample(world *w, __global const job_record *job, uint texel, bounce_means *means)
+{
     place at = texel_place(w, texel);
     if (patches_have_favourites(w) && w->bindings[texel].patches[0] != NO_PATCH)
         place_take_favourite(w, &at, w->bindings[texel].patches[0]);
     uint start = round_start(job->first), seed = hash_pair(block_seed(w, job->id), ~start);
-    uint first_index = lane_morton(lane) * round_size(start) - start;
+    uint first_index = lane_morton(texel % LANES) * round_size(start) - start;
 
-    bool is_new = mean_is_new(w, job);
-    float4 mean = is_new ? (float4)(0) : w->bounce[texel_cell(w, texel)], extra = 0;
-    if (w->frame->has_extras && !is_new)
-        extra = (float4)(load3(w->extras[texel].bounce_flow), w->extras[texel].openness);
     path p;
     sampler numbers;
     estimate found;
@@ -75,22 +91,41 @@ KERNEL(sample_bounce, LANES)
             p.reads_cache = w->frame->has_cache;
         }
         goes_on = path_step(w, &p, &numbers);
-        if (p.missed) {
-            job->found = p.missed;
-            return;
-        }
+        if (p.missed)
+            return p.missed;
         if (goes_on)
             continue;
         estimate_add(&found, way, p.radiance * PI);
         if (!(sum3(found.irradiance) < LARGEST_SAMPLE))
             found.irradiance = found.flow = 0;
-        mean = mean_add(w, mean, found.irradiance, sample);
-        extra += ((float4)(found.flow, p.first_distance > w->frame->ao_distance) - extra) *
-                 batch_weight(w, sample, 1);
+        means->light = mean_add(w, means->light, found.irradiance, sample);
+        float4 extra = (float4)(found.flow, p.first_distance > w->frame->ao_distance);
+        means->extra += (extra - means->extra) * batch_weight(w, sample, 1);
     }
-    w->bounce[texel_cell(w, texel)] = mean;
-    if (w->frame->has_extras)
-        w->extras[texel].bounce_flow = store3(extra.xyz), w->extras[texel].openness = extra.w;
+    return 0;
+}
+
+/* If any path misses the cache, the job changes nothing, counts no rays, and reports such a group. */
+KERNEL(sample_bounce, GROUP_SIZE)
+{
+    bounce_means means[TEXELS_AN_ITEM];
+    uint first = job->id * LANES + lane, missed = 0;
+    for (uint i = 0; i < TEXELS_AN_ITEM && !missed; i++) {
+        if (texel_is_sampled(w, first + i)) {
+            bounce_means own = means_read(w, job, first + i);
+            missed = texel_sample(w, job, first + i, &own);
+            means[i] = own;
+        }
+    }
+    if (missed)
+        job->found = missed;
+    if (lanes_sum(w, lane, (float4)(missed != 0)).x > 0) {
+        w->ray_count = 0;
+        return;
+    }
+    for (uint i = 0; i < TEXELS_AN_ITEM; i++)
+        if (texel_is_sampled(w, first + i))
+            means_write(w, first + i, means[i]);
 }
 
 /* The filter divides the noise by up to the first of these, and is counted on for the second however few

@@ -4,6 +4,8 @@
 
 /* A group's cache is dropped when its preview has moved by this share, as a root mean square. */
 #define CACHE_STALE_SHARE 0.01F
+/* In patch sizes. */
+#define FURTHEST_COMPANY 12.0F
 
 /* What the preview has for the same light. */
 INLINE float3 patch_cached_preview(const world *w, uint patch)
@@ -52,15 +54,27 @@ KERNEL(sample_cache, LANES)
     w->cache[patch] = mean;
 }
 
-/* The job's value becomes the root mean square of the patches' noise, relative to their mean light. */
+/* About how many patches share the view of a texel that sees this one. Seeing is mutual, so it goes by how
+ * far its own links reach. */
+INLINE float patch_company(const world *w, uint patch)
+{
+    float size = patch_instance(w, patch)->patch_size;
+    float8 sum = 0;
+    for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link += 8)
+        sum += LESSER(GREATER(ROW(w->link_lengths + link), -ROW(w->link_lengths + link)),
+                      (float8)(FURTHEST_COMPANY * size));
+    return greater(PI * square(sum8(sum) / (PATCH_LINKS * size)), 1.0F);
+}
+
+/* The job's value becomes the noise that a texel takes from such patches, relative to their mean light. */
 KERNEL(measure_cache, GROUP_SIZE)
 {
     float4 sums = 0; /* light, squared noise and patches */
     for (uint i = 0, patch = job->id * LANES + lane; i < TEXELS_AN_ITEM; i++, patch++) {
         float4 mean = w->cache[patch];
         if (mean.x >= 0)
-            sums += (float4)(luminance(mean.xyz + load3(w->patch_lights[patch].lamp_light)), square(mean.w),
-                             1, 0);
+            sums += (float4)(luminance(mean.xyz + load3(w->patch_lights[patch].lamp_light)),
+                             square(mean.w) / patch_company(w, patch), 1, 0);
     }
     sums = lanes_sum(w, lane, sums);
     if (lane == 0)

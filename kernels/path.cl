@@ -6,8 +6,10 @@
 #define SPLASH_CHANCE 0.25F
 /* In patch sizes: a path that has come less far would show the patches of the cache. */
 #define NEAREST_CACHE 1.5F
-/* With fewer bounces, the cache has the right number of them only for the first point that a path meets. */
+/* The cache has the right number of bounces for the first point that a path meets. It serves later ones where
+ * light dies out before that number: with this many, and an albedo under this. */
 #define MANY_BOUNCES 64
+#define FADING_ALBEDO 0.95F
 /* Of aimed samples to paths, where an emitter's light is left to aiming alone. */
 #define AIMING_ALONE 1e12F
 
@@ -65,11 +67,12 @@ INLINE path path_begin(place from, ray first, uint bounces)
 }
 
 /* Whether the path, which has just come to a patch, may end on that one's cache. */
-INLINE bool path_may_end(const world *w, path *p, uint patch, const hit *found)
+INLINE bool path_may_end(const world *w, path *p, uint patch, const landing *end)
 {
-    __global const instance_record *instance = w->instances + found->instance;
-    if (!p->reads_cache || patch == NO_PATCH || (p->bounce > 0 && p->bounces < MANY_BOUNCES) ||
-        found->distance < NEAREST_CACHE * instance->patch_size ||
+    __global const instance_record *instance = w->instances + end->found.instance;
+    bool fits = p->bounce == 0 || (p->bounces >= MANY_BOUNCES && largest(end->albedo) < FADING_ALBEDO);
+    if (!p->reads_cache || patch == NO_PATCH || !fits ||
+        end->found.distance < NEAREST_CACHE * instance->patch_size ||
         !patch_is_within(w->patches + patch, &p->from, w->patches[patch].calm, instance->epsilon))
         return false;
     p->missed = w->cached_groups[patch / LANES] ? 0 : patch / LANES;
@@ -98,7 +101,7 @@ INLINE bool path_step(world *w, path *p, sampler *numbers)
     uint patch = p->reads_cache || patches_have_favourites(w) ? landing_patch(w, &end) : NO_PATCH;
     if (patch != NO_PATCH && patches_have_favourites(w))
         place_take_favourite(w, &p->from, patch);
-    bool ends = path_may_end(w, p, patch, &end.found);
+    bool ends = path_may_end(w, p, patch, &end);
     float3 irradiance = sources_sample(w, &p->from, numbers, ends ? AIMING_ALONE : 1);
     if (ends)
         irradiance += w->cache[patch].xyz;

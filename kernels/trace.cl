@@ -232,7 +232,6 @@ INLINE hit traverse(world *w, const ray *r, bool any)
     waiting stack[STACK_SIZE];
     uint depth = 0, item = w->frame->root;
     uint instance = NONE, instance_depth = 0; /* what is stacked below this depth is outside the instance */
-    w->ray_count++;
 
     for (;;) {
         if (item <= BVH_INDEX) {
@@ -273,6 +272,7 @@ INLINE hit traverse(world *w, const ray *r, bool any)
     }
 }
 
+#ifdef ON_CPU
 SHARED hit trace_any(world *w, const ray *r)
 {
     return traverse(w, r, true);
@@ -283,15 +283,35 @@ SHARED hit trace_nearest(world *w, const ray *r)
     return traverse(w, r, false);
 }
 
-/* A processor predicts the branches of two copies better; a GPU's lanes stay together in one. */
+/* A processor predicts the branches of two copies better. */
 INLINE hit trace(world *w, const ray *r, bool any)
 {
-#ifdef ON_CPU
+    w->ray_count++;
     return any ? trace_any(w, r) : trace_nearest(w, r);
-#else
-    return traverse(w, r, any);
-#endif
 }
+#else
+/* A GPU's lanes stay together in one copy, and a copy for each caller would overflow its instruction cache.
+ * The buffers come one by one, since a pointer to the world would move all of that into memory. */
+#define TRACER_BUFFERS(X)                                                                                    \
+    X(NODES, nodes, bvh_node)                                                                                \
+    X(LEAVES, leaves, bvh_leaf) X(PORTALS, portals, portal_record) X(INSTANCES, instances, instance_record)  \
+        X(TRIANGLES, triangles, triangle_record) X(SLOTS, slots, word)                                       \
+            X(MATERIALS, materials, material_record) X(FRAME, frame, frame_record)
+#define AS_FIELD(NAME, name, type) .name = name,
+#define FROM_WORLD(NAME, name, type) w->name,
+
+__attribute__((noinline)) hit trace_apart(TRACER_BUFFERS(AS_PARAMETER) ray r, bool any)
+{
+    world part = {TRACER_BUFFERS(AS_FIELD)};
+    return traverse(&part, &r, any);
+}
+
+INLINE hit trace(world *w, const ray *r, bool any)
+{
+    w->ray_count++;
+    return trace_apart(TRACER_BUFFERS(FROM_WORLD) * r, any);
+}
+#endif
 
 /* The tracer alone, for tests and benchmarks. */
 KERNEL(trace_rays, LANES)

@@ -1,6 +1,4 @@
-/* Keeps the cache that ends paths. A group's part of it is sampled only once a path has missed it, so a shard
- * or an edit pays for what its texels can see. It depends on the scene alone, and a block that missed it
- * starts again, so the order cannot change the result. All of this works on the selected layer. */
+/* Keeps the cache that ends paths. A group's part of it is sampled only once a path has missed it, so a shard or an edit pays for what its texels can see. It depends on the scene alone, and a job that missed it is repeated, so the order cannot change the result. All of this works on the selected layer. */
 #pragma once
 
 #include "bake/edit.h"

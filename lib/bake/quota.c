@@ -4,8 +4,8 @@
 
 /* Shadows and probes are not filtered, and are cheap, so they get this share of the noise. */
 #define UNFILTERED_SHARE 0.25F
-/* A texel takes the mean of hundreds of patches, so each may have this many times its noise. */
-#define CACHED_NOISE_FACTOR 10.0F
+/* The cache's noise is shared by all the texels of a room, so no filter takes it out. */
+#define CACHED_SHARE 0.5F
 
 /* At the default noise. Nothing is sampled further, however noisy it is. */
 #define MOST_DIRECT_SAMPLES 256
@@ -48,7 +48,7 @@ quota quota_make(const scene_settings *settings, bool samples_bounce, bool has_s
         (uint32_t)(has_soft_lights ? LEAST_SOFT_SAMPLES * care * care : FIRST_DIRECT_SAMPLES / 2.0F * care);
     wanted.least[TERM_BOUNCE] = (uint32_t)(LEAST_BOUNCE_SAMPLES * care);
     float cached_noise = wanted.noise[TERM_DIRECT] / UNFILTERED_SHARE;
-    wanted.cached_noise = CACHED_NOISE_FACTOR * cached_noise;
+    wanted.cached_noise = CACHED_SHARE * cached_noise;
     wanted.least_cached = limit_scaled(LEAST_CACHED_SAMPLES, cached_noise);
     wanted.most_cached = limit_scaled(MOST_CACHED_SAMPLES, cached_noise);
     if (!samples_bounce)

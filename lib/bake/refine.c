@@ -4,8 +4,11 @@
 
 #include <string.h>
 
-/* Unfinished light is shown no more often than this. */
-#define SHOWING_INTERVAL_SECONDS 0.5
+/* Unfinished light is shown after this long, and then at intervals that grow with the time spent so far, since each
+ * showing filters the blocks again. */
+#define FIRST_SHOWING_SECONDS 0.5
+#define SHOWING_GROWTH 2.0
+#define LONGEST_SHOWING_SECONDS 8.0
 /* Of a style's bounce, in multiples of what a tile may discard. */
 #define DIMMEST_SAMPLED 10
 /* For an estimate of the work that is left. */
@@ -105,6 +108,7 @@ void refiner_update(level *world)
     refine->wanted = wanted;
     refine->denoises = world->frame.denoise;
     refine->samples_taken = refine->shown_at = 0;
+    refine->interval = FIRST_SHOWING_SECONDS;
     EACH_LAYER (own, world) {
         layer_select(world, own);
         bool is_stricter = own->style != LAYER_STATIC && level_allowance(world) < world->tiles.allowance;
@@ -176,7 +180,6 @@ static void batch_run(level *world, id_queue *queue, term which)
     EACH_JOB (job, refine->batch) {
         block_light *block = &world->layer->sheets.blocks.items[job->id];
         if (job->found) {
-            block->samples[which] = 0;
             cache_want(world, job->found);
             refiner_add(world, job->id);
             continue;
@@ -230,8 +233,9 @@ bool refiner_sample(level *world)
         next_batch_run(world, view);
     int next_view = first_view_waiting(world);
     if (next_view == view && view != VIEW_COUNT &&
-        clock_seconds() < refine->shown_at + SHOWING_INTERVAL_SECONDS)
+        clock_seconds() < refine->shown_at + refine->interval)
         return false;
+    refine->interval = MIN(refine->interval * SHOWING_GROWTH, LONGEST_SHOWING_SECONDS);
     refine->shown_at = 0;
     /* A block is filtered with its neighbours' samples, so the last word comes when all have theirs. */
     EACH_LAYER (own, world)

@@ -27,7 +27,7 @@ typedef struct refiner {
     id_queue unjoined; /* blocks that were surveyed after their texels were joined */
     job_array batch;
     size_t turn; /* of the layers */
-    double shown_at;
+    double shown_at, interval; /* seconds */
     double samples_taken; /* for this version, times blocks */
 } refiner;
 
