@@ -173,7 +173,7 @@ INLINE void item_prefetch(const world *w, uint item)
 }
 
 /* Yields the nearest of the children in `mask`, and stacks the rest with the nearer ones on top. A ray that
- * stops at any hit takes them as they come. */
+ * stops at any hit takes them from the last to the first, as the tree's builder expects. */
 INLINE uint children_sort(const world *w, __global const bvh_node *node, uint mask, const lanes8 *entries,
                           bool any, waiting *stack, uint *depth)
 {
@@ -184,7 +184,10 @@ INLINE uint children_sort(const world *w, __global const bvh_node *node, uint ma
         waiting other = {node->children[lane], entries->lane[lane]};
         item_prefetch(w, other.item);
         uint at = (*depth)++;
-        if (!any) {
+        if (any) {
+            waiting later = other;
+            other = nearest, nearest = later;
+        } else {
             uint swap = -(uint)(other.entry < nearest.entry) & (other.item ^ nearest.item);
             float further = greater(other.entry, nearest.entry);
             nearest.entry = lesser(other.entry, nearest.entry), other.entry = further;

@@ -138,6 +138,12 @@ static inline box box_union(box a, box b)
     return (box){vec3_min(a.low, b.low), vec3_max(a.high, b.high)};
 }
 
+/* Inside out along some axis, unless they overlap. */
+static inline box box_intersection(box a, box b)
+{
+    return (box){vec3_max(a.low, b.low), vec3_min(a.high, b.high)};
+}
+
 static inline box box_include(box a, vec3 point)
 {
     return box_union(a, (box){point, point});

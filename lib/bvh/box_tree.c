@@ -2,12 +2,21 @@
  * (Ylitie, Karras and Laine, "Efficient incoherent ray traversal on GPUs through compressed wide BVHs"). */
 #include "bvh/box_tree.h"
 
+#include "bvh/chop.h"
 #include "bvh/split.h"
+
+#include <string.h>
 
 /* Of testing a leaf, where that of a node is 1. */
 #define LEAF_COST 1.0F
 /* A wide node can hold this many levels of the binary tree whole. */
 #define LEVELS_A_NODE 3
+/* Chopping may add this many items for each triangle. */
+#define SPARE_SHARE 0.5
+/* It is tried where the sides of a plain split overlap by this many triangles' share of the root's area. */
+#define LEAST_OVERLAP 32
+/* It doubles the time to build, which a small mesh's shallow tree would not repay. */
+#define FEWEST_CHOPPED 1024
 
 typedef struct branch {
     tree_child span;
@@ -20,8 +29,12 @@ typedef struct branch {
     uint8_t first_lanes[BVH_WIDTH];
 } branch;
 
+/* The tree's `order` holds the items that have their branch, then room for chopping, then those that wait. */
 typedef struct builder {
     box_tree tree;
+    tree_item *waiting;
+    const triangle_record *triangles; /* only for chopping */
+    float least_overlap;
     ARRAY(branch) branches;
     uint32_t leaf_size;
 } builder;
@@ -44,20 +57,41 @@ static void branch_price(branch *whole, const branch *first, const branch *secon
             whole->costs[lanes - 1] = whole->costs[0], whole->first_lanes[lanes - 1] = 0;
 }
 
-/* More items than half of `capacity` are split evenly, which bounds the height. */
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
-static uint32_t branch_build(builder *work, uint32_t first, uint32_t count, double capacity)
+/* Parts the next `count` waiting items in two, which may make up to `spare` more of them. */
+static parting waiting_part(builder *work, uint32_t count, uint32_t spare)
 {
-    tree_item *items = work->tree.order.items + first;
-    branch whole = {.span = {items->bounds, first, count, NONE}, .is_leaf = true};
+    bool fits_leaf = count <= work->leaf_size;
+    parting parts = split_items(work->waiting, count, fits_leaf ? 1 : work->leaf_size);
+    box shared = box_intersection(parts.near.bounds, parts.far.bounds);
+    if (spare && !fits_leaf && box_overlaps(parts.near.bounds, parts.far.bounds) &&
+        box_half_area(shared) > work->least_overlap)
+        work->waiting -= chop_items(work->triangles, work->waiting, spare, &parts);
+    return parts;
+}
+
+/* Of the next `count` waiting items. More than half of `capacity` are split evenly, which bounds the height.
+ */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
+static uint32_t branch_build(builder *work, uint32_t count, uint32_t spare, double capacity)
+{
+    tree_item_array *order = &work->tree.order;
+    branch whole = {.span = {work->waiting->bounds, (uint32_t)order->count, 1, NONE}, .is_leaf = true};
     if (count == 1) {
+        order->items[order->count++] = *work->waiting++;
         for (int i = 0; i < BVH_WIDTH; i++)
-            whole.costs[i] = LEAF_COST * box_half_area(items->bounds);
+            whole.costs[i] = LEAF_COST * box_half_area(whole.span.bounds);
     } else {
-        uint32_t first_count = split_items(items, count, count > work->leaf_size ? work->leaf_size : 1);
-        first_count = count > capacity / 2 ? count / 2 : first_count;
-        whole.halves[0] = branch_build(work, first, first_count, capacity / 2);
-        whole.halves[1] = branch_build(work, first + first_count, count - first_count, capacity / 2);
+        bool is_even = count > capacity / 2;
+        parting parts = waiting_part(work, count, is_even ? 0 : spare);
+        uint32_t near = is_even ? count / 2 : parts.near.count,
+                 far = is_even ? count - near : parts.far.count;
+        spare -= near + far - count;
+        /* The far side inherits what the near one leaves of its share. */
+        whole.halves[0] =
+            branch_build(work, near, (uint32_t)((uint64_t)spare * near / (near + far)), capacity / 2);
+        spare -= work->branches.items[whole.halves[0]].span.count - near;
+        whole.halves[1] = branch_build(work, far, spare, capacity / 2);
+        whole.span.count = (uint32_t)order->count - whole.span.first;
         const branch *a = &work->branches.items[whole.halves[0]], *b = &work->branches.items[whole.halves[1]];
         whole.span.bounds = box_union(a->span.bounds, b->span.bounds);
         whole.height = 1 + MAX(a->height, b->height);
@@ -96,16 +130,39 @@ static uint32_t node_build(builder *work, uint32_t root, uint32_t depth)
     return index;
 }
 
-box_tree box_tree_build(tree_item_array items, uint32_t leaf_size, uint32_t depth)
+static box_tree tree_build(builder work, tree_item_array items, uint32_t spare, uint32_t depth)
 {
-    builder work = {.tree = {.order = items}, .leaf_size = leaf_size};
-    ARRAY_RESERVE(work.branches, 2 * items.count);
-    if (items.count)
-        node_build(&work, branch_build(&work, 0, (uint32_t)items.count, pow(BVH_WIDTH, depth)), depth);
-    else
+    uint32_t count = (uint32_t)items.count;
+    work.tree.order = items;
+    if (!count) {
         ARRAY_PUSH(work.tree.nodes, (tree_node){0});
+        return work.tree;
+    }
+    ARRAY_RESERVE(work.tree.order, items.count + spare);
+    work.waiting = memmove(work.tree.order.items + spare, work.tree.order.items, count * sizeof(tree_item));
+    work.tree.order.count = 0;
+    ARRAY_RESERVE(work.branches, 2 * (items.count + spare));
+    node_build(&work, branch_build(&work, count, spare, pow(BVH_WIDTH, depth)), depth);
     ARRAY_FREE(work.branches);
     return work.tree;
+}
+
+box_tree box_tree_build(tree_item_array items, uint32_t leaf_size, uint32_t depth)
+{
+    return tree_build((builder){.leaf_size = leaf_size}, items, 0, depth);
+}
+
+box_tree box_tree_build_chopped(tree_item_array items, const triangle_record *triangles)
+{
+    if (items.count < FEWEST_CHOPPED)
+        return box_tree_build(items, BVH_LEAF_SIZE, BVH_SHAPE_DEPTH);
+    box bounds = box_empty();
+    for (size_t i = 0; i < items.count; i++)
+        bounds = box_union(bounds, items.items[i].bounds);
+    builder work = {.triangles = triangles,
+                    .least_overlap = LEAST_OVERLAP * box_half_area(bounds) / (float)items.count,
+                    .leaf_size = BVH_LEAF_SIZE};
+    return tree_build(work, items, (uint32_t)(SPARE_SHARE * (double)items.count), BVH_SHAPE_DEPTH);
 }
 
 void box_tree_free(box_tree *tree)

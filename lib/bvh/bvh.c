@@ -32,13 +32,25 @@ static word leaf_add(bvh *tree, const tree_item *items, uint32_t count, const tr
     return BVH_LEAF | (word)(tree->leaves.count - 1);
 }
 
+/* A ray that stops at any hit takes the last child first, which should be the quickest to search or else the
+ * likeliest to be hit. */
+static int children_compare(const void *first, const void *second)
+{
+    const tree_child *a = first, *b = second;
+    if (a->count != b->count)
+        return a->count > b->count ? -1 : 1;
+    float a_area = box_half_area(a->bounds), b_area = box_half_area(b->bounds);
+    return a_area < b_area ? -1 : a_area > b_area ? 1 : a->first < b->first ? -1 : a->first > b->first;
+}
+
 /* Without triangles, the items are portals. */
 static bvh bvh_cut(box_tree source, const triangle_record *triangles)
 {
     bvh tree = {0};
     ARRAY_RESIZE(tree.nodes, source.nodes.count);
     for (size_t index = 0; index < source.nodes.count; index++) {
-        const tree_node *from = &source.nodes.items[index];
+        tree_node *from = &source.nodes.items[index];
+        qsort(from->children, from->width, sizeof(tree_child), children_compare);
         bvh_node *node = &tree.nodes.items[index];
         for (uint32_t lane = 0; lane < BVH_WIDTH; lane++) {
             const tree_child *child = &from->children[lane];
@@ -70,7 +82,7 @@ bvh bvh_over_triangles(const triangle_record *triangles, uint32_t count)
             ARRAY_PUSH(items,
                        (tree_item){{vec3_subtract(bounds.low, slack), vec3_add(bounds.high, slack)}, i});
     }
-    return bvh_cut(box_tree_build(items, BVH_LEAF_SIZE, BVH_SHAPE_DEPTH), triangles);
+    return bvh_cut(box_tree_build_chopped(items, triangles), triangles);
 }
 
 bvh bvh_over_portals(tree_item_array portals)

@@ -118,27 +118,50 @@ static soup soup_ball(int cuts)
     return faces;
 }
 
+/* Two cones on a slanted axis, whose faces are slivers that the tree chops up. */
+static soup soup_spindle(int sides)
+{
+    const affine slant = affine_compose(vec3_splat(0), (quaternion){0.3F, 0.1F, 0.4F, 1}, vec3_splat(2));
+    soup faces = {0};
+    for (int face = 0; face < 2 * sides; face++) {
+        ARRAY_PUSH(faces.positions, affine_point(&slant, vec3_make(0, face < sides ? 1 : -1, 0)));
+        for (int i = 0; i < 2; i++)
+            ARRAY_PUSH(faces.positions,
+                       affine_point(&slant, around_y(1, (float)((face + i) % sides) / (float)sides, 0)));
+    }
+    return faces;
+}
+
 static const struct {
     float scale, distance;
 } PLACEMENTS[] = {{1, 0}, {0.001F, 0}, {1000, 0}, {1, 10000}};
+
+enum {
+    BOX,
+    BALL,
+    SPINDLE,
+    CLOSED_FORMS
+};
 
 /* Every ray is aimed from inside at a vertex, or at a point of an edge. */
 START_TEST(no_ray_escapes_a_closed_mesh)
 {
     uint64_t seed = (uint64_t)_i;
-    bool is_ball = _i % 2;
-    float scale = PLACEMENTS[_i / 2].scale;
+    int form = _i % CLOSED_FORMS, place = _i / CLOSED_FORMS;
+    float scale = PLACEMENTS[place].scale;
     soup faces = {0};
-    if (is_ball)
+    if (form == BALL)
         faces = soup_ball(12);
+    else if (form == SPINDLE)
+        faces = soup_spindle(600);
     else
         soup_add_box(&faces, vec3_splat(-1), vec3_splat(2));
     stage setting = stage_create(1 / scale);
     scene_object *placed = stage_add(&setting, "closed", faces);
-    if (_i % 4 < 2)
+    if (place % 2 == 0)
         object_turn(placed, &seed);
     placed->scale = vec3_scale(placed->scale, scale);
-    placed->translation = vec3_splat(PLACEMENTS[_i / 2].distance);
+    placed->translation = vec3_splat(PLACEMENTS[place].distance);
     range_of_fire field = range_open(&setting);
 
     const scene_mesh *mesh = scene_find(field.both.world->scene, SCENE_MESH, "closed");
@@ -173,7 +196,7 @@ Suite *test_suite(void)
     TCase *cases = tcase_create("tracer");
     tcase_set_timeout(cases, 300);
     tcase_add_loop_test(cases, it_agrees_with_embree, 0, COUNT_OF(OBJECT_COUNTS));
-    tcase_add_loop_test(cases, no_ray_escapes_a_closed_mesh, 0, 2 * COUNT_OF(PLACEMENTS));
+    tcase_add_loop_test(cases, no_ray_escapes_a_closed_mesh, 0, CLOSED_FORMS * COUNT_OF(PLACEMENTS));
     suite_add_tcase(suite, cases);
     return suite;
 }
