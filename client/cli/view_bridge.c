@@ -2,6 +2,7 @@
 
 #include "protocol/protocol.h"
 
+#include <stdio.h>
 #include <uv.h>
 
 enum {
@@ -38,6 +39,7 @@ static void bridge_replace_daemon(bridge *relay, connection *failed)
     error err;
     uv_mutex_lock(&relay->lock);
     if (relay->owns_daemon && task->link == failed && !relay->is_stopping) {
+        fputs("lumel: the daemon has ended, so another is started\n", stderr);
         private_daemon_stop(task->child);
         task->child = NULL;
         if (job_start_daemon(task, &err) == STATUS_OK && job_connect(task, &err) == STATUS_OK)

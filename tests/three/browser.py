@@ -26,6 +26,12 @@ class Handler(SimpleHTTPRequestHandler):
         self.end_headers()
 
 
+def chromium_command():
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    assert chromium, "chromium is not on PATH; install it or set CHROMIUM"
+    return [chromium, *FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+
+
 def make_site(folder, job, links):
     folder.mkdir()
     for source in (HERE / "index.html", HERE / job["module"], HERE.parents[1] / "client/three/lumel.js",
@@ -39,12 +45,8 @@ def make_site(folder, job, links):
 
 def call_three(scratch, name, *args, module="page.js", links=None):
     """`links` are more files or folders to serve, by name."""
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert chromium, "chromium is not on PATH; install it or set CHROMIUM"
     site = make_site(scratch / "site", {"module": module, "name": name, "args": args}, links or {})
-    command = [chromium, *FLAGS, f"--user-data-dir={scratch / 'profile'}"]
-    if os.geteuid() == 0:
-        command.append("--no-sandbox")
+    command = [*chromium_command(), f"--user-data-dir={scratch / 'profile'}"]
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=site)) as server:
         server.replies = queue.Queue()
         threading.Thread(target=server.serve_forever, daemon=True).start()

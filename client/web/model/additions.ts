@@ -52,7 +52,7 @@ function boxMesh(): Fields {
 
 /** The last change makes the new item itself. */
 export function additionChanges(scene: Scene, what: Addition, spot: Spot): Change[] {
-  const position = spot.position.toArray();
+  const position = spot.position.toArray().map((metres) => Number(metres.toFixed(2)));
   if (what === 'grid') {
     const fields = { position, size: GRID_REACHES.map((side) => rounded(side * spot.reach)), counts: GRID_COUNTS };
     return [creation({ kind: 'grid', id: scene.freeId('grid', 'probes') }, fields)];

@@ -48,7 +48,9 @@ export class BakedLight {
   readonly layout = new Layout();
   /** Rises when the layout or the grids change. */
   revision = 0;
+  /** Received so far. */
   tileCount = 0;
+  blockCount = 0;
   styles: string[] = [];
   warnings: string[] = [];
   private readonly pages: PageLight[] = [];
@@ -75,7 +77,9 @@ export class BakedLight {
     for (const tile of update.tiles ?? []) {
       if (tile.layer < STYLE_LIMIT) this.page(tile.page).take(tile);
     }
-    for (const block of [...(update.probes ?? []), ...(update.styled_probes ?? [])]) this.slot(block.grid).take(block);
+    const blocks = [...(update.probes ?? []), ...(update.styled_probes ?? [])];
+    for (const block of blocks) this.slot(block.grid).take(block);
+    this.blockCount += blocks.length;
     this.tileCount += update.tiles?.length ?? 0;
     this.styles = update.styles ?? this.styles;
     this.warnings = update.warnings ?? this.warnings;

@@ -36,6 +36,8 @@ export interface Choices {
   exposure: number;
   dialog?: 'export' | 'help' | 'warnings';
   selection: Reference[];
+  /** The material slot that the inspector shows. */
+  slot: number;
 }
 
 function nameOf(items: Reference[]): string {
@@ -69,6 +71,7 @@ export class Editor {
       white: 0,
       exposure: 0,
       selection: [],
+      slot: 0,
     };
   }
 

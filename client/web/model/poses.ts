@@ -10,6 +10,12 @@ const SMALLEST_SIDE = 0.01; // of a grid or an area light that is scaled down
 export type Movable = ItemOf<'object'> | ItemOf<'light'> | ItemOf<'grid'>;
 export type Tool = 'translate' | 'rotate' | 'scale';
 
+export interface Parts {
+  position: Vector3;
+  turn: Quaternion;
+  scale: Vector3;
+}
+
 export function isMovable(item: Item | undefined): item is Movable {
   return item?.kind === 'object' || item?.kind === 'light' || item?.kind === 'grid';
 }
@@ -28,16 +34,29 @@ export function poseOf(item: Movable): Matrix4 {
   if (item.kind === 'light') {
     return new Matrix4().makeRotationFromQuaternion(lightTurn(item.values)).setPosition(...item.values.position);
   }
-  const { matrix, translation, rotation, scale } = item.values;
-  if (matrix) return new Matrix4().fromArray(matrix).setPosition(...translation);
-  const turn = new Quaternion(...rotation).normalize();
-  return new Matrix4().compose(new Vector3(...translation), turn, new Vector3(...scale));
+  const { matrix, translation } = item.values;
+  return matrix ? new Matrix4().fromArray(matrix).setPosition(...translation) : compose(partsOf(item));
 }
 
-export function partsOf(pose: Matrix4): { position: Vector3; turn: Quaternion; scale: Vector3 } {
+function decompose(pose: Matrix4): Parts {
   const parts = { position: new Vector3(), turn: new Quaternion(), scale: new Vector3() };
   pose.decompose(parts.position, parts.turn, parts.scale);
   return parts;
+}
+
+/** An object's own where it has them, since a matrix forgets which axis was mirrored or flattened. */
+export function partsOf(item: Movable): Parts {
+  if (item.kind !== 'object' || item.values.matrix) return decompose(poseOf(item));
+  const { translation, rotation, scale } = item.values;
+  return {
+    position: new Vector3(...translation),
+    turn: new Quaternion(...rotation).normalize(),
+    scale: new Vector3(...scale),
+  };
+}
+
+function compose({ position, turn, scale }: Parts): Matrix4 {
+  return new Matrix4().compose(position, turn.normalize(), scale);
 }
 
 /** Whether the tool does anything to the item. */
@@ -47,19 +66,21 @@ export function suits(tool: Tool, item: Movable): boolean {
   return tool === 'rotate' ? item.values.type !== 'point' : item.values.type === 'area';
 }
 
-/** All four fields are named, since each can stand for the others. A matrix is kept for what the rest cannot say. */
+/** All four fields are named, since each can stand for the others. */
+function partFields({ position, turn, scale }: Parts): Fields {
+  return { matrix: null, translation: position.toArray(), rotation: turn.toArray(), scale: scale.toArray() };
+}
+
+/** A matrix is kept only for what the other fields cannot say. */
 function objectFields(pose: Matrix4): Fields {
-  const { position, turn, scale } = partsOf(pose);
-  const again = new Matrix4().compose(position, turn.normalize(), scale).elements;
+  const parts = decompose(pose);
   const tolerance = SHEAR_TOLERANCE * pose.getMaxScaleOnAxis();
-  const translation = position.toArray();
-  return again.every((value, i) => Math.abs(value - pose.elements[i]) <= tolerance)
-    ? { matrix: null, translation, rotation: turn.toArray(), scale: scale.toArray() }
-    : { matrix: pose.toArray(), translation, rotation: null, scale: null };
+  const isPlain = compose(parts).elements.every((value, i) => Math.abs(value - pose.elements[i]) <= tolerance);
+  return { ...partFields(parts), ...(isPlain ? {} : { matrix: pose.toArray(), rotation: null, scale: null }) };
 }
 
 function lightFields(light: ItemOf<'light'>, pose: Matrix4, tool: Tool): Fields {
-  const { position, turn, scale } = partsOf(pose);
+  const { position, turn, scale } = decompose(pose);
   const { type, shape, radius = 0, size = [1, 1], rotation, direction } = light.values;
   const fields: Fields = { position: position.toArray() };
   const isAimedByPlace = type === 'sun' && !rotation && !direction;
@@ -76,10 +97,16 @@ function lightFields(light: ItemOf<'light'>, pose: Matrix4, tool: Tool): Fields 
 /** The update that gives the item this pose. Which fields it names depends only on the item and the tool. */
 export function poseFields(item: Movable, pose: Matrix4, tool: Tool): Fields {
   if (item.kind === 'light') return lightFields(item, pose, tool);
-  const { position, scale } = partsOf(pose);
+  const { position, scale } = decompose(pose);
   if (item.kind === 'object') {
     return tool === 'translate' && !item.values.matrix ? { translation: position.toArray() } : objectFields(pose);
   }
   const size = scale.toArray().map((side) => Math.max(Math.abs(side), SMALLEST_SIDE));
   return { position: position.toArray(), ...(tool === 'scale' ? { size } : {}) };
+}
+
+/** The same for a pose whose parts were typed in. */
+export function typedFields(item: Movable, parts: Parts, tool: Tool): Fields {
+  if (tool === 'translate') return poseFields(item, poseOf(item).setPosition(parts.position), tool);
+  return item.kind === 'object' ? partFields(parts) : poseFields(item, compose(parts), tool);
 }

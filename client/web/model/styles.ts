@@ -7,6 +7,8 @@ export const STATIC_STYLE = 'static';
 
 export class StyleMix {
   isPlaying = true;
+  /** Rises when a level is set. */
+  revision = 0;
   private readonly levels = new Map<string, number>();
 
   /** `loops` are those of the first styles, by number. */
@@ -22,6 +24,7 @@ export class StyleMix {
 
   setLevel(name: string, level: number): void {
     this.levels.set(name, level);
+    this.revision++;
   }
 
   /** The level times the loop, which stands in full while it is not playing. */

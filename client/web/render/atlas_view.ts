@@ -8,6 +8,7 @@ import {
   PlaneGeometry,
   Scene,
   ShaderMaterial,
+  Triangle,
   type Vector2,
   Vector3,
 } from 'three';
@@ -21,7 +22,8 @@ import type { Shading } from './shading';
 
 const GAP_SHARE = 0.03; // of a page's side
 const MARGIN = 1.2;
-const MOST_TRIANGLES = 50_000; // of an object, to outline
+const SMALLEST_OUTLINE = 4; // texels; smaller triangles would only paint over the light
+const OUTLINE_HEIGHT = 0.1;
 const BACKDROP = 0x15161a;
 
 /** A unit is a texel. */
@@ -62,17 +64,18 @@ export class AtlasView {
   }
 
   outline(placings: Placing[]): void {
-    this.highlight.draw(
-      placings.flatMap(({ unwrap: { trianglePieces, uvs }, places }) => {
-        return [...trianglePieces.subarray(0, MOST_TRIANGLES)].flatMap((piece, triangle) => {
-          const { page = -1, x, y } = places[piece];
-          const origin = this.planes.children.at(page)?.position;
-          if (page < 0 || !origin) return [];
-          const corners = [0, 2, 4].map((offset) => 6 * triangle + offset);
-          return loop(corners.map((at) => new Vector3(x + uvs[at], -y - uvs[at + 1], 0.1).add(origin)));
-        });
-      }),
-    );
+    this.highlight.draw(placings.flatMap((placing) => this.linesOf(placing)));
+  }
+
+  private linesOf({ unwrap: { trianglePieces, uvs }, places }: Placing): Vector3[] {
+    return [...trianglePieces].flatMap((piece, triangle) => {
+      const { page, x, y } = places[piece];
+      const [a, b, c] = [0, 2, 4]
+        .map((offset) => 6 * triangle + offset)
+        .map((at) => new Vector3(x + uvs[at], -y - uvs[at + 1]));
+      if (page === undefined || new Triangle(a, b, c).getArea() < SMALLEST_OUTLINE) return [];
+      return loop([a, b, c].map((corner) => corner.add(this.planes.children[page].position).setZ(OUTLINE_HEIGHT)));
+    });
   }
 
   private arrange(pages: PageTexture[]): void {

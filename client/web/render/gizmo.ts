@@ -7,6 +7,7 @@ import { type Movable, partsOf, poseFields, poseOf, suits } from '../model/poses
 
 const SIZE = 0.9;
 const SNAPS = { translationSnap: 0.25, rotationSnap: MathUtils.degToRad(15), scaleSnap: 0.1 };
+const COLORS = [0xff5c54, 0x6fd66a, 0x5b9bff, 0xffe066] as const; // X, Y, Z, and the handle under the pointer
 const VERBS = { translate: 'move', rotate: 'rotate', scale: 'scale' };
 
 interface Drag {
@@ -25,14 +26,12 @@ export class Gizmo {
     canvas: HTMLCanvasElement,
   ) {
     this.controls = Object.assign(new TransformControls(camera, canvas), { size: SIZE });
+    this.controls.setColors(...COLORS);
     this.controls.addEventListener('mouseDown', () => {
       this.drag = { items: editor.movables, fromPivot: this.pivot.matrixWorld.clone().invert() };
     });
     this.controls.addEventListener('objectChange', () => this.follow());
-    this.controls.addEventListener('mouseUp', () => {
-      this.drag = undefined;
-      editor.changed();
-    });
+    this.controls.addEventListener('mouseUp', () => (this.drag = undefined));
   }
 
   get isDragging(): boolean {
@@ -54,7 +53,7 @@ export class Gizmo {
     }
     this.pivot.position.copy(middle);
     this.pivot.scale.setScalar(1);
-    this.pivot.quaternion.copy(partsOf(poseOf(movables[movables.length - 1])).turn).normalize();
+    this.pivot.quaternion.copy(partsOf(movables[movables.length - 1]).turn).normalize();
     this.pivot.updateMatrixWorld();
     const steps = Object.entries(SNAPS).map(([name, step]) => [name, snaps ? step : null]);
     Object.assign(

@@ -10,6 +10,8 @@ const SPEED_SHARE = 0.8; // of the distance to the target, a second
 const HASTE = 3;
 const WHEEL_FACTOR = 1.2;
 const SMALLEST_RADIUS = 0.5; // of what is framed
+const ZOOM_SPEED = 2;
+const NEAREST_TARGET = 0.5; // metres
 const RIGHT_BUTTON = 2;
 
 /** In the camera's frame, but up is the world's. By the keys' places, so they suit any layout. */
@@ -41,9 +43,11 @@ export class Navigation {
     canvas: HTMLCanvasElement,
     private readonly moved: () => void,
   ) {
-    this.orbit = Object.assign(new OrbitControls(this.camera, canvas), { zoomToCursor: true });
+    this.orbit = Object.assign(new OrbitControls(this.camera, canvas), { zoomToCursor: true, zoomSpeed: ZOOM_SPEED });
     this.orbit.addEventListener('change', moved);
     this.orbit.addEventListener('start', () => (this.wasSteered = true));
+    // A zoom pushes a near target ahead of it, or it would never get past.
+    this.orbit.addEventListener('end', () => this.distance < NEAREST_TARGET && this.aim(NEAREST_TARGET));
     canvas.addEventListener('pointerdown', (event) => {
       this.isLooking = this.isEnabled && (event.button === RIGHT_BUTTON || (this.flies && event.button === 0));
     });

@@ -60,7 +60,7 @@ export class Stage {
     this.grids.update(light);
     if (this.watches.surfaces.hasChanged(replica.revision, light, light.revision))
       this.surfaces.update(scene, light.layout);
-    this.sky.update(scene, choices.view === 'lit' || choices.view === 'probes');
+    this.sky.update(scene, choices.white > 0 && (choices.view === 'lit' || choices.view === 'probes'));
     this.grids.spheres.visible = choices.view === 'probes';
     this.markers.visible = choices.showsMarkers;
   }

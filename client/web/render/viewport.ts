@@ -2,7 +2,6 @@
 import { MathUtils, Raycaster, Vector2, Vector3, WebGLRenderer } from 'three';
 import type { Spot } from '../model/additions';
 import type { Editor } from '../model/editor';
-import { STATIC_STYLE } from '../model/styles';
 import type { Viewpoint } from '../wire/messages';
 import { AtlasView } from './atlas_view';
 import { Gizmo } from './gizmo';
@@ -19,6 +18,7 @@ const NEAR_SHARE = 0.01; // of the distance to the target
 const MOST_DEPTH_RATIO = 20_000;
 const MARKER_LEEWAY = 1.1; // a marker can be picked inside its fixture
 const SPOT_SHARE = 0.25; // of the distance to the surface in view
+const LONGEST_REACH = 1.2; // metres, so that a new lamp is in the room even when that is seen from afar
 const OVERVIEW: Viewpoint = { eye: [4, 4.5, 6], target: [0, 0, 0] };
 
 export class Viewport {
@@ -29,12 +29,12 @@ export class Viewport {
   private readonly stage: Stage;
   private readonly atlas: AtlasView;
   private readonly size = new Vector2(1, 1);
-  private readonly watches = { atlas: new Watch(), camera: new Watch() };
+  private readonly watches = { picture: new Watch(), atlas: new Watch(), camera: new Watch() };
   private readonly pressedAt = new Vector2();
   private frameRequest?: number;
   private lastFrameSeconds = 0;
   private wantsExposure = true;
-  private opening: 'loading' | 'overview' | 'settled' = 'loading';
+  private opening: 'loading' | 'overview' | 'settled';
 
   constructor(private readonly editor: Editor) {
     this.renderer.shadowMap.enabled = true;
@@ -42,12 +42,19 @@ export class Viewport {
     this.atlas = new AtlasView(this.canvas, this.stage.shading);
     this.gizmo = new Gizmo(editor, this.navigation.camera, this.canvas);
     this.stage.overlay.add(this.gizmo.pivot, this.gizmo.controls.getHelper());
-    this.navigation.goTo(editor.session.description.camera ?? OVERVIEW);
+    const beforeReload = sessionStorage.getItem(location.hash);
+    const given = beforeReload ? (JSON.parse(beforeReload) as Viewpoint) : editor.session.description.camera;
+    this.opening = given ? 'settled' : 'loading';
+    this.navigation.goTo(given ?? OVERVIEW);
+    addEventListener('pagehide', () => {
+      if (this.navigation.wasSteered) sessionStorage.setItem(location.hash, JSON.stringify(this.navigation.viewpoint));
+    });
 
-    editor.listeners.add(() => this.invalidate());
+    editor.listeners.add(() => this.noticeChange());
     this.atlas.controls.addEventListener('change', () => this.invalidate());
     this.gizmo.controls.addEventListener('change', () => this.invalidate());
     this.gizmo.controls.addEventListener('mouseDown', () => this.navigation.configure(false, false));
+    this.gizmo.controls.addEventListener('mouseUp', () => this.invalidate());
     this.canvas.tabIndex = 0;
     this.canvas.addEventListener('pointerdown', (event) => this.press(event));
     this.canvas.addEventListener('click', (event) => this.click(event));
@@ -78,10 +85,9 @@ export class Viewport {
   /** A little in front of the surface in the middle of the view. */
   findSpot(): Spot {
     const { camera, distance } = this.navigation;
-    const hit = this.cast(new Vector2());
-    const reach = SPOT_SHARE * (hit?.distance ?? distance);
-    const position = camera.getWorldDirection(new Vector3()).multiplyScalar(reach / SPOT_SHARE - reach);
-    position.add(camera.position).y += reach / 2;
+    const depth = this.cast(new Vector2())?.distance ?? distance;
+    const reach = Math.min(SPOT_SHARE * depth, LONGEST_REACH);
+    const position = camera.position.clone().addScaledVector(camera.getWorldDirection(new Vector3()), depth - reach);
     return { position, reach, white: this.editor.shownWhite };
   }
 
@@ -106,6 +112,7 @@ export class Viewport {
     const hit = this.cast(pointer);
     const isMarker = marker && marker.distance < MARKER_LEEWAY * (hit?.distance ?? Infinity);
     this.editor.select(isMarker ? marker.item : hit?.object.object, shiftKey);
+    if (hit?.face) this.editor.choose({ slot: hit.object.geometry.batches[hit.face.materialIndex].slot });
   }
 
   /** What the camera sees is refined first. An outage is reported by the poll, and a later call makes up for it. */
@@ -116,6 +123,24 @@ export class Viewport {
     const field = 2 * Math.atan(Math.tan(MathUtils.degToRad(camera.fov / 2)) * Math.hypot(1, camera.aspect));
     const direction = camera.getWorldDirection(new Vector3()).toArray();
     session.ask('camera', { position: viewpoint.eye, direction, field }).catch(() => undefined);
+  }
+
+  /** Most polls bring only progress, and the GPU may be the baker's too. */
+  private noticeChange(): void {
+    const {
+      choices,
+      mix,
+      session: { light, replica, hasLight },
+    } = this.editor;
+    const counts = [
+      replica.revision,
+      light.revision,
+      light.tileCount,
+      light.blockCount,
+      light.styles.length,
+      mix.revision,
+    ];
+    if (this.watches.picture.hasChanged(choices, light, hasLight, mix.isPlaying, ...counts)) this.invalidate();
   }
 
   private invalidate(): void {
@@ -138,7 +163,7 @@ export class Viewport {
     this.gizmo.update(this.stage.boundsOf(this.editor.movables).getCenter(new Vector3()), !showsAtlas);
     if (showsAtlas) this.drawAtlas();
     else this.drawLevel();
-    const loops = stylesInUse.some((name) => name !== STATIC_STYLE && mix.hasLoop(session.light.styles.indexOf(name)));
+    const loops = stylesInUse.some((name) => mix.hasLoop(session.light.styles.indexOf(name)));
     if (mix.isPlaying && loops) this.invalidate();
   }
 
@@ -155,8 +180,8 @@ export class Viewport {
   private open(): void {
     const { session } = this.editor;
     if (this.opening === 'loading' && session.replica.isLoaded) {
-      this.opening = session.description.camera ? 'settled' : 'overview';
-      if (this.opening === 'overview') this.frameSelection();
+      this.opening = 'overview';
+      this.frameSelection();
     }
     if (this.opening !== 'overview' || !session.hasLight) return;
     this.opening = 'settled';
@@ -175,7 +200,7 @@ export class Viewport {
       .sub(position)
       .setLength(reach || 1)
       .add(position);
-    this.wantsExposure = true;
+    this.exposeForView();
   }
 
   private drawLevel(): void {
@@ -197,7 +222,7 @@ export class Viewport {
     if (white === 0) return;
     this.wantsExposure = false;
     this.editor.choose({ white });
-    this.stage.shading.uniforms.white.value = this.editor.shownWhite;
+    this.stage.updateLevel(this.lastFrameSeconds);
   }
 
   private drawAtlas(): void {

@@ -128,13 +128,15 @@ export function listenForKeys(editor: Editor, viewport: Viewport, commands: Comm
     const target = event.target as Element;
     const isTyping = target.matches('input[type=text], input[type=search]');
     const isChoosing = target.matches('select, input[type=range]') && !event.ctrlKey && !event.metaKey;
-    if (editor.choices.dialog || isTyping || isChoosing || event.altKey || event.defaultPrevented) return;
+    const isCovered = document.querySelector('dialog, :popover-open') !== null;
+    if (isCovered || isTyping || isChoosing || event.altKey) return;
     if (viewport.navigation.press(event)) return event.preventDefault();
     if (event.key === 'Escape') return viewport.gizmo.isDragging ? viewport.gizmo.cancel() : editor.select(undefined);
     const command = all.find(({ keys }) => keys.includes(chordOf(event)));
     if (!command) return;
     event.preventDefault();
-    if (!viewport.gizmo.isDragging && (command.isAvailable?.() ?? true)) command.run();
+    const isFlicker = event.repeat && command.isOn !== undefined;
+    if (!viewport.gizmo.isDragging && !isFlicker && (command.isAvailable?.() ?? true)) command.run();
   });
 }
 

@@ -69,12 +69,16 @@ export interface NumberStyle {
   placeholder?: string;
 }
 
-/** `grip`, its unit or its axis, can be dragged. Blank yields null, and text that is no number NaN. */
+/** `grip`, its unit or its axis, can be dragged. Blank yields null, and text that is no number is dropped. */
 export function NumberInput(
   props: NumberStyle & { label: string; grip?: string; value?: number; set: Setter<number | null> },
 ) {
   const { label, grip = '↔', value, set, placeholder, step, least = -Infinity, most = Infinity, whole } = props;
   const drag = useRef<{ x: number; move(pixels: number): void } | undefined>(undefined);
+  const enter = (text: string) => {
+    const typed = text === '' ? null : Number(text.replace(',', '.'));
+    if (typed === null || Number.isFinite(typed)) set(typed);
+  };
   const beginDrag = (x: number) => {
     const [start, gesture] = [value ?? 0, {}];
     const move = (pixels: number) => {
@@ -89,7 +93,7 @@ export function NumberInput(
         label={label}
         value={value === undefined ? '' : formatNumber(value)}
         placeholder={placeholder}
-        set={(text) => set(text === '' ? null : Number(text.replace(',', '.')))}
+        set={enter}
       />
       <span
         class={`grip ${grip}`}

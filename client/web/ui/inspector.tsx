@@ -1,9 +1,9 @@
 // The fields of whatever is selected.
 import type { ComponentChildren } from 'preact';
-import { Euler, MathUtils, Matrix4, Quaternion, Vector3 } from 'three';
+import { Euler, MathUtils, Quaternion, Vector3 } from 'three';
 import type { Editor } from '../model/editor';
 import { creation, type Item, type ItemOf, materialOf, update } from '../model/items';
-import { isMovable, type Movable, partsOf, poseFields, poseOf, suits, type Tool } from '../model/poses';
+import { isMovable, type Movable, type Parts, partsOf, suits, type Tool, typedFields } from '../model/poses';
 import type { Gesture } from '../model/replica';
 import { Field } from './field';
 import { formsOf, MATERIAL_FORM } from './forms';
@@ -11,7 +11,6 @@ import { Choice, Row, VectorInput } from './inputs';
 import { sortOf } from './kinds';
 
 const EULER_ORDER = 'YXZ'; // heading, pitch, roll
-const MOST_SLOTS = 8; // that are shown with all their fields
 
 export function Section({
   title,
@@ -34,16 +33,14 @@ export function Section({
 }
 
 function Transform({ editor, item }: { editor: Editor; item: Movable }) {
-  const pose = poseOf(item);
-  const parts = partsOf(pose);
-  const place = (tool: Tool, next: Matrix4, gesture?: Gesture) =>
-    editor.set(item, poseFields(item, next, tool), gesture);
-  const compose = ({ position, turn, scale }: typeof parts) => new Matrix4().compose(position, turn, scale);
+  const parts = partsOf(item);
+  const place = (tool: Tool, changed: Partial<Parts>, gesture?: Gesture) =>
+    editor.set(item, typedFields(item, { ...parts, ...changed }, tool), gesture);
   const { x, y, z } = new Euler().setFromQuaternion(parts.turn, EULER_ORDER);
   const rotate = (degrees: number[], gesture?: Gesture) => {
     const [pitch, heading, roll] = degrees.map(MathUtils.degToRad);
     const turn = new Quaternion().setFromEuler(new Euler(pitch, heading, roll, EULER_ORDER));
-    place('rotate', compose({ ...parts, turn }), gesture);
+    place('rotate', { turn }, gesture);
   };
   const scaleLabel = item.kind === 'grid' ? 'Size' : 'Scale';
   return (
@@ -54,7 +51,7 @@ function Transform({ editor, item }: { editor: Editor; item: Movable }) {
           value={parts.position.toArray()}
           blank={0}
           step={0.01}
-          set={(next, gesture) => place('translate', pose.clone().setPosition(new Vector3(...next)), gesture)}
+          set={(next, gesture) => place('translate', { position: new Vector3(...next) }, gesture)}
         />
       </Row>
       {suits('rotate', item) && (
@@ -68,7 +65,7 @@ function Transform({ editor, item }: { editor: Editor; item: Movable }) {
             label={scaleLabel}
             value={parts.scale.toArray()}
             blank={1}
-            set={(next, gesture) => place('scale', compose({ ...parts, scale: new Vector3(...next) }), gesture)}
+            set={(next, gesture) => place('scale', { scale: new Vector3(...next) }, gesture)}
           />
         </Row>
       )}
@@ -81,23 +78,16 @@ function slotsOf(editor: Editor, object: ItemOf<'object'>): number[] {
   return [...new Set(parts.filter((_, i) => i % 3 === 2))].sort((a, b) => a - b);
 }
 
-function MaterialSlot({
-  editor,
-  object,
-  slot,
-  count,
-}: {
-  editor: Editor;
-  object: ItemOf<'object'>;
-  slot: number;
-  count: number;
-}) {
-  const { scene } = editor;
+/** Of a mesh with several, the one that was clicked on. */
+function ObjectMaterial({ editor, object }: { editor: Editor; object: ItemOf<'object'> }) {
+  const { scene, choices } = editor;
+  const slots = slotsOf(editor, object);
+  const slot = slots.includes(choices.slot) ? choices.slot : slots[0];
   const id = materialOf(object, slot);
   const material = id === undefined ? undefined : scene.get('material', id);
   const assignment = (next: string | null) => {
     const { materials = [] } = object.values;
-    if (count === 1) return update(object, { material: next, materials: null });
+    if (slots.length === 1) return update(object, { material: next, materials: null });
     const length = Math.max(materials.length, slot + 1);
     return update(object, {
       materials: Array.from({ length }, (_, i) => (i === slot ? next : (materials[i] ?? null))),
@@ -108,7 +98,17 @@ function MaterialSlot({
     editor.perform(`add ${copy.id}`, [copy, assignment(copy.id)]);
   };
   return (
-    <Section title={count === 1 ? 'Material' : `Material ${slot + 1}`}>
+    <Section title="Material">
+      {slots.length > 1 && (
+        <Row label="Slot" hint="A click in the viewport chooses the slot under the pointer">
+          <Choice
+            label="Slot"
+            value={`${slot}`}
+            choices={slots.map(String)}
+            set={(next) => editor.choose({ slot: Number(next) })}
+          />
+        </Row>
+      )}
       <Row label="Name">
         <Choice
           label="Material"
@@ -121,16 +121,13 @@ function MaterialSlot({
           New
         </button>
       </Row>
-      {material &&
-        count <= MOST_SLOTS &&
-        MATERIAL_FORM.fields.map((field) => <Field {...{ editor, field }} item={material} />)}
+      {material && MATERIAL_FORM.fields.map((field) => <Field {...{ editor, field }} item={material} />)}
     </Section>
   );
 }
 
 function ItemInspector({ editor, item }: { editor: Editor; item: Item }) {
   const { label, icon: Icon } = sortOf(item);
-  const slots = item.kind === 'object' ? slotsOf(editor, item) : [];
   return (
     <>
       <h2>
@@ -141,8 +138,7 @@ function ItemInspector({ editor, item }: { editor: Editor; item: Item }) {
         <small>{item.id && label}</small>
       </h2>
       {isMovable(item) && <Transform editor={editor} item={item} />}
-      {item.kind === 'object' &&
-        slots.map((slot) => <MaterialSlot {...{ editor, slot }} object={item} count={slots.length} />)}
+      {item.kind === 'object' && <ObjectMaterial editor={editor} object={item} />}
       {formsOf(item).map(({ title, fields }) => (
         <Section title={title}>
           {fields.map((field) => (

@@ -50,7 +50,7 @@ export function StateBanner({ editor }: { editor: Editor }) {
     const restore = () => editor.attempt('The scene cannot be sent', session.restore());
     return (
       <Banner {...LINK_MESSAGES.closed} hint={cause}>
-        <button type="button" class="button" onClick={restore}>
+        <button type="button" class="button" aria-label="Send it again" onClick={restore}>
           Send it again
         </button>
       </Banner>

@@ -62,10 +62,9 @@ export function StatusBar({ editor, commands }: { editor: Editor; commands: Comm
         {COUNT.format(tileCount)}
       </Figure>
       <Figure label="Rays" hint="Traced for this version">{`${BRIEF.format(rays)} in ${seconds.toFixed(1)} s`}</Figure>
-      <Figure
-        label="Atlas"
-        hint="Its size, and the texels per metre"
-      >{`${pages} at ${BRIEF.format(layout.density)}/m`}</Figure>
+      <Figure label="Atlas" hint="Its size, and the texels per metre">
+        {layout.pages.length === 0 ? '–' : `${pages} at ${BRIEF.format(layout.density)}/m`}
+      </Figure>
       <span class="spacer" />
       {warnings.length > 0 && (
         <button type="button" class="warnings" onClick={() => editor.choose({ dialog: 'warnings' })}>
