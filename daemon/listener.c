@@ -16,6 +16,8 @@ enum {
     OWNER_ONLY = S_IRUSR | S_IWUSR,
     OWNER_AND_GROUP = OWNER_ONLY | S_IRGRP | S_IWGRP,
     CHECK_INTERVAL_MS = 1000,
+    /* A busy machine can make one check fail, and starting afresh at a port drops its clients. */
+    MISSES_AT_A_PORT = 3,
 };
 
 typedef struct listener {
@@ -26,6 +28,7 @@ typedef struct listener {
     const char *path; /* of an ipc socket, within the URL; else NULL */
     int lock_file;    /* beside that path; else -1 */
     nng_dialer probe;
+    int misses; /* checks in a row that it has failed */
     ARRAY(nng_listener) stalled; /* earlier endpoints at this path, whose clients are still served */
 } listener;
 
@@ -144,6 +147,7 @@ static void listener_close_stalled(listener *door, clients *peers)
 /* A path can be taken from an endpoint while that is open; a port cannot. */
 static void listener_restart(listener *door, const listeners *doors)
 {
+    door->misses = 0;
     ARRAY_PUSH(door->stalled, door->endpoint);
     listener_close_stalled(door, doors->peers);
     error err;
@@ -184,7 +188,8 @@ static void listeners_check(uv_timer_t *timer)
         if (url_kind_of(door->url) == URL_TLS)
             continue;
         bool was_dialled = nng_dialer_close(door->probe) == 0;
-        if (was_dialled && !listener_is_among(door, &accepted) && !listener_path_is_occupied(door))
+        door->misses = was_dialled && !listener_is_among(door, &accepted) ? door->misses + 1 : 0;
+        if (door->misses >= (door->path ? 1 : MISSES_AT_A_PORT) && !listener_path_is_occupied(door))
             listener_restart(door, doors);
         char *url = url_of_own_listener(door->url);
         nng_dial(doors->prober, url, &door->probe, NNG_FLAG_NONBLOCK);

@@ -2,6 +2,7 @@
 
 #include "protocol/protocol.h"
 
+#include <malloc.h>
 #include <string.h>
 
 static void scene_assign(scene **place, const scene *snapshot)
@@ -9,6 +10,14 @@ static void scene_assign(scene **place, const scene *snapshot)
     scene *before = *place;
     *place = scene_retain(snapshot);
     scene_release(before);
+}
+
+/* glibc would keep what was freed, in an arena for each thread, for as long as the daemon runs. */
+static void memory_return_to_system(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 void tenant_start(tenant *guest, device *compute)
@@ -27,6 +36,7 @@ void tenant_free(tenant *guest)
     stream_destroy(guest->feed);
     scene_release(guest->latest);
     scene_release(guest->sampled);
+    memory_return_to_system();
 }
 
 void tenant_set_scene(tenant *guest, const scene *snapshot)
@@ -117,6 +127,7 @@ bool tenant_leave(tenant *guest, uint64_t allowance)
     guest->is_returning = false;
     bool keeps_samples = baker_park_samples(guest->oven, allowance);
     baker_leave_device(guest->oven);
+    memory_return_to_system();
     return keeps_samples;
 }
 

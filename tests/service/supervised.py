@@ -92,11 +92,11 @@ class Supervised:
     def log(self):
         return (self.folder / "log").read_text()
 
-    def connect(self):
+    def connect(self, url=None):
         """Tries again, as the protocol advises, if the listener has stalled."""
         def greet():
             try:
-                link = Connection(self.url, timeout=1)
+                link = Connection(url or self.url, timeout=1)
             except OSError:
                 return None
             try:

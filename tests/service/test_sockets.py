@@ -69,6 +69,21 @@ def test_replaced_listeners_keep_their_clients_and_do_not_pile_up(daemon, yard):
     eventually(lambda: listening_sockets() == 2)
 
 
+def test_a_port_is_opened_again_after_a_peer_has_stalled_it():
+    with socket.socket() as spare:
+        spare.bind(("127.0.0.1", 0))
+        address = spare.getsockname()
+    url = f"tcp://127.0.0.1:{address[1]}"
+    with Supervised("--listen", url) as daemon:
+        daemon.process.send_signal(signal.SIGSTOP)
+        with socket.create_connection(address) as hasty:
+            hasty.shutdown(socket.SHUT_WR)
+            hasty.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        daemon.process.send_signal(signal.SIGCONT)
+        with daemon.connect(url) as link:
+            assert link.ask("status")["scenes"] == []
+
+
 @pytest.mark.threads
 def test_the_polls_of_a_client_that_vanishes_go_with_it(daemon, yard):
     """And not at their deadline, which the older poll of another client would reach first."""
