@@ -11,6 +11,13 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <uv.h>
+
+/* A daemon that has just been killed holds its lock until the system has freed its memory. */
+enum {
+    LOCK_ATTEMPTS = 20,
+    LOCK_PAUSE_MS = 50,
+};
 
 static status refuse(const char *verb, const char *path, error *err)
 {
@@ -38,10 +45,13 @@ static status state_folder_lock(state_folder *folder, error *err)
     folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->lock < 0)
         return refuse("open the folder", folder->path, err);
-    if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
-        return STATUS_OK;
-    if (errno != EWOULDBLOCK)
-        return refuse("lock", folder->path, err);
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+        if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
+            return STATUS_OK;
+        if (errno != EWOULDBLOCK)
+            return refuse("lock", folder->path, err);
+        uv_sleep(LOCK_PAUSE_MS);
+    }
     return error_set(err, STATUS_IO, "another lumeld keeps its state in %s; stop it, or name another folder",
                      folder->path);
 }
