@@ -164,11 +164,15 @@ typedef struct waiting {
 INLINE void item_prefetch(const world *w, uint item)
 {
 #ifdef ON_CPU
-    __global const char *bytes = item & BVH_LEAF ? (__global const char *)(w->leaves + (item & BVH_INDEX))
-                                                 : (__global const char *)(w->nodes + (item & BVH_INDEX));
+    ulong node = (ulong)(w->nodes + (item & BVH_INDEX)), leaf = (ulong)(w->leaves + (item & BVH_INDEX));
+#ifdef __AVX__
+    /* Has both worked out. The compiler would rather branch, which cannot be predicted and costs 5%. */
+    __asm__("" : "+r"(node), "+r"(leaf));
+#endif
+    ulong address = item & BVH_LEAF ? leaf : node;
 #pragma unroll
     for (int line = 0; line < 4; line++)
-        __builtin_prefetch((const void *)(ulong)(bytes + 64 * line));
+        __builtin_prefetch((const void *)(address + 64 * line));
 #endif
 }
 
@@ -297,7 +301,8 @@ INLINE hit trace(world *w, const ray *r, bool any)
  * The buffers come one by one, since a pointer to the world would move all of that into memory. */
 #define TRACER_BUFFERS(X)                                                                                    \
     X(NODES, nodes, bvh_node)                                                                                \
-    X(LEAVES, leaves, bvh_leaf) X(PORTALS, portals, portal_record) X(INSTANCES, instances, instance_record)  \
+    X(LEAVES, leaves, bvh_leaf)                                                                              \
+    X(PORTALS, portals, portal_record) X(INSTANCES, instances, instance_record)                              \
         X(TRIANGLES, triangles, triangle_record) X(SLOTS, slots, word)                                       \
             X(MATERIALS, materials, material_record) X(FRAME, frame, frame_record)
 #define AS_FIELD(NAME, name, type) .name = name,
@@ -316,10 +321,10 @@ INLINE hit trace(world *w, const ray *r, bool any)
 }
 #endif
 
-/* The tracer alone, for tests and benchmarks. */
-KERNEL(trace_rays, LANES)
+/* The tracer alone, for tests and benchmarks. A job's work-items go through its rays in order. */
+KERNEL(trace_rays, GROUP_SIZE)
 {
-    for (uint i = lane; i < RAYS_A_JOB; i += LANES) {
+    for (uint i = lane; i < RAYS_A_JOB; i += GROUP_SIZE) {
         __global ray_record *asked = w->rays + job->id * RAYS_A_JOB + i;
         ray r = ray_make(load3(asked->origin), load3(asked->direction), asked->distance, NONE);
         hit found = trace(w, &r, asked->any);
