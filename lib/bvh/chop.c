@@ -132,7 +132,7 @@ static chop chop_find(const triangle_record *triangles, const tree_item *items, 
         ruler marks = ruler_make(box_union(plain->near.bounds, plain->far.bounds), axis, count, lengths);
         if (!isfinite(marks.scale))
             continue;
-        bin bins[MOST_BINS];
+        bin bins[MOST_BINS] = {0};
         bins_clear(bins, marks.bin_count);
         for (uint32_t i = 0; i < count; i++)
             bins_add(bins, &marks, &items[i], triangles);
