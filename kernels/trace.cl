@@ -302,9 +302,10 @@ INLINE hit trace(world *w, const ray *r, bool any)
 #define TRACER_BUFFERS(X)                                                                                    \
     X(NODES, nodes, bvh_node)                                                                                \
     X(LEAVES, leaves, bvh_leaf)                                                                              \
-    X(PORTALS, portals, portal_record) X(INSTANCES, instances, instance_record)                              \
-        X(TRIANGLES, triangles, triangle_record) X(SLOTS, slots, word)                                       \
-            X(MATERIALS, materials, material_record) X(FRAME, frame, frame_record)
+    X(PORTALS, portals, portal_record)                                                                       \
+    X(INSTANCES, instances, instance_record)                                                                 \
+    X(TRIANGLES, triangles, triangle_record)                                                                 \
+    X(SLOTS, slots, word) X(MATERIALS, materials, material_record) X(FRAME, frame, frame_record)
 #define AS_FIELD(NAME, name, type) .name = name,
 #define FROM_WORLD(NAME, name, type) w->name,
 
