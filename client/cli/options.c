@@ -63,9 +63,9 @@ static const option options[OPTION_COUNT] = {
     [OPTION_DRY_RUN] = {"dry-run", .help = "print the script, and submit nothing"},
     [OPTION_NODE_NAMES] = {"node", "HOST[,HOST]...",
                            "a node, by every name or address that is dialled; may be repeated",
-                           .parse = value_parse_member_names},
+                           .parse = value_parse_node_names},
     [OPTION_CLIENT_NAME] = {"client", "NAME", "a person or a build machine; may be repeated",
-                            .parse = value_parse_member_names},
+                            .parse = value_parse_client_name},
     [OPTION_DAYS] = {"days", "N", "for which the certificates are valid (default 730)",
                      .parse = value_parse_days},
 

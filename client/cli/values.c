@@ -185,14 +185,26 @@ status value_parse_days(const option *entry, const char *text, option_value *val
     return counts_read(entry, text, AUTHORITY_DAYS, value, err);
 }
 
-status value_parse_member_names(const option *entry, const char *text, option_value *value, error *err)
+static status names_check(const char *text, certificate_role role, error *err)
 {
-    (void)value;
     text_array names = {0};
-    TRY(certificate_names_split(text, entry == option_describe(OPTION_NODE_NAMES) ? ROLE_NODE : ROLE_CLIENT,
-                                &names, err));
+    TRY(certificate_names_split(text, role, &names, err));
     text_array_free(&names);
     return STATUS_OK;
+}
+
+status value_parse_node_names(const option *entry, const char *text, option_value *value, error *err)
+{
+    (void)entry;
+    (void)value;
+    return names_check(text, ROLE_NODE, err);
+}
+
+status value_parse_client_name(const option *entry, const char *text, option_value *value, error *err)
+{
+    (void)entry;
+    (void)value;
+    return names_check(text, ROLE_CLIENT, err);
 }
 
 /* The placeholder lists the choices, between bars. */
