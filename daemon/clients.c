@@ -48,15 +48,16 @@ static client *clients_lock(clients *all, nng_pipe pipe)
 /* NULL unless there are too many. */
 static client *clients_surplus_stranger(const clients *all)
 {
-    if (all->by_pipe.count - all->admitted <= MOST_STRANGERS)
-        return NULL;
     client *oldest = NULL;
+    size_t count = 0;
     for (const hash_entry *entry = NULL; (entry = hash_map_next(&all->by_pipe, entry));) {
         client *peer = entry->pointer;
-        if (!peer->is_admitted && !peer->is_closing && (!oldest || peer->since < oldest->since))
-            oldest = peer;
+        if (peer->is_admitted || peer->is_closing)
+            continue;
+        count++;
+        oldest = !oldest || peer->since < oldest->since ? peer : oldest;
     }
-    return oldest;
+    return count > MOST_STRANGERS ? oldest : NULL;
 }
 
 /* Releases the lock, and then closes the connection, unless that is NULL. */

@@ -28,7 +28,7 @@ typedef struct listener {
     const char *path; /* of an ipc socket, within the URL; else NULL */
     int lock_file;    /* beside that path; else -1 */
     nng_dialer probe;
-    int misses; /* checks in a row that it has failed */
+    int misses;                  /* checks in a row that it has failed */
     ARRAY(nng_listener) stalled; /* earlier endpoints at this path, whose clients are still served */
 } listener;
 
@@ -214,6 +214,11 @@ listeners *listeners_create(uv_loop_t *loop, const server *front, const logger *
     doors->timer.data = doors;
     uv_timer_start(&doors->timer, listeners_check, CHECK_INTERVAL_MS, 0);
     return doors;
+}
+
+void listeners_stop_checking(listeners *doors)
+{
+    uv_timer_stop(&doors->timer);
 }
 
 static void listener_free(listener *door)

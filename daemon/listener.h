@@ -10,6 +10,8 @@
 typedef struct listeners listeners;
 
 listeners *listeners_create(uv_loop_t *loop, const server *front, const logger *log);
+/* Ends the dialling, for when connections can no longer be closed. */
+void listeners_stop_checking(listeners *doors);
 /* Call it after the socket is closed. The loop must run once more to free it. */
 void listeners_close(listeners *doors);
 

@@ -1,6 +1,7 @@
 #include "daemon/server.h"
 
 #include "base/clock.h"
+#include "daemon/reaper_watch.h"
 #include "protocol/compression.h"
 
 #include <nng/protocol/reqrep0/rep.h>
@@ -192,12 +193,14 @@ static void server_free(uv_handle_t *arrival)
     free(front);
 }
 
-void server_close(server *front)
+bool server_close(server *front)
 {
     for (size_t i = 0; i < front->exchanges.count; i++)
         exchange_destroy(front->exchanges.items[i]);
-    nng_close(front->socket);
+    if (!reaper_close_socket(front->socket))
+        return false;
     uv_close((uv_handle_t *)&front->arrival, server_free);
+    return true;
 }
 
 nng_socket server_socket(const server *front)

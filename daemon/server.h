@@ -30,8 +30,9 @@ typedef struct server_traffic {
 } server_traffic;
 
 server *server_create(uv_loop_t *loop, const server_def *def);
-/* Exchanges that were not answered end with it. The loop must run once more to free it. */
-void server_close(server *front);
+/* Exchanges that were not answered end with it. The loop must run once more to free it. False if nng has
+ * hung: the loop and the listeners must then be left as they are. */
+bool server_close(server *front);
 nng_socket server_socket(const server *front);
 clients *server_clients(const server *front);
 server_traffic server_describe(const server *front);

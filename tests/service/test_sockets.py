@@ -135,3 +135,18 @@ def test_silent_connections_are_pushed_out_and_lock_nobody_out(daemon, yard):
     finally:
         for link in silent:
             link.socket.close()
+
+
+def test_when_nng_stops_closing_connections_no_scene_is_lost(tmp_path):
+    """One daemon has a store, and starts anew. The other goes on, and can still be stopped."""
+    hang = {"LUMEL_HANG_REAPER": "1"}
+    with Supervised(environment=hang, state=tmp_path) as durable, \
+            Supervised(environment=hang, max_clients=2) as plain:
+        for daemon in (durable, plain):
+            with daemon.connect() as link:
+                link.ask("edit", scene="yard", create=True, edits=YARD)
+        durable.expect("RELOADING=1"), durable.expect("READY=1")
+        eventually(lambda: "restart lumeld when you can" in plain.log())
+        for daemon in (durable, plain, plain, plain):
+            with daemon.connect() as link:
+                assert Remote(link, "yard").wait()[-1]["version"] == 1
