@@ -105,14 +105,25 @@ static bool sites_touch(const site_plan *plan, word a, word b)
     return a == b;
 }
 
+/* The corner varies, so that no patch gains on its neighbours. */
+static bool seat_speaks_for_quad(word seat)
+{
+    const word golden = 0x9e3779b9U;
+    return seat_quad(seat) * golden >> 30 == seat % 2 + seat / BLOCK_SIDE % 2 * 2;
+}
+
 static void quads_upload(store *memory, const shape *form, const seat_record *seats, const site_plan *plan)
 {
     size_t count = form->seats.count / QUAD_SEATS;
     word *quads = memset(NEW(word, count), 0xff, count * sizeof(word));
     for (word i = 0; i < form->seats.count; i++) {
         word *quad = &quads[seat_quad(i)], site = seats[i].site & ~SEAT_OUTSIDE;
-        if (seats[i].triangle != NONE && *quad != QUAD_MIXED)
-            *quad = *quad == NONE ? site : sites_touch(plan, *quad, site) ? *quad : QUAD_MIXED;
+        if (seats[i].triangle == NONE || *quad == QUAD_MIXED)
+            continue;
+        if (*quad != NONE && !sites_touch(plan, *quad, site))
+            *quad = QUAD_MIXED;
+        else if (*quad == NONE || seat_speaks_for_quad(i))
+            *quad = site;
     }
     workspace_write(memory->space, BUFFER_QUADS, seat_quad(form->seats.first), count, quads);
     free(quads);
