@@ -13,6 +13,8 @@
 /* For a lamp that gives a patch all its light. */
 #define MOST_PREFERENCE 0.85F
 
+/* In patch sizes: a change this near to where a link lands can come between it and its patch. */
+#define LANDING_MARGIN 1.0F
 /* Of the harmonic mean distance to what a patch sees. */
 #define CALM_SHARE 0.5F
 
@@ -419,8 +421,9 @@ INLINE bool links_update(world *w, uint patch, lookout *view, bool is_whole, boo
     }
     if (is_near)
         neighbours_connect(w, patch, &view->at);
-    ulong chosen =
-        is_whole ? ~0UL : links_changed(w, view, w->link_lengths + patch * (ulong)PATCH_LINKS, margin);
+    ulong chosen = is_whole ? ~0UL
+                            : links_changed(w, view, w->link_lengths + patch * (ulong)PATCH_LINKS,
+                                            LANDING_MARGIN * view->size);
     if (!links_retrace(w, patch, view, chosen, margin) && !is_whole)
         return false;
     outlook->relinked_at = w->frame->edit;

@@ -77,6 +77,16 @@ INLINE bool texel_is_touched(const world *w, __global const job_record *job, uin
                            TOUCH_DISTANCE * block_instance(w, job->id)->texel_size));
 }
 
+/* A texel that kept its place on its surface keeps its four heaviest patches, while it is connected to them
+ * all. */
+INLINE bool binding_holds(world *w, __global const binding_record *binding, const place *at, float epsilon)
+{
+    bool holds = binding->weights && binding->patches[BINDING_SIZE - 1] != NO_PATCH;
+    for (uint i = 0; i < BINDING_SIZE && holds; i++)
+        holds = patch_is_connected(w, binding->patches[i], at, epsilon);
+    return holds;
+}
+
 /* Takes the heaviest patches that are connected, less the weight of the first that is left out, so that the
  * preview has no step where the choice changes. */
 KERNEL(bind_texels, LANES)
@@ -89,12 +99,15 @@ KERNEL(bind_texels, LANES)
     if (w->frame->blend > 0)
         return;
     place at = texel_place(w, texel);
+    float epsilon = block_instance(w, job->id)->epsilon;
+    if (binding_holds(w, w->bindings + texel, &at, epsilon))
+        return;
     candidates list;
     candidates_list(w, texel, &at, &list);
     uint count = list.count, taken = 0, next = 0;
 
     binding_record binding = {{NO_PATCH, NO_PATCH, NO_PATCH, NO_PATCH}, 0};
-    float weights[BINDING_SIZE] = {0, 0, 0, 0}, total = 0, epsilon = block_instance(w, job->id)->epsilon;
+    float weights[BINDING_SIZE] = {0, 0, 0, 0}, total = 0;
     for (; next < count && taken < BINDING_SIZE && (next < BINDING_SIZE || (!taken && !is_buried)); next++) {
         if (patch_is_connected(w, candidate_patch(&list, next), &at, epsilon)) {
             binding.patches[taken] = candidate_patch(&list, next);
@@ -151,13 +164,33 @@ INLINE void texel_restart(const world *w, uint texel, float4 preview, bool keeps
     }
 }
 
+/* Of a texel's preview since its samples were begun, as a share of all its light. */
+INLINE float preview_change(const world *w, uint cell, float3 now)
+{
+    float least = 3 * NEGLIGIBLE * w->frame->darkness + 1e-30F;
+    return sum3(magnitudes(now - load3(w->coarse[cell]))) / (sum3(now + w->direct[cell].xyz) + least);
+}
+
+/* Going by one texel of each row and column. */
+INLINE bool block_seems_unchanged(const world *w, uint block)
+{
+    float excess = 0;
+    for (uint row = 0; row < BLOCK_SIDE; row++) {
+        uint texel = block * LANES + row * BLOCK_SIDE + (3 * row + 1) % BLOCK_SIDE;
+        if (texel_is_sampled(w, texel))
+            excess += preview_change(w, texel_cell(w, texel), texel_preview(w, texel).xyz) - LENIENT_SHARE;
+    }
+    return excess < 0;
+}
+
 /* Reports 1 if the block lost its samples, the peak of its preview, its summed luminance as its value, and as
- * its count the number of its texels that are buried, plus BLIND_TEXEL for each that no patch can see. */
-KERNEL(review_blocks, GROUP_SIZE)
+ * its count the number of its texels that are buried, plus BLIND_TEXEL for each that no patch can see. A job
+ * may end at a glance, and then reports nothing. */
+KERNEL_WHERE(review_blocks, GROUP_SIZE, !(job->flags & JOB_GLANCE) || !block_seems_unchanged(w, job->id))
 {
     float4 previews[TEXELS_AN_ITEM];
     float3 light = 0, peak = 0;
-    float change = 0, least = 3 * NEGLIGIBLE * w->frame->darkness + 1e-30F;
+    float change = 0;
     uint first = job->id * LANES + lane, cells = texel_cell(w, first), counted = 0, buried = 0, blind = 0;
     for (uint i = 0; i < TEXELS_AN_ITEM; i++) {
         if (!texel_is_sampled(w, first + i))
@@ -169,8 +202,8 @@ KERNEL(review_blocks, GROUP_SIZE)
         peak = GREATER(peak, total);
         texel_add_total(w, first + i, total);
         if (cells != NONE) {
+            change += preview_change(w, cells + i, total);
             total += w->direct[cells + i].xyz;
-            change += sum3(magnitudes(previews[i].xyz - load3(w->coarse[cells + i]))) / (sum3(total) + least);
         }
         if (w->frame->has_extras)
             change += 0.25F * fabs(previews[i].w - w->extras[first + i].coarse_openness);

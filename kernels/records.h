@@ -455,6 +455,7 @@ enum {
     JOB_DROP = 64,
     JOB_LENIENT = 128, /* it has no samples that could go stale */
     JOB_BOUNCE = 256,
+    JOB_GLANCE = 512, /* it will be reviewed again, so a few texels can tell that it has not changed */
 };
 
 /* Keeps the two counts that review_blocks reports apart. */

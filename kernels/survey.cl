@@ -171,5 +171,7 @@ KERNEL(survey_texels, LANES)
                            normal_pack(stand.at.face),
                            state == STATE_MOVED ? 0 : seen.clearances};
     w->texels[texel] = record;
+    if ((job->flags & JOB_DROP) || state != STATE_VALID || finish->state != STATE_VALID)
+        w->bindings[texel].weights = 0;
     finish->state = state;
 }

@@ -167,12 +167,14 @@ static void presence_note(level *world, const instance *item)
     world->instances.emitters_changed |= (item->surface.flags & MATERIAL_EMITS) != 0;
 }
 
-/* Patches that have only moved start the solve from the light that they had. */
+/* Patches that have only moved start the solve from the light that they had, and their texels stay bound to
+ * them. */
 static void instance_restart(level *world, const instance *item, bool has_only_moved)
 {
+    word flags = JOB_WHOLE | (has_only_moved ? 0 : JOB_DROP);
     for (uint32_t i = 0; i < item->blocks.count; i++) {
         block_state *block = &world->instances.blocks.items[item->blocks.first + i];
-        job_set_add(&world->change.surveyed, item->blocks.first + i, JOB_WHOLE);
+        job_set_add(&world->change.surveyed, item->blocks.first + i, flags);
         if (!block->texel_count)
             continue;
         box bounds = affine_box(&item->record.to_world, item->form->blocks.items[i].bounds);
@@ -180,7 +182,7 @@ static void instance_restart(level *world, const instance *item, bool has_only_m
         block->radius = vec3_largest(box_size(bounds)) / 2 + SAMPLE_STRAY * item->form->texel_size;
     }
     for (uint32_t group = item->groups.first; group < range_end(item->groups); group++)
-        job_set_add(&world->change.groups, group, JOB_WHOLE | (has_only_moved ? 0 : JOB_DROP));
+        job_set_add(&world->change.groups, group, flags);
 }
 
 static bool placements_agree(const instance *a, const instance *b)

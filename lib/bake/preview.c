@@ -125,9 +125,10 @@ static void review_begin(level *world)
     while (world->change.is_previewed && id_queue_count(&own->let_off))
         job_set_add(&own->reviewed, id_queue_pop(&own->let_off), 0);
     gone_blocks_remove(world, &own->reviewed);
+    bool may_glance = own->style == LAYER_STATIC && !world->frame.adds_totals && !world->frame.has_extras;
     EACH_JOB (job, own->reviewed.jobs) {
         if (!world->change.is_previewed && !own->sheets.blocks.items[job->id].samples[TERM_BOUNCE]) {
-            job->flags |= JOB_LENIENT;
+            job->flags |= JOB_LENIENT | (may_glance && !(job->flags & JOB_DROP) ? JOB_GLANCE : 0);
             id_queue_push(&own->let_off, job->id);
         }
     }
@@ -164,6 +165,8 @@ bool preview_review(level *world)
     if (!runner_pass(&world->run, KERNEL_REVIEW_BLOCKS, KERNEL_COUNT, &reviewed->jobs))
         return false;
     EACH_JOB (job, reviewed->jobs) {
+        if ((job->flags & JOB_GLANCE) && !job->found)
+            continue;
         block_state *block = &world->instances.blocks.items[job->id];
         world->instances.slots.items[block->instance].buried_count +=
             job->count % BLIND_TEXEL - block->buried_count;

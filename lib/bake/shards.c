@@ -76,7 +76,7 @@ static void foreign_blocks_forget(const division *all)
         block_state *block = &world->instances.blocks.items[id];
         bool is_needed = !block->is_foreign || exposure_reads_block(world, id);
         if (is_needed || boxes_overlap(all->own.items, all->own.count, block_bounds(block)))
-            job_set_add(&world->change.surveyed, id, JOB_WHOLE);
+            job_set_add(&world->change.surveyed, id, JOB_WHOLE | JOB_DROP);
         if (!is_needed)
             block->texel_count = 0;
     }

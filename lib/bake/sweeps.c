@@ -1,7 +1,7 @@
 #include "bake/level.h"
 
 /* Relative changes that a patch passes on. */
-#define PREVIEW_TOLERANCE 0.003F
+#define PREVIEW_TOLERANCE 0.005F
 #define SETTLED_TOLERANCE 0.0003F
 /* More bounces than this are taken to have converged. */
 #define FEW_BOUNCES 16
