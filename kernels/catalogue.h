@@ -6,6 +6,7 @@
 
 #define COMMON_BUFFERS(X)                                                                                    \
     X(JOBS, jobs, job_record)                                                                                \
+    X(TICKETS, tickets, word)                                                                                \
     X(CHANGES, changes, box)                                                                                 \
     X(NODES, nodes, bvh_node)                                                                                \
     X(PORTALS, portals, portal_record)                                                                       \
@@ -105,6 +106,7 @@
 
 typedef struct launch_record {
     word job_count;
+    word first_ticket, jobs_a_ticket; /* on a processor; the workspace sets these */
     word group_count;
     word solve;      /* the number of this solve of the patches */
     word sweep;      /* the number of this sweep, counted over all solves */

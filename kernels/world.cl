@@ -10,17 +10,23 @@ typedef struct world {
     __local float4 *shared; /* one for each item of the work-group */
 } world;
 
-/* A GPU gives each lane of a job a work-item. A processor gives the whole job one, which saves it the set-up
- * and the atomics. */
+/* A GPU gives each lane of a job a work-item. A processor has a few work-items that take whole jobs, ticket
+ * by ticket: that saves it the set-up and the atomics, and keeps all its cores busy to the end. */
 #ifdef ON_CPU
 #define GROUP_SIZE 1
-#define ITEMS_A_JOB(width) 1
+#define EACH_OWN_JOB(width)                                                                                  \
+    for (uint first;                                                                                         \
+         (first = (atomic_inc(tickets) - launch.first_ticket) * launch.jobs_a_ticket) < launch.job_count;)   \
+        for (uint index = first; index < min(first + launch.jobs_a_ticket, launch.job_count); index++)
+#define EACH_OWN_LANE(width) _Pragma("nounroll") for (uint lane = 0; lane < (width); lane++)
 #define JOB_ADD(total, value) (*(total) += (value))
 #define JOB_OR(bits, value) (*(bits) |= (value))
-#define JOB_MAX(most, value) (*(most) = max(*(most), value))
+#define JOB_MAX(most, value) (*(most) < (value) ? *(most) = (value) : 0)
 #else
 #define GROUP_SIZE LANES
-#define ITEMS_A_JOB(width) (width)
+#define EACH_OWN_JOB(width)                                                                                  \
+    for (uint index = (uint)get_global_id(0) / (width); index < launch.job_count; index = NONE)
+#define EACH_OWN_LANE(width) for (uint lane = (uint)get_global_id(0) % (width); lane != NONE; lane = NONE)
 #define JOB_ADD atomic_add
 #define JOB_OR atomic_or
 #define JOB_MAX atomic_max
@@ -33,16 +39,17 @@ typedef struct world {
     __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void name(                              \
         BUFFER_CATALOGUE(AS_PARAMETER) launch_record launch)                                                 \
     {                                                                                                        \
-        uint item = (uint)get_global_id(0);                                                                  \
-        __global job_record *job = jobs + item / ITEMS_A_JOB(width);                                         \
         __local float4 shared[GROUP_SIZE];                                                                   \
         world all = {BUFFER_CATALOGUE(AS_VALUE) 0, shared}, *w = &all;                                       \
-        if (item / ITEMS_A_JOB(width) >= launch.job_count || !(condition))                                   \
-            return;                                                                                          \
-        _Pragma("nounroll") for (uint lane = item % ITEMS_A_JOB(width); lane < (width);                      \
-                                 lane += ITEMS_A_JOB(width)) name##_lane(w, job, lane, launch);              \
-        if (w->ray_count)                                                                                    \
-            JOB_ADD(&job->rays, w->ray_count);                                                               \
+        EACH_OWN_JOB(width)                                                                                  \
+        {                                                                                                    \
+            __global job_record *job = jobs + index;                                                         \
+            w->ray_count = 0;                                                                                \
+            if (condition)                                                                                   \
+                EACH_OWN_LANE(width) name##_lane(w, job, lane, launch);                                      \
+            if (w->ray_count)                                                                                \
+                JOB_ADD(&job->rays, w->ray_count);                                                           \
+        }                                                                                                    \
     }                                                                                                        \
     INLINE void name##_lane(world *w, __global job_record *job, uint lane, launch_record launch)
 

@@ -3,6 +3,10 @@
 /* A write of more bytes waits for the device instead of keeping a copy. */
 #define LARGEST_COPIED_WRITE (1 << 20)
 
+/* On a processor. A driver may hand one thread several work-items, so there are more than it has cores. */
+#define ITEMS_A_CORE 3
+#define TICKETS_A_CORE 64
+
 #define AS_SIZE(NAME, name, type) sizeof(type),
 #define AS_WIDTH(NAME, name, width) width,
 static const size_t ITEM_SIZES[] = {BUFFER_CATALOGUE(AS_SIZE)};
@@ -18,6 +22,7 @@ struct workspace {
     error failure;
     bank common, *own;
     uint64_t size, binding;
+    word tickets; /* that have been drawn */
     bool may_overdraw;
     ARRAY(void *) copies; /* of writes that the device may not have read yet */
 };
@@ -52,6 +57,7 @@ workspace *workspace_create(device *compute)
     device_prepare(compute, &space->failure);
     for (int buffer = 0; buffer < BUFFER_FRAME; buffer++)
         workspace_reserve(space, buffer, 1);
+    workspace_zero(space, BUFFER_TICKETS, 0, 1);
     return space;
 }
 
@@ -203,12 +209,26 @@ void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t c
         copies_free(space);
 }
 
+/* Yields the work-items of a launch, as KERNEL_WHERE expects them. Each draws one ticket too many. */
+static size_t items_plan(workspace *space, kernel_name kernel, launch_record *launch)
+{
+    const device_info *info = &space->compute->info;
+    if (info->is_gpu)
+        return ((size_t)launch->job_count * KERNEL_WIDTHS[kernel] + LANES - 1) / LANES * LANES;
+    word cores = MAX(info->compute_units, 1), items = launch->job_count > 1 ? ITEMS_A_CORE * cores : 1;
+    launch->first_ticket = space->tickets;
+    launch->jobs_a_ticket = launch->job_count / (TICKETS_A_CORE * cores) + 1;
+    space->tickets += (launch->job_count - 1) / launch->jobs_a_ticket + 1 + items;
+    return items;
+}
+
 static cl_int kernel_enqueue(workspace *space, kernel_name kernel, launch_record launch)
 {
     device *compute = space->compute;
     if (++compute->launches >= compute->first_failing_launch &&
         compute->launches <= compute->last_failing_launch)
         return CL_OUT_OF_RESOURCES;
+    size_t group = compute->info.is_gpu ? LANES : 1, items = items_plan(space, kernel, &launch);
     cl_int code = clSetKernelArg(compute->kernels[kernel], BUFFER_COUNT, sizeof launch, &launch);
     for (cl_uint i = 0; i < BUFFER_COUNT && code == CL_SUCCESS && compute->bindings[kernel] != space->binding;
          i++)
@@ -216,9 +236,6 @@ static cl_int kernel_enqueue(workspace *space, kernel_name kernel, launch_record
                               (const void *)&bank_of(space, i)->buffers[i]);
     compute->bindings[kernel] = space->binding;
 
-    /* As KERNEL_WHERE expects them. */
-    size_t group = compute->info.is_gpu ? LANES : 1, width = compute->info.is_gpu ? KERNEL_WIDTHS[kernel] : 1;
-    size_t items = (launch.job_count * width + group - 1) / group * group;
     if (code == CL_SUCCESS)
         code = clEnqueueNDRangeKernel(compute->queue, compute->kernels[kernel], 1, NULL, &items, &group, 0,
                                       NULL, NULL);
