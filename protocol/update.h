@@ -2,8 +2,8 @@
 #pragma once
 
 #include "atlas/layout.h"
-#include "bake/result.h"
 #include "protocol/protocol.h"
+#include "scene/result.h"
 
 /* Writes what a client lacks of a layout: the pages, the object slots whose entry in `stamps` is above
  * `since`, and those of their unwraps that no other object has. It borrows from the layout. */

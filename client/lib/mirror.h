@@ -2,9 +2,9 @@
 #pragma once
 
 #include "atlas/layout.h"
-#include "bake/result.h"
 #include "base/hash_map.h"
 #include "protocol/update.h"
+#include "scene/result.h"
 
 typedef struct mirror_tile {
     tile_place place;

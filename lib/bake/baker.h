@@ -2,8 +2,8 @@
 #pragma once
 
 #include "atlas/atlas.h"
-#include "bake/result.h"
 #include "device/device.h"
+#include "scene/result.h"
 #include "scene/scene.h"
 
 typedef struct baker baker;

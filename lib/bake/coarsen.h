@@ -2,7 +2,7 @@
  * compress. Rounding them to a step that is far too small to see halves a layer's size. */
 #pragma once
 
-#include "bake/result.h"
+#include "scene/result.h"
 
 /* Of what a tile may lose, this share is left to the rounding of the layers that it keeps. */
 #define COARSEN_SHARE 0.125F

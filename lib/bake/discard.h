@@ -1,7 +1,7 @@
 /* The rule by which a tile drops its dimmest styles. */
 #pragma once
 
-#include "bake/result.h"
+#include "scene/result.h"
 
 #include <stddef.h>
 

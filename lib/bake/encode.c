@@ -3,6 +3,7 @@
 #include "bake/coarsen.h"
 #include "bake/discard.h"
 #include "bake/level.h"
+#include "runtime/halves.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -47,8 +48,7 @@ static bool orders_run(level *world, batch *work)
     bool overflowed = false;
     EACH_JOB (job, work->jobs)
         if (job->peak)
-            work->orders.items[job->id].scale = ldexpf(2, ilogbf(job_peak(job) / LARGEST_HALF)),
-            overflowed = true;
+            work->orders.items[job->id].scale = half_scale_for(job_peak(job)), overflowed = true;
     return overflowed;
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bake/edit.h"
-#include "bake/result.h"
 #include "bake/store.h"
+#include "scene/result.h"
 
 typedef struct resident_grid {
     content_hash key;     /* of its probes' records */

@@ -48,8 +48,3 @@ void layers_update(level *world);
 void layers_free(level *world);
 /* NULL if the style is not in use. */
 layer *layers_find(const level *world, uint32_t style);
-
-/* Has the stages and the device work on this layer. */
-void layer_select(level *world, layer *chosen);
-/* After a change to the level's frame, or to the selected layer's part of it. */
-void layer_send_frame(level *world);

@@ -223,11 +223,3 @@ void level_end_preview(level *world)
     }
     level_send_frames(world);
 }
-
-void level_send_frames(level *world)
-{
-    EACH_LAYER (own, world) {
-        layer_select(world, own);
-        layer_send_frame(world);
-    }
-}

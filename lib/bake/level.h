@@ -4,6 +4,7 @@
 
 #include "bake/blend.h"
 #include "bake/edit.h"
+#include "bake/frames.h"
 #include "bake/images.h"
 #include "bake/instances.h"
 #include "bake/layers.h"
@@ -57,8 +58,6 @@ status level_admit(const level *world, const scene *snapshot, const layout *plac
 void level_update(level *world, const scene *snapshot, const layout *places);
 /* Tells the kernels that the edit has been dealt with. */
 void level_end_preview(level *world);
-/* After a change to `frame`. */
-void level_send_frames(level *world);
 
 static inline float level_white(const level *world)
 {

@@ -13,6 +13,10 @@
 #define MOST_CACHED_SAMPLES 512
 #define MOST_PROBE_PASSES 64
 
+/* With a given number of samples. There are at least nine texels to a patch, so the cache costs less than it
+ * saves. */
+#define MOST_CACHED_A_SAMPLE 4
+
 #define FIRST_DIRECT_SAMPLES 4U
 /* Too few samples can all miss the rim of a penumbra, or a chink of light, and then measure no noise. */
 #define LEAST_SOFT_SAMPLES 16
@@ -50,7 +54,8 @@ quota quota_make(const scene_settings *settings, bool samples_bounce, bool has_s
     float cached_noise = wanted.noise[TERM_DIRECT] / UNFILTERED_SHARE;
     wanted.cached_noise = CACHED_SHARE * cached_noise;
     wanted.least_cached = limit_scaled(LEAST_CACHED_SAMPLES, cached_noise);
-    wanted.most_cached = limit_scaled(MOST_CACHED_SAMPLES, cached_noise);
+    wanted.most_cached = wanted.exactly ? MAX(MOST_CACHED_A_SAMPLE * wanted.exactly, wanted.least_cached)
+                                        : limit_scaled(MOST_CACHED_SAMPLES, cached_noise);
     if (!samples_bounce)
         wanted.most[TERM_BOUNCE] = 0;
     return wanted;

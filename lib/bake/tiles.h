@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bake/edit.h"
-#include "bake/result.h"
+#include "scene/result.h"
 
 typedef struct tile_state {
     uint32_t page, x, y;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "atlas/layout.h"
-#include "bake/result.h"
 #include "formats/image.h"
+#include "scene/result.h"
 #include "scene/scene.h"
 
 #define WHITE_PERCENTILE 0.9

@@ -1,4 +1,5 @@
 """Edits that change the light in ways that are easy to overlook."""
+import numpy as np
 import pytest
 
 from builder import DOWN, Scene
@@ -63,3 +64,21 @@ def test_a_plinth_whose_only_patch_is_under_its_pillar_follows_the_room(lumel):
 
     edited = lumel.bake(room(0.2), [change("material", "walls", albedo=[0.8] * 3)], **SETTINGS)
     assert floor_light(edited) == pytest.approx(floor_light(lumel.bake(room(0.8), **SETTINGS)), rel=0.02)
+
+
+def test_shadows_follow_moves_among_many_objects(lumel):
+    """The tree over so many is refitted after a short move, and built again after a long one."""
+    def yard(places):
+        scene = Scene().quad("floor", (0, 0, 0), (10, 10)).light("sun", "sun")
+        for index, (x, z) in enumerate(places):
+            scene.box(f"crate-{index}", (x, 1, z), (0.5, 0.5, 0.5))
+        return scene
+
+    random, settings = np.random.default_rng(1), {"density": 4, "bounces": 0, "samples": 4}
+    places = np.array([(x, z) for x in range(-4, 5) for z in range(-4, 5)], float)
+    before, moves = yard(places), []
+    for index, reach in zip(random.integers(len(places), size=12), [0.3, 0.3, 4] * 4):
+        places[index] += random.uniform(-reach, reach, 2)
+        moves.append(change("object", f"crate-{index}", translation=[places[index][0], 1, places[index][1]]))
+    edited, fresh = lumel.bake(before, moves, **settings), lumel.bake(yard(places), **settings)
+    assert mean_error(edited.texels("floor")[2], fresh.texels("floor")[2]) < 0.001

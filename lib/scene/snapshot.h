@@ -1,0 +1,14 @@
+/* The inside of a scene, for the files of this module alone. */
+#pragma once
+
+#include "scene/item_table.h"
+
+struct scene {
+    atomic_int references;
+    uint64_t version;
+    item_table *tables[SCENE_KIND_COUNT];
+    style_table *styles;
+};
+
+/* Shares the tables of `base`, which may be NULL. */
+scene *scene_after(const scene *base);
