@@ -135,3 +135,12 @@ def test_textures_and_a_new_layout_are_shown(edit):
     picture = page.picture()
     assert picture.at((2, 0, -1.5)) == pytest.approx([100 / WHITE, 0, 0], abs=0.02)
     assert picture.at((-2, 0, 1.5)) == pytest.approx([0, 0, 100 / WHITE], abs=0.02)
+
+
+def test_past_eight_live_lamps_the_viewport_says_how_many_are_left_out(edit):
+    scene = yard()
+    for number in range(10):
+        scene.light(f"lamp-{number}", "point", (0.3, 1 + number / 10, 2), intensity=15)
+    _, page = edit(scene, indirect_only=True, bounces=0)
+    page.wait_for_text(".legend", "2 distant indirect lights")
+    assert SUNLIGHT / 10 < lux_on_floor(page.picture(), SHADED) < SUNLIGHT / 2
