@@ -74,9 +74,15 @@ bool cache_review(level *world)
     return true;
 }
 
+/* A GPU samples a whole level's groups in the time of a few, so it does not wait for each to be missed. */
 void cache_want(level *world, uint32_t group)
 {
-    id_queue_push(&world->layer->cache.waiting, group);
+    cache_table *cache = &world->layer->cache;
+    bool wants_all = world->run.device->is_gpu && !level_is_shard(world) && !id_queue_count(&cache->waiting);
+    for (uint32_t id = 0; id < cache->groups.count && wants_all; id++)
+        if (!cache->is_ready.items[id])
+            id_queue_push(&cache->waiting, id);
+    id_queue_push(&cache->waiting, group);
 }
 
 void cache_refine(level *world)
@@ -98,7 +104,7 @@ void cache_refine(level *world)
         cache->groups.items[job->id] = (cached_group){job->first + job->count, job->value};
         readiness_update(world, job->id);
         if (!cache->is_ready.items[job->id])
-            cache_want(world, job->id);
+            id_queue_push(&cache->waiting, job->id);
     }
 }
 

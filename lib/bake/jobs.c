@@ -10,6 +10,10 @@
 #define AMPLE_FACTOR 12
 /* A job takes a multiple of this many samples, where its round has them. */
 #define SAMPLE_GRAIN 4U
+/* A GPU's launch lasts as long as its longest path, however few samples it has. So unless an editor is
+ * waiting for slices shorter than this, its jobs have at least that many. */
+#define EDITING_SLICE_SECONDS 0.005
+#define LEAST_GPU_SAMPLES 32U
 
 job_record *job_set_add(job_set *set, uint32_t id, word flags)
 {
@@ -79,6 +83,8 @@ batch_plan runner_plan(const runner *run, kernel_name kernel, size_t waiting)
     batch_plan plan = {.fewest = runner_fewest_jobs(run, kernel), .allowance = runner_allowance(run, kernel)};
     double grains = plan.allowance / (double)CLAMP(waiting, 1, runner_ample_jobs(run, kernel)) / SAMPLE_GRAIN;
     plan.longest = SAMPLE_GRAIN * (uint32_t)CLAMP(grains, 1, LARGEST_ROUND);
+    if (run->device->is_gpu && run->slice >= EDITING_SLICE_SECONDS)
+        plan.longest = MAX(plan.longest, LEAST_GPU_SAMPLES);
     return plan;
 }
 
