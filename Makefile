@@ -148,9 +148,10 @@ $(NODE)/package.json: .ci/package.json
 	cp $< $@
 	cd $(@D) && npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
 
-# The object stands for the source and every header that it includes.
-$(BUILD)/tidy/%.passed: $(BUILD)/obj/%.o .clang-tidy
+# It shares no file with the build, so that it can run beside one.
+$(BUILD)/tidy/%.passed: %.c .clang-tidy
 	@mkdir -p $(@D)
+	@$(CC) $(INCLUDES) $(CPPFLAGS) -MM -MP -MT $@ -MF $(@:.passed=.d) $<
 	clang-tidy --quiet $*.c -- -std=c17 $(INCLUDES) $(CPPFLAGS) -fno-caret-diagnostics
 	@touch $@
 
@@ -225,4 +226,4 @@ help:
 FRAGMENTS := $(sort $(wildcard client/*/rules.mk systemd/rules.mk tests/*/rules.mk))
 include $(FRAGMENTS)
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(if $(filter tidy,$(MAKECMDGOALS)),$(BUILD)/tidy) -name '*.d' 2>/dev/null)
