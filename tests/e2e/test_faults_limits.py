@@ -12,6 +12,7 @@ from readings import mean_error, readings
 MOST_RAYS_A_LAUNCH = 5e6
 
 
+@pytest.mark.samples
 def test_many_soft_lights_are_baked_in_short_launches(lumel):
     lamps = np.random.default_rng(1).uniform((-3, 1, -3), (3, 2, 3), (200, 3))
     scene = Scene().quad("plane", (0, 0, 0), (6, 6))

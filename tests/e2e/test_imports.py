@@ -308,6 +308,7 @@ def test_millimetres_draw_a_warning_and_a_city_does_not(lumel):
 
 
 @pytest.mark.parametrize("side", [0.1, 1000])
+@pytest.mark.samples
 def test_the_default_density_suits_a_prop_and_a_city(lumel, side):
     bake = lumel.bake(Scene().quad("ground", ORIGIN, (side, side)), bounces=0, quality="preview")
     assert 1e4 < bake.manifest["statistics"]["texels"] < 5e6
