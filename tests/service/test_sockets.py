@@ -62,11 +62,13 @@ def test_replaced_listeners_keep_their_clients_and_do_not_pile_up(daemon, yard):
             rows = [line.split() for line in table]
         return sum(row[-1] == str(daemon.socket) and row[3] == "00010000" for row in rows)
 
-    for _ in range(3):
+    for _ in range(4):
         stall(daemon)
-    yard.edit(move(1))
-    daemon.connect().socket.close()
-    eventually(lambda: listening_sockets() == 2)
+        daemon.connect().socket.close()
+        yard.edit(move(1))
+        yard.wait()
+    # The first and the last of five. nng can keep one more, if it was closed in the middle of a handshake.
+    eventually(lambda: listening_sockets() <= 3)
 
 
 def test_a_port_is_opened_again_after_a_peer_has_stalled_it():
