@@ -4,6 +4,8 @@
 
 /* A group's cache is dropped when its preview has moved by this share, as a root mean square. */
 #define CACHE_STALE_SHARE 0.01F
+/* Of the darkness. */
+#define DIM_SHARE 0.1F
 /* In patch sizes. */
 #define FURTHEST_COMPANY 12.0F
 
@@ -13,16 +15,25 @@ INLINE float3 patch_cached_preview(const world *w, uint patch)
     return load3(w->patch_lights[patch].glow) + load3(w->patch_lights[patch].gathered);
 }
 
+/* Most of a level is so dim in any one style that its preview will do. */
+INLINE bool patch_keeps_preview(const world *w, uint patch)
+{
+    return w->frame->style != 0 &&
+           largest(load3(w->patch_lights[patch].cached_preview)) < DIM_SHARE * w->frame->darkness;
+}
+
 /* A group's patches share one sequence each round, as a block's texels do. */
 KERNEL(sample_cache, LANES)
 {
     uint patch = job->id * LANES + lane;
     if (job->first == 0) {
         w->patch_lights[patch].cached_preview = store3(patch_cached_preview(w, patch));
-        w->cache[patch] = patch_is_in_use(w, patch) && w->patches[patch].calm > 0 ? 0.0F : NO_SAMPLES;
+        w->cache[patch] = !patch_is_in_use(w, patch) || w->patches[patch].calm <= 0 ? (float4)(NO_SAMPLES)
+                          : patch_keeps_preview(w, patch) ? (float4)(patch_cached_preview(w, patch), 0)
+                                                          : (float4)(0);
     }
     float4 mean = w->cache[patch];
-    if (mean.x < 0)
+    if (mean.x < 0 || patch_keeps_preview(w, patch))
         return;
     __global const instance_record *instance = patch_instance(w, patch);
     place at = patch_place(w, patch);

@@ -20,6 +20,12 @@ static void group_drop(level *world, uint32_t id)
     readiness_update(world, id);
 }
 
+void cache_drop(level *world)
+{
+    for (uint32_t id = 0; id < world->layer->cache.groups.count; id++)
+        group_drop(world, id);
+}
+
 void cache_update(level *world)
 {
     cache_table *cache = &world->layer->cache;
@@ -27,8 +33,8 @@ void cache_update(level *world)
     cache->is_sent &= count == cache->groups.count;
     ARRAY_RESIZE(cache->groups, count);
     ARRAY_RESIZE(cache->is_ready, count);
-    for (uint32_t id = 0; id < count && world->change.drops_all; id++)
-        group_drop(world, id);
+    if (world->change.drops_all)
+        cache_drop(world);
     EACH_JOB (job, world->change.groups.jobs)
         if (job->flags & JOB_WHOLE)
             group_drop(world, job->id);
@@ -46,13 +52,6 @@ void cache_recheck(level *world)
 {
     for (uint32_t id = 0; id < world->layer->cache.groups.count; id++)
         readiness_update(world, id);
-}
-
-void cache_remeasure(level *world)
-{
-    for (uint32_t id = 0; id < world->layer->cache.groups.count; id++)
-        world->layer->cache.groups.items[id].noise = INFINITY;
-    cache_recheck(world);
 }
 
 void cache_doubt(level *world, uint32_t group)

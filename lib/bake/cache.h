@@ -1,4 +1,6 @@
-/* Keeps the cache that ends paths. A group's part of it is sampled only once a path has missed it, so a shard or an edit pays for what its texels can see. It depends on the scene alone, and a job that missed it is repeated, so the order cannot change the result. All of this works on the selected layer. */
+/* Keeps the cache that ends paths. A group's part of it is sampled only once a path has missed it, so a shard
+ * or an edit pays for what its texels can see. It depends on the scene alone, and a job that missed it is
+ * repeated, so the order cannot change the result. All of this works on the selected layer. */
 #pragma once
 
 #include "bake/edit.h"
@@ -23,8 +25,8 @@ void cache_free(cache_table *cache);
 
 /* After a change of the quota. */
 void cache_recheck(level *world);
-/* After a change of what its noise is measured against. */
-void cache_remeasure(level *world);
+/* After a change of what its light is measured against. */
+void cache_drop(level *world);
 /* After a change of a group's preview. */
 void cache_doubt(level *world, uint32_t group);
 /* The stage that drops the samples that are out of date. */

@@ -110,7 +110,7 @@ static void dark_blocks_recheck(level *world, float darkness)
 {
     layer *own = world->layer;
     own->is_unsettled = true;
-    cache_remeasure(world);
+    cache_drop(world);
     for (uint32_t i = 0; i < world->instances.blocks.count; i++) {
         block_light *block = &own->sheets.blocks.items[i];
         if (sheets_hold(&own->sheets, i) && block->brightness < darkness) {

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* Unfinished light is shown after this long, and then at intervals that grow with the time spent so far, since each
- * showing filters the blocks again. */
+/* Unfinished light is shown after this long, and then at intervals that grow with the time spent so far,
+ * since each showing filters the blocks again. */
 #define FIRST_SHOWING_SECONDS 0.5
 #define SHOWING_GROWTH 2.0
 #define LONGEST_SHOWING_SECONDS 8.0
@@ -112,6 +112,8 @@ void refiner_update(level *world)
     EACH_LAYER (own, world) {
         layer_select(world, own);
         bool is_stricter = own->style != LAYER_STATIC && level_allowance(world) < world->tiles.allowance;
+        if (is_stricter)
+            cache_drop(world);
         if (has_changed || is_stricter)
             layer_recheck(world, refilters, refilters || is_stricter);
     }
@@ -232,8 +234,7 @@ bool refiner_sample(level *world)
     if (view != VIEW_COUNT)
         next_batch_run(world, view);
     int next_view = first_view_waiting(world);
-    if (next_view == view && view != VIEW_COUNT &&
-        clock_seconds() < refine->shown_at + refine->interval)
+    if (next_view == view && view != VIEW_COUNT && clock_seconds() < refine->shown_at + refine->interval)
         return false;
     refine->interval = MIN(refine->interval * SHOWING_GROWTH, LONGEST_SHOWING_SECONDS);
     refine->shown_at = 0;
