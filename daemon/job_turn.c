@@ -18,32 +18,6 @@ bool job_has_orders(const job *task)
     return task->orders.snapshot || task->orders.camera_changed;
 }
 
-void job_take(job *task)
-{
-    task->is_taken = true;
-    uv_mutex_unlock(&task->work->lock);
-}
-
-static void job_look_at_tenant(job *task)
-{
-    const tenant *guest = &task->guest;
-    task->has_work = tenant_has_work(guest);
-    task->turn.is_urgent = tenant_is_urgent(guest);
-    task->report.memory = baker_memory(guest->oven);
-    task->report.is_away = guest->is_away;
-    uint64_t parked_bytes = guest->is_away ? baker_offered_bytes(guest->oven) : 0;
-    task->work->report.parked_bytes += parked_bytes - task->parked_bytes;
-    task->parked_bytes = parked_bytes;
-}
-
-void job_give_back(job *task)
-{
-    uv_mutex_lock(&task->work->lock);
-    task->is_taken = false;
-    job_look_at_tenant(task);
-    uv_cond_broadcast(&task->work->job_given_back);
-}
-
 void job_follow_orders(job *task)
 {
     job_orders orders = task->orders;

@@ -15,21 +15,6 @@ typedef struct turn {
     double priority, time;
 } turn;
 
-static worker *scheduler_first_free(scheduler *work)
-{
-    for (worker *hand = work->workers; hand < work->workers + SCHEDULER_WORKERS; hand++)
-        if (hand->busy_since == 0)
-            return hand;
-    return NULL;
-}
-
-void scheduler_wake(scheduler *work)
-{
-    worker *hand = scheduler_first_free(work);
-    if (hand)
-        uv_cond_signal(&hand->woken);
-}
-
 /* When the newest of the turns that are under way began; 0 if there is none. */
 static double scheduler_busy_since(const scheduler *work)
 {

@@ -72,15 +72,16 @@ struct scheduler {
 
 /* The calls below need the lock. Those that do work release it meanwhile. */
 
-/* scheduler.c */
+/* NULL if all are busy. Only this one may begin a turn. */
+worker *scheduler_first_free(scheduler *work);
 /* Has a free worker look for work. */
 void scheduler_wake(scheduler *work);
-
-/* job_turn.c */
-bool job_has_orders(const job *task);
 /* Until it is given back, the job's tenant is the caller's, and the lock is released. */
 void job_take(job *task);
 void job_give_back(job *task);
+
+/* job_turn.c */
+bool job_has_orders(const job *task);
 void job_follow_orders(job *task);
 void job_receive_visits(job *task);
 void job_step(job *task);

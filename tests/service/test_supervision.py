@@ -31,6 +31,9 @@ def test_it_is_ready_when_it_says_so_feeds_the_watchdog_and_stops_in_mid_bake():
 def test_the_watchdog_goes_unfed_until_an_overlong_step_ends():
     """The step is made long by freezing the daemon in the middle of it."""
     with Supervised(environment={"WATCHDOG_USEC": "30000"}, max_step=1) as daemon:
+        with daemon.connect() as link, Remote(link, "loads the kernels") as yard:
+            yard.edit(*YARD)
+            yard.wait()
         for count in (10, 20, 40, 80):
             with daemon.connect() as link, Remote(link, "large") as large:
                 large.edit(*boulders(count))
@@ -43,6 +46,7 @@ def test_the_watchdog_goes_unfed_until_an_overlong_step_ends():
                 if "past max-step" in daemon.log():
                     assert large.ask("status")["pages"] > 0
                     return
+                large.wait("preview")
         pytest.fail("no step was found to be too long")
 
 
