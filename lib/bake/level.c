@@ -167,15 +167,15 @@ static void parts_update(level *world, const scene *before, bool layout_changed)
     if (sources_changed)
         layers_update(world);
     instances_update(world, looks_changed, layout_changed);
-    if (level_is_shard(world))
-        shards_divide(world);
-    sheets_update(world);
     if (world->instances.emitters_changed)
         emitters_update(world);
     if (sources_changed || world->instances.blocks_moved || world->change.drops_all ||
         has_changed(world, before, SCENE_SETTINGS))
         lights_update(world);
     sky_update(world);
+    if (level_is_shard(world))
+        shards_divide(world);
+    sheets_update(world);
     EACH_LAYER (own, world) {
         layer_select(world, own);
         grids_update(world);

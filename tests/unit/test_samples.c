@@ -16,10 +16,15 @@ static const char *const YARD =
     " {'op': 'grid.set', 'id': 'grid', 'position': [5, 1, 1.5], 'size': [8, 1, 2], 'counts': [3, 2, 2]},"
     " {'op': 'settings.set', 'density': 10}]";
 
+#define LAMP(x) "{'op': 'light.set', 'id': '" #x "', 'position': [" #x ", 0.3, 1], 'intensity': " #x #x "},"
+
 static const char *const VARIANTS[] = {
     "{'op': 'settings.set', 'seed': 1}",
     "[{'op': 'light.set', 'id': 'torch', 'position': [8, 1, 1], 'intensity': 9, 'style': 'flicker'},"
     " {'op': 'settings.set', 'outputs': ['directional', 'ao', 'shadowmask']}]",
+    /* So many blocks that a shard skips most, and so many lamps that a texel sums only the near ones. */
+    "[" LAMP(1) LAMP(2) LAMP(3) LAMP(4) LAMP(5) LAMP(6) LAMP(7) LAMP(8)
+        LAMP(9) "{'op': 'settings.set', 'density': 40, 'noise': 0.5}]",
 };
 
 typedef struct bakery {
