@@ -3,6 +3,7 @@
 #include "formats/file.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -99,8 +100,9 @@ json_t *json_from_float(float value)
     char text[sizeof "-1.23456789e-123"];
     for (int digits = FLT_DIG; digits < FLT_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, value);
-        if ((float)strtod(text, NULL) == value)
-            return json_real(strtod(text, NULL));
+        double shorter = strtod(text, NULL);
+        if (fabs(shorter) <= FLT_MAX && (float)shorter == value) /* readers refuse what rounded up past it */
+            return json_real(shorter);
     }
     return json_real(value);
 }

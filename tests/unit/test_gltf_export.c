@@ -5,6 +5,8 @@
 #include "client/lib/transaction.h"
 #include "scene/fields.h"
 
+#include <float.h>
+
 static const char SOURCE[] =
     "{'extensions': {'KHR_lights_punctual': {'lights': [{'type': 'spot', 'spot': {}, 'range': 9}]}},"
     "'materials': [{'name': 'oak', 'extras': {'lumel_style': 'pulse'}}, {'name': 'ash'}],"
@@ -210,10 +212,20 @@ START_TEST(ids_outlast_the_removal_of_a_namesake)
 }
 END_TEST
 
+START_TEST(the_largest_float_is_not_written_as_more)
+{
+    json_t *written = json_from_floats((float[]){FLT_MAX, -FLT_MAX}, 2);
+    ck_assert(json_real_value(json_array_get(written, 0)) == FLT_MAX);
+    ck_assert(json_real_value(json_array_get(written, 1)) == -FLT_MAX);
+    json_decref(written);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *cases = tcase_create("export");
     tcase_set_timeout(cases, 60);
+    tcase_add_test(cases, the_largest_float_is_not_written_as_more);
     tcase_add_loop_test(cases, an_edited_scene_comes_back, 0, 150);
     tcase_add_test(cases, ids_outlast_the_removal_of_a_namesake);
     Suite *suite = suite_create("gltf_export");
