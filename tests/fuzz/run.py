@@ -14,7 +14,8 @@ import seeds
 from programs import BUILD, Daemon
 
 FUZZ = BUILD / "fuzz"
-LEAKS = {"LSAN_OPTIONS": "suppressions=tests/sanitizers/leaks.txt"}
+LEAKS = {"LSAN_OPTIONS": "suppressions=tests/sanitizers/leaks.txt",  # tests/sanitizers/rules.mk explains both
+         "ASAN_OPTIONS": "intercept_tls_get_addr=0"}
 OPTIONS = ["-max_len=100000", "-timeout=120", "-rss_limit_mb=3000", "-reload=0", "-entropic=0"]
 
 

@@ -4,11 +4,13 @@
 SANITIZED := $(BUILD)/sanitized
 SANITIZER_FLAGS := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
 	-fno-sanitize-recover=all
-# A status that no test expects, not even of a command that must fail.
-SANITIZER_OPTIONS := ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 CK_TIMEOUT_MULTIPLIER=10 \
+# A status that no test expects, not even of a command that must fail. The leak checker can crash on its own
+# record of the thread-local data of libraries that were loaded late, as PoCL is.
+ADDRESS_OPTIONS := exitcode=99:intercept_tls_get_addr=0
+SANITIZER_OPTIONS := ASAN_OPTIONS=$(ADDRESS_OPTIONS) UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 CK_TIMEOUT_MULTIPLIER=10 \
 	LSAN_OPTIONS=suppressions=$(abspath tests/sanitizers/leaks.txt):print_suppressions=0
 # Python calls liblumel.so, whose sanitizer must be loaded first. plugin.py undoes this for other programs.
-SANITIZER_PRELOAD = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0:exitcode=99
+SANITIZER_PRELOAD = LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0:$(ADDRESS_OPTIONS)
 SANITIZED_TESTS ?= tests/e2e
 
 .PHONY: test-sanitized test-sanitized-unit test-sanitized-e2e test-oclgrind
