@@ -21,6 +21,8 @@
 #include "kernels/walk.cl"
 #include "kernels/patches.cl"
 #include "kernels/path.cl"
+#include "kernels/links.cl"
+#include "kernels/patch_lamps.cl"
 #include "kernels/patch_light.cl"
 #include "kernels/solve.cl"
 #include "kernels/preview.cl"

@@ -19,13 +19,15 @@
 #endif
 
 /* Does BODY for each `patch` of a lane, in each of the job's `group`s that meets the condition. */
-#define EACH_PATCH_WHERE(condition, BODY) \
-    for (uint run = job->id * GROUPS_A_RUN; run < launch.group_count; run += launch.job_count * GROUPS_A_RUN) \
-        for (uint group = run; group < min(run + GROUPS_A_RUN, launch.group_count); group++) \
-            if ((condition) && w->groups[group].is_in_use) \
-                for (uint patch = group * LANES + lane; patch < group * LANES + lane + TEXELS_AN_ITEM; patch++) \
-                    if (patch_is_in_use(w, patch)) \
-                        BODY
+#define EACH_PATCH_WHERE(condition, BODY)                                                                    \
+    for (uint run = job->id * GROUPS_A_RUN; run < launch.group_count;                                        \
+         run += launch.job_count * GROUPS_A_RUN)                                                             \
+        for (uint group = run; group < min(run + GROUPS_A_RUN, launch.group_count); group++)                 \
+            if ((condition) && w->groups[group].is_in_use)                                                   \
+                for (uint patch = group * LANES + lane; patch < group * LANES + lane + TEXELS_AN_ITEM;       \
+                     patch++)                                                                                \
+                    if (patch_is_in_use(w, patch))                                                           \
+    BODY
 
 INLINE bool group_is_awake(const world *w, uint group, launch_record launch)
 {

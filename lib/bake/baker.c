@@ -1,89 +1,10 @@
 #include "bake/baker.h"
 
-#include "bake/encode.h"
-#include "bake/exposure.h"
 #include "bake/level.h"
-#include "bake/preview.h"
 #include "bake/save.h"
+#include "bake/stages.h"
 #include "bake/warnings.h"
 #include "base/clock.h"
-
-enum {
-    EACH_STYLE = 1, /* it is run for one layer after another */
-    GIVES_WAY = 2,  /* a new version need not wait for it */
-    SHOWS = 4,      /* no sample depends on it, so a shard leaves it out */
-};
-
-/* A stage does one launch's work each time that it is run, and yields whether it is done. */
-typedef struct stage {
-    bool (*run)(level *world);
-    int flags;
-} stage;
-
-// clang-format off
-static const stage PREVIEW[] = {
-    {preview_survey, 0},            /* where the texels near the edit are sampled */
-    {solve_place_patches, 0},       /* the same for the patches */
-    {solve_preview, EACH_STYLE},    /* retraces their rays that cross the edit, and bounces the difference */
-    {preview_bind, 0},              /* which patches the texels near the edit read */
-    {exposure_begin, 0},
-    {preview_audit, EACH_STYLE},    /* where the direct light has changed */
-    {preview_direct, EACH_STYLE},   /* one sample of it there */
-    {preview_review, EACH_STYLE},   /* where the bounce has changed, drops samples and shows the patches */
-    {exposure_find_white, 0},
-    {sheets_grant, 0},              /* where a style has become bright enough to be sampled */
-    {preview_direct, EACH_STYLE},
-    {preview_review, EACH_STYLE},
-    {probes_preview, EACH_STYLE},
-    {probes_show, EACH_STYLE | SHOWS},
-    {probes_look_up, EACH_STYLE | SHOWS},
-    {encode_tiles, SHOWS},
-    {NULL, 0},
-};
-
-/* Finds the rest of the samples that are out of date. */
-static const stage SETTLE[] = {
-    {refiner_join, GIVES_WAY},
-    {exposure_find_darkness, GIVES_WAY},
-    {solve_settle, EACH_STYLE | GIVES_WAY},
-    {cache_review, EACH_STYLE},
-    {preview_review, EACH_STYLE},
-    {preview_doubt_blind, EACH_STYLE},
-    {sheets_grant, 0},
-    {preview_direct, EACH_STYLE},
-    {preview_review, EACH_STYLE},
-    {probes_preview, EACH_STYLE},
-    {NULL, 0},
-};
-
-/* Repeats until `final`. */
-static const stage REFINE[] = {
-    {offers_take, GIVES_WAY},
-    {refiner_sample, GIVES_WAY},
-    {refiner_filter, EACH_STYLE | GIVES_WAY | SHOWS},
-    {refiner_balance, EACH_STYLE | GIVES_WAY | SHOWS},
-    {probes_show, EACH_STYLE | GIVES_WAY | SHOWS},
-    {probes_look_up, EACH_STYLE | GIVES_WAY | SHOWS},
-    {encode_tiles, GIVES_WAY | SHOWS},
-    {NULL, 0},
-};
-
-/* With a running average. All from BLEND_PASS on repeats until `final`. */
-static const stage BLEND[] = {
-    {preview_survey, 0},
-    {preview_bind, 0},
-    {blend_direct, EACH_STYLE},
-    {blend_bounce, EACH_STYLE},
-    {blend_probes, EACH_STYLE},
-    {blend_show, EACH_STYLE},
-    {blend_count, 0},
-    {probes_show, EACH_STYLE},
-    {probes_look_up, EACH_STYLE},
-    {encode_tiles, 0},
-    {NULL, 0},
-};
-#define BLEND_PASS (BLEND + 2)
-// clang-format on
 
 struct baker {
     device *compute;
@@ -315,13 +236,20 @@ static void plan_run(baker *oven, double until, bake_update *update)
     } while (clock_seconds() < until && !may_take_latest(oven));
 }
 
+static size_t stage_count(const stage *plan)
+{
+    size_t count = 0;
+    while (plan[count].run)
+        count++;
+    return count;
+}
+
 static float fraction_of(const baker *oven)
 {
-    const size_t stage_count = COUNT_OF(PREVIEW);
     if (!oven->plan)
         return 1;
     if (oven->progress.quality == QUALITY_NONE)
-        return (float)(oven->next - oven->plan) / (float)stage_count;
+        return (float)(oven->next - oven->plan) / (float)stage_count(oven->plan);
     return level_blends(oven->world) ? blend_fraction(oven->world) : refiner_fraction(oven->world);
 }
 

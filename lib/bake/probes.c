@@ -1,5 +1,4 @@
 #include "bake/level.h"
-#include "bake/shards.h"
 
 static void parts_reserve(level *world, kernel_name kernel, size_t count)
 {
@@ -14,10 +13,19 @@ static void probe_note_change(probe_table *table, uint32_t id)
     *changed = (range){first, (changed->count ? MAX(range_end(*changed), id + 1) : id + 1) - first};
 }
 
+/* Each shard has one run of each grid. */
+static bool probe_is_own(const level *world, uint32_t probe)
+{
+    const probe_table *table = &world->layer->probes;
+    range baked = table->grids.items[table->states.items[probe].grid].probes;
+    return (uint64_t)(probe - baked.first) * world->settings->shard_count / baked.count ==
+           world->settings->shard;
+}
+
 static bool probe_wants_pass(const level *world, uint32_t id)
 {
     const probe_state *probe = &world->layer->probes.states.items[id];
-    return probe->grid != NONE && shards_own_probe(world, id) &&
+    return probe->grid != NONE && probe_is_own(world, id) &&
            quota_wants_pass(&world->refine.wanted, probe->passes, probe->noise);
 }
 

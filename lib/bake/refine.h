@@ -26,9 +26,9 @@ typedef struct refiner {
 
     id_queue unjoined; /* blocks that were surveyed after their texels were joined */
     job_array batch;
-    size_t turn; /* of the layers */
+    size_t turn;               /* of the layers */
     double shown_at, interval; /* seconds */
-    double samples_taken; /* for this version, times blocks */
+    double samples_taken;      /* for this version, times blocks */
 } refiner;
 
 /* Follows a change of the settings. */

@@ -99,11 +99,3 @@ void shards_divide(level *world)
     ARRAY_FREE(all.own);
     ARRAY_FREE(blocks);
 }
-
-bool shards_own_probe(const level *world, uint32_t probe)
-{
-    const probe_table *table = &world->layer->probes;
-    range baked = table->grids.items[table->states.items[probe].grid].probes;
-    return (uint64_t)(probe - baked.first) * world->settings->shard_count / baked.count ==
-           world->settings->shard;
-}

@@ -1,4 +1,4 @@
-/* Shares a level's blocks and probes out among shards. Each shard decides this alone, and all agree. */
+/* Shares a level's blocks out among shards. Each shard decides this alone, and all agree. */
 #pragma once
 
 #include "bake/edit.h"
@@ -6,5 +6,3 @@
 /* For a level that starts from nothing: marks the other shards' blocks, and forgets those that no sample of
  * this shard depends on. */
 void shards_divide(level *world);
-/* Of the selected layer. */
-bool shards_own_probe(const level *world, uint32_t probe);
