@@ -22,16 +22,21 @@ INLINE bool patch_keeps_preview(const world *w, uint patch)
            largest(load3(w->patch_lights[patch].cached_preview)) < DIM_SHARE * w->frame->darkness;
 }
 
+INLINE float4 cache_begin(const world *w, uint patch)
+{
+    if (!patch_is_in_use(w, patch) || w->patches[patch].calm <= 0)
+        return NO_SAMPLES;
+    w->patch_lights[patch].cached_preview = store3(patch_cached_preview(w, patch));
+    /* A style's glow is all from emitters, which a path aims at. */
+    return (float4)(patch_keeps_preview(w, patch) ? load3(w->patch_lights[patch].gathered) : (float3)(0), 0);
+}
+
 /* A group's patches share one sequence each round, as a block's texels do. */
 KERNEL(sample_cache, LANES)
 {
     uint patch = job->id * LANES + lane;
-    if (job->first == 0) {
-        w->patch_lights[patch].cached_preview = store3(patch_cached_preview(w, patch));
-        w->cache[patch] = !patch_is_in_use(w, patch) || w->patches[patch].calm <= 0 ? (float4)(NO_SAMPLES)
-                          : patch_keeps_preview(w, patch) ? (float4)(patch_cached_preview(w, patch), 0)
-                                                          : (float4)(0);
-    }
+    if (job->first == 0)
+        w->cache[patch] = cache_begin(w, patch);
     float4 mean = w->cache[patch];
     if (mean.x < 0 || patch_keeps_preview(w, patch))
         return;

@@ -102,6 +102,8 @@ INLINE bool path_step(world *w, path *p, sampler *numbers)
     if (patch != NO_PATCH && patches_have_favourites(w))
         place_take_favourite(w, &p->from, patch);
     bool ends = path_may_end(w, p, patch, &end);
+    if (p->missed)
+        return false;
     float3 irradiance = sources_sample(w, &p->from, numbers, ends ? AIMING_ALONE : 1);
     if (ends)
         irradiance += w->cache[patch].xyz;

@@ -21,12 +21,14 @@ piece_header piece_header_make(level *world, bool of_probes)
     if (!world->change.has_fingerprint)
         world->change.fingerprint = scene_fingerprint(world->scene, leaves_samples_alone);
     world->change.has_fingerprint = true;
+    /* Which lamps count as direct light depends on the edits that led to the scene. */
+    content_hash near_lamps = content_hash_of(&world->lights.threshold, sizeof world->lights.threshold);
     uint32_t style = world->layer->style;
     bool has_extras = world->frame.has_extras && style == LAYER_STATIC;
     return (piece_header){
         .magic = PIECE_MAGIC,
         .format = PIECE_FORMAT,
-        .content = world->change.fingerprint,
+        .content = content_hash_join(world->change.fingerprint, near_lamps),
         .style = content_hash_of_text(scene_styles(world->scene)->items[style]),
         .kind = of_probes    ? PIECE_PROBES
                 : has_extras ? PIECE_BLOCKS_WITH_EXTRAS

@@ -125,7 +125,8 @@ static void review_begin(level *world)
     while (world->change.is_previewed && id_queue_count(&own->let_off))
         job_set_add(&own->reviewed, id_queue_pop(&own->let_off), 0);
     gone_blocks_remove(world, &own->reviewed);
-    bool may_glance = own->style == LAYER_STATIC && !world->frame.adds_totals && !world->frame.has_extras;
+    bool may_glance = own->style == LAYER_STATIC && !own->suspect_count && !own->relights_all &&
+                      !world->frame.adds_totals && !world->frame.has_extras;
     EACH_JOB (job, own->reviewed.jobs) {
         if (!world->change.is_previewed && !own->sheets.blocks.items[job->id].samples[TERM_BOUNCE]) {
             job->flags |= JOB_LENIENT | (may_glance && !(job->flags & JOB_DROP) ? JOB_GLANCE : 0);

@@ -90,6 +90,7 @@ void sweeps_end(level *world)
     sweeper *sweeps = &world->solve.sweeps;
     /* A settling that gave way to an edit may have left any group stirred. */
     run->launch.wake_all = sweeps->settles;
+    sweeps->reports.count = 0; /* a device that has failed reports nothing */
     ARRAY_RESIZE(sweeps->reports, run->launch.group_count);
     workspace_zero(run->space, BUFFER_GROUP_REPORTS, 0, sweeps->reports.count);
     workspace_launch(run->space, KERNEL_SMOOTH_PATCHES, run->launch);

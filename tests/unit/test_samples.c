@@ -3,6 +3,7 @@
 
 #include "bake/baker.h"
 #include "bake/piece.h"
+#include "device/opencl.h"
 
 #define STEP_SECONDS 0.002
 
@@ -17,14 +18,14 @@ static const char *const YARD =
     " {'op': 'settings.set', 'density': 10}]";
 
 #define LAMP(x) "{'op': 'light.set', 'id': '" #x "', 'position': [" #x ", 0.3, 1], 'intensity': " #x #x "},"
+#define NINE_LAMPS LAMP(1) LAMP(2) LAMP(3) LAMP(4) LAMP(5) LAMP(6) LAMP(7) LAMP(8) LAMP(9)
 
 static const char *const VARIANTS[] = {
     "{'op': 'settings.set', 'seed': 1}",
     "[{'op': 'light.set', 'id': 'torch', 'position': [8, 1, 1], 'intensity': 9, 'style': 'flicker'},"
     " {'op': 'settings.set', 'outputs': ['directional', 'ao', 'shadowmask']}]",
     /* So many blocks that a shard skips most, and so many lamps that a texel sums only the near ones. */
-    "[" LAMP(1) LAMP(2) LAMP(3) LAMP(4) LAMP(5) LAMP(6) LAMP(7) LAMP(8)
-        LAMP(9) "{'op': 'settings.set', 'density': 40, 'noise': 0.5}]",
+    "[" NINE_LAMPS "{'op': 'settings.set', 'density': 40, 'noise': 0.5}]",
 };
 
 typedef struct bakery {
@@ -203,6 +204,61 @@ START_TEST(foreign_and_damaged_pieces_do_no_harm)
 }
 END_TEST
 
+/* Lamps that are added one by one all stay in the direct term, where a fresh level would move some to the
+ * bounce. */
+START_TEST(samples_that_split_the_lamps_another_way_are_ignored)
+{
+    device *compute = device_take();
+    scene *snapshot = NULL;
+    apply(&snapshot, YARD);
+    bakery edited = {.oven = baker_create(compute)}, fresh = {.oven = baker_create(compute)};
+    baker_set_scene(edited.oven, snapshot);
+    bakery_finish(&edited);
+    apply(&snapshot, "[" NINE_LAMPS "{'op': 'settings.set', 'noise': 0.5}]");
+    baker_set_scene(edited.oven, snapshot);
+    baker_set_scene(fresh.oven, snapshot);
+    bakery_finish(&edited);
+    uint32_t pieces = samples_pass(&edited, &fresh);
+    bakery_finish(&fresh);
+    ck_assert_uint_gt(pieces, 0);
+    ck_assert_uint_eq(fresh.progress.pieces_ignored, pieces);
+    scene_release(snapshot);
+    bakery_close(&fresh);
+    bakery_close(&edited);
+    device_close(compute);
+}
+END_TEST
+
+/* What the last solve reported must not be taken for news about an object that is gone. */
+START_TEST(any_launch_of_a_removal_may_fail)
+{
+    device *compute = device_take();
+    scene *before = NULL;
+    apply(&before, YARD);
+    apply(&before, "{'op': 'settings.set', 'quality': 'preview', 'density': 4}");
+    scene *after = scene_retain(before);
+    apply(&after, "{'op': 'object.remove', 'id': 'wall'}");
+    status outcome = STATUS_DEVICE;
+    uint64_t launch = 0;
+    while (outcome == STATUS_DEVICE) {
+        bakery shop = {.oven = baker_create(compute)};
+        baker_set_scene(shop.oven, before);
+        while (baker_has_work(shop.oven))
+            bakery_step(&shop);
+        compute->first_failing_launch = compute->last_failing_launch = compute->launches + ++launch;
+        baker_set_scene(shop.oven, after);
+        while (baker_has_work(shop.oven))
+            outcome = baker_step(shop.oven, STEP_SECONDS, &(bake_update){0}, &(error){0});
+        bakery_close(&shop);
+    }
+    ck_assert_int_eq(outcome, STATUS_OK);
+    ck_assert_uint_gt(launch, 8);
+    scene_release(after);
+    scene_release(before);
+    device_close(compute);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("samples");
@@ -211,6 +267,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, merged_shards_are_one_bake_and_need_no_more_samples, 0, COUNT_OF(VARIANTS));
     tcase_add_test(cases, a_bake_resumes_from_any_step);
     tcase_add_test(cases, foreign_and_damaged_pieces_do_no_harm);
+    tcase_add_test(cases, samples_that_split_the_lamps_another_way_are_ignored);
+    tcase_add_test(cases, any_launch_of_a_removal_may_fail);
     suite_add_tcase(suite, cases);
     return suite;
 }
