@@ -34,7 +34,8 @@ def panel_by_a_wall():
 def sky_through_a_roof():
     scene = Scene().sky((1, 1, 1))
     white = scene.material(0.8, double_sided=True)
-    return scene.quad("room", (0, 0, 0), (4, 4), material=white).quad("roof", (0, 1.2, 0), (4, 4), DOWN, white)
+    scene.quad("room", (0, 0, 0), (4, 4), material=white)
+    return scene.quad("roof", (0, 1.2, 0), (4, 4), DOWN, white)
 
 
 @pytest.mark.parametrize("make", [pool_of_light, panel_by_a_wall, sky_through_a_roof])
