@@ -1,6 +1,7 @@
 #include "daemon/log.h"
 
-#include "protocol/protocol.h"
+#include "base/environment.h"
+#include "base/memory.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -20,7 +21,7 @@ const char *const log_level_names[] = {
 /* The variable is inherited by programs whose output goes elsewhere, so it names the stream that it means. */
 static bool standard_error_is_journal(void)
 {
-    char *named = protocol_variable("JOURNAL_STREAM");
+    char *named = environment_variable("JOURNAL_STREAM");
     struct stat found = {0};
     fstat(STDERR_FILENO, &found);
     char *actual = text_format("%ju:%ju", (uintmax_t)found.st_dev, (uintmax_t)found.st_ino);

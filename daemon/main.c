@@ -6,6 +6,7 @@
 #include "daemon/reaper_watch.h"
 #include "daemon/service.h"
 #include "daemon/supervisor.h"
+#include "transport/url.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -94,7 +95,7 @@ static status program_listen(program *self, error *err)
         TRY(program_listen_at(self, urls->items[i], err));
     if (self->chosen.is_private)
         return private_socket_open(&self->private_door, &self->loop, self->doors, &self->chosen, err);
-    char *usual = protocol_default_url();
+    char *usual = url_default();
     status result = urls->count ? STATUS_OK : program_listen_at(self, usual, err);
     free(usual);
     return result;

@@ -1,7 +1,8 @@
 #include "daemon/reaper_watch.h"
 
 #include "base/clock.h"
-#include "protocol/protocol.h"
+#include "base/environment.h"
+#include "base/memory.h"
 
 #include <nng/protocol/reqrep0/rep.h>
 #include <nng/protocol/reqrep0/req.h>
@@ -43,7 +44,7 @@ static void reaper_watch_check(uv_timer_t *timer)
 
 void reaper_watch_start(reaper_watch *watch, uv_loop_t *loop, reaper_alarm *raise, void *context)
 {
-    char *hangs = protocol_variable(HANG_VARIABLE);
+    char *hangs = environment_variable(HANG_VARIABLE);
     *watch = (reaper_watch){.hangs_on_purpose = hangs != NULL, .raise = raise, .context = context};
     if (hangs)
         uv_os_unsetenv(HANG_VARIABLE);

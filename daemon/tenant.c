@@ -1,6 +1,6 @@
 #include "daemon/tenant.h"
 
-#include "protocol/protocol.h"
+#include "base/environment.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -24,7 +24,7 @@ void tenant_start(tenant *guest, device *compute)
 {
     *guest = (tenant){.oven = baker_create(compute), .feed = stream_create()};
     /* For the test that shows that stale light would be noticed. */
-    char *keep_stale = protocol_variable("LUMEL_KEEP_STALE");
+    char *keep_stale = environment_variable("LUMEL_KEEP_STALE");
     if (keep_stale && strcmp(keep_stale, "1") == 0)
         baker_keep_stale(guest->oven);
     free(keep_stale);

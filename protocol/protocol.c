@@ -1,11 +1,5 @@
 #include "protocol/protocol.h"
 
-#include <uv.h>
-
-enum {
-    PATH_BYTES = 4096
-};
-
 static const char *const status_names[] = {
     [STATUS_OK] = "ok",
     [STATUS_INVALID] = "invalid",
@@ -17,24 +11,6 @@ static const char *const status_names[] = {
     [STATUS_CONFLICT] = "conflict",
     NULL,
 };
-
-char *protocol_variable(const char *name)
-{
-    char value[PATH_BYTES];
-    size_t size = sizeof value;
-    return uv_os_getenv(name, value, &size) == 0 && size > 0 ? text_copy(value) : NULL;
-}
-
-char *protocol_default_url(void)
-{
-    char home[PATH_BYTES];
-    size_t size = sizeof home;
-    char *runtime = protocol_variable("XDG_RUNTIME_DIR");
-    char *url = runtime ? text_format("ipc://%s/lumel.sock", runtime)
-                        : text_format("ipc://%s/.lumel.sock", uv_os_homedir(home, &size) == 0 ? home : ".");
-    free(runtime);
-    return url;
-}
 
 void write_error(writer *out, const char *key, const error *err)
 {

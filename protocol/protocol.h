@@ -25,11 +25,6 @@ enum {
 /* Of all the large arrays that a daemon holds. */
 #define LIMIT_STORE_BYTES (16ULL << 30)
 
-/* An environment variable, or NULL if it is unset or empty. The caller frees it. */
-char *protocol_variable(const char *name);
-/* The socket of the user's own daemon. The caller frees it. */
-char *protocol_default_url(void);
-
 /* Writes {"code", "message"}. */
 void write_error(writer *out, const char *key, const error *err);
 /* STATUS_OK if `value` is absent. */

@@ -1,6 +1,6 @@
 #include "client/cli/arguments.h"
 
-#include "protocol/protocol.h"
+#include "base/environment.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ vec3 argument_vector(const arguments *given, option_id id)
 
 bool arguments_name_daemon(const arguments *given)
 {
-    char *variable = protocol_variable("LUMEL_URL");
+    char *variable = environment_variable("LUMEL_URL");
     bool is_named = variable || argument_text(given, OPTION_CONNECT);
     free(variable);
     return is_named;

@@ -1,7 +1,7 @@
 #include "client/farm/dial.h"
 
+#include "base/environment.h"
 #include "client/farm/certificate.h"
-#include "protocol/protocol.h"
 #include "transport/url.h"
 
 /* A failed handshake gives no reason, but the commonest one can be read off our own certificate. */
@@ -10,8 +10,8 @@ status dial_daemon(const connection_def *def, connection **opened, error *err)
     status result = connection_open_with(def, opened, err);
     if (result != STATUS_UNREACHABLE)
         return result;
-    char *url = def->url ? text_copy(def->url) : protocol_variable("LUMEL_URL");
-    char *folder = def->tls ? text_copy(def->tls) : protocol_variable("LUMEL_TLS");
+    char *url = def->url ? text_copy(def->url) : environment_variable("LUMEL_URL");
+    char *folder = def->tls ? text_copy(def->tls) : environment_variable("LUMEL_TLS");
     certificate own = {0};
     error cause;
     if (url && folder && url_kind_of(url) == URL_TLS && certificate_load(folder, &own, &cause) != STATUS_OK)

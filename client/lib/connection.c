@@ -1,5 +1,6 @@
 #include "client/lib/connection.h"
 
+#include "base/environment.h"
 #include "base/maths.h"
 #include "base/random_name.h"
 #include "client/lib/json_value.h"
@@ -256,7 +257,7 @@ daemon_life *connection_life(connection *link)
 
 static status life_begin(daemon_life *life, error *err)
 {
-    char *given = protocol_variable("LUMEL_PATIENCE");
+    char *given = environment_variable("LUMEL_PATIENCE");
     char *end = NULL;
     life->sender = random_name();
     life->patience = given ? strtod(given, &end) : USUAL_PATIENCE_SECONDS;
@@ -405,7 +406,7 @@ static status connection_establish(connection *link, error *err)
 
 static bool variable_is_on(const char *name)
 {
-    char *value = protocol_variable(name);
+    char *value = environment_variable(name);
     bool is_on = value && strcmp(value, "1") == 0;
     free(value);
     return is_on;
@@ -427,10 +428,10 @@ static status connection_admit(const connection *link, bool insecure, error *err
 status connection_open_with(const connection_def *def, connection **opened, error *err)
 {
     connection *link = NEW(connection, 1);
-    link->url = def->url ? text_copy(def->url) : protocol_variable("LUMEL_URL");
+    link->url = def->url ? text_copy(def->url) : environment_variable("LUMEL_URL");
     if (!link->url)
-        link->url = protocol_default_url();
-    link->tls = def->tls ? text_copy(def->tls) : protocol_variable("LUMEL_TLS");
+        link->url = url_default();
+    link->tls = def->tls ? text_copy(def->tls) : environment_variable("LUMEL_TLS");
     link->compress = def->compress || variable_is_on("LUMEL_COMPRESS");
     link->message_limit = LIMIT_MESSAGE_BYTES;
     status result = connection_admit(link, def->insecure || variable_is_on("LUMEL_INSECURE"), err);

@@ -1,5 +1,6 @@
 #include "transport/url.h"
 
+#include "base/environment.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -55,4 +56,15 @@ char *url_of_own_listener(const char *url)
             return text_format("%.*s%s%s", (int)(address - url), url, own_host,
                                address + strlen(wildcards[i]));
     return text_copy(url);
+}
+
+char *url_default(void)
+{
+    char *runtime = environment_variable("XDG_RUNTIME_DIR");
+    char *home = runtime ? NULL : environment_home();
+    char *url =
+        runtime ? text_format("ipc://%s/lumel.sock", runtime) : text_format("ipc://%s/.lumel.sock", home);
+    free(home);
+    free(runtime);
+    return url;
 }

@@ -1,4 +1,4 @@
-/* What a daemon's URL says about who can listen in. */
+/* A daemon's URL: the usual one, and what one says about who can listen in. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,3 +16,5 @@ url_kind url_kind_of(const char *url);
  * it.
  */
 char *url_of_own_listener(const char *url);
+/* The socket of the user's own daemon. The caller frees it. */
+char *url_default(void);

@@ -1,0 +1,7 @@
+/* What the process was started with. The caller frees each result. */
+#pragma once
+
+/* NULL if it is unset or empty. */
+char *environment_variable(const char *name);
+/* The user's home folder, or "." if there is none. */
+char *environment_home(void);
