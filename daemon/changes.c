@@ -1,4 +1,6 @@
-#include "daemon/service.h"
+#include "daemon/changes.h"
+
+#include "daemon/resident.h"
 
 #include <string.h>
 
@@ -266,7 +268,6 @@ void changes_start(service *state, journal *disk)
 
 void changes_stop(service *state)
 {
-
     while (state->changes.is_busy)
         uv_run(state->published.loop, UV_RUN_ONCE);
     journal_close(state->changes.disk);

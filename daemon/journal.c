@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #define DATABASE_NAME "lumel.db"
 #define LOG_NAME DATABASE_NAME "-wal"
@@ -41,26 +40,6 @@ void scene_record_free(scene_record *record)
     free(record->name);
     scene_release(record->content);
     ARRAY_FREE(record->receipts);
-}
-
-uint64_t journal_item_checksum(uint64_t identity, uint64_t kind, uint64_t slot, const void *edit, size_t size)
-{
-    const uint64_t key[] = {identity, kind, slot};
-    return XXH3_64bits_withSeed(edit, size, XXH3_64bits(key, sizeof key));
-}
-
-uint64_t journal_scene_checksum(uint64_t identity, const char *name, uint64_t version, const void *notes,
-                                size_t size)
-{
-    return journal_item_checksum(identity, XXH3_64bits(name, strlen(name)), version, notes, size);
-}
-
-uint64_t journal_item_count(const scene *content)
-{
-    uint64_t count = 0;
-    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
-        count += scene_item_count(content, kind);
-    return count;
 }
 
 static status schema_write(const char *path, error *err)

@@ -2,6 +2,7 @@
 #include "daemon/service.h"
 
 #include "daemon/quotas.h"
+#include "daemon/resident.h"
 #include "daemon/reuse.h"
 #include "daemon/status.h"
 #include "protocol/edits.h"

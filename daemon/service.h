@@ -58,13 +58,6 @@ void service_stop(service *state);
 /* Call it when `settings` has changed. */
 void service_reload(service *state);
 
-/* NULL if there is none of this name. */
-resident *resident_find(const service *state, const char *name);
-status resident_open(service *state, const char *name, resident **opened, error *err);
-/* These two are the effects of changes; see changes.h. */
-void resident_update(service *state, resident *subject, const scene *content, bool paused);
-void resident_close(service *state, resident *subject);
-
 /* A request_handler whose context is the service. */
 void requests_handle(void *context, exchange *call, const msgpack_object *request);
 

@@ -1,7 +1,7 @@
 /* Prices the planes between a row of bins by the surface area heuristic. */
 #pragma once
 
-#include "bvh/box_tree.h"
+#include "bvh/tree_item.h"
 
 #define MOST_BINS 32
 

@@ -2,8 +2,7 @@
  * are both cut from one. */
 #pragma once
 
-#include "base/array.h"
-#include "kernels/records.h"
+#include "bvh/tree_item.h"
 
 typedef struct tree_child {
     box bounds;
@@ -15,13 +14,6 @@ typedef struct tree_node {
     tree_child children[BVH_WIDTH];
     uint32_t width;
 } tree_node;
-
-typedef struct tree_item {
-    box bounds;
-    uint32_t id;
-} tree_item;
-
-typedef ARRAY(tree_item) tree_item_array;
 
 typedef struct box_tree {
     ARRAY(tree_node)
@@ -35,9 +27,3 @@ box_tree box_tree_build(tree_item_array items, uint32_t leaf_size, uint32_t dept
  * items, whose boxes cover it and its slack between them. */
 box_tree box_tree_build_chopped(tree_item_array items, const triangle_record *triangles);
 void box_tree_free(box_tree *tree);
-
-static inline float box_half_area(box bounds)
-{
-    vec3 size = box_size(bounds);
-    return size.x * size.y + size.y * size.z + size.z * size.x;
-}
