@@ -1,5 +1,6 @@
 #include "daemon/checkpoint_file.h"
 
+#include "base/text.h"
 #include "protocol/compression.h"
 
 #include <dirent.h>
@@ -146,16 +147,17 @@ void checkpoint_remove(const state_folder *folder, uint64_t identity)
 static bool name_is_stray(const char *name, const scene_record_array *scenes)
 {
     const int decimal = 10;
-    if (strncmp(name, NAME_PREFIX, strlen(NAME_PREFIX)) != 0)
+    const char *number = text_after(name, NAME_PREFIX);
+    if (!number)
         return false;
-    uint64_t identity = strtoull(name + strlen(NAME_PREFIX), NULL, decimal);
+    uint64_t identity = strtoull(number, NULL, decimal);
     bool is_open = false;
     for (size_t i = 0; i < scenes->count; i++)
         is_open = is_open || scenes->items[i].identity == identity;
     bool is_stray = false;
     for (checkpoint_kind kind = 0; kind < CHECKPOINT_KIND_COUNT; kind++) {
         char *own = name_of(identity, kind);
-        const char *suffix = strncmp(name, own, strlen(own)) == 0 ? name + strlen(own) : NULL;
+        const char *suffix = text_after(name, own);
         is_stray = is_stray || (suffix && (*suffix ? strcmp(suffix, STATE_DRAFT_SUFFIX) == 0 : !is_open));
         free(own);
     }

@@ -1,6 +1,7 @@
 #include "daemon/listener.h"
 
 #include "base/array.h"
+#include "base/text.h"
 #include "transport/tls.h"
 #include "transport/url.h"
 
@@ -42,11 +43,6 @@ struct listeners {
     uv_mutex_t lock;
     index_array accepted; /* the endpoint of each connection since the last check */
 };
-
-static const char *text_after(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
 
 static bool listener_path_is_occupied(const listener *door)
 {

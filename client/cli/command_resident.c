@@ -33,11 +33,7 @@ status command_open(job *task, error *err)
         return watch_scene_file(task, task->given.operands.items[1], err);
     TRY(setup_scene(task, task->given.operands.items[1], QUALITY_FINAL, err));
     advise_on_light(task, task->snapshot);
-    uint64_t version = 0;
-    size_t edit_count = 0;
-    TRY(remote_match(task->link, job_name(task), task->snapshot, &version, &edit_count, err));
-    job_report_sent(task, version, edit_count);
-    return STATUS_OK;
+    return job_send_snapshot(task, err);
 }
 
 static void cost_report(const job *task, edit_cost mark, uint64_t version)

@@ -2,10 +2,10 @@
 #include "client/cli/commands.h"
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "client/cli/progress.h"
 #include "client/cli/sharing.h"
 #include "client/farm/slurm.h"
-#include "formats/child_process.h"
 #include "formats/file.h"
 
 #include <inttypes.h>
@@ -65,9 +65,9 @@ static status order_fill(const job *task, const farm_plan *plan, slurm_order *or
         return error_set(err, STATUS_IO, "the working folder cannot be named: %s", uv_strerror(cause));
     const char *output = argument_text(&task->given, OPTION_OUTPUT);
     char *work_folder = plan_work_folder(output);
-    *order =
-        (slurm_order){child_beside_program("lumel"), text_copy(directory), path_join(directory, work_folder),
-                      text_copy(job_name(task)),     text_copy(output),    .shard_count = plan->shard_count};
+    *order = (slurm_order){
+        environment_beside_program("lumel"), text_copy(directory), path_join(directory, work_folder),
+        text_copy(job_name(task)),           text_copy(output),    .shard_count = plan->shard_count};
     free(work_folder);
     order_add_options(&task->given, order);
     return STATUS_OK;

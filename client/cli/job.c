@@ -2,6 +2,7 @@
 
 #include "client/cli/progress.h"
 #include "client/farm/dial.h"
+#include "client/lib/remote.h"
 #include "client/lib/retry.h"
 
 #include <float.h>
@@ -77,6 +78,15 @@ status job_ask(job *task, const char *type, const char *name, json_t **answer, e
     json_decref(request);
     bool was_closed = attempt.count && result == STATUS_NOT_FOUND && strcmp(type, "close") == 0;
     return was_closed ? STATUS_OK : result;
+}
+
+status job_send_snapshot(job *task, error *err)
+{
+    uint64_t version = 0;
+    size_t edit_count = 0;
+    TRY(remote_match(task->link, job_name(task), task->snapshot, &version, &edit_count, err));
+    job_report_sent(task, version, edit_count);
+    return STATUS_OK;
 }
 
 status job_wait(job *task, uint64_t version, bake_quality quality, error *err)

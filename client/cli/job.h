@@ -33,6 +33,8 @@ status job_connect(job *task, error *err);
 connection_def job_connection_def(const job *task, const char *url);
 /* Sends a request that has nothing but its type and, unless NULL, a scene. `answer` may be NULL. */
 status job_ask(job *task, const char *type, const char *name, json_t **answer, error *err);
+/* Makes the resident scene equal to the snapshot, and reports what that took. */
+status job_send_snapshot(job *task, error *err);
 /* Waits as follower_wait() does, and shows progress and warnings. */
 status job_wait(job *task, uint64_t version, bake_quality quality, error *err);
 

@@ -1,5 +1,6 @@
 #include "client/cli/view_site.h"
 
+#include "base/environment.h"
 #include "formats/file.h"
 #include "protocol/protocol.h"
 
@@ -10,10 +11,6 @@
 
 #define LOOPBACK "127.0.0.1"
 #define BRIDGE_PATH "/bridge"
-
-enum {
-    PATH_BYTES = 4096,
-};
 
 struct site {
     nng_http_server *server;
@@ -53,15 +50,11 @@ static status site_add_file(site *web, const char *folder, size_t index, error *
 
 static status site_add_files(site *web, error *err)
 {
-    char program[PATH_BYTES] = "";
-    uv_exepath(program, &(size_t){sizeof program});
-    char *programs = path_folder(program);
-    char *folder = path_join(programs, "../share/lumel/web");
+    char *folder = environment_beside_program("../share/lumel/web");
     status result = STATUS_OK;
     for (size_t i = 0; i < COUNT_OF(site_files) && result == STATUS_OK; i++)
         result = site_add_file(web, folder, i, err);
     free(folder);
-    free(programs);
     return result;
 }
 

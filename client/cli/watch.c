@@ -99,11 +99,7 @@ static status watcher_send(watcher *watch, error *err)
             return result;
         fprintf(stderr, "lumel: %s\nlumel: making the scene equal to the file again\n", err->message);
     }
-    uint64_t version = 0;
-    size_t edit_count = 0;
-    TRY(remote_match(task->link, job_name(task), task->snapshot, &version, &edit_count, err));
-    job_report_sent(task, version, edit_count);
-    return STATUS_OK;
+    return job_send_snapshot(task, err);
 }
 
 static status watcher_send_patiently(watcher *watch, error *err)

@@ -1,13 +1,15 @@
 #include "client/lib/private_daemon.h"
 
+#include "base/environment.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <stdbool.h>
 #include <string.h>
 #include <uv.h>
 
 enum {
-    PATH_BYTES = 4096,
+    LINE_BYTES = 4096,
     STANDARD_ERROR = 2,
 };
 
@@ -17,7 +19,7 @@ struct private_daemon {
     uv_loop_t loop;
     uv_process_t process;
     uv_pipe_t lifeline, output;
-    char line[PATH_BYTES];
+    char line[LINE_BYTES];
     size_t length;
     bool has_spoken, has_ended;
 };
@@ -46,17 +48,6 @@ static void daemon_on_output(uv_stream_t *output, ssize_t size, const uv_buf_t *
         child->has_spoken = true;
         uv_read_stop(output);
     }
-}
-
-static char *daemon_program_path(void)
-{
-    char path[PATH_BYTES] = "";
-    size_t length = sizeof path;
-    if (uv_exepath(path, &length) != 0)
-        length = 0;
-    while (length > 0 && !strchr("/\\", path[length - 1]))
-        length--;
-    return text_format("%.*slumeld", (int)length, path);
 }
 
 static status daemon_spawn(private_daemon *child, char *program, const char *device, error *err)
@@ -92,7 +83,7 @@ status private_daemon_start(const char *device, private_daemon **started, error 
     child->loop.data = child;
     uv_pipe_init(&child->loop, &child->lifeline, 0);
     uv_pipe_init(&child->loop, &child->output, 0);
-    char *program = daemon_program_path();
+    char *program = environment_beside_program("lumeld");
     status result = daemon_spawn(child, program, device, err);
     free(program);
     if (result == STATUS_OK)
@@ -104,15 +95,15 @@ status private_daemon_start(const char *device, private_daemon **started, error 
 
 status private_daemon_url(private_daemon *child, const char **url, error *err)
 {
-    static const char ready[] = "ready ";
-    static const char failed[] = "failed ";
     while (!child->has_spoken)
         uv_run(&child->loop, UV_RUN_ONCE);
-    if (strncmp(child->line, failed, strlen(failed)) == 0)
-        return error_set(err, STATUS_DEVICE, "%s", child->line + strlen(failed));
-    if (strncmp(child->line, ready, strlen(ready)) != 0)
+    const char *failure = text_after(child->line, "failed ");
+    const char *address = text_after(child->line, "ready ");
+    if (failure)
+        return error_set(err, STATUS_DEVICE, "%s", failure);
+    if (!address)
         return error_set(err, STATUS_UNREACHABLE, "lumeld ended as it started; run it by itself to see why");
-    *url = child->line + strlen(ready);
+    *url = address;
     return STATUS_OK;
 }
 

@@ -5,3 +5,5 @@
 char *environment_variable(const char *name);
 /* The user's home folder, or "." if there is none. */
 char *environment_home(void);
+/* The path of `name`, taken from the folder of the running program. */
+char *environment_beside_program(const char *name);

@@ -3,7 +3,6 @@
 #include "formats/file.h"
 
 enum {
-    PATH_BYTES = 4096,
     READ_BYTES = 1 << 16,
 };
 
@@ -79,14 +78,4 @@ void child_outcome_free(child_outcome *outcome)
 {
     ARRAY_FREE(outcome->output);
     ARRAY_FREE(outcome->messages);
-}
-
-char *child_beside_program(const char *name)
-{
-    char own_path[PATH_BYTES] = "";
-    uv_exepath(own_path, &(size_t){sizeof own_path});
-    char *folder = path_folder(own_path);
-    char *path = path_join(folder, name);
-    free(folder);
-    return path;
 }

@@ -14,6 +14,3 @@ typedef struct child_outcome {
  * libuv's, and negative if the program could not be started. */
 int child_run(char **arguments, child_outcome *outcome);
 void child_outcome_free(child_outcome *outcome);
-
-/* The file of this name in the folder of the running program. The caller frees it. */
-char *child_beside_program(const char *name);

@@ -1,6 +1,7 @@
 /* Removes what patching a document left unused, so that scene.glb holds no mesh twice. */
 #include "formats/gltf_writer.h"
 
+#include "base/text.h"
 #include "formats/gltf_check.h"
 
 #include <string.h>
@@ -127,7 +128,7 @@ static void view_references_add(json_t *references, json_t *value, bool in_extra
         view_references_add(references, json_array_get(value, i), false);
     for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
         const char *key = json_object_iter_key(at);
-        if (!in_extras || strncmp(key, EXTRA_PREFIX, strlen(EXTRA_PREFIX)) == 0)
+        if (!in_extras || text_after(key, EXTRA_PREFIX))
             view_references_add(references, json_object_iter_value(at), strcmp(key, "extras") == 0);
     }
 }

@@ -1,5 +1,6 @@
 /* Extras that start with "lumel_" set the fields of items. Where a field holds a profile or an image, the
  * extra is a file's name, or {"bufferView": ...} as scene.glb has it. */
+#include "base/text.h"
 #include "formats/field_json.h"
 #include "formats/file.h"
 #include "formats/gltf_reader.h"
@@ -83,7 +84,7 @@ static status extra_read(gltf_reader *reader, const field *entry, const json_t *
 /* The name of the field that a key of the extras stands for, or NULL if the key is someone else's. */
 static const char *field_name_of(const char *key)
 {
-    return strncmp(key, EXTRA_PREFIX, strlen(EXTRA_PREFIX)) == 0 ? key + strlen(EXTRA_PREFIX) : NULL;
+    return text_after(key, EXTRA_PREFIX);
 }
 
 status gltf_read_extras(gltf_reader *reader, const json_t *owner, void *item)

@@ -1,5 +1,7 @@
 #include "formats/scene_file.h"
 
+#include "base/environment.h"
+#include "base/text.h"
 #include "formats/child_process.h"
 #include "formats/file.h"
 #include "formats/gltf_load.h"
@@ -28,12 +30,15 @@ static const char *messages_sort(byte_array *messages, text_array *warnings, tex
     const char *failure = NULL;
     for (char *line = (char *)messages->items, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
-        if (strncmp(line, IMPORT_WARNING, strlen(IMPORT_WARNING)) == 0)
-            ARRAY_PUSH(*warnings, text_copy(line + strlen(IMPORT_WARNING)));
-        if (strncmp(line, IMPORT_FILE, strlen(IMPORT_FILE)) == 0)
-            ARRAY_PUSH(*files, text_copy(line + strlen(IMPORT_FILE)));
-        if (strncmp(line, IMPORT_FAILURE, strlen(IMPORT_FAILURE)) == 0)
-            failure = line + strlen(IMPORT_FAILURE);
+        const char *warning = text_after(line, IMPORT_WARNING);
+        const char *file = text_after(line, IMPORT_FILE);
+        const char *cause = text_after(line, IMPORT_FAILURE);
+        if (warning)
+            ARRAY_PUSH(*warnings, text_copy(warning));
+        if (file)
+            ARRAY_PUSH(*files, text_copy(file));
+        if (cause)
+            failure = cause;
     }
     return failure;
 }
@@ -57,7 +62,7 @@ static status importer_judge(child_outcome *child, text_array *warnings, text_ar
 
 static status document_import(const char *path, gltf_document *document, text_array *warnings, error *err)
 {
-    char *program = child_beside_program("lumel-import");
+    char *program = environment_beside_program("lumel-import");
     child_outcome child = {0};
     int cause = child_run((char *[]){program, (char *)path, NULL}, &child);
     status result = cause ? error_set(err, STATUS_IO, "cannot start %s: %s; keep it beside this program",

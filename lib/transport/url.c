@@ -2,13 +2,9 @@
 
 #include "base/environment.h"
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <string.h>
-
-static bool text_starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 /* What follows "://". */
 static const char *url_address(const char *url)
@@ -20,7 +16,7 @@ static const char *url_address(const char *url)
 /* The address must end with its port, or "127.0.0.1:1@elsewhere" would pass. */
 static bool address_has_host(const char *address, const char *host)
 {
-    if (!text_starts_with(address, host) || address[strlen(host)] != ':')
+    if (!text_after(address, host) || address[strlen(host)] != ':')
         return false;
     const char *port = address + strlen(host) + 1;
     return !port[strspn(port, "0123456789/")];
@@ -38,7 +34,7 @@ url_kind url_kind_of(const char *url)
     static const char *const own_hosts[] = {"127.0.0.1", "[::1]", "localhost"};
     url_kind kind = URL_UNKNOWN;
     for (size_t i = 0; i < COUNT_OF(schemes); i++)
-        if (text_starts_with(url, schemes[i].prefix))
+        if (text_after(url, schemes[i].prefix))
             kind = schemes[i].kind;
     for (size_t i = 0; kind == URL_PLAIN && i < COUNT_OF(own_hosts); i++)
         if (address_has_host(url_address(url), own_hosts[i]))
