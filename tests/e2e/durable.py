@@ -10,17 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from edits import change
-from programs import LUMELD, TIMEOUT, word
+from programs import LUMELD, TIMEOUT, eventually, word
 from test_random_edits import START, Editor, plain
 from wire import Connection
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return result
 
 
 def picture(name, side, seed):
@@ -61,7 +53,7 @@ class Durable:
 
     def try_start(self):
         self.launch()
-        wait_for(lambda: "listening at" in self.log() or self.process.poll() is not None)
+        eventually(lambda: "listening at" in self.log() or self.process.poll() is not None)
         if self.process.poll() is None:
             self.link = Connection(self.url)
             return True

@@ -15,6 +15,15 @@ SMALL_PREVIEW = ("--preview-size", "48x27")  # the usual one takes longer than m
 TIMEOUT = 180  # seconds; only so that a hang fails
 
 
+def eventually(condition, what="", pause=0.01):
+    """The condition's first true value."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"it never came true: {what}"
+        time.sleep(pause)
+    return value
+
+
 def word(value):
     """An argument: a vector becomes X,Y,Z."""
     return ",".join(map(str, value)) if hasattr(value, "__len__") and not isinstance(value,

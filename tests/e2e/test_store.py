@@ -4,9 +4,9 @@ import signal
 import pytest
 
 from builder import Scene
-from durable import Durable, content_of, picture, survive_kills, wait_for
+from durable import Durable, content_of, picture, survive_kills
 from edits import add_box, change, remove
-from programs import Lumel
+from programs import Lumel, eventually
 from test_random_edits import plain
 from wire import YARD, Remote, move
 
@@ -65,7 +65,7 @@ def test_a_finished_bake_is_exported_as_it_was_with_no_new_samples(durable, tmp_
         assert {name for name in files[0] if files[0][name] != files[1][name]} == {"bake.json"}
         assert after.manifest["statistics"]["quality"] == "final"
         assert after.manifest["statistics"]["rays"] < before.manifest["statistics"]["rays"] / 10
-    wait_for(lambda: not list(durable.state.glob("scene-*")))
+    eventually(lambda: not list(durable.state.glob("scene-*")))
 
 
 def test_a_second_daemon_is_refused(durable):

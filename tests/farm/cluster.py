@@ -7,8 +7,8 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from nodes import free_port, wait_until
-from programs import TIMEOUT
+from nodes import free_port
+from programs import TIMEOUT, eventually
 
 # Jobs in the partition "closed" wait for ever. The GPU is only a name, for Slurm to hand out.
 CONFIGURATION = """
@@ -60,7 +60,7 @@ class Cluster:
 
     def cancel_all(self):
         self.run("scancel", "--user", getpass.getuser())
-        wait_until(lambda: not self.run("squeue", "--noheader"))
+        eventually(lambda: not self.run("squeue", "--noheader"))
 
 
 @contextmanager
@@ -77,7 +77,7 @@ def local_cluster():
         files = {"socket": "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
         munged = services.enter_context(cluster.service(
             "munged", "--foreground", *(f"--{option}={folder}/munge.{end}" for option, end in files.items())))
-        wait_until(lambda: munged.poll() is not None or (folder / "munge.socket").exists())
+        eventually(lambda: munged.poll() is not None or (folder / "munge.socket").exists())
         daemons = [munged, *(services.enter_context(cluster.service(program, "-D", "-c"))
                              for program in ("slurmctld", "slurmd"))]
 
@@ -85,6 +85,6 @@ def local_cluster():
             assert all(daemon.poll() is None for daemon in daemons), "Slurm did not start"
             return "idle" in cluster.run("sinfo", "--noheader", "--format=%T").split()
 
-        wait_until(is_ready)
+        eventually(is_ready)
         services.callback(cluster.cancel_all)
         yield cluster

@@ -1,23 +1,15 @@
 """Daemons on the loopback network, and a relay that watches what passes."""
 import socket
 import threading
-import time
 from contextlib import suppress
 
-from programs import TIMEOUT, Daemon, options
+from programs import Daemon, eventually, options
 
 
 def free_port(host="127.0.0.1"):
     with socket.socket() as spare:
         spare.bind((host, 0))
         return spare.getsockname()[1]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 class Node(Daemon):
@@ -27,7 +19,7 @@ class Node(Daemon):
         self.port = free_port(host)
         self.address = f"{'tls+' if credentials else ''}tcp://{host}:{self.port}"
         super().__init__("--listen", self.address, *options(tls=credentials), *arguments)
-        wait_until(lambda: self.is_listening(host))
+        eventually(lambda: self.is_listening(host))
 
     def is_listening(self, host):
         """Without connecting, since a bare connection can stall a listener."""

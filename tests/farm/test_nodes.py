@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from levels import FULL, QUICK, differences, yard
-from nodes import Node, Relay, wait_until
-from programs import TIMEOUT
+from nodes import Node, Relay
+from programs import TIMEOUT, eventually
 from wire import Connection
 
 
@@ -95,7 +95,7 @@ def test_an_interrupted_bake_leaves_its_nodes_idle(lone_lumel, survivor):
                           "--density", 8, "--samples", 10_000_000, "--device-share", 0.2) as process:
         try:
             assert process.stderr.readline().startswith("shards: 0%, 0 of 2 done")
-            wait_until(lambda: scenes_on(survivor))
+            eventually(lambda: scenes_on(survivor))
             process.send_signal(signal.SIGINT)
             assert process.wait(TIMEOUT) == -signal.SIGINT
         finally:

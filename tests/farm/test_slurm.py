@@ -7,8 +7,7 @@ import pytest
 from cluster import local_cluster
 from edits import move
 from levels import FULL, QUICK, differences, yard
-from nodes import wait_until
-from programs import Lumel, json_lines
+from programs import Lumel, eventually, json_lines
 
 # Every way that a name might leave its quotes, or be expanded by Slurm.
 AWKWARD = "-it's $(touch hit) `touch hit` \"a\" %a\\ é;\n#SBATCH --hold\n*"
@@ -76,7 +75,7 @@ def test_a_dry_run_touches_nothing_and_its_script_works(lumel, cluster):
     assert list(lumel.folder.iterdir()) == [scene] and not cluster.run("squeue", "--noheader")
     (lumel.folder / "bake.sh").write_text(lumel.run(*submit).stdout)
     subprocess.run(["sh", "bake.sh"], cwd=lumel.folder, env=lumel.environment, check=True)
-    wait_until(lambda: not cluster.run("squeue", "--noheader"))
+    eventually(lambda: not cluster.run("squeue", "--noheader"))
     assert lumel.sample("out", (3, 0, 3), (0, 1, 0))[0] > 3
 
 

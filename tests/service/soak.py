@@ -15,7 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from edits import change
-from supervised import Supervised, eventually
+from programs import eventually
+from supervised import Supervised
 from test_random_edits import START, Editor, differences, plain
 from wire import YARD, Connection, Remote
 

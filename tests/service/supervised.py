@@ -6,20 +6,10 @@ import socket
 import subprocess
 import tempfile
 import threading
-import time
 from pathlib import Path
 
-from programs import LUMELD, TIMEOUT
+from programs import LUMELD, TIMEOUT, eventually
 from wire import Connection
-
-
-def eventually(condition):
-    """Its first true value."""
-    deadline = time.monotonic() + TIMEOUT
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return value
 
 
 class Supervised:

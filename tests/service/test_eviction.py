@@ -3,7 +3,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from supervised import Supervised, eventually
+from programs import eventually
+from supervised import Supervised
 from test_random_edits import differences
 from wire import ENDLESS, YARD, Remote, move
 

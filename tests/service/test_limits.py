@@ -2,7 +2,8 @@
 import numpy as np
 import pytest
 
-from supervised import Supervised, eventually
+from programs import eventually
+from supervised import Supervised
 from wire import QUAD, YARD, Connection, Remote, content_hash, move
 
 

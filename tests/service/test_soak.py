@@ -3,8 +3,9 @@ from contextlib import closing
 
 import pytest
 
+from programs import eventually
 from soak import Soak
-from supervised import Supervised, eventually
+from supervised import Supervised
 
 
 @pytest.mark.threads

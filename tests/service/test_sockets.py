@@ -9,8 +9,8 @@ import subprocess
 
 import pytest
 
-from programs import LUMELD, TIMEOUT
-from supervised import Supervised, eventually
+from programs import LUMELD, TIMEOUT, eventually
+from supervised import Supervised
 from wire import YARD, Connection, Remote, content_hash, move
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from programs import BUILD, LUMELD, TIMEOUT, Lumel
-from supervised import Supervised, eventually
+from programs import BUILD, LUMELD, TIMEOUT, Lumel, eventually
+from supervised import Supervised
 from test_sharing import boulders
 from wire import ENDLESS, YARD, Connection, Remote
 

@@ -4,8 +4,8 @@ import signal
 import numpy as np
 import pytest
 
-from durable import wait_for
 from edits import add_box, change, remove
+from programs import eventually
 from test_random_edits import plain
 from wire import ENDLESS, YARD, Remote, move
 
@@ -43,10 +43,10 @@ def test_an_interrupted_bake_ends_with_the_same_bytes_for_fewer_rays(durable):
 
 def test_after_a_kill_a_bake_goes_on_unasked_from_its_checkpoint(durable):
     follow(durable).ask("edit", create=True, edits=YARD + [ENDLESS])
-    wait_for(durable.checkpoints)
+    eventually(durable.checkpoints)
     durable.restart()
-    progress = wait_for(lambda: [scene["progress"] for scene in durable.link.ask("status")["scenes"]
-                                 if scene["progress"]["pieces_taken"]])
+    progress = eventually(lambda: [scene["progress"] for scene in durable.link.ask("status")["scenes"]
+                                   if scene["progress"]["pieces_taken"]])
     assert progress[0]["pieces_ignored"] == 0
 
 
@@ -90,7 +90,7 @@ def test_light_is_true_to_the_edits_that_came_after_the_checkpoint(durable, endi
     later = plain([move(1.5)] + add_box("new", (-1.5, 0.4, 0), (0.7, 0.7, 0.7)))
     scene = follow(durable)
     scene.ask("edit", create=True, edits=start)
-    wait_for(durable.checkpoints)
+    eventually(durable.checkpoints)
     scene.edit(*later)
     durable.restart(ending)
     scene, fresh = follow(durable), follow(durable, "fresh")
@@ -107,11 +107,11 @@ def test_a_kill_keeps_the_layout_that_edits_led_to(durable):
     before = follow(durable)
     before.ask("edit", create=True, edits=YARD + change("settings", quality="preview"))
     before.wait("preview")
-    path, = wait_for(lambda: durable.checkpoints("layout"))
+    path, = eventually(lambda: durable.checkpoints("layout"))
     first = path.read_bytes()
     before.edit(*plain(remove("object", "floor") + add_box("new", (0, 2, 0), (1, 1, 1))))
     before.wait("preview")
-    wait_for(lambda: path.read_bytes() != first)
+    eventually(lambda: path.read_bytes() != first)
     durable.restart()
     after = follow(durable)
     after.wait("preview")

@@ -5,10 +5,10 @@ import signal
 import numpy as np
 
 from builder import Scene
-from durable import content_of, wait_for
+from durable import content_of
 from edits import change
 from liblumel import UNREACHABLE, Editor
-from programs import SMALL_PREVIEW, TIMEOUT, Lumel, json_lines
+from programs import SMALL_PREVIEW, TIMEOUT, Lumel, eventually, json_lines
 from wire import ENDLESS, YARD, Remote, move
 
 
@@ -41,7 +41,7 @@ def test_waiting_and_watching_go_on(durable, tmp_path):
           lumel.start("edit", "yard", "-", "--wait", "final") as editing):
         print(json_lines([move(1)]), file=editing.stdin, flush=True)
         watching.stdout.readline()
-        wait_for(lambda: content_of(durable.link, "yard")[0] == 2)
+        eventually(lambda: content_of(durable.link, "yard")[0] == 2)
         durable.stop(signal.SIGKILL)
         assert "waiting up to 60 s" in watching.stderr.readline()
         durable.start().link.ask("edit", scene="yard", edits=change("settings", samples=8))
@@ -55,7 +55,7 @@ def test_a_bake_on_a_daemon_that_restarts_writes_the_same_light(durable, tmp_pat
     settings = ("--density", 8, "--samples", 512, "--sky", "1,1,1", *SMALL_PREVIEW)
     lumel.run("bake", scene, "-o", "whole", *settings)
     with lumel.start("bake", scene, "-o", "interrupted", *settings, "--device-share", 0.05) as baking:
-        wait_for(lambda: baking.poll() is not None or durable.link.ask("status")["scenes"])
+        eventually(lambda: baking.poll() is not None or durable.link.ask("status")["scenes"])
         durable.restart()
         finish(baking)
     pages = [(tmp_path / name / "lightmap-0.exr").read_bytes() for name in ("whole", "interrupted")]

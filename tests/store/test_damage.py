@@ -6,7 +6,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from durable import content_of, picture, wait_for
+from durable import content_of, picture
+from programs import eventually
 from wire import YARD, Remote, move
 
 PAGE = 4096
@@ -111,7 +112,7 @@ def test_a_damaged_checkpoint_is_set_aside_and_made_again(stocked, kind):
     after.wait()
     assert after.state() == before.state()
     assert "it is damaged" in stocked.log() and path.with_suffix(f".{kind}.damaged").read_bytes() == damaged
-    wait_for(path.exists)
+    eventually(path.exists)
 
 
 def test_what_a_crash_left_is_removed_and_other_files_are_not(stocked):

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from durable import Durable, content_of, picture, wait_for
+from durable import Durable, content_of, picture
 from edits import change, remove
-from programs import BUILD, Lumel, json_lines
+from programs import BUILD, Lumel, eventually, json_lines
 from wire import YARD, Connection, Remote, move
 
 MEGABYTE = 1 << 20
@@ -59,7 +59,7 @@ def fill(disk):
 def test_a_full_disk_refuses_changes_and_loses_nothing(small_disk, tmp_path):
     with Durable(small_disk / "state", "--checkpoint-seconds", 1) as daemon:
         scene = open_yard(daemon)
-        saved, = wait_for(daemon.checkpoints)
+        saved, = eventually(daemon.checkpoints)
         checkpoint = saved.read_bytes()
         fill(small_disk)
         refusal = edit_until_refused(daemon, scene)
@@ -100,7 +100,7 @@ def test_closing_a_scene_makes_room_on_a_full_disk(small_disk):
         fill(small_disk)
         edit_until_refused(daemon, scene, grows=False)
         daemon.link.ask("close", scene="large")
-        wait_for(lambda: size_of(daemon) < 4 * MEGABYTE)
+        eventually(lambda: size_of(daemon) < 4 * MEGABYTE)
         scene.edit(move(1))
 
 
@@ -128,7 +128,7 @@ def test_a_stalled_disk_holds_up_nothing_but_the_acknowledgement(faulty, tmp_pat
     (tmp_path / "disk.stalls").touch()
     with Connection(faulty.url) as editor:
         sent = [editor.send("edit", scene="yard", edits=move(1), sender=1, serial=1)]
-        wait_for(lambda: scene.ask("status")["version"] == 2 and (tmp_path / "disk.stalled").exists())
+        eventually(lambda: scene.ask("status")["version"] == 2 and (tmp_path / "disk.stalled").exists())
         sent += [editor.send("edit", scene="yard", edits=move(x), sender=x, serial=1) for x in (1, 2, 2)]
         assert scene.wait()[-1]["held"]["version"] == 2
         assert editor.ask("status", scene="yard")["version"] == 2 and not editor.replies
@@ -156,10 +156,10 @@ def test_the_stores_size_follows_the_scenes_and_not_their_history(durable):
         rows, = database.execute("SELECT count(*) FROM journal").fetchone()
     assert rows == 10  # each has settings, an environment, a source and an image, and the first two more
     shared = 4 * 1700 ** 2
-    wait_for(lambda: size_of(durable) < shared + 5 * MEGABYTE)
+    eventually(lambda: size_of(durable) < shared + 5 * MEGABYTE)
     link.ask("close", scene="first")
     content = content_of(link, "second")
     durable.restart()
     assert content_of(durable.link, "second") == content
     durable.link.ask("edit", scene="second", edits=remove("image", "shared"))
-    wait_for(lambda: size_of(durable) < 4 * MEGABYTE)
+    eventually(lambda: size_of(durable) < 4 * MEGABYTE)

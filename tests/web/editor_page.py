@@ -6,6 +6,7 @@ import shutil
 import signal
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import OpenImageIO
@@ -16,8 +17,10 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 
+import programs
 from browser import chromium_command
 from builder import UP, unit
+from decoders import from_srgb
 from programs import TIMEOUT, options
 
 HALF_FIELD = math.radians(30)
@@ -54,17 +57,7 @@ def viewing(lumel, operand, **settings):
     assert process.returncode == 0, messages
 
 
-def eventually(condition, what=""):
-    """The condition's first true value."""
-    deadline = time.monotonic() + TIMEOUT
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"it never came true: {what}"
-        time.sleep(0.05)
-    return value
-
-
-def linear(srgb):
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+eventually = partial(programs.eventually, pause=0.05)  # each look costs the browser some work
 
 
 class Picture:
@@ -190,7 +183,7 @@ class Page:
     def picture(self):
         path = str(self.folder / f"window-{time.monotonic_ns()}.png")
         self.driver.save_screenshot(path)
-        return Picture(self, linear(OpenImageIO.ImageBuf(path).get_pixels(OpenImageIO.FLOAT)[..., :3]))
+        return Picture(self, from_srgb(OpenImageIO.ImageBuf(path).get_pixels(OpenImageIO.FLOAT)[..., :3]))
 
     def close(self):
         errors = self.errors()
