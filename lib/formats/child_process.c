@@ -1,6 +1,6 @@
 #include "formats/child_process.h"
 
-#include "formats/file.h"
+#include <uv.h>
 
 enum {
     READ_BYTES = 1 << 16,
