@@ -66,7 +66,7 @@ static void lanes_clear(index_array *lanes, size_t count)
 }
 
 /* While the tree's nodes are still numbered from 0. */
-static void lanes_index(portal_tree *tree, const portal_record *records, size_t slot_count)
+static void lanes_index(portal_tree *tree, const portal_list *list, size_t slot_count)
 {
     lanes_clear(&tree->parent_lanes, tree->copy.nodes.count);
     lanes_clear(&tree->slot_lanes, slot_count > MOST_OPENED_INSTANCES ? slot_count : 0);
@@ -74,8 +74,8 @@ static void lanes_index(portal_tree *tree, const portal_record *records, size_t 
     for (uint32_t lane = 0; lane < tree->copy.nodes.count * BVH_WIDTH; lane++) {
         const bvh_node *node = &tree->copy.nodes.items[lane / BVH_WIDTH];
         word child = node->children[lane % BVH_WIDTH];
-        if (child & BVH_PORTAL && tree->slot_lanes.count)
-            tree->slot_lanes.items[records[child & BVH_INDEX].instance] = lane;
+        if (child & BVH_PORTAL && tree->slot_lanes.count && list->records.items)
+            tree->slot_lanes.items[list->records.items[child & BVH_INDEX].instance] = lane;
         if (!child || child & BVH_PORTAL)
             continue;
         tree->parent_lanes.items[child] = lane;
@@ -90,7 +90,7 @@ static void tree_rebuild(level *world)
     workspace_write(world->memory.space, BUFFER_PORTALS, 0, list.records.count, list.records.items);
     bvh_free(&tree->copy);
     tree->copy = bvh_over_portals(list.items);
-    lanes_index(tree, list.records.items, world->instances.slots.count);
+    lanes_index(tree, &list, world->instances.slots.count);
     ARRAY_FREE(list.records);
 
     store_return(&world->memory, BUFFER_NODES, &tree->nodes);

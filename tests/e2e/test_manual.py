@@ -23,11 +23,16 @@ def commands_of(page):
     return re.findall(r"^.*<<'END'\n(?:.*\n)*?END$|^.+$", "".join(blocks), re.MULTILINE)
 
 
+def heed_ctrl_c():
+    """Tests that a shell started in the background would pass on its deafness."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @contextmanager
 def left_running(command, **place):
     """A command that runs until Ctrl-C. It is ready once it names its address or its scene's version."""
     with subprocess.Popen(["bash", "-c", "exec " + command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                          text=True, **place) as running:
+                          text=True, preexec_fn=heed_ctrl_c, **place) as running:
         try:
             said = ""
             while not re.search(r"(ipc|http)://|at version", said) and (line := running.stdout.readline()):

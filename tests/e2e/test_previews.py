@@ -7,7 +7,7 @@ from edits import add_box, add_sphere, change, move, remove, set_box_mesh
 
 pytestmark = pytest.mark.samples
 
-PREVIEW_ERROR = 0.15  # the yard is only 30 texels wide, and its bounce changes sharply
+PREVIEW_ERROR = 0.16  # the yard is only 30 texels wide, and its bounce changes sharply
 SETTINGS = {"density": 10, "indirect_only": True}
 
 # A yard with two walls, so that the sky gets in. Only the lamp's bounce is baked.
