@@ -91,7 +91,7 @@ static void number_mutate(mutation *change, double number)
 static void bytes_mutate(mutation *change, msgpack_object value)
 {
     size_t size = value.via.bin.size;
-    char *bytes = memcpy(NEW(char, size + ROOM_TO_GROW), value.via.bin.ptr, size);
+    char *bytes = memcpy(NEW(char, size + ROOM_TO_GROW), size ? value.via.bin.ptr : "", size);
     value.via.bin.ptr = bytes;
     value.via.bin.size = (uint32_t)LLVMFuzzerMutate((uint8_t *)bytes, size, size + ROOM_TO_GROW);
     msgpack_pack_object(&change->out, value);
