@@ -118,7 +118,7 @@ KERNEL(sample_bounce, GROUP_SIZE)
         }
     }
     if (missed)
-        job->found = missed;
+        JOB_MAX(&job->found, missed);
     if (lanes_sum(w, lane, (float4)(missed != 0)).x > 0) {
         w->ray_count = 0;
         return;

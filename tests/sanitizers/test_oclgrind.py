@@ -11,12 +11,14 @@ from edits import change, move, remove
 from programs import Daemon
 from wire import QUAD, Connection, Remote
 
-CATALOGUE = Path(__file__).parents[2] / "kernels/catalogue.h"
+ROOT = Path(__file__).parents[2]
+CATALOGUE = ROOT / "kernels/catalogue.h"
 ONLY_FOR_BENCHMARKS = {"trace_rays"}
 SIMULATION_TIMEOUT = 1200  # seconds; only so that a hang fails
 # Optimising and inlining take minutes, and make instructions that Oclgrind does not know.
 BUILD_OPTIONS = "-O0 -Dalways_inline=unused -D__builtin_prefetch=(void)"
 REPORT = re.compile(r"^(?!\d+ warnings? generated)\S.*\n(?:\t.*\n)*", re.MULTILINE)
+PEEK = re.compile(r"if \(+(job->found|group->stirred_at|w->groups\[group\]\.awake_at|w->group_reports)")
 
 # A few hundred texels, with one of each thing that takes a path of its own through the kernels.
 SCENE = [
@@ -27,6 +29,7 @@ SCENE = [
     *move("floor", (0, 0, 0), mesh="quad"),
     *move("shelf", (0.5, 0.6, 0), mesh="quad", scale=(0.3, 1, 0.3), material="lace", lightmapped=False),
     *move("panel", (0, 1.5, 0), mesh="quad", scale=(0.2, -1, 0.2), material="glow", lightmapped=False),
+    *move("roof", (0, 3, 0), mesh="quad", scale=(1.5, -1, 1.5)),  # far enough for paths to end on its cache
     *change("light", "sun", type="sun", direction=(1, -2, 0), angle=0.1),
     *change("light", "down", type="ies", position=UP, direction=(0, -1, 0),
             profile={"rows": 2, "columns": 1, "candela": [9, 0]}),
@@ -37,6 +40,7 @@ SCENE = [
             outputs=["directional", "ao", "shadowmask"]),
 ]
 LATER = [move("shelf", (0, 0.6, 0)) + remove("light", "torch"),
+         change("light", "down", intensity=2),
          change("settings", source="probes", outputs=[])]
 
 
@@ -68,10 +72,11 @@ def lights(*arguments, **keywords):
 
 
 def is_harmless(report):
-    """Lanes peek at a job's `found` to spare themselves work. Bits are only ever set there, so a stale look
-    costs time and nothing else."""
-    return report.startswith("Read-write data race") and "atomic_or" in report and re.search(
-        r"load i32, \S+ addrspace\(1\)\* %found", report)
+    """Lanes peek at a mark before they set it, to spare themselves work. Within a launch, its bits are only
+    ever set, or all lanes store one number, so a stale look costs time and nothing else."""
+    lines = [(ROOT / name).read_text().splitlines()[int(number) - 1]
+             for number, name in re.findall(r"At line (\d+) .* of (kernels/\S+):", report)]
+    return report.startswith("Read-write data race") and any(PEEK.search(line) for line in lines)
 
 
 @pytest.mark.parametrize("device", ["gpu", "cpu"])
