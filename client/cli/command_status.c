@@ -98,9 +98,6 @@ static char *daemon_describe(const json_t *record)
         text_format("%zu scene%s on %s", count, count == 1 ? "" : "s", member_text(record, "device/name"));
     for (size_t i = 0; i < count; i++)
         text = text_add_line(text, scene_describe(json_array_get(scenes, i)));
-    /* A daemon of an earlier release tells no more. */
-    if (!json_at(record, "memory"))
-        return text;
     text = text_add_line(text, text_copy(""));
     text = text_add_line(text, memory_describe(json_at(record, "memory")));
     text = text_add_line(text, text_format("clients     %zu of %zu; waiting polls %zu",

@@ -21,11 +21,6 @@ uint32_t connection_new_reader(connection *link)
     return atomic_fetch_add(&link->readers, 1) + 1;
 }
 
-bool connection_takes_parts(const connection *link)
-{
-    return link->takes_parts;
-}
-
 bool connection_is_network(const connection *link)
 {
     return url_kind_of(link->url) != URL_IPC;
@@ -85,7 +80,6 @@ static bool connection_greet(connection *link, nng_dialer dialer, double seconds
         const msgpack_object *limits = value_member(&answer.parsed.root, "limits");
         link->message_limit = member_unsigned(limits, "message_bytes");
         life_note_greeting(&link->life, &answer.parsed.root);
-        link->takes_parts = member_unsigned(limits, "parts") > 0;
     }
     reply_free(&answer);
     pending_call_destroy(call);

@@ -26,7 +26,7 @@ typedef struct connection_def {
 
 /* What a client needs to ride out a restart; see retry.h. */
 typedef struct daemon_life {
-    atomic_uint_least64_t run; /* differs each time that the daemon starts; 0 for one of the first release */
+    atomic_uint_least64_t run; /* differs each time that the daemon starts */
     /* Seconds to wait for it: $LUMEL_PATIENCE if it keeps its scenes, else 0. Set it to 0 for prompt
      * failures. */
     _Atomic double patience;
@@ -41,8 +41,6 @@ status connection_open_with(const connection_def *def, connection **opened, erro
 /* Accepts NULL. */
 void connection_close(connection *link);
 
-/* False for a daemon of a release without upload_many, assemble and edits_hash. */
-bool connection_takes_parts(const connection *link);
 /* False for a socket in the file system. */
 bool connection_is_network(const connection *link);
 

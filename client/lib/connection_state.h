@@ -6,7 +6,7 @@
 struct connection {
     nng_socket socket;
     char *url, *tls;
-    bool compress, takes_parts;
+    bool compress;
     size_t message_limit;
     atomic_uint readers;
     atomic_int pipes;

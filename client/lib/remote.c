@@ -37,7 +37,7 @@ status remote_open(connection *link, const char *name, uint64_t *version, error 
 static status edits_name(connection *link, transaction *edits, bool is_scene, writer *request, error *err)
 {
     const writer *sealed = transaction_seal(edits);
-    if (!is_scene || !connection_takes_parts(link) || writer_size(sealed) <= INLINE_BLOB_BYTES) {
+    if (!is_scene || writer_size(sealed) <= INLINE_BLOB_BYTES) {
         write_nested(request, "edits", sealed);
         return STATUS_OK;
     }
@@ -69,8 +69,6 @@ static status send_transaction(connection *link, const char *name, transaction *
                                uint64_t *version, error *err)
 {
     retry attempt = retry_begin(link);
-    if (edits->is_conditional && attempt.run == 0)
-        return error_set(err, STATUS_INVALID, "this daemon would ignore if_version; upgrade lumeld");
     uint64_t serial = ++connection_life(link)->serial;
     status result;
     do

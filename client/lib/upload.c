@@ -50,7 +50,7 @@ static status upload_list(connection *link, const blob_list *arrays, error *err)
 {
     for (size_t done = 0; done < arrays->count;) {
         blob *const *next = arrays->items + done;
-        size_t length = connection_takes_parts(link) ? batch_length(next, arrays->count - done) : 0;
+        size_t length = batch_length(next, arrays->count - done);
         TRY(length > 1 ? upload_batch(link, next, length, err) : upload_blob(link, *next, err));
         done += MAX(length, 1);
     }
@@ -132,8 +132,7 @@ status upload_composite(connection *link, blob *whole, error *err)
     blob_map_add(&one, whole);
     blob_list absent = {0};
     status result = missing_list(link, &one, &absent, err);
-    bool splits =
-        connection_is_network(link) && connection_takes_parts(link) && whole->size > LEAST_PART_BYTES;
+    bool splits = connection_is_network(link) && whole->size > LEAST_PART_BYTES;
     if (result == STATUS_OK && absent.count)
         result = splits ? upload_in_parts(link, whole, err) : upload_blob(link, whole, err);
     ARRAY_FREE(absent);
