@@ -40,7 +40,8 @@ DAEMON_LIBS = -lOpenCL -lsqlite3 $(COMMON_LIBS)
 EMBREE_LIBS = -lembree$(if $(shell $(CC) $(CPPFLAGS) -M tests/embree.h | grep embree4/),4,3)
 TEST_LIBS = $(EMBREE_LIBS) $(CLIENT_LIBS) $(DAEMON_LIBS)
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+# The objects of every source in these folders and the folders inside them.
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
 COMMON := $(call objects,lib/base lib/scene lib/atlas lib/runtime lib/transport protocol)
 BAKER := $(call objects,lib/bvh lib/device lib/bake) $(BUILD)/obj/kernels.o
 CLIENT := $(call objects,lib/formats lib/picture lib/engines client/lib)

@@ -1,10 +1,10 @@
 /* lumeld: sets up the device, the service and the sockets, and runs the loop until it is told to stop. */
 #include "base/version.h"
-#include "daemon/listener.h"
-#include "daemon/options.h"
-#include "daemon/private_socket.h"
-#include "daemon/reaper_watch.h"
-#include "daemon/service.h"
+#include "daemon/common/options.h"
+#include "daemon/requests/service.h"
+#include "daemon/sockets/listener.h"
+#include "daemon/sockets/private_socket.h"
+#include "daemon/sockets/reaper_watch.h"
 #include "daemon/supervisor.h"
 #include "transport/url.h"
 

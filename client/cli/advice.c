@@ -1,7 +1,7 @@
 #include "client/cli/advice.h"
 
 #include "client/cli/bounds.h"
-#include "formats/baked.h"
+#include "formats/bake_folder/baked.h"
 
 /* In metres, few scenes are this tall, and in those that are, the typical object is much smaller than this. A
  * room in centimetres passes both. */

@@ -1,7 +1,7 @@
 #include "client/cli/capture.h"
 
 #include "client/lib/remote.h"
-#include "formats/baked_styles.h"
+#include "formats/bake_folder/baked_styles.h"
 
 enum {
     /* Each fails only if another client changes a mesh or a grid just then. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/job.h"
-#include "formats/baked.h"
+#include "formats/bake_folder/baked.h"
 
 /* Copies the scene into the job's snapshot, and brings the job's stream, which it starts if need be, to light
  * that fits it. It waits for the preview of an edit that has none yet. */

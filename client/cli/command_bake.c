@@ -7,7 +7,7 @@
 #include "client/cli/export.h"
 #include "client/cli/visit.h"
 #include "client/lib/remote.h"
-#include "formats/staging.h"
+#include "formats/common/staging.h"
 
 static status script_step(job *task, const char *name, uint64_t version, void *context, error *err)
 {

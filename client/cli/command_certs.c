@@ -2,7 +2,7 @@
 #include "client/cli/commands.h"
 
 #include "client/farm/certificate.h"
-#include "formats/file.h"
+#include "formats/common/file.h"
 #include "transport/tls.h"
 
 #include <sys/stat.h>

@@ -4,8 +4,8 @@
 #include "client/cli/mix.h"
 #include "engines/engine_folder.h"
 #include "engines/unlit.h"
-#include "formats/bake_folder.h"
-#include "formats/file.h"
+#include "formats/bake_folder/bake_folder.h"
+#include "formats/common/file.h"
 
 /* The choices of --to are the page formats, and then this. */
 #define TO_UNLIT (PAGES_BC6H + 1)

@@ -3,8 +3,8 @@
 
 #include "client/cli/capture.h"
 #include "client/cli/mix.h"
-#include "formats/bake_folder.h"
-#include "formats/file.h"
+#include "formats/bake_folder/bake_folder.h"
+#include "formats/common/file.h"
 #include "picture/meter.h"
 #include "picture/picture.h"
 

@@ -8,7 +8,7 @@
 #include "client/cli/sharing.h"
 #include "client/farm/dial.h"
 #include "client/farm/fleet.h"
-#include "formats/file.h"
+#include "formats/common/file.h"
 #include "scene/scene_limits.h"
 
 #include <stdio.h>

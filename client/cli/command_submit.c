@@ -6,7 +6,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/sharing.h"
 #include "client/farm/slurm.h"
-#include "formats/file.h"
+#include "formats/common/file.h"
 
 #include <inttypes.h>
 #include <stdio.h>

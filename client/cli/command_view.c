@@ -6,7 +6,7 @@
 #include "client/cli/setup.h"
 #include "client/cli/view_bridge.h"
 #include "client/lib/remote.h"
-#include "formats/file.h"
+#include "formats/common/file.h"
 
 #include <string.h>
 

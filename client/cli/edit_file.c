@@ -1,7 +1,7 @@
 #include "client/cli/edit_file.h"
 
-#include "formats/file.h"
-#include "formats/json.h"
+#include "formats/common/file.h"
+#include "formats/common/json.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "client/cli/edit_line.h"
 
-#include "formats/file.h"
-#include "formats/ies.h"
-#include "formats/image.h"
-#include "formats/json.h"
+#include "formats/common/file.h"
+#include "formats/common/json.h"
+#include "formats/ies/ies.h"
+#include "formats/images/image.h"
 #include "scene/fields.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "client/cli/capture.h"
 #include "client/cli/interruption.h"
-#include "formats/bake_folder.h"
+#include "formats/bake_folder/bake_folder.h"
 #include "picture/picture.h"
 #include "scene/fields.h"
 

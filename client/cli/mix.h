@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/job.h"
-#include "formats/baked_styles.h"
+#include "formats/bake_folder/baked_styles.h"
 
 /* Fills a zeroed mix, whose levels are to be freed even after a failure. */
 status mix_read(const job *task, const baked_scene *baked, style_mix *mix, error *err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "formats/json.h"
+#include "formats/common/json.h"
 
 typedef enum option_id {
     OPTION_OUTPUT,

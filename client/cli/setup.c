@@ -2,9 +2,9 @@
 
 #include "client/cli/advice.h"
 #include "client/cli/bounds.h"
-#include "formats/bake_folder.h"
-#include "formats/field_json.h"
-#include "formats/gltf.h"
+#include "formats/bake_folder/bake_folder.h"
+#include "formats/common/field_json.h"
+#include "formats/gltf/gltf.h"
 
 /* A scene counts as flat along an axis if it is thinner than this share of its longest side. */
 #define FLAT_SHARE 1e-4F

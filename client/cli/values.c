@@ -1,7 +1,7 @@
 #include "client/cli/values.h"
 
 #include "client/farm/certificate.h"
-#include "formats/field_json.h"
+#include "formats/common/field_json.h"
 #include "picture/picture.h"
 #include "runtime/lumel_compositor.h"
 #include "scene/scene_limits.h"

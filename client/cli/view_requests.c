@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "client/cli/capture.h"
 #include "client/cli/export.h"
-#include "formats/field_json.h"
-#include "formats/ies.h"
-#include "formats/staging.h"
+#include "formats/common/field_json.h"
+#include "formats/common/staging.h"
+#include "formats/ies/ies.h"
 #include "picture/picture.h"
 #include "runtime/lumel_compositor.h"
 

@@ -1,7 +1,7 @@
 #include "client/cli/view_site.h"
 
 #include "base/environment.h"
-#include "formats/file.h"
+#include "formats/common/file.h"
 #include "protocol/protocol.h"
 
 #include <nng/protocol/reqrep0/rep.h>

@@ -6,7 +6,7 @@
 #include "client/cli/watch_difference.h"
 #include "client/cli/watch_files.h"
 #include "client/lib/remote.h"
-#include "formats/scene_file.h"
+#include "formats/gltf/scene_file.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "client/cli/watch_difference.h"
 
-#include "formats/gltf_accessor.h"
-#include "formats/gltf_load.h"
-#include "formats/gltf_nodes.h"
+#include "formats/gltf/accessor.h"
+#include "formats/gltf/load.h"
+#include "formats/gltf/nodes.h"
 #include "protocol/edits.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "client/cli/watch_files.h"
 
 #include "base/clock.h"
-#include "formats/file.h"
+#include "formats/common/file.h"
 
 #include <string.h>
 #include <time.h>

@@ -1,7 +1,7 @@
 #include "client/farm/certificate.h"
 
-#include "formats/file.h"
-#include "formats/staging.h"
+#include "formats/common/file.h"
+#include "formats/common/staging.h"
 #include "transport/tls.h"
 
 #include <openssl/pem.h>

@@ -1,8 +1,8 @@
 #include "client/farm/plan.h"
 
 #include "base/version.h"
-#include "formats/field_json.h"
-#include "formats/staging.h"
+#include "formats/common/field_json.h"
+#include "formats/common/staging.h"
 #include "scene/fingerprint.h"
 
 #include <float.h>

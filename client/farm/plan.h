@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "formats/json.h"
+#include "formats/common/json.h"
 #include "scene/scene.h"
 
 /* Zeroed, it is empty. */

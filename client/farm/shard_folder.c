@@ -1,6 +1,6 @@
 #include "client/farm/shard_folder.h"
 
-#include "formats/file.h"
+#include "formats/common/file.h"
 #include "protocol/compression.h"
 #include "protocol/edits.h"
 #include "scene/scene_limits.h"

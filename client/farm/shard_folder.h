@@ -3,7 +3,7 @@
 
 #include "client/farm/plan.h"
 #include "client/lib/remote_samples.h"
-#include "formats/staging.h"
+#include "formats/common/staging.h"
 
 #define SHARD_FORMAT 1
 #define SHARD_MANIFEST_NAME "shard.json"

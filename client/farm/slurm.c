@@ -1,8 +1,8 @@
 #include "client/farm/slurm.h"
 
-#include "formats/child_process.h"
-#include "formats/file.h"
-#include "formats/staging.h"
+#include "formats/common/child_process.h"
+#include "formats/common/file.h"
+#include "formats/common/staging.h"
 
 #include <ctype.h>
 #include <string.h>

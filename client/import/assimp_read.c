@@ -2,8 +2,8 @@
 
 #include "base/maths.h"
 #include "client/import/notice.h"
-#include "formats/file.h"
-#include "formats/scene_file.h"
+#include "formats/common/file.h"
+#include "formats/gltf/scene_file.h"
 
 #include <assimp/cfileio.h>
 #include <assimp/cimport.h>

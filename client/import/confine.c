@@ -1,6 +1,6 @@
 #include "client/import/confine.h"
 
-#include "formats/scene_file.h"
+#include "formats/gltf/scene_file.h"
 
 #include <signal.h>
 #include <sys/resource.h>

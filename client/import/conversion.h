@@ -1,7 +1,7 @@
 /* The state and the parts of one conversion from Assimp's scene to glTF. */
 #pragma once
 
-#include "formats/gltf_nodes.h"
+#include "formats/gltf/nodes.h"
 
 #include <assimp/scene.h>
 

@@ -3,8 +3,8 @@
 #include "client/import/admit.h"
 #include "client/import/assimp_read.h"
 #include "client/import/conversion.h"
-#include "formats/file.h"
-#include "formats/scene_file.h"
+#include "formats/common/file.h"
+#include "formats/gltf/scene_file.h"
 
 #include <assimp/cimport.h>
 #include <assimp/postprocess.h>

@@ -2,10 +2,10 @@
 #include "client/import/conversion.h"
 
 #include "client/import/notice.h"
-#include "formats/file.h"
-#include "formats/gltf_material.h"
-#include "formats/gltf_uri.h"
-#include "formats/image.h"
+#include "formats/common/file.h"
+#include "formats/gltf/material.h"
+#include "formats/gltf/uri.h"
+#include "formats/images/image.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* Assimp's meshes as glTF's primitives. */
 #include "client/import/conversion.h"
 
-#include "formats/color.h"
-#include "formats/gltf_accessor.h"
+#include "formats/gltf/accessor.h"
+#include "formats/images/color.h"
 
 enum {
     COLOR_WIDTH = 4

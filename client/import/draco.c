@@ -2,8 +2,8 @@
 
 #include "client/import/assimp_read.h"
 #include "client/import/confine.h"
-#include "formats/gltf_accessor.h"
-#include "formats/gltf_nodes.h"
+#include "formats/gltf/accessor.h"
+#include "formats/gltf/nodes.h"
 
 #include <assimp/cimport.h>
 

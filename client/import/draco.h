@@ -3,7 +3,7 @@
  * untouched. */
 #pragma once
 
-#include "formats/gltf_document.h"
+#include "formats/gltf/document.h"
 
 /* Gives plain arrays to the primitives that have Draco data, and leaves all else as it is. */
 status draco_decode(gltf_document *document, error *err);

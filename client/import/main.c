@@ -3,8 +3,8 @@
 #include "client/import/convert.h"
 #include "client/import/draco.h"
 #include "client/import/notice.h"
-#include "formats/gltf_load.h"
-#include "formats/scene_file.h"
+#include "formats/gltf/load.h"
+#include "formats/gltf/scene_file.h"
 
 #include <stdio.h>
 #include <unistd.h>

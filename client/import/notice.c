@@ -1,6 +1,6 @@
 #include "client/import/notice.h"
 
-#include "formats/scene_file.h"
+#include "formats/gltf/scene_file.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "engines/engine_folder.h"
 
 #include "engines/ktx2.h"
-#include "formats/bake_folder.h"
-#include "formats/file.h"
+#include "formats/bake_folder/bake_folder.h"
+#include "formats/common/file.h"
 
 #include <float.h>
 #include <string.h>

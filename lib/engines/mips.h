@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "formats/baked.h"
+#include "formats/bake_folder/baked.h"
 
 #define NO_CHART 0
 

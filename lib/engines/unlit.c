@@ -1,8 +1,8 @@
 #include "engines/unlit.h"
 
 #include "engines/unlit_paint.h"
-#include "formats/gltf_accessor.h"
-#include "formats/gltf_nodes.h"
+#include "formats/gltf/accessor.h"
+#include "formats/gltf/nodes.h"
 #include "scene/scene_limits.h"
 
 enum {

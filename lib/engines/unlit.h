@@ -1,7 +1,7 @@
 /* A .glb file for any viewer: the scene as `lumel render` shades it, in the textures of unlit materials. */
 #pragma once
 
-#include "formats/baked.h"
+#include "formats/bake_folder/baked.h"
 
 typedef struct unlit_options {
     float white;     /* the irradiance shown as white; 0: the bake's */

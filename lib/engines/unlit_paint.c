@@ -2,7 +2,7 @@
 
 #include "atlas/raster.h"
 #include "base/parallel.h"
-#include "formats/color.h"
+#include "formats/images/color.h"
 
 #include <string.h>
 

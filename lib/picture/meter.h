@@ -1,7 +1,7 @@
 /* A light meter: reads baked light at a place in the world. */
 #pragma once
 
-#include "formats/baked.h"
+#include "formats/bake_folder/baked.h"
 
 typedef struct meter_reading {
     vec3 irradiance;

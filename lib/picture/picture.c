@@ -1,7 +1,7 @@
 #include "picture/picture.h"
 
 #include "base/parallel.h"
-#include "formats/color.h"
+#include "formats/images/color.h"
 #include "picture/shading.h"
 #include "picture/viewpoint.h"
 

@@ -1,7 +1,7 @@
 /* Pictures of baked light, drawn without a device. They show the light that was baked, and compute none. */
 #pragma once
 
-#include "formats/baked_styles.h"
+#include "formats/bake_folder/baked_styles.h"
 #include "picture/picture_view.h"
 
 #define PICTURE_SIDE_LIMIT 4096

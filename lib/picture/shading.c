@@ -1,6 +1,6 @@
 #include "picture/shading.h"
 
-#include "formats/color.h"
+#include "formats/images/color.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* The colours of a picture. They are linear, with 1 for white. */
 #pragma once
 
-#include "formats/baked_styles.h"
+#include "formats/bake_folder/baked_styles.h"
 #include "picture/picture_view.h"
 #include "picture/surfaces.h"
 

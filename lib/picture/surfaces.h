@@ -1,7 +1,7 @@
 /* The objects of a baked scene as pictures and the light meter see them, and the look-up of their light. */
 #pragma once
 
-#include "formats/baked.h"
+#include "formats/bake_folder/baked.h"
 #include "runtime/lumel_runtime.h"
 
 typedef struct lit_object {

@@ -1,6 +1,6 @@
 /* Times the compositor on a bake folder, against one memcpy of as many bytes as it reads. Prints JSON. */
-#include "formats/bake_folder.h"
-#include "formats/baked_styles.h"
+#include "formats/bake_folder/bake_folder.h"
+#include "formats/bake_folder/baked_styles.h"
 #include "runtime/compositor.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Writes an OpenEXR file to standard output as its width, its height and RGBA floats, all 4 bytes wide. With
  * it the benchmark scores bakes on a host that has no OpenImageIO. */
-#include "formats/file.h"
-#include "formats/image.h"
+#include "formats/common/file.h"
+#include "formats/images/image.h"
 
 #include <stdio.h>
 #include <stdlib.h>

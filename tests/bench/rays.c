@@ -3,7 +3,7 @@
  * bounce. */
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "formats/gltf.h"
+#include "formats/gltf/gltf.h"
 #include "tests/tracers.h"
 
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "atlas/atlas.h"
 #include "atlas/raster.h"
 #include "base/clock.h"
-#include "formats/gltf.h"
+#include "formats/gltf/gltf.h"
 
 #include <stdio.h>
 

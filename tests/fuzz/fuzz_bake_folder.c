@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "engines/unlit.h"
-#include "formats/bake_folder.h"
-#include "formats/file.h"
+#include "formats/bake_folder/bake_folder.h"
+#include "formats/common/file.h"
 #include "picture/meter.h"
 #include "picture/picture.h"
 

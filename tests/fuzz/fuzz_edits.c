@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "client/cli/edit_file.h"
-#include "formats/file.h"
-#include "formats/gltf.h"
+#include "formats/common/file.h"
+#include "formats/gltf/gltf.h"
 
 const bool input_is_message = false;
 

@@ -1,8 +1,8 @@
 /* The scene file "scene", which is .glb or .gltf, with the files that it names. */
 #include "fuzz.h"
 
-#include "formats/gltf.h"
-#include "formats/gltf_load.h"
+#include "formats/gltf/gltf.h"
+#include "formats/gltf/load.h"
 
 const bool input_is_message = false;
 

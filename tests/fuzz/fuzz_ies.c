@@ -1,7 +1,7 @@
 /* The photometric file "lamp.ies". */
 #include "fuzz.h"
 
-#include "formats/ies.h"
+#include "formats/ies/ies.h"
 
 const bool input_is_message = false;
 

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "client/lib/json_value.h"
-#include "daemon/service.h"
+#include "daemon/requests/service.h"
 
 #include <nng/protocol/reqrep0/req.h>
 #include <sched.h>
@@ -146,9 +146,9 @@ void inner_daemon_reset(void)
     if (!inner.has_started)
         return;
     service *state = &inner.state;
-    while (state->residents.count > 1)
-        own_request_send(json_pack("{ss ss}", "type", "close", "scene", state->residents.items[1]->name));
-    polls_refuse(state, state->residents.items[0], &(error){STATUS_INVALID, "the input has ended"});
+    while (state->scenes.count > 1)
+        own_request_send(json_pack("{ss ss}", "type", "close", "scene", state->scenes.items[1]->name));
+    polls_refuse(state, state->scenes.items[0], &(error){STATUS_INVALID, "the input has ended"});
     blob_store_free(&state->store);
     state->store = (blob_store){0};
     service_reload(state);

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "atlas/atlas.h"
-#include "formats/gltf.h"
+#include "formats/gltf/gltf.h"
 #include "protocol/edits.h"
 
 #include <stdio.h>

@@ -3,9 +3,9 @@
 
 #include "suite.h"
 
-#include "formats/file.h"
-#include "formats/gltf.h"
-#include "formats/json.h"
+#include "formats/common/file.h"
+#include "formats/common/json.h"
+#include "formats/gltf/gltf.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* How long the daemon keeps the arrays that clients upload. */
 #include "wire_support.h"
 
-#include "daemon/blob_store.h"
+#include "daemon/requests/blob_store.h"
 
 static const char DATA[] = "a large array";
 

@@ -2,7 +2,7 @@
 #include "suite.h"
 
 #include "base/array.h"
-#include "formats/ies.h"
+#include "formats/ies/ies.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Image files, whole and cut short. */
 #include "suite.h"
 
-#include "formats/image.h"
+#include "formats/images/image.h"
 
 #include <stb/stb_image_write.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "wire_support.h"
 
 #include "client/lib/mirror.h"
-#include "daemon/stream.h"
+#include "daemon/streams/stream.h"
 
 #include <stdio.h>
 

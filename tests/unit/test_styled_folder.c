@@ -1,9 +1,9 @@
 /* Styled light goes into a bake folder and comes back, on more than one sheet. */
 #include "wire_support.h"
 
-#include "formats/bake_folder.h"
-#include "formats/baked_styles.h"
-#include "formats/file.h"
+#include "formats/bake_folder/bake_folder.h"
+#include "formats/bake_folder/baked_styles.h"
+#include "formats/common/file.h"
 
 #include <stdio.h>
 

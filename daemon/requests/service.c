@@ -1,0 +1,85 @@
+#include "daemon/requests/service.h"
+
+#include "base/clock.h"
+#include "base/random_name.h"
+#include "daemon/requests/open_scene.h"
+
+static void service_on_published(uv_async_t *published)
+{
+    polls_review(published->data);
+    samples_review(published->data);
+    checkpointer_review(published->data);
+}
+
+static void service_on_sweep(uv_timer_t *timer)
+{
+    blob_store_sweep(&((service *)timer->data)->store);
+}
+
+void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,
+                   const logger *log)
+{
+    *state = (service){
+        .settings = settings, .log = log, .device = device_describe(compute), .started = clock_seconds()};
+    if (uv_async_init(loop, &state->published, service_on_published))
+        memory_exhausted();
+    uv_timer_init(loop, &state->poll_timer);
+    uv_timer_init(loop, &state->sweep_timer);
+    state->published.data = state->poll_timer.data = state->sweep_timer.data = state;
+    uv_timer_start(&state->sweep_timer, service_on_sweep, BLOB_STORE_SWEEP_MS, BLOB_STORE_SWEEP_MS);
+    state->run = random_name();
+    samples_start(state);
+    state->work = scheduler_create(compute, &state->published, log);
+    service_reload(state);
+}
+
+void service_reload(service *state)
+{
+    const quotas *most = &state->settings->most;
+    state->store.most_bytes = most->array_bytes;
+    state->store.most_upload_bytes = most->upload_bytes;
+    scheduler_set_quotas(state->work, most);
+}
+
+void service_stop(service *state)
+{
+    /* The server has closed, so parked polls have nobody to answer. */
+    ARRAY_FREE(state->polls);
+    state->is_stopping = true;
+    changes_stop(state);
+    checkpointer_stop(state);
+    while (state->scenes.count)
+        open_scene_close(state, state->scenes.items[0]);
+    ARRAY_FREE(state->scenes);
+    scheduler_destroy(state->work);
+    samples_stop(state);
+    state_folder_close(&state->saver.folder);
+    blob_store_free(&state->store);
+    uv_close((uv_handle_t *)&state->published, NULL);
+    uv_close((uv_handle_t *)&state->poll_timer, NULL);
+    uv_close((uv_handle_t *)&state->sweep_timer, NULL);
+}
+
+status service_recall(service *state, error *err)
+{
+    if (!state->settings->state)
+        return STATUS_OK;
+    state_folder folder;
+    TRY(state_folder_open(state->settings->state, &folder, err));
+    checkpointer_start(state, folder);
+    journal *disk = NULL;
+    scene_record_array found = {0};
+    status result = journal_open(&state->saver.folder, &disk, &found, err);
+    if (result == STATUS_OK) {
+        checkpoint_remove_strays(&folder, &found);
+        for (size_t i = 0; i < found.count; i++)
+            open_scene_recall(state, &found.items[i]);
+        changes_start(state, disk);
+        log_write(state->log, LOG_INFO, "the store in %s holds %zu scene%s", folder.path, found.count,
+                  found.count == 1 ? "" : "s");
+    }
+    for (size_t i = 0; i < found.count; i++)
+        scene_record_free(&found.items[i]);
+    ARRAY_FREE(found);
+    return result;
+}

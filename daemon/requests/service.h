@@ -1,0 +1,71 @@
+/* The daemon's state: resident scenes, their arrays, and the polls that wait on them. All of it belongs to
+ * the loop's thread. */
+#pragma once
+
+#include "daemon/common/options.h"
+#include "daemon/requests/blob_store.h"
+#include "daemon/requests/changes.h"
+#include "daemon/requests/checkpointer.h"
+#include "daemon/requests/samples.h"
+#include "daemon/scheduling/scheduler.h"
+#include "daemon/sockets/server.h"
+
+typedef struct open_scene {
+    char *name;
+    scene *latest; /* that is in effect */
+    job *task;
+    bool paused;
+    double watched_until; /* a client that wants previews was answered lately */
+    ledger book;
+    checkpoint_marks marks;
+    sample_backlog backlog;
+} open_scene;
+
+typedef struct parked_poll {
+    exchange *call;
+    open_scene *subject;
+    stream_query query;
+    uint64_t reader; /* the client's name for a series of polls, or 0 */
+    double deadline;
+} parked_poll;
+
+typedef struct service {
+    const options *settings; /* in force: a reload changes them */
+    const logger *log;
+    const device_info *device;
+    double started;
+    uint64_t run; /* tells this process from any other lumeld */
+    bool is_stopping;
+    scheduler *work;
+    blob_store store;
+    change_queue changes;
+    checkpointer saver;
+    sample_desk desk;
+    ARRAY(open_scene *) scenes;
+    ARRAY(parked_poll) polls; /* oldest first */
+    uv_async_t published;
+    uv_timer_t poll_timer, sweep_timer;
+} service;
+
+void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,
+                   const logger *log);
+/* Opens the store, if the options name one, and makes its scenes resident. */
+status service_recall(service *state, error *err);
+/* Saves what is unsaved, and waits for the device's step to end. The loop must run once more before `state`
+ * goes. */
+void service_stop(service *state);
+
+/* Call it when `settings` has changed. */
+void service_reload(service *state);
+
+/* A request_handler whose context is the service. */
+void requests_handle(void *context, exchange *call, const msgpack_object *request);
+
+/* Answers now if there is news, else once there is or the wait is over. */
+void polls_add(service *state, exchange *call, open_scene *subject, const msgpack_object *request);
+/* Answers the polls that have news, or have waited long enough. */
+void polls_review(service *state);
+/* True if a client is waiting for this scene's previews, or has just been sent one. */
+bool polls_are_watching(const service *state, const open_scene *subject);
+/* Refuses the polls that wait on a scene. */
+void polls_refuse(service *state, const open_scene *subject, const error *err);

@@ -1,0 +1,59 @@
+/* The threads that share the device between scenes, in short steps. These calls come from the loop, and none
+ * but scheduler_destroy() waits for a step to end. */
+#pragma once
+
+#include "daemon/common/options.h"
+#include "daemon/common/rate.h"
+#include "daemon/streams/stream.h"
+
+#include <uv.h>
+
+typedef struct scheduler scheduler;
+/* The baking of one scene. */
+typedef struct job job;
+
+typedef struct scheduler_report {
+    uint64_t memory_limit, memory_used; /* bytes on the device */
+    uint64_t parked_bytes;              /* the samples of the scenes that have left it */
+    uint64_t evictions, device_failures;
+    rate versions, rays, busy_microseconds;
+    double longest_turn; /* seconds so far, among those that are under way */
+} scheduler_report;
+
+typedef struct job_report {
+    double busy_seconds; /* the device's time that the job has had */
+    uint64_t memory;     /* bytes on the device */
+    bool is_away;        /* it has left the device, and will come back when there is work and room */
+} job_report;
+
+/* `published` is signalled whenever a stream has something new. */
+scheduler *scheduler_create(device *compute, uv_async_t *published, const logger *log);
+/* Every job must have been closed. */
+void scheduler_destroy(scheduler *work);
+/* Call it before the first job, and whenever they change. */
+void scheduler_set_quotas(scheduler *work, const quotas *most);
+scheduler_report scheduler_describe(scheduler *work);
+
+/* The name is for the log. */
+job *job_open(scheduler *work, const char *name);
+/* The job and its stream are destroyed later, after its visits. */
+void job_close(job *task);
+stream *job_stream(const job *task);
+job_report job_describe(const job *task);
+
+/* Replaces any version that is still waiting. `watched` says that a client is waiting for previews. */
+void job_set_scene(job *task, const scene *snapshot, bool watched);
+/* NULL: no preference. */
+void job_set_camera(job *task, const bake_camera *camera);
+void job_set_paused(job *task, bool paused);
+
+typedef void job_visitor(void *context, job *task);
+/* Has `visit` called once, off the loop and before the job's next step, even if the job is paused. Visits
+ * keep their order, and one may ask for another. */
+void job_visit(job *task, job_visitor *visit, void *context);
+
+/* Only a visitor may call these. The samples are those of baker_save_samples() and baker_offer_samples(),
+ * also while the scene is off the device. */
+blob *job_save_samples(job *task, uint64_t *cursor);
+void job_import_samples(job *task, blob *chunk);
+baker *job_baker(const job *task);

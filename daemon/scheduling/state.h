@@ -1,0 +1,101 @@
+/* What the scheduler's files share. One lock guards all of it but the resident scenes, each of which belongs
+ * to the thread that has taken its job. */
+#pragma once
+
+#include "daemon/scheduling/policy.h"
+#include "daemon/scheduling/resident_scene.h"
+#include "daemon/scheduling/scheduler.h"
+
+/* One works at a time, and the next joins in only while the others are held up in long steps. */
+#define SCHEDULER_WORKERS 8
+
+/* What the loop asks of a job. */
+typedef struct job_orders {
+    scene *snapshot; /* NULL: no new version */
+    bake_camera camera;
+    bool has_camera, camera_changed;
+} job_orders;
+
+typedef struct visit {
+    job_visitor *call;
+    void *context;
+} visit;
+
+typedef ARRAY(visit) visit_array;
+
+struct job {
+    scheduler *work;
+    char *name;
+    resident_scene resident;
+
+    job_orders orders;
+    visit_array visits;
+    bool watched, paused, closed;
+    bool is_wanted; /* a client has asked for its light since it left the device */
+
+    bool is_taken;
+    bool is_making_room; /* in the middle of its step; no turn begins meanwhile */
+    policy_entry entry;
+    /* The resident scene, as it was when the job was last given back. */
+    bool has_work;
+    job_report report;
+    uint64_t parked_bytes;
+
+    uint64_t footprint;       /* the memory that it had when it left the device */
+    uint64_t lacked_room_for; /* the bytes that it needed, if its last step could not make room; else 0 */
+    uint64_t previewed_version, total_rays;
+    error logged_failure;
+};
+
+typedef struct worker {
+    scheduler *work;
+    uv_thread_t thread;
+    uv_cond_t woken;
+    job *task;         /* whose turn it is */
+    double busy_since; /* 0 while it is free */
+} worker;
+
+struct scheduler {
+    device *compute;
+    uv_async_t *published;
+    const logger *log;
+
+    uv_mutex_t lock;
+    uv_cond_t job_given_back;
+    worker workers[SCHEDULER_WORKERS];
+    ARRAY(job *) jobs;
+    scheduling_policy policy;
+    quotas most;
+    scheduler_report report;
+    bool needs_kernels, needs_reconnection, stopping;
+};
+
+/* The calls below need the lock. Those that do work release it meanwhile. */
+
+/* NULL if all are busy. Only this one may begin a turn. */
+worker *scheduler_first_free(scheduler *work);
+/* Has a free worker look for work. */
+void scheduler_wake(scheduler *work);
+/* Until it is given back, the job's resident scene is the caller's, and the lock is released. */
+void job_take(job *task);
+void job_give_back(job *task);
+
+/* job_turn.c */
+bool job_has_orders(const job *task);
+void job_follow_orders(job *task);
+void job_receive_visits(job *task);
+void job_step(job *task);
+void job_destroy(job *task);
+
+/* eviction.c */
+/* False if the job is off the device, and must wait for others to make room. */
+bool eviction_has_room_for(const job *task, double now);
+void eviction_make_room_for(job *task);
+/* For a job that lacked room, and would fit if it were alone. */
+void eviction_send_to_wait(job *task);
+/* True if it evicted any. */
+bool eviction_clear_idle(scheduler *work);
+/* Evicts every job that is not taken. */
+void eviction_clear_all(scheduler *work);
+/* For device_on_shortage(), with the scheduler as its context. It takes the lock itself. */
+void eviction_relieve(void *context, uint64_t missing);

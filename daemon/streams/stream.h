@@ -1,0 +1,65 @@
+/* All that has been published of one scene's bake. The device thread publishes, and the loop answers polls.
+ * Its lock is held only for copying, never while the device works. */
+#pragma once
+
+#include "bake/baker.h"
+#include "protocol/update.h"
+
+typedef struct stream stream;
+
+/* What a client has had. It travels as opaque bytes. */
+typedef struct stream_cursor {
+    uint64_t epoch;  /* tells this scene from any other of its name */
+    uint64_t news;   /* of everything but tiles and probes */
+    uint64_t light;  /* a place in the change log */
+    uint64_t paused; /* what the client was told */
+} stream_cursor;
+
+typedef struct stream_query {
+    stream_cursor cursor;
+    bake_quality least_quality; /* below it, tiles and probes are held back */
+    size_t budget;
+} stream_query;
+
+/* What a status says of light that is still on disk. */
+typedef struct stream_outline {
+    uint64_t version;
+    bake_quality quality;
+    uint64_t pages;
+    float density;
+} stream_outline;
+
+/* The stream at one moment. It holds references. */
+typedef struct stream_view {
+    scene *baked;
+    layout *current;
+    bake_progress progress;
+    bool has_failed, is_withheld;
+} stream_view;
+
+stream *stream_create(void);
+void stream_destroy(stream *feed);
+
+/* True if there is something new to tell. */
+bool stream_publish(stream *feed, const bake_update *update);
+/* The baker has forgotten what it published. What its next preview does not publish again is then zeroed. */
+void stream_doubt_light(stream *feed);
+void stream_fail(stream *feed, uint64_t version, const error *failure);
+
+/* For a new stream, after a restart: no client gets light until it is again what it was, that is, until the
+ * baker shows the number of saved chunks that the second call names. A failure ends that too. */
+void stream_withhold(stream *feed, const scene *latest, stream_outline saved);
+void stream_await_chunks(stream *feed, uint32_t count);
+
+stream_view stream_look(stream *feed);
+void stream_view_release(stream_view *view);
+
+/* The calls below need the lock, and a writer borrows from the stream until it is gathered. */
+void stream_lock(stream *feed);
+void stream_unlock(stream *feed);
+
+bool stream_has_news(const stream *feed, const stream_query *query, bool paused);
+/* Writes the members of a poll's reply. */
+void stream_write_news(const stream *feed, const stream_query *query, bool paused, writer *out);
+/* Writes the members of a status that concern the light. `version` is the scene's latest. */
+void stream_write_status(const stream *feed, uint64_t version, writer *out);

@@ -1,0 +1,31 @@
+/* The bake folder, which docs/bake-folder.md describes. */
+#pragma once
+
+#include "formats/bake_folder/baked.h"
+#include "formats/common/staging.h"
+
+#define BAKE_FORMAT 1
+#define BAKE_SCENE_NAME "scene.glb"
+#define BAKE_PROBES_NAME "probes.json"
+#define BAKE_LAYOUT_NAME "layout.bin"
+
+/* What a bake folder holds besides the scene and its light. */
+typedef struct bake_notes {
+    json_t *statistics;
+    json_t *shadow_channels; /* by light id */
+    const text_array *warnings;
+    /* These two may be called on several threads at once. The first appends a PNG file. */
+    void (*draw_preview)(const void *source, const baked_scene *baked, byte_array *png);
+    /* Writes a page of one of the optional layers as RGBA floats. */
+    void (*read_layer)(const void *source, uint32_t page, uint32_t layer, float *texels);
+    const void *source;
+} bake_notes;
+
+/* Replaces nothing but an earlier bake; staging_check() tells in advance. */
+status bake_folder_write(const char *folder, const baked_scene *baked, const bake_notes *notes, error *err);
+
+/* Reads the light as an engine would, through the UVs of scene.glb. `baked` starts zeroed, and is to be freed
+ * even after a failure. */
+status bake_folder_read(const char *folder, baked_scene *baked, error *err);
+/* The bytes for the setting `layout_from`. */
+status bake_folder_read_layout(const char *folder, blob **saved, error *err);

@@ -1,0 +1,206 @@
+#include "formats/common/staging.h"
+
+#include "formats/common/file.h"
+
+#include <string.h>
+
+enum {
+    FOLDER_PERMISSIONS = 0777,
+    ACCESS_WRITE = 2,
+};
+
+/* Lists a folder; the result is negative if that fails. */
+static int folder_list(const char *path, text_array *names)
+{
+    uv_fs_t request;
+    int result = uv_fs_scandir(NULL, &request, path, 0, NULL);
+    for (uv_dirent_t entry; result > 0 && uv_fs_scandir_next(&request, &entry) == 0;)
+        ARRAY_PUSH(*names, text_copy(entry.name));
+    return file_request_finish(&request, result);
+}
+
+static bool manifest_lists(const json_t *manifest, const char *name)
+{
+    const json_t *files = json_at(manifest, "files");
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *listed = json_string_value(json_array_get(files, i));
+        if (listed && strcmp(listed, name) == 0)
+            return true;
+    }
+    return files && json_at(manifest, "format") && strcmp(name, MANIFEST_NAME) == 0;
+}
+
+static status contents_check(const char *destination, const text_array *names, staging_owner *owns,
+                             error *err)
+{
+    json_t *manifest = NULL;
+    json_read_in(destination, MANIFEST_NAME, &manifest, &(error){0}); /* without one, no file is a bake's */
+    size_t known = 0;
+    while (known < names->count &&
+           (owns ? owns(names->items[known]) : manifest_lists(manifest, names->items[known])))
+        known++;
+    json_decref(manifest);
+    if (known < names->count)
+        return error_set(err, STATUS_INVALID,
+                         "%s holds %s, which is not part of an earlier %s, so it is left alone; choose "
+                         "another folder",
+                         destination, names->items[known], owns ? "one of this kind" : "bake");
+    return STATUS_OK;
+}
+
+char *staging_resolve(const char *destination)
+{
+    uv_fs_t request;
+    char *path =
+        text_copy(uv_fs_realpath(NULL, &request, destination, NULL) == 0 ? request.ptr : destination);
+    uv_fs_req_cleanup(&request);
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
+        path[--length] = '\0';
+    return path;
+}
+
+static int ancestor_check(const char *path)
+{
+    char *parent = path_folder(path);
+    uv_fs_t request;
+    int result = file_request_finish(&request, uv_fs_access(NULL, &request, parent, ACCESS_WRITE, NULL));
+    if (result == UV_ENOENT && strcmp(parent, path) != 0)
+        result = ancestor_check(parent);
+    free(parent);
+    return result;
+}
+
+static status refuse(const char *destination, int cause, error *err)
+{
+    return error_set(err, STATUS_IO, "%s: cannot be written: %s; choose another folder", destination,
+                     uv_strerror(cause));
+}
+
+status staging_check(const char *destination, error *err)
+{
+    return staging_check_owned(destination, NULL, err);
+}
+
+status staging_check_owned(const char *destination, staging_owner *owns, error *err)
+{
+    char *path = staging_resolve(destination);
+    text_array names = {0};
+    int cause = folder_list(path, &names);
+    if (cause >= 0 || cause == UV_ENOENT)
+        cause = ancestor_check(path);
+    status result =
+        cause < 0 ? refuse(destination, cause, err) : contents_check(destination, &names, owns, err);
+    text_array_free(&names);
+    free(path);
+    return result;
+}
+
+static int folder_make(const char *path)
+{
+    if (file_exists(path))
+        return 0;
+    char *parent = path_folder(path);
+    int result = strcmp(parent, path) != 0 ? folder_make(parent) : 0;
+    free(parent);
+    uv_fs_t request;
+    if (result == 0)
+        result = file_request_finish(&request, uv_fs_mkdir(NULL, &request, path, FOLDER_PERMISSIONS, NULL));
+    return result == UV_EEXIST ? 0 : result;
+}
+
+status staging_begin(const char *destination, staging *stage, error *err)
+{
+    stage->destination = staging_resolve(destination);
+    char *parent = path_folder(stage->destination);
+    char *pattern = path_join(parent, ".lumel-XXXXXX");
+    int cause = folder_make(parent);
+    if (cause == 0) {
+        uv_fs_t request;
+        cause = uv_fs_mkdtemp(NULL, &request, pattern, NULL);
+        stage->workspace = cause == 0 ? text_copy(request.path) : NULL;
+        uv_fs_req_cleanup(&request);
+    }
+    if (cause == 0) {
+        stage->folder = path_join(stage->workspace, "new");
+        cause = folder_make(stage->folder);
+    }
+    free(pattern);
+    free(parent);
+    return cause < 0 ? refuse(destination, cause, err) : STATUS_OK;
+}
+
+status staging_write(const staging *stage, const char *name, const void *data, size_t size, error *err)
+{
+    char *path = path_join(stage->folder, name);
+    status result = file_write(path, data, size, err);
+    free(path);
+    return result == STATUS_OK ? result : error_wrap(err, "%s is unchanged", stage->destination);
+}
+
+static int path_rename(const char *from, const char *to)
+{
+    uv_fs_t request;
+    return file_request_finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
+}
+
+status staging_publish(staging *stage, error *err)
+{
+    TRY(staging_check_owned(stage->destination, stage->owns, err));
+    char *old = path_join(stage->workspace, "old");
+    int cause = path_rename(stage->destination, old);
+    bool has_old = cause == 0;
+    if (has_old || cause == UV_ENOENT)
+        cause = path_rename(stage->folder, stage->destination);
+    if (cause < 0 && has_old)
+        path_rename(old, stage->destination);
+    free(old);
+    return cause < 0 ? refuse(stage->destination, cause, err) : STATUS_OK;
+}
+
+/* Goes `depth` folders deep, so that no mistake can take a tree with it. */
+static void folder_remove(const char *path, int depth)
+{
+    text_array names = {0};
+    uv_fs_t request;
+    folder_list(path, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        char *member = path_join(path, names.items[i]);
+        if (file_request_finish(&request, uv_fs_unlink(NULL, &request, member, NULL)) < 0 && depth > 0)
+            folder_remove(member, depth - 1);
+        free(member);
+    }
+    file_request_finish(&request, uv_fs_rmdir(NULL, &request, path, NULL));
+    text_array_free(&names);
+}
+
+void staging_end(staging *stage)
+{
+    if (stage->workspace)
+        folder_remove(stage->workspace, 1);
+    free(stage->destination);
+    free(stage->workspace);
+    free(stage->folder);
+}
+
+void staging_discard(const char *folder, staging_owner *owns)
+{
+    if (staging_check_owned(folder, owns, &(error){0}) == STATUS_OK)
+        folder_remove(folder, 0);
+}
+
+status staging_replace_file(const char *path, const void *data, size_t size, error *err)
+{
+    static const char name[] = "file";
+    staging stage = {0};
+    status result = staging_begin(path, &stage, err);
+    if (result == STATUS_OK)
+        result = staging_write(&stage, name, data, size, err);
+    if (result == STATUS_OK) {
+        char *written = path_join(stage.folder, name);
+        int cause = path_rename(written, stage.destination);
+        result = cause < 0 ? refuse(path, cause, err) : STATUS_OK;
+        free(written);
+    }
+    staging_end(&stage);
+    return result;
+}
