@@ -163,7 +163,8 @@ typedef struct waiting {
 /* Asks for a node or a leaf ahead of its turn. */
 INLINE void item_prefetch(const world *w, uint item)
 {
-#ifdef ON_CPU
+/* Drivers that compile through SPIR-V, such as rusticl, have no __builtin_prefetch. */
+#if defined(ON_CPU) && (defined(__x86_64__) || defined(__aarch64__))
     ulong node = (ulong)(w->nodes + (item & BVH_INDEX)), leaf = (ulong)(w->leaves + (item & BVH_INDEX));
 #ifdef __AVX__
     /* Has both worked out. The compiler would rather branch, which cannot be predicted and costs 5%. */
