@@ -4,16 +4,12 @@
 #include "daemon/requests/service.h"
 #include "daemon/sockets/listener.h"
 #include "daemon/sockets/private_socket.h"
-#include "daemon/sockets/reaper_watch.h"
 #include "daemon/supervisor.h"
 #include "transport/url.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 enum {
     EXIT_USAGE = 2
@@ -29,8 +25,6 @@ typedef struct program {
     server *front;
     listeners *doors;
     supervisor watch;
-    reaper_watch reaper;
-    bool has_hung_reaper, restarts;
     uv_signal_t interruption, termination, hang_up;
     private_socket private_door;
 } program;
@@ -38,23 +32,7 @@ typedef struct program {
 static void program_on_signal(uv_signal_t *handle, int signal_number)
 {
     (void)signal_number;
-    ((program *)handle->data)->restarts = false;
     uv_stop(handle->loop);
-}
-
-/* Only a new process has a new reaper. Without a store that would lose the scenes, so the daemon goes on. */
-static void program_on_hung_reaper(void *context)
-{
-    program *self = context;
-    self->has_hung_reaper = true;
-    self->restarts = self->chosen.state && !self->chosen.is_private;
-    log_write(&self->log, LOG_ERROR, "nng has stopped closing connections; %s",
-              self->restarts ? "saving, and starting anew"
-                             : "each now keeps a file open, so restart lumeld when you can");
-    listeners_stop_checking(self->doors);
-    clients_set_limit(server_clients(self->front), UINT64_MAX);
-    if (self->restarts)
-        uv_stop(&self->loop);
 }
 
 /* A file with a fault changes nothing. */
@@ -70,8 +48,6 @@ static void program_on_reload(uv_signal_t *handle, int signal_number)
         self->log.level = fresh.log_level;
         options_adopt(&self->chosen, &fresh, &self->log);
         service_reload(&self->state);
-        if (!self->has_hung_reaper)
-            clients_set_limit(server_clients(self->front), self->chosen.most.clients);
         log_write(&self->log, LOG_INFO, "reloaded %s", fresh.config ? fresh.config : "nothing: no --config");
         supervisor_tell_ready(self->state.device->name);
     } else {
@@ -128,9 +104,7 @@ static void program_loop(program *self)
     }
     uv_run(&self->loop, UV_RUN_DEFAULT);
     log_write(&self->log, LOG_INFO, "stopping");
-    if (self->restarts)
-        supervisor_tell_reloading();
-    else if (!self->chosen.is_private)
+    if (!self->chosen.is_private)
         supervisor_tell_stopping();
 }
 
@@ -143,15 +117,10 @@ static void program_close_handle(uv_handle_t *handle, void *unused)
 
 static void program_wind_down(program *self)
 {
-    bool has_closed = server_close(self->front);
-    if (has_closed) {
-        listeners_close(self->doors);
-        reaper_watch_stop(&self->reaper);
-    }
+    listeners_close(self->doors);
+    server_close(self->front);
     private_socket_remove(&self->private_door);
     service_stop(&self->state);
-    if (!has_closed)
-        return;
     uv_walk(&self->loop, program_close_handle, NULL);
     uv_run(&self->loop, UV_RUN_DEFAULT);
     uv_loop_close(&self->loop);
@@ -172,8 +141,7 @@ static status program_serve(program *self, device *compute, error *err)
                                                            .departed = &self->state.published,
                                                            .most = &self->chosen.most,
                                                            .log = &self->log});
-    reaper_watch_start(&self->reaper, &self->loop, program_on_hung_reaper, self);
-    self->doors = listeners_create(&self->loop, self->front, &self->log);
+    self->doors = listeners_create(&self->loop, server_clients(self->front), &self->log);
     status result = service_recall(&self->state, err);
     if (result == STATUS_OK)
         result = program_listen(self, err);
@@ -200,8 +168,6 @@ static status program_run(program *self, error *err)
     TRY(device_open(self->chosen.device ? self->chosen.device : "auto", &compute, err));
     status result = program_serve(self, compute, err);
     device_close(compute);
-    if (self->restarts && execvp(self->arguments[0], self->arguments) != 0)
-        return error_set(err, STATUS_IO, "cannot start %s anew: %s", self->arguments[0], strerror(errno));
     return result;
 }
 

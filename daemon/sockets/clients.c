@@ -1,232 +1,272 @@
 #include "daemon/sockets/clients.h"
 
 #include "base/clock.h"
-#include "base/hash_map.h"
 
 #include <inttypes.h>
+#include <limits.h>
 
 enum {
-    /* Connections that have said nothing yet, or were refused. Past this, the oldest is closed. */
-    MOST_STRANGERS = 128,
+    /* A stranger is a connection that has sent no request yet, or was refused. Past the first number, the
+     * oldest are closed once they have had STRANGER_GRACE_SECONDS; past the second, at once. */
+    USUAL_STRANGERS = 128,
+    MOST_STRANGERS = 1024,
     MOST_BACKLOG_BYTES = 256 << 20,
+    /* What a request or a reply is charged for its bookkeeping, so that a flood of small ones is noticed. */
+    EXCHANGE_BYTES = 4096,
+    /* The request number and routing that precede a message do not count towards max-message. */
+    ROUTE_ALLOWANCE_BYTES = 64,
+    SWEEP_INTERVAL_MS = 1000,
 };
 
+#define STRANGER_GRACE_SECONDS 2.0
+#define UNREAD_REPLY_SECONDS 120.0
 #define UNKNOWN UINT64_MAX
 
-typedef struct client {
-    nng_pipe pipe;
-    int endpoint;
-    bool is_admitted, is_closing;
-    uint64_t process, user; /* at the other end of an ipc socket; else UNKNOWN */
+struct client {
+    clients *all;
+    int id;
+    nng_stream *bytes;
+    framed_stream *framed; /* NULL once the connection has closed. */
+    uv_async_t news;
+    bool is_ipc, is_admitted;
+    uint64_t process, user; /* The ids at the other end of an ipc socket, or UNKNOWN. */
     double since;
-    uint64_t requests, backlog;
-} client;
-
-struct clients {
-    uv_async_t *departed;
-    const logger *log;
-
-    uv_mutex_t lock;
-    hash_map by_pipe;
-    uint64_t admitted, most;
-    bool is_turning_away; /* and has said so in the log */
+    uint64_t requests, unanswered;
+    bool has_handle; /* It is freed when `news` has closed and every request has been answered. */
 };
 
-static content_hash pipe_key(nng_pipe pipe)
+struct clients {
+    clients_def def;
+    uv_timer_t sweep;
+    ARRAY(client *) open; /* The oldest comes first. */
+    uint64_t admitted;
+    int last_id;
+    bool is_turning_away; /* The log has been told that the daemon is full. */
+};
+
+static void client_free_if_unused(client *peer)
 {
-    int id = nng_pipe_id(pipe);
-    return content_hash_of(&id, sizeof id);
+    if (!peer->has_handle && !peer->unanswered)
+        free(peer);
 }
 
-/* Takes the lock. NULL if the connection has closed. */
-static client *clients_lock(clients *all, nng_pipe pipe)
+static void client_on_handle_closed(uv_handle_t *news)
 {
-    uv_mutex_lock(&all->lock);
-    return hash_map_get(&all->by_pipe, pipe_key(pipe));
+    client *peer = news->data;
+    peer->has_handle = false;
+    client_free_if_unused(peer);
 }
 
-/* NULL unless there are too many. */
-static client *clients_surplus_stranger(const clients *all)
+void client_hang_up(client *peer)
 {
-    client *oldest = NULL;
-    size_t count = 0;
-    for (const hash_entry *entry = NULL; (entry = hash_map_next(&all->by_pipe, entry));) {
-        client *peer = entry->pointer;
-        if (peer->is_admitted || peer->is_closing)
-            continue;
-        count++;
-        oldest = !oldest || peer->since < oldest->since ? peer : oldest;
-    }
-    return count > MOST_STRANGERS ? oldest : NULL;
-}
+    if (!peer->framed)
+        return;
+    framed_stream_close(peer->framed);
+    peer->framed = NULL;
+    uv_close((uv_handle_t *)&peer->news, client_on_handle_closed);
 
-/* Releases the lock, and then closes the connection, unless that is NULL. */
-static void clients_unlock_and_close(clients *all, client *peer)
-{
-    nng_pipe pipe = NNG_PIPE_INITIALIZER;
-    if (peer) {
-        peer->is_closing = true;
-        pipe = peer->pipe;
-    }
-    uv_mutex_unlock(&all->lock);
-    if (peer)
-        nng_pipe_close(pipe);
-}
-
-static uint64_t pipe_credential(nng_pipe pipe, const char *name)
-{
-    uint64_t value = 0;
-    return nng_pipe_get_uint64(pipe, name, &value) == 0 ? value : UNKNOWN;
-}
-
-static void clients_on_arrival(nng_pipe pipe, nng_pipe_ev event, void *argument)
-{
-    (void)event;
-    clients *all = argument;
-    client peer = {.pipe = pipe,
-                   .endpoint = nng_listener_id(nng_pipe_listener(pipe)),
-                   .process = pipe_credential(pipe, NNG_OPT_IPC_PEER_PID),
-                   .user = pipe_credential(pipe, NNG_OPT_IPC_PEER_UID),
-                   .since = clock_seconds()};
-    uv_mutex_lock(&all->lock);
-    hash_map_insert(&all->by_pipe, pipe_key(pipe))->pointer = memory_copy(&peer, sizeof peer);
-    clients_unlock_and_close(all, clients_surplus_stranger(all));
-}
-
-static void clients_on_departure(nng_pipe pipe, nng_pipe_ev event, void *argument)
-{
-    (void)event;
-    clients *all = argument;
-    client *peer = clients_lock(all, pipe);
-    bool was_admitted = peer && peer->is_admitted;
-    all->admitted -= was_admitted;
-    hash_map_remove(&all->by_pipe, pipe_key(pipe));
-    uv_mutex_unlock(&all->lock);
-    if (was_admitted) {
-        log_write(all->log, LOG_DEBUG, "client %d has gone; requests: %" PRIu64, nng_pipe_id(pipe),
+    clients *all = peer->all;
+    size_t kept = 0;
+    for (size_t i = 0; i < all->open.count; i++)
+        if (all->open.items[i] != peer)
+            all->open.items[kept++] = all->open.items[i];
+    all->open.count = kept;
+    if (peer->is_admitted) {
+        all->admitted--;
+        log_write(all->def.log, LOG_DEBUG, "client %d has gone; requests: %" PRIu64, peer->id,
                   peer->requests);
-        uv_async_send(all->departed);
+        uv_async_send(all->def.departed);
     }
-    free(peer);
 }
 
-clients *clients_create(nng_socket socket, uv_async_t *departed, const logger *log)
+static void client_notify(void *context)
+{
+    uv_async_send(&((client *)context)->news);
+}
+
+static void client_on_news(uv_async_t *news)
+{
+    client *peer = news->data;
+    const clients_def *def = &peer->all->def;
+    byte_array bytes = {0};
+    if (client_backlog(peer) > MOST_BACKLOG_BYTES) {
+        log_write(def->log, LOG_WARNING, "hung up on client %d, which left over %d MiB of replies unread",
+                  peer->id, MOST_BACKLOG_BYTES >> 20);
+        client_hang_up(peer);
+    } else if (framed_stream_take(peer->framed, &bytes)) {
+        def->receive(def->context, peer, &bytes);
+        ARRAY_FREE(bytes);
+    } else if (framed_stream_has_ended(peer->framed)) {
+        client_hang_up(peer);
+    }
+}
+
+static void clients_push_out_strangers(clients *all)
+{
+    double now = clock_seconds();
+    for (size_t i = 0; all->open.count - all->admitted > USUAL_STRANGERS;) {
+        client *peer = all->open.items[i];
+        if (peer->is_admitted)
+            i++;
+        else if (now > peer->since + STRANGER_GRACE_SECONDS ||
+                 all->open.count - all->admitted > MOST_STRANGERS)
+            client_hang_up(peer);
+        else
+            return;
+    }
+}
+
+/* nng's TLS layer reports a broken connection only to the operations that are waiting at that moment, and
+ * later ones wait for ever. The system still knows: such a connection no longer has a peer's address. */
+static bool client_is_cut_off(const client *peer)
+{
+    nng_sockaddr address;
+    return !peer->is_ipc && nng_stream_get_addr(peer->bytes, NNG_OPT_REMADDR, &address) != 0;
+}
+
+/* One unread reply is harmless, so a client that is suspended with a poll out keeps its connection. */
+static bool client_has_stopped_reading(const client *peer)
+{
+    send_backlog unsent = framed_stream_backlog(peer->framed);
+    return unsent.messages > 1 && clock_seconds() > unsent.last_progress + UNREAD_REPLY_SECONDS;
+}
+
+static void clients_on_sweep(uv_timer_t *sweep)
+{
+    clients *all = sweep->data;
+    for (size_t i = all->open.count; i-- > 0;)
+        if (client_is_cut_off(all->open.items[i]) || client_has_stopped_reading(all->open.items[i]))
+            client_hang_up(all->open.items[i]);
+    clients_push_out_strangers(all);
+}
+
+clients *clients_create(uv_loop_t *loop, const clients_def *def)
 {
     clients *all = NEW(clients, 1);
-    all->departed = departed;
-    all->log = log;
-    if (uv_mutex_init(&all->lock) || nng_pipe_notify(socket, NNG_PIPE_EV_ADD_PRE, clients_on_arrival, all) ||
-        nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, clients_on_departure, all))
-        memory_exhausted();
+    all->def = *def;
+    uv_timer_init(loop, &all->sweep);
+    all->sweep.data = all;
+    uv_timer_start(&all->sweep, clients_on_sweep, SWEEP_INTERVAL_MS, SWEEP_INTERVAL_MS);
     return all;
 }
 
-void clients_destroy(clients *all)
+static void clients_free(uv_handle_t *sweep)
 {
-    for (const hash_entry *entry = NULL; (entry = hash_map_next(&all->by_pipe, entry));)
-        free(entry->pointer);
-    hash_map_free(&all->by_pipe);
-    uv_mutex_destroy(&all->lock);
-    free(all);
+    free(sweep->data);
 }
 
-void clients_set_limit(clients *all, uint64_t most)
+void clients_close(clients *all)
 {
-    uv_mutex_lock(&all->lock);
-    all->most = most;
-    uv_mutex_unlock(&all->lock);
+    while (all->open.count)
+        client_hang_up(all->open.items[all->open.count - 1]);
+    ARRAY_FREE(all->open);
+    uv_close((uv_handle_t *)&all->sweep, clients_free);
 }
 
-static status client_admit(clients *all, client *peer, error *err)
+static uint64_t stream_credential(nng_stream *bytes, const char *name)
 {
-    if (all->admitted >= all->most) {
+    uint64_t value = 0;
+    return nng_stream_get_uint64(bytes, name, &value) == 0 ? value : UNKNOWN;
+}
+
+void clients_add(clients *all, nng_stream *bytes, bool is_ipc)
+{
+    all->last_id = all->last_id % INT_MAX + 1;
+    client *peer = NEW(client, 1);
+    *peer = (client){.all = all,
+                     .id = all->last_id,
+                     .bytes = bytes,
+                     .is_ipc = is_ipc,
+                     .process = stream_credential(bytes, NNG_OPT_IPC_PEER_PID),
+                     .user = stream_credential(bytes, NNG_OPT_IPC_PEER_UID),
+                     .since = clock_seconds(),
+                     .has_handle = true};
+    if (uv_async_init(all->sweep.loop, &peer->news, client_on_news))
+        memory_exhausted();
+    peer->news.data = peer;
+    peer->framed = framed_stream_open(
+        &(framed_stream_def){.bytes = bytes,
+                             .is_ipc = is_ipc,
+                             .most_message_bytes = all->def.most->message_bytes + ROUTE_ALLOWANCE_BYTES,
+                             .notify = client_notify,
+                             .context = peer});
+    ARRAY_PUSH(all->open, peer);
+    clients_push_out_strangers(all);
+}
+
+static status client_admit(client *peer, error *err)
+{
+    clients *all = peer->all;
+    if (all->admitted >= all->def.most->clients) {
         error_format(err, STATUS_LIMIT,
                      "the daemon has its limit of %" PRIu64 " clients; try again later, or raise max-clients",
-                     all->most);
+                     all->def.most->clients);
         if (!all->is_turning_away)
-            log_write(all->log, LOG_WARNING, "%s", err->message);
+            log_write(all->def.log, LOG_WARNING, "%s", err->message);
         all->is_turning_away = true;
         return STATUS_LIMIT;
     }
     all->is_turning_away = false;
     all->admitted++;
     peer->is_admitted = true;
-    log_write(all->log, LOG_DEBUG, "client %d has come", nng_pipe_id(peer->pipe));
+    log_write(all->def.log, LOG_DEBUG, "client %d has come", peer->id);
     return STATUS_OK;
 }
 
-/* What a client sent just before it went is still served. */
-status clients_admit(clients *all, nng_pipe pipe, error *err)
+status client_begin_request(client *peer, error *err)
 {
-    client *peer = clients_lock(all, pipe);
-    status result = peer && !peer->is_admitted ? client_admit(all, peer, err) : STATUS_OK;
-    if (peer)
-        peer->requests++;
-    bool is_deaf = peer && !peer->is_closing && peer->backlog > MOST_BACKLOG_BYTES;
-    clients_unlock_and_close(all, is_deaf ? peer : NULL);
-    if (is_deaf)
-        log_write(all->log, LOG_WARNING, "hung up on client %d, which left over %d MiB of replies unread",
-                  nng_pipe_id(pipe), MOST_BACKLOG_BYTES >> 20);
-    return result;
+    peer->requests++;
+    peer->unanswered++;
+    return peer->is_admitted ? STATUS_OK : client_admit(peer, err);
 }
 
-void clients_note_backlog(clients *all, nng_pipe pipe, int64_t bytes)
+void client_reply(client *peer, byte_array reply)
 {
-    client *peer = clients_lock(all, pipe);
-    if (peer)
-        peer->backlog += (uint64_t)bytes;
-    uv_mutex_unlock(&all->lock);
+    if (peer->framed && reply.count)
+        framed_stream_send(peer->framed, reply);
+    else
+        ARRAY_FREE(reply);
+    peer->unanswered--;
+    client_free_if_unused(peer);
 }
 
-uint64_t clients_backlog(clients *all, nng_pipe pipe)
+int client_id(const client *peer)
 {
-    const client *peer = clients_lock(all, pipe);
-    uint64_t bytes = peer ? peer->backlog : 0;
-    uv_mutex_unlock(&all->lock);
-    return bytes;
+    return peer->id;
 }
 
-bool clients_has(clients *all, nng_pipe pipe)
+bool client_has_gone(const client *peer)
 {
-    const client *peer = clients_lock(all, pipe);
-    bool is_there = peer && !peer->is_closing;
-    uv_mutex_unlock(&all->lock);
-    return is_there;
+    return !peer->framed;
 }
 
-bool clients_came_by(clients *all, nng_listener endpoint)
+uint64_t client_backlog(const client *peer)
 {
-    bool found = false;
-    uv_mutex_lock(&all->lock);
-    for (const hash_entry *entry = NULL; !found && (entry = hash_map_next(&all->by_pipe, entry));) {
-        const client *peer = entry->pointer;
-        found = peer->is_admitted && peer->endpoint == nng_listener_id(endpoint);
-    }
-    uv_mutex_unlock(&all->lock);
-    return found;
+    if (!peer->framed)
+        return 0;
+    send_backlog unsent = framed_stream_backlog(peer->framed);
+    return unsent.bytes + (unsent.messages + peer->unanswered) * EXCHANGE_BYTES;
 }
 
 static void client_write(const client *peer, writer *out)
 {
     write_map(out, NULL);
-    write_signed(out, "id", nng_pipe_id(peer->pipe));
+    write_signed(out, "id", peer->id);
     if (peer->process != UNKNOWN)
         write_unsigned(out, "pid", peer->process);
     if (peer->user != UNKNOWN)
         write_unsigned(out, "uid", peer->user);
     write_number(out, "seconds", clock_seconds() - peer->since);
     write_unsigned(out, "requests", peer->requests);
-    write_unsigned(out, "backlog", peer->backlog);
+    write_unsigned(out, "backlog", client_backlog(peer));
     write_end(out);
 }
 
-void clients_write(clients *all, const char *key, writer *out)
+void clients_write(const clients *all, const char *key, writer *out)
 {
     write_array(out, key);
-    uv_mutex_lock(&all->lock);
-    for (const hash_entry *entry = NULL; (entry = hash_map_next(&all->by_pipe, entry));)
-        if (((const client *)entry->pointer)->is_admitted)
-            client_write(entry->pointer, out);
-    uv_mutex_unlock(&all->lock);
+    for (size_t i = 0; i < all->open.count; i++)
+        if (all->open.items[i]->is_admitted)
+            client_write(all->open.items[i], out);
     write_end(out);
 }

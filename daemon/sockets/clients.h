@@ -1,32 +1,42 @@
-/* The daemon's connections. One becomes a client with its first request, if there is room for another. Any
- * thread may make these calls. */
+/* The daemon's connections, and the rules for dropping those that misbehave. A connection counts as a client
+ * from its first request, if there is room for another. All calls are made on the loop. */
 #pragma once
 
 #include "daemon/common/log.h"
+#include "daemon/common/options.h"
+#include "daemon/sockets/framed_stream.h"
 #include "protocol/writer.h"
 
-#include <nng/nng.h>
 #include <uv.h>
 
 typedef struct clients clients;
+typedef struct client client;
 
-/* `departed` is signalled whenever a client has gone. */
-clients *clients_create(nng_socket socket, uv_async_t *departed, const logger *log);
-/* Call it after the socket is closed. */
-void clients_destroy(clients *all);
-/* Those that are there already may stay. */
-void clients_set_limit(clients *all, uint64_t most);
+typedef struct clients_def {
+    /* Is called for each message, in the order of its connection. The bytes last until it returns. */
+    void (*receive)(void *context, client *sender, const byte_array *bytes);
+    void *context;
+    uv_async_t *departed; /* Is signalled whenever a client has gone. */
+    const quotas *most;   /* Is read at each use, so a reload takes effect. */
+    const logger *log;
+} clients_def;
 
-/* Call it for each request. It refuses a client too many, and hangs up on one that does not read its replies.
- */
-status clients_admit(clients *all, nng_pipe pipe, error *err);
-/* Adds to the memory that a connection ties up in unanswered requests and unsent replies, or takes from it.
- */
-void clients_note_backlog(clients *all, nng_pipe pipe, int64_t bytes);
-uint64_t clients_backlog(clients *all, nng_pipe pipe);
-
-bool clients_has(clients *all, nng_pipe pipe);
-/* Whether a client that this endpoint accepted is still there. */
-bool clients_came_by(clients *all, nng_listener endpoint);
+clients *clients_create(uv_loop_t *loop, const clients_def *def);
+/* Closes every connection. The loop must run once more to free them. */
+void clients_close(clients *all);
+/* Takes over a connection that a listener has accepted. */
+void clients_add(clients *all, nng_stream *bytes, bool is_ipc);
 /* Writes an array that describes each client. */
-void clients_write(clients *all, const char *key, writer *out);
+void clients_write(const clients *all, const char *key, writer *out);
+
+/* Counts a request, and refuses it if it comes from one client too many. Whatever the result, the client
+ * stays valid until client_reply() has been called for the request, even if its connection closes. */
+status client_begin_request(client *peer, error *err);
+/* Takes over the reply. An empty one ends the request without sending anything. */
+void client_reply(client *peer, byte_array reply);
+void client_hang_up(client *peer);
+
+int client_id(const client *peer);
+bool client_has_gone(const client *peer);
+/* The bytes of memory that its unanswered requests and unsent replies tie up. */
+uint64_t client_backlog(const client *peer);

@@ -1,17 +1,13 @@
-/* The REP socket. Requests arrive on nng's threads and are handed to the loop, which answers each when it
- * likes; one that waits holds up no other. */
+/* Turns the clients' messages into requests for a handler, and routes each reply back. The handler answers
+ * when it likes, so a request that waits holds up no other. All calls are made on the loop. */
 #pragma once
 
-#include "daemon/common/options.h"
 #include "daemon/common/rate.h"
 #include "daemon/sockets/clients.h"
 #include "protocol/protocol.h"
 
-#include <nng/nng.h>
-#include <uv.h>
-
 typedef struct server server;
-/* One request, until it is answered. */
+/* An exchange stands for one request until it is answered. */
 typedef struct exchange exchange;
 
 /* `request` lasts until the handler returns. */
@@ -20,7 +16,7 @@ typedef void request_handler(void *context, exchange *call, const msgpack_object
 typedef struct server_def {
     request_handler *handle;
     void *context;
-    uv_async_t *departed; /* is signalled whenever a client has gone */
+    uv_async_t *departed; /* Is signalled whenever a client has gone. */
     const quotas *most;
     const logger *log;
 } server_def;
@@ -30,20 +26,18 @@ typedef struct server_traffic {
 } server_traffic;
 
 server *server_create(uv_loop_t *loop, const server_def *def);
-/* Exchanges that were not answered end with it. The loop must run once more to free it. False if nng has
- * hung: the loop and the listeners must then be left as they are. */
-bool server_close(server *front);
-nng_socket server_socket(const server *front);
+/* Frees the exchanges that were not answered too. The loop must run once more afterwards. */
+void server_close(server *front);
 clients *server_clients(const server *front);
 server_traffic server_describe(const server *front);
 
 const server *exchange_server(const exchange *call);
-/* The bytes of replies that its connection has yet to read. */
+/* The bytes of replies that the request's client has yet to read. */
 uint64_t exchange_backlog(const exchange *call);
-/* Names the connection that the request came over. */
+/* The id of the connection that the request came over. */
 int exchange_peer(const exchange *call);
-/* True once that connection has closed. The exchange must still be answered, to be used again. */
+/* True once that connection has closed. The exchange must still be answered, which frees it. */
 bool exchange_is_abandoned(const exchange *call);
-/* Ends the reply's map, sends it and frees it. */
+/* Ends the reply's map and sends it. Frees both the writer and the exchange. */
 void exchange_answer(exchange *call, writer *answer);
 void exchange_refuse(exchange *call, const error *err);

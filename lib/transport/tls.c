@@ -54,11 +54,11 @@ static status config_conclude(nng_tls_config *config, int cause, error *err)
     return cause ? error_set(err, STATUS_IO, "TLS cannot be set up: %s", nng_strerror(cause)) : STATUS_OK;
 }
 
-status tls_secure_listener(nng_listener endpoint, const char *folder, error *err)
+status tls_secure_listener(nng_stream_listener *endpoint, const char *folder, error *err)
 {
     nng_tls_config *config = NULL;
     TRY(config_create(NNG_TLS_MODE_SERVER, folder, &config, err));
-    return config_conclude(config, nng_listener_set_ptr(endpoint, NNG_OPT_TLS_CONFIG, config), err);
+    return config_conclude(config, nng_stream_listener_set_ptr(endpoint, NNG_OPT_TLS_CONFIG, config), err);
 }
 
 status tls_secure_dialer(nng_dialer endpoint, const char *url, const char *folder, error *err)

@@ -42,18 +42,6 @@ url_kind url_kind_of(const char *url)
     return kind;
 }
 
-char *url_of_own_listener(const char *url)
-{
-    static const char *const wildcards[] = {"", "*", "0.0.0.0", "[::]"};
-    const char *address = url_address(url);
-    const char *own_host = *address == '[' || strstr(url, "6://") ? "[::1]" : "127.0.0.1";
-    for (size_t i = 0; url_kind_of(url) != URL_IPC && i < COUNT_OF(wildcards); i++)
-        if (address_has_host(address, wildcards[i]))
-            return text_format("%.*s%s%s", (int)(address - url), url, own_host,
-                               address + strlen(wildcards[i]));
-    return text_copy(url);
-}
-
 char *url_default(void)
 {
     char *runtime = environment_variable("XDG_RUNTIME_DIR");

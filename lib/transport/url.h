@@ -12,9 +12,5 @@ typedef enum url_kind {
 } url_kind;
 
 url_kind url_kind_of(const char *url);
-/* Where this machine reaches a listener at `url`, whose host may stand for every address. The caller frees
- * it.
- */
-char *url_of_own_listener(const char *url);
 /* The socket of the user's own daemon. The caller frees it. */
 char *url_default(void);

@@ -22,7 +22,6 @@ class Node(Daemon):
         eventually(lambda: self.is_listening(host))
 
     def is_listening(self, host):
-        """Without connecting, since a bare connection can stall a listener."""
         assert self.process.poll() is None, "lumeld did not start"
         place = f"{socket.inet_aton(host)[::-1].hex().upper()}:{self.port:04X}"
         with open("/proc/net/tcp") as table:

@@ -4,11 +4,11 @@
 
 #include "client/lib/json_value.h"
 #include "daemon/requests/service.h"
+#include "daemon/sockets/listener.h"
 
 #include <nng/protocol/reqrep0/req.h>
 #include <sched.h>
 
-#define URL "inproc://fuzz"
 #define BAKED_NAME "baked"
 
 /* The linker sends the service's calls to the first (see rules.mk). */
@@ -42,7 +42,8 @@ static void request_note(void *context, exchange *call, const msgpack_object *re
 static bool request_send(const void *bytes, size_t size, bool waits, nng_msg **reply)
 {
     inner.took_poll = false;
-    nng_send(inner.client, (void *)bytes, size, 0);
+    while (nng_send(inner.client, (void *)bytes, size, NNG_FLAG_NONBLOCK) != 0)
+        uv_run(&inner.loop, UV_RUN_NOWAIT);
     while (nng_recvmsg(inner.client, reply, NNG_FLAG_NONBLOCK) != 0) {
         if (inner.took_poll && !waits)
             return false;
@@ -92,6 +93,27 @@ static void scene_bake(void)
         uv_sleep(pause_ms);
 }
 
+/* The socket's files are removed as soon as the one client is in, since a fuzzer ends without warning. */
+static void inner_daemon_connect(void)
+{
+    char folder[] = "/tmp/lumel-fuzz-XXXXXX";
+    if (!mkdtemp(folder))
+        memory_exhausted();
+    char *url = text_format("ipc://%s/socket", folder);
+    char *lock_path = text_format("%s/socket.lock", folder);
+    listeners *doors = listeners_create(&inner.loop, server_clients(inner.front), &inner.log);
+    error err = {0};
+    promise_holds("it listens", listeners_add(doors, url, &inner.chosen, &err), &err);
+    if (nng_req0_open(&inner.client) || nng_dial(inner.client, url, NULL, NNG_FLAG_NONBLOCK))
+        memory_exhausted();
+    own_request_send(json_pack("{ss}", "type", "status"));
+    listeners_close(doors);
+    remove(lock_path);
+    remove(folder);
+    free(lock_path);
+    free(url);
+}
+
 static void inner_daemon_start(void)
 {
     char *arguments[] = {"lumeld", "--max-arrays", "16M", "--max-upload", "16M"};
@@ -108,9 +130,7 @@ static void inner_daemon_start(void)
                                                            .departed = &inner.state.published,
                                                            .most = &inner.chosen.most,
                                                            .log = &inner.log});
-    if (nng_listen(server_socket(inner.front), URL, NULL, 0) || nng_req0_open(&inner.client) ||
-        nng_dial(inner.client, URL, NULL, 0))
-        memory_exhausted();
+    inner_daemon_connect();
     inner.has_started = true;
     scene_bake();
 }

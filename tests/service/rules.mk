@@ -16,7 +16,8 @@ test-tsan: setup
 	TSAN_OPTIONS='halt_on_error=1 suppressions=$(CURDIR)/tests/service/tsan.suppressions' \
 		LUMEL_BUILD=$(abspath $(TSAN)) $(PYTHON) -m pytest -q -p no:cacheprovider -m threads tests/service
 
-## send 20,000 edits from 8 clients, and check the light, memory, status latency and idle CPU
+## send 20,000 edits from 8 clients, and check the light, memory, status latency and idle CPU; then 50,000 departures
 soak: setup
 	+@$(SUBMAKE) all
 	LUMEL_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) -B tests/service/soak.py $(SOAK)
+	LUMEL_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/e2e $(PYTHON) -B tests/service/departures.py 50000

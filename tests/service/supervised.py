@@ -83,16 +83,6 @@ class Supervised:
         return (self.folder / "log").read_text()
 
     def connect(self, url=None):
-        """Tries again, as the protocol advises, if the listener has stalled."""
-        def greet():
-            try:
-                link = Connection(url or self.url, timeout=1)
-            except OSError:
-                return None
-            try:
-                link.ask("hello", protocol=1)
-            except OSError:
-                return link.socket.close()
-            link.socket.settimeout(TIMEOUT)
-            return link
-        return eventually(greet)
+        link = Connection(url or self.url)
+        link.ask("hello", protocol=1)
+        return link

@@ -7,8 +7,10 @@ import stat
 import struct
 import subprocess
 
+import msgpack
 import pytest
 
+import departures
 from programs import LUMELD, TIMEOUT, eventually
 from supervised import Supervised
 from wire import YARD, Connection, Remote, content_hash, move
@@ -29,14 +31,10 @@ def yard(daemon):
         eventually(lambda: len(link.ask("status")["clients"]) == 1)
 
 
-def stall(daemon):
-    """A peer that hangs up at once stalls nng 1.5's listener, and losing its socket stalls any."""
+def delete_socket(daemon):
+    """Returns once the daemon has made it again."""
     restarts = daemon.log().count("opened again")
-    daemon.process.send_signal(signal.SIGSTOP)
-    with socket.socket(socket.AF_UNIX) as hasty:
-        hasty.connect(str(daemon.socket))
     daemon.socket.unlink()
-    daemon.process.send_signal(signal.SIGCONT)
     eventually(lambda: daemon.log().count("opened again") > restarts)
 
 
@@ -46,7 +44,7 @@ def test_a_group_may_share_the_socket_also_after_it_is_replaced():
         for _ in range(2):
             found = daemon.socket.stat()
             assert (stat.S_IMODE(found.st_mode), found.st_gid) == (0o660, group.gr_gid)
-            stall(daemon)
+            delete_socket(daemon)
 
 
 def test_an_unknown_group_is_refused(tmp_path):
@@ -56,34 +54,72 @@ def test_an_unknown_group_is_refused(tmp_path):
 
 
 @pytest.mark.threads
-def test_replaced_listeners_keep_their_clients_and_do_not_pile_up(daemon, yard):
-    def listening_sockets():
-        with open("/proc/net/unix") as table:
-            rows = [line.split() for line in table]
-        return sum(row[-1] == str(daemon.socket) and row[3] == "00010000" for row in rows)
-
-    for _ in range(4):
-        stall(daemon)
+def test_a_deleted_socket_is_made_again_and_its_clients_stay(daemon, yard):
+    for step in range(2):
+        delete_socket(daemon)
         daemon.connect().socket.close()
-        yard.edit(move(1))
+        yard.edit(move(step + 1))
         yard.wait()
-    # The first and the last of five. nng can keep one more, if it was closed in the middle of a handshake.
-    eventually(lambda: listening_sockets() <= 3)
+    with open("/proc/net/unix") as table:
+        rows = [line.split() for line in table]
+    assert sum(row[-1] == str(daemon.socket) and row[3] == "00010000" for row in rows) == 1
 
 
-def test_a_port_is_opened_again_after_a_peer_has_stalled_it():
+@pytest.mark.parametrize("scheme", ["ipc", "tcp"])
+def test_a_peer_that_hangs_up_before_its_handshake_disturbs_nobody(scheme):
     with socket.socket() as spare:
         spare.bind(("127.0.0.1", 0))
         address = spare.getsockname()
-    url = f"tcp://127.0.0.1:{address[1]}"
-    with Supervised("--listen", url) as daemon:
-        daemon.process.send_signal(signal.SIGSTOP)
-        with socket.create_connection(address) as hasty:
-            hasty.shutdown(socket.SHUT_WR)
-            hasty.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        daemon.process.send_signal(signal.SIGCONT)
-        with daemon.connect(url) as link:
-            assert link.ask("status")["scenes"] == []
+    with Supervised("--listen", f"tcp://127.0.0.1:{address[1]}") as daemon:
+        url = daemon.url if scheme == "ipc" else f"tcp://127.0.0.1:{address[1]}"
+        with daemon.connect(url) as earlier:
+            daemon.process.send_signal(signal.SIGSTOP)
+            with socket.socket(earlier.socket.family) as hasty:
+                hasty.connect(str(daemon.socket) if scheme == "ipc" else address)
+                hasty.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            daemon.process.send_signal(signal.SIGCONT)
+            with daemon.connect(url) as later:
+                assert len(later.ask("status")["clients"]) == len(earlier.ask("status")["clients"]) == 2
+
+
+@pytest.mark.threads
+def test_clients_that_send_a_poll_and_hang_up_leave_no_file_open():
+    assert departures.run(2000)["left open"] <= 0
+
+
+@pytest.mark.threads
+def test_the_requests_of_a_connection_are_served_in_order(daemon, yard):
+    numbers = [yard.link.send("edit", scene="yard", edits=[move(step / 500)]) for step in range(1, 301)]
+    assert [yard.link.receive(number)["version"] for number in numbers] == list(range(2, 302))
+
+
+def test_a_request_is_served_though_its_sender_has_gone(daemon, yard):
+    daemon.process.send_signal(signal.SIGSTOP)
+    with socket.socket(socket.AF_UNIX) as hasty:
+        hasty.connect(str(daemon.socket))
+        body = msgpack.packb({"type": "edit", "scene": "yard", "edits": [move(1)]})
+        hasty.sendall(b"\0SP\0\0\x30\0\0\1" + struct.pack(">QI", len(body) + 4, 1 << 31) + body)
+    daemon.process.send_signal(signal.SIGCONT)
+    eventually(lambda: yard.ask("status")["version"] == 2)
+
+
+def test_a_reply_retraces_the_route_of_its_request(daemon):
+    """A proxy, such as nng_device(), puts a word of its own before the request's number."""
+    route, body = struct.pack(">II", 7, 1 << 31 | 9), msgpack.packb({"type": "status"})
+    with daemon.connect() as link:
+        link.socket.sendall(link.prefix + struct.pack(">Q", len(route + body)) + route + body)
+        reply = link.read(struct.unpack(">Q", link.read(9)[1:])[0])
+        assert reply[:8] == route and "scenes" in msgpack.unpackb(reply[8:])
+
+
+@pytest.mark.parametrize("sent", [b"\2" + struct.pack(">QI", 4, 1 << 31), b"\1" + struct.pack(">Q", 0),
+                                  b"\1" + struct.pack(">QH", 2, 1 << 15), b"\1" + struct.pack(">QI", 4, 1)])
+def test_a_malformed_frame_ends_only_its_connection(daemon, yard, sent):
+    with daemon.connect() as link:
+        link.socket.sendall(sent)
+        with pytest.raises(ConnectionResetError):
+            link.read(1)
+    yard.edit(move(1))
 
 
 @pytest.mark.threads
@@ -137,18 +173,3 @@ def test_silent_connections_are_pushed_out_and_lock_nobody_out(daemon, yard):
     finally:
         for link in silent:
             link.socket.close()
-
-
-def test_when_nng_stops_closing_connections_no_scene_is_lost(tmp_path):
-    """One daemon has a store, and starts anew. The other goes on, and can still be stopped."""
-    hang = {"LUMEL_HANG_REAPER": "1"}
-    with Supervised(environment=hang, state=tmp_path) as durable, \
-            Supervised(environment=hang, max_clients=2) as plain:
-        for daemon in (durable, plain):
-            with daemon.connect() as link:
-                link.ask("edit", scene="yard", create=True, edits=YARD)
-        durable.expect("RELOADING=1"), durable.expect("READY=1")
-        eventually(lambda: "restart lumeld when you can" in plain.log())
-        for daemon in (durable, plain, plain, plain):
-            with daemon.connect() as link:
-                assert Remote(link, "yard").wait()[-1]["version"] == 1

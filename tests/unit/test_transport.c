@@ -28,25 +28,6 @@ START_TEST(only_this_machine_is_reached_plainly_without_consent)
 }
 END_TEST
 
-START_TEST(a_listener_at_every_address_is_reached_over_loopback)
-{
-    static const char *const cases[][2] = {
-        {"tcp://*:7420", "tcp://127.0.0.1:7420"},
-        {"tcp://:7420", "tcp://127.0.0.1:7420"},
-        {"tcp://0.0.0.0:7420", "tcp://127.0.0.1:7420"},
-        {"tcp://[::]:7420", "tcp://[::1]:7420"},
-        {"tcp6://*:7420", "tcp6://[::1]:7420"},
-        {"tcp://node.example:7420", "tcp://node.example:7420"},
-        {"ipc://:1", "ipc://:1"},
-    };
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        char *url = url_of_own_listener(cases[i][0]);
-        ck_assert_str_eq(url, cases[i][1]);
-        free(url);
-    }
-}
-END_TEST
-
 START_TEST(bytes_of_any_length_survive_compression_and_a_cut_frame_is_refused)
 {
     uint8_t data[40];
@@ -75,7 +56,6 @@ Suite *test_suite(void)
     Suite *suite = suite_create("transport");
     TCase *cases = tcase_create("transport");
     tcase_add_test(cases, only_this_machine_is_reached_plainly_without_consent);
-    tcase_add_test(cases, a_listener_at_every_address_is_reached_over_loopback);
     tcase_add_test(cases, bytes_of_any_length_survive_compression_and_a_cut_frame_is_refused);
     suite_add_tcase(suite, cases);
     return suite;

@@ -1,0 +1,43 @@
+/* The framing of nng's request/reply protocol, on one of nng's byte streams (ipc, tcp or TLS).
+ *
+ * nng's own REP socket is not used, because closing one of its connections can hang. Its transports move a
+ * message in several steps. A connection that is closed between two steps refuses the next one without
+ * completing the operation that waits for it, and the thread that frees all connections then waits for that
+ * operation for ever. Here a lock decides whether the next step starts, and closing waits only for steps that
+ * have started. */
+#pragma once
+
+#include "base/array.h"
+
+#include <nng/nng.h>
+
+typedef struct framed_stream framed_stream;
+
+typedef struct framed_stream_def {
+    nng_stream *bytes;
+    bool is_ipc;                 /* On ipc, each frame starts with one extra byte. */
+    uint64_t most_message_bytes; /* A longer message ends the stream. */
+    /* Is called on one of nng's threads when a message has arrived or the stream has ended. */
+    void (*notify)(void *context);
+    void *context;
+} framed_stream_def;
+
+/* Takes over the byte stream, and starts the handshake. */
+framed_stream *framed_stream_open(const framed_stream_def *def);
+/* Drops what has not been sent. No notification comes after it has returned. */
+void framed_stream_close(framed_stream *framed);
+
+/* Hands over the message that has arrived, if there is one, and starts to read the next. */
+bool framed_stream_take(framed_stream *framed, byte_array *message);
+/* True once no more messages can arrive. */
+bool framed_stream_has_ended(framed_stream *framed);
+
+/* Takes over the message, and sends it after the earlier ones. It is dropped if the peer has gone. */
+void framed_stream_send(framed_stream *framed, byte_array message);
+
+typedef struct send_backlog {
+    uint64_t messages, bytes;
+    double last_progress; /* The time in seconds at which the peer last took any bytes. */
+} send_backlog;
+
+send_backlog framed_stream_backlog(framed_stream *framed);
