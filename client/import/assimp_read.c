@@ -2,6 +2,7 @@
 
 #include "base/maths.h"
 #include "client/import/notice.h"
+#include "client/import/obj.h"
 #include "formats/common/file.h"
 #include "formats/gltf/scene_file.h"
 
@@ -15,6 +16,11 @@ typedef struct open_file {
     byte_array bytes;
     size_t start, place; /* `start` is past the mark, and `place` counts from there */
 } open_file;
+
+typedef struct scene_files {
+    const char *path;
+    obj_texts obj;
+} scene_files;
 
 static size_t file_size(struct aiFile *handle)
 {
@@ -58,20 +64,6 @@ static void elements_trim(byte_array *text)
     text->count = kept;
 }
 
-/* It takes the blanks that end a line for part of a file's name, and a last line must end like any other. */
-static void lines_trim(byte_array *text)
-{
-    size_t kept = 0;
-    ARRAY_PUSH(*text, '\n');
-    for (size_t i = 0; i < text->count; i++) {
-        while (text->items[i] == '\n' && kept > 0 && text->items[kept - 1] != '\n' &&
-               isspace(text->items[kept - 1]))
-            kept--;
-        text->items[kept++] = text->items[i];
-    }
-    text->count = kept;
-}
-
 /* It takes a first byte of 10 for part of the header, unless that ends as on Windows. */
 static void ply_delimit(byte_array *bytes)
 {
@@ -90,22 +82,33 @@ static void quirks_avoid(const char *format, byte_array *bytes)
 {
     if (strcmp(format, "DAE") == 0)
         elements_trim(bytes);
-    else if (strcmp(format, "OBJ") == 0)
-        lines_trim(bytes);
     else if (strcmp(format, "PLY") == 0)
         ply_delimit(bytes);
 }
 
+/* Any file but the scene's own is an OBJ's library of materials. */
+static bool file_load(const scene_files *files, const char *path, byte_array *bytes)
+{
+    bool is_scene = strcmp(path, files->path) == 0;
+    const char *format = scene_file_foreign_format(files->path);
+    if (strcmp(format, "OBJ") == 0) {
+        const byte_array *text = is_scene ? &files->obj.model : &files->obj.library;
+        byte_array_append(bytes, text->items, text->count);
+        ARRAY_PUSH(*bytes, '\n');
+        return true;
+    }
+    if (!is_scene || !file_is_regular(path) || file_read(path, bytes, &(error){0}) != STATUS_OK)
+        return false;
+    quirks_avoid(format, bytes);
+    return true;
+}
+
 static struct aiFile *file_open(struct aiFileIO *system, const char *path, const char *mode)
 {
-    (void)system;
     (void)mode;
-    notice_mention(path);
     byte_array bytes = {0};
-    if (!file_is_regular(path) || file_read(path, &bytes, &(error){0}) != STATUS_OK)
+    if (!file_load((const scene_files *)system->UserData, path, &bytes))
         return NULL;
-    const char *format = scene_file_foreign_format(path);
-    quirks_avoid(format ? format : "OBJ", &bytes); /* any other file is an OBJ's library of materials */
     open_file *file = NEW(open_file, 1);
     *file = (open_file){
         {.ReadProc = file_take, .TellProc = file_tell, .FileSizeProc = file_size, .SeekProc = file_seek},
@@ -119,17 +122,6 @@ static void file_close(struct aiFileIO *system, struct aiFile *handle)
     (void)system;
     ARRAY_FREE(((open_file *)handle)->bytes);
     free(handle);
-}
-
-/* Of all that Assimp logs, only this changes the light without any other sign. */
-static void log_watch(const char *message, char *context)
-{
-    (void)context;
-    static const char lost[] = "Unable to locate material file ";
-    const char *name = strstr(message, lost);
-    if (name)
-        notice_warn("cannot find %.*s; put it beside the scene", (int)strcspn(name + strlen(lost), "\n"),
-                    name + strlen(lost));
 }
 
 static status outcome_of(const struct aiScene *loaded, error *err)
@@ -146,18 +138,27 @@ static status outcome_of(const struct aiScene *loaded, error *err)
                      cause);
 }
 
-status assimp_read_file(const char *path, unsigned steps, const struct aiScene **loaded, error *err)
+static status files_import(scene_files *files, unsigned steps, const struct aiScene **loaded, error *err)
 {
-    struct aiFileIO system = {.OpenProc = file_open, .CloseProc = file_close};
+    if (strcmp(scene_file_foreign_format(files->path), "OBJ") == 0)
+        TRY(obj_read(files->path, &files->obj, err));
+    struct aiFileIO system = {.OpenProc = file_open, .CloseProc = file_close, .UserData = (aiUserData)files};
     struct aiPropertyStore *properties = aiCreatePropertyStore();
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_NO_SKELETON_MESHES, 1);
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_FBX_READ_ANIMATIONS, 0);
     aiSetImportPropertyInteger(properties, AI_CONFIG_IMPORT_COLLADA_USE_COLLADA_NAMES, 1);
-    aiAttachLogStream(&(struct aiLogStream){.callback = log_watch});
-    *loaded = aiImportFileExWithProperties(path, steps, &system, properties);
-    aiDetachAllLogStreams();
+    *loaded = aiImportFileExWithProperties(files->path, steps, &system, properties);
     aiReleasePropertyStore(properties);
     return outcome_of(*loaded, err);
+}
+
+status assimp_read_file(const char *path, unsigned steps, const struct aiScene **loaded, error *err)
+{
+    scene_files files = {.path = path};
+    notice_mention(path);
+    status result = files_import(&files, steps, loaded, err);
+    obj_texts_free(&files.obj);
+    return result;
 }
 
 status assimp_read_glb(const byte_array *glb, const struct aiScene **loaded, error *err)

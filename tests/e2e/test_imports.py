@@ -76,6 +76,48 @@ def test_what_an_obj_lacks_is_named(lumel):
     assert bake.glb.doc["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] == [0.6, 0.6, 0.6, 1]
 
 
+def materials_of(lumel, model, **libraries):
+    """The materials of the OBJ's triangles, and the warnings."""
+    for name, content in libraries.items():
+        save(lumel, f"{name}.mtl", content)
+    bake = lumel.bake(save(lumel, "a.obj", model), sky=(1, 1, 1), **QUICK)
+    return bake.glb.doc["materials"], bake.warnings
+
+
+@pytest.mark.parametrize("model, libraries", [
+    (foreign.OBJ.replace("usemtl paint", "usemtl PAINT"), {"floor": foreign.MTL}),
+    (foreign.OBJ, {"floor": "newmtl Paint\nKd 1 1 1\n" + foreign.MTL}),
+    (foreign.OBJ.replace("\n", "\r"), {"floor": foreign.MTL.replace("\n", "\r")}),
+    (foreign.OBJ.replace("\n", "\n\t"), {"floor": foreign.MTL.replace(" paint", "\t paint")}),
+    (foreign.OBJ.replace("floor.mtl", "C:\\art\\my floor.mtl"), {"my floor": foreign.MTL}),
+    (foreign.OBJ.replace("floor.mtl", "oak.mtl  my floor.mtl"), {"oak": "newmtl b", "my floor": foreign.MTL}),
+    (foreign.OBJ.replace("mtllib floor.mtl\n", "") + "mtllib floor.mtl", {"floor": foreign.MTL}),
+    (foreign.OBJ, {"a": foreign.MTL}),
+], ids=["case", "exact case first", "CR", "tabs", "Windows path", "two libraries", "named last", "renamed"])
+def test_an_obj_finds_its_emitter(lumel, model, libraries):
+    (material,), warnings = materials_of(lumel, model, **libraries)
+    assert material["emissiveFactor"] == [0, 0.5, 1] and warnings == []
+
+
+@pytest.mark.parametrize("model, library, cause", [
+    (foreign.OBJ, foreign.MTL.replace("paint", "oak"), 'material "paint" is not in floor.mtl'),
+    (foreign.OBJ, "newmtl Paint\nnewmtl PAINT\nKe 1 1 1\n", '"paint" is in floor.mtl only in other cases'),
+    (foreign.OBJ, "", "floor.mtl is empty"),
+    (foreign.OBJ, "# No materials\n", "floor.mtl has no newmtl line"),
+    (foreign.OBJ.replace("mtllib", "#"), foreign.MTL, "no mtllib line"),
+], ids=["absent", "ambiguous", "empty", "only a comment", "no library"])
+def test_a_material_that_an_obj_cannot_find_is_grey_and_named(lumel, model, library, cause):
+    (material,), (warning,) = materials_of(lumel, model, floor=library)
+    assert material["pbrMetallicRoughness"]["baseColorFactor"] == [0.6, 0.6, 0.6, 1]
+    assert "emissiveFactor" not in material and cause in warning
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_a_library_in_utf_16_is_named(lumel, encoding):
+    save(lumel, "floor.mtl", foreign.MTL.encode(encoding))
+    assert "floor.mtl is UTF-16" in lumel.refusal("bake", save(lumel, "a.obj", foreign.OBJ), "-o", "out")
+
+
 def test_vertex_colours_become_linear(lumel):
     glb = lumel.bake(save(lumel, "a.ply", foreign.PLY), **QUICK).glb
     node = next(node for node, _ in glb.nodes() if "mesh" in node)
