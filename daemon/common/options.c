@@ -36,6 +36,7 @@ typedef struct option {
 
 #define FIELD(name) offsetof(options, name)
 #define UNBOUNDED (1ULL << 53)
+#define CONFIG_LINE_BYTES 65536
 
 // clang-format off
 static const option OPTIONS[] = {
@@ -218,18 +219,44 @@ static status config_take_line(options *chosen, options *overridden, char *line,
     return option_set(row, chosen->given & option_bit(row) ? overridden : chosen, text_trim(equals + 1), err);
 }
 
-static status config_read(options *chosen, FILE *file, error *err)
+/* Reads a line that ends in LF, CR LF or CR, without its end. Yields false after the last. */
+static bool config_line_read(FILE *file, byte_array *line)
+{
+    int byte = 0;
+    line->count = 0;
+    while (line->count <= CONFIG_LINE_BYTES && (byte = getc(file)) != EOF && byte != '\n' && byte != '\r')
+        ARRAY_PUSH(*line, (uint8_t)byte);
+    int next = byte == '\r' ? getc(file) : '\n';
+    if (next != '\n')
+        ungetc(next, file);
+    return byte != EOF || line->count > 0;
+}
+
+static status config_line_check(const byte_array *line, error *err)
+{
+    if (line->count > 0 && memchr(line->items, 0, line->count))
+        return error_set(err, STATUS_INVALID, "the file is UTF-16 text, or no text; save it as UTF-8");
+    if (line->count > CONFIG_LINE_BYTES)
+        return error_set(err, STATUS_LIMIT, "it is longer than %d bytes; give each option a line",
+                         CONFIG_LINE_BYTES);
+    return STATUS_OK;
+}
+
+status options_read_config(options *chosen, FILE *file, error *err)
 {
     options overridden = {0};
-    char *line = NULL;
-    size_t capacity = 0;
+    byte_array line = {0};
     status result = STATUS_OK;
-    for (int number = 1; result == STATUS_OK && getline(&line, &capacity, file) >= 0; number++)
-        if (config_take_line(chosen, &overridden, line, err) != STATUS_OK)
+    for (int number = 1; result == STATUS_OK && config_line_read(file, &line); number++) {
+        result = config_line_check(&line, err);
+        ARRAY_PUSH(line, 0);
+        if (result != STATUS_OK ||
+            config_take_line(chosen, &overridden, (char *)line.items, err) != STATUS_OK)
             result = error_wrap(err, "line %d", number);
+    }
     if (ferror(file))
         result = error_set(err, STATUS_IO, "%s", strerror(errno));
-    free(line);
+    ARRAY_FREE(line);
     options_free(&overridden);
     return result;
 }
@@ -241,7 +268,7 @@ status options_load_config(options *chosen, error *err)
     FILE *file = fopen(chosen->config, "r");
     if (!file)
         return error_set(err, STATUS_IO, "%s: %s", chosen->config, strerror(errno));
-    status result = config_read(chosen, file, err);
+    status result = options_read_config(chosen, file, err);
     fclose(file);
     return result == STATUS_OK ? result : error_wrap(err, "%s", chosen->config);
 }

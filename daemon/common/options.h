@@ -31,6 +31,8 @@ typedef struct options {
 status options_parse(options *chosen, int count, char **arguments, error *err);
 /* Takes from the configuration file, if there is one, what the command line left open. */
 status options_load_config(options *chosen, error *err);
+/* The same, from a file that is open. */
+status options_read_config(options *chosen, FILE *file, error *err);
 /* Takes from `fresh` what can change in a running daemon, and logs any other difference. */
 void options_adopt(options *chosen, const options *fresh, const logger *log);
 void options_free(options *chosen);

@@ -57,6 +57,16 @@ def test_bad_options_name_their_remedy(tmp_path):
     assert "install" in refusal(*listen, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="").lower()
 
 
+def test_a_configurations_lines_may_end_in_any_way(tmp_path):
+    config, lines = tmp_path / "lumeld.conf", ["# mine", "", "max-scenes = 2", "log-level = loud"]
+    for end in ("\n", "\r\n", "\r"):
+        config.write_bytes(end.join(lines).encode())
+        assert "lumeld.conf: line 4: log-level is 'loud';" in refusal("--config", config)
+    for encoding in ("utf-16", "utf-16-be"):
+        config.write_bytes("\n".join(lines).encode(encoding))
+        assert "lumeld.conf: line 1: the file is UTF-16" in refusal("--config", config)
+
+
 def test_it_listens_where_its_configuration_says_and_stops_when_told(tmp_path):
     with socket.socket() as spare:
         spare.bind(("127.0.0.1", 0))
