@@ -35,8 +35,7 @@ bool shard_owns_file(const char *name)
            series_has_file(SAMPLES_SERIES, name);
 }
 
-/* Of all its other members, whatever their order and spacing. */
-static hash_text manifest_checksum(json_t *manifest)
+hash_text shard_manifest_checksum(json_t *manifest)
 {
     json_t *others = json_copy(manifest);
     json_object_del(others, "checksum");
@@ -102,7 +101,7 @@ status shard_writer_add_samples(void *out, const void *data, size_t size, error 
 
 status shard_writer_publish(shard_writer *out, error *err)
 {
-    json_put(out->manifest, "checksum", json_string(manifest_checksum(out->manifest).digits));
+    json_put(out->manifest, "checksum", json_string(shard_manifest_checksum(out->manifest).digits));
     char *text = json_dumps(out->manifest, JSON_INDENT(1));
     status result = staging_write(&out->stage, SHARD_MANIFEST_NAME, text, strlen(text), err);
     free(text);
@@ -148,7 +147,7 @@ status shard_open(const char *folder, shard *opened, error *err)
     size_t index = json_size_at(opened->manifest, "shard", SIZE_MAX);
     size_t count = json_size_at(opened->manifest, "shard_count", 0);
     if (format != SHARD_FORMAT || index >= count || count > LIMIT_SHARDS ||
-        !json_text_is(opened->manifest, "checksum", manifest_checksum(opened->manifest).digits)) {
+        !json_text_is(opened->manifest, "checksum", shard_manifest_checksum(opened->manifest).digits)) {
         error_format(err, STATUS_INVALID, SHARD_MANIFEST_NAME " is not as it was written");
         return shard_blame(opened, err);
     }

@@ -11,6 +11,9 @@
 /* A staging_owner: a shard replaces nothing but another, however damaged. */
 bool shard_owns_file(const char *name);
 
+/* It covers all of a manifest's other members, whatever their order and spacing. */
+hash_text shard_manifest_checksum(json_t *manifest);
+
 /* Zeroed, it has not begun. */
 typedef struct shard_writer {
     staging stage;

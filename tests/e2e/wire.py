@@ -34,6 +34,16 @@ def move(x):
     return {"op": "object.set", "id": "shelf", "translation": [x, 0.5, 0]}
 
 
+def join_planes(data):
+    """Undoes what is done to a message before zstd compresses it."""
+    planes = np.frombuffer(data, "u1")
+    message = np.empty_like(planes)
+    for plane in range(8):
+        length = len(message[plane::8])
+        message[plane::8], planes = np.cumsum(planes[:length], dtype="u1"), planes[length:]
+    return message.tobytes()
+
+
 def content_hash(data):
     class Halves(ctypes.Structure):
         _fields_ = [("low", ctypes.c_uint64), ("high", ctypes.c_uint64)]

@@ -9,7 +9,7 @@ from builder import Scene, sphere_mesh
 from levels import QUICK, differences, yard
 from nodes import Node, Relay
 from programs import SMALL_PREVIEW
-from wire import YARD, Connection, Remote, content_hash
+from wire import YARD, Connection, Remote, content_hash, join_planes
 
 IDLE = ("--density", 0.5, "--samples", 1, "--bounces", 0)
 
@@ -80,12 +80,8 @@ def test_a_compressed_reply_is_as_the_protocol_says(link):
         scene.edit(*YARD)
         scene.wait()
         packed = scene.ask("poll", compress="zstd")["zstd"]
-        planes = np.frombuffer(subprocess.run(["zstd", "-d"], input=packed, capture_output=True).stdout, "u1")
-        message = np.empty_like(planes)
-        for plane in range(8):
-            length = len(message[plane::8])
-            message[plane::8], planes = np.cumsum(planes[:length], dtype="u1"), planes[length:]
-        assert msgpack.unpackb(message.tobytes()) == scene.ask("poll")
+        planes = subprocess.run(["zstd", "-d"], input=packed, capture_output=True).stdout
+        assert msgpack.unpackb(join_planes(planes)) == scene.ask("poll")
         assert "tiles" in scene.ask("poll", compress="a later method")
 
 

@@ -122,3 +122,11 @@ void folder_unmount(void)
     }
     ARRAY_FREE(folder);
 }
+
+void layout_reseal(uint8_t *bytes, size_t size)
+{
+    if (size > sizeof(content_hash)) {
+        content_hash check = content_hash_of(bytes, size - sizeof check);
+        memcpy(bytes + size - sizeof check, &check, sizeof check);
+    }
+}

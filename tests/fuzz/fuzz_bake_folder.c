@@ -7,24 +7,18 @@
 #include "picture/meter.h"
 #include "picture/picture.h"
 
-#include <string.h>
-
 enum {
     PICTURE_SIDE = 6
 };
 
 const bool input_is_message = false;
 
-/* No mutation would get past the checksum that ends the file. */
-static void layout_reseal(void)
+static void layout_file_reseal(void)
 {
     byte_array bytes = {0};
     if (file_read(BAKE_LAYOUT_NAME, &bytes, &(error){0}) != STATUS_OK)
         return;
-    if (bytes.count > sizeof(content_hash)) {
-        content_hash check = content_hash_of(bytes.items, bytes.count - sizeof check);
-        memcpy(bytes.items + bytes.count - sizeof check, &check, sizeof check);
-    }
+    layout_reseal(bytes.items, bytes.count);
     folder_add(BAKE_LAYOUT_NAME, bytes);
 }
 
@@ -53,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     error err = {0};
     blob *saved = NULL;
-    layout_reseal();
+    layout_file_reseal();
     promise_answered(bake_folder_read_layout(".", &saved, &err), &err);
     blob_release(saved);
     baked_scene baked = {0};

@@ -81,16 +81,21 @@ static scene *scene_on_a_small_page(const scene *snapshot)
     return small;
 }
 
-void promise_usable(const scene *snapshot)
+void promise_usable_in(atlas *packer, const scene *snapshot)
 {
     promise_travels(snapshot);
     scene *small = scene_on_a_small_page(snapshot);
-    atlas *packer = atlas_create();
     layout *laid_out = NULL;
     error err = {0};
     if (small && promise_answered(atlas_update(packer, small, &laid_out, &err), &err))
         promise_exports(small, laid_out);
     layout_release(laid_out);
-    atlas_destroy(packer);
     scene_release(small);
+}
+
+void promise_usable(const scene *snapshot)
+{
+    atlas *packer = atlas_create();
+    promise_usable_in(packer, snapshot);
+    atlas_destroy(packer);
 }

@@ -22,16 +22,26 @@ fuzzers: setup
 	+@$(SUBMAKE) $(BUILD)/bin/lumel $(BUILD)/bin/lumeld
 	+@$(SUBMAKE) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' CFLAGS='$(FUZZ_FLAGS)' WERROR= $(FUZZERS:%=$(BUILD)/fuzz/bin/fuzz_%)
 
-# Each --wrap sends a function's callers to a stand-in, in folder.c or inner_daemon.c.
+# Each --wrap sends a function's callers to a stand-in, in folder.c, inner_daemon.c or fuzz_checkpoints.c.
 FUZZ_SUPPORT := $(addprefix $(BUILD)/obj/,tests/fuzz/folder.o tests/fuzz/mutator.o tests/fuzz/promises.o)
-FUZZ_LINK = $(LINK) -Wl,--wrap=file_read,--wrap=file_is_regular,--wrap=file_exists
+FUZZ_LINK = $(LINK) -fsanitize-link-c++-runtime -Wl,--wrap=file_read,--wrap=file_is_regular,--wrap=file_exists
 
 $(BUILD)/bin/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(FUZZ_SUPPORT) \
 		$(addprefix $(BUILD)/obj/client/cli/,edit_file.o edit_line.o) $(BUILD)/lib/liblumel.a
 	@mkdir -p $(@D)
-	$(FUZZ_LINK) $^ $(CLIENT_LIBS) -o $@
+	$(FUZZ_LINK) $(filter %.o,$^) $(filter %.a,$^) $(CLIENT_LIBS) -o $@
 
 $(BUILD)/bin/fuzz_messages: $(addprefix $(BUILD)/obj/tests/fuzz/,fuzz_messages.o inner_daemon.o) $(FUZZ_SUPPORT) \
 		$(BUILD)/obj/daemon.a $(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a
 	@mkdir -p $(@D)
 	$(FUZZ_LINK) -Wl,--wrap=job_set_scene $^ $(CLIENT_LIBS) $(DAEMON_LIBS) -o $@
+
+$(BUILD)/bin/fuzz_shards: $(addprefix $(BUILD)/obj/client/farm/,plan.o shard_folder.o shard_set.o)
+$(BUILD)/bin/fuzz_config: $(addprefix $(BUILD)/obj/daemon/common/,log.o options.o)
+
+CHECKPOINT_STAND_INS := job_baker baker_resume_layout job_offer_samples job_stream stream_await_pieces job_set_scene fsync
+
+$(BUILD)/bin/fuzz_checkpoints: $(BUILD)/obj/tests/fuzz/fuzz_checkpoints.o $(FUZZ_SUPPORT) $(BUILD)/obj/daemon.a \
+		$(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a
+	@mkdir -p $(@D)
+	$(FUZZ_LINK) $(CHECKPOINT_STAND_INS:%=-Wl,--wrap=%) $^ $(CLIENT_LIBS) $(DAEMON_LIBS) -o $@

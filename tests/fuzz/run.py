@@ -34,9 +34,10 @@ def fuzz(fuzzer, corpus, arguments):
 
     log = FUZZ / f"{fuzzer}.log"
     length = [] if arguments.seconds else [f"-runs={arguments.runs}", "-seed=1"]
-    with log.open("w") as output:
+    with log.open("w") as output, tempfile.TemporaryDirectory() as scratch:
         command = [FUZZ / f"bin/fuzz_{fuzzer}", corpus, f"-artifact_prefix={FUZZ}/{fuzzer}-", *OPTIONS]
-        status = subprocess.call(command + length, stderr=output, env=os.environ | LEAKS, preexec_fn=confine)
+        status = subprocess.call(command + length, stderr=output, preexec_fn=confine,
+                                 env=os.environ | LEAKS | {"TMPDIR": scratch})
     lines = log.read_text(errors="replace").splitlines()
     last = max((number for number, line in enumerate(lines) if " cov: " in line), default=0)
     passed = status == (-signal.SIGXCPU if arguments.seconds else 0)

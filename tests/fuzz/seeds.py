@@ -1,6 +1,7 @@
 """Generates each fuzzer's first inputs, with the tests' scene builder and the real programs.
 
 Between them they name every field that is read, since a mutation seldom spells a new one."""
+import ctypes
 import json
 import struct
 import subprocess
@@ -10,9 +11,10 @@ import msgpack
 import numpy as np
 
 from builder import QUAD_INDICES, QUAD_UVS, UP, Scene, png_bytes, quad_corners, turn
+from durable import Durable
 from edits import add_box, change, move, remove
-from programs import Lumel, json_lines
-from wire import YARD, Connection, Remote, content_hash
+from programs import Lumel, json_lines, options
+from wire import YARD, Connection, Remote, content_hash, join_planes
 
 PIXELS = [[(255, 0, 0, 255), (0, 255, 0, 0)]] * 2
 CORNERS = quad_corners((0, 0, 0), (1, 1))
@@ -97,6 +99,21 @@ def posed():
     return scene
 
 
+def extended():
+    """It has a hidden node, a texture in every extension, and colours in version 1 of meshopt's codec."""
+    scene = painted().node("attic", 0, extensions={"KHR_node_visibility": {"visible": False}})
+    names = ("EXT_texture_webp", "KHR_texture_basisu", "EXT_texture_avif", "MSFT_texture_dds")
+    scene.doc["textures"][0] = {"extensions": {scene.use(name): {"source": 0} for name in names}}
+    planes = [0b11100100, 0b01, 0b1, 0, 9, 0b01, 0b01101100, 0, 0, 0, 7, 1, 2, 3, 4]
+    view = scene.view(bytes([0xA1, *planes, *[0] * 19, 99, 0, 0, 255, 0]))
+    coding = {"mode": "ATTRIBUTES", "filter": "COLOR", "count": 4, "byteStride": 4}
+    scene.doc["bufferViews"][view]["extensions"] = {
+        scene.use("KHR_meshopt_compression"): scene.doc["bufferViews"][view] | coding}
+    scene.doc["meshes"][0]["primitives"][0]["attributes"]["COLOR_0"] = scene.add("accessors", {
+        "bufferView": view, "componentType": 5121, "normalized": True, "count": 4, "type": "VEC4"})
+    return scene
+
+
 def transactions():
     """Lists of edits to a scene with the object "floor"; those of the last list name files."""
     beam = {"position": UP, "direction": (0, -1, 0), "color": (1, 1, 1), "intensity": 2, "radius": 0.1}
@@ -135,7 +152,8 @@ def ies(_):
 
 def gltf(lumel):
     (lumel.folder / "paint.png").write_bytes(NAMED_FILES["paint.png"])
-    paths = [lumel.scene_path(scene()) for scene in (painted, lit, nested, posed)]
+    paths = [lumel.scene_path(scene()) for scene in (painted, lit, nested, posed, extended)]
+    lumel.bake(paths[-1], density=2, quality="preview")  # A seed that is refused would lead nowhere.
     for flags in ("-c", "-cc"):
         paths.append(lumel.new_path("packed", ".glb"))
         subprocess.run(["gltfpack", "-i", paths[3], "-o", paths[-1], "-ac", flags], check=True)
@@ -163,6 +181,59 @@ def bake_folder(lumel):
     bakes = [lumel.bake(scene, density=4, samples=4) for scene in (floor, styled, painted().sky("paint.png"))]
     return [{path.name: content(path) for path in bake.path.iterdir() if path.name != "preview.png"}
             for bake in bakes]
+
+
+def config(_):
+    everything = ("\ufeff# mine\nlisten = ipc:///run/a\nlisten=tcp://[::1]:7\r\n\ttls = certs\r"
+                  "insecure = yes\ngroup = artists\ndevice = gpu\nstate = here\n"
+                  "checkpoint-seconds = 5\nlog-level = debug\n")
+    limits = "".join(f"max-{name} = {value}\n" for name, value in {
+        "memory": "1G", "parked": 0, "arrays": "1T", "upload": "9K", "message": "32M", "clients": 7,
+        "scenes": 2, "triangles": 1000, "texels": "1M", "probes": 0, "step": 60}.items())
+    return [{"lumeld.conf": first.encode(), "reloaded.conf": second.encode()}
+            for first in (everything, limits) for second in (everything, limits)]
+
+
+def shards(lumel):
+    def files(count):
+        for index in range(count):
+            folder = lumel.new_path("shard")
+            lumel.run("bake", path, "-o", folder, *options(shard=f"{index}/{count}", density=2, samples=4))
+            yield from ((f"{index}/{file.name}", file.read_bytes()) for file in folder.iterdir())
+
+    def unsealed(text):
+        return {key: value for key, value in json.loads(text).items() if key != "checksum"}
+
+    path = lumel.scene_path(Scene().quad("floor", (0, 0, 0), (1, 1)).light("bulb", "point", UP))
+    whole = [dict(files(count)) for count in (1, 2)]
+    return whole[1:] + [{name: unsealed(data) if name.endswith(".json") else data
+                         for name, data in folders.items()} for folders in whole]
+
+
+def frames_of(data):
+    """The frames of a checkpoint, unpacked. docs/store.md has the format."""
+    frames, place, room = [], 8, ctypes.create_string_buffer(1 << 20)
+    while size := struct.unpack_from("<Q", data, place)[0]:
+        count = ctypes.CDLL("libzstd.so.1").ZSTD_decompress(room, len(room), data[place + 24:], size)
+        assert count > 0
+        frames.append(join_planes(room.raw[:count]))
+        place += 24 + size
+    return frames
+
+
+def checkpoints(lumel):
+    """They were saved at version 1, and the scene has one version or two."""
+    first = YARD + change("settings", density=2, page=64) + change("grid", "air", counts=(2, 1, 1))
+    with Durable(lumel.folder / "state") as daemon:
+        yard = Remote(daemon.link, "yard")
+        yard.ask("edit", create=True, edits=first)
+        yard.wait()
+    files = {kind: daemon.checkpoints(kind)[0].read_bytes() for kind in ("layout", "samples")}
+    layout, samples = frames_of(files["layout"]), frames_of(files["samples"])
+    trees = {"layout": [msgpack.unpackb(layout[0]), layout[1]],
+             "samples": [*map(msgpack.unpackb, samples[:2]), samples[2][:100]]}
+    return [{"edits": versions} | content for versions in ([first], [first, remove("object", "shelf")])
+            for content in (trees, files)]
 
 
 def polled(link):
