@@ -12,9 +12,9 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SHARED ?= ../shared
 BENCH ?=
 
-PACKAGES := gcc libc6-dev pkg-config python3 libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
-	libzstd-dev libsqlite3-dev libssl-dev libstb-dev libtinyexr-dev libmeshoptimizer-dev libassimp-dev ocl-icd-opencl-dev \
-	pocl-opencl-icd
+PACKAGES := gcc g++ libc6-dev pkg-config python3 libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
+	libzstd-dev libsqlite3-dev libssl-dev libstb-dev libopenexr-dev libwebp-dev libmeshoptimizer-dev libassimp-dev \
+	ocl-icd-opencl-dev pocl-opencl-icd
 TEST_PACKAGES := check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio gltfpack draco
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 # Node.js and Chromium often come from elsewhere.
@@ -29,19 +29,23 @@ LIBRARIES := $(foreach name,lib/liblumel lib/liblumel_runtime,$(name).so.$(VERSI
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
 INCLUDES := -I. -Ilib -Iclient/include -D_POSIX_C_SOURCE=200809L
 COMPILE = $(CC) -std=c17 -fPIC -fno-math-errno $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# The one C++ file calls OpenEXR, whose headers are not held to these warnings.
+CXX_OPTIONS = -std=c++17 $(INCLUDES) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I OpenEXR)) $(CPPFLAGS)
+COMPILE_CXX = $(CC) -x c++ -fPIC $(filter-out %-prototypes,$(WARNINGS)) $(CXX_OPTIONS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 # msgpack-c renamed its package in version 6.
 MSGPACK_LIBS = $(shell pkg-config --libs msgpack-c 2>/dev/null || pkg-config --libs msgpack)
+OPENEXR_LIBS = $(shell pkg-config --libs OpenEXR) -lstdc++
 COMMON_LIBS = -luv -lnng $(MSGPACK_LIBS) -lxxhash -lzstd -lm -pthread
-CLIENT_LIBS = -ljansson -lstb -ltinyexr -lmeshoptimizer $(COMMON_LIBS)
+CLIENT_LIBS = -ljansson -lstb -lwebp $(OPENEXR_LIBS) -lmeshoptimizer $(COMMON_LIBS)
 DAEMON_LIBS = -lOpenCL -lsqlite3 $(COMMON_LIBS)
 # The same choice as in tests/embree.h.
 EMBREE_LIBS = -lembree$(if $(shell $(CC) $(CPPFLAGS) -M tests/embree.h | grep embree4/),4,3)
 TEST_LIBS = $(EMBREE_LIBS) $(CLIENT_LIBS) $(DAEMON_LIBS)
 
 # The objects of every source in these folders and the folders inside them.
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(shell find $(1) -name '*.c')))
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(sort $(shell find $(1) -name '*.c' -o -name '*.cpp'))))
 COMMON := $(call objects,lib/base lib/scene lib/atlas lib/runtime lib/transport protocol)
 BAKER := $(call objects,lib/bvh lib/device lib/bake) $(BUILD)/obj/kernels.o
 CLIENT := $(call objects,lib/formats lib/picture lib/engines client/lib)
@@ -50,7 +54,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 sources = $(shell find $(wildcard .ci client daemon kernels lib protocol systemd tests) -type f ! -name '*.pyc' \
 	! -path 'tests/compatibility/releases/*' $(1) | sort)
 scripts = $(shell grep -lE '^.!/.*[/ ]$(1)$$' $(call sources,! -name '*.*'))
-C_FILES = $(filter %.c %.h %.cl,$(call sources))
+C_FILES = $(filter %.c %.cpp %.h %.cl,$(call sources))
 PYTHON_FILES = $(filter %.py,$(call sources)) $(call scripts,python3)
 BENCH_PROGRAMS := $(patsubst tests/bench/%.c,$(BUILD)/bench/%,$(wildcard tests/bench/*.c))
 NODE := $(BUILD)/node
@@ -80,6 +84,10 @@ $(BUILD)/prefix: always
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(COMPILE_CXX) -c $< -o $@
 
 $(BUILD)/obj/kernels.c: kernels/embed $(wildcard kernels/*.h kernels/*.cl) lib/runtime/probe_formulas.h
 	@mkdir -p $(@D)
@@ -156,6 +164,11 @@ $(BUILD)/tidy/%.passed: %.c .clang-tidy
 	clang-tidy --quiet $*.c -- -std=c17 $(INCLUDES) $(CPPFLAGS) -fno-caret-diagnostics
 	@touch $@
 
+$(BUILD)/tidy/%.passed: %.cpp %.h .clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(CXX_OPTIONS) -fno-caret-diagnostics
+	@touch $@
+
 ## install the missing packages (Debian or Ubuntu; as root, or with sudo)
 setup:
 	@.ci/install-packages $(PACKAGES) $(TEST_PACKAGES)
@@ -198,7 +211,7 @@ lint: setup $(NODE)/package.json
 	@$(NODE)/node_modules/.bin/eslint --config $(NODE)/eslint.config.mjs $(filter %.js,$(call sources))
 	+@$(SUBMAKE) --keep-going tidy
 
-tidy: $(patsubst %.c,$(BUILD)/tidy/%.passed,$(filter %.c,$(C_FILES)))
+tidy: $(patsubst %,$(BUILD)/tidy/%.passed,$(basename $(filter %.c %.cpp,$(C_FILES))))
 
 ## reformat the C and OpenCL sources
 format:

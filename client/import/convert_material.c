@@ -4,6 +4,7 @@
 #include "client/import/notice.h"
 #include "formats/common/file.h"
 #include "formats/gltf/material.h"
+#include "formats/gltf/texture.h"
 #include "formats/gltf/uri.h"
 #include "formats/images/image.h"
 
@@ -39,10 +40,11 @@ static void image_find(const conversion *job, const char *name, byte_array *byte
         gltf_uri_read(job->document, base_name(name), job->folder, bytes, &(error){0});
 }
 
-/* glTF holds PNG and JPEG, so TGA and BMP become PNG. */
+/* Every reader of glTF takes PNG and JPEG, so other formats become PNG. */
 static status image_make_portable(byte_array *bytes, error *err)
 {
-    if (gltf_image_media_type(bytes))
+    const char *type = gltf_image_media_type(bytes);
+    if (type && (strcmp(type, "image/png") == 0 || strcmp(type, "image/jpeg") == 0))
         return STATUS_OK;
     scene_image decoded = {0};
     status result = image_decode(bytes->items, bytes->count, &decoded, err);

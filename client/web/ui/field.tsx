@@ -17,7 +17,7 @@ import {
 } from './inputs';
 
 const DEGREES_A_PIXEL = 0.25;
-const IMAGE_FILES = '.png,.jpg,.jpeg,.hdr,.exr';
+const IMAGE_FILES = '.png,.jpg,.jpeg,.webp,.hdr,.exr';
 
 interface Props {
   editor: Editor;

@@ -62,6 +62,10 @@ static const rule document_rules[] = {
     {"samplers/#/wrapS", .type = WHOLE},
     {"samplers/#/wrapT", .type = WHOLE},
     {"textures/#/source", .type = INDEX, .target = "images"},
+    {"textures/#/extensions/EXT_texture_webp/source", .type = INDEX, .target = "images"},
+    {"textures/#/extensions/KHR_texture_basisu/source", .type = INDEX, .target = "images"},
+    {"textures/#/extensions/EXT_texture_avif/source", .type = INDEX, .target = "images"},
+    {"textures/#/extensions/MSFT_texture_dds/source", .type = INDEX, .target = "images"},
     {"textures/#/sampler", .type = INDEX, .target = "samplers"},
     {MATERIAL "pbrMetallicRoughness/baseColorFactor", .type = NUMBERS, .count = 4},
     {MATERIAL "pbrMetallicRoughness/baseColorTexture", .type = TEXTURE},
@@ -102,6 +106,7 @@ static const rule document_rules[] = {
     {"nodes/#/rotation", .type = NUMBERS, .count = 4},
     {"nodes/#/scale", .type = NUMBERS, .count = 3},
     {"nodes/#/" GLTF_NODE_LIGHT, .type = INDEX, .target = GLTF_LIGHTS, .required = true},
+    {"nodes/#/" GLTF_NODE_VISIBLE, .type = FLAG},
     {"nodes/#/" GLTF_INSTANCING "/attributes/*", .type = INDEX, .target = "accessors"},
     {"scenes/#/nodes/#", .type = INDEX, .target = "nodes"},
     {"scene", .type = INDEX, .target = "scenes"},
@@ -116,7 +121,7 @@ static const rule texture_rules[] = {
     {GLTF_TEXTURE_TRANSFORM "/texCoord", .type = WHOLE},
 };
 
-/* Those that Lumel reads, and those that change nothing in diffuse light. */
+/* Those that Lumel reads or passes through with a warning, and those that change nothing in diffuse light. */
 static const char *const known_extensions[] = {
     "EXT_mesh_gpu_instancing",   "KHR_lights_punctual",
     "KHR_materials_anisotropy",  "KHR_materials_clearcoat",
@@ -128,6 +133,9 @@ static const char *const known_extensions[] = {
     "KHR_texture_transform",     "KHR_materials_pbrSpecularGlossiness",
     "EXT_meshopt_compression",   "KHR_draco_mesh_compression",
     "KHR_materials_dispersion",  "KHR_xmp_json_ld",
+    "KHR_meshopt_compression",   "KHR_node_visibility",
+    "EXT_texture_webp",          "KHR_texture_basisu",
+    "EXT_texture_avif",          "MSFT_texture_dds",
 };
 
 /* A walk through the file. `place` spells where it is, as in "nodes[3].mesh". */

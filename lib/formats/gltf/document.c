@@ -55,6 +55,13 @@ void gltf_extension_use(gltf_document *document, const char *name)
         json_push(document->root, "extensionsUsed", json_string(name));
 }
 
+void gltf_extension_require(gltf_document *document, const char *name)
+{
+    gltf_extension_use(document, name);
+    if (names_find(json_at(document->root, "extensionsRequired"), name) == NO_INDEX)
+        json_push(document->root, "extensionsRequired", json_string(name));
+}
+
 void gltf_extension_drop(gltf_document *document, const char *name)
 {
     static const char *const lists[] = {"extensionsUsed", "extensionsRequired"};
@@ -69,14 +76,15 @@ void gltf_extension_drop(gltf_document *document, const char *name)
 const char *gltf_image_media_type(const byte_array *bytes)
 {
     static const struct {
-        const char *start, *type;
-    } signatures[] = {{"\x89PNG", "image/png"},
-                      {"\xFF\xD8", "image/jpeg"},
-                      {"RIFF", "image/webp"},
-                      {"\xABKTX", "image/ktx2"}};
+        size_t offset;
+        const char *mark, *type;
+    } signatures[] = {{0, "\x89PNG", "image/png"},   {0, "\xFF\xD8", "image/jpeg"},
+                      {8, "WEBP", "image/webp"},     {0, "\xABKTX", "image/ktx2"},
+                      {4, "ftypavif", "image/avif"}, {0, "DDS ", "image/vnd-ms.dds"}};
     for (size_t i = 0; i < COUNT_OF(signatures); i++) {
-        size_t length = strlen(signatures[i].start);
-        if (bytes->count >= length && memcmp(bytes->items, signatures[i].start, length) == 0)
+        size_t offset = signatures[i].offset;
+        size_t length = strlen(signatures[i].mark);
+        if (bytes->count >= offset + length && memcmp(bytes->items + offset, signatures[i].mark, length) == 0)
             return signatures[i].type;
     }
     return NULL;

@@ -7,6 +7,7 @@
 
 #define GLTF_LIGHTS "extensions/KHR_lights_punctual/lights"
 #define GLTF_NODE_LIGHT "extensions/KHR_lights_punctual/light"
+#define GLTF_NODE_VISIBLE "extensions/KHR_node_visibility/visible"
 #define GLTF_INSTANCING "extensions/EXT_mesh_gpu_instancing"
 #define GLTF_MESHOPT "extensions/EXT_meshopt_compression"
 #define GLTF_DRACO "extensions/KHR_draco_mesh_compression"
@@ -49,4 +50,5 @@ void gltf_image_embed(gltf_document *document, json_t *image, const byte_array *
 
 bool gltf_extension_is_used(const gltf_document *document, const char *name);
 void gltf_extension_use(gltf_document *document, const char *name);
+void gltf_extension_require(gltf_document *document, const char *name);
 void gltf_extension_drop(gltf_document *document, const char *name);

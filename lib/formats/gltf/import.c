@@ -41,6 +41,8 @@ static bool element_is_item(const gltf_asset *asset, scene_kind kind, size_t ind
         return false;
     if (node_is_grid(node))
         return kind == SCENE_GRID;
+    if (asset->tree.nodes.items[index].is_hidden)
+        return false;
     if (kind == SCENE_OBJECT)
         return gltf_asset_id(asset, SCENE_MESH, json_size_at(node, "mesh", NO_INDEX));
     return kind == SCENE_LIGHT && (json_at(node, GLTF_NODE_LIGHT) || json_at(node, "extras/lumel_type"));
@@ -170,7 +172,7 @@ static status node_read(gltf_reader *reader, size_t index)
             TRY(readers[kind](reader, node, place, scene_draft_edit(reader->draft, kind, id)));
         kinds |= id ? 1U << kind : 0;
     }
-    if (place->in_scene)
+    if (place->in_scene && !place->is_hidden)
         gltf_warn_of_extras(reader, node, kinds);
     return STATUS_OK;
 }

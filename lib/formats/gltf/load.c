@@ -12,7 +12,8 @@ static bool buffer_is_stand_in(const gltf_document *document, size_t index)
     const json_t *buffer = gltf_element(document, "buffers", index);
     return json_is_true(json_at(buffer, GLTF_MESHOPT "/fallback")) ||
            (index > 0 && !json_at(buffer, "uri") &&
-            gltf_extension_is_used(document, "EXT_meshopt_compression"));
+            (gltf_extension_is_used(document, "EXT_meshopt_compression") ||
+             gltf_extension_is_used(document, "KHR_meshopt_compression")));
 }
 
 static status buffer_append(gltf_document *document, size_t index, span chunk, const char *folder, error *err)
@@ -159,6 +160,7 @@ status gltf_document_parse(const uint8_t *bytes, size_t size, const char *folder
             is_binary || (size > json_mark_length(bytes, size) && bytes[json_mark_length(bytes, size)] == '{')
                 ? "damaged; export it again"
                 : "not a glTF file, nor named .obj, .fbx, .dae, .ply or .stl; export it as one of those");
+    gltf_meshopt_unify(document);
     TRY(gltf_check(document->root, err));
     TRY(buffers_merge(document, chunk, folder, err));
     TRY(gltf_meshopt_decode(document, err));

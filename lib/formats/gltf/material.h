@@ -6,5 +6,3 @@
 
 /* Sets the emissive factor, and the strength if any channel is above 1. */
 void gltf_material_set_emission(gltf_document *document, json_t *material, vec3 emission);
-/* Adds a texture with a sampler of its own, and yields its index. */
-size_t gltf_texture_add(gltf_document *document, size_t image, texture_wrap wrap_s, texture_wrap wrap_t);

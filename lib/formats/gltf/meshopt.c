@@ -1,13 +1,14 @@
 #include "formats/gltf/meshopt.h"
 
 #include "formats/common/file.h"
+#include "formats/gltf/meshopt_v1.h"
 
 #include <meshoptimizer.h>
 
 enum {
     WIDEST_ELEMENT = 256,
-    /* The codecs spend at least two bits on sixteen bytes. */
-    BEST_RATIO = 64,
+    /* The codecs spend at least two bits on 256 bytes. */
+    BEST_RATIO = 1024,
 };
 
 typedef struct codec {
@@ -22,8 +23,16 @@ typedef struct filter {
     size_t least_stride, most_stride;
 } filter;
 
+static int attributes_decode(void *target, size_t count, size_t stride, const unsigned char *source,
+                             size_t size)
+{
+    return size > 0 && source[0] == MESHOPT_V1_HEADER
+               ? meshopt_v1_decode_attributes(target, count, stride, source, size)
+               : meshopt_decodeVertexBuffer(target, count, stride, source, size);
+}
+
 static const codec codecs[] = {
-    {"ATTRIBUTES", meshopt_decodeVertexBuffer, 4, WIDEST_ELEMENT, 1},
+    {"ATTRIBUTES", attributes_decode, 4, WIDEST_ELEMENT, 1},
     {"TRIANGLES", meshopt_decodeIndexBuffer, 2, 4, 3},
     {"INDICES", meshopt_decodeIndexSequence, 2, 4, 1},
 };
@@ -33,6 +42,7 @@ static const filter filters[] = {
     {"OCTAHEDRAL", meshopt_decodeFilterOct, 4, 8},
     {"QUATERNION", meshopt_decodeFilterQuat, 8, 8},
     {"EXPONENTIAL", meshopt_decodeFilterExp, 4, WIDEST_ELEMENT},
+    {"COLOR", meshopt_v1_decode_colors, 4, 8},
 };
 
 static bool is_multiple(size_t value, size_t step, size_t most)
@@ -89,6 +99,21 @@ static status view_decode(gltf_document *document, json_t *view, error *err)
     return STATUS_OK;
 }
 
+void gltf_meshopt_unify(gltf_document *document)
+{
+    static const char *const arrays[] = {"buffers", "bufferViews"};
+    static const char path[] = "extensions/KHR_meshopt_compression";
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        for (size_t k = 0; k < gltf_count(document, arrays[i]); k++) {
+            json_t *element = gltf_element(document, arrays[i], k);
+            if (json_at(element, path)) {
+                json_put(element, GLTF_MESHOPT, json_incref(json_at(element, path)));
+                json_erase(element, path);
+            }
+        }
+    }
+}
+
 status gltf_meshopt_decode(gltf_document *document, error *err)
 {
     size_t view_count = gltf_count(document, "bufferViews");
@@ -109,5 +134,6 @@ status gltf_meshopt_decode(gltf_document *document, error *err)
                              cause.message);
     }
     gltf_extension_drop(document, "EXT_meshopt_compression");
+    gltf_extension_drop(document, "KHR_meshopt_compression");
     return STATUS_OK;
 }

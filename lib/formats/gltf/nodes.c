@@ -120,10 +120,13 @@ static status tree_attach(const gltf_document *document, gltf_tree *tree, size_t
             return error_set(err, STATUS_INVALID,
                              "nodes[%zu] has two parents or is part of a cycle; export the file again",
                              index);
-        affine world = node_transform(gltf_element(document, "nodes", index));
+        const json_t *node = gltf_element(document, "nodes", index);
+        bool is_hidden = json_is_false(json_at(node, GLTF_NODE_VISIBLE)) ||
+                         (parent != NO_INDEX && tree->nodes.items[parent].is_hidden);
+        affine world = node_transform(node);
         if (parent != NO_INDEX)
             world = affine_multiply(&tree->nodes.items[parent].world, &world);
-        tree->nodes.items[index] = (gltf_node){true, parent, world};
+        tree->nodes.items[index] = (gltf_node){true, is_hidden, parent, world};
         ARRAY_PUSH(tree->order, (uint32_t)index);
     }
     return STATUS_OK;

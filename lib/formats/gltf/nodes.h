@@ -5,8 +5,9 @@
 #include "formats/gltf/document.h"
 
 typedef struct gltf_node {
-    bool in_scene; /* the default one; all else is zero if it is not */
-    size_t parent; /* or NO_INDEX */
+    bool in_scene;  /* the default one; all else is zero if it is not */
+    bool is_hidden; /* by KHR_node_visibility, on the node or on an ancestor */
+    size_t parent;  /* or NO_INDEX */
     affine world;
 } gltf_node;
 

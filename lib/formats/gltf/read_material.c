@@ -1,5 +1,6 @@
 /* glTF materials, and the images that they need. */
 #include "formats/gltf/reader.h"
+#include "formats/gltf/texture.h"
 #include "formats/images/image.h"
 
 #define DEFAULT_CUTOFF 0.5F
@@ -47,7 +48,7 @@ status gltf_check_pixels(gltf_reader *reader)
         const json_t *use =
             lit_texture_of(gltf_element(document, "materials", i / LIT_TEXTURES), i % LIT_TEXTURES);
         const json_t *texture = gltf_element(document, "textures", json_size_at(use, "index", NO_INDEX));
-        size_t image = json_size_at(texture, "source", NO_INDEX);
+        size_t image = gltf_texture_image(texture);
         size_t view = json_size_at(gltf_element(document, "images", image), "bufferView", NO_INDEX);
         if (view == NO_INDEX || is_counted[image])
             continue;
@@ -74,7 +75,11 @@ static bool image_load(gltf_reader *reader, size_t index)
     const json_t *entry = gltf_element(reader->document, "images", index);
     const char *uri = json_text_at(entry, "uri");
     error cause = {0};
-    if (json_at(entry, "bufferView")) {
+    const char *foreign_format = gltf_image_foreign_format(reader->document, index);
+    if (foreign_format) {
+        error_format(&cause, STATUS_INVALID,
+                     "%s is passed through, but not decoded; export it as PNG, JPEG or WebP", foreign_format);
+    } else if (json_at(entry, "bufferView")) {
         size_t size = 0;
         const uint8_t *bytes = gltf_view_bytes(reader->document, json_size_at(entry, "bufferView", 0), &size);
         if (image_decode(bytes, size, scene_draft_edit(reader->draft, SCENE_IMAGE, id), &cause) != STATUS_OK)
@@ -110,11 +115,11 @@ static float texture_read(gltf_reader *reader, size_t material, const json_t *us
         return 1;
     const char *owner = gltf_asset_id(reader->asset, SCENE_MATERIAL, material);
     const json_t *entry = gltf_element(reader->document, "textures", json_size_at(use, "index", 0));
-    size_t image = json_size_at(entry, "source", NO_INDEX);
+    size_t image = gltf_texture_image(entry);
     if (image == NO_INDEX)
         ARRAY_PUSH(*reader->warnings,
-                   text_format("material \"%s\": a texture has no PNG or JPEG image, and counts as %g", owner,
-                               DEFAULT_ALBEDO));
+                   text_format("material \"%s\": a texture has no PNG, JPEG or WebP image, and counts as %g",
+                               owner, DEFAULT_ALBEDO));
     if (image == NO_INDEX || !image_load(reader, image))
         return DEFAULT_ALBEDO;
 

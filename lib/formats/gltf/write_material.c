@@ -1,6 +1,7 @@
 /* Writes the materials and images that edits made or changed. What Lumel does not read in them is kept. */
 #include "formats/common/field_json.h"
 #include "formats/gltf/material.h"
+#include "formats/gltf/texture.h"
 #include "formats/gltf/writer.h"
 #include "formats/images/color.h"
 #include "formats/images/image.h"
@@ -69,6 +70,7 @@ static void image_write(gltf_writer *writer, const scene_image *image, size_t in
     json_put(entry, "bufferView", view_of(writer, png_of(image)));
     json_put(entry, "mimeType", json_string("image/png"));
     json_erase(entry, "uri");
+    gltf_textures_follow(writer->document, index);
 }
 
 static size_t texture_add(gltf_writer *writer, const scene_texture *texture)

@@ -1,6 +1,7 @@
 #include "formats/images/image.h"
 
 #include "formats/common/file.h"
+#include "formats/images/exr.h"
 #include "runtime/halves.h"
 #include "scene/scene_limits.h"
 
@@ -8,7 +9,7 @@
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
 #include <string.h>
-#include <tinyexr.h>
+#include <webp/decode.h>
 
 static status image_refuse_damaged(const char *reason, error *err)
 {
@@ -25,39 +26,19 @@ static status image_check_size(long long width, long long height, error *err)
     return STATUS_OK;
 }
 
-static status exr_fail(const char *reason, error *err)
-{
-    error_format(err, STATUS_INVALID, "OpenEXR: %s", reason ? reason : "the file is damaged");
-    FreeEXRErrorMessage(reason);
-    return STATUS_INVALID;
-}
-
-static status exr_check_size(const uint8_t *bytes, size_t size, error *err)
-{
-    EXRVersion version;
-    EXRHeader header;
-    const char *reason = NULL;
-    InitEXRHeader(&header);
-    bool parsed = ParseEXRVersionFromMemory(&version, bytes, size) == TINYEXR_SUCCESS &&
-                  ParseEXRHeaderFromMemory(&header, &version, bytes, size, &reason) == TINYEXR_SUCCESS;
-    EXRBox2i window = header.data_window;
-    FreeEXRHeader(&header);
-    if (!parsed)
-        return exr_fail(reason, err);
-    return image_check_size(1LL + window.max_x - window.min_x, 1LL + window.max_y - window.min_y, err);
-}
-
 status image_decode_exr(const uint8_t *bytes, size_t size, float_image *image, error *err)
 {
-    TRY(exr_check_size(bytes, size, err));
-    int width = 0;
-    int height = 0;
-    float *pixels = NULL;
-    const char *reason = NULL;
-    if (LoadEXRFromMemory(&pixels, &width, &height, bytes, size, &reason) != TINYEXR_SUCCESS)
-        return exr_fail(reason, err);
-    *image = (float_image){(uint32_t)width, (uint32_t)height, pixels};
-    return STATUS_OK;
+    int64_t width = 0;
+    int64_t height = 0;
+    TRY(exr_measure(bytes, size, &width, &height, err));
+    TRY(image_check_size(width, height, err));
+    float *pixels = memory_zeroed((size_t)(width * height), IMAGE_CHANNELS * sizeof(float));
+    status result = exr_decode(bytes, size, pixels, err);
+    if (result == STATUS_OK)
+        *image = (float_image){(uint32_t)width, (uint32_t)height, pixels};
+    else
+        free(pixels);
+    return result;
 }
 
 status image_read_exr(const char *folder, const char *name, float_image *image, error *err)
@@ -141,13 +122,39 @@ static status image_decode_hdr(const uint8_t *bytes, int size, scene_image *imag
     return STATUS_OK;
 }
 
+static status image_decode_webp(const uint8_t *bytes, size_t size, scene_image *image, error *err)
+{
+    WebPBitstreamFeatures features = {0};
+    WebPGetFeatures(bytes, size, &features);
+    TRY(image_check_size(features.width, features.height, err));
+    if (features.has_animation)
+        return error_set(err, STATUS_INVALID, "the WebP image is animated; save one frame of it");
+    int row_size = features.width * IMAGE_CHANNELS;
+    size_t total = (size_t)row_size * (size_t)features.height;
+    uint8_t *pixels = NEW(uint8_t, total);
+    if (!WebPDecodeRGBAInto(bytes, size, pixels, total, row_size)) {
+        free(pixels);
+        return image_refuse_damaged("its WebP data is wrong or cut short", err);
+    }
+    image_set_pixels(image, (uint32_t)features.width, (uint32_t)features.height, IMAGE_SRGB8,
+                     blob_adopt(pixels, total));
+    return STATUS_OK;
+}
+
+/* The library also takes a bare stream, which another format might resemble. */
+static bool webp_measure(const uint8_t *bytes, size_t size, int *width, int *height)
+{
+    return size > strlen("RIFF") && memcmp(bytes, "RIFF", strlen("RIFF")) == 0 &&
+           WebPGetInfo(bytes, size, width, height);
+}
+
 static status image_decode_common(const uint8_t *bytes, int size, scene_image *image, error *err)
 {
     int width = 0;
     int height = 0;
     if (!stbi_info_from_memory(bytes, size, &width, &height, &(int){0}))
         return error_set(err, STATUS_INVALID,
-                         "not a PNG, JPEG, HDR or EXR image; convert it to one of those");
+                         "not a PNG, JPEG, WebP, HDR or EXR image; convert it to one of those");
     TRY(image_check_size(width, height, err));
     if (stbi_is_hdr_from_memory(bytes, size))
         return image_decode_hdr(bytes, size, image, err);
@@ -161,14 +168,15 @@ static status image_decode_common(const uint8_t *bytes, int size, scene_image *i
 
 status image_decode(const uint8_t *bytes, size_t size, scene_image *image, error *err)
 {
-    static const uint8_t exr_magic[] = {0x76, 0x2F, 0x31, 0x01};
     if (size > INT_MAX)
         return error_set(err, STATUS_LIMIT, "the image file is larger than 2 GiB; resize it");
-    if (size < sizeof exr_magic || memcmp(bytes, exr_magic, sizeof exr_magic) != 0)
+    if (webp_measure(bytes, size, &(int){0}, &(int){0}))
+        return image_decode_webp(bytes, size, image, err);
+    if (!exr_has_signature(bytes, size))
         return image_decode_common(bytes, (int)size, image, err);
     float_image decoded;
     if (image_decode_exr(bytes, size, &decoded, err) != STATUS_OK)
-        return error_wrap(err, "save it as one RGB layer, with ZIP, PIZ or no compression");
+        return error_wrap(err, "save it again, as one RGB layer");
     image_set_linear(image, decoded);
     return STATUS_OK;
 }
@@ -177,7 +185,8 @@ size_t image_pixel_count(const uint8_t *bytes, size_t size)
 {
     int width = 0;
     int height = 0;
-    bool is_sound = stbi_info_from_memory(bytes, (int)MIN(size, INT_MAX), &width, &height, &(int){0}) &&
+    bool is_sound = (webp_measure(bytes, size, &width, &height) ||
+                     stbi_info_from_memory(bytes, (int)MIN(size, INT_MAX), &width, &height, &(int){0})) &&
                     image_check_size(width, height, &(error){0}) == STATUS_OK;
     return is_sound ? (size_t)width * (size_t)height : 0;
 }
@@ -207,49 +216,21 @@ void image_encode_hdr(const float_image *image, byte_array *bytes)
                            image->pixels);
 }
 
+static void exr_append(void *bytes, const void *data, size_t size)
+{
+    byte_array_append(bytes, data, size);
+}
+
 status image_encode_exr(const float_image *image, const char *names, byte_array *bytes, error *err)
 {
     static const char order[] = "RGBA";
-    int channel_count = (int)strlen(names);
-    size_t count = (size_t)image->width * image->height;
-    float *storage = NEW(float, count *(size_t)channel_count);
-    unsigned char *planes[IMAGE_CHANNELS];
-    EXRChannelInfo channels[IMAGE_CHANNELS] = {0};
+    size_t first = (size_t)(strchr(order, names[0]) - order);
+    size_t end = first + strlen(names);
     float largest = 0;
-    for (int plane = 0; plane < channel_count; plane++) {
-        char name = names[channel_count - 1 - plane]; /* the format sorts channels by name */
-        ptrdiff_t channel = strchr(order, name) - order;
-        float *values = storage + count * (size_t)plane;
-        for (size_t pixel = 0; pixel < count; pixel++) {
-            values[pixel] = image->pixels[pixel * IMAGE_CHANNELS + (size_t)channel];
-            largest = MAX(largest, fabsf(values[pixel]));
-        }
-        channels[plane].name[0] = name;
-        planes[plane] = (unsigned char *)values;
-    }
-
-    int given[IMAGE_CHANNELS];
-    int stored[IMAGE_CHANNELS];
-    for (int plane = 0; plane < channel_count; plane++) {
-        given[plane] = TINYEXR_PIXELTYPE_FLOAT;
-        stored[plane] = largest > HALF_LARGEST ? TINYEXR_PIXELTYPE_FLOAT : TINYEXR_PIXELTYPE_HALF;
-    }
-    EXRHeader header = {.channels = channels,
-                        .num_channels = channel_count,
-                        .pixel_types = given,
-                        .requested_pixel_types = stored,
-                        .compression_type = TINYEXR_COMPRESSIONTYPE_PIZ}; /* thrice as fast as ZIP */
-    EXRImage exr = {.images = planes,
-                    .num_channels = channel_count,
-                    .width = (int)image->width,
-                    .height = (int)image->height};
-    unsigned char *encoded = NULL;
-    const char *reason = NULL;
-    size_t size = SaveEXRImageToMemory(&exr, &header, &encoded, &reason);
-    free(storage);
-    if (size == 0)
-        return exr_fail(reason, err);
-    byte_array_append(bytes, encoded, size);
-    free(encoded);
-    return STATUS_OK;
+    for (size_t pixel = 0; pixel < (size_t)image->width * image->height; pixel++)
+        for (size_t channel = first; channel < end; channel++)
+            largest = MAX(largest, fabsf(image->pixels[pixel * IMAGE_CHANNELS + channel]));
+    exr_encoding how = {
+        (int)image->width, (int)image->height, names, .is_half = largest <= HALF_LARGEST, exr_append, bytes};
+    return exr_encode(image->pixels, &how, err);
 }

@@ -1,4 +1,5 @@
-/* Image files: PNG, JPEG, Radiance HDR and OpenEXR in; PNG, HDR and OpenEXR out. Rows run from the top. */
+/* Image files: PNG, JPEG, WebP, Radiance HDR and OpenEXR in; PNG, HDR and OpenEXR out. Rows run from the top.
+ */
 #pragma once
 
 #include "base/array.h"
@@ -18,7 +19,7 @@ enum {
  * the format, not the name. Negative and non-finite values become 0. */
 status image_decode(const uint8_t *bytes, size_t size, scene_image *image, error *err);
 status image_read(const char *path, scene_image *image, error *err);
-/* What the header of a PNG or JPEG file claims; 0 for one that would not be decoded. */
+/* What the header of a PNG, JPEG or WebP file claims; 0 for one that would not be decoded. */
 size_t image_pixel_count(const uint8_t *bytes, size_t size);
 
 /* The encoders append to `bytes`. A PNG is made from grey, RGB or RGBA bytes. */
