@@ -17,49 +17,46 @@ enum {
 
 const bool input_is_message = false;
 
-/* The linker sends these calls here (see rules.mk), so that nothing is baked. The job is an atlas. The
- * `messages` fuzzer gives pieces of samples to a real baker. */
-baker *atlas_as_baker(const job *task) __asm__("__wrap_job_baker");
-void layout_take(baker *packer, const atlas_memory *saved) __asm__("__wrap_baker_resume_layout");
-void piece_ignore(job *task, blob *piece) __asm__("__wrap_job_offer_samples");
-stream *stream_of_nothing(const job *task) __asm__("__wrap_job_stream");
-void pieces_ignore(stream *results, uint32_t count) __asm__("__wrap_stream_await_pieces");
-void scene_take(job *task, const scene *snapshot, bool watched) __asm__("__wrap_job_set_scene");
-int sync_skip(int file) __asm__("__wrap_fsync");
-
-baker *atlas_as_baker(const job *task)
+/* These stand in for the scheduler, so that nothing is baked. The job and its baker are one atlas. The
+ * `messages` fuzzer gives chunks of samples to a real baker. */
+baker *job_baker(const job *task)
 {
     return (baker *)task;
 }
+
+void layout_take(baker *packer, const atlas_memory *saved) __asm__("baker_resume_layout");
 
 void layout_take(baker *packer, const atlas_memory *saved)
 {
     atlas_resume((atlas *)packer, saved);
 }
 
-void piece_ignore(job *task, blob *piece)
+void job_import_samples(job *task, blob *chunk)
 {
     (void)task;
-    (void)piece;
+    (void)chunk;
 }
 
-stream *stream_of_nothing(const job *task)
+stream *job_stream(const job *task)
 {
     (void)task;
     return NULL;
 }
 
-void pieces_ignore(stream *results, uint32_t count)
+void stream_await_chunks(stream *feed, uint32_t count)
 {
-    (void)results;
+    (void)feed;
     (void)count;
 }
 
-void scene_take(job *task, const scene *snapshot, bool watched)
+void job_set_scene(job *task, const scene *snapshot, bool watched)
 {
     (void)watched;
     promise_usable_in((atlas *)task, snapshot);
 }
+
+/* The linker sends fsync() here, since waiting for the disk would take most of the time. */
+int sync_skip(int file) __asm__("__wrap_fsync");
 
 int sync_skip(int file)
 {
@@ -76,7 +73,8 @@ static status frame_write(const state_draft *draft, checkpoint_kind kind, const 
     if (value_bytes(frame).size == 0) {
         msgpack_pack_object(&packer, *frame);
     } else {
-        msgpack_sbuffer_write(&bytes, value_bytes(frame).ptr, value_bytes(frame).size);
+        bytes.size = value_bytes(frame).size;
+        bytes.data = memory_copy(value_bytes(frame).ptr, bytes.size);
         if (kind == CHECKPOINT_LAYOUT)
             layout_reseal((uint8_t *)bytes.data, bytes.size);
     }

@@ -38,10 +38,6 @@ $(BUILD)/bin/fuzz_messages: $(addprefix $(BUILD)/obj/tests/fuzz/,fuzz_messages.o
 
 $(BUILD)/bin/fuzz_shards: $(addprefix $(BUILD)/obj/client/farm/,plan.o shard_folder.o shard_set.o)
 $(BUILD)/bin/fuzz_config: $(addprefix $(BUILD)/obj/daemon/common/,log.o options.o)
-
-CHECKPOINT_STAND_INS := job_baker baker_resume_layout job_offer_samples job_stream stream_await_pieces job_set_scene fsync
-
-$(BUILD)/bin/fuzz_checkpoints: $(BUILD)/obj/tests/fuzz/fuzz_checkpoints.o $(FUZZ_SUPPORT) $(BUILD)/obj/daemon.a \
-		$(BUILD)/lib/liblumel.a $(BUILD)/obj/baker.a
-	@mkdir -p $(@D)
-	$(FUZZ_LINK) $(CHECKPOINT_STAND_INS:%=-Wl,--wrap=%) $^ $(CLIENT_LIBS) $(DAEMON_LIBS) -o $@
+$(BUILD)/bin/fuzz_checkpoints: $(BUILD)/obj/daemon/common/log.o \
+	$(addprefix $(BUILD)/obj/daemon/store/,checkpoint_file.o checkpoint_restore.o state_folder.o)
+$(BUILD)/bin/fuzz_checkpoints: FUZZ_LINK += -Wl,--wrap=fsync
