@@ -1,7 +1,7 @@
 /* liblumel keeps a copy of a resident scene's light in your process, and sends your edits to the daemon.
  *
  * Only lumel_open(), lumel_wait(), lumel_close() and the calls for raw samples ever wait for the daemon; all
- * else suits a frame loop. A session rides out the restart of a daemon that has --state.
+ * else suits a frame loop. A session rides out the restart of a daemon that has a store.
  * One thread at a time may use a session. Pointers that a session hands out are its own, and last until its
  * next lumel_update(), lumel_wait() or lumel_close(). Light is irradiance in lux; lengths are metres. */
 #pragma once

@@ -51,9 +51,11 @@ static const option OPTIONS[] = {
     {"device", "NAME", OPTION_TEXT, FIELD(device), SCOPE_START,
      .help = "auto takes a GPU if there is one; `lumel devices` lists the numbers (default auto)"},
     {"state", "DIR", OPTION_TEXT, FIELD(state), SCOPE_START,
-     .help = "keep scenes and their samples in this folder, so that they survive a restart"},
+     .help = "keep scenes and their samples here (default: under $XDG_STATE_HOME/lumel, by the first address)"},
+    {"no-state", NULL, OPTION_FLAG, FIELD(has_no_state), SCOPE_START,
+     .help = "keep nothing on disk, so that the scenes go when the daemon stops"},
     {"checkpoint-seconds", "N", OPTION_COUNT, FIELD(checkpoint_seconds), SCOPE_RELOAD,
-     "with --state, how much baking a crash may lose (default 60)", {1, 60, UNBOUNDED}},
+     "how much baking a crash may lose (default 60)", {1, 60, UNBOUNDED}},
     {"config", "FILE", OPTION_TEXT, FIELD(config), SCOPE_COMMAND_LINE,
      .help = "these options as lines of `name = value`; the command line wins; SIGHUP reloads it"},
     {"log-level", "LEVEL", OPTION_LEVEL, FIELD(log_level), SCOPE_RELOAD,
@@ -180,6 +182,11 @@ static status options_take(options *chosen, int count, char **arguments, int *in
     return option_set(row, chosen, value, err);
 }
 
+static bool option_is_given(const options *chosen, const char *name)
+{
+    return chosen->given & option_bit(option_find(name, strlen(name)));
+}
+
 status options_parse(options *chosen, int count, char **arguments, error *err)
 {
     for (const option *row = OPTIONS; row < OPTIONS_END; row++)
@@ -187,7 +194,9 @@ status options_parse(options *chosen, int count, char **arguments, error *err)
             *(uint64_t *)option_field(row, chosen) = row->count.usual;
     for (int i = 1; i < count; i++)
         TRY(options_take(chosen, count, arguments, &i, err));
-    if (!(chosen->given & option_bit(option_find("log-level", strlen("log-level")))))
+    if (chosen->state && chosen->has_no_state)
+        return error_set(err, STATUS_INVALID, "--state and --no-state contradict each other; give one");
+    if (!option_is_given(chosen, "log-level"))
         chosen->log_level = chosen->is_private ? LOG_ERROR : LOG_INFO;
     return STATUS_OK;
 }
@@ -261,6 +270,22 @@ status options_read_config(options *chosen, FILE *file, error *err)
     return result;
 }
 
+/* Either of state and no-state on the command line wins over the other in the file. */
+static status config_settle_state(options *chosen, error *err)
+{
+    if (!chosen->state || !chosen->has_no_state)
+        return STATUS_OK;
+    if (option_is_given(chosen, "state")) {
+        chosen->has_no_state = false;
+    } else if (option_is_given(chosen, "no-state")) {
+        free(chosen->state);
+        chosen->state = NULL;
+    } else {
+        return error_set(err, STATUS_INVALID, "state and no-state contradict each other; give one");
+    }
+    return STATUS_OK;
+}
+
 status options_load_config(options *chosen, error *err)
 {
     if (!chosen->config)
@@ -270,6 +295,8 @@ status options_load_config(options *chosen, error *err)
         return error_set(err, STATUS_IO, "%s: %s", chosen->config, strerror(errno));
     status result = options_read_config(chosen, file, err);
     fclose(file);
+    if (result == STATUS_OK)
+        result = config_settle_state(chosen, err);
     return result == STATUS_OK ? result : error_wrap(err, "%s", chosen->config);
 }
 
@@ -306,8 +333,8 @@ void options_free(options *chosen)
 
 void options_write_help(FILE *out)
 {
-    fputs("Usage: lumeld [--listen URL]... [--state DIR] [--device auto|cpu|gpu|N] [--config FILE] "
-          "[OPTION]...\n"
+    fputs("Usage: lumeld [--listen URL]... [--state DIR | --no-state] [--device auto|cpu|gpu|N] "
+          "[--config FILE] [OPTION]...\n"
           "\n"
           "Keeps scenes resident on an OpenCL device, and their baked light true while they are edited.\n"
           "\n",

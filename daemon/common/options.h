@@ -23,7 +23,7 @@ typedef struct options {
     log_level log_level;
     quotas most;
     uint64_t checkpoint_seconds;
-    bool is_insecure, is_private, wants_help, wants_version;
+    bool has_no_state, is_insecure, is_private, wants_help, wants_version;
     uint64_t given; /* a bit for each option on the command line */
 } options;
 

@@ -67,6 +67,7 @@ static void changes_take_effect(service *state, open_scene *subject, size_t coun
     book->pending.count -= count;
     memmove(book->pending.items, book->pending.items + count, book->pending.count * sizeof last);
     book->is_written = true;
+    book->unexported = last.unexported;
     if (last.closes)
         open_scene_close(state, subject);
     else
@@ -92,7 +93,7 @@ static journal_entry entry_make(open_scene *subject)
         .change_count = book->pending.count,
         .before = book->is_written ? scene_retain(subject->latest) : NULL,
         .after = {book->identity, text_copy(subject->name), last.closes ? NULL : scene_retain(last.content),
-                  last.paused},
+                  last.paused, last.unexported},
     };
     for (size_t i = 0; i < book->receipts.count; i++)
         ARRAY_PUSH(entry.after.receipts, book->receipts.items[i]);
@@ -217,7 +218,9 @@ change changes_outlook(const open_scene *subject, exchange *call)
 {
     const change_array *pending = &subject->book.pending;
     change next = pending->count ? pending->items[pending->count - 1]
-                                 : (change){.content = subject->latest, .paused = subject->paused};
+                                 : (change){.content = subject->latest,
+                                            .paused = subject->paused,
+                                            .unexported = subject->book.unexported};
     next.call = call;
     next.proof = (receipt){.version = scene_version(next.content)};
     next.identity = subject->book.identity;

@@ -14,6 +14,7 @@ typedef struct change {
     exchange *call;
     scene *content;
     bool paused, closes;
+    uint64_t unexported;
     receipt proof; /* its version is the one to answer with */
     uint64_t identity;
 } change;
@@ -24,6 +25,7 @@ typedef ARRAY(change) change_array;
 typedef struct ledger {
     uint64_t identity;
     bool is_written;
+    uint64_t unexported;    /* the version of the latest edit that no export or file has, or 0 */
     change_array pending;   /* accepted, and not yet in effect */
     receipt_array receipts; /* of the latest senders, oldest first */
 } ledger;

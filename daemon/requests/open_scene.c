@@ -32,6 +32,7 @@ void open_scene_recall(service *state, scene_record *record)
     subject->latest = scene_retain(record->content);
     subject->paused = record->paused;
     subject->book.is_written = true;
+    subject->book.unexported = record->unexported;
     subject->book.receipts = record->receipts;
     record->receipts = (receipt_array){0};
     hash_map arrays = {0};

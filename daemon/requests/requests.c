@@ -136,6 +136,8 @@ static status edit_submit(serving *task, const scene *base, scene *content, rece
     next.content = content;
     next.proof = proof;
     next.proof.version = scene_version(content);
+    if (!value_is_true(value_member(task->request, "from_file")))
+        next.unexported = scene_version(content);
     return serving_submit(task, next);
 }
 
@@ -160,12 +162,27 @@ static status serve_edit(serving *task, error *err)
     return result;
 }
 
+/* It changes nothing if the scene was edited after that version, or is another of the same name. */
+static status serve_exported(serving *task, error *err)
+{
+    uint64_t version = 0, identity = 0;
+    if (!value_unsigned(value_member(task->request, "version"), &version) ||
+        !value_unsigned(value_member(task->request, "identity"), &identity))
+        return error_set(err, STATUS_INVALID, "exported needs the version and the identity that fetch gave");
+    change next = changes_outlook(task->subject, task->call);
+    if (identity == next.identity && version >= next.unexported)
+        next.unexported = 0;
+    return serving_submit(task, next);
+}
+
 static status serve_fetch(serving *task, error *err)
 {
     (void)err;
     writer *out = &task->answer;
     hash_map named = {0};
     write_unsigned(out, "version", scene_version(task->subject->latest));
+    write_unsigned(out, "identity", task->subject->book.identity);
+    write_flag(out, "unexported", task->subject->book.unexported > 0);
     edits_write_scene(&(edit_writer){out, &named, INLINE_BLOB_BYTES}, "edits", task->subject->latest);
     write_array(out, "blobs");
     for (const hash_entry *entry = NULL; (entry = hash_map_next(&named, entry));) {
@@ -313,6 +330,7 @@ static const request_type request_types[] = {
     {"open", NEEDS_NAME, serve_open},
     {"close", NEEDS_RESIDENT, serve_close},
     {"fetch", NEEDS_RESIDENT, serve_fetch},
+    {"exported", NEEDS_RESIDENT, serve_exported},
     {"missing", NEEDS_NOTHING, serve_missing},
     {"upload", NEEDS_NOTHING, serve_upload},
     {"upload_many", NEEDS_NOTHING, serve_upload_many},

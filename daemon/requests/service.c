@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/random_name.h"
 #include "daemon/requests/open_scene.h"
+#include "daemon/store/default_store.h"
+#include "transport/url.h"
 
 static void service_on_published(uv_async_t *published)
 {
@@ -60,12 +62,32 @@ void service_stop(service *state)
     uv_close((uv_handle_t *)&state->sweep_timer, NULL);
 }
 
+/* The store is that of the first address, so that adding an address keeps the scenes. */
+static status default_store_open(const options *settings, state_folder *folder, error *err)
+{
+    char *url = settings->listen.count ? text_copy(settings->listen.items[0]) : url_default();
+    char *path = default_store_path(url);
+    status result = state_folder_open(path, folder, err);
+    if (result == STATUS_CONFLICT)
+        error_format(err, result,
+                     "%s: another lumeld is listening there, or is still stopping; stop it, or name another "
+                     "address",
+                     url);
+    else if (result != STATUS_OK)
+        error_prepend(err, "the default store cannot be used, so give --state DIR or --no-state");
+    free(path);
+    free(url);
+    return result;
+}
+
 status service_recall(service *state, error *err)
 {
-    if (!state->settings->state)
+    const options *settings = state->settings;
+    if (!settings->state && (settings->has_no_state || settings->is_private))
         return STATUS_OK;
     state_folder folder;
-    TRY(state_folder_open(state->settings->state, &folder, err));
+    TRY(settings->state ? state_folder_open(settings->state, &folder, err)
+                        : default_store_open(settings, &folder, err));
     checkpointer_start(state, folder);
     journal *disk = NULL;
     scene_record_array found = {0};

@@ -49,7 +49,7 @@ typedef struct service {
 
 void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,
                    const logger *log);
-/* Opens the store, if the options name one, and makes its scenes resident. */
+/* Opens the store, unless the options ask for none, and makes its scenes resident. */
 status service_recall(service *state, error *err);
 /* Saves what is unsaved, and waits for the device's step to end. The loop must run once more before `state`
  * goes. */

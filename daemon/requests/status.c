@@ -62,6 +62,8 @@ void status_write_scene(writer *out, const open_scene *subject)
     for (scene_kind kind = 0; kind < COUNT_OF(plurals); kind++)
         write_unsigned(out, plurals[kind], scene_item_count(subject->latest, kind));
     write_flag(out, "paused", subject->paused);
+    write_flag(out, "unexported", subject->book.unexported > 0);
+    write_unsigned(out, "identity", subject->book.identity);
     job_report baking = job_describe(subject->task);
     write_number(out, "device_seconds", baking.busy_seconds);
     write_unsigned(out, "memory", baking.memory);

@@ -22,6 +22,7 @@ typedef struct scene_record {
     char *name;
     scene *content; /* NULL: it is closed */
     bool paused;
+    uint64_t unexported; /* the version of the latest edit that no export or file has, or 0 */
     receipt_array receipts;
 } scene_record;
 

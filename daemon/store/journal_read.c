@@ -89,6 +89,9 @@ static status scene_read(database *db, sqlite3_stmt *row, const hash_map *arrays
     message notes;
     TRY(message_parse(bytes.ptr, bytes.size, &notes, err));
     scene_draft *draft = scene_draft_begin_empty(NULL, version);
+    /* Release 1.0.0 did not note it, so any transaction after the first may have been such an edit. */
+    record->unexported = version > 1 ? version : 0;
+    value_unsigned(value_member(&notes.root, "unexported"), &record->unexported);
     status result = notes_read(&notes.root, record, draft, err);
     if (result == STATUS_OK)
         result = items_read(db, record->identity, member_unsigned(&notes.root, "items"), arrays, draft, err);

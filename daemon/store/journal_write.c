@@ -133,6 +133,7 @@ static writer notes_encode(const scene_record *record)
     write_map(&notes, NULL);
     write_unsigned(&notes, "items", journal_item_count(record->content));
     write_flag(&notes, "paused", record->paused);
+    write_unsigned(&notes, "unexported", record->unexported);
     write_texts(&notes, "styles", scene_styles(record->content));
     write_array(&notes, "receipts");
     for (size_t i = 0; i < record->receipts.count; i++) {

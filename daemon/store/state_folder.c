@@ -52,8 +52,8 @@ static status state_folder_lock(state_folder *folder, error *err)
             return refuse("lock", folder->path, err);
         uv_sleep(LOCK_PAUSE_MS);
     }
-    return error_set(err, STATUS_IO, "another lumeld keeps its state in %s; stop it, or name another folder",
-                     folder->path);
+    return error_set(err, STATUS_CONFLICT,
+                     "another lumeld keeps its state in %s; stop it, or name another folder", folder->path);
 }
 
 status state_folder_open(const char *path, state_folder *opened, error *err)

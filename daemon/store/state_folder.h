@@ -1,4 +1,4 @@
-/* The folder that --state names: one daemon's at a time, with files that are whole or absent. */
+/* The folder of the store: one daemon's at a time, with files that are whole or absent. */
 #pragma once
 
 #include "base/error.h"
@@ -12,7 +12,7 @@ typedef struct state_folder {
     int lock;
 } state_folder;
 
-/* Makes the folder if need be, and changes nothing in it. */
+/* Makes the folder if need be, and changes nothing in it. STATUS_CONFLICT if another daemon has it. */
 status state_folder_open(const char *path, state_folder *opened, error *err);
 /* Accepts a zeroed one. */
 void state_folder_close(state_folder *folder);

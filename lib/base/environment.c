@@ -1,12 +1,16 @@
 #include "base/environment.h"
 
+#include "base/blob.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <uv.h>
 
 enum {
-    VALUE_BYTES = 4096
+    VALUE_BYTES = 4096,
+    LONGEST_LABEL = 64,
+    HASH_DIGITS = 16,
 };
 
 char *environment_variable(const char *name)
@@ -21,6 +25,34 @@ char *environment_home(void)
     char home[VALUE_BYTES];
     size_t size = sizeof home;
     return text_copy(uv_os_homedir(home, &size) == 0 ? home : ".");
+}
+
+/* The XDG specification has a relative path ignored. */
+static char *state_home(void)
+{
+    char *given = environment_variable("XDG_STATE_HOME");
+    if (given && *given == '/')
+        return given;
+    char *home = environment_home();
+    char *usual = text_format("%s/.local/state", home);
+    free(home);
+    free(given);
+    return usual;
+}
+
+char *environment_state_folder(const char *group, const char *key)
+{
+    const char *slash = strrchr(key, '/');
+    char *label = text_format("%.*s", LONGEST_LABEL, slash ? slash + 1 : key);
+    for (char *letter = label; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && *letter != '.')
+            *letter = '_';
+    char *home = state_home();
+    char *folder = text_format("%s/lumel/%s/%s-%.*s", home, group, label, HASH_DIGITS,
+                               content_hash_text(content_hash_of_text(key)).digits);
+    free(home);
+    free(label);
+    return folder;
 }
 
 char *environment_beside_program(const char *name)

@@ -28,7 +28,7 @@ def porch():
 
 
 def write_conversation(folder):
-    with Daemon() as daemon, Connection(daemon.url) as link:
+    with Daemon("--no-state") as daemon, Connection(daemon.url) as link:
         (folder / "conversation.msgpack").write_bytes(conversation.record(link))
 
 

@@ -120,7 +120,7 @@ def light_in(reply):
 @each("conversation.msgpack")
 def test_a_conversation_gets_the_same_answers(kept):
     compared_light = False
-    with Daemon() as fresh, Connection(fresh.url) as link:
+    with Daemon("--no-state") as fresh, Connection(fresh.url) as link:
         for request, recorded in msgpack.unpackb(kept.read_bytes()):
             new, old = exchange(link, request), msgpack.unpackb(recorded)
             assert_same_form(new, old, msgpack.unpackb(request)["type"], exactly=True)

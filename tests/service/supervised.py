@@ -25,6 +25,7 @@ class Supervised:
         self.manager.bind(str(self.folder / "notify"))
         threading.Thread(target=self._listen, daemon=True).start()
         command = [LUMELD, "--listen", self.url, "--config", self.config, *arguments]
+        command += [] if "--state" in arguments or "state" in settings else ["--no-state"]
         with (self.folder / "log").open("w") as log:
             stream = os.fstat(log.fileno())
             variables = {"NOTIFY_SOCKET": str(self.folder / "notify"),
