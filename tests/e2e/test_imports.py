@@ -308,6 +308,7 @@ def test_unknown_extensions_and_unused_things_come_back_as_they_went_in(lumel):
         owner |= {"extensions": secret, "extras": {"notes": ["a", 1]}}
     scene.add("scenes", {"name": "other", "nodes": [scene.add("nodes", {"name": "elsewhere", "mesh": 0})]})
     glb = lumel.bake(scene, **QUICK).glb
+    scene.doc["scenes"][0]["extras"] |= {f"lumel_{name}": value for name, value in QUICK.items()}
     for key in ("asset", "extensions", "extras", "extensionsUsed", "scenes", "materials", "textures",
                 "samplers"):
         assert glb.doc[key] == scene.doc[key]

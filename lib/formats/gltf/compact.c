@@ -73,13 +73,21 @@ static void elements_drop_unused(gltf_document *document, const char *path, json
     free(used);
 }
 
+static json_t *mesh_references(const gltf_document *document)
+{
+    json_t *references = json_array();
+    references_add_each(references, json_at(document->root, "nodes"), "mesh");
+    return references;
+}
+
 /* The source's meshes keep their numbers, even those that no node uses. */
 static void meshes_settle(gltf_writer *writer)
 {
-    json_t *references = json_array();
-    references_add_each(references, json_at(writer->document->root, "nodes"), "mesh");
+    json_t *references = mesh_references(writer->document);
     size_t count = gltf_count(writer->document, "meshes");
     bool *used = references_mark(references, count);
+    for (size_t i = 0; i < writer->spare_meshes.count; i++)
+        used[writer->spare_meshes.items[i]] = true;
     index_array order = {0};
     for (size_t i = 0; i < writer->first_new_mesh; i++)
         ARRAY_PUSH(order, (uint32_t)i);
@@ -95,6 +103,30 @@ static void meshes_settle(gltf_writer *writer)
     elements_reorder(writer->document, "meshes", &order, references);
     ARRAY_FREE(order);
     free(used);
+}
+
+/* Drops the elements that edits removed, but for those that something still refers to. */
+static void elements_drop_removed(gltf_document *document, const char *path, json_t *references)
+{
+    for (size_t i = 0; i < gltf_count(document, path); i++)
+        if (!gltf_is_removed(gltf_element(document, path, i)))
+            json_array_append_new(references, json_from_size(i));
+    elements_drop_unused(document, path, references);
+}
+
+static json_t *material_references(const gltf_document *document)
+{
+    json_t *references = json_array();
+    for (size_t i = 0; i < gltf_count(document, "meshes"); i++) {
+        const json_t *primitives = json_at(gltf_element(document, "meshes", i), "primitives");
+        references_add_each(references, primitives, "material");
+        for (size_t k = 0; k < json_array_size(primitives); k++)
+            references_add_each(
+                references,
+                json_at(json_array_get(primitives, k), "extensions/KHR_materials_variants/mappings"),
+                "material");
+    }
+    return references;
 }
 
 static json_t *accessor_references(const gltf_document *document)
@@ -169,6 +201,8 @@ void gltf_compact(gltf_writer *writer)
     meshes_settle(writer);
     if (!extensions_are_known(document))
         return;
+    elements_drop_removed(document, "meshes", mesh_references(document));
+    elements_drop_removed(document, "materials", material_references(document));
     elements_drop_unused(document, "accessors", accessor_references(document));
     json_t *view_references = json_array();
     view_references_add(view_references, document->root, false);

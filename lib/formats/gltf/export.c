@@ -1,4 +1,5 @@
 /* The glTF exporter: brings the source's nodes in line with the scene's objects, lights and grids. */
+#include "base/text.h"
 #include "formats/gltf/gltf.h"
 #include "formats/gltf/load.h"
 #include "formats/gltf/writer.h"
@@ -31,6 +32,7 @@ static void node_vacate(gltf_writer *writer, scene_kind kind, size_t index)
     json_t *node = node_at(writer, index);
     json_object_del(writer->indices[kind], gltf_asset_id(&writer->source, kind, index));
     gltf_erase_extras(node, kind);
+    json_erase(node, gltf_id_extra(kind));
     if (kind == SCENE_LIGHT)
         json_erase(node, "extensions/KHR_lights_punctual");
     else
@@ -73,9 +75,6 @@ static status object_write(gltf_writer *writer, const void *item, error *err)
     }
     if (!gltf_is_unchanged(writer, SCENE_OBJECT, object->item.id) || strstr(object->item.id, LOD_MARK))
         gltf_write_object_extras(node, object);
-    /* An id that was made unique would change once its namesake is gone. */
-    if (json_at(node, "name") && !json_text_is(node, "name", object->item.id))
-        json_put(gltf_extras_of(node), "lumel_id", json_string(object->item.id));
     return STATUS_OK;
 }
 
@@ -172,20 +171,56 @@ static status writer_open(gltf_writer *writer, error *err)
     return STATUS_OK;
 }
 
-static status writer_run(gltf_writer *writer, const layout *atlas_layout, byte_array *glb, error *err)
+static status nodes_write(gltf_writer *writer, error *err)
 {
     static status (*const item_writers[])(gltf_writer *, const void *, error *) = {
         [SCENE_OBJECT] = object_write, [SCENE_LIGHT] = light_write, [SCENE_GRID] = grid_write};
+    for (scene_kind kind = SCENE_OBJECT; kind <= SCENE_GRID; kind++) {
+        for (uint32_t slot = 0; slot < scene_slot_count(writer->snapshot, kind); slot++) {
+            const scene_item *item = scene_at(writer->snapshot, kind, slot);
+            if (!item)
+                continue;
+            TRY(item_writers[kind](writer, item, err));
+            /* Nodes keep their numbers, and so an id that came from one is safe. */
+            json_t *node = node_at(writer, gltf_index_of(writer, kind, item->id));
+            if (json_at(node, "name"))
+                gltf_pin_id(node, kind, item->id);
+        }
+    }
+    nodes_place(writer);
+    return STATUS_OK;
+}
+
+static void settings_write(gltf_writer *writer)
+{
+    static const char *const of_one_run[] = {"shard", "shard_count", NULL};
+    gltf_write_extras(gltf_scene(writer->document), &scene_settings_of(writer->snapshot)->item, of_one_run);
+}
+
+/* A source that a command wrote names it, and that command would take this file for one that it may replace.
+ */
+static void generator_write(gltf_document *document)
+{
+    const char *generator = json_text_at(document->root, "asset/generator");
+    if (generator && text_after(generator, "lumel "))
+        json_put(document->root, "asset/generator", json_string("Lumel"));
+}
+
+static status writer_run(gltf_writer *writer, const layout *atlas_layout, byte_array *glb, error *err)
+{
     if (writer_open(writer, err) != STATUS_OK)
         return error_wrap(err, "the scene's source");
     removals_write(writer);
+    gltf_mark_removals(writer, SCENE_MATERIAL, "materials");
+    gltf_mark_removals(writer, SCENE_MESH, "meshes");
     gltf_write_materials(writer);
-    for (scene_kind kind = SCENE_OBJECT; kind <= SCENE_GRID; kind++)
-        for (uint32_t slot = 0; slot < scene_slot_count(writer->snapshot, kind); slot++)
-            if (scene_at(writer->snapshot, kind, slot))
-                TRY(item_writers[kind](writer, scene_at(writer->snapshot, kind, slot), err));
-    nodes_place(writer);
+    TRY(nodes_write(writer, err));
+    gltf_write_spare_meshes(writer);
+    gltf_forget_removed_materials(writer->document);
     TRY(gltf_write_sky(writer, err));
+    TRY(gltf_complete_images(writer, err));
+    settings_write(writer);
+    generator_write(writer->document);
     TRY(gltf_write_lightmaps(writer, atlas_layout, err));
     gltf_compact(writer);
     return gltf_document_encode(writer->document, glb, err);
@@ -200,6 +235,7 @@ status gltf_export(const scene *snapshot, const layout *atlas_layout, byte_array
         json_decref(writer.indices[kind]);
     json_decref(writer.written);
     ARRAY_FREE(writer.mesh_origins);
+    ARRAY_FREE(writer.spare_meshes);
     ARRAY_FREE(writer.wanted);
     gltf_asset_free(&writer.source);
     return result;

@@ -34,8 +34,13 @@ static bool node_is_grid(const json_t *node)
 /* Whether the element at `index` of the kind's array becomes an item of that kind. */
 static bool element_is_item(const gltf_asset *asset, scene_kind kind, size_t index)
 {
-    if (kind < SCENE_OBJECT)
-        return kind != SCENE_MESH || mesh_has_triangles(&asset->document, index);
+    if (kind == SCENE_IMAGE)
+        return true;
+    if (kind == SCENE_MATERIAL)
+        return !gltf_is_removed(gltf_element(&asset->document, "materials", index));
+    if (kind == SCENE_MESH)
+        return !gltf_is_removed(gltf_element(&asset->document, "meshes", index)) &&
+               mesh_has_triangles(&asset->document, index);
     const json_t *node = gltf_element(&asset->document, "nodes", index);
     if (!asset->tree.nodes.items[index].in_scene)
         return false;
@@ -75,7 +80,7 @@ static void ids_assign(gltf_asset *asset, scene_kind kind)
         size_t index = step < ids->count ? step : step - ids->count;
         const json_t *element = gltf_element(&asset->document, array, index);
         const char *name =
-            json_text_at(element, kind == SCENE_OBJECT && json_at(element, ID_EXTRA) ? ID_EXTRA : "name");
+            json_text_at(element, json_at(element, gltf_id_extra(kind)) ? gltf_id_extra(kind) : "name");
         bool is_named = name && *name;
         bool must_wait = step < ids->count && (!is_named || json_object_get(taken, name));
         if (ids->items[index] || must_wait || !element_is_item(asset, kind, index))
@@ -239,13 +244,16 @@ static status elements_read(gltf_reader *reader)
     TRY(gltf_check_pixels(reader));
     posers_find(reader->asset);
     for (size_t i = 0; i < ids[SCENE_MATERIAL].count; i++)
-        TRY(gltf_read_material(reader, i));
+        if (ids[SCENE_MATERIAL].items[i])
+            TRY(gltf_read_material(reader, i));
+    gltf_read_spare_images(reader);
     for (size_t i = 0; i < ids[SCENE_MESH].count; i++)
         if (ids[SCENE_MESH].items[i])
             TRY(gltf_read_mesh(reader, i));
     for (size_t i = 0; i < ids[SCENE_OBJECT].count; i++)
         TRY(node_read(reader, i));
     lods_link(reader);
+    TRY(gltf_read_settings(reader));
     return gltf_read_sky(reader);
 }
 
@@ -303,7 +311,8 @@ static status asset_import(gltf_asset *asset, const char *folder, float scale, t
     byte_array glb = {0};
     TRY(gltf_document_encode(&asset->document, &glb, err));
     scene_source source = {.document = blob_adopt(glb.items, glb.count), .scale = scale};
-    return asset_read(asset, folder, source, warnings, err);
+    TRY(asset_read(asset, folder, source, warnings, err));
+    return gltf_rejoin_meshes(asset, err);
 }
 
 status gltf_import(const char *path, const gltf_options *options, scene **imported, text_array *warnings,

@@ -1,5 +1,6 @@
 /* Puts a layout into a glTF document: TEXCOORD_1 on meshes, and each node's place in its page. */
 #include "formats/gltf/accessor.h"
+#include "formats/gltf/gltf.h"
 #include "formats/gltf/writer.h"
 
 #include <string.h>
@@ -303,10 +304,15 @@ static void node_light(json_t *node, const json_t *piece, layout_place place, la
                        (place.y + (double)mapping.offset[1]) / page.height));
 }
 
-/* The first child takes the object's name, so that what refers to the object still finds one. */
+/* The first piece takes the object's id, so that what refers to the object still finds one. */
+char *gltf_piece_id(const char *object, uint32_t piece)
+{
+    return piece ? text_format("%s.piece-%u", object, piece) : text_copy(object);
+}
+
 static json_t *child_add(gltf_writer *writer, size_t parent, const scene_object *object, uint32_t piece)
 {
-    char *name = piece ? text_format("%s.piece-%u", object->item.id, piece) : text_copy(object->item.id);
+    char *name = gltf_piece_id(object->item.id, piece);
     json_t *child = gltf_element(writer->document, "nodes", gltf_node_add(writer->document, parent, name));
     free(name);
     gltf_write_object_extras(child, object);
@@ -374,6 +380,8 @@ status gltf_write_lightmaps(gltf_writer *writer, const layout *atlas_layout, err
 {
     for (size_t i = 0; i < gltf_count(writer->document, "nodes"); i++)
         json_erase(gltf_element(writer->document, "nodes", i), LIGHTMAP_EXTRA);
+    if (!atlas_layout)
+        return STATUS_OK;
     second_uvs_vacate(writer->document);
     for (size_t i = 0; i < atlas_layout->objects.count; i++) {
         const layout_object *placed = atlas_layout->objects.items[i];

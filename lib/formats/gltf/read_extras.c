@@ -110,8 +110,8 @@ void gltf_warn_of_extras(gltf_reader *reader, const json_t *owner, unsigned kind
     json_t *extras = json_at(owner, "extras");
     for (void *at = json_object_iter(extras); at; at = json_object_iter_next(extras, at)) {
         const char *name = field_name_of(json_object_iter_key(at));
-        bool used =
-            !name || strcmp(name, "lightmap") == 0 || strcmp(name, "type") == 0 || strcmp(name, "id") == 0;
+        bool used = !name || strcmp(name, "lightmap") == 0 || strcmp(name, "type") == 0 ||
+                    strcmp(name, "id") == 0 || strcmp(name, "light_id") == 0;
         for (scene_kind kind = 0; kind < SCENE_KIND_COUNT && !used; kind++)
             used = (kinds >> kind & 1) && field_named(kind, name, NULL);
         const char *owner_name = json_text_at(owner, "name");
@@ -130,6 +130,7 @@ status gltf_read_sky(gltf_reader *reader)
     const struct {
         const char *key, *field_name;
     } parts[] = {{"lumel_sky", json_is_string(sky) || json_is_object(sky) ? "image" : "color"},
+                 {"lumel_sky_color", "color"},
                  {"lumel_sky_intensity", "intensity"},
                  {"lumel_sky_rotation", "rotation"}};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -138,5 +139,14 @@ status gltf_read_sky(gltf_reader *reader)
                                 scene_draft_edit(reader->draft, SCENE_ENVIRONMENT, "")) != STATUS_OK)
             return error_wrap(reader->err, "%s", parts[i].key);
     }
+    return STATUS_OK;
+}
+
+status gltf_read_settings(gltf_reader *reader)
+{
+    scene_settings *settings = scene_draft_edit(reader->draft, SCENE_SETTINGS, "");
+    TRY(gltf_read_extras(reader, gltf_scene(reader->document), settings));
+    /* Only a command decides which shard it bakes. */
+    settings->shard = settings->shard_count = 0;
     return STATUS_OK;
 }

@@ -65,6 +65,13 @@ status gltf_check_pixels(gltf_reader *reader)
     return STATUS_OK;
 }
 
+/* An export keeps linear pixels in an extra, since glTF's own formats would clamp them. */
+static size_t image_view(const gltf_document *document, const json_t *entry)
+{
+    size_t linear = json_size_at(entry, PIXELS_EXTRA "/bufferView", NO_INDEX);
+    return linear < gltf_count(document, "bufferViews") ? linear : json_size_at(entry, "bufferView", 0);
+}
+
 /* Decodes an image the first time that it is needed. False, with a warning, if that fails. */
 static bool image_load(gltf_reader *reader, size_t index)
 {
@@ -81,7 +88,7 @@ static bool image_load(gltf_reader *reader, size_t index)
                      "%s is passed through, but not decoded; export it as PNG, JPEG or WebP", foreign_format);
     } else if (json_at(entry, "bufferView")) {
         size_t size = 0;
-        const uint8_t *bytes = gltf_view_bytes(reader->document, json_size_at(entry, "bufferView", 0), &size);
+        const uint8_t *bytes = gltf_view_bytes(reader->document, image_view(reader->document, entry), &size);
         if (image_decode(bytes, size, scene_draft_edit(reader->draft, SCENE_IMAGE, id), &cause) != STATUS_OK)
             scene_draft_remove(reader->draft, SCENE_IMAGE, id);
     } else {
@@ -93,6 +100,13 @@ static bool image_load(gltf_reader *reader, size_t index)
                                                   cause.message, DEFAULT_ALBEDO));
     json_object_set_new(reader->image_outcomes, id, json_boolean(cause.code == STATUS_OK));
     return cause.code == STATUS_OK;
+}
+
+void gltf_read_spare_images(gltf_reader *reader)
+{
+    for (size_t i = 0; i < gltf_count(reader->document, "images"); i++)
+        if (json_text_at(gltf_element(reader->document, "images", i), ID_EXTRA))
+            image_load(reader, i);
 }
 
 static texture_wrap wrap_of(const json_t *sampler, const char *key)

@@ -7,6 +7,8 @@
 #define EXTRA_PREFIX "lumel_"
 #define LOD_MARK "_LOD"
 #define ID_EXTRA "extras/lumel_id"
+#define LIGHT_ID_EXTRA "extras/lumel_light_id"
+#define PIXELS_EXTRA "extras/lumel_pixels"
 #define LIGHTMAP_EXTRA "extras/lumel_lightmap"
 
 /* A document, and the scene that was read from it. */
@@ -40,11 +42,25 @@ static inline const char *gltf_asset_id(const gltf_asset *asset, scene_kind kind
     return index < asset->ids[kind].count ? asset->ids[kind].items[index] : NULL;
 }
 
+/* The extra that overrules an element's name. One node can hold both an object and a light. */
+static inline const char *gltf_id_extra(scene_kind kind)
+{
+    return kind == SCENE_LIGHT ? LIGHT_ID_EXTRA : ID_EXTRA;
+}
+
+/* A material or a mesh that an edit removed has the id null, where other elements need it to stay. */
+static inline bool gltf_is_removed(const json_t *element)
+{
+    return json_is_null(json_at(element, ID_EXTRA));
+}
+
 /* These refuse a file that is too large in all, before any of it is decoded. */
 status gltf_check_triangles(gltf_reader *reader);
 status gltf_check_pixels(gltf_reader *reader);
 
 status gltf_read_material(gltf_reader *reader, size_t index);
+/* Reads the images that have an id of their own, though no material may use them. */
+void gltf_read_spare_images(gltf_reader *reader);
 /* The number of the TEXCOORD set that a material's textures know as set 1. */
 size_t gltf_second_uv_set(const json_t *material);
 
@@ -57,3 +73,7 @@ status gltf_read_extras(gltf_reader *reader, const json_t *owner, void *item);
 /* Warns of extras that none of the kinds in the bit set `kinds` has a field for. */
 void gltf_warn_of_extras(gltf_reader *reader, const json_t *owner, unsigned kinds);
 status gltf_read_sky(gltf_reader *reader);
+status gltf_read_settings(gltf_reader *reader);
+
+/* Makes one mesh again of the copies that an export made for objects with other materials. */
+status gltf_rejoin_meshes(gltf_asset *asset, error *err);

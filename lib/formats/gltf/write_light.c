@@ -94,6 +94,9 @@ status gltf_write_sky(gltf_writer *writer, error *err)
         TRY(gltf_embed_image(writer, sky->image, &value, err));
     json_t *extras = gltf_extras_of(owner);
     json_put(extras, "lumel_sky", value ? value : json_from_floats(sky->color.axis, 3));
+    json_erase(extras, "lumel_sky_color");
+    if (sky->image && vec3_largest(sky->color) > 0)
+        json_put(extras, "lumel_sky_color", json_from_floats(sky->color.axis, 3));
     json_erase(extras, "lumel_sky_intensity");
     json_erase(extras, "lumel_sky_rotation");
     if (sky->intensity != 1)

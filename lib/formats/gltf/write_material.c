@@ -71,18 +71,24 @@ static void image_write(gltf_writer *writer, const scene_image *image, size_t in
     json_put(entry, "mimeType", json_string("image/png"));
     json_erase(entry, "uri");
     gltf_textures_follow(writer->document, index);
+    json_erase(entry, PIXELS_EXTRA);
+}
+
+/* The index of the image's element, which is added if the document has none. */
+static size_t image_element(gltf_writer *writer, const scene_image *image)
+{
+    size_t index = gltf_index_of(writer, SCENE_IMAGE, image->item.id);
+    if (index == NO_INDEX) {
+        index = json_push(writer->document->root, "images", json_pack("{ss}", "name", image->item.id));
+        gltf_index_set(writer, &image->item, index);
+        image_write(writer, image, index);
+    }
+    return index;
 }
 
 static size_t texture_add(gltf_writer *writer, const scene_texture *texture)
 {
-    json_t *root = writer->document->root;
-    size_t index = gltf_index_of(writer, SCENE_IMAGE, texture->image);
-    if (index == NO_INDEX) {
-        const scene_image *image = scene_find(writer->snapshot, SCENE_IMAGE, texture->image);
-        index = json_push(root, "images", json_pack("{ss}", "name", texture->image));
-        gltf_index_set(writer, &image->item, index);
-        image_write(writer, image, index);
-    }
+    size_t index = image_element(writer, scene_find(writer->snapshot, SCENE_IMAGE, texture->image));
     return gltf_texture_add(writer->document, index, texture->wrap_s, texture->wrap_t);
 }
 
@@ -190,4 +196,54 @@ void gltf_write_materials(gltf_writer *writer)
         if (material && !gltf_is_unchanged(writer, SCENE_MATERIAL, material->item.id))
             material_write(writer, material);
     }
+}
+
+/* The ids of the images that materials use, as the keys of an object. */
+static json_t *textured_images(const scene *snapshot)
+{
+    json_t *ids = json_object();
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_MATERIAL); slot++) {
+        const scene_material *material = scene_at(snapshot, SCENE_MATERIAL, slot);
+        if (!material)
+            continue;
+        const char *used[] = {material->albedo_texture.image, material->emission_texture.image,
+                              material->transmission_texture.image};
+        for (size_t i = 0; i < COUNT_OF(used); i++)
+            if (used[i])
+                json_object_set_new(ids, used[i], json_true());
+    }
+    return ids;
+}
+
+static status image_complete(gltf_writer *writer, const scene_image *image, bool is_textured, error *err)
+{
+    const char *id = image->item.id;
+    if (!is_textured && json_object_get(json_object_get(writer->written, "images"), id))
+        return STATUS_OK;
+    json_t *entry = gltf_element(writer->document, "images", image_element(writer, image));
+    if (!is_textured)
+        json_put(gltf_extras_of(entry), "lumel_id", json_string(id));
+    if (image->format != IMAGE_LINEAR || gltf_is_unchanged(writer, SCENE_IMAGE, id))
+        return STATUS_OK;
+    json_t *pixels = NULL;
+    TRY(gltf_embed_image(writer, id, &pixels, err));
+    json_put(gltf_extras_of(entry), "lumel_pixels", pixels);
+    return STATUS_OK;
+}
+
+status gltf_complete_images(gltf_writer *writer, error *err)
+{
+    for (size_t i = 0; i < gltf_count(writer->document, "images"); i++)
+        if (!scene_find(writer->snapshot, SCENE_IMAGE, gltf_asset_id(&writer->source, SCENE_IMAGE, i)))
+            json_erase(gltf_element(writer->document, "images", i), ID_EXTRA);
+    json_t *textured = textured_images(writer->snapshot);
+    status result = STATUS_OK;
+    for (uint32_t slot = 0; result == STATUS_OK && slot < scene_slot_count(writer->snapshot, SCENE_IMAGE);
+         slot++) {
+        const scene_image *image = scene_at(writer->snapshot, SCENE_IMAGE, slot);
+        if (image)
+            result = image_complete(writer, image, json_object_get(textured, image->item.id), err);
+    }
+    json_decref(textured);
+    return result;
 }

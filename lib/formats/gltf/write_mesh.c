@@ -137,10 +137,13 @@ size_t gltf_write_mesh(gltf_writer *writer, const scene_object *object)
     const scene_mesh *mesh = scene_find(writer->snapshot, SCENE_MESH, object->mesh);
     part_array runs = mesh_runs(mesh);
     size_t index = geometry_of(writer, object, mesh, &runs);
-    const json_t *plain = gltf_element(writer->document, "meshes", index);
+    json_t *plain = gltf_element(writer->document, "meshes", index);
     json_t *dressed = json_deep_copy(plain);
     materials_assign(writer, dressed, object, &runs);
     if (!json_equal(plain, dressed)) {
+        /* The importer joins the meshes that name one id. */
+        json_put(gltf_extras_of(plain), "lumel_id", json_string(mesh->item.id));
+        json_put(gltf_extras_of(dressed), "lumel_id", json_string(mesh->item.id));
         char *key = json_dumps(dressed, JSON_COMPACT);
         json_t *written = json_object_ensure(writer->written, "meshes");
         if (!json_object_get(written, key))
@@ -152,4 +155,19 @@ size_t gltf_write_mesh(gltf_writer *writer, const scene_object *object)
     json_decref(dressed);
     ARRAY_FREE(runs);
     return index;
+}
+
+void gltf_write_spare_meshes(gltf_writer *writer)
+{
+    const json_t *written = json_object_ensure(writer->written, "geometry");
+    for (uint32_t slot = 0; slot < scene_slot_count(writer->snapshot, SCENE_MESH); slot++) {
+        const scene_mesh *mesh = scene_at(writer->snapshot, SCENE_MESH, slot);
+        if (!mesh || mesh->triangle_count == 0 || json_object_get(written, mesh->item.id) ||
+            gltf_is_unchanged(writer, SCENE_MESH, mesh->item.id))
+            continue;
+        part_array runs = mesh_runs(mesh);
+        size_t index = geometry_write(writer, mesh, &runs);
+        ARRAY_PUSH(writer->spare_meshes, (uint32_t)index);
+        ARRAY_FREE(runs);
+    }
 }

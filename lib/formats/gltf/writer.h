@@ -13,6 +13,7 @@ typedef struct gltf_writer {
     json_t *written;                   /* by a key for its content: what need not be written twice */
     size_t first_new_mesh;
     index_array mesh_origins; /* for each new mesh, the mesh that it stands in for, or itself */
+    index_array spare_meshes; /* new ones that no object uses, and that stay all the same */
     ARRAY(affine) wanted;     /* by node of the source: its world transform after the edits */
 } gltf_writer;
 
@@ -48,12 +49,23 @@ void gltf_write_object_extras(json_t *node, const scene_object *object);
 /* Takes the mesh off a node, with all that needs one. */
 void gltf_node_drop_mesh(json_t *node);
 
+/* Gives the element an extra with its id, unless its name says the same. */
+void gltf_pin_id(json_t *element, scene_kind kind, const char *id);
+/* Marks the materials or meshes in `array` that edits removed, and pins the ids of the rest. */
+void gltf_mark_removals(gltf_writer *writer, scene_kind kind, const char *array);
+/* Takes the removed materials off the primitives that still have one, which no object of the scene uses. */
+void gltf_forget_removed_materials(gltf_document *document);
+
 void gltf_write_materials(gltf_writer *writer);
+/* Adds what materials, lights and the sky left out: images that nothing uses, and linear pixels. */
+status gltf_complete_images(gltf_writer *writer, error *err);
 /* The value of an extra that holds an image. */
 status gltf_embed_image(gltf_writer *writer, const char *id, json_t **value, error *err);
 
 /* The index of a mesh that has the object's triangles, in order, and its materials. */
 size_t gltf_write_mesh(gltf_writer *writer, const scene_object *object);
+/* After the objects, writes the new and changed meshes that none of them uses. */
+void gltf_write_spare_meshes(gltf_writer *writer);
 /* Takes over `mesh`. `origin` is the mesh that it stands in for, or NO_INDEX. */
 size_t gltf_mesh_add(gltf_writer *writer, json_t *mesh, size_t origin);
 /* Sets TEXCOORD_`set`, and fills any gap below it, since glTF allows none. */
