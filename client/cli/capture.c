@@ -1,7 +1,11 @@
 #include "client/cli/capture.h"
 
-#include "client/lib/remote.h"
+#include "client/cli/progress.h"
 #include "formats/bake_folder/baked_styles.h"
+#include "scene/fields.h"
+
+/* How soon a wait notices that it was cancelled. */
+#define GLANCE_SECONDS 0.25
 
 enum {
     /* Each fails only if another client changes a mesh or a grid just then. */
@@ -29,10 +33,10 @@ static bool light_fits(const mirror *light, const scene *snapshot)
     return placed_count == scene_item_count(snapshot, SCENE_OBJECT);
 }
 
-static status snapshot_fetch(job *task, const char *name, uint64_t *version, error *err)
+status capture_scene(job *task, const char *name, remote_mark *mark, error *err)
 {
     scene *copy = NULL;
-    TRY(remote_fetch(task->link, name, task->snapshot, &copy, version, err));
+    TRY(remote_fetch(task->link, name, task->snapshot, &copy, mark, err));
     scene_release(task->snapshot);
     task->snapshot = copy;
     return STATUS_OK;
@@ -55,8 +59,9 @@ status capture_resident(job *task, const char *name, error *err)
         task->stream = follower_create(task->link, name, QUALITY_NONE);
     const mirror *light = follower_mirror(task->stream);
     for (int attempt = 0; attempt < CAPTURE_ATTEMPTS; attempt++) {
-        uint64_t version = 0;
-        TRY(snapshot_fetch(task, name, &version, err));
+        remote_mark mark;
+        TRY(capture_scene(task, name, &mark, err));
+        uint64_t version = mark.version;
         TRY(follower_catch_up(task->stream, err));
         bool is_behind = light->held.version < version || light->held.quality == QUALITY_NONE;
         if (is_behind && light->paused)
@@ -69,6 +74,67 @@ status capture_resident(job *task, const char *name, error *err)
     return error_set(err, STATUS_INVALID,
                      "the meshes of scene \"%s\" change faster than it can be read; try again between edits",
                      name);
+}
+
+/* True if the mirror holds the light of the scene's latest version, and no tile of any other. */
+static bool light_is_latest(const mirror *light, bake_quality quality)
+{
+    return light->complete && light->held.version == light->scene_version && light->held.quality >= quality;
+}
+
+/* Fails if the light will not come unless somebody acts. */
+static status outlook_check(const mirror *light, const char *name, bake_quality quality, error *err)
+{
+    if (light->failure.code != STATUS_OK && light->progress.version == light->scene_version)
+        return error_set(err, light->failure.code,
+                         "scene \"%s\" cannot be baked, though lumel save writes it without light: %s", name,
+                         light->failure.message);
+    if (light->goal < quality)
+        return error_set(err, STATUS_INVALID,
+                         "scene \"%s\" is never refined past its preview; give --quality preview, or set its "
+                         "setting quality to final",
+                         name);
+    if (light->paused && light->complete)
+        return error_set(
+            err, STATUS_INVALID,
+            "scene \"%s\" is paused, and its latest version has no %s light; lumel resume it, or "
+            "write it without light with lumel save",
+            name, quality_names[quality]);
+    return STATUS_OK;
+}
+
+static status light_await(job *task, const char *name, bake_quality quality, progress_display *display,
+                          error *err)
+{
+    const mirror *light = follower_mirror(task->stream);
+    while (!task->is_cancelled || !*task->is_cancelled) {
+        bool updated = false;
+        TRY(follower_update(task->stream, task->is_cancelled ? GLANCE_SECONDS : INFINITY, &updated, err));
+        if (!updated)
+            continue;
+        /* Light below the quality is held back, so only catching up shows all that a paused scene has. */
+        if (light->paused && !light->complete)
+            TRY(follower_catch_up(task->stream, err));
+        if (light_is_latest(light, quality))
+            return STATUS_OK;
+        TRY(outlook_check(light, name, quality, err));
+        progress_show(light, display);
+    }
+    return error_set(err, STATUS_INVALID, "the export was cancelled");
+}
+
+status capture_version(job *task, const char *name, bake_quality quality, remote_mark *mark, error *err)
+{
+    task->stream = follower_create(task->link, name, quality);
+    const mirror *light = follower_mirror(task->stream);
+    do {
+        progress_display display = progress_begin(0);
+        status result = light_await(task, name, quality, &display, err);
+        progress_end(&display);
+        TRY(result);
+        TRY(capture_scene(task, name, mark, err));
+    } while (mark->version != light->held.version || (mark->identity && mark->identity != light->identity));
+    return STATUS_OK;
 }
 
 static void styled_tiles_gather(const mirror *light, uint32_t page, baked_scene *baked)

@@ -1,13 +1,12 @@
-/* The commands that write a bake folder. */
+/* The commands that write a bake folder, or a scene without its light. */
 #include "client/cli/commands.h"
 
 #include "base/clock.h"
-#include "client/cli/capture.h"
 #include "client/cli/edit_script.h"
 #include "client/cli/export.h"
 #include "client/cli/visit.h"
 #include "client/lib/remote.h"
-#include "formats/common/staging.h"
+#include "formats/bake_folder/bake_folder.h"
 
 static status script_step(job *task, const char *name, uint64_t version, void *context, error *err)
 {
@@ -25,7 +24,7 @@ static status script_step(job *task, const char *name, uint64_t version, void *c
 static status bake_run(job *task, edit_script *script, error *err)
 {
     double started = clock_seconds();
-    TRY(staging_check(argument_text(&task->given, OPTION_OUTPUT), err));
+    TRY(bake_folder_check(argument_text(&task->given, OPTION_OUTPUT), err));
     TRY(job_start_daemon(task, err));
     TRY(edit_script_prepare(task, script, NULL, err));
     TRY(job_connect(task, err));
@@ -47,8 +46,14 @@ status command_bake(job *task, error *err)
 status command_export(job *task, error *err)
 {
     double started = clock_seconds();
-    TRY(staging_check(argument_text(&task->given, OPTION_OUTPUT), err));
+    TRY(bake_folder_check(argument_text(&task->given, OPTION_OUTPUT), err));
     TRY(job_connect(task, err));
-    TRY(capture_resident(task, job_name(task), err));
-    return export_write(task, started, err);
+    return export_resident(task, job_name(task), job_quality(task, OPTION_QUALITY, QUALITY_FINAL), started,
+                           err);
+}
+
+status command_save(job *task, error *err)
+{
+    TRY(job_connect(task, err));
+    return export_scene(task, job_name(task), err);
 }

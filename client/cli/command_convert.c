@@ -2,10 +2,10 @@
 #include "client/cli/commands.h"
 
 #include "client/cli/mix.h"
+#include "client/cli/output_file.h"
 #include "engines/engine_folder.h"
 #include "engines/unlit.h"
 #include "formats/bake_folder/bake_folder.h"
-#include "formats/common/file.h"
 
 /* The choices of --to are the page formats, and then this. */
 #define TO_UNLIT (PAGES_BC6H + 1)
@@ -19,6 +19,7 @@ enum {
 
 static status unlit_write(job *task, const char *path, error *err)
 {
+    TRY(output_file_check(path, OUTPUT_FILE_UNLIT, err));
     const option_value *given = task->given.options;
     unlit_options options = {(float)given[OPTION_PICTURE_WHITE].numbers[0],
                              (uint32_t)given[OPTION_DETAIL].numbers[0]};
@@ -32,7 +33,7 @@ static status unlit_write(job *task, const char *path, error *err)
     if (result == STATUS_OK)
         result = unlit_encode(baked_mix(&baked, &mix, &mixed), &options, &glb, err);
     if (result == STATUS_OK)
-        result = file_write(path, glb.items, glb.count, err);
+        result = output_file_write(path, OUTPUT_FILE_UNLIT, &glb, err);
     ARRAY_FREE(glb);
     ARRAY_FREE(mix.levels);
     baked_scene_free(&mixed);

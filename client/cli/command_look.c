@@ -3,6 +3,7 @@
 
 #include "client/cli/capture.h"
 #include "client/cli/mix.h"
+#include "client/cli/output_file.h"
 #include "formats/bake_folder/bake_folder.h"
 #include "formats/common/file.h"
 #include "picture/meter.h"
@@ -112,7 +113,7 @@ static status picture_write(job *task, const baked_scene *baked, const style_mix
                          job_name(task));
     byte_array png = {0};
     picture_draw(baked, &options, &png);
-    status result = file_write(argument_text(given, OPTION_OUTPUT), png.items, png.count, err);
+    status result = output_file_write(argument_text(given, OPTION_OUTPUT), OUTPUT_FILE_PICTURE, &png, err);
     ARRAY_FREE(png);
     if (result == STATUS_OK)
         picture_report(task, argument_text(given, OPTION_OUTPUT), &options);
@@ -121,5 +122,6 @@ static status picture_write(job *task, const baked_scene *baked, const style_mix
 
 status command_render(job *task, error *err)
 {
+    TRY(output_file_check(argument_text(&task->given, OPTION_OUTPUT), OUTPUT_FILE_PICTURE, err));
     return light_look(task, picture_write, err);
 }

@@ -8,6 +8,7 @@
 #include "client/cli/sharing.h"
 #include "client/farm/dial.h"
 #include "client/farm/fleet.h"
+#include "formats/bake_folder/bake_folder.h"
 #include "formats/common/file.h"
 #include "scene/scene_limits.h"
 
@@ -105,7 +106,7 @@ static status spread_run(job *task, spread *bake, error *err)
     const text_array *urls = &task->given.options[OPTION_NODE].texts;
     for (size_t i = 0; i < urls->count; i++)
         ARRAY_PUSH(bake->nodes, (fleet_node){.address = job_connection_def(task, urls->items[i])});
-    TRY(staging_check(output, err));
+    TRY(bake_folder_check(output, err));
     TRY(sharing_plan(task, (uint32_t)MIN(SHARDS_PER_NODE * urls->count, LIMIT_SHARDS), &bake->plan, err));
     bake->work_folder = plan_work_folder(output);
 

@@ -31,7 +31,7 @@ status command_open(job *task, error *err)
     TRY(connect_once_started(task, err));
     if (argument_text(&task->given, OPTION_WATCH))
         return watch_scene_file(task, task->given.operands.items[1], err);
-    TRY(setup_scene(task, task->given.operands.items[1], QUALITY_FINAL, err));
+    TRY(setup_scene(task, task->given.operands.items[1], QUALITY_NONE, err));
     advise_on_light(task, task->snapshot);
     return job_send_snapshot(task, err);
 }

@@ -6,6 +6,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/sharing.h"
 #include "client/farm/shard_bake.h"
+#include "formats/bake_folder/bake_folder.h"
 #include "scene/fields.h"
 
 typedef struct shard_watch {
@@ -57,7 +58,7 @@ status command_bake_shard(job *task, error *err)
 static status merge_run(job *task, shard_set *shards, error *err)
 {
     double started = clock_seconds();
-    TRY(staging_check(argument_text(&task->given, OPTION_OUTPUT), err));
+    TRY(bake_folder_check(argument_text(&task->given, OPTION_OUTPUT), err));
     TRY(shard_set_open(task->given.operands.items, task->given.operands.count, shards, err));
     TRY(job_start_daemon(task, err));
     TRY(job_connect(task, err));

@@ -34,10 +34,12 @@ static const char *member_text(const json_t *record, const char *path)
 static char *scene_describe(const json_t *record)
 {
     char *text = text_format(
-        "%s: version %zu, quality %s%s; objects %zu, lights %zu, grids %zu, pages %zu, density %g; ",
-        member_text(record, "name"), json_size_at(record, "version", 0), member_text(record, "quality"),
-        json_is_true(json_at(record, "paused")) ? ", paused" : "", json_size_at(record, "objects", 0),
-        json_size_at(record, "lights", 0), json_size_at(record, "grids", 0), json_size_at(record, "pages", 0),
+        "%s: version %zu%s, quality %s%s; objects %zu, lights %zu, grids %zu, pages %zu, density %g; ",
+        member_text(record, "name"), json_size_at(record, "version", 0),
+        json_is_true(json_at(record, "unexported")) ? " (edits not exported)" : "",
+        member_text(record, "quality"), json_is_true(json_at(record, "paused")) ? ", paused" : "",
+        json_size_at(record, "objects", 0), json_size_at(record, "lights", 0),
+        json_size_at(record, "grids", 0), json_size_at(record, "pages", 0),
         json_float_at(record, "density", 0));
     const char *failure = json_text_at(record, "failure/message");
     char *ending =

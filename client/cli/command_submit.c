@@ -6,6 +6,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/sharing.h"
 #include "client/farm/slurm.h"
+#include "formats/bake_folder/bake_folder.h"
 #include "formats/common/file.h"
 
 #include <inttypes.h>
@@ -174,7 +175,7 @@ static status outcome_report(const job *task, const farm_plan *plan, const slurm
 static status submit_run(job *task, farm_plan *plan, slurm_order *order, error *err)
 {
     bool is_dry = argument_text(&task->given, OPTION_DRY_RUN);
-    TRY(staging_check(argument_text(&task->given, OPTION_OUTPUT), err));
+    TRY(bake_folder_check(argument_text(&task->given, OPTION_OUTPUT), err));
     TRY(sharing_plan(task, DEFAULT_SHARDS, plan, err));
     TRY(order_fill(task, plan, order, err));
     if (!is_dry)

@@ -15,6 +15,7 @@ const command *command_named(const char *name);
 
 status command_bake(job *task, error *err);
 status command_export(job *task, error *err);
+status command_save(job *task, error *err);
 status command_convert(job *task, error *err);
 
 status command_open(job *task, error *err);

@@ -3,9 +3,13 @@
 #include "base/clock.h"
 #include "client/cli/capture.h"
 #include "client/cli/interruption.h"
+#include "client/cli/output_file.h"
 #include "formats/bake_folder/bake_folder.h"
+#include "formats/gltf/gltf.h"
 #include "picture/picture.h"
 #include "scene/fields.h"
+
+#include <inttypes.h>
 
 /* There are no times in these, so that two bakes of one scene give the same folder. */
 static json_t *statistics_gather(const mirror *light, const baked_scene *baked, uint64_t shard_rays)
@@ -66,7 +70,7 @@ static void folder_report(const job *task, const baked_scene *baked, json_t *sta
                            baked->layout->density, seconds, json_text_at(record, "device")));
 }
 
-status export_write(job *task, double started, error *err)
+static status folder_write(job *task, const scene *authored, double started, error *err)
 {
     const mirror *light = follower_mirror(task->stream);
     json_t *daemon = NULL;
@@ -78,7 +82,8 @@ status export_write(job *task, double started, error *err)
                         &task->warnings,
                         preview_draw,
                         layer_read,
-                        task};
+                        task,
+                        authored};
     json_put(notes.statistics, "device", json_incref(json_at(daemon, "device/name")));
 
     interruption *guard = interruption_hold(NULL, NULL);
@@ -91,4 +96,49 @@ status export_write(job *task, double started, error *err)
     json_decref(daemon);
     baked_scene_free(&baked);
     return result;
+}
+
+/* --quality says how far this command goes, and must not hold back whoever opens its scene.glb. */
+status export_write(job *task, double started, error *err)
+{
+    scene_draft *draft = scene_draft_begin(task->snapshot);
+    ((scene_settings *)scene_draft_edit(draft, SCENE_SETTINGS, ""))->quality = QUALITY_FINAL;
+    scene *authored = NULL;
+    TRY(scene_draft_commit(draft, &authored, err));
+    status result = folder_write(task, authored, started, err);
+    scene_release(authored);
+    return result;
+}
+
+/* The output is whole by now. If the daemon does not hear of it, `open` only asks for --force needlessly. */
+static void export_note(const job *task, const char *name, remote_mark mark)
+{
+    remote_note_export(task->link, name, mark, &(error){0});
+}
+
+status export_resident(job *task, const char *name, bake_quality quality, double started, error *err)
+{
+    remote_mark mark;
+    TRY(capture_version(task, name, quality, &mark, err));
+    TRY(folder_write(task, NULL, started, err));
+    export_note(task, name, mark);
+    return STATUS_OK;
+}
+
+status export_scene(job *task, const char *name, error *err)
+{
+    const char *path = argument_text(&task->given, OPTION_OUTPUT);
+    TRY(output_file_check(path, OUTPUT_FILE_SCENE, err));
+    remote_mark mark;
+    TRY(capture_scene(task, name, &mark, err));
+    byte_array glb = {0};
+    status result = gltf_export(task->snapshot, NULL, &glb, err);
+    if (result == STATUS_OK)
+        result = output_file_write(path, OUTPUT_FILE_SCENE, &glb, err);
+    ARRAY_FREE(glb);
+    TRY(result);
+    export_note(task, name, mark);
+    job_report(task, json_pack("{ss sI}", "name", name, "version", (json_int_t)mark.version),
+               text_format("Wrote %s: version %" PRIu64 " of %s, without light", path, mark.version, name));
+    return STATUS_OK;
 }

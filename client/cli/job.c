@@ -2,7 +2,6 @@
 
 #include "client/cli/progress.h"
 #include "client/farm/dial.h"
-#include "client/lib/remote.h"
 #include "client/lib/retry.h"
 
 #include <float.h>
@@ -15,11 +14,20 @@ enum {
     MOST_PRINTED_WARNINGS = 20
 };
 
-void job_free(job *task)
+void job_disconnect(job *task)
 {
     follower_destroy(task->stream);
     connection_close(task->link);
     private_daemon_stop(task->child);
+    task->stream = NULL;
+    task->link = NULL;
+    task->child = NULL;
+}
+
+void job_free(job *task)
+{
+    job_disconnect(task);
+    free(task->store);
     scene_release(task->snapshot);
     text_array_free(&task->warnings);
     text_array_free(&task->files);
@@ -40,7 +48,7 @@ status job_start_daemon(job *task, error *err)
 {
     if (arguments_name_daemon(&task->given))
         return STATUS_OK;
-    return private_daemon_start(argument_text(&task->given, OPTION_DEVICE), &task->child, err);
+    return private_daemon_start(argument_text(&task->given, OPTION_DEVICE), task->store, &task->child, err);
 }
 
 connection_def job_connection_def(const job *task, const char *url)
@@ -62,6 +70,9 @@ status job_connect(job *task, error *err)
         TRY(private_daemon_url(task->child, &url, err));
     connection_def def = job_connection_def(task, url);
     TRY(dial_daemon(&def, &task->link, err));
+    /* A private daemon that has gone never comes back at its address. */
+    if (task->child)
+        connection_life(task->link)->patience = 0;
     connection_life(task->link)->on_absence = absence_tell;
     return STATUS_OK;
 }
@@ -80,12 +91,17 @@ status job_ask(job *task, const char *type, const char *name, json_t **answer, e
     return was_closed ? STATUS_OK : result;
 }
 
+file_sync job_sync(const job *task)
+{
+    return (file_sync){task->link, job_name(task), task->snapshot,
+                       .fate = argument_text(&task->given, OPTION_FORCE) ? EDITS_UNDO : EDITS_REFUSE};
+}
+
 status job_send_snapshot(job *task, error *err)
 {
-    uint64_t version = 0;
-    size_t edit_count = 0;
-    TRY(remote_match(task->link, job_name(task), task->snapshot, &version, &edit_count, err));
-    job_report_sent(task, version, edit_count);
+    file_sync sync = job_sync(task);
+    TRY(file_sync_replace(&sync, err));
+    job_report_sent(task, sync.version, sync.edit_count);
     return STATUS_OK;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/cli/arguments.h"
+#include "client/cli/file_sync.h"
 #include "client/lib/follower.h"
 #include "client/lib/private_daemon.h"
 #include "scene/scene.h"
@@ -10,6 +11,7 @@
 typedef struct job {
     arguments given;
     private_daemon *child;
+    char *store; /* where a private daemon keeps its scenes, or NULL */
     connection *link;
     follower *stream;
     scene *snapshot;     /* as this client knows it */
@@ -17,8 +19,11 @@ typedef struct job {
     text_array files;    /* those that the snapshot was read from, other than the scene file itself */
     uint64_t shard_rays; /* that the shards of a merge traced */
     int interrupted_by;  /* a signal that was held back, or 0 */
+    const atomic_bool *is_cancelled; /* ends a wait for an export; or NULL */
 } job;
 
+/* Hangs up, and stops a private daemon. */
+void job_disconnect(job *task);
 void job_free(job *task);
 
 /* The first operand, which names the scene in most commands. */
@@ -33,7 +38,9 @@ status job_connect(job *task, error *err);
 connection_def job_connection_def(const job *task, const char *url);
 /* Sends a request that has nothing but its type and, unless NULL, a scene. `answer` may be NULL. */
 status job_ask(job *task, const char *type, const char *name, json_t **answer, error *err);
-/* Makes the resident scene equal to the snapshot, and reports what that took. */
+/* For sending the snapshot to the scene that the job names. It undoes unexported edits only with --force. */
+file_sync job_sync(const job *task);
+/* Makes the resident scene equal to the snapshot in that way, and reports what it took. */
 status job_send_snapshot(job *task, error *err);
 /* Waits as follower_wait() does, and shows progress and warnings. */
 status job_wait(job *task, uint64_t version, bake_quality quality, error *err);

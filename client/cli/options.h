@@ -13,6 +13,8 @@ typedef enum option_id {
     OPTION_IF_VERSION,
     OPTION_UNTIL,
     OPTION_WATCH,
+    OPTION_FORCE,
+    OPTION_DISCARD,
     OPTION_DEVICE,
     OPTION_AT,
     OPTION_NORMAL,

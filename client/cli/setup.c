@@ -22,14 +22,17 @@ static void *item_add(scene_draft *draft, const scene *base, scene_kind kind, co
     return item;
 }
 
-static status settings_apply(const arguments *given, scene_settings *settings, error *err)
+static status settings_apply(const arguments *given, const scene *base, scene_settings *settings, error *err)
 {
+    /* A count of samples in the file would overrule --noise. */
+    if (argument_text(given, OPTION_NOISE))
+        settings->samples = 0;
     for (option_id id = 0; id < OPTION_COUNT; id++)
         if (given->options[id].setting)
             TRY(field_from_json(field_named(SCENE_SETTINGS, option_describe(id)->setting, NULL), settings,
                                 given->options[id].setting, err));
     const char *earlier = argument_text(given, OPTION_LAYOUT_FROM);
-    if (earlier && bake_folder_read_layout(earlier, &settings->layout_from, err) != STATUS_OK)
+    if (earlier && bake_folder_read_layout(earlier, base, &settings->layout_from, err) != STATUS_OK)
         return error_wrap(err, "--layout-from");
     return STATUS_OK;
 }
@@ -83,8 +86,9 @@ static status draft_fill(const arguments *given, scene_draft *draft, const scene
                          error *err)
 {
     scene_settings *settings = scene_draft_edit(draft, SCENE_SETTINGS, "");
-    settings->quality = quality;
-    TRY(settings_apply(given, settings, err));
+    if (quality != QUALITY_NONE)
+        settings->quality = quality;
+    TRY(settings_apply(given, base, settings, err));
     if (argument_text(given, OPTION_SKY))
         TRY(sky_set(given, draft, base, err));
     if (argument_text(given, OPTION_SUN))

@@ -3,6 +3,6 @@
 
 #include "client/cli/job.h"
 
-/* Sets the job's snapshot, whose refinement stops at `quality`, adds to its files, and prints the file's
- * warnings. */
+/* Sets the job's snapshot, adds to its files, and prints the file's warnings. Refinement stops at `quality`,
+ * or for QUALITY_NONE where the file's settings say. */
 status setup_scene(job *task, const char *path, bake_quality quality, error *err);

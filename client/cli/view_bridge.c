@@ -32,7 +32,7 @@ static connection *bridge_link(bridge *relay)
     return link;
 }
 
-/* The new daemon is empty. A page that is open sends it the scene again. */
+/* The new daemon finds the scene in the store. */
 static void bridge_replace_daemon(bridge *relay, connection *failed)
 {
     job *task = relay->subject->task;
@@ -88,7 +88,7 @@ static nng_msg *reply_gather(writer *out)
 
 static nng_msg *bridge_answer(bridge *relay, nng_msg *request)
 {
-    view_call call = {relay->subject, .link = bridge_link(relay)};
+    view_call call = {relay->subject, .link = bridge_link(relay), .is_stopping = &relay->is_stopping};
     nng_msg *answer = NULL;
     message parsed = {0};
     error err;

@@ -9,5 +9,5 @@ typedef struct bridge bridge;
 /* Serves on threads of its own, which use the subject's job until it stops. If that job's private daemon
  * ends, it starts another. */
 bridge *bridge_start(const site *web, const view_subject *subject);
-/* Closes the site's socket, and waits for an export that is under way. */
+/* Closes the site's socket, and waits for an export that is being written. */
 void bridge_stop(bridge *relay);

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "client/cli/capture.h"
 #include "client/cli/export.h"
+#include "formats/bake_folder/bake_folder.h"
 #include "formats/common/field_json.h"
-#include "formats/common/staging.h"
 #include "formats/ies/ies.h"
 #include "picture/picture.h"
 #include "runtime/lumel_compositor.h"
@@ -97,7 +97,7 @@ static status serve_describe(view_call *call, error *err)
     char folder[PATH_BYTES] = "";
     uv_cwd(folder, &(size_t){sizeof folder});
     write_text(out, "scene", call->subject->name);
-    write_flag(out, "temporary", call->subject->is_temporary);
+    write_flag(out, "temporary", call->subject->file != NULL);
     write_text(out, "folder", folder);
     write_text(out, "show", argument_text(given, OPTION_SHOW));
     if (argument_text(given, OPTION_EYE))
@@ -134,30 +134,51 @@ static status serve_viewpoint(view_call *call, error *err)
     return result;
 }
 
-static status errand_export(job *errand, const char *name, error *err)
+/* Fills in a job that writes to the path in this member of the request. */
+static status errand_begin(const view_call *call, const char *member, job *errand, error *err)
 {
-    double started = clock_seconds();
-    TRY(staging_check(argument_text(&errand->given, OPTION_OUTPUT), err));
-    TRY(capture_resident(errand, name, err));
-    return export_write(errand, started, err);
+    char *path = value_text_copy(value_member(call->request, member));
+    if (!path || !*path) {
+        free(path);
+        return error_set(err, STATUS_INVALID, "name a %s to export to", member);
+    }
+    *errand = (job){.link = call->link, .is_cancelled = call->is_stopping};
+    ARRAY_PUSH(errand->given.options[OPTION_OUTPUT].texts, path);
+    if (argument_text(&call->subject->task->given, OPTION_JSON))
+        ARRAY_PUSH(errand->given.options[OPTION_JSON].texts, text_copy(""));
+    return STATUS_OK;
 }
 
 static status serve_export(view_call *call, error *err)
 {
-    char *folder = value_text_copy(value_member(call->request, "folder"));
-    if (!folder || !*folder) {
-        free(folder);
-        return error_set(err, STATUS_INVALID, "name a folder to export to");
-    }
-    job errand = {.link = call->link};
-    ARRAY_PUSH(errand.given.options[OPTION_OUTPUT].texts, folder);
-    if (argument_text(&call->subject->task->given, OPTION_JSON))
-        ARRAY_PUSH(errand.given.options[OPTION_JSON].texts, text_copy(""));
-    status result = errand_export(&errand, call->subject->name, err);
+    double started = clock_seconds();
+    bool takes_preview = value_is_text(value_member(call->request, "quality"), "preview");
+    job errand;
+    TRY(errand_begin(call, "folder", &errand, err));
+    status result = bake_folder_check(argument_text(&errand.given, OPTION_OUTPUT), err);
+    if (result == STATUS_OK)
+        result = export_resident(&errand, call->subject->name,
+                                 takes_preview ? QUALITY_PREVIEW : QUALITY_FINAL, started, err);
     if (result == STATUS_OK)
         write_text(&call->answer, "quality", quality_names[follower_mirror(errand.stream)->held.quality]);
     errand_free(&errand);
     return result;
+}
+
+static status serve_save(view_call *call, error *err)
+{
+    job errand;
+    TRY(errand_begin(call, "file", &errand, err));
+    status result = export_scene(&errand, call->subject->name, err);
+    errand_free(&errand);
+    return result;
+}
+
+static status serve_discard(view_call *call, error *err)
+{
+    if (!call->subject->file)
+        return error_set(err, STATUS_INVALID, "this scene was not opened from a file by lumel view");
+    return viewed_file_discard(call->subject->file, call->link, err);
 }
 
 /* With its hash, so that the page can upload it. */
@@ -201,10 +222,9 @@ view_handler *view_handler_for(const msgpack_object *request)
     static const struct {
         const char *type;
         view_handler *serve;
-    } handlers[] = {{"view.describe", serve_describe},
-                    {"view.viewpoint", serve_viewpoint},
-                    {"view.export", serve_export},
-                    {"view.image", serve_image},
+    } handlers[] = {{"view.describe", serve_describe}, {"view.viewpoint", serve_viewpoint},
+                    {"view.export", serve_export},     {"view.save", serve_save},
+                    {"view.discard", serve_discard},   {"view.image", serve_image},
                     {"view.profile", serve_profile}};
     for (size_t i = 0; i < COUNT_OF(handlers); i++)
         if (value_is_text(value_member(request, "type"), handlers[i].type))

@@ -21,7 +21,7 @@ static status visit_bake(job *task, const visit *stay, error *err)
         TRY(remote_open(task->link, stay->name, &version, err));
         TRY(job_ask(task, "pause", stay->name, NULL, err));
     }
-    TRY(remote_match(task->link, stay->name, task->snapshot, &version, &(size_t){0}, err));
+    TRY(remote_match(task->link, stay->name, task->snapshot, &version, err));
     if (stay->guard && interruption_has_come(stay->guard))
         return error_set(err, STATUS_INVALID, "interrupted");
     task->stream = follower_create(task->link, stay->name, scene_settings_of(task->snapshot)->quality);

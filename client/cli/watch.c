@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "client/cli/advice.h"
 #include "client/cli/setup.h"
+#include "client/cli/three_way.h"
 #include "client/cli/watch_difference.h"
 #include "client/cli/watch_files.h"
-#include "client/lib/remote.h"
 #include "formats/gltf/scene_file.h"
 
 #include <stdio.h>
@@ -47,7 +47,7 @@ static status watcher_read(watcher *watch, bool *is_whole, error *err)
     task->warnings = text_array_copy(&watch->warnings);
 
     double start = clock_seconds();
-    status result = setup_scene(task, path, QUALITY_FINAL, err);
+    status result = setup_scene(task, path, QUALITY_NONE, err);
     bool is_doubtful = result == STATUS_OK && watch->sent &&
                        (scene_file_foreign_format(path) || watcher_has_new_warnings(watch));
     *is_whole = !watched_files_add(&watch->files, &task->files, clock_seconds() - start + QUIET_SECONDS) &&
@@ -72,20 +72,21 @@ static status watcher_read_save(watcher *watch, error *err)
     return STATUS_OK;
 }
 
-/* Sends what changed since the last save, so that other clients' edits to other items stay. */
+/* Sends what changed since the last save, so that other clients' edits to other fields stay. */
 static status watcher_send_difference(watcher *watch, error *err)
 {
     job *task = watch->task;
-    transaction *edits = difference_of_saves(watch->sent, task->snapshot);
-    size_t edit_count = edits->edit_count;
-    uint64_t version = 0;
-    json_t *answer = NULL;
-    status result = edit_count ? remote_edit(task->link, job_name(task), edits, &version, err)
-                               : job_ask(task, "status", job_name(task), &answer, err);
+    file_sync sync = job_sync(task);
+    scene_listing earlier;
+    text_array conflicts = {0};
+    status result = scene_listing_make(watch->sent, &earlier, err);
     if (result == STATUS_OK)
-        job_report_sent(task, json_size_at(answer, "version", version), edit_count);
-    json_decref(answer);
-    transaction_destroy(edits);
+        result = file_sync_merge(&sync, value_array(&earlier.parsed.root),
+                                 saves_differ_only_in_places(watch->sent, task->snapshot), &conflicts, err);
+    if (result == STATUS_OK)
+        job_report_sent(task, sync.version, sync.edit_count);
+    text_array_free(&conflicts);
+    scene_listing_free(&earlier);
     return result;
 }
 
@@ -97,7 +98,7 @@ static status watcher_send(watcher *watch, error *err)
         status result = watcher_send_difference(watch, err);
         if (result != STATUS_NOT_FOUND && result != STATUS_INVALID)
             return result;
-        fprintf(stderr, "lumel: %s\nlumel: making the scene equal to the file again\n", err->message);
+        fprintf(stderr, "lumel: %s\nlumel: the scene must become equal to the file again\n", err->message);
     }
     return job_send_snapshot(task, err);
 }

@@ -3,7 +3,6 @@
 #include "formats/gltf/accessor.h"
 #include "formats/gltf/load.h"
 #include "formats/gltf/nodes.h"
-#include "protocol/edits.h"
 
 #include <string.h>
 
@@ -38,8 +37,10 @@ static bool source_read_without_places(const scene_source *source, gltf_document
     return is_read;
 }
 
-static bool sources_differ_only_in_places(const scene_source *before, const scene_source *after)
+bool saves_differ_only_in_places(const scene *earlier, const scene *later)
 {
+    const scene_source *before = scene_at(earlier, SCENE_SOURCE, 0);
+    const scene_source *after = scene_at(later, SCENE_SOURCE, 0);
     gltf_document first = {0};
     gltf_document second = {0};
     bool is_alike =
@@ -49,37 +50,4 @@ static bool sources_differ_only_in_places(const scene_source *before, const scen
     gltf_document_free(&first);
     gltf_document_free(&second);
     return is_alike;
-}
-
-static const void *counterpart(const scene *other, const scene_item *item)
-{
-    return kind_has_ids(item->kind) ? scene_find(other, item->kind, item->id)
-                                    : scene_at(other, item->kind, 0);
-}
-
-static bool item_is_news(const scene *before, const void *item)
-{
-    const scene_item *head = item;
-    const void *earlier = counterpart(before, head);
-    if (earlier && item_equal(earlier, head))
-        return false;
-    return !earlier || head->kind != SCENE_SOURCE || !sources_differ_only_in_places(earlier, item);
-}
-
-transaction *difference_of_saves(const scene *before, const scene *after)
-{
-    transaction *edits = transaction_create();
-    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++) {
-        for (uint32_t slot = 0; slot < scene_slot_count(before, kind); slot++) {
-            const scene_item *item = scene_at(before, kind, slot);
-            if (item && !counterpart(after, item))
-                edit_write_removal(transaction_next_edit(edits), kind, item->id);
-        }
-        for (uint32_t slot = 0; slot < scene_slot_count(after, kind); slot++) {
-            const scene_item *item = scene_at(after, kind, slot);
-            if (item && item_is_news(before, item))
-                transaction_set_item(edits, item);
-        }
-    }
-    return edits;
 }

@@ -1,8 +1,8 @@
 /* What changed from one save of a scene file to the next. */
 #pragma once
 
-#include "client/lib/transaction.h"
+#include "scene/scene.h"
 
-/* The edits that turn `before` into `after`, for the caller to destroy. The source file is left out if all
- * that happened to it is that objects and lights moved, since an export writes their places back into it. */
-transaction *difference_of_saves(const scene *before, const scene *after);
+/* True if all that happened to the file is that objects and lights moved. The daemon's copy of it is then
+ * still good, since an export writes their places back into it. */
+bool saves_differ_only_in_places(const scene *earlier, const scene *later);

@@ -50,9 +50,12 @@ static void daemon_on_output(uv_stream_t *output, ssize_t size, const uv_buf_t *
     }
 }
 
-static status daemon_spawn(private_daemon *child, char *program, const char *device, error *err)
+static status daemon_spawn(private_daemon *child, char *program, const char *device, const char *store,
+                           error *err)
 {
-    char *arguments[] = {program, "--private", device ? "--device" : NULL, (char *)device, NULL};
+    char *arguments[] = {
+        program,       "--private", "--device", device ? (char *)device : "auto", store ? "--state" : NULL,
+        (char *)store, NULL};
     uv_stdio_container_t streams[] = {
         {.flags = UV_CREATE_PIPE | UV_READABLE_PIPE, .data.stream = (uv_stream_t *)&child->lifeline},
         {.flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&child->output},
@@ -72,7 +75,7 @@ static status daemon_spawn(private_daemon *child, char *program, const char *dev
     return STATUS_OK;
 }
 
-status private_daemon_start(const char *device, private_daemon **started, error *err)
+status private_daemon_start(const char *device, const char *store, private_daemon **started, error *err)
 {
     private_daemon *child = NEW(private_daemon, 1);
     int cause = uv_loop_init(&child->loop);
@@ -84,7 +87,7 @@ status private_daemon_start(const char *device, private_daemon **started, error 
     uv_pipe_init(&child->loop, &child->lifeline, 0);
     uv_pipe_init(&child->loop, &child->output, 0);
     char *program = environment_beside_program("lumeld");
-    status result = daemon_spawn(child, program, device, err);
+    status result = daemon_spawn(child, program, device, store, err);
     free(program);
     if (result == STATUS_OK)
         *started = child;

@@ -7,8 +7,8 @@
 typedef struct private_daemon private_daemon;
 
 /* Starts the lumeld that lies beside this program, and does not wait for it. `device` is lumeld's --device,
- * or NULL. */
-status private_daemon_start(const char *device, private_daemon **started, error *err);
+ * and `store` its --state; either may be NULL. */
+status private_daemon_start(const char *device, const char *store, private_daemon **started, error *err);
 /* Waits until it listens. If it could not start, the message is its own. The URL lasts as long as it does. */
 status private_daemon_url(private_daemon *child, const char **url, error *err);
 /* Accepts NULL. */

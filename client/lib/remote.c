@@ -58,6 +58,8 @@ static status send_once(connection *link, const char *name, transaction *edits, 
     write_flag(&request, "create", create);
     write_unsigned(&request, "sender", connection_life(link)->sender);
     write_unsigned(&request, "serial", serial);
+    if (edits->is_from_file)
+        write_flag(&request, "from_file", true);
     if (edits->is_conditional)
         write_unsigned(&request, "if_version", edits->if_version);
     TRY(edits_name(link, edits, create, &request, err));
@@ -117,13 +119,12 @@ static status difference_compare(msgpack_object_array resident, const scene *tar
     return STATUS_OK;
 }
 
-static status difference_write(msgpack_object_array resident, const scene *target, transaction *edits,
-                               error *err)
+status remote_difference(const remote_listing *resident, const scene *target, transaction *edits, error *err)
 {
     bool *matched[SCENE_KIND_COUNT];
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
         matched[kind] = NEW(bool, scene_slot_count(target, kind));
-    status result = difference_compare(resident, target, matched, edits, err);
+    status result = difference_compare(resident->edits, target, matched, edits, err);
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++) {
         for (uint32_t slot = 0; slot < scene_slot_count(target, kind); slot++)
             if (!matched[kind][slot] && scene_at(target, kind, slot))
@@ -147,25 +148,61 @@ static status document_upload(connection *link, const scene *target, const trans
     return result;
 }
 
-status remote_match(connection *link, const char *name, const scene *target, uint64_t *version,
-                    size_t *edit_count, error *err)
+static remote_mark mark_read(const msgpack_object *fetched)
+{
+    return (remote_mark){member_unsigned(fetched, "identity"), member_unsigned(fetched, "version"),
+                         value_is_true(value_member(fetched, "unexported"))};
+}
+
+status remote_list(connection *link, const char *name, remote_listing *resident, error *err)
 {
     writer request = request_begin("fetch", name);
-    reply resident = {0};
-    status result = retry_call(link, &request, &resident, err);
-    if (result != STATUS_OK && result != STATUS_NOT_FOUND)
-        return result;
+    *resident = (remote_listing){0};
+    status result = retry_call(link, &request, &resident->answer, err);
+    resident->exists = result == STATUS_OK;
+    resident->mark = mark_read(&resident->answer.parsed.root);
+    resident->edits = value_array(value_member(&resident->answer.parsed.root, "edits"));
+    return result == STATUS_NOT_FOUND ? STATUS_OK : result;
+}
+
+void remote_listing_free(remote_listing *resident)
+{
+    reply_free(&resident->answer);
+}
+
+status remote_send_file(connection *link, const char *name, const scene *file, transaction *edits,
+                        uint64_t *version, error *err)
+{
+    if (edits->edit_count == 0)
+        return STATUS_OK;
+    edits->is_from_file = true;
+    TRY(document_upload(link, file, edits, err));
+    return send_transaction(link, name, edits, true, version, err);
+}
+
+status remote_match(connection *link, const char *name, const scene *target, uint64_t *version, error *err)
+{
+    remote_listing resident;
+    TRY(remote_list(link, name, &resident, err));
     transaction *edits = transaction_create();
-    *version = member_unsigned(&resident.parsed.root, "version");
-    result = difference_write(value_array(value_member(&resident.parsed.root, "edits")), target, edits, err);
-    reply_free(&resident);
-    *edit_count = edits->edit_count;
+    *version = resident.mark.version;
+    status result = remote_difference(&resident, target, edits, err);
+    remote_listing_free(&resident);
     if (result == STATUS_OK)
-        result = document_upload(link, target, edits, err);
-    if (result == STATUS_OK && edits->edit_count)
-        result = send_transaction(link, name, edits, true, version, err);
+        result = remote_send_file(link, name, target, edits, version, err);
     transaction_destroy(edits);
     return result;
+}
+
+status remote_note_export(connection *link, const char *name, remote_mark mark, error *err)
+{
+    if (!mark.has_unexported)
+        return STATUS_OK;
+    writer request = request_begin("exported", name);
+    write_unsigned(&request, "identity", mark.identity);
+    write_unsigned(&request, "version", mark.version);
+    status result = retry_call(link, &request, NULL, err);
+    return result == STATUS_NOT_FOUND ? STATUS_OK : result;
 }
 
 static status download_chunks(connection *link, content_hash hash, uint8_t *data, size_t size, error *err)
@@ -207,7 +244,7 @@ static status download_missing(connection *link, msgpack_object_array wanted, ha
 }
 
 static status fetch_once(connection *link, const char *name, const scene *known, scene **copy,
-                         uint64_t *version, error *err)
+                         remote_mark *mark, error *err)
 {
     writer request = request_begin("fetch", name);
     reply resident;
@@ -219,19 +256,19 @@ static status fetch_once(connection *link, const char *name, const scene *known,
     status result = download_missing(link, value_array(value_member(root, "blobs")), &blobs, err);
     if (result == STATUS_OK)
         result = edits_commit(value_member(root, "edits"), &blobs, NULL, copy, err);
-    *version = member_unsigned(root, "version");
+    *mark = mark_read(root);
     blob_map_free(&blobs);
     reply_free(&resident);
     return result;
 }
 
-status remote_fetch(connection *link, const char *name, const scene *known, scene **copy, uint64_t *version,
+status remote_fetch(connection *link, const char *name, const scene *known, scene **copy, remote_mark *mark,
                     error *err)
 {
     retry attempt = retry_begin(link);
     status result;
     do
-        result = fetch_once(link, name, known, copy, version, err);
+        result = fetch_once(link, name, known, copy, mark, err);
     while (retry_is_due(&attempt, result));
     return result;
 }

@@ -17,10 +17,35 @@ status remote_edit(connection *link, const char *name, transaction *edits, uint6
 
 /* Makes the resident scene equal to `target`, opening it if need be, with one transaction that holds only the
  * difference; with no difference the version stays. A refusal opens nothing. */
-status remote_match(connection *link, const char *name, const scene *target, uint64_t *version,
-                    size_t *edit_count, error *err);
+status remote_match(connection *link, const char *name, const scene *target, uint64_t *version, error *err);
+
+/* Names one version of one resident scene. */
+typedef struct remote_mark {
+    uint64_t identity, version;
+    bool has_unexported; /* it has edits that are in no file */
+} remote_mark;
+
+/* A resident scene as its edits, without their large arrays. One that is not open has none, at version 0. */
+typedef struct remote_listing {
+    reply answer;
+    bool exists;
+    remote_mark mark;
+    msgpack_object_array edits;
+} remote_listing;
+
+/* These are the steps of remote_match(), for a caller that must look before it sends. */
+status remote_list(connection *link, const char *name, remote_listing *resident, error *err);
+void remote_listing_free(remote_listing *resident);
+/* Adds the edits that make the listed scene equal to `target`. */
+status remote_difference(const remote_listing *resident, const scene *target, transaction *edits, error *err);
+/* Sends edits that were taken from `file`, opening the scene if need be. With no edits, `version` stays. */
+status remote_send_file(connection *link, const char *name, const scene *file, transaction *edits,
+                        uint64_t *version, error *err);
+
+/* Tells the daemon that the edits up to this version are in a file, or were dropped on purpose. */
+status remote_note_export(connection *link, const char *name, remote_mark mark, error *err);
 
 /* Yields a copy of the resident scene, and its version there. The copy's slots are its own, so find its items
  * by id. Arrays that `known`, which may be NULL, holds already are shared and not downloaded. */
-status remote_fetch(connection *link, const char *name, const scene *known, scene **copy, uint64_t *version,
+status remote_fetch(connection *link, const char *name, const scene *known, scene **copy, remote_mark *mark,
                     error *err);

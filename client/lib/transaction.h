@@ -13,6 +13,7 @@ typedef struct lumel_transaction {
     size_t edit_count;
     bool is_conditional; /* it is refused unless the scene is at `if_version` */
     uint64_t if_version;
+    bool is_from_file; /* it only repeats what a file holds, so it is no unexported edit */
 } transaction;
 
 transaction *transaction_create(void);

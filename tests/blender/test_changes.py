@@ -2,6 +2,7 @@
 import ast
 import signal
 import socket
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -248,9 +249,43 @@ def test_it_connects_over_tcp_and_stops_when_the_scene_is_closed(tmp_path):
         bpy.context.preferences.addons["lumel"].preferences.url = url
         settle()
         commands = Lumel(tmp_path, daemon.url)
-        commands.run("export", "untitled", "-o", "baked", "--preview-size", "8x8")
+        commands.run("export", "untitled", "-o", "baked", "--quality", "preview", "--preview-size", "8x8")
         commands.run("close", "untitled")
         assert "untitled" in run_until(lambda session: session.link.is_stopped).problem
+
+
+def test_connecting_undoes_unexported_edits_only_when_forced(tmp_path):
+    corner()
+    with Daemon() as daemon:
+        bpy.context.preferences.addons["lumel"].preferences.url = daemon.url
+        commands = Lumel(tmp_path, daemon.url)
+        settle()
+        bpy.ops.lumel.connect()
+        assert not settle().problem, "what Blender sent is in its own file"
+
+        commands.run("edit", "untitled", "-", stdin='{"op": "light.set", "id": "theirs"}')
+        bpy.ops.lumel.connect()
+        refused = run_until(lambda session: session.link.is_stopped)
+        assert "never exported" in refused.problem and refused.link.needs_force
+        assert commands.json("status", "untitled")[0]["lights"] == 1
+
+        bpy.ops.lumel.connect(force=True)
+        settle()
+        assert {"lights": 0, "unexported": False}.items() <= commands.json("status", "untitled")[0].items()
+
+
+def test_other_clients_edits_outlive_a_restart_of_the_daemon(tmp_path):
+    crate = corner()["crate"]
+    with Daemon() as first:
+        bpy.context.preferences.addons["lumel"].preferences.url = first.url
+        settle()
+        Lumel(tmp_path, first.url).run("edit", "untitled", "-", stdin='{"op": "light.set", "id": "theirs"}')
+        first.process.kill()
+        first.process.wait()
+        run_until(lambda session: "Start lumeld" in session.problem)
+        crate.location.x = 1
+        first.process = subprocess.Popen(first.process.args)
+        assert resident("object")["crate"]["matrix"][12] == 1 and "theirs" in resident("light")
 
 
 def test_a_url_that_cannot_work_is_refused():

@@ -14,6 +14,10 @@ LUMEL, LUMELD = BUILD / "bin/lumel", BUILD / "bin/lumeld"
 SMALL_PREVIEW = ("--preview-size", "48x27")  # the usual one takes longer than most tests' bakes
 TIMEOUT = 180  # seconds; only so that a hang fails
 
+# Every program that a test starts inherits this, and so keeps nothing in the real home's state folder.
+STATE_HOME = tempfile.TemporaryDirectory(prefix="lumel-state-")
+os.environ["XDG_STATE_HOME"] = STATE_HOME.name
+
 
 def eventually(condition, what="", pause=0.01):
     """The condition's first true value."""
@@ -158,11 +162,9 @@ class Resident:
         return self.lumel.json("status", self.name)[0]
 
     def export(self, quality="final"):
-        """Waits for `quality`, unless that is None, and exports into a new folder."""
-        if quality:
-            self.wait(quality)
+        """Waits for `quality`, and exports into a new folder."""
         output = self.lumel.new_path("export")
-        self.lumel.run("export", self.name, "-o", output, *SMALL_PREVIEW)
+        self.lumel.run("export", self.name, "-o", output, "--quality", quality, *SMALL_PREVIEW)
         return BakeFolder(output)
 
     def sample(self, at, normal, probes=False):

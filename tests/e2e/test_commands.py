@@ -16,7 +16,7 @@ from edits import add_box, change, move
 from programs import BUILD, LUMEL, TIMEOUT, Daemon, Lumel, json_lines, options
 
 ROOT = Path(__file__).parents[2]
-COMMANDS = ("bake open edit wait watch export convert sample render view status pause resume close "
+COMMANDS = ("bake open edit wait watch export save convert sample render view status pause resume close "
             "devices merge farm certs").split()
 QUICK = {"density": 8, "bounces": 0, "samples": 4}
 ENDLESS = {"density": 32, "samples": 1000000, "sky": (1, 1, 1), "device_share": 0.2}
@@ -179,8 +179,8 @@ def test_a_paused_scene_takes_edits_and_bakes_them_when_resumed(lumel):
         assert lumel.json("pause", resident.name) == [{"name": resident.name, "state": "paused"}]
         assert resident.edit(change("light", "lamp", intensity=80)) == [{"version": 2}]
         assert {"paused": True, "quality": "none"}.items() <= resident.status().items()
-        old = resident.export(quality=None)
-        assert old.irradiance(ORIGIN, UP) == lux(10) and "lacks the latest edits" in old.warnings[0]
+        old = lumel.run("sample", resident.name, *options(at=ORIGIN, normal=UP), "--json")
+        assert json.loads(old.stdout)["irradiance"] == lux(10) and "lacks the latest edits" in old.stderr
         with lumel.start("wait", resident.name) as waiting:
             assert "paused until lumel resume" in waiting.stderr.readline()
             lumel.run("resume", resident.name)
@@ -211,7 +211,7 @@ def test_progress_is_plain_lines_and_an_interrupted_bake_leaves_nothing(lumel):
 
 def test_progress_is_a_bar_on_a_terminal_and_a_lost_daemon_is_3(tmp_path):
     screen, terminal = pty.openpty()
-    with Daemon() as daemon:
+    with Daemon("--no-state") as daemon:
         lumel = Lumel(tmp_path, daemon.url)
         lumel.run("open", "slow", lumel.scene_path(floor()), *options(**ENDLESS))
         waiting = subprocess.Popen([LUMEL, "wait", "slow"], env=lumel.environment, stderr=terminal)

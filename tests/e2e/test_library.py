@@ -146,7 +146,7 @@ def test_what_cannot_start_says_why(daemon, tmp_path):
 
 
 def test_frames_go_on_while_the_daemon_is_frozen_and_after_it_restarts():
-    with Daemon() as first, Editor(first.url, "hall") as editor:
+    with Daemon("--no-state") as first, Editor(first.url, "hall") as editor:
         editor.submit(*YARD)
         editor.wait()
         first.process.send_signal(signal.SIGSTOP)

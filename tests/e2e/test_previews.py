@@ -79,7 +79,7 @@ def test_an_untouched_room_is_neither_changed_nor_sent_again(lumel, edit):
         before = resident.export()
         resident.edit(change("settings", quality="preview"), wait="preview")
         (previewed,) = resident.edit(edit, wait="preview")
-        during = resident.export(None)
+        during = resident.export("preview")
         (refined,) = resident.edit(change("settings", quality="final"), wait="final")
         after = resident.export()
 

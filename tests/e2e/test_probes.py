@@ -138,7 +138,7 @@ def test_probes_follow_edits(lumel):
     with lumel.open(scene, density=1) as resident:
         resident.wait()
         resident.edit(change("light", "lamp", position=(1, 4, 0)), wait="preview")
-        grid = resident.export(None).grid()
+        grid = resident.export("preview").grid()
         assert_probes(grid["sh"], lamp_probes(grid, (1, 4, 0), 1))
 
         resident.edit(move("roof", (0, 2, 0)), wait="preview")

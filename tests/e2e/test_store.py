@@ -60,7 +60,7 @@ def test_a_finished_bake_is_exported_as_it_was_with_no_new_samples(durable, tmp_
     with lumel.open(scene, density=12, samples=512, probes="2x2x2") as resident:
         before = resident.export()
         durable.restart(signal.SIGTERM)
-        after = resident.export(None)
+        after = resident.export()
         files = before.files(), after.files()
         assert {name for name in files[0] if files[0][name] != files[1][name]} == {"bake.json"}
         assert after.manifest["statistics"]["quality"] == "final"

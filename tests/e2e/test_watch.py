@@ -164,10 +164,11 @@ def test_an_obj_file_is_watched_with_its_materials(lumel):
         assert watch.sent() and watch.items("material")["red"]["albedo"] == [0.5, 0, 0]
 
 
-def test_other_clients_edits_stay_unless_a_save_needs_what_they_removed(lumel):
+@pytest.mark.parametrize("consent", ["--force", "save"])
+def test_other_clients_edits_stay_unless_the_user_lets_them_go(lumel, consent):
     scene = level(1)
     path = scene.write(lumel.folder / "level.glb")
-    with watching(lumel, path) as watch:
+    with watching(lumel, path, *[consent] * (consent == "--force")) as watch:
         watch.sent()
         watch.edit({"op": "light.set", "id": "extra"},
                    [{"op": "object.remove", "id": "vase-0"}, {"op": "mesh.remove", "id": "vase"}])
@@ -177,14 +178,35 @@ def test_other_clients_edits_stay_unless_a_save_needs_what_they_removed(lumel):
         assert "extra" in watch.items("light")
         assert set(watch.items("object")) == {"floor-0", "crate-0-0", "crate-0-1"}
         scene.find("vase-0")["translation"] = (1, 1, 1)
+        if consent == "save":
+            scene.write(path)
+            watch.says('would undo those of object "vase-0"')
+            assert "vase-0" not in watch.items("object") and "extra" in watch.items("light")
+            lumel.run("save", watch.name, "-o", "kept.glb")
         scene.write(path)
         watch.says("equal to the file again")
         assert watch.sent() and "vase-0" in watch.items("object")
 
 
+def test_a_save_and_an_edit_may_change_different_fields_of_one_item(lumel):
+    path = level(1).write(lumel.folder / "level.glb")
+    with watching(lumel, path) as watch:
+        watch.sent()
+        watch.edit({"op": "object.set", "id": "crate-0-0", "density_scale": 2})
+        level(1, moved=1).write(path)
+        assert watch.sent() == 1
+        crate = watch.items("object")["crate-0-0"]
+        assert (crate["translation"], crate["density_scale"]) == ([1, 0.5, 0], 2)
+
+        watch.edit({"op": "object.set", "id": "crate-0-0", "translation": [0, 3, 0]})
+        level(1, moved=2).write(path)
+        watch.says("never exported")
+        assert watch.items("object")["crate-0-0"]["translation"] == [0, 3, 0]
+
+
 def test_a_save_reaches_a_daemon_that_was_away(tmp_path):
     path = level(1).write(tmp_path / "level.glb")
-    with Daemon() as first:
+    with Daemon("--no-state") as first:
         lumel = Lumel(tmp_path, first.url)
         process = lumel.start("open", "hall", path, "--watch", "--json", "--density", 1)
         try:

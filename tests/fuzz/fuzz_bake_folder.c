@@ -48,7 +48,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     error err = {0};
     blob *saved = NULL;
     layout_file_reseal();
-    promise_answered(bake_folder_read_layout(".", &saved, &err), &err);
+    scene *empty = scene_create();
+    promise_answered(bake_folder_read_layout(".", empty, &saved, &err), &err);
+    scene_release(empty);
     blob_release(saved);
     baked_scene baked = {0};
     if (promise_answered(bake_folder_read(".", &baked, &err), &err))

@@ -25,7 +25,7 @@ def move_wall(page):
 @pytest.mark.parametrize("has_state, how", [(False, signal.SIGKILL), (False, signal.SIGTERM),
                                             (True, signal.SIGKILL)])
 def test_the_page_rides_out_a_restart_of_the_daemon(show, tmp_path, has_state, how):
-    with Daemon(*options(state=has_state and tmp_path / "state")) as daemon:
+    with Daemon(*options(no_state=not has_state)) as daemon:
         lumel = Lumel(tmp_path, daemon.url)
         lumel.run("open", "yard", lumel.scene_path(yard_with_large_arrays()), *options(**SETTINGS))
         page = show(lumel, "yard", **CAMERA)
@@ -61,9 +61,10 @@ def test_a_file_needs_no_daemon_and_outlives_its_own(show, tmp_path):
     pid = page.view["pid"]
     daemon, = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     os.kill(int(daemon), signal.SIGKILL)
-    page.wait_for_text(".notice", "sent it again")
+    page.select("ball")
+    page.click("Delete")
     page.settle()
-    assert is_shaded(page, OPEN)
+    assert is_shaded(page, OPEN) and "sent it again" not in "".join(page.texts(".notice"))
 
 
 def test_a_closed_scene_stays_closed_until_the_designer_asks(edit):

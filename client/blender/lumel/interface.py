@@ -69,6 +69,9 @@ class LumelSettings(bpy.types.PropertyGroup):
 class LUMEL_OT_connect(bpy.types.Operator):
     """Send the scene to the daemon, and keep its light up to date"""
     bl_idname, bl_label = "lumel.connect", "Connect"
+    __annotations__ = {"force": BoolProperty(
+        name="Force", options={"SKIP_SAVE"},
+        description="Replace the resident scene even if it has edits that were never exported")}
 
     def execute(self, context: Any) -> set[str]:
         url = context.preferences.addons[__package__].preferences.url.strip() or default_url()
@@ -78,7 +81,7 @@ class LUMEL_OT_connect(bpy.types.Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         disconnect()
-        Live(url, context.scene.lumel.scene_name or Path(bpy.data.filepath).stem or "untitled")
+        Live(url, context.scene.lumel.scene_name or Path(bpy.data.filepath).stem or "untitled", self.force)
         return {"FINISHED"}
 
 
@@ -138,6 +141,8 @@ class LUMEL_PT_panel(bpy.types.Panel):
             layout.prop(chosen, "scene_name")
         if session and session.problem:
             self._paragraph(context, session.problem, "ERROR")
+        if session and session.link.needs_force:
+            layout.operator("lumel.connect", text="Connect Anyway", icon="TRASH").force = True
         layout.row().prop(chosen, "show", expand=True)
         layout.prop(chosen, "auto_exposure")
         column = layout.column(align=True)

@@ -18,6 +18,7 @@ RETRY_SECONDS = 1
 POLL = {"wait_ms": 20_000, "budget": 1 << 21}
 MOST_WAITING_REPLIES = 2
 ENVELOPE_BYTES = 1024  # of a request, around its edits
+UNKNOWN = {"op": "unanswered"}  # stands for an item whose edit may or may not have been applied
 
 
 def difference(held: Items, wanted: Items) -> Iterator[Message]:
@@ -56,22 +57,34 @@ def _start_thread(name: str, work: Callable[..., None], *arguments: Any) -> thre
     return thread
 
 
+class UnexportedEdits(Exception):
+    """The resident scene has another client's edits, which sending Blender's scene would undo."""
+
+
 class Link:
     """Only the newest description counts, so a drag builds no queue. Reconnects until it is stopped."""
 
-    def __init__(self, url: str, name: str) -> None:
+    def __init__(self, url: str, name: str, force: bool) -> None:
+        """With `force`, the scene that is resident now is replaced even if it has unexported edits."""
         self.url, self.name = url, name
         self.replies: deque[Message | None] = deque()  # of polls; None where a connection ended
         self.accepted: tuple[Items | None, int] = (None, 0)  # a description, and the version that it made
         self.problem = ""  # for the user
         self.is_connected = False
         self.is_stopped = False
+        self._force = force
+        self._identity: int | None = None  # of the resident scene that `_held` describes
+        self._held: Items = {}
         self._items: Items | None = None
         self._requests: dict[str, Message] = {}  # the latest of each purpose
         self._connections: list[Connection] = []
         self._failure: Exception | None = None
         self._news = threading.Event()
         _start_thread("edits", self._run)
+
+    @property
+    def needs_force(self) -> bool:
+        return isinstance(self._failure, UnexportedEdits)
 
     def publish(self, items: Items) -> None:
         self._items = items
@@ -118,31 +131,54 @@ class Link:
             except Exception as error:  # whatever it is, the user must hear that the link is down
                 self._end_connection(error)
 
-    def _send_changes(self, connection: Connection) -> None:
+    def _take_over(self, connection: Connection) -> int:
+        """Yields the scene's version. One that has only outlived a restart keeps other clients' edits."""
         resident = connection.ask("fetch", scene=self.name)
-        held: Items = {key_of(edit): edit for edit in resident["edits"]}  # equal to no description
-        version: int = resident["version"]
+        if not self._identity or resident.get("identity") != self._identity:
+            if resident.get("unexported") and not self._force:
+                raise UnexportedEdits(
+                    f'"{self.name}" has edits that were never exported, which connecting would undo. '
+                    "Keep them with lumel export or lumel save, choose another name, or connect anyway.")
+            if resident.get("unexported"):
+                connection.ask("exported", scene=self.name, identity=resident["identity"],
+                               version=resident["version"])
+            self._held = {key_of(edit): edit for edit in resident["edits"]}  # equal to no description
+        self._identity, self._force = resident.get("identity"), False
+        return int(resident["version"])
+
+    def _send_changes(self, connection: Connection) -> None:
+        version: int | None = None
         tried: Items | None = None
         answered: dict[str, Message] = {}
         self.is_connected, self.problem = True, ""
         while not self.is_stopped and not self._failure:
             self._news.clear()
-            for purpose, request in self._requests.items():
-                if answered.get(purpose) is not request:
-                    connection.ask(scene=self.name, **request)
-                    answered[purpose] = request
             items = self._items
-            if items is not None and items is not tried:
-                version, tried = self._send_difference(connection, held, items, version), items
-            elif not self.is_stopped and not self._failure:
+            if items is not None:
+                if version is None:
+                    version = self._take_over(connection)
+                self._send_requests(connection, answered)
+                if items is not tried:
+                    version, tried = self._send_difference(connection, items, version), items
+                    continue
+            if not self.is_stopped and not self._failure:
                 self._news.wait()
         raise ConnectionAbortedError
 
-    def _send_difference(self, connection: Connection, held: Items, items: Items, version: int) -> int:
-        """Brings `held` up to date too, and yields the scene's version."""
+    def _send_requests(self, connection: Connection, answered: dict[str, Message]) -> None:
+        for purpose, request in self._requests.items():
+            if answered.get(purpose) is not request:
+                connection.ask(scene=self.name, **request)
+                answered[purpose] = request
+
+    def _send_difference(self, connection: Connection, items: Items, version: int) -> int:
+        """Yields the scene's version."""
+        held = self._held
         try:
             for batch in transactions(difference(held, items), connection.message_limit - ENVELOPE_BYTES):
-                version = connection.ask("edit", scene=self.name, edits=batch.values())["version"]
+                held.update(dict.fromkeys(batch, UNKNOWN))
+                version = connection.ask("edit", scene=self.name, edits=batch.values(),
+                                         from_file=True)["version"]
                 for key in batch:
                     if key in items:
                         held[key] = items[key]

@@ -21,8 +21,8 @@ def _bake_settings(chosen: Any) -> dict[str, Any]:
 class Live:
     current: "Live | None" = None  # Blender gives an add-on no other place to keep it
 
-    def __init__(self, url: str, name: str) -> None:
-        self.session = Session(url, name)
+    def __init__(self, url: str, name: str, force: bool) -> None:
+        self.session = Session(url, name, force)
         self._viewport: Viewport | None = None
         self._shown = ("", "")  # in the panel
         handlers = bpy.app.handlers

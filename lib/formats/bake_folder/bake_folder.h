@@ -19,13 +19,17 @@ typedef struct bake_notes {
     /* Writes a page of one of the optional layers as RGBA floats. */
     void (*read_layer)(const void *source, uint32_t page, uint32_t layer, float *texels);
     const void *source;
+    const scene *authored; /* what scene.glb holds, if its settings differ from the bake's; or NULL */
 } bake_notes;
 
-/* Replaces nothing but an earlier bake; staging_check() tells in advance. */
+/* Refuses a destination that cannot be written, or that holds anything but an earlier bake. */
+status bake_folder_check(const char *folder, error *err);
+/* Replaces nothing but an earlier bake. */
 status bake_folder_write(const char *folder, const baked_scene *baked, const bake_notes *notes, error *err);
 
 /* Reads the light as an engine would, through the UVs of scene.glb. `baked` starts zeroed, and is to be freed
  * even after a failure. */
 status bake_folder_read(const char *folder, baked_scene *baked, error *err);
-/* The bytes for the setting `layout_from`. */
-status bake_folder_read_layout(const char *folder, blob **saved, error *err);
+/* The bytes for the setting `layout_from` of `snapshot`, whose meshes may be those that were baked or those
+ * of the folder's scene.glb. */
+status bake_folder_read_layout(const char *folder, const scene *snapshot, blob **saved, error *err);

@@ -1,5 +1,6 @@
 #include "formats/bake_folder/bake_folder.h"
 #include "formats/bake_folder/baked_styles.h"
+#include "formats/bake_folder/exported_layout.h"
 #include "formats/bake_folder/styles.h"
 #include "formats/common/field_json.h"
 #include "formats/common/file.h"
@@ -25,7 +26,7 @@ static status manifest_read(const char *folder, json_t **manifest, error *err)
     return result;
 }
 
-status bake_folder_read_layout(const char *folder, blob **saved, error *err)
+status bake_folder_read_layout(const char *folder, const scene *snapshot, blob **saved, error *err)
 {
     json_t *manifest = NULL;
     status result = manifest_read(folder, &manifest, err);
@@ -39,8 +40,11 @@ status bake_folder_read_layout(const char *folder, blob **saved, error *err)
         blob_release(found);
         return error_wrap(err, "%s: " BAKE_LAYOUT_NAME, folder);
     }
+    layout *fitted = layout_fit_export(loaded, folder, snapshot);
+    *saved = fitted ? layout_save(fitted) : blob_retain(found);
+    layout_release(fitted);
     layout_release(loaded);
-    *saved = found;
+    blob_release(found);
     return STATUS_OK;
 }
 

@@ -168,7 +168,8 @@ static status styled_tiles_encode(const member *file, byte_array *bytes, error *
 
 static status scene_encode(const member *file, byte_array *bytes, error *err)
 {
-    return gltf_export(file->baked->snapshot, file->baked->layout, bytes, err);
+    const scene *authored = file->notes->authored;
+    return gltf_export(authored ? authored : file->baked->snapshot, file->baked->layout, bytes, err);
 }
 
 static status layout_encode(const member *file, byte_array *bytes, error *err)
@@ -273,8 +274,22 @@ static status files_write(const staging *stage, const baked_scene *baked, const 
     return result;
 }
 
+status bake_folder_check(const char *folder, error *err)
+{
+    json_t *manifest = NULL;
+    json_read_in(folder, MANIFEST_NAME, &manifest, &(error){0});
+    bool is_conversion = json_at(manifest, "encoding");
+    json_decref(manifest);
+    if (is_conversion)
+        return error_set(err, STATUS_INVALID,
+                         "%s holds what lumel convert wrote, which is left alone; choose another folder",
+                         folder);
+    return staging_check(folder, err);
+}
+
 status bake_folder_write(const char *folder, const baked_scene *baked, const bake_notes *notes, error *err)
 {
+    TRY(bake_folder_check(folder, err));
     staging stage = {0};
     json_t *manifest = manifest_begin(baked, notes);
     status result = staging_begin(folder, &stage, err);

@@ -80,6 +80,12 @@ status file_write(const char *path, const void *data, size_t size, error *err)
     return STATUS_OK;
 }
 
+int file_rename(const char *from, const char *to)
+{
+    uv_fs_t request;
+    return file_request_finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
+}
+
 bool file_exists(const char *path)
 {
     uv_fs_t request;

@@ -1,23 +1,13 @@
 #include "formats/common/staging.h"
 
 #include "formats/common/file.h"
+#include "formats/common/folder.h"
 
 #include <string.h>
 
 enum {
-    FOLDER_PERMISSIONS = 0777,
     ACCESS_WRITE = 2,
 };
-
-/* Lists a folder; the result is negative if that fails. */
-static int folder_list(const char *path, text_array *names)
-{
-    uv_fs_t request;
-    int result = uv_fs_scandir(NULL, &request, path, 0, NULL);
-    for (uv_dirent_t entry; result > 0 && uv_fs_scandir_next(&request, &entry) == 0;)
-        ARRAY_PUSH(*names, text_copy(entry.name));
-    return file_request_finish(&request, result);
-}
 
 static bool manifest_lists(const json_t *manifest, const char *name)
 {
@@ -27,7 +17,8 @@ static bool manifest_lists(const json_t *manifest, const char *name)
         if (listed && strcmp(listed, name) == 0)
             return true;
     }
-    return files && json_at(manifest, "format") && strcmp(name, MANIFEST_NAME) == 0;
+    return files && json_at(manifest, "format") && json_at(manifest, "units") &&
+           strcmp(name, MANIFEST_NAME) == 0;
 }
 
 static status contents_check(const char *destination, const text_array *names, staging_owner *owns,
@@ -95,37 +86,14 @@ status staging_check_owned(const char *destination, staging_owner *owns, error *
     return result;
 }
 
-static int folder_make(const char *path)
-{
-    if (file_exists(path))
-        return 0;
-    char *parent = path_folder(path);
-    int result = strcmp(parent, path) != 0 ? folder_make(parent) : 0;
-    free(parent);
-    uv_fs_t request;
-    if (result == 0)
-        result = file_request_finish(&request, uv_fs_mkdir(NULL, &request, path, FOLDER_PERMISSIONS, NULL));
-    return result == UV_EEXIST ? 0 : result;
-}
-
 status staging_begin(const char *destination, staging *stage, error *err)
 {
     stage->destination = staging_resolve(destination);
-    char *parent = path_folder(stage->destination);
-    char *pattern = path_join(parent, ".lumel-XXXXXX");
-    int cause = folder_make(parent);
+    int cause = hidden_workspace_make(stage->destination, &stage->workspace);
     if (cause == 0) {
-        uv_fs_t request;
-        cause = uv_fs_mkdtemp(NULL, &request, pattern, NULL);
-        stage->workspace = cause == 0 ? text_copy(request.path) : NULL;
-        uv_fs_req_cleanup(&request);
-    }
-    if (cause == 0) {
-        stage->folder = path_join(stage->workspace, "new");
+        stage->folder = path_join(stage->workspace.path, WORKSPACE_NEW);
         cause = folder_make(stage->folder);
     }
-    free(pattern);
-    free(parent);
     return cause < 0 ? refuse(destination, cause, err) : STATUS_OK;
 }
 
@@ -137,48 +105,24 @@ status staging_write(const staging *stage, const char *name, const void *data, s
     return result == STATUS_OK ? result : error_wrap(err, "%s is unchanged", stage->destination);
 }
 
-static int path_rename(const char *from, const char *to)
-{
-    uv_fs_t request;
-    return file_request_finish(&request, uv_fs_rename(NULL, &request, from, to, NULL));
-}
-
 status staging_publish(staging *stage, error *err)
 {
     TRY(staging_check_owned(stage->destination, stage->owns, err));
-    char *old = path_join(stage->workspace, "old");
-    int cause = path_rename(stage->destination, old);
+    char *old = path_join(stage->workspace.path, WORKSPACE_OLD);
+    int cause = file_rename(stage->destination, old);
     bool has_old = cause == 0;
     if (has_old || cause == UV_ENOENT)
-        cause = path_rename(stage->folder, stage->destination);
+        cause = file_rename(stage->folder, stage->destination);
     if (cause < 0 && has_old)
-        path_rename(old, stage->destination);
+        file_rename(old, stage->destination);
     free(old);
     return cause < 0 ? refuse(stage->destination, cause, err) : STATUS_OK;
 }
 
-/* Goes `depth` folders deep, so that no mistake can take a tree with it. */
-static void folder_remove(const char *path, int depth)
-{
-    text_array names = {0};
-    uv_fs_t request;
-    folder_list(path, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        char *member = path_join(path, names.items[i]);
-        if (file_request_finish(&request, uv_fs_unlink(NULL, &request, member, NULL)) < 0 && depth > 0)
-            folder_remove(member, depth - 1);
-        free(member);
-    }
-    file_request_finish(&request, uv_fs_rmdir(NULL, &request, path, NULL));
-    text_array_free(&names);
-}
-
 void staging_end(staging *stage)
 {
-    if (stage->workspace)
-        folder_remove(stage->workspace, 1);
+    hidden_workspace_remove(&stage->workspace);
     free(stage->destination);
-    free(stage->workspace);
     free(stage->folder);
 }
 
@@ -197,7 +141,7 @@ status staging_replace_file(const char *path, const void *data, size_t size, err
         result = staging_write(&stage, name, data, size, err);
     if (result == STATUS_OK) {
         char *written = path_join(stage.folder, name);
-        int cause = path_rename(written, stage.destination);
+        int cause = file_rename(written, stage.destination);
         result = cause < 0 ? refuse(path, cause, err) : STATUS_OK;
         free(written);
     }

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "formats/common/json.h"
+#include "formats/common/workspace.h"
 
 /* The manifest of a folder that may be replaced. Its member "files" lists all else that the folder holds. */
 #define MANIFEST_NAME "bake.json"
@@ -12,12 +13,12 @@ typedef bool staging_owner(const char *name);
 
 typedef struct staging {
     char *destination;
-    char *workspace;     /* a hidden sibling of the destination */
+    hidden_workspace workspace;
     char *folder;        /* inside the workspace */
-    staging_owner *owns; /* NULL for a bake */
+    staging_owner *owns; /* NULL for a bake or a conversion of one */
 } staging;
 
-/* Refuses a destination that cannot be written, or that holds anything but an earlier bake. */
+/* Refuses a destination that cannot be written, or that holds anything but an earlier bake or conversion. */
 status staging_check(const char *destination, error *err);
 /* Likewise, for a folder of another kind. */
 status staging_check_owned(const char *destination, staging_owner *owns, error *err);

@@ -1,0 +1,117 @@
+#include "formats/bake_folder/exported_layout.h"
+
+#include "base/hash_map.h"
+#include "formats/bake_folder/bake_folder.h"
+#include "formats/common/path.h"
+#include "formats/gltf/gltf.h"
+
+#include <string.h>
+
+typedef struct layout_fitter {
+    const scene *snapshot;
+    scene *exported;
+    hash_map unwraps; /* those that were made, which instances share */
+    layout *fitted;
+} layout_fitter;
+
+static const scene_mesh *object_mesh(const scene *snapshot, const char *id)
+{
+    const scene_object *object = scene_find(snapshot, SCENE_OBJECT, id);
+    return object ? scene_find(snapshot, SCENE_MESH, object->mesh) : NULL;
+}
+
+/* Every lit mesh of scene.glb has a second set of UVs. */
+static bool object_may_be_exported(const layout_object *placed, const scene *snapshot)
+{
+    const scene_mesh *mesh = object_mesh(snapshot, placed->id);
+    return mesh && mesh->uv1 && !content_hash_equal(mesh->hash, placed->unwrap->mesh);
+}
+
+/* One piece of an unwrap, for the mesh that holds that piece's triangles in their order. NULL if it does not.
+ */
+static layout_unwrap *piece_extract(const layout_unwrap *whole, uint32_t piece, const scene_mesh *mesh)
+{
+    uint32_t count = 0;
+    for (uint32_t triangle = 0; triangle < whole->triangle_count; triangle++)
+        count += whole->triangle_pieces[triangle] == piece;
+    if (count != mesh->triangle_count)
+        return NULL;
+    layout_unwrap *part = layout_unwrap_create(1, count);
+    part->mesh = mesh->hash;
+    part->scale = whole->scale;
+    part->density = whole->density;
+    part->pieces[0] = whole->pieces[piece];
+    for (size_t triangle = 0, taken = 0; triangle < whole->triangle_count; triangle++)
+        if (whole->triangle_pieces[triangle] == piece)
+            memcpy(&part->uvs[3 * taken++], &whole->uvs[3 * triangle], 3 * sizeof *part->uvs);
+    layout_unwrap_seal(part);
+    return part;
+}
+
+/* False unless the scene has the piece's object as it was exported. */
+static bool piece_fit(layout_fitter *fitter, const layout_object *placed, uint32_t piece, const char *id)
+{
+    const scene_mesh *mesh = object_mesh(fitter->snapshot, id);
+    const scene_mesh *exported = object_mesh(fitter->exported, id);
+    if (!mesh || !exported || !content_hash_equal(mesh->hash, exported->hash))
+        return false;
+    content_hash key = content_hash_join(content_hash_join(placed->unwrap->key, mesh->hash),
+                                         content_hash_of(&piece, sizeof piece));
+    hash_entry *made = hash_map_insert(&fitter->unwraps, key);
+    if (!made->pointer)
+        made->pointer = piece_extract(placed->unwrap, piece, mesh);
+    if (!made->pointer)
+        return false;
+    layout_object *fitted = layout_object_create(id, made->pointer);
+    fitted->places[0] = placed->places[piece];
+    ARRAY_PUSH(fitter->fitted->objects, fitted);
+    return true;
+}
+
+static void object_fit(layout_fitter *fitter, const layout_object *placed)
+{
+    bool is_exported = false;
+    bool may_be =
+        object_may_be_exported(placed, fitter->snapshot) && placed->places[0].page != LAYOUT_NO_PAGE;
+    for (uint32_t piece = 0; may_be && piece < placed->unwrap->piece_count; piece++) {
+        char *id = gltf_piece_id(placed->id, piece);
+        is_exported |= piece_fit(fitter, placed, piece, id);
+        free(id);
+    }
+    if (!is_exported)
+        ARRAY_PUSH(fitter->fitted->objects, layout_object_retain(placed));
+}
+
+/* NULL if it cannot be read, which a layout does not need. */
+static scene *exported_read(const char *folder)
+{
+    char *path = path_join(folder, BAKE_SCENE_NAME);
+    text_array warnings = {0};
+    scene *exported = NULL;
+    gltf_import(path, NULL, &exported, &warnings, &(error){0});
+    text_array_free(&warnings);
+    free(path);
+    return exported;
+}
+
+layout *layout_fit_export(const layout *saved, const char *folder, const scene *snapshot)
+{
+    bool is_needed = false;
+    for (size_t i = 0; i < saved->objects.count; i++)
+        is_needed = is_needed || object_may_be_exported(saved->objects.items[i], snapshot);
+    layout_fitter fitter = {snapshot, .exported = is_needed ? exported_read(folder) : NULL};
+    if (!fitter.exported)
+        return NULL;
+    fitter.fitted = layout_create();
+    fitter.fitted->density = saved->density;
+    for (size_t i = 0; i < saved->pages.count; i++)
+        ARRAY_PUSH(fitter.fitted->pages,
+                   (layout_page){saved->pages.items[i].size, text_copy(saved->pages.items[i].group)});
+    for (size_t i = 0; i < saved->objects.count; i++)
+        object_fit(&fitter, saved->objects.items[i]);
+    for (const hash_entry *entry = NULL; (entry = hash_map_next(&fitter.unwraps, entry));)
+        layout_unwrap_release(entry->pointer);
+    hash_map_free(&fitter.unwraps);
+    scene_release(fitter.exported);
+    return fitter.fitted;
+}
