@@ -113,7 +113,8 @@ def test_a_bakes_layout_fits_its_own_scene_file(lumel):
     """The ball gains seams, its large instance a copy of the mesh, and the ground is split over pages."""
     scene = Scene().sky((1, 1, 1))
     ball = scene.mesh(*sphere_mesh(), name="ball")
-    scene.node("ball", ball, translation=(0, 1, 0)).node("large", ball, translation=(3, 2, 0), scale=(2, 2, 2))
+    scene.node("ball", ball, translation=(0, 1, 0))
+    scene.node("large", ball, translation=(3, 2, 0), scale=(2, 2, 2))
     scene.node("ground", scene.mesh(*sheet_mesh((16, 16), 4))).box("crate", (-2, 1, 0), (1, 1, 1))
     bake = first = lumel.bake(scene, density=6, page=64, quality="preview")
     assert len(first.objects["ground"]["pieces"]) > 1

@@ -1,4 +1,4 @@
-"""The edits of `lumel view FILE` outlive the command. They are made through the bridge, as a page makes them."""
+"""The edits of `lumel view FILE` outlive the command. They are made through the bridge, as by a page."""
 import os
 import signal
 from contextlib import contextmanager, suppress
