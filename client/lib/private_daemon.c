@@ -61,7 +61,10 @@ static status daemon_spawn(private_daemon *child, char *program, const char *dev
         {.flags = UV_CREATE_PIPE | UV_WRITABLE_PIPE, .data.stream = (uv_stream_t *)&child->output},
         {.flags = UV_INHERIT_FD, .data.fd = STANDARD_ERROR},
     };
+    /* A terminal sends Ctrl-C to a whole process group, and the owner of a store needs its daemon after that.
+     */
     uv_process_options_t options = {.exit_cb = daemon_on_exit,
+                                    .flags = store ? UV_PROCESS_DETACHED : 0,
                                     .file = program,
                                     .args = arguments,
                                     .stdio = streams,

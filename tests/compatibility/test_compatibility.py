@@ -84,6 +84,7 @@ def test_a_store_is_opened_and_goes_on(kept, tmp_path):
         lumel = Lumel(tmp_path, first.url)
         assert lumel.json("wait", "porch")[0]["version"] == 3
         assert lumel.json("status", "porch")[0]["progress"]["pieces_taken"] > 0, "its checkpoint was dropped"
+        assert "never exported" in lumel.refusal("open", "porch", kept.parent / "bake/scene.glb")
         lumel.run("export", "porch", "-o", "restored", *SMALL_PREVIEW)
         lumel.run("edit", "porch", "-", stdin='{"op": "object.remove", "id": "wall"}')
     assert_same_light(BakeFolder(tmp_path / "restored"), BakeFolder(kept.parent / "bake"))

@@ -92,12 +92,12 @@ class Lumel:
     def scene_path(self, scene):
         return scene.write(self.new_path("scene", ".glb")) if hasattr(scene, "write") else scene
 
-    def start(self, *arguments):
+    def start(self, *arguments, **keywords):
         """The running process, with pipes for all three streams."""
         return subprocess.Popen([LUMEL, *map(word, arguments)], cwd=self.folder, env=self.environment,
                                 text=True,
                                 errors="replace", stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                stderr=subprocess.PIPE)
+                                stderr=subprocess.PIPE, **keywords)
 
     def run(self, *arguments, stdin="", status=0):
         """The finished process, which must have ended with `status`."""

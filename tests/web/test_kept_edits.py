@@ -37,11 +37,12 @@ class View:
 
 @contextmanager
 def editing(lumel, path, *arguments, ending=signal.SIGINT):
-    with lumel.start("view", path, "--density", 2, *arguments) as process:
+    """The signal goes to the command's process group, as one from a terminal does."""
+    with lumel.start("view", path, "--density", 2, *arguments, start_new_session=True) as process:
         try:
             view = View(process)
             yield view
-            process.send_signal(ending)
+            os.killpg(process.pid, ending)
             view.messages = process.communicate(timeout=TIMEOUT)[1]
             assert process.returncode == (0 if ending == signal.SIGINT else -ending)
         finally:
