@@ -7,6 +7,7 @@
 #include "daemon/supervisor.h"
 #include "transport/url.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -49,7 +50,7 @@ static void program_on_reload(uv_signal_t *handle, int signal_number)
         options_adopt(&self->chosen, &fresh, &self->log);
         service_reload(&self->state);
         log_write(&self->log, LOG_INFO, "reloaded %s", fresh.config ? fresh.config : "nothing: no --config");
-        supervisor_tell_ready(self->state.device->name);
+        supervisor_tell_ready(device_in_use(self->state.compute).name);
     } else {
         log_write(&self->log, LOG_ERROR, "%s; the configuration stays as it was", err.message);
         supervisor_tell_ready(err.message);
@@ -60,7 +61,8 @@ static void program_on_reload(uv_signal_t *handle, int signal_number)
 static status program_listen_at(program *self, const char *url, error *err)
 {
     TRY(listeners_add(self->doors, url, &self->chosen, err));
-    log_write(&self->log, LOG_INFO, "listening at %s, baking on %s", url, self->state.device->name);
+    log_write(&self->log, LOG_INFO, "listening at %s, baking on %s", url,
+              device_in_use(self->state.compute).name);
     return STATUS_OK;
 }
 
@@ -100,7 +102,7 @@ static void program_loop(program *self)
 {
     if (!self->chosen.is_private) {
         supervisor_start(&self->watch, &self->loop, program_is_healthy, self);
-        supervisor_tell_ready(self->state.device->name);
+        supervisor_tell_ready(device_in_use(self->state.compute).name);
     }
     uv_run(&self->loop, UV_RUN_DEFAULT);
     log_write(&self->log, LOG_INFO, "stopping");
@@ -159,11 +161,22 @@ static void process_allow_many_files(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
+/* glibc reserves 64 MiB of address space for each thread's arena, which would use up a limit on it. */
+static void process_spare_address_space(void)
+{
+#ifdef __GLIBC__
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 static status program_run(program *self, error *err)
 {
     TRY(options_load_config(&self->chosen, err));
     self->log.level = self->chosen.log_level;
     process_allow_many_files();
+    process_spare_address_space();
     device *compute = NULL;
     TRY(device_open(self->chosen.device ? self->chosen.device : "auto", &compute, err));
     status result = program_serve(self, compute, err);

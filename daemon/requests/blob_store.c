@@ -1,5 +1,6 @@
 #include "daemon/requests/blob_store.h"
 
+#include "device/host_memory.h"
 #include "protocol/edits.h"
 #include "protocol/protocol.h"
 
@@ -14,6 +15,10 @@ enum {
 enum {
     SPARE_BYTES = 1 << 30,
     SPARE_SWEEPS = 24 * 60 * 60 * 1000 / BLOB_STORE_SWEEP_MS,
+    /* A store of more than NOTABLE_BYTES keeps spares only while the host has this multiple of its size free.
+     */
+    ROOM_PER_SPARE_BYTE = 4,
+    NOTABLE_BYTES = 16 << 20,
 };
 
 typedef struct upload {
@@ -103,6 +108,13 @@ static void blob_store_make_room(blob_store *store)
     blob_store_collect(store);
 }
 
+void blob_store_shed_spares(blob_store *store)
+{
+    if (store->spares.count + store->older_spares.count > 0 && store->bytes > NOTABLE_BYTES &&
+        store->bytes > host_memory_room(host_memory_measure(0)) / ROOM_PER_SPARE_BYTE)
+        blob_store_make_room(store);
+}
+
 /* For `added` more bytes of an array that has `total`. */
 static status blob_store_reserve(blob_store *store, uint64_t total, uint64_t added, error *err)
 {
@@ -112,14 +124,14 @@ static status blob_store_reserve(blob_store *store, uint64_t total, uint64_t add
         return error_set(err, STATUS_LIMIT,
                          "an array of %llu bytes is past the limit of %llu (max-upload); split it",
                          (unsigned long long)total, largest);
-    if (store->bytes + added > most)
+    if (store->bytes + added > most || host_memory_check(added, "an array", &(error){0}) != STATUS_OK)
         blob_store_make_room(store);
     if (store->bytes + added > most)
         return error_set(
             err, STATUS_LIMIT,
             "the daemon would pass its limit of %llu bytes of arrays; close a scene, or raise max-arrays",
             most);
-    return STATUS_OK;
+    return host_memory_check(added, "an array", err);
 }
 
 status blob_store_admit(blob_store *store, blob *bytes, error *err)
@@ -180,7 +192,8 @@ status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t 
 
     *received = MAX(partial->bytes.count, chunk->offset + chunk->size);
     store->bytes += *received - partial->bytes.count;
-    ARRAY_RESERVE(partial->bytes, *received);
+    partial->bytes.items = memory_resize(partial->bytes.items, *received, 1);
+    partial->bytes.capacity = *received;
     partial->bytes.count = *received;
     memcpy(partial->bytes.items + chunk->offset, chunk->data, chunk->size);
     return *received == partial->total ? upload_finish(store, chunk->hash, partial, err) : STATUS_OK;

@@ -40,6 +40,8 @@ status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t 
 
 /* Keeps the blob, if it is here, for a day or two, unless newer spares or a full store push it out. */
 void blob_store_spare(blob_store *store, content_hash hash);
+/* Drops the spares if the host is short of memory. Call it before a request that may need much. */
+void blob_store_shed_spares(blob_store *store);
 
 /* Drops what no scene holds, no client was promised, and is no spare. */
 void blob_store_collect(blob_store *store);

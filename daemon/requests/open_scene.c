@@ -19,10 +19,34 @@ static open_scene *open_scene_add(service *state, const char *name, uint64_t ide
     open_scene *subject = NEW(open_scene, 1);
     subject->name = text_copy(name);
     subject->latest = scene_create();
-    subject->task = job_open(state->work, name);
+    subject->task = job_open(state->work, name, identity);
     subject->book.identity = identity;
     ARRAY_PUSH(state->scenes, subject);
     return subject;
+}
+
+/* Its checkpoints are not read, since they may be what caused the crashes. */
+static void open_scene_hold_back(const service *state, open_scene *subject)
+{
+    error failure;
+    error_format(
+        &failure, STATUS_DEVICE,
+        "lumeld crashed repeatedly while baking this version, so it is held back; edit the scene, or "
+        "resume it to try again");
+    log_write(state->log, LOG_ERROR, "scene \"%s\": %s", subject->name, failure.message);
+    subject->is_held_back = true;
+    job_set_paused(subject->task, subject->paused);
+    stream_fail(job_stream(subject->task), scene_version(subject->latest), &failure);
+}
+
+void open_scene_release_hold(service *state, open_scene *subject)
+{
+    if (!subject->is_held_back)
+        return;
+    subject->is_held_back = false;
+    crash_record_forgive(state->crashes, subject->book.identity);
+    stream_clear_failure(job_stream(subject->task));
+    job_set_scene(subject->task, subject->latest, false);
 }
 
 void open_scene_recall(service *state, scene_record *record)
@@ -41,7 +65,10 @@ void open_scene_recall(service *state, scene_record *record)
         if (((blob *)entry->pointer)->size > INLINE_BLOB_BYTES)
             blob_store_add(&state->store, entry->pointer);
     blob_map_free(&arrays);
-    checkpointer_recall(state, subject);
+    if (crash_record_holds_back(state->crashes, record->identity))
+        open_scene_hold_back(state, subject);
+    else
+        checkpointer_recall(state, subject);
 }
 
 status open_scene_create(service *state, const char *name, open_scene **opened, error *err)
@@ -65,6 +92,7 @@ void open_scene_update(service *state, open_scene *subject, const scene *content
     }
     if (content == subject->latest)
         return;
+    subject->is_held_back = false;
     if (is_live)
         job_set_scene(subject->task, content, polls_are_watching(state, subject));
     scene_release(subject->latest);

@@ -51,5 +51,7 @@ status quotas_check_scene(service *state, const scene *next, const scene *before
     const quotas *most = &state->settings->most;
     TRY(total_check(next, before, SCENE_MESH, most->triangles, err));
     TRY(total_check(next, before, SCENE_GRID, most->probes, err));
+    blob_store_shed_spares(&state->store);
+    TRY(scheduler_check_memory(state->work, next, before, err));
     return arrays_check(&state->store, next, before, err);
 }

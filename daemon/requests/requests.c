@@ -47,7 +47,7 @@ static status serve_hello(serving *task, error *err)
     write_unsigned(&task->answer, "protocol", PROTOCOL_VERSION);
     write_unsigned(&task->answer, "run", task->state->run);
     write_flag(&task->answer, "durable", task->state->changes.disk != NULL);
-    status_write_device(&task->answer, "device", task->state->device);
+    status_write_device(&task->answer, "device", device_in_use(task->state->compute));
     status_write_limits(&task->answer, "limits", &task->state->settings->most);
     return STATUS_OK;
 }
@@ -55,11 +55,11 @@ static status serve_hello(serving *task, error *err)
 static status serve_devices(serving *task, error *err)
 {
     (void)err;
-    status_write_device(&task->answer, "device", task->state->device);
+    status_write_device(&task->answer, "device", device_in_use(task->state->compute));
     device_info_array devices = device_list();
     write_array(&task->answer, "devices");
     for (size_t i = 0; i < devices.count; i++)
-        status_write_device(&task->answer, NULL, &devices.items[i]);
+        status_write_device(&task->answer, NULL, devices.items[i]);
     ARRAY_FREE(devices);
     return STATUS_OK;
 }
@@ -68,7 +68,7 @@ static status serve_status(serving *task, error *err)
 {
     if (task->name && !task->subject)
         return refuse_absent_scene(task, err);
-    status_write_device(&task->answer, "device", task->state->device);
+    status_write_device(&task->answer, "device", device_in_use(task->state->compute));
     if (task->subject)
         status_write_scene(&task->answer, task->subject);
     else
@@ -217,6 +217,7 @@ static status serve_missing(serving *task, error *err)
         if (!blob_store_promise(&task->state->store, hash))
             write_bytes(&task->answer, NULL, hash.bytes, sizeof hash.bytes);
     }
+    blob_store_shed_spares(&task->state->store);
     return STATUS_OK;
 }
 
@@ -282,6 +283,8 @@ static status serve_pause_or_resume(serving *task, error *err)
     (void)err;
     change next = changes_outlook(task->subject, task->call);
     next.paused = value_is_text(value_member(task->request, "type"), "pause");
+    if (!next.paused)
+        open_scene_release_hold(task->state, task->subject);
     return serving_submit(task, next);
 }
 

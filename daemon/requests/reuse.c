@@ -1,5 +1,6 @@
 #include "daemon/requests/reuse.h"
 
+#include "device/host_memory.h"
 #include "protocol/edits.h"
 #include "protocol/protocol.h"
 
@@ -49,6 +50,8 @@ static status parts_join(blob_store *store, msgpack_object_array parts, byte_arr
     if (size > LIMIT_BLOB_BYTES)
         return error_set(err, STATUS_LIMIT, "the parts add up to more than the limit of %d bytes",
                          LIMIT_BLOB_BYTES);
+    /* The joined array is copied once more as it enters the store. */
+    TRY(host_memory_check(2 * size, "the assembled array", err));
     ARRAY_RESERVE(*whole, size + 1);
     for (uint32_t i = 0; i < parts.size; i++) {
         TRY(upload_find(store, &parts.ptr[i], &part, err));
@@ -75,13 +78,32 @@ status reuse_assemble(blob_store *store, const msgpack_object *request, writer *
     return result;
 }
 
+/* An estimate of the memory that the items and arrays made from a value will take. */
+static uint64_t value_cost(const msgpack_object *value)
+{
+    const uint64_t bytes_per_member = 128;
+    uint64_t bytes = value->type == MSGPACK_OBJECT_BIN ? value->via.bin.size : sizeof(float);
+    for (uint32_t i = 0; value->type == MSGPACK_OBJECT_ARRAY && i < value->via.array.size; i++)
+        bytes += value_cost(&value->via.array.ptr[i]);
+    for (uint32_t i = 0; value->type == MSGPACK_OBJECT_MAP && i < value->via.map.size; i++)
+        bytes += bytes_per_member + value_cost(&value->via.map.ptr[i].val);
+    return bytes;
+}
+
+static status edits_commit_within_memory(blob_store *store, const msgpack_object *edits, const scene *base,
+                                         scene **next, error *err)
+{
+    TRY(host_memory_check(edits ? value_cost(edits) : 0, "the edit", err));
+    return edits_commit(edits, &store->blobs, base, next, err);
+}
+
 status reuse_commit_edits(blob_store *store, const msgpack_object *request, const scene *base, scene **next,
                           error *err)
 {
     const msgpack_object *edits = value_member(request, "edits");
     const msgpack_object *name = value_member(request, "edits_hash");
     if (value_is_nil(name))
-        return edits_commit(edits, &store->blobs, base, next, err);
+        return edits_commit_within_memory(store, edits, base, next, err);
     if (!value_is_nil(edits))
         return error_set(err, STATUS_INVALID,
                          "the request gives both \"edits\" and \"edits_hash\"; drop one");
@@ -92,7 +114,7 @@ status reuse_commit_edits(blob_store *store, const msgpack_object *request, cons
                          packed->size, LIMIT_MESSAGE_BYTES);
     message parsed;
     TRY(message_parse(packed->data, packed->size, &parsed, err));
-    status result = edits_commit(&parsed.root, &store->blobs, base, next, err);
+    status result = edits_commit_within_memory(store, &parsed.root, base, next, err);
     if (result == STATUS_OK)
         blob_store_spare(store, packed->hash);
     message_free(&parsed);

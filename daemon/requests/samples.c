@@ -122,6 +122,7 @@ status samples_put(service *state, open_scene *subject, exchange *call, const ms
     if (data.size == 0)
         return error_set(err, STATUS_INVALID,
                          "samples.put needs \"data\": the bytes of a piece from samples.get");
+    TRY(host_memory_check(data.size, "keeping these samples", err));
     TRY(backlog_add(subject, data.size, state->settings->most.array_bytes, err));
     errand_send(subject, (sample_errand){state, call, {0}, blob_copy(data.ptr, data.size)});
     return STATUS_OK;

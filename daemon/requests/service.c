@@ -6,6 +6,8 @@
 #include "daemon/store/default_store.h"
 #include "transport/url.h"
 
+#include <assert.h>
+
 static void service_on_published(uv_async_t *published)
 {
     polls_review(published->data);
@@ -21,8 +23,7 @@ static void service_on_sweep(uv_timer_t *timer)
 void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,
                    const logger *log)
 {
-    *state = (service){
-        .settings = settings, .log = log, .device = device_describe(compute), .started = clock_seconds()};
+    *state = (service){.settings = settings, .log = log, .compute = compute, .started = clock_seconds()};
     if (uv_async_init(loop, &state->published, service_on_published))
         memory_exhausted();
     uv_timer_init(loop, &state->poll_timer);
@@ -54,6 +55,7 @@ void service_stop(service *state)
         open_scene_close(state, state->scenes.items[0]);
     ARRAY_FREE(state->scenes);
     scheduler_destroy(state->work);
+    crash_record_close(state->crashes);
     samples_stop(state);
     state_folder_close(&state->saver.folder);
     blob_store_free(&state->store);
@@ -94,6 +96,9 @@ status service_recall(service *state, error *err)
     status result = journal_open(&state->saver.folder, &disk, &found, err);
     if (result == STATUS_OK) {
         checkpoint_remove_strays(&folder, &found);
+        static_assert(CRASH_RECORD_THREADS == SCHEDULER_WORKERS, "each worker needs a slot");
+        state->crashes = crash_record_open(&folder, &found);
+        scheduler_show_activity(state->work, crash_record_slots(state->crashes));
         for (size_t i = 0; i < found.count; i++)
             open_scene_recall(state, &found.items[i]);
         changes_start(state, disk);

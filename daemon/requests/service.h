@@ -9,12 +9,14 @@
 #include "daemon/requests/samples.h"
 #include "daemon/scheduling/scheduler.h"
 #include "daemon/sockets/server.h"
+#include "daemon/store/crash_record.h"
 
 typedef struct open_scene {
     char *name;
     scene *latest; /* that is in effect */
     job *task;
     bool paused;
+    bool is_held_back;    /* It has crashed the daemon, and is baked again only after an edit or a resume. */
     double watched_until; /* a client that wants previews was answered lately */
     ledger book;
     checkpoint_marks marks;
@@ -32,11 +34,12 @@ typedef struct parked_poll {
 typedef struct service {
     const options *settings; /* in force: a reload changes them */
     const logger *log;
-    const device_info *device;
+    const device *compute;
     double started;
     uint64_t run; /* tells this process from any other lumeld */
     bool is_stopping;
     scheduler *work;
+    crash_record *crashes; /* NULL without a store. */
     blob_store store;
     change_queue changes;
     checkpointer saver;

@@ -17,15 +17,15 @@ static void write_figures(writer *out, const char *key, const figure *figures, s
     write_end(out);
 }
 
-void status_write_device(writer *out, const char *key, const device_info *info)
+void status_write_device(writer *out, const char *key, device_info info)
 {
     write_map(out, key);
-    write_unsigned(out, "index", info->index);
-    write_text(out, "name", info->name);
-    write_text(out, "platform", info->platform);
-    write_text(out, "type", info->is_gpu ? "gpu" : "cpu");
-    write_unsigned(out, "compute_units", info->compute_units);
-    write_unsigned(out, "memory", info->memory);
+    write_unsigned(out, "index", info.index);
+    write_text(out, "name", info.name);
+    write_text(out, "platform", info.platform);
+    write_text(out, "type", info.is_gpu ? "gpu" : "cpu");
+    write_unsigned(out, "compute_units", info.compute_units);
+    write_unsigned(out, "memory", info.memory);
     write_end(out);
 }
 

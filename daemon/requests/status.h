@@ -3,7 +3,7 @@
 
 #include "daemon/requests/service.h"
 
-void status_write_device(writer *out, const char *key, const device_info *info);
+void status_write_device(writer *out, const char *key, device_info info);
 void status_write_limits(writer *out, const char *key, const quotas *most);
 
 /* These two write members into the map that is open. */

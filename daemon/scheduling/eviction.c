@@ -60,13 +60,15 @@ static uint64_t job_evict(job *task)
     scheduler *work = task->work;
     uint64_t freed = task->footprint = task->report.memory;
     uint64_t allowance = work->most.parked_bytes - MIN(work->report.parked_bytes, work->most.parked_bytes);
+    /* The samples are copied before their buffers are freed. */
+    allowance = MIN(allowance, host_memory_room(device_host_memory(work->compute)));
     task->is_wanted = task->orders.snapshot || policy_entry_was_edited_lately(&task->entry, clock_seconds());
     work->report.evictions++;
     job_take(task);
     bool keeps_samples = resident_scene_leave(&task->resident, allowance);
     log_write(work->log, keeps_samples ? LOG_INFO : LOG_WARNING,
               "scene \"%s\" left the device, freeing %.1f MiB%s", task->name, (double)freed / MEBIBYTE,
-              keeps_samples ? "" : "; its samples are past max-parked, and were dropped");
+              keeps_samples ? "" : "; its samples are past max-parked or the free memory, and were dropped");
     job_give_back(task);
     scheduler_wake(work);
     return freed;
@@ -105,6 +107,19 @@ void eviction_make_room_for(job *task)
 {
     task->is_taken = true;
     evict(task->work, job_reach_back(task), job_shortfall(task));
+    task->is_taken = false;
+}
+
+static reach job_reach_forward(const job *task)
+{
+    return task->previewed_version ? REACH_REFINING : REACH_IDLE;
+}
+
+void eviction_free_for(job *task, uint64_t bytes)
+{
+    task->is_taken = true;
+    if (bytes <= memory_within(task->work, job_reach_forward(task), clock_seconds()))
+        evict(task->work, job_reach_forward(task), bytes);
     task->is_taken = false;
 }
 
@@ -159,7 +174,7 @@ static uint64_t memory_of_others(const job *task)
 static void job_make_room(job *task, uint64_t missing)
 {
     scheduler *work = task->work;
-    reach furthest = task->previewed_version ? REACH_REFINING : REACH_IDLE;
+    reach furthest = job_reach_forward(task);
     uint64_t used = device_memory_in_use(work->compute);
     while (scheduler_has_taken_within(work, furthest))
         uv_cond_wait(&work->job_given_back, &work->lock);

@@ -15,11 +15,12 @@ static void job_post(const job *task)
     uv_mutex_unlock(&task->work->lock);
 }
 
-job *job_open(scheduler *work, const char *name)
+job *job_open(scheduler *work, const char *name, uint64_t identity)
 {
     job *task = NEW(job, 1);
     task->work = work;
     task->name = text_copy(name);
+    task->identity = identity;
     task->entry.last_turn = clock_seconds();
     resident_scene_start(&task->resident, work->compute);
     job_lock(task);

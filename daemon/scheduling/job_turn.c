@@ -106,10 +106,26 @@ static bool job_prepare_retry(job *task, step_outcome outcome, status cause, int
     return failures <= MOST_RETRIES;
 }
 
+/* Yields false, and reports the version as failed, if the host has no memory for it. */
+static bool job_admit(job *task)
+{
+    resident_scene *resident = &task->resident;
+    if (resident->admission != ADMISSION_PENDING)
+        return true;
+    error failure;
+    bool is_admitted = budget_admit(task, &failure) == STATUS_OK;
+    resident->admission = is_admitted ? ADMISSION_GRANTED : ADMISSION_REFUSED;
+    if (!is_admitted)
+        job_give_up(task, scene_version(resident->latest), &failure);
+    return is_admitted;
+}
+
 void job_step(job *task)
 {
     scheduler *work = task->work;
     eviction_make_room_for(task);
+    if (!job_admit(task))
+        return;
     double start = clock_seconds();
     double seconds = policy_step_seconds(&work->policy, &task->entry, start);
     uint64_t texels = work->most.texels;

@@ -43,6 +43,7 @@ void resident_scene_set_scene(resident_scene *resident, const scene *snapshot)
 {
     scene_assign(&resident->latest, snapshot);
     resident->failures = 0;
+    resident->admission = ADMISSION_PENDING;
     resident->owes_light = resident->is_away;
     if (!resident->is_away && !resident->is_returning)
         baker_set_scene(resident->baker, snapshot);
@@ -50,11 +51,15 @@ void resident_scene_set_scene(resident_scene *resident, const scene *snapshot)
 
 bool resident_scene_has_work(const resident_scene *resident)
 {
+    if (resident->admission == ADMISSION_REFUSED)
+        return false;
     return resident->is_away ? resident->owes_light : baker_has_work(resident->baker);
 }
 
 bool resident_scene_is_urgent(const resident_scene *resident)
 {
+    if (resident->admission == ADMISSION_REFUSED)
+        return false;
     return resident->is_away ? resident->owes_light
                              : resident->is_returning || baker_is_urgent(resident->baker);
 }

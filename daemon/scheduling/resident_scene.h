@@ -4,11 +4,19 @@
 
 #include "daemon/streams/stream.h"
 
+/* Whether the host has the memory to lay out the latest version. */
+typedef enum admission {
+    ADMISSION_GRANTED,
+    ADMISSION_PENDING,
+    ADMISSION_REFUSED, /* The baker is not stepped until there is another version. */
+} admission;
+
 typedef struct resident_scene {
     baker *baker;
     stream *feed;
     scene *latest;  /* the newest version that it was given */
     scene *sampled; /* the version that its samples are for */
+    admission admission;
     bool is_away;
     bool owes_light;   /* away, with `latest` still to bake */
     bool is_returning; /* `latest` waits until the samples are back in */

@@ -73,7 +73,12 @@ static void scheduler_prepare_device(scheduler *work)
         log_write(work->log, LOG_ERROR, "%s", failure.message);
     else if (reconnects)
         log_write(work->log, LOG_WARNING, "connected to the device anew, since it kept failing");
+    const text_array *passed_over = device_passed_over(work->compute);
+    for (size_t i = 0; !reconnects && i < passed_over->count; i++)
+        log_write(work->log, LOG_WARNING, "baking on %s instead, since %s", device_in_use(work->compute).name,
+                  passed_over->items[i]);
     uv_mutex_lock(&work->lock);
+    budget_measure(work);
     work->needs_kernels = work->needs_reconnection = false;
 }
 
@@ -96,7 +101,12 @@ static void worker_take_turn(worker *hand, turn next, double now)
     /* A second worker keeps an eye on the clock, in case this turn overruns. */
     if (work->jobs.count > 1)
         scheduler_wake(work);
+    _Atomic uint64_t *slot = work->activity ? &work->activity[hand - work->workers] : NULL;
+    if (slot)
+        *slot = next.task->identity;
     next.act(next.task);
+    if (slot)
+        *slot = 0;
     hand->busy_since = 0;
 }
 
@@ -117,6 +127,7 @@ static double worker_work(worker *hand)
         hand->busy_since = 0;
         return 0;
     }
+    budget_refresh(work);
     turn next = scheduler_next_turn(work, now);
     if (next.act)
         worker_take_turn(hand, next, now);
@@ -174,12 +185,16 @@ void scheduler_destroy(scheduler *work)
 
 void scheduler_set_quotas(scheduler *work, const quotas *most)
 {
-    uint64_t whole = device_describe(work->compute)->memory;
-    uint64_t limit = most->memory_bytes ? MIN(most->memory_bytes, whole) : whole;
-    device_limit_memory(work->compute, limit);
     uv_mutex_lock(&work->lock);
     work->most = *most;
-    work->report.memory_limit = limit;
+    budget_measure(work);
+    uv_mutex_unlock(&work->lock);
+}
+
+void scheduler_show_activity(scheduler *work, _Atomic uint64_t slots[SCHEDULER_WORKERS])
+{
+    uv_mutex_lock(&work->lock);
+    work->activity = slots;
     uv_mutex_unlock(&work->lock);
 }
 

@@ -8,6 +8,9 @@
 
 #include <uv.h>
 
+/* One thread works at a time, and the next joins in only while the others are held up in long steps. */
+#define SCHEDULER_WORKERS 8
+
 typedef struct scheduler scheduler;
 /* The baking of one scene. */
 typedef struct job job;
@@ -33,9 +36,13 @@ void scheduler_destroy(scheduler *work);
 /* Call it before the first job, and whenever they change. */
 void scheduler_set_quotas(scheduler *work, const quotas *most);
 scheduler_report scheduler_describe(scheduler *work);
+/* Has each worker keep the identity of the job that it is working on, or 0, in its own one of the slots. */
+void scheduler_show_activity(scheduler *work, _Atomic uint64_t slots[SCHEDULER_WORKERS]);
+/* Refuses a version that the host plainly has no memory to lay out. `before` may be NULL. */
+status scheduler_check_memory(scheduler *work, const scene *next, const scene *before, error *err);
 
 /* The name is for the log. */
-job *job_open(scheduler *work, const char *name);
+job *job_open(scheduler *work, const char *name, uint64_t identity);
 /* The job and its stream are destroyed later, after its visits. */
 void job_close(job *task);
 stream *job_stream(const job *task);

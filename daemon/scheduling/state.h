@@ -6,9 +6,6 @@
 #include "daemon/scheduling/resident_scene.h"
 #include "daemon/scheduling/scheduler.h"
 
-/* One works at a time, and the next joins in only while the others are held up in long steps. */
-#define SCHEDULER_WORKERS 8
-
 /* What the loop asks of a job. */
 typedef struct job_orders {
     scene *snapshot; /* NULL: no new version */
@@ -26,6 +23,7 @@ typedef ARRAY(visit) visit_array;
 struct job {
     scheduler *work;
     char *name;
+    uint64_t identity;
     resident_scene resident;
 
     job_orders orders;
@@ -67,6 +65,8 @@ struct scheduler {
     scheduling_policy policy;
     quotas most;
     scheduler_report report;
+    double measured_at;         /* When the device's limit was last fitted to the host's memory. */
+    _Atomic uint64_t *activity; /* See scheduler_show_activity(); or NULL. */
     bool needs_kernels, needs_reconnection, stopping;
 };
 
@@ -87,10 +87,20 @@ void job_receive_visits(job *task);
 void job_step(job *task);
 void job_destroy(job *task);
 
+/* memory_budget.c */
+/* Fits the device's limit to the quota and to the memory that the host has left. */
+void budget_measure(scheduler *work);
+/* The same, unless that was done a moment ago. */
+void budget_refresh(scheduler *work);
+/* Makes room on the host for the job's latest version, or refuses it. */
+status budget_admit(job *task, error *err);
+
 /* eviction.c */
 /* False if the job is off the device, and must wait for others to make room. */
 bool eviction_has_room_for(const job *task, double now);
 void eviction_make_room_for(job *task);
+/* Evicts other jobs to free this many bytes, unless that cannot be done. */
+void eviction_free_for(job *task, uint64_t bytes);
 /* For a job that lacked room, and would fit if it were alone. */
 void eviction_send_to_wait(job *task);
 /* True if it evicted any. */

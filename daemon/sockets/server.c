@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/maths.h"
+#include "device/host_memory.h"
 #include "protocol/compression.h"
 
 #include <string.h>
@@ -69,6 +70,10 @@ static void server_receive(void *context, client *sender, const byte_array *byte
     message request = {0};
     error err;
     status result = client_begin_request(sender, &err);
+    /* At worst, each byte of a message is a value of its own. */
+    if (result == STATUS_OK)
+        result = host_memory_check(MIN(bytes->count, LIMIT_MESSAGE_VALUES) * sizeof(msgpack_object),
+                                   "decoding the request", &err);
     if (result == STATUS_OK)
         result = message_parse(bytes->items + route_size, bytes->count - route_size, &request, &err);
     call->compresses = result == STATUS_OK && compression_is_asked_for(&request.root);

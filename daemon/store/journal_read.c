@@ -1,6 +1,7 @@
 /* Reads the journal's scenes back, and checks every byte of them. */
 #include "daemon/store/journal_format.h"
 
+#include "device/host_memory.h"
 #include "protocol/edits.h"
 
 /* The bytes of a column, which last until the next row. */
@@ -19,6 +20,8 @@ static uint64_t column_number(sqlite3_stmt *row, int column)
 static void array_read(database *db, msgpack_object_bin hash, hash_map *arrays)
 {
     byte_array bytes = {0};
+    ARRAY_RESERVE(bytes, database_number(db, "SELECT sum(length(bytes)) FROM arrays WHERE hash = ?",
+                                         &SQL_BYTES(hash.ptr, hash.size)));
     sqlite3_stmt *parts = database_query(db, "SELECT bytes FROM arrays WHERE hash = ? ORDER BY start",
                                          &SQL_BYTES(hash.ptr, hash.size));
     while (database_next(db, parts)) {
@@ -123,6 +126,10 @@ static status scenes_read(database *db, const hash_map *arrays, scene_record_arr
 
 status journal_read(database *db, scene_record_array *found, error *err)
 {
+    uint64_t array_bytes = database_number(db, "SELECT sum(length(bytes)) FROM arrays", NULL);
+    /* The caller takes STATUS_LIMIT for a store of a newer format. */
+    if (host_memory_check(array_bytes, "reading its meshes and images", err) != STATUS_OK)
+        return err->code = STATUS_IO;
     hash_map arrays = {0};
     sqlite3_stmt *hashes = database_query(db, "SELECT DISTINCT hash FROM uses", NULL);
     while (database_next(db, hashes))

@@ -203,6 +203,14 @@ void stream_fail(stream *feed, uint64_t version, const error *failure)
     stream_unlock(feed);
 }
 
+void stream_clear_failure(stream *feed)
+{
+    stream_lock(feed);
+    feed->failure.code = STATUS_OK;
+    feed->news++;
+    stream_unlock(feed);
+}
+
 void stream_withhold(stream *feed, const scene *latest, stream_outline saved)
 {
     stream_lock(feed);

@@ -45,6 +45,8 @@ bool stream_publish(stream *feed, const bake_update *update);
 /* The baker has forgotten what it published. What its next preview does not publish again is then zeroed. */
 void stream_doubt_light(stream *feed);
 void stream_fail(stream *feed, uint64_t version, const error *failure);
+/* For a failed version that is about to be tried again. */
+void stream_clear_failure(stream *feed);
 
 /* For a new stream, after a restart: no client gets light until it is again what it was, that is, until the
  * baker shows the number of saved chunks that the second call names. A failure ends that too. */

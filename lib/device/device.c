@@ -5,6 +5,8 @@
 
 #define MOST_PLATFORMS 16
 #define MOST_DEVICES 64
+/* The host's reserve of memory covers buffers up to this size. */
+#define SMALL_BUFFER_BYTES (1 << 20)
 #define BUILD_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w"
 #define INSTALL_ADVICE                                                                                       \
     "install your GPU's OpenCL driver, or PoCL to bake on the CPU (Debian and Ubuntu: apt install "          \
@@ -24,15 +26,31 @@ status opencl_failure(const device *compute, cl_int code, const char *action, er
                      code);
 }
 
+typedef struct device_candidate {
+    cl_device_id id;
+    device_info info;
+} device_candidate;
+
+/* PoCL reads its settings from the environment, when its devices are first asked for. */
+static void pocl_configure(cl_platform_id platform)
+{
+    char version[1024] = "";
+    clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
+    /* It would otherwise compile each kernel twice, the second time in the middle of some later edit. */
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
+    /* With its usual method, version 6 aborts in LLVM: "Instruction Combining did not reach a fixpoint". */
+    if (strstr(version, "PoCL 6."))
+        setenv("POCL_WORK_GROUP_METHOD", "cbs", false);
+}
+
 static uint32_t ids_list(cl_device_id ids[MOST_DEVICES])
 {
-    /* PoCL would otherwise compile each kernel twice, the second time in the middle of some later edit. */
-    uv_os_setenv("POCL_WORK_GROUP_SPECIALIZATION", "0");
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0, count = 0;
     if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         return 0;
     for (cl_uint i = 0; i < MIN(platform_count, MOST_PLATFORMS) && count < MOST_DEVICES; i++) {
+        pocl_configure(platforms[i]);
         cl_uint found = 0;
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MOST_DEVICES - count, ids + count, &found) ==
             CL_SUCCESS)
@@ -58,9 +76,11 @@ static device_info info_read(cl_device_id id, uint32_t index, bool wants_gpu)
     info.is_gpu = (type & CL_DEVICE_TYPE_GPU) && (wants_gpu || !(type & CL_DEVICE_TYPE_CPU));
     clGetDeviceInfo(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof info.compute_units, &info.compute_units, NULL);
     clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof info.memory, &info.memory, NULL);
-    uint64_t allowed = uv_get_constrained_memory();
-    if (!info.is_gpu && allowed)
-        info.memory = MIN(info.memory, allowed / 4 * 3);
+    cl_bool is_unified = CL_FALSE;
+    clGetDeviceInfo(id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof is_unified, &is_unified, NULL);
+    info.shares_host_memory = !info.is_gpu || is_unified;
+    if (info.shares_host_memory)
+        info.memory = MIN(info.memory, host_memory_measure(0).limit);
     return info;
 }
 
@@ -73,17 +93,30 @@ device_info_array device_list(void)
     return infos;
 }
 
-/* 0 if the device is not what was asked for. Among GPUs, the one with most compute units is taken. */
-static uint64_t choice_score(const char *choice, const device_info *info)
+static bool choice_allows(const char *choice, const device_info *info)
 {
     char number[16];
     snprintf(number, sizeof number, "%u", info->index);
-    bool fits = strcmp(choice, "auto") == 0 || strcmp(choice, info->is_gpu ? "gpu" : "cpu") == 0 ||
-                strcmp(choice, number) == 0;
-    return !fits ? 0 : info->is_gpu ? 2 + (uint64_t)info->compute_units : 1;
+    return strcmp(choice, "auto") == 0 || strcmp(choice, info->is_gpu ? "gpu" : "cpu") == 0 ||
+           strcmp(choice, number) == 0;
 }
 
-static status device_choose(const char *choice, device *compute, error *err)
+/* Discrete GPUs come first, then integrated ones, then processors in the drivers' order. Compute units decide
+ * only between GPUs of one kind, because an integrated GPU may count more of them than a far faster card. */
+static int candidate_compare(const void *first, const void *second)
+{
+    const device_info *a = &((const device_candidate *)first)->info;
+    const device_info *b = &((const device_candidate *)second)->info;
+    if (a->is_gpu != b->is_gpu)
+        return a->is_gpu ? -1 : 1;
+    if (a->shares_host_memory != b->shares_host_memory)
+        return a->shares_host_memory ? 1 : -1;
+    if (a->is_gpu && a->compute_units != b->compute_units)
+        return a->compute_units > b->compute_units ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+static status candidates_list(const char *choice, device *compute, error *err)
 {
     bool is_index = *choice && !choice[strspn(choice, "0123456789")];
     if (!is_index && strcmp(choice, "auto") != 0 && strcmp(choice, "cpu") != 0 && strcmp(choice, "gpu") != 0)
@@ -91,18 +124,18 @@ static status device_choose(const char *choice, device *compute, error *err)
 
     cl_device_id ids[MOST_DEVICES];
     uint32_t count = ids_list(ids);
-    uint64_t best = 0;
     for (uint32_t i = 0; i < count; i++) {
         device_info info = info_read(ids[i], i, strcmp(choice, "gpu") == 0);
-        if (choice_score(choice, &info) > best)
-            best = choice_score(choice, &info), compute->id = ids[i], compute->info = info;
+        if (choice_allows(choice, &info))
+            ARRAY_PUSH(compute->candidates, (device_candidate){ids[i], info});
     }
     if (!count)
         return error_set(err, STATUS_DEVICE, "there is no OpenCL device; " INSTALL_ADVICE);
-    if (!best)
+    if (!compute->candidates.count)
         return error_set(err, STATUS_DEVICE,
                          "no OpenCL device matches '%s'; pick one from `lumel devices`, or " INSTALL_ADVICE,
                          choice);
+    qsort(compute->candidates.items, compute->candidates.count, sizeof(device_candidate), candidate_compare);
     return STATUS_OK;
 }
 
@@ -131,23 +164,6 @@ static void device_plan_faults(device *compute)
         *rest == '-' ? strtoull(rest + 1, NULL, 10) : compute->first_failing_launch;
 }
 
-status device_open(const char *choice, device **opened, error *err)
-{
-    device *compute = NEW(device, 1);
-    if (uv_mutex_init(&compute->lock))
-        memory_exhausted();
-    device_plan_faults(compute);
-    status outcome = device_choose(choice, compute, err);
-    compute->memory_limit = compute->info.memory;
-    if (outcome == STATUS_OK)
-        outcome = device_connect(compute, err);
-    if (outcome == STATUS_OK)
-        *opened = compute;
-    else
-        device_close(compute);
-    return outcome;
-}
-
 static void program_release(device *compute)
 {
     for (int i = 0; i < KERNEL_COUNT; i++) {
@@ -171,12 +187,52 @@ static void device_disconnect(device *compute)
     compute->context = NULL;
 }
 
+static status candidate_connect(device *compute, size_t place, error *err)
+{
+    device_disconnect(compute);
+    compute->chosen = place;
+    compute->id = compute->candidates.items[place].id;
+    compute->info = compute->candidates.items[place].info;
+    compute->memory_limit = compute->info.memory;
+    return device_connect(compute, err);
+}
+
+/* After the failure in `err`, connects to the next candidate that will start. False if there is none. */
+static bool device_fall_back(device *compute, error *err)
+{
+    while (compute->chosen + 1 < compute->candidates.count) {
+        ARRAY_PUSH(compute->passed_over, text_copy(err->message));
+        if (candidate_connect(compute, compute->chosen + 1, err) == STATUS_OK)
+            return true;
+    }
+    return false;
+}
+
+status device_open(const char *choice, device **opened, error *err)
+{
+    device *compute = NEW(device, 1);
+    if (uv_mutex_init(&compute->lock))
+        memory_exhausted();
+    device_plan_faults(compute);
+    status outcome = candidates_list(choice, compute, err);
+    if (outcome == STATUS_OK && candidate_connect(compute, 0, err) != STATUS_OK &&
+        !device_fall_back(compute, err))
+        outcome = err->code;
+    if (outcome == STATUS_OK)
+        *opened = compute;
+    else
+        device_close(compute);
+    return outcome;
+}
+
 void device_close(device *compute)
 {
     if (!compute)
         return;
     device_disconnect(compute);
     uv_mutex_destroy(&compute->lock);
+    ARRAY_FREE(compute->candidates);
+    text_array_free(&compute->passed_over);
     free(compute);
 }
 
@@ -205,6 +261,33 @@ uint64_t device_memory_in_use(const device *compute)
 const device_info *device_describe(const device *compute)
 {
     return &compute->info;
+}
+
+device_info device_in_use(const device *compute)
+{
+    return compute->candidates.items[compute->chosen].info;
+}
+
+const text_array *device_passed_over(const device *compute)
+{
+    return &compute->passed_over;
+}
+
+host_memory device_host_memory(const device *compute)
+{
+    return host_memory_measure(device_in_use(compute).shares_host_memory ? compute->memory_in_use : 0);
+}
+
+cl_mem opencl_create_buffer(const device *compute, size_t size, cl_int *code)
+{
+    bool is_on_host = compute->info.shares_host_memory;
+    if (is_on_host && size > SMALL_BUFFER_BYTES && size > host_memory_room(device_host_memory(compute))) {
+        *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return NULL;
+    }
+    /* Without this flag PoCL allocates at the buffer's first use, and aborts the process if it cannot. */
+    cl_mem_flags allocation = compute->info.is_gpu ? 0 : CL_MEM_ALLOC_HOST_PTR;
+    return clCreateBuffer(compute->context, CL_MEM_READ_WRITE | allocation, size, NULL, code);
 }
 
 static status build_failure(const device *compute, error *err)
@@ -241,6 +324,10 @@ status device_prepare(device *compute, error *err)
 {
     uv_mutex_lock(&compute->lock);
     status outcome = compute->program ? STATUS_OK : program_build(compute, err);
+    /* A device that has worked is never given up, since scenes may hold its samples. */
+    while (outcome != STATUS_OK && !compute->has_built && device_fall_back(compute, err))
+        outcome = program_build(compute, err);
+    compute->has_built |= outcome == STATUS_OK;
     uv_mutex_unlock(&compute->lock);
     return outcome;
 }

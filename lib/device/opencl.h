@@ -14,6 +14,11 @@ struct device {
     _Atomic uint64_t memory_limit, memory_in_use; /* by all workspaces */
     memory_relief *relieve;                       /* or NULL */
     void *relief_context;
+    ARRAY(struct device_candidate)
+    candidates;            /* The devices that the user's choice allows, the best first. */
+    _Atomic size_t chosen; /* The candidate that `info` and `id` are copied from. */
+    text_array passed_over;
+    bool has_built;
     cl_device_id id;
     cl_context context;
     cl_command_queue queue;
@@ -27,4 +32,6 @@ struct device {
     uint64_t launches, first_failing_launch, last_failing_launch; /* from 1 */
 };
 
+/* As clCreateBuffer(), but a buffer that would exhaust the host's memory fails here instead of later. */
+cl_mem opencl_create_buffer(const device *compute, size_t size, cl_int *code);
 status opencl_failure(const device *compute, cl_int code, const char *action, error *err);

@@ -1,13 +1,18 @@
 # For `make soak`: options for tests/service/soak.py.
 SOAK ?=
 TSAN := $(BUILD)/tsan
+FAULTY_DRIVER := $(BUILD)/tests/faulty_driver.so
 
 .PHONY: test-service test-tsan soak
+
+$(FAULTY_DRIVER): $(BUILD)/obj/tests/service/faulty_driver.o
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ -o $@
 
 ## test the daemon's limits, eviction, device faults, signals and systemd units, with a short soak
 test-service: setup
 	@.ci/install-packages systemd
-	+@$(SUBMAKE) all
+	+@$(SUBMAKE) all $(FAULTY_DRIVER)
 	$(PYTEST) tests/service
 
 ## run the tests that cross the daemon's threads under ThreadSanitizer

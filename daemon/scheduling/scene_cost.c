@@ -1,0 +1,116 @@
+#include "daemon/scheduling/scene_cost.h"
+
+#include "atlas/atlas.h"
+#include "base/hash_map.h"
+
+/* These are the growth of the daemon's peak memory for each added item, less its buffers on the device, and
+ * rounded up. tests/service/test_memory.py fails if one becomes too low. */
+enum {
+    /* Meshes are unwrapped one after another, so only the largest counts. */
+    UNWRAPPING_BYTES_PER_TRIANGLE = 500,
+    /* A mesh has an unwrap, patches and a tree for each class of scale that it is used at. */
+    KEPT_BYTES_PER_TRIANGLE = 200,
+    BYTES_PER_OBJECT = 3500,
+    BYTES_PER_PROBE = 900,
+    /* Images are converted one after another, so only the largest counts. */
+    BYTES_PER_SRGB_PIXEL = 8,
+    BYTES_PER_LINEAR_PIXEL = 20,
+};
+
+/* Instances share an unwrap when their scales agree within this ratio on each axis. */
+#define SCALE_CLASS_RATIO 1.04F
+
+static uint64_t growth(uint64_t next, uint64_t before)
+{
+    return next - MIN(next, before);
+}
+
+static uint64_t images_cost(const scene *next, const scene *before)
+{
+    uint64_t largest = 0;
+    if (before && scene_shares(next, before, SCENE_IMAGE))
+        return 0;
+    for (uint32_t slot = 0; slot < scene_slot_count(next, SCENE_IMAGE); slot++) {
+        const scene_image *image = scene_at(next, SCENE_IMAGE, slot);
+        if (image && (!before || image != scene_at(before, SCENE_IMAGE, slot)))
+            largest = MAX(largest,
+                          (uint64_t)image->width * image->height *
+                              (image->format == IMAGE_SRGB8 ? BYTES_PER_SRGB_PIXEL : BYTES_PER_LINEAR_PIXEL));
+    }
+    return largest;
+}
+
+static uint64_t items_cost(const scene *next, const scene *before)
+{
+    uint64_t objects =
+        growth(scene_item_count(next, SCENE_OBJECT), before ? scene_item_count(before, SCENE_OBJECT) : 0);
+    bool has_same_grids = before && scene_shares(next, before, SCENE_GRID);
+    uint64_t probes =
+        has_same_grids ? 0
+                       : growth(scene_total(next, SCENE_GRID), before ? scene_total(before, SCENE_GRID) : 0);
+    return objects * BYTES_PER_OBJECT + probes * BYTES_PER_PROBE + images_cost(next, before);
+}
+
+uint64_t scene_cost_estimate_quickly(const scene *next, const scene *before)
+{
+    uint64_t triangles = 0, largest = 0;
+    bool has_same_meshes = before && scene_shares(next, before, SCENE_MESH);
+    for (uint32_t slot = 0; !has_same_meshes && slot < scene_slot_count(next, SCENE_MESH); slot++) {
+        const scene_mesh *mesh = scene_at(next, SCENE_MESH, slot);
+        if (mesh && (!before || mesh != scene_at(before, SCENE_MESH, slot))) {
+            triangles += mesh->triangle_count;
+            largest = MAX(largest, mesh->triangle_count);
+        }
+    }
+    return items_cost(next, before) + triangles * KEPT_BYTES_PER_TRIANGLE +
+           largest * UNWRAPPING_BYTES_PER_TRIANGLE;
+}
+
+/* Names the unwrap that an object will use. Equal keys share one, though unequal ones may too. */
+static content_hash unwrap_key(const scene_object *object, const scene_mesh *mesh)
+{
+    float classes[4] = {[3] = object->lightmapped ? object->density_scale : 0};
+    for (int axis = 0; axis < 3; axis++)
+        classes[axis] =
+            floorf(logf(vec3_length(object->transform.column[axis])) / logf(SCALE_CLASS_RATIO) + 0.5F);
+    return content_hash_join(mesh->hash, content_hash_of(classes, sizeof classes));
+}
+
+static bool unwrap_is_kept(content_hash key, const scene *before, uint32_t slot)
+{
+    const scene_object *object = scene_at(before, SCENE_OBJECT, slot);
+    const scene_mesh *mesh = object ? scene_find(before, SCENE_MESH, object->mesh) : NULL;
+    return mesh && content_hash_equal(key, unwrap_key(object, mesh));
+}
+
+static uint64_t unwraps_cost(const scene *next, const scene *before)
+{
+    bool has_same_meshes = before && scene_shares(next, before, SCENE_MESH);
+    if (has_same_meshes && scene_shares(next, before, SCENE_OBJECT))
+        return 0;
+    hash_map counted = {0};
+    uint64_t triangles = 0, largest = 0;
+    for (uint32_t slot = 0; slot < scene_slot_count(next, SCENE_OBJECT); slot++) {
+        const scene_object *object = scene_at(next, SCENE_OBJECT, slot);
+        if (!object || (has_same_meshes && object == scene_at(before, SCENE_OBJECT, slot)))
+            continue;
+        const scene_mesh *mesh = scene_find(next, SCENE_MESH, object->mesh);
+        if (!mesh)
+            continue;
+        content_hash key = unwrap_key(object, mesh);
+        if (hash_map_find(&counted, key) || (before && unwrap_is_kept(key, before, slot)))
+            continue;
+        hash_map_insert(&counted, key);
+        triangles += mesh->triangle_count;
+        largest = MAX(largest, mesh->triangle_count);
+    }
+    hash_map_free(&counted);
+    return triangles * KEPT_BYTES_PER_TRIANGLE + largest * UNWRAPPING_BYTES_PER_TRIANGLE;
+}
+
+uint64_t scene_cost_estimate(const scene *next, const scene *before)
+{
+    bool keeps_unwraps = before && content_hash_equal(atlas_rules_key(scene_settings_of(next)),
+                                                      atlas_rules_key(scene_settings_of(before)));
+    return items_cost(next, before) + unwraps_cost(next, keeps_unwraps ? before : NULL);
+}
