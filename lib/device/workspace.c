@@ -154,7 +154,7 @@ void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
 
     size_t size = MAX(needed, before + MIN(before / 4, (most - before) / 8));
     cl_int code = CL_SUCCESS;
-    cl_mem grown = clCreateBuffer(compute->context, CL_MEM_READ_WRITE, size, NULL, &code);
+    cl_mem grown = opencl_create_buffer(compute, size, &code);
     if (!succeeded(space, code, "make a buffer"))
         return;
     if (before) {
