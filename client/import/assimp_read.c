@@ -64,16 +64,28 @@ static void elements_trim(byte_array *text)
     text->count = kept;
 }
 
-/* It takes a first byte of 10 for part of the header, unless that ends as on Windows. */
+static void bytes_insert(byte_array *bytes, size_t place, const char *text)
+{
+    size_t length = strlen(text), moved = bytes->count - place;
+    ARRAY_RESIZE(*bytes, bytes->count + length);
+    memmove(bytes->items + place + length, bytes->items + place, moved);
+    memcpy(bytes->items + place, text, length);
+}
+
+/* Assimp takes binary data that starts with a CR or an LF for the end of the header. So the data is made to
+ * start with another byte, which belongs to an element that it reads and ignores. */
 static void ply_delimit(byte_array *bytes)
 {
-    static const char last_word[] = "end_header";
-    const char *found = strstr((char *)bytes->items, last_word);
-    size_t place = found ? (size_t)(found - (char *)bytes->items) + strlen(last_word) : bytes->count;
-    if (bytes->items[place] == '\n') {
-        ARRAY_PUSH(*bytes, 0);
-        memmove(bytes->items + place + 1, bytes->items + place, bytes->count - 1 - place);
-        bytes->items[place] = '\r';
+    const char *text = (const char *)bytes->items;
+    const char *last_line = strstr(text, "\nend_header");
+    const char *header_end = last_line ? strchr(last_line + 1, '\n') : NULL;
+    const char *format = strstr(text, "binary_");
+    const char *first_element = strstr(text, "\nelement");
+    if (header_end && format && first_element && format < first_element && first_element < last_line &&
+        (header_end[1] == '\r' || header_end[1] == '\n')) {
+        size_t element_place = (size_t)(first_element + 1 - text);
+        bytes_insert(bytes, (size_t)(header_end + 1 - text), "x");
+        bytes_insert(bytes, element_place, "element edge 1\nproperty uchar red\n");
     }
     ARRAY_PUSH(*bytes, '\n');
 }

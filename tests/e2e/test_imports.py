@@ -125,9 +125,11 @@ def test_vertex_colours_become_linear(lumel):
     assert glb.doc["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"] == [1, 1, 1, 1]
 
 
-def test_a_binary_ply_may_start_with_the_byte_of_a_line_break(lumel):
+@pytest.mark.parametrize("line_end, start", [(b"\n", b"\n"), (b"\n", b"\r\n"), (b"\r\n", b"\n\n")])
+def test_a_binary_ply_may_start_with_the_bytes_of_a_line_break(lumel, line_end, start):
     header, data = foreign.BINARY_PLY.split(b"end_header\n")
-    bake = lumel.bake(save(lumel, "a.ply", header + b"end_header\n\n" + data[1:]), **QUICK)
+    header = (header + b"end_header\n").replace(b"\n", line_end)
+    bake = lumel.bake(save(lumel, "a.ply", header + start + data[len(start):]), **QUICK)
     assert bake.surface().corners.shape == (2, 3, 3) and np.abs(bake.surface().corners).max() == 1
 
 
