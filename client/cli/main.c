@@ -32,6 +32,7 @@ static int command_execute(const command *chosen, job *task, int count, char **w
         result = error_set(&err, STATUS_IO, "standard output cannot be written");
     if (result == STATUS_OK || task->interrupted_by)
         return EXIT_SUCCESS;
+    private_daemon_explain(task->child, &err);
     fprintf(stderr, "lumel: %s\n", err.message);
     return result == STATUS_UNREACHABLE ? EXIT_UNREACHABLE : EXIT_FAILURE;
 }

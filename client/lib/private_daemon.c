@@ -11,6 +11,10 @@
 enum {
     LINE_BYTES = 4096,
     STANDARD_ERROR = 2,
+    KILL_SIGNAL = 9,
+    /* A process closes its sockets before it ends, and a large one takes a while to end. */
+    END_WAIT_MS = 2000,
+    END_CHECK_MS = 10,
 };
 
 /* The daemon ends when `lifeline`, its standard input, closes. It says one line on its standard output:
@@ -22,13 +26,16 @@ struct private_daemon {
     char line[LINE_BYTES];
     size_t length;
     bool has_spoken, has_ended;
+    int64_t exit_status;
+    int fatal_signal; /* 0 if it exited by itself. */
 };
 
 static void daemon_on_exit(uv_process_t *process, int64_t exit_status, int signal_number)
 {
-    (void)exit_status;
-    (void)signal_number;
-    ((private_daemon *)process->loop->data)->has_ended = true;
+    private_daemon *child = process->loop->data;
+    child->has_ended = true;
+    child->exit_status = exit_status;
+    child->fatal_signal = signal_number;
 }
 
 static void daemon_lend_buffer(uv_handle_t *output, size_t suggested, uv_buf_t *buffer)
@@ -111,6 +118,31 @@ status private_daemon_url(private_daemon *child, const char **url, error *err)
         return error_set(err, STATUS_UNREACHABLE, "lumeld ended as it started; run it by itself to see why");
     *url = address;
     return STATUS_OK;
+}
+
+void private_daemon_explain(private_daemon *child, error *err)
+{
+    if (!child || err->code != STATUS_UNREACHABLE)
+        return;
+    for (int waited = 0; !child->has_ended && waited < END_WAIT_MS; waited += END_CHECK_MS) {
+        uv_sleep(END_CHECK_MS);
+        uv_run(&child->loop, UV_RUN_NOWAIT);
+    }
+    if (!child->has_ended)
+        return;
+    if (child->fatal_signal == KILL_SIGNAL)
+        error_format(err, STATUS_UNREACHABLE,
+                     "the lumeld that this command started was killed, perhaps by the system for lack of "
+                     "memory; free some memory, or lower the density");
+    else if (child->fatal_signal)
+        error_format(err, STATUS_UNREACHABLE,
+                     "the lumeld that this command started has crashed (signal %d); if the OpenCL driver is "
+                     "at fault, try another --device",
+                     child->fatal_signal);
+    else
+        error_format(err, STATUS_UNREACHABLE,
+                     "the lumeld that this command started has stopped, with status %d",
+                     (int)child->exit_status);
 }
 
 void private_daemon_stop(private_daemon *child)

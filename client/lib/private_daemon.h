@@ -11,5 +11,8 @@ typedef struct private_daemon private_daemon;
 status private_daemon_start(const char *device, const char *store, private_daemon **started, error *err);
 /* Waits until it listens. If it could not start, the message is its own. The URL lasts as long as it does. */
 status private_daemon_url(private_daemon *child, const char **url, error *err);
+/* If `err` says that the daemon cannot be reached, and it has ended, says how it ended instead. Accepts NULL.
+ */
+void private_daemon_explain(private_daemon *child, error *err);
 /* Accepts NULL. */
 void private_daemon_stop(private_daemon *child);
