@@ -8,9 +8,9 @@
 /* The host's bytes for each byte on the device: the published light, and the baker's records of its blocks.
  */
 #define HOST_BYTES_PER_DEVICE_BYTE 0.15
-/* The share of the free memory that a new version may plan to fill. Its buffers then grow in steps, with
- * slack. */
-#define PLANNED_SHARE 0.75
+/* The share of the free memory that a new version's texels may plan to fill. The rest is for what the baker's
+ * own check leaves out: the irradiance cache, and the slack of buffers that grow. */
+#define PLANNED_SHARE 0.65
 #define MEASUREMENT_SECONDS 0.1
 
 /* `room` is the host's memory that the bakes may take beyond what they have. */
@@ -23,6 +23,8 @@ static void budget_set_limit(scheduler *work, double room)
     device_limit_memory(work->compute, limit);
     work->report.memory_limit = limit;
     work->measured_at = clock_seconds();
+    fprintf(stderr, "DBG room %.0f used %.0f limit %.0f\n", room / 1048576,
+            device_memory_in_use(work->compute) / 1048576., limit / 1048576.);
 }
 
 void budget_measure(scheduler *work)
@@ -52,6 +54,7 @@ status budget_admit(job *task, error *err)
     }
     TRY(host_memory_admit(host, cost, "laying out the scene", err));
     budget_set_limit(work, PLANNED_SHARE * (double)(MAX(host_memory_room(host), cost) - cost));
+    work->measured_at = 0; /* The lower limit is for the first step alone. */
     return STATUS_OK;
 }
 
