@@ -23,8 +23,6 @@ static void budget_set_limit(scheduler *work, double room)
     device_limit_memory(work->compute, limit);
     work->report.memory_limit = limit;
     work->measured_at = clock_seconds();
-    fprintf(stderr, "DBG room %.0f used %.0f limit %.0f\n", room / 1048576,
-            device_memory_in_use(work->compute) / 1048576., limit / 1048576.);
 }
 
 void budget_measure(scheduler *work)
@@ -34,8 +32,12 @@ void budget_measure(scheduler *work)
 
 void budget_refresh(scheduler *work)
 {
-    if (clock_seconds() > work->measured_at + MEASUREMENT_SECONDS)
-        budget_measure(work);
+    if (clock_seconds() < work->measured_at + MEASUREMENT_SECONDS)
+        return;
+    for (size_t i = 0; i < work->jobs.count; i++)
+        if (work->jobs.items[i]->is_planning)
+            return;
+    budget_measure(work);
 }
 
 status budget_admit(job *task, error *err)
@@ -54,8 +56,15 @@ status budget_admit(job *task, error *err)
     }
     TRY(host_memory_admit(host, cost, "laying out the scene", err));
     budget_set_limit(work, PLANNED_SHARE * (double)(MAX(host_memory_room(host), cost) - cost));
-    work->measured_at = 0; /* The lower limit is for the first step alone. */
+    task->is_planning = true;
     return STATUS_OK;
+}
+
+void budget_end_plan(job *task)
+{
+    if (task->is_planning)
+        task->work->measured_at = 0;
+    task->is_planning = false;
 }
 
 status scheduler_check_memory(scheduler *work, const scene *next, const scene *before, error *err)
