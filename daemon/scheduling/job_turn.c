@@ -141,7 +141,6 @@ void job_step(job *task)
     int failures = task->resident.failures;
     job_give_back(task);
 
-    budget_end_plan(task);
     job_count_step(task, &progress, start, clock_seconds());
     if (outcome != STEP_REFUSED && outcome != STEP_INTERRUPTED)
         return;

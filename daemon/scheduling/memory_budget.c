@@ -5,12 +5,9 @@
 #include "base/clock.h"
 #include "daemon/scheduling/scene_cost.h"
 
-/* The host's bytes for each byte on the device: the published light, and the baker's records of its blocks.
- */
-#define HOST_BYTES_PER_DEVICE_BYTE 0.15
-/* The share of the free memory that a new version's texels may plan to fill. The rest is for what the baker's
- * own check leaves out: the irradiance cache, and the slack of buffers that grow. */
-#define PLANNED_SHARE 0.65
+/* The host's bytes for each byte on the device: the published light, the baker's records of its blocks, and
+ * the holes that growing buffers leave in the heap. */
+#define HOST_BYTES_PER_DEVICE_BYTE 0.4
 #define MEASUREMENT_SECONDS 0.1
 
 /* `room` is the host's memory that the bakes may take beyond what they have. */
@@ -32,12 +29,8 @@ void budget_measure(scheduler *work)
 
 void budget_refresh(scheduler *work)
 {
-    if (clock_seconds() < work->measured_at + MEASUREMENT_SECONDS)
-        return;
-    for (size_t i = 0; i < work->jobs.count; i++)
-        if (work->jobs.items[i]->is_planning)
-            return;
-    budget_measure(work);
+    if (clock_seconds() > work->measured_at + MEASUREMENT_SECONDS)
+        budget_measure(work);
 }
 
 status budget_admit(job *task, error *err)
@@ -55,16 +48,8 @@ status budget_admit(job *task, error *err)
         host = device_host_memory(work->compute);
     }
     TRY(host_memory_admit(host, cost, "laying out the scene", err));
-    budget_set_limit(work, PLANNED_SHARE * (double)(MAX(host_memory_room(host), cost) - cost));
-    task->is_planning = true;
+    budget_set_limit(work, (double)(MAX(host_memory_room(host), cost) - cost));
     return STATUS_OK;
-}
-
-void budget_end_plan(job *task)
-{
-    if (task->is_planning)
-        task->work->measured_at = 0;
-    task->is_planning = false;
 }
 
 status scheduler_check_memory(scheduler *work, const scene *next, const scene *before, error *err)

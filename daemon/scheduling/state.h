@@ -32,7 +32,6 @@ struct job {
     bool is_wanted; /* a client has asked for its light since it left the device */
 
     bool is_taken;
-    bool is_planning;    /* It is in the first step of a version, under the lower limit of budget_admit(). */
     bool is_making_room; /* in the middle of its step; no turn begins meanwhile */
     policy_entry entry;
     /* The resident scene, as it was when the job was last given back. */
@@ -91,12 +90,10 @@ void job_destroy(job *task);
 /* memory_budget.c */
 /* Fits the device's limit to the quota and to the memory that the host has left. */
 void budget_measure(scheduler *work);
-/* The same, unless that was done a moment ago or a job is planning. */
+/* The same, unless that was done a moment ago. */
 void budget_refresh(scheduler *work);
 /* Makes room on the host for the job's latest version, or refuses it. */
 status budget_admit(job *task, error *err);
-/* Call it after each step. */
-void budget_end_plan(job *task);
 
 /* eviction.c */
 /* False if the job is off the device, and must wait for others to make room. */

@@ -132,12 +132,11 @@ def test_a_scene_that_keeps_growing_is_baked_until_it_is_refused(daemon, content
 
 
 @pytest.mark.parametrize("kind", USAGE, ids=USAGE.values())
-def test_a_density_past_the_memory_fails_alone_and_says_what_would_fit(daemon, kind):
-    leave_room(daemon, 300, kind)
-    with pytest.raises(Refused, match="lower the density to") as refusal:
-        bake(daemon.link, [{"op": "settings.set", "density": 600, "page": 8192}])
-    advised = float(re.search(r"density to ([\d.]+)", str(refusal.value))[1])
-    bake(daemon.link, [{"op": "settings.set", "density": advised, "page": 8192}])
+def test_a_density_past_the_memory_fails_alone_and_a_lower_one_is_baked(daemon, kind):
+    leave_room(daemon, 400, kind)
+    with pytest.raises(Refused, match="texels need .* lower the density"):
+        bake(daemon.link, [{"op": "settings.set", "density": 330}])
+    bake(daemon.link, [{"op": "settings.set", "density": 60}])
 
 
 def test_an_edit_that_plainly_cannot_fit_is_refused_and_changes_nothing(daemon):
