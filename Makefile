@@ -89,7 +89,7 @@ $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(COMPILE_CXX) -c $< -o $@
 
-$(BUILD)/obj/kernels.c: kernels/embed $(wildcard kernels/*.h kernels/*.cl) lib/runtime/probe_formulas.h
+$(BUILD)/obj/kernels.c: kernels/embed $(wildcard kernels/*.h kernels/*.cl kernels/*/*) lib/runtime/probe_formulas.h
 	@mkdir -p $(@D)
 	kernels/embed kernels/program.cl >$@
 

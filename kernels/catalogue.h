@@ -1,118 +1,120 @@
-/* The device's buffers and kernels. Every kernel takes every buffer, in this order, and then its `launch`. */
+/* The device's buffers and kernels. Every kernel is given every buffer, in this order, and then its launch.
+ * The comment above each kernel lists the buffers that it writes, and those that it reads besides the
+ * scene's. `make lint` checks these lists against the code. */
 #pragma once
 
-/* X(NAME, name, type of an item) */
-#define BUFFER_CATALOGUE(X) COMMON_BUFFERS(X) LAYER_BUFFERS(X)
+#include "kernels/invalidate/records.h"
+#include "kernels/output/records.h"
 
-#define COMMON_BUFFERS(X)                                                                                    \
-    X(JOBS, jobs, job_record)                                                                                \
-    X(TICKETS, tickets, word)                                                                                \
-    X(CHANGES, changes, box)                                                                                 \
+/* Each entry is X(NAME, name, type of an item). */
+#define BUFFER_CATALOGUE(X) SHARED_BUFFERS(X) LAYER_BUFFERS(X)
+
+/* All styles share these. */
+#define SHARED_BUFFERS(X) DISPATCH_BUFFERS(X) GEOMETRY_BUFFERS(X) SHARED_STATE_BUFFERS(X)
+/* Each style has its own set of these. */
+#define LAYER_BUFFERS(X) SOURCE_BUFFERS(X) LAYER_STATE_BUFFERS(X)
+#define FIRST_LAYER_BUFFER BUFFER_SOURCES
+
+#define DISPATCH_BUFFERS(X)                                                                                  \
+    X(JOBS, jobs, word)                                                                                      \
+    X(TICKETS, tickets, word)
+
+/* These two lists are the scene, which any kernel may read and only the host writes. */
+#define GEOMETRY_BUFFERS(X)                                                                                  \
+    X(SCENE, scene, scene_constants)                                                                         \
+    X(EDIT_BOXES, edit_boxes, box)                                                                           \
     X(NODES, nodes, bvh_node)                                                                                \
-    X(PORTALS, portals, portal_record)                                                                       \
+    X(BVH_INSTANCES, bvh_instances, bvh_instance)                                                            \
     X(LEAVES, leaves, bvh_leaf)                                                                              \
     X(TRIANGLES, triangles, triangle_record)                                                                 \
-    X(PAINTS, paints, paint_record)                                                                          \
+    X(ATTRIBUTES, attributes, attribute_record)                                                              \
     X(INSTANCES, instances, instance_record)                                                                 \
-    X(SLOTS, slots, word)                                                                                    \
+    X(MATERIAL_SLOTS, material_slots, word)                                                                  \
     X(MATERIALS, materials, material_record)                                                                 \
     X(PIXELS, pixels, word)                                                                                  \
     X(CANDELAS, candelas, float)                                                                             \
-    X(SKY_SUMS, sky_sums, float)                                                                             \
-    X(SEATS, seats, seat_record)                                                                             \
-    X(QUADS, quads, word)                                                                                    \
-    X(BLOCKS, blocks, block_record)                                                                          \
-    X(TEXELS, texels, texel_record)                                                                          \
-    X(STEPS, steps, steps_record)                                                                            \
-    X(FINISHES, finishes, finish_record)                                                                     \
-    X(BINDINGS, bindings, binding_record)                                                                    \
-    X(EXTRAS, extras, extras_record)                                                                         \
-    X(TOTALS, totals, float)                                                                                 \
-    X(SAVED, saved, float)                                                                                   \
-    X(SITES, sites, site_record)                                                                             \
-    X(GROUPS, groups, group_record)                                                                          \
-    X(GROUP_REPORTS, group_reports, word)                                                                    \
-    X(VISTAS, vistas, vista_record)                                                                          \
-    X(PATCHES, patches, patch_record)                                                                        \
-    X(OUTLOOKS, outlooks, outlook_record)                                                                    \
-    X(LINKS, links, word)                                                                                    \
-    X(LINK_LENGTHS, link_lengths, float)                                                                     \
-    X(PROBES, probes, probe_record)                                                                          \
-    X(PROBE_TARGETS, probe_targets, word)                                                                    \
-    X(PROBE_LINK_LENGTHS, probe_link_lengths, float)                                                         \
-    X(PROBE_PARTS, probe_parts, probe_light)                                                                 \
-    X(TILE_ORDERS, tile_orders, tile_order)                                                                  \
-    X(TILES, tiles, word)                                                                                    \
-    X(RAYS, rays, ray_record)
+    X(ENVIRONMENT_CDF, environment_cdf, float)                                                               \
+    X(SAMPLE_POINTS, sample_points, sample_point_record)                                                     \
+    X(PATCH_MAP, patch_map, word)                                                                            \
+    X(MESH_PATCHES, mesh_patches, mesh_patch_record)                                                         \
+    X(BLOCKS, blocks, block_record)
 
-/* Each style has its own set of these. The first is FRAME. */
-#define LAYER_BUFFERS(X)                                                                                     \
-    X(FRAME, frame, frame_record)                                                                            \
+#define SOURCE_BUFFERS(X)                                                                                    \
+    X(SOURCES, sources, source_constants)                                                                    \
     X(LIGHTS, lights, light_record)                                                                          \
     X(LIGHT_ROWS, light_rows, light_row)                                                                     \
-    X(AUDITED, audited, word)                                                                                \
     X(LAMP_INDICES, lamp_indices, word)                                                                      \
     X(LAMP_NODES, lamp_nodes, light_node)                                                                    \
     X(EMITTER_NODES, emitter_nodes, light_node)                                                              \
     X(EMITTERS, emitters, emitter_record)                                                                    \
-    X(EMITTER_LANES, emitter_lanes, word)                                                                    \
-    X(SHEETS, sheets, word)                                                                                  \
+    X(EMITTER_LANES, emitter_lanes, word)
+
+#define SHARED_STATE_BUFFERS(X)                                                                              \
+    X(RAYS, rays, ray_record)                                                                                \
+    X(TEXELS, texels, texel_record)                                                                          \
+    X(TEXEL_GRAPH, texel_graph, texel_edges)                                                                 \
+    X(STATUSES, statuses, texel_status)                                                                      \
+    X(EXTRAS, extras, extras_record)                                                                         \
+    X(WHITE_TOTALS, white_totals, float) /* by texel: the luminance of all styles together */                \
+    X(GROUPS, groups, group_record)                                                                          \
+    X(GROUP_REPORTS, group_reports, word)                                                                    \
+    X(PATCHES, patches, patch_record)                                                                        \
+    X(LINK_SUMMARIES, link_summaries, link_summary)                                                          \
+    X(LINKS, links, word)                                                                                    \
+    X(LINK_LENGTHS, link_lengths, float)                                                                     \
+    X(BINDINGS, bindings, binding_record)                                                                    \
+    X(PROBES, probes, probe_record)                                                                          \
+    X(PROBE_LINKS, probe_links, word)                                                                        \
+    X(PROBE_LINK_LENGTHS, probe_link_lengths, float)                                                         \
+    X(PROBE_PARTS, probe_parts, probe_light)                                                                 \
+    X(TILES, tiles, word)                                                                                    \
+    X(SAVED_SAMPLES, saved_samples, float)
+
+#define LAYER_STATE_BUFFERS(X)                                                                               \
+    X(FILM, film, film_constants)                                                                            \
+    X(FILM_SLOTS, film_slots, word) /* by block; the next five are by cell */                                \
     X(DIRECT, direct, vec4)                                                                                  \
     X(BOUNCE, bounce, vec4)                                                                                  \
-    X(COARSE, coarse, vec3)                                                                                  \
-    X(FILTERED, filtered, vec3)                                                                              \
-    X(SHOWN, shown, vec3)                                                                                    \
+    X(FIRST_PREVIEWS, first_previews, vec3) /* the preview when the bounce's samples were begun */           \
+    X(FILTERED, filtered, vec3)             /* the bounce after the filter's first pass */                   \
+    X(SHOWN, shown, vec3)                   /* the bounce as it goes into the tiles */                       \
     X(PATCH_LIGHTS, patch_lights, patch_light)                                                               \
     X(EXITANCES, exitances, vec4)                                                                            \
     X(SMOOTHED, smoothed, vec4)                                                                              \
     X(CACHE, cache, vec4)                                                                                    \
-    X(CACHED_GROUPS, cached_groups, word)                                                                    \
+    X(CACHED_GROUPS, cached_groups, word) /* by group: whether paths may read its irradiance cache */        \
+    X(REVIEWED_LIGHTS, reviewed_lights, word)                                                                \
     X(GRIDS, grids, grid_record)                                                                             \
     X(GRID_LIGHT, grid_light, harmonics)
 
-/* X(NAME, name, work-items a job) */
+/* Each entry is X(NAME, name, type of a job, work-items that a job takes on a GPU). */
 #define KERNEL_CATALOGUE(X)                                                                                  \
-    X(SURVEY_TEXELS, survey_texels, LANES)                                                                   \
-    X(JOIN_TEXELS, join_texels, LANES)                                                                       \
-    X(PLACE_PATCHES, place_patches, LANES)                                                                   \
-    X(LIGHT_PATCHES, light_patches, LANES)                                                                   \
-    X(SUM_OUTLOOKS, sum_outlooks, 1)                                                                         \
-    X(GATHER_PATCHES, gather_patches, LANES)                                                                 \
-    X(REFLECT_PATCHES, reflect_patches, LANES)                                                               \
-    X(SMOOTH_PATCHES, smooth_patches, LANES)                                                                 \
-    X(BIND_TEXELS, bind_texels, LANES)                                                                       \
-    X(REVIEW_BLOCKS, review_blocks, LANES)                                                                   \
-    X(AUDIT_DIRECT, audit_direct, LANES)                                                                     \
-    X(SAMPLE_DIRECT, sample_direct, LANES)                                                                   \
-    X(SAMPLE_CACHE, sample_cache, LANES)                                                                     \
-    X(MEASURE_CACHE, measure_cache, LANES)                                                                   \
-    X(REVIEW_CACHE, review_cache, LANES)                                                                     \
-    X(SAMPLE_BOUNCE, sample_bounce, LANES)                                                                   \
-    X(MEASURE_NOISE, measure_noise, LANES)                                                                   \
-    X(DENOISE_TEXELS, denoise_texels, LANES)                                                                 \
-    X(BALANCE_TEXELS, balance_texels, LANES)                                                                 \
-    X(PREVIEW_PROBES, preview_probes, PROBE_PREVIEW_PARTS)                                                   \
-    X(REVIEW_PROBES, review_probes, 1)                                                                       \
-    X(SAMPLE_PROBES, sample_probes, LANES)                                                                   \
-    X(SUM_PROBES, sum_probes, 1)                                                                             \
-    X(LOOK_UP_PROBES, look_up_probes, LANES)                                                                 \
-    X(ENCODE_TILES, encode_tiles, TILE_LANES)                                                                \
-    X(SAVE_TEXELS, save_texels, LANES)                                                                       \
-    X(RESTORE_TEXELS, restore_texels, LANES)                                                                 \
-    X(TRACE_RAYS, trace_rays, LANES)
-
-#define PROBE_PREVIEW_PARTS 8
-#define TILE_LANES (TILE_BLOCKS * TILE_BLOCKS * LANES)
-
-typedef struct launch_record {
-    word job_count;
-    word first_ticket, jobs_a_ticket; /* on a processor; the workspace sets these */
-    word group_count;
-    word solve;      /* the number of this solve of the patches */
-    word sweep;      /* the number of this sweep, counted over all solves */
-    word wake_all;   /* every group takes part in it */
-    word passes_on;  /* a patch that changes wakes those that it sees */
-    word from_black; /* it gathers nothing */
-    word counts_changes;
-    float tolerance; /* a smaller relative change is ignored */
-} launch_record;
+    X(TRACE_RAYS, trace_rays, ray_job, LANES)                                                                \
+    X(PLACE_TEXELS, place_texels, texel_placement_job, LANES)                                                \
+    X(JOIN_TEXELS, join_texels, block_job, LANES)                                                            \
+    X(PLACE_PATCHES, place_patches, patch_placement_job, LANES)                                              \
+    X(BOUND_GROUPS, bound_groups, group_bounds_job, 1)                                                       \
+    X(GATHER_PATCHES, gather_patches, sweep_job, LANES)                                                      \
+    X(REFLECT_PATCHES, reflect_patches, sweep_job, LANES)                                                    \
+    X(SMOOTH_PATCHES, smooth_patches, sweep_job, LANES)                                                      \
+    X(BIND_TEXELS, bind_texels, binding_job, LANES)                                                          \
+    X(SAMPLE_DIRECT, sample_direct, direct_job, LANES)                                                       \
+    X(MEASURE_DIRECT, measure_direct, direct_job, LANES)                                                     \
+    X(SAMPLE_CACHE, sample_cache, cache_job, LANES)                                                          \
+    X(MEASURE_CACHE, measure_cache, cache_job, LANES)                                                        \
+    X(SAMPLE_BOUNCE, sample_bounce, bounce_job, LANES)                                                       \
+    X(MEASURE_BOUNCE, measure_bounce, bounce_job, LANES)                                                     \
+    X(SAMPLE_PROBES, sample_probes, probe_job, LANES)                                                        \
+    X(SUM_PROBES, sum_probes, probe_job, 1)                                                                  \
+    X(UPDATE_PATCHES, update_patches, patch_update_job, LANES)                                               \
+    X(REVIEW_DIRECT, review_direct, direct_review_job, LANES)                                                \
+    X(REVIEW_BOUNCE, review_bounce, bounce_review_job, LANES)                                                \
+    X(REVIEW_CACHE, review_cache, cache_review_job, LANES)                                                   \
+    X(PREVIEW_PROBES, preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)                                 \
+    X(REVIEW_PROBES, review_probes, probe_review_job, 1)                                                     \
+    X(DENOISE_TEXELS, denoise_texels, block_job, LANES)                                                      \
+    X(BALANCE_TEXELS, balance_texels, block_job, LANES)                                                      \
+    X(LOOK_UP_PROBES, look_up_probes, look_up_job, LANES)                                                    \
+    X(ENCODE_TILES, encode_tiles, tile_job, TILE_LANES)                                                      \
+    X(SAVE_TEXELS, save_texels, transfer_job, LANES)                                                         \
+    X(RESTORE_TEXELS, restore_texels, transfer_job, LANES)

@@ -2,22 +2,24 @@
 #pragma once
 
 #include "atlas/atlas.h"
-#include "bake/level.h"
+#include "bake/pipeline.h"
 #include "tests/embree.h"
 
 /* Texels play no part, so there are few. */
 #define TRACERS_DENSITY 1
 
 typedef struct tracers {
-    level *world;
+    pipeline *bake;
+    bake_profile *profile;
+    batch *jobs; /* those that tracers_send() has sent */
     RTCDevice embree_device;
     RTCScene embree; /* in the device's coordinates, with a geometry for each object slot */
 } tracers;
 
 static inline void tracers_add_object(tracers *both, uint32_t slot)
 {
-    const scene_object *object = scene_at(both->world->scene, SCENE_OBJECT, slot);
-    const scene_mesh *mesh = scene_find(both->world->scene, SCENE_MESH, object->mesh);
+    const scene_object *object = scene_at(both->bake->scene.snapshot, SCENE_OBJECT, slot);
+    const scene_mesh *mesh = scene_find(both->bake->scene.snapshot, SCENE_MESH, object->mesh);
     RTCGeometry geometry = rtcNewGeometry(both->embree_device, RTC_GEOMETRY_TYPE_TRIANGLE);
     vec3 *positions = rtcSetNewGeometryBuffer(geometry, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3,
                                               sizeof(vec3), mesh->vertex_count);
@@ -25,8 +27,8 @@ static inline void tracers_add_object(tracers *both, uint32_t slot)
                                                 3 * sizeof(uint32_t), mesh->triangle_count);
     for (size_t corner = 0; corner < 3 * (size_t)mesh->triangle_count; corner++) {
         indices[corner] = mesh_vertex(mesh, corner);
-        positions[indices[corner]] =
-            vec3_subtract(affine_point(&object->transform, mesh_position(mesh, corner)), both->world->origin);
+        positions[indices[corner]] = vec3_subtract(
+            affine_point(&object->transform, mesh_position(mesh, corner)), both->bake->scene.origin);
     }
     rtcCommitGeometry(geometry);
     rtcAttachGeometryByID(both->embree, geometry, slot);
@@ -42,29 +44,31 @@ static inline status tracers_create(device *compute, const scene *given, tracers
     TRY(scene_draft_commit(draft, &snapshot, err));
     atlas *packer = atlas_create();
     layout *places = NULL;
-    *both = (tracers){level_create(compute), rtcNewDevice(NULL), NULL};
+    *both = (tracers){.profile = NEW(bake_profile, 1), .embree_device = rtcNewDevice(NULL)};
+    both->bake = pipeline_create(compute, both->profile, NULL);
     both->embree = rtcNewScene(both->embree_device);
     status outcome = atlas_update(packer, snapshot, &places, err);
     if (outcome == STATUS_OK)
-        level_update(both->world, snapshot, places);
-    for (uint32_t slot = 0; slot < both->world->instances.slots.count; slot++)
-        if (both->world->instances.slots.items[slot].casts)
+        pipeline_update(both->bake, snapshot, places);
+    for (uint32_t slot = 0; slot < both->bake->scene.instances.slots.count; slot++)
+        if (both->bake->scene.instances.slots.items[slot].casts)
             tracers_add_object(both, slot);
     rtcCommitScene(both->embree);
     layout_release(places);
     atlas_destroy(packer);
     scene_release(snapshot);
-    return outcome == STATUS_OK ? workspace_check(both->world->memory.space, err) : outcome;
+    return outcome == STATUS_OK ? workspace_check(both->bake->memory.space, err) : outcome;
 }
 
 static inline void tracers_destroy(tracers *both)
 {
     rtcReleaseScene(both->embree);
     rtcReleaseDevice(both->embree_device);
-    level_destroy(both->world);
+    pipeline_destroy(both->bake);
+    free(both->profile);
 }
 
-/* Answers a ray as the kernel does, apart from naming what blocks a shadow ray. Yields the face's normal. */
+/* Answers a ray as the kernel does, apart from naming what blocks a shadow ray. Returns the face's normal. */
 static inline vec3 tracers_ask_embree(const tracers *both, ray_record *ray)
 {
     struct RTCRayHit query = {
@@ -89,27 +93,27 @@ static inline vec3 tracers_ask_embree(const tracers *both, ray_record *ray)
 }
 
 /* Lumel's answers take three steps, so that the middle one can be timed. The count is a multiple of
- * RAYS_A_JOB. */
+ * RAYS_PER_JOB. */
 static inline void tracers_send(tracers *both, const ray_record *rays, size_t count)
 {
-    job_record *jobs = NEW(job_record, count / RAYS_A_JOB);
-    for (word i = 0; i < count / RAYS_A_JOB; i++)
-        jobs[i].id = i;
-    workspace_write(both->world->memory.space, BUFFER_RAYS, 0, count, rays);
-    runner_send(&both->world->run, jobs, count / RAYS_A_JOB);
-    runner_collect(&both->world->run, jobs, 1);
-    free(jobs);
+    workspace *space = both->bake->layers.all.items[0]->space;
+    both->jobs = batch_begin(&both->bake->dispatch, space, KERNEL_TRACE_RAYS);
+    for (word first = 0; first < count; first += RAYS_PER_JOB)
+        BATCH_ADD(both->jobs, 1, ray_job, .first_ray = first);
+    workspace_write(space, BUFFER_RAYS, 0, count, rays);
+    batch_send(both->jobs);
+    workspace_read(space, BUFFER_JOBS, 0, 1, &(word){0});
 }
 
 static inline void tracers_trace(tracers *both)
 {
-    workspace_launch(both->world->memory.space, KERNEL_TRACE_RAYS, both->world->run.launch);
-    runner_collect(&both->world->run, &(job_record){0}, 1);
+    batch_launch(both->jobs, KERNEL_TRACE_RAYS, (sweep_record){0});
+    workspace_read(both->jobs->space, BUFFER_JOBS, 0, 1, &(word){0});
 }
 
 static inline void tracers_collect(tracers *both, ray_record *rays, size_t count)
 {
-    workspace_read(both->world->memory.space, BUFFER_RAYS, 0, count, rays);
+    workspace_read(both->bake->memory.space, BUFFER_RAYS, 0, count, rays);
 }
 
 /* Two triangles can lie in one place, so only distances are compared. */

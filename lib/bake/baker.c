@@ -1,20 +1,23 @@
 #include "bake/baker.h"
 
-#include "bake/level.h"
-#include "bake/save.h"
+#include "bake/admission.h"
+#include "bake/output/save.h"
 #include "bake/stages.h"
 #include "bake/warnings.h"
 #include "base/clock.h"
 
+#include <string.h>
+
 struct baker {
     device *compute;
     atlas *packer;
-    level *world;  /* NULL before the first version, and after the device has failed */
-    scene *latest; /* NULL once it is taken */
+    pipeline *bake; /* NULL before the first version, and after the device has failed */
+    scene *latest;  /* NULL once it is taken */
     bake_camera camera;
     bool has_camera, camera_changed, keeps_stale;
     uint64_t most_texels;
-    offer_list offers;
+    import_queue imports;
+    bake_profile profile;
 
     const stage *plan, *next; /* NULL when idle */
     size_t next_layer;
@@ -24,216 +27,242 @@ struct baker {
 
 baker *baker_create(device *compute)
 {
-    baker *oven = NEW(baker, 1);
-    oven->compute = compute;
-    oven->packer = atlas_create();
-    return oven;
+    baker *self = NEW(baker, 1);
+    self->compute = compute;
+    self->packer = atlas_create();
+    return self;
 }
 
-void baker_destroy(baker *oven)
+void baker_destroy(baker *self)
 {
-    level_destroy(oven->world);
-    atlas_destroy(oven->packer);
-    scene_release(oven->latest);
-    offers_free(&oven->offers);
-    text_array_free(&oven->warnings);
-    free(oven);
+    pipeline_destroy(self->bake);
+    atlas_destroy(self->packer);
+    scene_release(self->latest);
+    imports_free(&self->imports);
+    text_array_free(&self->warnings);
+    free(self);
 }
 
-void baker_set_scene(baker *oven, const scene *snapshot)
+void baker_set_scene(baker *self, const scene *snapshot)
 {
-    scene_release(oven->latest);
-    oven->latest = scene_retain(snapshot);
+    scene_release(self->latest);
+    self->latest = scene_retain(snapshot);
 }
 
-void baker_set_camera(baker *oven, const bake_camera *camera)
+void baker_set_camera(baker *self, const bake_camera *camera)
 {
-    oven->has_camera = camera != NULL;
-    oven->camera_changed = true;
+    self->has_camera = camera != NULL;
+    self->camera_changed = true;
     if (camera)
-        oven->camera = *camera;
+        self->camera = *camera;
 }
 
-void baker_keep_stale(baker *oven)
+void baker_keep_stale(baker *self)
 {
-    oven->keeps_stale = true;
+    self->keeps_stale = true;
 }
 
-bool baker_has_work(const baker *oven)
+bool baker_has_work(const baker *self)
 {
-    return oven->latest || oven->plan;
+    return self->latest || self->plan;
 }
 
-bool baker_is_urgent(const baker *oven)
+bool baker_is_urgent(const baker *self)
 {
-    return oven->latest || (oven->plan && oven->progress.quality == QUALITY_NONE);
+    return self->latest || (self->plan && self->progress.quality == QUALITY_NONE);
 }
 
-static void plan_start(baker *oven, const stage *plan)
+static void plan_start(baker *self, const stage *plan)
 {
-    oven->plan = oven->next = plan;
-    oven->next_layer = 0;
+    self->plan = self->next = plan;
+    self->next_layer = 0;
 }
 
-void baker_limit_texels(baker *oven, uint64_t most)
+void baker_limit_texels(baker *self, uint64_t most)
 {
-    oven->most_texels = most;
+    self->most_texels = most;
 }
 
-void baker_resume_layout(baker *oven, const atlas_memory *saved)
+void baker_resume_layout(baker *self, const atlas_memory *saved)
 {
-    atlas_resume(oven->packer, saved);
+    atlas_resume(self->packer, saved);
 }
 
-uint64_t baker_memory(const baker *oven)
+uint64_t baker_memory(const baker *self)
 {
-    return oven->world ? workspace_size(oven->world->memory.space) : 0;
+    return self->bake ? workspace_size(self->bake->memory.space) : 0;
 }
 
-void baker_leave_device(baker *oven)
+void baker_leave_device(baker *self)
 {
-    level_destroy(oven->world);
-    oven->world = NULL;
-    plan_start(oven, NULL);
+    pipeline_destroy(self->bake);
+    self->bake = NULL;
+    plan_start(self, NULL);
 }
 
-static bool is_settled(const baker *oven)
+static bool is_settled(const baker *self)
 {
-    return oven->world && oven->world->change.is_settled;
+    return self->bake && self->bake->is_settled;
 }
 
-/* The offers come first, since taking one up moves it from there to the level. */
-blob *baker_save_samples(baker *oven, uint64_t *cursor)
+/* The imports come first, because taking one up moves its samples from there to the device. */
+blob *baker_save_samples(baker *self, uint64_t *cursor)
 {
-    const uint64_t past_offers = 1ULL << 63;
-    /* If the level has left in the middle of a save, its samples are among the offers now. */
-    if ((*cursor & past_offers) && !is_settled(oven))
+    const uint64_t past_imports = 1ULL << 63;
+    /* If the scene has left the device in the middle of a save, its samples are among the imports now. */
+    if ((*cursor & past_imports) && !is_settled(self))
         *cursor = 0;
-    if (*cursor < oven->offers.pieces.count)
-        return blob_retain(oven->offers.pieces.items[(*cursor)++]);
-    if (!is_settled(oven))
+    if (*cursor < self->imports.chunks.count)
+        return blob_retain(self->imports.chunks.items[(*cursor)++]);
+    if (!is_settled(self))
         return NULL;
-    uint64_t place = *cursor & past_offers ? *cursor - past_offers : 0;
-    blob *piece = save_next_piece(oven->world, &place);
-    *cursor = past_offers | place;
+    uint64_t place = *cursor & past_imports ? *cursor - past_imports : 0;
+    blob *chunk = save_next_chunk(&self->bake->identity, self->bake->layers.paths, &place);
+    *cursor = past_imports | place;
     error failure;
-    if (workspace_check(oven->world->memory.space, &failure) == STATUS_OK)
-        return piece;
+    if (workspace_check(self->bake->memory.space, &failure) == STATUS_OK)
+        return chunk;
     /* The next step reports the failure. */
-    blob_release(piece);
-    if (!oven->plan)
-        plan_start(oven, REFINE);
+    blob_release(chunk);
+    if (!self->plan)
+        plan_start(self, REFINE);
     return NULL;
 }
 
-void baker_offer_samples(baker *oven, blob *piece)
+void baker_offer_samples(baker *self, blob *chunk)
 {
-    offers_add(&oven->offers, piece);
-    if (!oven->plan && is_settled(oven) && oven->progress.quality == QUALITY_FINAL)
-        plan_start(oven, REFINE);
+    imports_add(&self->imports, chunk);
+    if (!self->plan && is_settled(self) && self->progress.quality == QUALITY_FINAL)
+        plan_start(self, REFINE);
 }
 
-uint64_t baker_offered_bytes(const baker *oven)
+uint64_t baker_offered_bytes(const baker *self)
 {
-    return offers_size(&oven->offers);
+    return imports_size(&self->imports);
 }
 
-bool baker_park_samples(baker *oven, uint64_t allowance)
+bool baker_park_samples(baker *self, uint64_t allowance)
 {
-    offer_list own = {0};
-    uint64_t size = offers_size(&oven->offers), cursor = oven->offers.pieces.count;
-    for (blob *piece; size <= allowance && (piece = baker_save_samples(oven, &cursor)); blob_release(piece)) {
-        offers_add(&own, piece);
-        size += piece->size;
+    import_queue own = {0};
+    uint64_t size = imports_size(&self->imports), cursor = self->imports.chunks.count;
+    for (blob *chunk; size <= allowance && (chunk = baker_save_samples(self, &cursor)); blob_release(chunk)) {
+        imports_add(&own, chunk);
+        size += chunk->size;
     }
-    for (size_t i = 0; size <= allowance && i < own.pieces.count; i++)
-        offers_add(&oven->offers, own.pieces.items[i]);
-    offers_free(&own);
+    for (size_t i = 0; size <= allowance && i < own.chunks.count; i++)
+        imports_add(&self->imports, own.chunks.items[i]);
+    imports_free(&own);
     return size <= allowance;
 }
 
-static bool may_take_latest(const baker *oven)
+static bool may_take_latest(const baker *self)
 {
-    if (!oven->latest || !oven->plan || !oven->world)
-        return oven->latest != NULL;
-    bool is_between_passes = oven->next == BLEND_PASS && oven->plan == BLEND_PASS && !oven->next_layer &&
-                             runner_is_starting(&oven->world->run);
-    return (oven->next->flags & GIVES_WAY) || is_between_passes;
+    if (!self->latest || !self->plan || !self->bake)
+        return self->latest != NULL;
+    bool is_between_passes = self->next == AVERAGE_PASS && self->plan == AVERAGE_PASS && !self->next_layer &&
+                             !self->bake->average.next;
+    return (self->next->flags & INTERRUPTIBLE) || is_between_passes;
 }
 
-/* A version that is refused leaves the level as it was, to go on from at the next. */
-static status latest_take(baker *oven, error *err)
+/* Adds the time since `start`, and the kernels' time since `kernel_start`, to a phase of the profile. */
+static void phase_account(bake_profile *profile, const char *name, double start, double kernel_start)
 {
-    scene *snapshot = oven->latest;
-    oven->latest = NULL;
-    oven->progress = (bake_progress){.version = scene_version(snapshot),
-                                     .total_rays = oven->progress.total_rays,
-                                     .largest_launch = oven->progress.largest_launch};
-    plan_start(oven, NULL);
-    /* A shard knows only part of the level, so nothing of it serves another version. */
-    if (scene_settings_of(snapshot)->shard_count || (oven->world && level_is_shard(oven->world)))
-        baker_leave_device(oven);
-    if (!oven->world)
-        oven->world = level_create(oven->compute), oven->camera_changed = true;
-    oven->world->offers = &oven->offers;
-    oven->world->keeps_stale = oven->keeps_stale;
+    phase_profile *phase = profile->phases;
+    while (phase < profile->phases + PROFILE_MOST_ENTRIES - 1 && phase->name &&
+           strcmp(phase->name, name) != 0)
+        phase++;
+    phase->name = name;
+    phase->seconds += clock_seconds() - start;
+    phase->kernel_seconds += profile->kernel_seconds - kernel_start;
+}
 
+const bake_profile *baker_profile(const baker *self)
+{
+    return &self->profile;
+}
+
+/* A version that is refused leaves the device as it was, and the next one goes on from there. */
+static status latest_take(baker *self, error *err)
+{
+    scene *snapshot = self->latest;
+    self->latest = NULL;
+    self->progress = (bake_progress){.version = scene_version(snapshot),
+                                     .total_rays = self->progress.total_rays,
+                                     .largest_launch = self->progress.largest_launch};
+    plan_start(self, NULL);
+    /* A shard knows only part of the scene, so nothing of it serves another version. */
+    if (scene_settings_of(snapshot)->shard_count || (self->bake && device_scene_is_shard(&self->bake->scene)))
+        baker_leave_device(self);
+    double start = clock_seconds();
+    if (!self->bake)
+        self->bake = pipeline_create(self->compute, &self->profile, &self->imports),
+        self->camera_changed = true;
+    self->bake->rules.keeps_stale = self->keeps_stale;
+    phase_account(&self->profile, "build_kernels", start, self->profile.kernel_seconds);
+
+    start = clock_seconds();
     layout *places = NULL;
-    status outcome = atlas_update(oven->packer, snapshot, &places, err);
+    status outcome = atlas_update(self->packer, snapshot, &places, err);
+    phase_account(&self->profile, "lay_out_atlas", start, self->profile.kernel_seconds);
     if (outcome == STATUS_OK)
-        outcome = level_admit(oven->world, snapshot, places, oven->most_texels, err);
+        outcome = admission_check(self->bake, snapshot, places, self->most_texels, err);
     if (outcome == STATUS_OK) {
-        level_update(oven->world, snapshot, places);
-        plan_start(oven, level_blends(oven->world) ? BLEND : PREVIEW);
+        start = clock_seconds();
+        pipeline_update(self->bake, snapshot, places);
+        phase_account(&self->profile, "upload_scene", start, self->profile.kernel_seconds);
+        plan_start(self, device_scene_averages(&self->bake->scene) ? AVERAGE : PREVIEW);
     }
     layout_release(places);
     scene_release(snapshot);
     return outcome;
 }
 
-static void plan_finish(baker *oven, bake_update *update)
+static void plan_finish(baker *self, bake_update *update)
 {
-    level *world = oven->world;
-    if (oven->progress.quality == QUALITY_NONE) {
-        oven->progress.quality = QUALITY_PREVIEW;
-        level_end_preview(world);
-        warnings_list(world, &oven->warnings);
-        update->warnings = &oven->warnings;
+    pipeline *bake = self->bake;
+    if (self->progress.quality == QUALITY_NONE) {
+        self->progress.quality = QUALITY_PREVIEW;
+        pipeline_end_preview(bake);
+        warnings_list(bake, &self->warnings);
+        update->warnings = &self->warnings;
     }
     update->ends_pass = true;
-    bool blends = level_blends(world);
-    world->change.is_settled |= oven->plan == SETTLE;
-    if (blends)
-        offers_drop(&oven->offers);
-    bool is_final = blends ? blend_fraction(world) >= 1
-                           : oven->plan == REFINE && refiner_is_done(world) && !oven->offers.pieces.count;
+    bool averages = device_scene_averages(&bake->scene);
+    bake->is_settled |= self->plan == SETTLE;
+    if (averages)
+        imports_drop(&self->imports);
+    bool is_final = averages ? running_average_progress(&bake->average) >= 1
+                             : self->plan == REFINE && integrator_is_done(bake->layers.paths) &&
+                                   !self->imports.chunks.count;
     if (is_final)
-        oven->progress.quality = QUALITY_FINAL;
-    bool is_done = is_final || world->settings->quality == QUALITY_PREVIEW;
-    plan_start(oven, is_done ? NULL : blends ? BLEND_PASS : oven->plan == PREVIEW ? SETTLE : REFINE);
+        self->progress.quality = QUALITY_FINAL;
+    bool is_done = is_final || bake->scene.settings->quality == QUALITY_PREVIEW;
+    plan_start(self, is_done ? NULL : averages ? AVERAGE_PASS : self->plan == PREVIEW ? SETTLE : REFINE);
 }
 
-/* Yields whether the stage is done, in every layer that it is for. */
-static bool stage_run(baker *oven)
+/* Returns whether the stage is done, in every layer that it is for. */
+static bool stage_run(baker *self)
 {
-    level *world = oven->world;
-    if ((oven->next->flags & SHOWS) && level_is_shard(world))
+    pipeline *bake = self->bake;
+    if ((self->next->flags & ONLY_SHOWS) && device_scene_is_shard(&bake->scene))
         return true;
-    layer_select(world, world->layers.items[oven->next_layer]);
-    if (!oven->next->run(world))
+    double start = clock_seconds(), kernel_start = self->profile.kernel_seconds;
+    bool is_done = self->next->run(bake, bake->layers.all.items[self->next_layer]);
+    phase_account(&self->profile, self->next->name, start, kernel_start);
+    if (!is_done)
         return false;
-    oven->next_layer = oven->next->flags & EACH_STYLE ? (oven->next_layer + 1) % world->layers.count : 0;
-    return oven->next_layer == 0;
+    self->next_layer = self->next->flags & EACH_STYLE ? (self->next_layer + 1) % bake->layers.all.count : 0;
+    return self->next_layer == 0;
 }
 
-static void plan_run(baker *oven, double until, bake_update *update)
+static void plan_run(baker *self, double until, bake_update *update)
 {
     do {
-        if (stage_run(oven) && !(++oven->next)->run) {
-            plan_finish(oven, update);
+        if (stage_run(self) && !(++self->next)->run) {
+            plan_finish(self, update);
             return;
         }
-    } while (clock_seconds() < until && !may_take_latest(oven));
+    } while (clock_seconds() < until && !may_take_latest(self));
 }
 
 static size_t stage_count(const stage *plan)
@@ -244,62 +273,65 @@ static size_t stage_count(const stage *plan)
     return count;
 }
 
-static float fraction_of(const baker *oven)
+static float fraction_of(const baker *self)
 {
-    if (!oven->plan)
+    if (!self->plan)
         return 1;
-    if (oven->progress.quality == QUALITY_NONE)
-        return (float)(oven->next - oven->plan) / (float)stage_count(oven->plan);
-    return level_blends(oven->world) ? blend_fraction(oven->world) : refiner_fraction(oven->world);
+    if (self->progress.quality == QUALITY_NONE)
+        return (float)(self->next - self->plan) / (float)stage_count(self->plan);
+    return device_scene_averages(&self->bake->scene)
+               ? running_average_progress(&self->bake->average)
+               : integrator_progress(&self->bake->tracer, self->bake->layers.paths);
 }
 
-static void update_fill(baker *oven, bake_update *update)
+static void update_fill(baker *self, bake_update *update)
 {
-    level *world = oven->world;
-    oven->progress.fraction = fraction_of(oven);
-    oven->progress.rays += world->run.rays;
-    oven->progress.total_rays += world->run.rays;
-    oven->progress.largest_launch = MAX(oven->progress.largest_launch, world->run.largest_launch);
-    oven->progress.pieces_taken = oven->offers.taken;
-    oven->progress.pieces_ignored = oven->offers.ignored;
-    update->progress = oven->progress;
-    update->scene = world->scene;
-    update->layout = world->layout;
-    update->tiles = world->tiles.encoded.items;
-    update->tile_count = world->tiles.encoded.count;
-    update->probe_runs = world->probe_runs.items;
-    update->probe_run_count = world->probe_runs.count;
-    update->styles = scene_styles(world->scene);
-    update->white = level_white(world);
-    update->shadow_channels = world->lights.channels.items;
-    update->shadow_channel_count = world->lights.channels.count;
+    pipeline *bake = self->bake;
+    self->progress.fraction = fraction_of(self);
+    self->progress.rays += bake->dispatch.rays;
+    self->progress.total_rays += bake->dispatch.rays;
+    self->progress.largest_launch = MAX(self->progress.largest_launch, bake->dispatch.largest_launch);
+    self->progress.pieces_taken = self->imports.taken;
+    self->progress.pieces_ignored = self->imports.ignored;
+    update->progress = self->progress;
+    update->scene = bake->scene.snapshot;
+    update->layout = bake->scene.layout;
+    update->tiles = bake->tiles.encoded.items;
+    update->tile_count = bake->tiles.encoded.count;
+    update->probe_runs = bake->probe_runs.items;
+    update->probe_run_count = bake->probe_runs.count;
+    update->styles = scene_styles(bake->scene.snapshot);
+    update->white = exposure_white(&bake->meter);
+    update->shadow_channels = bake->scene.lights.channels.items;
+    update->shadow_channel_count = bake->scene.lights.channels.count;
 }
 
-status baker_step(baker *oven, double seconds, bake_update *update, error *err)
+status baker_step(baker *self, double seconds, bake_update *update, error *err)
 {
     double start = clock_seconds();
     *update = (bake_update){0};
-    if (oven->world)
-        oven->world->tiles.encoded.count = oven->world->probe_runs.count = 0;
-    status outcome = may_take_latest(oven) ? latest_take(oven, err) : STATUS_OK;
-    update->progress.version = oven->progress.version;
-    if (outcome != STATUS_OK || !oven->plan || !oven->world)
+    if (self->bake)
+        self->bake->tiles.encoded.count = self->bake->probe_runs.count = 0;
+    status outcome = may_take_latest(self) ? latest_take(self, err) : STATUS_OK;
+    update->progress.version = self->progress.version;
+    if (outcome != STATUS_OK || !self->plan || !self->bake)
         return outcome;
 
-    level *world = oven->world;
-    if (oven->camera_changed && oven->progress.quality != QUALITY_NONE)
-        refiner_set_camera(world, oven->has_camera ? &oven->camera : NULL), oven->camera_changed = false;
-    world->run.rays = 0;
-    world->run.slice = seconds;
+    pipeline *bake = self->bake;
+    if (self->camera_changed && self->progress.quality != QUALITY_NONE)
+        integrator_set_camera(&bake->tracer, bake->layers.paths, self->has_camera ? &self->camera : NULL),
+            self->camera_changed = false;
+    bake->dispatch.rays = 0;
+    bake->dispatch.slice = seconds;
     /* The last launch begins before this, and takes up to `seconds` itself. */
-    plan_run(oven, start + seconds / 2, update);
+    plan_run(self, start + seconds / 2, update);
 
-    if (workspace_check(world->memory.space, err) != STATUS_OK) {
-        baker_leave_device(oven);
+    if (workspace_check(bake->memory.space, err) != STATUS_OK) {
+        baker_leave_device(self);
         update->warnings = NULL;
         return err->code;
     }
-    oven->progress.seconds += clock_seconds() - start;
-    update_fill(oven, update);
+    self->progress.seconds += clock_seconds() - start;
+    update_fill(self, update);
     return STATUS_OK;
 }

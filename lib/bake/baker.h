@@ -3,16 +3,11 @@
 
 #include "atlas/atlas.h"
 #include "device/device.h"
+#include "scene/profile.h"
 #include "scene/result.h"
 #include "scene/scene.h"
 
 typedef struct baker baker;
-
-/* What an editor is looking at. */
-typedef struct bake_camera {
-    vec3 position, direction;
-    float field; /* the full angle of a cone that holds the view */
-} bake_camera;
 
 /* What one step changed. The baker owns all of it, until its next call. */
 typedef struct bake_update {
@@ -34,47 +29,50 @@ typedef struct bake_update {
 } bake_update;
 
 baker *baker_create(device *compute);
-void baker_destroy(baker *oven);
+void baker_destroy(baker *self);
 
 /* Names the version to bake next, and retains it. The baker finishes the preview that it is working on and
- * then takes the latest version that it was given, so edits merge and a drag always yields light. */
-void baker_set_scene(baker *oven, const scene *snapshot);
+ * then takes the latest version that it was given, so edits merge and a drag always gives light. */
+void baker_set_scene(baker *self, const scene *snapshot);
 /* What this camera sees is refined first. NULL: no preference. */
-void baker_set_camera(baker *oven, const bake_camera *camera);
+void baker_set_camera(baker *self, const bake_camera *camera);
 /* Turns invalidation off, so that the tests can show that they notice stale light. */
-void baker_keep_stale(baker *oven);
+void baker_keep_stale(baker *self);
 
 /* A version with more texels is refused. 0: no limit but the device's memory. */
-void baker_limit_texels(baker *oven, uint64_t most);
+void baker_limit_texels(baker *self, uint64_t most);
 
 /* Before the first version: see atlas_resume(). */
-void baker_resume_layout(baker *oven, const atlas_memory *saved);
+void baker_resume_layout(baker *self, const atlas_memory *saved);
+
+/* Where its time has gone so far. */
+const bake_profile *baker_profile(const baker *self);
 
 /* The bytes that it holds on the device. */
-uint64_t baker_memory(const baker *oven);
+uint64_t baker_memory(const baker *self);
 /* Frees them, samples included, but keeps the layout. The baker idles until it is given a version, which may
  * be the same. */
-void baker_leave_device(baker *oven);
+void baker_leave_device(baker *self);
 
-/* The next piece of the raw samples, a few megabytes that the caller releases; NULL after the last. `cursor`
- * starts at 0, and steps may run between calls. Offers that still wait are among the pieces. A version has no
- * samples to save until shortly after its preview. */
-blob *baker_save_samples(baker *oven, uint64_t *cursor);
-/* Retains a piece, which may come from outside. It is taken up once the latest version has its preview, if it
+/* The next chunk of the raw samples, a few megabytes that the caller releases; NULL after the last. `cursor`
+ * starts at 0, and steps may run between calls. Imports that still wait are among the chunks. A version has
+ * no samples to save until shortly after its preview. */
+blob *baker_save_samples(baker *self, uint64_t *cursor);
+/* Retains a chunk, which may come from outside. It is taken up once the latest version has its preview, if it
  * was sampled for a scene of the same content, and is ignored otherwise. */
-void baker_offer_samples(baker *oven, blob *piece);
+void baker_offer_samples(baker *self, blob *chunk);
 
-/* The size of the pieces that wait to be taken up. */
-uint64_t baker_offered_bytes(const baker *oven);
-/* Offers the baker its own samples, so that they outlast baker_leave_device(). False, and nothing is offered,
- * if more than `allowance` bytes would then wait. */
-bool baker_park_samples(baker *oven, uint64_t allowance);
+/* The size of the chunks that wait to be taken up. */
+uint64_t baker_offered_bytes(const baker *self);
+/* Has the baker import its own samples, so that they outlast baker_leave_device(). False, and nothing is
+ * offered, if more than `allowance` bytes would then wait. */
+bool baker_park_samples(baker *self, uint64_t allowance);
 
 /* False once the latest version has the quality that its settings ask for, or has failed. */
-bool baker_has_work(const baker *oven);
+bool baker_has_work(const baker *self);
 /* True while the latest version still lacks its preview. */
-bool baker_is_urgent(const baker *oven);
+bool baker_is_urgent(const baker *self);
 
 /* Works for about `seconds`; laying out new meshes can take longer. After a failure, progress.version names
  * the version that failed, the rest of the update is empty, and the baker idles until it is given another. */
-status baker_step(baker *oven, double seconds, bake_update *update, error *err);
+status baker_step(baker *self, double seconds, bake_update *update, error *err);

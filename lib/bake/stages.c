@@ -1,70 +1,230 @@
 #include "bake/stages.h"
 
-#include "bake/encode.h"
-#include "bake/exposure.h"
-#include "bake/level.h"
-#include "bake/preview.h"
+#include "bake/film/style_slots.h"
+#include "bake/output/encode.h"
+
+/* Each stage hands one part of the baker what it needs. Few need both of their arguments. */
+#define STAGE(name)                                                                                          \
+    static bool name(pipeline *bake __attribute__((unused)), layer *own __attribute__((unused)))
+
+STAGE(place_texels)
+{
+    return texels_place(&bake->texels, own->space);
+}
+
+STAGE(join_texels)
+{
+    return texels_join(&bake->texels, own->space);
+}
+
+STAGE(place_patches)
+{
+    return patches_place(&bake->patches, own->space);
+}
+
+STAGE(bind_texels)
+{
+    return patches_bind(&bake->patches, &bake->texels, own->space);
+}
+
+STAGE(light_patches)
+{
+    return invalidate_patch_light(&bake->rules, &own->dirty);
+}
+
+STAGE(settle_patches)
+{
+    return invalidate_settled_light(&bake->rules, &own->dirty);
+}
+
+STAGE(begin_white)
+{
+    invalidate_for_white(&bake->rules, bake->layers.dirty);
+    return true;
+}
+
+STAGE(end_white)
+{
+    exposure_end_white(&bake->meter, bake->layers.films);
+    return true;
+}
+
+STAGE(find_noise_floor)
+{
+    float before = bake->meter.noise_floor;
+    exposure_find_noise_floor(&bake->meter, bake->layers.films);
+    for (size_t i = 0; i < bake->layers.all.count && bake->meter.noise_floor < before; i++)
+        invalidate_dark_blocks(&bake->rules, bake->layers.dirty.items[i], before);
+    return true;
+}
+
+STAGE(allocate_styles)
+{
+    style_slots_update(&bake->meter, bake->layers.films, bake->threshold_changed);
+    return true;
+}
+
+STAGE(list_blocks)
+{
+    invalidate_list_blocks(&bake->rules, &own->dirty);
+    return true;
+}
+
+STAGE(review_direct)
+{
+    return invalidate_review_direct(&bake->rules, &own->dirty);
+}
+
+STAGE(preview_direct)
+{
+    return invalidate_drop_direct(&bake->rules, &own->dirty);
+}
+
+STAGE(review_bounce)
+{
+    return invalidate_review_bounce(&bake->rules, &own->dirty);
+}
+
+STAGE(list_crannies)
+{
+    invalidate_crannies(&bake->rules, &own->dirty);
+    return true;
+}
+
+STAGE(review_cache)
+{
+    return invalidate_cache(&bake->rules, &own->dirty);
+}
+
+STAGE(review_probes)
+{
+    return invalidate_probes(&bake->rules, &own->dirty);
+}
+
+STAGE(import_samples)
+{
+    return imports_take(bake->imports, &bake->identity, bake->layers.paths);
+}
+
+STAGE(trace_paths)
+{
+    return integrator_sample(&bake->tracer, bake->layers.paths);
+}
+
+STAGE(average_direct)
+{
+    return running_average_direct(&bake->average, own->film);
+}
+
+STAGE(average_bounce)
+{
+    return running_average_bounce(&bake->average, own->film);
+}
+
+STAGE(average_probes)
+{
+    return running_average_probes(&bake->average, &own->paths.probes);
+}
+
+STAGE(end_pass)
+{
+    running_average_end_pass(&bake->average);
+    return true;
+}
+
+STAGE(denoise)
+{
+    return filter_denoise(&own->denoiser);
+}
+
+STAGE(balance)
+{
+    return filter_balance(&own->denoiser);
+}
+
+STAGE(show_probes)
+{
+    /* All styles together must not lose more than a tile may discard. */
+    float negligible = exposure_discard_threshold(&bake->meter) / (float)bake->layers.all.count;
+    probe_output_show(&own->probes, negligible, &bake->probe_runs);
+    return true;
+}
+
+STAGE(look_up_probes)
+{
+    return probe_output_look_up(&own->probes, &bake->tiles);
+}
+
+STAGE(encode)
+{
+    return encode_tiles(&bake->tiles, &bake->dispatch, bake->layers.films,
+                        exposure_discard_threshold(&bake->meter));
+}
+
+#define RUN(name, flags)                                                                                     \
+    {                                                                                                        \
+#name, name, flags                                                                                   \
+    }
 
 // clang-format off
 const stage PREVIEW[] = {
-    {preview_survey, 0},            /* where the texels near the edit are sampled */
-    {solve_place_patches, 0},       /* the same for the patches */
-    {solve_preview, EACH_STYLE},    /* retraces their rays that cross the edit, and bounces the difference */
-    {preview_bind, 0},              /* which patches the texels near the edit read */
-    {exposure_begin, 0},
-    {preview_audit, EACH_STYLE},    /* where the direct light has changed */
-    {preview_direct, EACH_STYLE},   /* one sample of it there */
-    {preview_review, EACH_STYLE},   /* where the bounce has changed, drops samples and shows the patches */
-    {exposure_find_white, 0},
-    {sheets_grant, 0},              /* where a style has become bright enough to be sampled */
-    {preview_direct, EACH_STYLE},
-    {preview_review, EACH_STYLE},
-    {probes_preview, EACH_STYLE},
-    {probes_show, EACH_STYLE | SHOWS},
-    {probes_look_up, EACH_STYLE | SHOWS},
-    {encode_tiles, SHOWS},
-    {NULL, 0},
+    RUN(place_texels, 0),            /* finds where the texels near the edit are sampled */
+    RUN(place_patches, 0),           /* does the same for the radiosity patches */
+    RUN(light_patches, EACH_STYLE),  /* retraces their rays that cross the edit, and solves for the difference */
+    RUN(bind_texels, 0),             /* finds the patches that the texels near the edit interpolate */
+    RUN(begin_white, 0),
+    RUN(list_blocks, EACH_STYLE),
+    RUN(review_direct, EACH_STYLE),  /* finds where the direct light has changed */
+    RUN(preview_direct, EACH_STYLE), /* takes one sample of it there */
+    RUN(review_bounce, EACH_STYLE),  /* shows the patches' light wherever that has changed */
+    RUN(end_white, 0),
+    RUN(allocate_styles, 0),         /* finds where a style has become bright enough to be sampled */
+    RUN(preview_direct, EACH_STYLE), /* these two preview it there */
+    RUN(review_bounce, EACH_STYLE),
+    RUN(review_probes, EACH_STYLE),
+    RUN(show_probes, EACH_STYLE | ONLY_SHOWS),
+    RUN(look_up_probes, EACH_STYLE | ONLY_SHOWS),
+    RUN(encode, ONLY_SHOWS),
+    {0},
 };
 
-/* Finds the rest of the samples that are out of date. */
+/* This finds the rest of the samples that are stale. */
 const stage SETTLE[] = {
-    {refiner_join, GIVES_WAY},              /* which texels are neighbours, for the filter */
-    {exposure_find_darkness, GIVES_WAY},
-    {solve_settle, EACH_STYLE | GIVES_WAY}, /* bounces the changes that were too small for the preview */
-    {cache_review, EACH_STYLE},
-    {preview_review, EACH_STYLE},
-    {preview_doubt_blind, EACH_STYLE},
-    {sheets_grant, 0},
-    {preview_direct, EACH_STYLE},
-    {preview_review, EACH_STYLE},
-    {probes_preview, EACH_STYLE},
-    {NULL, 0},
+    RUN(join_texels, INTERRUPTIBLE),                 /* makes the texel graph, for the filter */
+    RUN(find_noise_floor, INTERRUPTIBLE),
+    RUN(settle_patches, EACH_STYLE | INTERRUPTIBLE), /* solves for the changes that were too small for the preview */
+    RUN(review_cache, EACH_STYLE),
+    RUN(review_bounce, EACH_STYLE),
+    RUN(list_crannies, EACH_STYLE),
+    RUN(allocate_styles, 0),
+    RUN(preview_direct, EACH_STYLE),
+    RUN(review_bounce, EACH_STYLE),
+    RUN(review_probes, EACH_STYLE),
+    {0},
 };
 
-/* Repeats until `final`. */
 const stage REFINE[] = {
-    {offers_take, GIVES_WAY},    /* samples from a checkpoint or from shards */
-    {refiner_sample, GIVES_WAY}, /* direct light, the cache, paths and probes */
-    {refiner_filter, EACH_STYLE | GIVES_WAY | SHOWS},
-    {refiner_balance, EACH_STYLE | GIVES_WAY | SHOWS},
-    {probes_show, EACH_STYLE | GIVES_WAY | SHOWS},
-    {probes_look_up, EACH_STYLE | GIVES_WAY | SHOWS},
-    {encode_tiles, GIVES_WAY | SHOWS},
-    {NULL, 0},
+    RUN(import_samples, INTERRUPTIBLE), /* takes those of a checkpoint or of shards */
+    RUN(trace_paths, INTERRUPTIBLE),    /* samples direct light, the irradiance cache, the bounce and the probes */
+    RUN(denoise, EACH_STYLE | INTERRUPTIBLE | ONLY_SHOWS),
+    RUN(balance, EACH_STYLE | INTERRUPTIBLE | ONLY_SHOWS),
+    RUN(show_probes, EACH_STYLE | INTERRUPTIBLE | ONLY_SHOWS),
+    RUN(look_up_probes, EACH_STYLE | INTERRUPTIBLE | ONLY_SHOWS),
+    RUN(encode, INTERRUPTIBLE | ONLY_SHOWS),
+    {0},
 };
 
-/* With a running average. All from BLEND_PASS on repeats until `final`. */
-const stage BLEND[] = {
-    {preview_survey, 0},
-    {preview_bind, 0},
-    {blend_direct, EACH_STYLE},
-    {blend_bounce, EACH_STYLE},
-    {blend_probes, EACH_STYLE},
-    {blend_show, EACH_STYLE},
-    {blend_count, 0},
-    {probes_show, EACH_STYLE},
-    {probes_look_up, EACH_STYLE},
-    {encode_tiles, 0},
-    {NULL, 0},
+const stage AVERAGE[] = {
+    RUN(place_texels, 0),
+    RUN(bind_texels, 0),
+    RUN(average_direct, EACH_STYLE),
+    RUN(average_bounce, EACH_STYLE),
+    RUN(average_probes, EACH_STYLE),
+    RUN(denoise, EACH_STYLE),
+    RUN(end_pass, 0),
+    RUN(show_probes, EACH_STYLE),
+    RUN(look_up_probes, EACH_STYLE),
+    RUN(encode, 0),
+    {0},
 };
 // clang-format on

@@ -1,21 +1,22 @@
-/* The bake, as lists of stages that each end with an empty one. */
+/* The bake, as lists of stages. Each list ends with an empty stage. */
 #pragma once
 
-#include "bake/edit.h"
+#include "bake/pipeline.h"
 
 enum {
-    EACH_STYLE = 1, /* it is run for one layer after another */
-    GIVES_WAY = 2,  /* a new version need not wait for it */
-    SHOWS = 4,      /* no sample depends on it, so a shard leaves it out */
+    EACH_STYLE = 1,    /* it is run for one layer after another; else for the static one */
+    INTERRUPTIBLE = 2, /* a new version need not wait for it */
+    ONLY_SHOWS = 4,    /* no sample depends on it, so a shard leaves it out */
 };
 
-/* A stage does one launch's work each time that it is run, and yields whether it is done. */
+/* A stage does about one launch's work each time that it is run, and returns whether it is done. */
 typedef struct stage {
-    bool (*run)(level *world);
+    const char *name; /* in the profile */
+    bool (*run)(pipeline *bake, layer *own);
     int flags;
 } stage;
 
-/* A version goes through these three in turn, or else through BLEND. */
-extern const stage PREVIEW[], SETTLE[], REFINE[], BLEND[];
-/* Where BLEND repeats from. */
-#define BLEND_PASS (BLEND + 2)
+/* A version goes through PREVIEW and SETTLE, and then through REFINE until it is final. With a running
+ * average, it goes through AVERAGE instead, and then repeats that from AVERAGE_PASS on. */
+extern const stage PREVIEW[], SETTLE[], REFINE[], AVERAGE[];
+#define AVERAGE_PASS (AVERAGE + 2)

@@ -1,7 +1,7 @@
 /* What a user should know about a bake that has nonetheless worked. */
 #pragma once
 
-#include "bake/edit.h"
+#include "bake/pipeline.h"
 
 /* Replaces `warnings` with all that hold after a preview, the layout's among them. */
-void warnings_list(const level *world, text_array *warnings);
+void warnings_list(const pipeline *bake, text_array *warnings);

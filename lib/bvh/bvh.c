@@ -43,7 +43,7 @@ static int children_compare(const void *first, const void *second)
     return a_area < b_area ? -1 : a_area > b_area ? 1 : a->first < b->first ? -1 : a->first > b->first;
 }
 
-/* Without triangles, the items are portals. */
+/* Without triangles, the items are instances. */
 static bvh bvh_cut(box_tree source, const triangle_record *triangles)
 {
     bvh tree = {0};
@@ -62,7 +62,7 @@ static bvh bvh_cut(box_tree source, const triangle_record *triangles)
             const tree_item *items = source.order.items + child->first;
             node->children[lane] = child->node != NONE ? child->node
                                    : triangles         ? leaf_add(&tree, items, child->count, triangles)
-                                                       : BVH_PORTAL | items->id;
+                                                       : BVH_INSTANCE | items->id;
         }
     }
     if (source.nodes.items[0].width == 1)
@@ -85,14 +85,14 @@ bvh bvh_over_triangles(const triangle_record *triangles, uint32_t count)
     return bvh_cut(box_tree_build_chopped(items, triangles), triangles);
 }
 
-bvh bvh_over_portals(tree_item_array portals)
+bvh bvh_over_instances(tree_item_array instances)
 {
-    return bvh_cut(box_tree_build(portals, 1, BVH_TOP_DEPTH), NULL);
+    return bvh_cut(box_tree_build(instances, 1, BVH_TOP_DEPTH), NULL);
 }
 
 static word child_move(word child, uint32_t first_node, uint32_t first_leaf)
 {
-    return child + (child & BVH_LEAF ? first_leaf : child & BVH_PORTAL ? 0 : first_node);
+    return child + (child & BVH_LEAF ? first_leaf : child & BVH_INSTANCE ? 0 : first_node);
 }
 
 void bvh_move(bvh *tree, uint32_t first_node, uint32_t first_leaf)

@@ -1,4 +1,4 @@
-/* The tracer's trees, in the form that the kernels read. */
+/* The tracer's trees, in the geometry that the kernels read. */
 #pragma once
 
 #include "bvh/box_tree.h"
@@ -11,8 +11,8 @@ typedef struct bvh {
 
 /* Triangles without area are left out. */
 bvh bvh_over_triangles(const triangle_record *triangles, uint32_t count);
-/* Takes over the items, whose ids name portals. */
-bvh bvh_over_portals(tree_item_array portals);
+/* Takes over the items, whose ids name the leaves of the top-level BVH. */
+bvh bvh_over_instances(tree_item_array instances);
 /* Renumbers a tree for the places in the device's buffers that it is to be written to. */
 void bvh_move(bvh *tree, uint32_t first_node, uint32_t first_leaf);
 void bvh_free(bvh *tree);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "kernels/records.h"
+#include "kernels/scene/records.h"
 
 typedef struct tree_item {
     box bounds;

@@ -14,9 +14,6 @@
 
 extern const char kernel_source[];
 
-#define AS_TEXT(NAME, name, width) #name,
-static const char *const KERNEL_NAMES[] = {KERNEL_CATALOGUE(AS_TEXT)};
-
 status opencl_failure(const device *compute, cl_int code, const char *action, error *err)
 {
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY)
@@ -144,7 +141,8 @@ static status device_connect(device *compute, error *err)
     cl_int code = CL_SUCCESS;
     compute->context = clCreateContext(NULL, 1, &compute->id, NULL, NULL, &code);
     if (code == CL_SUCCESS)
-        compute->queue = clCreateCommandQueue(compute->context, compute->id, 0, &code);
+        compute->queue =
+            clCreateCommandQueue(compute->context, compute->id, CL_QUEUE_PROFILING_ENABLE, &code);
     if (code == CL_SUCCESS)
         code = clGetDeviceInfo(compute->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof compute->largest_buffer,
                                &compute->largest_buffer, NULL);
@@ -310,7 +308,7 @@ static status program_build(device *compute, error *err)
         code = clBuildProgram(compute->program, 1, &compute->id,
                               compute->info.is_gpu ? BUILD_OPTIONS : BUILD_OPTIONS " -DON_CPU", NULL, NULL);
     for (int i = 0; i < KERNEL_COUNT && code == CL_SUCCESS; i++)
-        compute->kernels[i] = clCreateKernel(compute->program, KERNEL_NAMES[i], &code);
+        compute->kernels[i] = clCreateKernel(compute->program, kernel_describe(i)->name, &code);
     if (code == CL_SUCCESS)
         return STATUS_OK;
     status outcome = code == CL_BUILD_PROGRAM_FAILURE

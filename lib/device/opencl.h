@@ -8,6 +8,11 @@
 #include <CL/cl.h>
 #include <uv.h>
 
+/* Which buffers a kernel was last given, by the numbers of a scene's workspace and of a layer's. */
+typedef struct kernel_binding {
+    uint64_t shared, layer;
+} kernel_binding;
+
 struct device {
     device_info info;
     uint64_t largest_buffer;                      /* bytes */
@@ -27,8 +32,7 @@ struct device {
     uv_mutex_t lock;    /* over the rest: a kernel has one set of arguments for all threads */
     cl_program program; /* NULL until it is built */
     cl_kernel kernels[KERNEL_COUNT];
-    /* Each set of buffers has a number, so a kernel is given its arguments only when they have changed. */
-    uint64_t bindings[KERNEL_COUNT];
+    kernel_binding bindings[KERNEL_COUNT];
     uint64_t launches, first_failing_launch, last_failing_launch; /* from 1 */
 };
 

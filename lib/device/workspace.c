@@ -1,151 +1,181 @@
 #include "device/opencl.h"
 
-/* A write of more bytes waits for the device instead of keeping a copy. */
+#include <stddef.h>
+
+/* In bytes: a larger write waits for the device instead of keeping a copy. */
 #define LARGEST_COPIED_WRITE (1 << 20)
 
-/* On a processor. A driver may hand one thread several work-items, so there are more than it has cores. */
+/* On a processor, a driver may hand one thread several work-items, so there are more of them than cores. */
 #define ITEMS_A_CORE 3
+/* A launch is cut into about this many tickets for each core, so that all cores finish together. */
 #define TICKETS_A_CORE 64
+#define SECONDS_A_TICK 1e-9
 
 #define AS_SIZE(NAME, name, type) sizeof(type),
-#define AS_WIDTH(NAME, name, width) width,
+#define AS_INFO(NAME, name, job, width) {#name, width, sizeof(job), offsetof(job, result.rays)},
 static const size_t ITEM_SIZES[] = {BUFFER_CATALOGUE(AS_SIZE)};
-static const uint32_t KERNEL_WIDTHS[] = {KERNEL_CATALOGUE(AS_WIDTH)};
+static const kernel_info KERNELS[] = {KERNEL_CATALOGUE(AS_INFO)};
 
-struct bank {
-    cl_mem buffers[BUFFER_COUNT];
-    size_t sizes[BUFFER_COUNT]; /* bytes */
-};
+_Static_assert(KERNEL_COUNT <= PROFILE_MOST_ENTRIES, "every kernel has an entry in the profile");
+
+typedef struct timed_launch {
+    kernel_name kernel;
+    cl_event event;
+} timed_launch;
+
+/* What a scene's workspace has in common with its layers. */
+typedef struct workspace_state {
+    device *compute;
+    workspace *shared;
+    bake_profile *profile;
+    error failure;
+    uint64_t size; /* bytes */
+    word tickets;  /* how many have been drawn */
+    bool may_overdraw;
+    ARRAY(void *) copies;         /* of writes that the device may not have read yet */
+    ARRAY(timed_launch) launches; /* that may not have finished yet */
+} workspace_state;
 
 struct workspace {
-    device *compute;
-    error failure;
-    bank common, *own;
-    uint64_t size, binding;
-    word tickets; /* that have been drawn */
-    bool may_overdraw;
-    ARRAY(void *) copies; /* of writes that the device may not have read yet */
+    workspace_state *state;
+    cl_mem buffers[BUFFER_COUNT];
+    size_t sizes[BUFFER_COUNT]; /* bytes */
+    uint64_t binding;           /* a number that is new on the device whenever one of these buffers is */
 };
 
-static bank *bank_of(workspace *space, buffer_name buffer)
+const kernel_info *kernel_describe(kernel_name kernel)
 {
-    return buffer < BUFFER_FRAME ? &space->common : space->own;
+    return &KERNELS[kernel];
 }
 
-static bool has_failed(const workspace *space)
+static workspace *owner_of(workspace *space, buffer_name buffer)
 {
-    return space->failure.code != STATUS_OK;
+    return buffer < FIRST_LAYER_BUFFER ? space->state->shared : space;
 }
 
-static bool succeeded(workspace *space, cl_int code, const char *action)
+static bool has_failed(const workspace_state *state)
 {
-    if (code != CL_SUCCESS && !has_failed(space))
-        opencl_failure(space->compute, code, action, &space->failure);
+    return state->failure.code != STATUS_OK;
+}
+
+static bool succeeded(workspace_state *state, cl_int code, const char *action)
+{
+    if (code != CL_SUCCESS && !has_failed(state))
+        opencl_failure(state->compute, code, action, &state->failure);
     return code == CL_SUCCESS;
 }
 
-static void copies_free(workspace *space)
+static void launch_account(bake_profile *profile, timed_launch launch)
 {
-    while (space->copies.count)
-        free(space->copies.items[--space->copies.count]);
+    cl_ulong start = 0, end = 0;
+    clGetEventProfilingInfo(launch.event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+    clGetEventProfilingInfo(launch.event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    clReleaseEvent(launch.event);
+    double seconds = end > start ? (double)(end - start) * SECONDS_A_TICK : 0;
+    kernel_profile *entry = &profile->kernels[launch.kernel];
+    entry->name = KERNELS[launch.kernel].name;
+    entry->launches++;
+    entry->seconds += seconds;
+    entry->longest_seconds = MAX(entry->longest_seconds, seconds);
+    profile->kernel_seconds += seconds;
 }
 
-workspace *workspace_create(device *compute)
+/* The device has caught up with all calls so far. */
+static void pending_retire(workspace_state *state)
+{
+    while (state->copies.count)
+        free(state->copies.items[--state->copies.count]);
+    while (state->launches.count)
+        launch_account(state->profile, state->launches.items[--state->launches.count]);
+}
+
+workspace *workspace_create(device *compute, bake_profile *profile)
 {
     workspace *space = NEW(workspace, 1);
-    space->compute = compute;
-    device_prepare(compute, &space->failure);
-    for (int buffer = 0; buffer < BUFFER_FRAME; buffer++)
+    space->state = NEW(workspace_state, 1);
+    *space->state = (workspace_state){.compute = compute, .shared = space, .profile = profile};
+    device_prepare(compute, &space->state->failure);
+    for (int buffer = 0; buffer < FIRST_LAYER_BUFFER; buffer++)
         workspace_reserve(space, buffer, 1);
     workspace_zero(space, BUFFER_TICKETS, 0, 1);
     return space;
 }
 
-static void bank_release(workspace *space, const bank *buffers)
+workspace *workspace_create_layer(workspace *shared)
 {
-    for (int buffer = 0; buffer < BUFFER_COUNT; buffer++) {
-        if (buffers->buffers[buffer])
-            clReleaseMemObject(buffers->buffers[buffer]);
-        space->size -= buffers->sizes[buffer];
-        space->compute->memory_in_use -= buffers->sizes[buffer];
-    }
-}
-
-bank *workspace_add_bank(workspace *space)
-{
-    workspace_use_bank(space, NEW(bank, 1));
-    for (int buffer = BUFFER_FRAME; buffer < BUFFER_COUNT; buffer++)
-        workspace_reserve(space, buffer, 1);
-    return space->own;
-}
-
-void workspace_use_bank(workspace *space, bank *own)
-{
-    if (own != space->own)
-        space->binding = ++space->compute->last_binding;
-    space->own = own;
-}
-
-void workspace_drop_bank(workspace *space, bank *own)
-{
-    bank_release(space, own);
-    if (space->own == own)
-        space->own = NULL;
-    free(own);
+    workspace *layer = NEW(workspace, 1);
+    layer->state = shared->state;
+    for (int buffer = FIRST_LAYER_BUFFER; buffer < BUFFER_COUNT; buffer++)
+        workspace_reserve(layer, buffer, 1);
+    return layer;
 }
 
 void workspace_destroy(workspace *space)
 {
     if (!space)
         return;
-    clFinish(space->compute->queue);
-    copies_free(space);
-    free((void *)space->copies.items);
-    bank_release(space, &space->common);
+    workspace_state *state = space->state;
+    if (space == state->shared)
+        clFinish(state->compute->queue);
+    for (int buffer = 0; buffer < BUFFER_COUNT; buffer++) {
+        if (space->buffers[buffer])
+            clReleaseMemObject(space->buffers[buffer]);
+        state->size -= space->sizes[buffer];
+        state->compute->memory_in_use -= space->sizes[buffer];
+    }
+    if (space == state->shared) {
+        pending_retire(state);
+        free((void *)state->copies.items);
+        ARRAY_FREE(state->launches);
+        free(state);
+    }
     free(space);
 }
 
 status workspace_check(const workspace *space, error *err)
 {
-    if (has_failed(space))
-        *err = space->failure;
-    return space->failure.code;
+    if (has_failed(space->state))
+        *err = space->state->failure;
+    return space->state->failure.code;
 }
 
 uint64_t workspace_size(const workspace *space)
 {
-    return space->size;
+    return space->state->size;
 }
 
 uint64_t workspace_room(const workspace *space, uint64_t wanted)
 {
-    const device *compute = space->compute;
-    if (space->may_overdraw)
-        return MAX(wanted, space->size);
-    uint64_t limit = compute->memory_limit, others = compute->memory_in_use - space->size;
+    const workspace_state *state = space->state;
+    const device *compute = state->compute;
+    if (state->may_overdraw)
+        return MAX(wanted, state->size);
+    uint64_t limit = compute->memory_limit, others = compute->memory_in_use - state->size;
     if (others + wanted > limit && compute->relieve) {
         compute->relieve(compute->relief_context, others + wanted - limit);
-        others = compute->memory_in_use - space->size;
+        others = compute->memory_in_use - state->size;
     }
     return limit - MIN(others, limit);
 }
 
 void workspace_allow_overdraft(workspace *space, bool allowed)
 {
-    space->may_overdraw = allowed;
+    space->state->may_overdraw = allowed;
 }
 
 void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
 {
-    device *compute = space->compute;
-    size_t before = bank_of(space, buffer)->sizes[buffer], needed = count * ITEM_SIZES[buffer];
-    if (needed <= before || has_failed(space))
+    workspace_state *state = space->state;
+    device *compute = state->compute;
+    workspace *owner = owner_of(space, buffer);
+    size_t before = owner->sizes[buffer], needed = count * ITEM_SIZES[buffer];
+    if (needed <= before || has_failed(state))
         return;
-    uint64_t rest = space->size - before, room = workspace_room(space, rest + needed);
+    uint64_t rest = state->size - before, room = workspace_room(space, rest + needed);
     uint64_t most = MIN(compute->largest_buffer, room - MIN(rest, room));
     if (needed > most) {
         error_format(
-            &space->failure, STATUS_LIMIT,
+            &state->failure, STATUS_LIMIT,
             "the scene needs a buffer of %.4g MiB and %s has memory for %.4g; lower the density, or close "
             "other scenes",
             (double)needed / MEBIBYTE, compute->info.name, (double)most / MEBIBYTE);
@@ -155,36 +185,37 @@ void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
     size_t size = MAX(needed, before + MIN(before / 4, (most - before) / 8));
     cl_int code = CL_SUCCESS;
     cl_mem grown = opencl_create_buffer(compute, size, &code);
-    if (!succeeded(space, code, "make a buffer"))
+    if (!succeeded(state, code, "make a buffer"))
         return;
     if (before) {
-        succeeded(space,
-                  clEnqueueCopyBuffer(compute->queue, bank_of(space, buffer)->buffers[buffer], grown, 0, 0,
-                                      before, 0, NULL, NULL),
-                  "grow a buffer");
-        clReleaseMemObject(bank_of(space, buffer)->buffers[buffer]);
+        succeeded(
+            state,
+            clEnqueueCopyBuffer(compute->queue, owner->buffers[buffer], grown, 0, 0, before, 0, NULL, NULL),
+            "grow a buffer");
+        clReleaseMemObject(owner->buffers[buffer]);
     }
-    bank_of(space, buffer)->buffers[buffer] = grown;
-    bank_of(space, buffer)->sizes[buffer] = size;
-    space->size += size - before;
+    owner->buffers[buffer] = grown;
+    owner->sizes[buffer] = size;
+    owner->binding = ++compute->last_binding;
+    state->size += size - before;
     compute->memory_in_use += size - before;
-    space->binding = ++compute->last_binding;
 }
 
 void workspace_write(workspace *space, buffer_name buffer, size_t first, size_t count, const void *items)
 {
+    workspace_state *state = space->state;
     workspace_reserve(space, buffer, first + count);
     size_t size = count * ITEM_SIZES[buffer];
-    if (!size || has_failed(space))
+    if (!size || has_failed(state))
         return;
     bool waits = size > LARGEST_COPIED_WRITE;
     if (!waits) {
         void *copy = memory_copy(items, size);
-        ARRAY_PUSH(space->copies, copy);
+        ARRAY_PUSH(state->copies, copy);
         items = copy;
     }
-    succeeded(space,
-              clEnqueueWriteBuffer(space->compute->queue, bank_of(space, buffer)->buffers[buffer], waits,
+    succeeded(state,
+              clEnqueueWriteBuffer(state->compute->queue, owner_of(space, buffer)->buffers[buffer], waits,
                                    first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
               "take the scene");
 }
@@ -198,61 +229,77 @@ void workspace_zero(workspace *space, buffer_name buffer, size_t first, size_t c
 
 void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items)
 {
+    workspace_state *state = space->state;
     size_t size = count * ITEM_SIZES[buffer];
-    if (!size)
-        return;
-    if (!has_failed(space) &&
-        succeeded(space,
-                  clEnqueueReadBuffer(space->compute->queue, bank_of(space, buffer)->buffers[buffer], CL_TRUE,
-                                      first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
+    if (size && !has_failed(state) &&
+        succeeded(state,
+                  clEnqueueReadBuffer(state->compute->queue, owner_of(space, buffer)->buffers[buffer],
+                                      CL_TRUE, first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
                   "bake"))
-        copies_free(space);
+        pending_retire(state);
 }
 
-/* Yields the work-items of a launch, as KERNEL_WHERE expects them. Each draws one ticket too many. */
-static size_t items_plan(workspace *space, kernel_name kernel, launch_record *launch)
+/* Returns the work-items of a launch, as the KERNEL macro expects them. Each draws one ticket too many. */
+static size_t items_plan(workspace_state *state, kernel_name kernel, launch_record *launch)
 {
-    const device_info *info = &space->compute->info;
+    const device_info *info = &state->compute->info;
     if (info->is_gpu)
-        return ((size_t)launch->job_count * KERNEL_WIDTHS[kernel] + LANES - 1) / LANES * LANES;
+        return ((size_t)launch->job_count * KERNELS[kernel].width + LANES - 1) / LANES * LANES;
     word cores = MAX(info->compute_units, 1), items = launch->job_count > 1 ? ITEMS_A_CORE * cores : 1;
-    launch->first_ticket = space->tickets;
-    launch->jobs_a_ticket = launch->job_count / (TICKETS_A_CORE * cores) + 1;
-    space->tickets += (launch->job_count - 1) / launch->jobs_a_ticket + 1 + items;
+    launch->first_ticket = state->tickets;
+    launch->jobs_per_ticket = launch->job_count / (TICKETS_A_CORE * cores) + 1;
+    state->tickets += (launch->job_count - 1) / launch->jobs_per_ticket + 1 + items;
     return items;
 }
 
-static cl_int kernel_enqueue(workspace *space, kernel_name kernel, launch_record launch)
+/* A kernel keeps its arguments, so it is given the buffers only when they differ from those of its last
+ * launch. */
+static cl_int arguments_set(workspace *layer, kernel_name kernel, const launch_record *launch)
 {
-    device *compute = space->compute;
-    if (++compute->launches >= compute->first_failing_launch &&
-        compute->launches <= compute->last_failing_launch)
-        return CL_OUT_OF_RESOURCES;
-    size_t group = compute->info.is_gpu ? LANES : 1, items = items_plan(space, kernel, &launch);
-    cl_int code = clSetKernelArg(compute->kernels[kernel], BUFFER_COUNT, sizeof launch, &launch);
-    for (cl_uint i = 0; i < BUFFER_COUNT && code == CL_SUCCESS && compute->bindings[kernel] != space->binding;
-         i++)
+    device *compute = layer->state->compute;
+    kernel_binding *bound = &compute->bindings[kernel],
+                   wanted = {layer->state->shared->binding, layer->binding};
+    cl_uint first = bound->shared != wanted.shared ? 0
+                    : bound->layer != wanted.layer ? FIRST_LAYER_BUFFER
+                                                   : BUFFER_COUNT;
+    cl_int code = clSetKernelArg(compute->kernels[kernel], BUFFER_COUNT, sizeof *launch, launch);
+    for (cl_uint i = first; i < BUFFER_COUNT && code == CL_SUCCESS; i++)
         code = clSetKernelArg(compute->kernels[kernel], i, sizeof(cl_mem),
-                              (const void *)&bank_of(space, i)->buffers[i]);
-    compute->bindings[kernel] = space->binding;
-
-    if (code == CL_SUCCESS)
-        code = clEnqueueNDRangeKernel(compute->queue, compute->kernels[kernel], 1, NULL, &items, &group, 0,
-                                      NULL, NULL);
+                              (const void *)&owner_of(layer, i)->buffers[i]);
+    *bound = wanted;
     return code;
 }
 
-void workspace_launch(workspace *space, kernel_name kernel, launch_record launch)
+static cl_int kernel_enqueue(workspace *layer, kernel_name kernel, launch_record launch)
 {
-    if (!launch.job_count || has_failed(space))
-        return;
-    uv_mutex_lock(&space->compute->lock);
-    cl_int code = kernel_enqueue(space, kernel, launch);
-    uv_mutex_unlock(&space->compute->lock);
-    succeeded(space, code, "start a kernel");
+    workspace_state *state = layer->state;
+    device *compute = state->compute;
+    if (++compute->launches >= compute->first_failing_launch &&
+        compute->launches <= compute->last_failing_launch)
+        return CL_OUT_OF_RESOURCES;
+    size_t group = compute->info.is_gpu ? LANES : 1, items = items_plan(state, kernel, &launch);
+    cl_event event = NULL;
+    cl_int code = arguments_set(layer, kernel, &launch);
+    if (code == CL_SUCCESS)
+        code = clEnqueueNDRangeKernel(compute->queue, compute->kernels[kernel], 1, NULL, &items, &group, 0,
+                                      NULL, &event);
+    if (code == CL_SUCCESS)
+        ARRAY_PUSH(state->launches, (timed_launch){kernel, event});
+    return code;
 }
 
-uint32_t kernel_width(kernel_name kernel)
+void workspace_launch(workspace *layer, kernel_name kernel, launch_record launch)
 {
-    return KERNEL_WIDTHS[kernel];
+    workspace_state *state = layer->state;
+    if (!launch.job_count || has_failed(state))
+        return;
+    uv_mutex_lock(&state->compute->lock);
+    cl_int code = kernel_enqueue(layer, kernel, launch);
+    uv_mutex_unlock(&state->compute->lock);
+    succeeded(state, code, "start a kernel");
+}
+
+void workspace_count_rays(workspace *space, kernel_name kernel, uint64_t rays)
+{
+    space->state->profile->kernels[kernel].rays += rays;
 }

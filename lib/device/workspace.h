@@ -1,15 +1,16 @@
-/* One set of the kernels' buffers on a device. Calls take effect in order, and only a read waits. After a
- * failure they do nothing, reads included, so a caller checks once, when it is done. Places and counts
- * are in items. */
+/* The kernels' buffers on a device. Calls take effect in order, and only a read waits. After a failure they
+ * do nothing, reads included, so a caller checks once, when it is done. Places and counts are in items.
+ *
+ * A scene's workspace has the buffers that all styles share. A layer's workspace adds those of one style, and
+ * reaches the shared ones too. */
 #pragma once
 
 #include "device/device.h"
-#include "kernels/records.h"
-
 #include "kernels/catalogue.h"
+#include "scene/profile.h"
 
 #define AS_BUFFER_NAME(NAME, name, type) BUFFER_##NAME,
-#define AS_KERNEL_NAME(NAME, name, width) KERNEL_##NAME,
+#define AS_KERNEL_NAME(NAME, name, job, width) KERNEL_##NAME,
 typedef enum buffer_name {
     BUFFER_CATALOGUE(AS_BUFFER_NAME) BUFFER_COUNT
 } buffer_name;
@@ -17,33 +18,39 @@ typedef enum kernel_name {
     KERNEL_CATALOGUE(AS_KERNEL_NAME) KERNEL_COUNT
 } kernel_name;
 
+typedef struct kernel_info {
+    const char *name;
+    uint32_t width;               /* the work-items that a job takes on a GPU */
+    size_t job_size, rays_offset; /* bytes */
+} kernel_info;
+
+const kernel_info *kernel_describe(kernel_name kernel);
+
 typedef struct workspace workspace;
 
-workspace *workspace_create(device *compute);
+/* Every launch is added to `profile`, which must outlast the workspace. */
+workspace *workspace_create(device *compute, bake_profile *profile);
+workspace *workspace_create_layer(workspace *shared);
+/* The layers go before the workspace that they share. */
 void workspace_destroy(workspace *space);
+
+/* These four concern a scene's workspace and its layers together. */
 status workspace_check(const workspace *space, error *err);
 uint64_t workspace_size(const workspace *space);
-/* The bytes that this workspace could hold in all, beside the device's others. If that is less than `wanted`,
- * others are first asked to leave. */
+/* Returns the bytes that they could hold in all, beside the device's other workspaces. If that is less than
+ * `wanted`, the others are first asked to leave. */
 uint64_t workspace_room(const workspace *space, uint64_t wanted);
-/* While this is set, the limit on memory does not bind it: saving samples is how room is made. */
+/* While this is set, the limit on memory does not apply, because saving samples is how room is made. */
 void workspace_allow_overdraft(workspace *space, bool allowed);
 
-/* A set of the buffers that each style has for itself. All calls go to the set that was made or used last,
- * and one must be before any of them. */
-typedef struct bank bank;
-bank *workspace_add_bank(workspace *space);
-void workspace_use_bank(workspace *space, bank *own);
-void workspace_drop_bank(workspace *space, bank *own);
-
-/* Makes room for `count` items. Those that were there stay; new ones are undefined. */
+/* Makes room for `count` items. Those that were there stay, and new ones are undefined. */
 void workspace_reserve(workspace *space, buffer_name buffer, size_t count);
 /* These two make room as needed. The items are copied at once. */
 void workspace_write(workspace *space, buffer_name buffer, size_t first, size_t count, const void *items);
 void workspace_zero(workspace *space, buffer_name buffer, size_t first, size_t count);
 void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items);
 
-/* Runs a kernel over the first `launch.job_count` jobs. */
-void workspace_launch(workspace *space, kernel_name kernel, launch_record launch);
-/* The work-items that a job takes. */
-uint32_t kernel_width(kernel_name kernel);
+/* Runs a kernel over the first `launch.job_count` jobs, with a layer's buffers. */
+void workspace_launch(workspace *layer, kernel_name kernel, launch_record launch);
+/* Adds to a kernel's profile the rays that its jobs have reported. */
+void workspace_count_rays(workspace *space, kernel_name kernel, uint64_t rays);

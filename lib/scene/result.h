@@ -49,6 +49,12 @@ typedef struct bake_probe_run {
     uint32_t style; /* only style 0 says which probes are valid */
 } bake_probe_run;
 
+/* What an editor is looking at. */
+typedef struct bake_camera {
+    vec3 position, direction;
+    float field; /* the full angle of a cone that holds the view */
+} bake_camera;
+
 typedef struct bake_progress {
     uint64_t version;     /* of the scene that the light is for */
     bake_quality quality; /* that all of its light has reached */

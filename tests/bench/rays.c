@@ -45,25 +45,26 @@ static vec3 random_direction(contest *race)
 /* To one of the scene's lights, or to a sun if it has none. */
 static ray_record shadow_ray(contest *race, vec3 from)
 {
-    const level *world = race->both.world;
+    const source_set *sources = race->both.bake->layers.sources.items[0];
     ray_record ray = {from, vec3_normalize(vec3_make(-0.35F, 0.8F, -0.45F)), FAR_AWAY, true, NONE, NONE};
-    if (!world->layer->light_count)
+    if (!sources->constants.light_count)
         return ray;
     const light_record *light =
-        &world->layer->lights.items[(size_t)(random_next(race) * (float)world->layer->light_count)];
-    vec3 step =
-        light->beam == BEAM_SUN ? light->frame.column[2] : vec3_subtract(light->frame.translation, from);
+        &sources->lights.items[(size_t)(random_next(race) * (float)sources->constants.light_count)];
+    vec3 step = light->kind == LIGHT_KIND_SUN ? light->frame.column[2]
+                                              : vec3_subtract(light->frame.translation, from);
     ray.direction = vec3_normalize(step);
-    ray.distance = light->beam == BEAM_SUN ? FAR_AWAY : vec3_length(step);
+    ray.distance = light->kind == LIGHT_KIND_SUN ? FAR_AWAY : vec3_length(step);
     return ray;
 }
 
 /* The path's first point is where a ray from near a random block of texels lands. */
 static void path_add(contest *race)
 {
-    const level *world = race->both.world;
-    const block_state *block =
-        &world->instances.blocks.items[(size_t)(random_next(race) * (float)world->instances.blocks.count)];
+    const device_scene *resident = &race->both.bake->scene;
+    const scene_block *block =
+        &resident->instances.blocks
+             .items[(size_t)(random_next(race) * (float)resident->instances.blocks.count)];
     vec3 start = vec3_add(block->centre, vec3_scale(random_direction(race), block->radius));
     ray_record ray = {start, vec3_normalize(vec3_subtract(block->centre, start)), FAR_AWAY, false, NONE,
                       NONE};
@@ -73,7 +74,7 @@ static void path_add(contest *race)
             return;
         normal = vec3_scale(normal, vec3_dot(normal, ray.direction) > 0 ? -1 : 1);
         vec3 point = vec3_add(vec3_add(ray.origin, vec3_scale(ray.direction, ray.distance)),
-                              vec3_scale(normal, RAY_OFFSET * world->frame.extent));
+                              vec3_scale(normal, RAY_OFFSET * resident->constants.extent));
         ray = (ray_record){
             point, vec3_normalize(vec3_add(normal, random_direction(race))), FAR_AWAY, false, NONE, NONE};
         race->asked[race->count++] = shadow_ray(race, point);
@@ -104,12 +105,12 @@ static status contest_run(contest *race, const char *device_name, error *err)
         theirs = fmin(theirs, clock_seconds() - start);
     }
     tracers_collect(&race->both, race->ours, RAY_COUNT);
-    TRY(workspace_check(race->both.world->memory.space, err));
+    TRY(workspace_check(race->both.bake->memory.space, err));
 
     size_t disagreeing = 0;
     for (size_t i = 0; i < RAY_COUNT; i++)
-        disagreeing +=
-            !tracers_agree(&race->ours[i], &race->theirs[i], SAME_DISTANCE * race->both.world->frame.extent);
+        disagreeing += !tracers_agree(&race->ours[i], &race->theirs[i],
+                                      SAME_DISTANCE * race->both.bake->scene.constants.extent);
     if ((double)disagreeing > MOST_DISAGREEING * RAY_COUNT)
         return error_set(err, STATUS_DEVICE, "the tracers disagree on %zu of %d rays", disagreeing,
                          RAY_COUNT);
@@ -125,7 +126,7 @@ static status measure(device *compute, const scene *snapshot, error *err)
     TRY(tracers_create(compute, snapshot, &race.both, err));
     race.asked = NEW(ray_record, RAY_COUNT), race.ours = NEW(ray_record, RAY_COUNT),
     race.theirs = NEW(ray_record, RAY_COUNT);
-    while (race.count < RAY_COUNT && race.both.world->instances.blocks.count)
+    while (race.count < RAY_COUNT && race.both.bake->scene.instances.blocks.count)
         path_add(&race);
     status outcome = race.count ? contest_run(&race, device_describe(compute)->name, err)
                                 : error_set(err, STATUS_INVALID, "the scene has no surface");

@@ -1,10 +1,11 @@
 /* The baker's bookkeeping on the host, against brute force. */
 #include "atlas_scenes.h"
 
-#include "bake/discard.h"
-#include "bake/id_queue.h"
-#include "bake/jobs.h"
-#include "bake/quota.h"
+#include "bake/dispatch/allocator.h"
+#include "bake/dispatch/dispatcher.h"
+#include "bake/dispatch/id_queue.h"
+#include "bake/integrator/stopping_rule.h"
+#include "bake/output/discard.h"
 #include "bvh/box_tree.h"
 #include "runtime/halves.h"
 
@@ -50,29 +51,29 @@ START_TEST(a_tree_holds_each_item_once_within_its_depth)
 }
 END_TEST
 
-START_TEST(a_store_never_hands_out_an_item_twice_and_gets_all_back)
+START_TEST(an_allocator_never_hands_out_an_item_twice_and_gets_all_back)
 {
     enum {
         HOLDERS = 40,
         MOST = 30
     };
     uint64_t seed = 1;
-    store memory = {0};
+    allocator memory = {0};
     range held[HOLDERS] = {0};
     for (int step = 0; step < 3000; step++) {
         range *own = &held[random_below(&seed, HOLDERS)];
-        store_return(&memory, BUFFER_NODES, own);
-        *own = store_take(&memory, BUFFER_NODES, random_below(&seed, MOST));
+        allocator_return(&memory, BUFFER_NODES, own);
+        *own = allocator_take(&memory, BUFFER_NODES, random_below(&seed, MOST));
         for (const range *other = held; other < held + HOLDERS; other++)
             if (other != own && own->count && other->count && own->first < range_end(*other) &&
                 other->first < range_end(*own))
                 ck_abort_msg("two ranges overlap at step %d", step);
     }
-    ck_assert_uint_lt(memory.pools[BUFFER_NODES].end, (size_t)HOLDERS * MOST);
+    ck_assert_uint_lt(memory.lists[BUFFER_NODES].end, (size_t)HOLDERS * MOST);
     for (range *own = held; own < held + HOLDERS; own++)
-        store_return(&memory, BUFFER_NODES, own);
-    ck_assert_uint_eq(memory.pools[BUFFER_NODES].end + memory.pools[BUFFER_NODES].gaps.count, 0);
-    store_destroy(&memory);
+        allocator_return(&memory, BUFFER_NODES, own);
+    ck_assert_uint_eq(memory.lists[BUFFER_NODES].end + memory.lists[BUFFER_NODES].gaps.count, 0);
+    allocator_destroy(&memory);
 }
 END_TEST
 
@@ -106,10 +107,10 @@ START_TEST(where_a_block_stops_does_not_depend_on_its_jobs)
 {
     scene_settings *settings = scene_item_create(SCENE_SETTINGS, "");
     settings->noise = 0.01F, settings->samples = _i ? 100 : 0;
-    quota wanted = quota_make(settings, true, false);
+    stopping_rule wanted = stopping_rule_make(settings, true, false);
     for (uint32_t longest = 1; longest <= LARGEST_ROUND; longest *= 4) {
-        block_light block = {0};
-        for (uint32_t next; (next = quota_next(&wanted, &block, LANES, TERM_BOUNCE));) {
+        film_block block = {0};
+        for (uint32_t next; (next = stopping_rule_next(&wanted, &block, LANES, TERM_BOUNCE));) {
             block.samples[TERM_BOUNCE] += MIN(next, longest);
             block.noise[TERM_BOUNCE] = 0.01F * sqrtf(300.0F / (float)block.samples[TERM_BOUNCE]);
         }
@@ -150,13 +151,18 @@ START_TEST(jobs_keep_their_ids_when_the_device_has_failed)
     device *compute;
     error err;
     ck_assert_msg(device_open("auto", &compute, &err) == STATUS_OK, "%s", err.message);
-    runner run = {.space = workspace_create(compute), .device = device_describe(compute), .slice = 1};
-    workspace_reserve(run.space, BUFFER_PIXELS, run.device->memory);
-    job_record job = {.id = 7};
-    runner_batch(&run, KERNEL_SAMPLE_PROBES, KERNEL_COUNT, &job, 1, 1);
-    ck_assert_int_eq(workspace_check(run.space, &err), STATUS_LIMIT);
-    ck_assert_uint_eq(job.id, 7);
-    workspace_destroy(run.space);
+    bake_profile profile = {0};
+    workspace *shared = workspace_create(compute, &profile), *layer = workspace_create_layer(shared);
+    dispatcher dispatch = {.device = device_describe(compute), .slice = 1};
+    workspace_reserve(shared, BUFFER_PIXELS, dispatch.device->memory);
+    batch *work = batch_begin(&dispatch, layer, KERNEL_SAMPLE_PROBES);
+    BATCH_ADD(work, 1, probe_job, .probe = 7);
+    batch_run(work);
+    ck_assert_int_eq(workspace_check(shared, &err), STATUS_LIMIT);
+    ck_assert_uint_eq(((const probe_job *)work->jobs.items)->probe, 7);
+    dispatcher_free(&dispatch);
+    workspace_destroy(layer);
+    workspace_destroy(shared);
     device_close(compute);
 }
 END_TEST
@@ -167,7 +173,7 @@ Suite *test_suite(void)
     TCase *cases = tcase_create("baker parts");
     tcase_set_timeout(cases, 60);
     tcase_add_loop_test(cases, a_tree_holds_each_item_once_within_its_depth, 0, 6);
-    tcase_add_test(cases, a_store_never_hands_out_an_item_twice_and_gets_all_back);
+    tcase_add_test(cases, an_allocator_never_hands_out_an_item_twice_and_gets_all_back);
     tcase_add_test(cases, a_queue_keeps_the_first_place_of_each_id);
     tcase_add_loop_test(cases, where_a_block_stops_does_not_depend_on_its_jobs, 0, 2);
     tcase_add_test(cases, a_tile_discards_its_dimmest_layers_while_their_sum_fits_at_every_texel);

@@ -2,7 +2,7 @@
 #include "wire_support.h"
 
 #include "bake/baker.h"
-#include "bake/piece.h"
+#include "bake/output/chunk.h"
 #include "device/opencl.h"
 
 #define STEP_SECONDS 0.002
@@ -188,7 +188,7 @@ START_TEST(foreign_and_damaged_pieces_do_no_harm)
     for (blob *piece; (piece = baker_save_samples(whole.oven, &cursor)); blob_release(piece)) {
         for (int i = 0; i < damaged_count; i++, count++) {
             uint32_t *words = memory_copy(piece->data, piece->size);
-            words[random_below(&seed, 2 * sizeof(piece_header) / sizeof *words)] = random_below(&seed, 4) - 1;
+            words[random_below(&seed, 2 * sizeof(chunk_header) / sizeof *words)] = random_below(&seed, 4) - 1;
             blob *damaged =
                 blob_adopt(words, i % 10 ? piece->size : random_below(&seed, (uint32_t)piece->size));
             baker_offer_samples(offered.oven, damaged);

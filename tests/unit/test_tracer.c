@@ -4,7 +4,7 @@
 #include "tests/tracers.h"
 
 enum {
-    RAY_COUNT = 40 * RAYS_A_JOB
+    RAY_COUNT = 40 * RAYS_PER_JOB
 };
 
 typedef struct range_of_fire {
@@ -30,7 +30,7 @@ static void range_fire(range_of_fire *field, ray_record *rays)
     tracers_trace(&field->both);
     tracers_collect(&field->both, rays, RAY_COUNT);
     error err;
-    ck_assert_msg(workspace_check(field->both.world->memory.space, &err) == STATUS_OK, "%s", err.message);
+    ck_assert_msg(workspace_check(field->both.bake->memory.space, &err) == STATUS_OK, "%s", err.message);
 }
 
 static void range_close(range_of_fire *field)
@@ -164,10 +164,11 @@ START_TEST(no_ray_escapes_a_closed_mesh)
     placed->translation = vec3_splat(PLACEMENTS[place].distance);
     range_of_fire field = range_open(&setting);
 
-    const scene_mesh *mesh = scene_find(field.both.world->scene, SCENE_MESH, "closed");
+    const scene_mesh *mesh = scene_find(field.both.bake->scene.snapshot, SCENE_MESH, "closed");
     affine transform =
-        ((const scene_object *)scene_find(field.both.world->scene, SCENE_OBJECT, "closed"))->transform;
-    transform.translation = vec3_subtract(transform.translation, field.both.world->origin);
+        ((const scene_object *)scene_find(field.both.bake->scene.snapshot, SCENE_OBJECT, "closed"))
+            ->transform;
+    transform.translation = vec3_subtract(transform.translation, field.both.bake->scene.origin);
     ray_record *rays = NEW(ray_record, RAY_COUNT);
     for (size_t i = 0; i < RAY_COUNT; i++) {
         size_t triangle = random_below(&seed, mesh->triangle_count), corner = i % 3;

@@ -1,0 +1,71 @@
+/* The basic types that the host and the kernels share, and what every launch is told. Each folder has a
+ * records.h like this one. Every member is four bytes wide, so both compilers lay the records out alike.
+ *
+ * A job is one kernel's work on one block, group, probe or tile. The host fills in its first members, and the
+ * kernel fills in its `result`, which starts at zero. Every result counts the rays that the job traced. */
+#pragma once
+
+#ifdef __OPENCL_VERSION__
+typedef struct vec2 {
+    float x, y;
+} vec2;
+typedef struct vec3 {
+    float x, y, z;
+} vec3;
+typedef float4 vec4;
+typedef struct box {
+    vec3 low, high;
+} box;
+typedef struct affine {
+    vec3 column[3];
+    vec3 translation;
+} affine;
+typedef uint word;
+#else
+#include "base/maths.h"
+
+#include <stdint.h>
+
+typedef struct vec4 {
+    float x, y, z, w;
+} vec4;
+typedef uint32_t word;
+#endif
+
+/* An index that refers to nothing. */
+#define NONE 0xffffffffU
+/* In metres: the length of a ray without an end. Its square still fits a float. */
+#define FAR_AWAY 1e18F
+
+/* A GPU's work-group, a block of texels and a group of patches all have this many members. */
+#define LANES 64
+/* In texels: the side of a block. */
+#define BLOCK_SIDE 8
+
+/* The job of a kernel that needs nothing but a block. */
+typedef struct block_job {
+    word block;
+    struct {
+        word rays;
+    } result;
+} block_job;
+
+/* One sweep of the radiosity solver. Sweeps are launched back to back over the same jobs, so what differs
+ * between them travels with the launch. */
+typedef struct sweep_record {
+    word group_count;
+    word solve;          /* the number of this solve */
+    word number;         /* the number of this sweep, counted over all solves */
+    word visits_all;     /* every group takes part, and not only the active ones */
+    word propagates;     /* a patch that changes activates the groups that it links to */
+    word from_black;     /* the patches gather nothing, so that bounces can be counted from zero */
+    word counts_changes; /* the jobs report how many patches changed */
+    float tolerance;     /* a smaller relative change in a patch's light is ignored */
+} sweep_record;
+
+typedef struct launch_record {
+    word job_count;
+    /* On a processor, a few work-items take the jobs by drawing tickets. The workspace sets these two. */
+    word first_ticket, jobs_per_ticket;
+    sweep_record sweep; /* zero, except for the kernels that update the patches' light */
+} launch_record;

@@ -1,0 +1,59 @@
+/* Visits the square window around a texel by walking the texel graph, so that the window stops at walls and
+ * continues across seams. */
+
+/* In texels: the window reaches this far from its centre, which sets the denoiser's widest kernel. */
+#define WALK_RADIUS 6
+
+/* Follows one edge, and turns `direction` into the axes of the new texel. Returns false if there is no
+ * edge. */
+INLINE bool walk_advance(const kernel_globals *kg, uint *texel, uint *direction)
+{
+    uint edge = kg->texel_graph[*texel].towards[*direction];
+    if (edge == NONE)
+        return false;
+    *texel = edge & TEXEL_EDGE_TARGET;
+    if (edge != *texel)
+        *direction = edge_turn(edge, *direction);
+    return true;
+}
+
+/* Does the same along the window's central row, and also turns the direction of its columns. */
+INLINE bool walk_advance_row(const kernel_globals *kg, uint *texel, uint *along, uint *across)
+{
+    *across = edge_turn(kg->texel_graph[*texel].towards[*along], *across);
+    return walk_advance(kg, texel, along);
+}
+
+/* Walks from `centre` along its row, and from each texel of that row along its column. It runs TAP for each
+ * `texel` at the offset (`x`, `y`), and COLUMN_END after each column. */
+#define WALK(centre, TAP, COLUMN_END)                                                                        \
+    for (int side = -1; side <= 1; side += 2) {                                                              \
+        uint row_texel = centre, along = side < 0 ? 2 : 0, across = 1;                                       \
+        for (int x = side < 0 ? 0 : 1; x * side <= WALK_RADIUS; x += side) {                                 \
+            if (x != 0 && !walk_advance_row(kg, &row_texel, &along, &across))                                \
+                break;                                                                                       \
+            for (int sign = -1; sign <= 1; sign += 2) {                                                      \
+                uint texel = row_texel, direction = sign < 0 ? across ^ 2 : across;                          \
+                for (int y = sign < 0 ? 0 : 1; y * sign <= WALK_RADIUS; y += sign) {                         \
+                    if (y != 0 && !walk_advance(kg, &texel, &direction))                                     \
+                        break;                                                                               \
+                    TAP;                                                                                     \
+                }                                                                                            \
+            }                                                                                                \
+            COLUMN_END;                                                                                      \
+        }                                                                                                    \
+    }
+
+/* Estimates the fraction of the full window that a walk reaches. A direction that leaves the block is assumed
+ * to continue to the end, so that a shard needs the graph of its own blocks only. */
+INLINE float walk_coverage(const kernel_globals *kg, uint centre)
+{
+    uint lengths[2] = {1, 1};
+    for (uint way = 0; way < 4; way++) {
+        uint texel = centre, direction = way, steps = 0;
+        while (steps < WALK_RADIUS && walk_advance(kg, &texel, &direction))
+            steps = texel / LANES == centre / LANES ? steps + 1 : WALK_RADIUS;
+        lengths[way & 1] += steps;
+    }
+    return (float)(lengths[0] * lengths[1]) / square(2 * WALK_RADIUS + 1);
+}

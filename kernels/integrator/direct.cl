@@ -1,0 +1,107 @@
+/* The direct term: the light of every sun and near lamp, summed at each texel. It is never denoised. Its
+ * shadow rays start all over the texel, which antialiases the edges of shadows. */
+
+/* Returns the share of a light that the direct term samples at a position. A light whose direct light is not
+ * baked is still sampled if it has a channel of the shadow mask. */
+INLINE float light_direct_share(__global const light_record *light, float3 position)
+{
+    if (!(light->flags & LIGHT_IS_DIRECT) && light->channel == NONE)
+        return 0;
+    float3 apart = load3(light->frame.translation) - position;
+    return dot3(apart, apart) < square(light->near_radius) ? light_near_share(light, position) : 0.0F;
+}
+
+/* Returns a texel's unshadowed sample `index` of a light, and sets up its shadow ray. */
+INLINE light_sample direct_sample(const kernel_globals *kg, __global const light_record *light, uint texel,
+                                  const surface_point *at, uint index, bool is_centred, ray *shadow)
+{
+    uint seed = hash_pair(block_seed(kg, texel / LANES), texel % LANES) + light->seed;
+    sampler rng = sampler_make(seed, index);
+    float3 shadow_origin = is_centred ? at->position : texel_jitter(kg->texels + texel, sampler_next(&rng));
+    float2 random = light->flags & LIGHT_IS_SOFT ? sampler_next(&rng) : (float2)(0);
+    return light_sample_unshadowed(kg, light, at, shadow_origin, random, shadow);
+}
+
+/* The sums over one job's samples of a texel. */
+typedef struct direct_sums {
+    float4 light;
+    float3 moment;
+    lanes4 visibility; /* by channel of the shadow mask */
+} direct_sums;
+
+INLINE void direct_add_light(kernel_globals *kg, __global const direct_job *job, uint texel,
+                             __global const light_record *light, float share, direct_sums *sums)
+{
+    surface_point at = texel_point(kg, texel);
+    for (uint i = 0; i < job->sample_count; i++) {
+        ray shadow;
+        light_sample sample =
+            direct_sample(kg, light, texel, &at, job->first_sample + i, job->is_preview, &shadow);
+        float3 irradiance = light_sample_irradiance(&sample, &at);
+        if (largest(irradiance) <= 0) {
+            /* Only an area light's unshadowed irradiance varies from sample to sample. */
+            if (light->kind < LIGHT_KIND_RECTANGLE)
+                break;
+            continue;
+        }
+        float3 visibility = light_visibility(kg, light, &shadow);
+        irradiance *= visibility * share;
+        sums->light.w += luminance(irradiance) * (2 * i < job->sample_count ? 1.0F : -1.0F);
+        if (light->flags & LIGHT_IS_DIRECT)
+            sums->light.xyz += irradiance, sums->moment += sample.direction * luminance(irradiance);
+        if (light->channel != NONE)
+            sums->visibility.lane[light->channel] += luminance(visibility);
+    }
+}
+
+INLINE void direct_accumulate(const kernel_globals *kg, __global const direct_job *job, uint texel,
+                              const direct_sums *sums)
+{
+    uint cell = texel_cell(kg, texel);
+    if (cell == NONE)
+        return;
+    bool is_new = job->starts_mean;
+    float weight = batch_weight(kg, job->first_sample, job->sample_count),
+          scale = weight / (float)job->sample_count;
+    kg->write.direct[cell] = (is_new ? (float4)(0) : kg->direct[cell] * (1 - weight)) + sums->light * scale;
+    if (kg->film->has_extras) {
+        __global extras_record *extras = kg->write.extras + texel;
+        extras->direct_moment = store3((is_new ? (float3)(0) : load3(extras->direct_moment) * (1 - weight)) +
+                                       sums->moment * scale);
+        vstore4((is_new ? (float4)(0) : vload4(0, extras->visibility) * (1 - weight)) +
+                    sums->visibility.all * scale,
+                0, extras->visibility);
+    }
+}
+
+/* Adds samples of every sun and near lamp to the direct term of a block.
+ *
+ * Reads: texels, statuses, film, film_slots.
+ * Writes: extras, white_totals, direct. */
+KERNEL(sample_direct, direct_job, LANES)
+{
+    uint texel = job->block * LANES + lane;
+    if (!texel_is_sampled(kg, texel))
+        return;
+    direct_sums sums = {(float4)(0), (float3)(0), {(float4)(0)}};
+    float3 position = load3(kg->texels[texel].position);
+    lamp_search search;
+    search.depth = 0;
+    lamp_search_enter(&search, kg->lamp_nodes, 0, position);
+    for (uint i = 0;; i++) {
+        uint index = i < kg->sources->sun_count ? i : lamp_search_next(&search, kg->lamp_nodes, position);
+        if (index == NONE)
+            break;
+        float share = light_direct_share(kg->lights + index, position);
+        if (share <= 0)
+            continue;
+        direct_add_light(kg, job, texel, kg->lights + index, share, &sums);
+    }
+
+    if (job->is_preview) {
+        JOB_MAX(&job->result.peak_bits, as_uint(largest(sums.light.xyz)));
+        if (job->adds_totals)
+            texel_add_total(kg, texel, sums.light.xyz);
+    }
+    direct_accumulate(kg, job, texel, &sums);
+}

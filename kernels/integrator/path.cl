@@ -1,0 +1,150 @@
+/* The path tracer. It follows light backwards from a point, with next-event estimation at every vertex, until
+ * Russian roulette ends the path or the irradiance cache can supply the remaining bounces. */
+
+/* A path whose throughput is below this plays Russian roulette, and is raised to it if it survives. */
+#define ROULETTE_THROUGHPUT 0.4F
+/* The probability with which a vertex samples virtual point lights. They carry little light there, so only a
+ * texel itself always samples them. */
+#define VPL_PROBABILITY 0.25F
+/* In patch sizes: a shorter segment cannot end in the irradiance cache, since the patches would show. */
+#define SHORTEST_CACHED_SEGMENT 1.5F
+/* The cache holds the right number of bounces for a path's first hit. Later hits may use it where light dies
+ * out before the limit anyway: with at least this many bounces, and an albedo below this. */
+#define MANY_BOUNCES 64
+#define FADING_ALBEDO 0.95F
+/* The MIS ratio that gives next-event estimation all of an emitter's weight. It applies at a vertex that
+ * reads the cache, and to the cache's own first rays. */
+#define NEE_ONLY_RATIO 1e12F
+
+/* The decisions that a vertex takes with sampler_extra(). The origin and the direction use two numbers
+ * each. */
+enum {
+    DECIDE_PASS_THROUGH = 0,
+    DECIDE_VPL = 1,
+    DECIDE_VPL_ORIGIN = 2,
+    DECIDE_VPL_DIRECTION = 4,
+    DECIDE_VPL_PASS_THROUGH = 6,
+};
+
+/* Estimates the irradiance that a vertex gets straight from all sources, by next-event estimation. */
+INLINE float3 vertex_next_event(kernel_globals *kg, const surface_point *at, sampler *rng,
+                                float emitter_ratio)
+{
+    float3 sum = lights_estimate(kg, at, rng);
+    for (uint kind = 0; kind < EMISSION_KINDS; kind++) {
+        if (emission_is_sampled(kg, kind)) {
+            light_sample sample = emission_sample_shadowed(kg, kind, at, sampler_next(rng),
+                                                           kind == EMISSION_EMITTERS ? emitter_ratio : 1);
+            sum += light_sample_irradiance(&sample, at);
+        }
+    }
+    return sum;
+}
+
+/* Estimates the irradiance that a vertex gets from virtual point lights. */
+INLINE float3 vertex_vpls(kernel_globals *kg, const surface_point *at, const sampler *rng)
+{
+    float3 sum = 0;
+    for (uint kind = 0; kind < VPL_KINDS && sampler_extra(rng, DECIDE_VPL) < VPL_PROBABILITY; kind++) {
+        if (!vpl_has_sources(kg, kind))
+            continue;
+        float2 origin =
+            (float2)(sampler_extra(rng, DECIDE_VPL_ORIGIN), sampler_extra(rng, DECIDE_VPL_ORIGIN + 1));
+        float2 direction =
+            (float2)(sampler_extra(rng, DECIDE_VPL_DIRECTION), sampler_extra(rng, DECIDE_VPL_DIRECTION + 1));
+        light_sample sample =
+            vpl_sample(kg, at, kind, origin, direction, sampler_extra(rng, DECIDE_VPL_PASS_THROUGH));
+        sum += light_sample_irradiance(&sample, at);
+    }
+    return sum / VPL_PROBABILITY;
+}
+
+/* A path estimates the radiance that comes back along its first ray. It leaves out what its starting point
+ * samples by itself: the MIS share of next-event estimation and, unless it starts in open space, the light of
+ * virtual point lights. */
+typedef struct path {
+    surface_point from;
+    ray next;
+    float3 throughput, radiance;
+    uint bounce, bounces; /* the number so far, and the limit */
+    float emitter_ratio;  /* the MIS ratio for an emitter that the next ray hits */
+    bool reads_cache;
+    uint missed_group;    /* the group whose irradiance cache it needed and found empty, or 0 */
+    float first_distance; /* the length of its first ray; FAR_AWAY for a miss */
+    bool first_is_back;   /* its first ray hit a back face */
+} path;
+
+INLINE path path_begin(surface_point from, ray first, uint bounces)
+{
+    path begun = {from, first, (float3)(1), (float3)(0), 0, bounces, 1, false, 0, FAR_AWAY, false};
+    return begun;
+}
+
+/* Returns whether a path that has just hit a patch ends in that patch's irradiance cache. If the cache has
+ * yet to be sampled there, this sets `missed_group`. */
+INLINE bool path_ends_in_cache(const kernel_globals *kg, path *p, uint patch, const path_hit *end)
+{
+    __global const instance_record *instance = kg->instances + end->found.instance;
+    bool bounces_fit = p->bounce == 0 || (p->bounces >= MANY_BOUNCES && largest(end->albedo) < FADING_ALBEDO);
+    if (!p->reads_cache || patch == NO_PATCH || !bounces_fit ||
+        end->found.distance < SHORTEST_CACHED_SEGMENT * instance->patch_size ||
+        !patch_is_within(kg->patches + patch, &p->from, kg->patches[patch].validity_radius,
+                         instance->epsilon))
+        return false;
+    p->missed_group = kg->cached_groups[patch / LANES] ? 0 : patch / LANES;
+    return p->missed_group || kg->cache[patch].x >= 0;
+}
+
+/* Traces the path's next ray and shades its hit. Returns whether the path continues. */
+INLINE bool path_step(kernel_globals *kg, path *p, sampler *rng)
+{
+    path_hit end =
+        trace_path_hit(kg, &p->next, &p->from, p->emitter_ratio, sampler_extra(rng, DECIDE_PASS_THROUGH));
+    p->radiance += p->throughput * end.emitted;
+    p->throughput *= end.tint;
+    if (end.found.instance == NONE) {
+        p->radiance += p->throughput * environment_evaluate(kg, &p->from, p->next.direction, 1);
+        return false;
+    }
+    if (p->bounce == 0)
+        p->first_distance = end.found.distance, p->first_is_back = end.is_back;
+    p->throughput *= end.albedo;
+    if (p->bounce == p->bounces || largest(p->throughput) <= 0)
+        return false;
+
+    bool previous_has_vpls = !point_is_in_space(&p->from);
+    p->from = hit_point(kg, &p->next, &end.found, end.face);
+    p->from.to_previous = previous_has_vpls ? p->next.origin - p->from.position : (float3)(0);
+    uint patch = p->reads_cache || patches_guide_lamps(kg) ? hit_patch(kg, &end) : NO_PATCH;
+    if (patch != NO_PATCH && patches_guide_lamps(kg))
+        point_take_guide(kg, &p->from, patch);
+    bool is_cached = path_ends_in_cache(kg, p, patch, &end);
+    if (p->missed_group)
+        return false;
+    float3 irradiance = vertex_next_event(kg, &p->from, rng, is_cached ? NEE_ONLY_RATIO : 1);
+    if (is_cached)
+        irradiance += kg->cache[patch].xyz;
+    else if (p->bounce + 1 < p->bounces)
+        irradiance += vertex_vpls(kg, &p->from, rng);
+    p->radiance += p->throughput * irradiance * (1 / PI);
+    if (is_cached)
+        return false;
+
+    float2 random = sampler_next(rng);
+    float survival = lesser(largest(p->throughput) / ROULETTE_THROUGHPUT, 1.0F);
+    if (random.x >= survival)
+        return false;
+    p->throughput /= survival;
+    p->next = ray_make(p->from.position, bsdf_sample(&p->from, (float2)(random.x / survival, random.y)),
+                       FAR_AWAY, p->from.lod);
+    p->bounce++, p->emitter_ratio = 1;
+    return true;
+}
+
+/* Adds a path's irradiance to a mean. The samples go to the two halves of the noise estimate in alternating
+ * runs of half the first round, so every round is split evenly. */
+INLINE float4 path_mean_add(const kernel_globals *kg, float4 mean, float3 irradiance, uint sample)
+{
+    float sign = sample & FIRST_ROUND / 2 ? -1.0F : 1.0F;
+    return mean_add(kg, mean, (float4)(irradiance, sign * luminance(irradiance)), sample);
+}

@@ -1,0 +1,100 @@
+/* The jobs of the path tracer, and the light probes. */
+#pragma once
+
+#include "kernels/radiosity/records.h"
+#include "lib/runtime/probe_formulas.h"
+
+/* Samples are drawn in rounds. Each round is stratified by itself, and a block may stop only between rounds.
+ */
+#define FIRST_ROUND 16U
+#define LARGEST_ROUND 256U
+
+static inline word round_size(word samples_before)
+{
+    word size = FIRST_ROUND;
+    while (size < LARGEST_ROUND && 4 * size <= samples_before)
+        size *= 2;
+    return size;
+}
+
+/* Returns the first sample of the round that a sample lies in. */
+static inline word round_start(word sample)
+{
+    return sample - sample % round_size(sample);
+}
+
+/* Samples the direct term of a block, and then measures its noise. */
+typedef struct direct_job {
+    word block;
+    word first_sample, sample_count; /* for each light */
+    word starts_mean;                /* what the film held is discarded */
+    word is_preview;                 /* it samples the texels' centres, and reports their peak */
+    word adds_totals;                /* the light is added to `white_totals` */
+    struct {
+        word rays;
+        word peak_bits; /* the bits of a float: the most light of any texel and channel */
+        float noise;    /* relative, as a root mean square over the block */
+    } result;
+} direct_job;
+
+/* Samples the bounce term of a block, and then measures its noise. */
+typedef struct bounce_job {
+    word block;
+    word first_sample, sample_count; /* these lie within one round */
+    word starts_mean;                /* what the film held is discarded */
+    struct {
+        word rays;
+        word missed_group; /* 0, or a group whose irradiance cache a path lacked: the job then changed nothing
+                            */
+        float noise;       /* relative, as a root mean square over the block, after the filter */
+    } result;
+} bounce_job;
+
+/* Samples the irradiance cache of a group, and then measures its noise. */
+typedef struct cache_job {
+    word group;
+    word first_sample, sample_count; /* these lie within one round */
+    struct {
+        word rays;
+        float noise; /* what a texel takes from such patches, relative to their mean light */
+    } result;
+} cache_job;
+
+/* ---- Probes ---- */
+
+/* A probe's preview casts this many fixed rays, shared among this many work-items. */
+#define PROBE_LINKS 128
+#define PROBE_PREVIEW_PARTS 8
+
+typedef struct harmonics {
+    vec3 coefficients[SH_COUNT];
+} harmonics;
+
+typedef struct probe_light {
+    harmonics punctual; /* the direct light of suns and lamps */
+    harmonics ambient;  /* all other light */
+    float back_faces;   /* the fraction of directions that hit one */
+} probe_light;
+
+/* A probe is buried if more than this fraction of its directions hit a back face. */
+#define BURIED_BACK_FACES 0.5F
+
+typedef struct probe_record {
+    vec3 position;
+    float near_distance, far_distance;
+    word sample_count, bounces, seed;
+    probe_light first_preview; /* the preview when its samples were begun */
+    probe_light mean;
+    float imbalance[SH_COUNT]; /* the luminance of the even passes, less that of the odd ones */
+} probe_record;
+
+/* Adds one pass to a probe. */
+typedef struct probe_job {
+    word probe;
+    word pass;
+    word starts_mean; /* its earlier passes are discarded */
+    struct {
+        word rays;
+        float noise; /* relative */
+    } result;
+} probe_job;

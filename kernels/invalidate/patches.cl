@@ -1,0 +1,94 @@
+/* Decides which parts of a patch's light an edit has made dirty, and computes those again. */
+
+INLINE bool suns_pass_edit(const kernel_globals *kg, __global const patch_record *record)
+{
+    for (uint i = 0; i < kg->sources->sun_count; i++)
+        if (light_passes_edit(kg, kg->lights + i, load3(record->position), record->clearance))
+            return true;
+    return false;
+}
+
+/* Returns whether a patch has a dirty shadow ray, among those that cross the edit and those of edited lights.
+ * Shadow rays to lamps lie within its hit bounds, so they can cross the edit only if that overlaps those
+ * bounds. */
+INLINE bool lamps_changed(kernel_globals *kg, const patch_receiver *receiver, float spread,
+                          bool overlaps_hits)
+{
+    uint rows = light_row_count(kg->sources->light_count);
+    uint tested = overlaps_hits               ? kg->sources->light_count
+                  : kg->scene->edit_box_count ? kg->sources->sun_count
+                                              : 0;
+    for (uint is_edited = 0; is_edited < 2; is_edited++) {
+        light_roulette roulette =
+            is_edited ? light_roulette_begin(rows, rows + light_row_count(kg->sources->edited_light_count))
+                      : light_roulette_begin(0, light_row_count(tested));
+        float probability;
+        for (uint index; (index = light_roulette_next(kg, &roulette, receiver, &probability)) != NONE;) {
+            __global const light_record *light =
+                kg->lights + (is_edited ? index - rows * BVH_WIDTH + kg->sources->light_count : index);
+            if (!is_edited && !light_passes_edit(kg, light, receiver->at.position, spread))
+                continue;
+            for (uint i = 0; i < patch_light_sample_count(light); i++) {
+                ray shadow;
+                if (largest(patch_light_sample(kg, light, receiver, i, spread, &shadow)) > 0 &&
+                    (is_edited || edit_is_crossed(kg, shadow.origin, shadow.direction, shadow.end, 0)) &&
+                    shadow_is_dirty(kg, light, &shadow))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Brings the links and the direct light of a group's patches up to date with the edit. A patch with new light
+ * activates its group for the solver.
+ *
+ * Reads: nothing.
+ * Writes: groups, patches, link_summaries, links, link_lengths, patch_lights, exitances, smoothed. */
+KERNEL(update_patches, patch_update_job, LANES)
+{
+    uint patch = job->group * LANES + lane;
+    __global const link_summary *summary = kg->link_summaries + patch;
+    bool is_moved = job->dirty & GROUP_MOVED;
+    if (!patch_is_in_use(kg, patch))
+        return;
+    bool overlaps_hits =
+        is_moved || edit_overlaps(kg, load3(summary->hit_bounds.low), load3(summary->hit_bounds.high));
+    bool overlaps_rays =
+        overlaps_hits || edit_overlaps(kg, load3(summary->miss_bounds.low), load3(summary->miss_bounds.high));
+    if (!overlaps_rays && !job->dirty && !kg->sources->edited_light_count &&
+        !suns_pass_edit(kg, kg->patches + patch))
+        return;
+
+    __global patch_light *light = kg->write.patch_lights + patch;
+    if (job->dirty & GROUP_NEW) {
+        light->gathered = store3((float3)(0)), light->changed_at = 0;
+        kg->write.exitances[patch] = 0;
+    }
+    if (job->dirty & (GROUP_MOVED | GROUP_NEW))
+        kg->write.smoothed[patch] = NO_SAMPLES;
+    patch_receiver receiver = receiver_make(kg, patch);
+    float size = patch_instance(kg, patch)->patch_size, margin = PATCH_SPREAD * size;
+    float spread = lesser(kg->patches[patch].clearance, SUN_SPREAD * size);
+    bool is_near = is_moved || (overlaps_hits && edit_is_near(kg, receiver.at.position, margin));
+    bool is_relinked = overlaps_rays && links_update(kg, patch, &receiver, is_moved, is_near, margin);
+    bool samples_emission =
+        emission_is_sampled(kg, EMISSION_EMITTERS) || emission_is_sampled(kg, EMISSION_ENVIRONMENT);
+    bool needs_emission = is_relinked || (job->dirty & GROUP_EMISSION) || (overlaps_rays && samples_emission);
+    bool needs_lamps =
+        is_near || (job->dirty & GROUP_LAMPS) || lamps_changed(kg, &receiver, spread, overlaps_hits);
+    if ((needs_emission || is_near) && kg->sources->style == 0)
+        links_summarise(kg, patch);
+    if (needs_emission)
+        light->emitted_light =
+            store3(kg->sources->style == 0 || samples_emission ? patch_gather_emission(kg, patch, &receiver)
+                                                               : (float3)(0));
+    if (needs_lamps)
+        patch_gather_lights(kg, light, &receiver, spread);
+    if (needs_emission || needs_lamps || (job->dirty & GROUP_REPAINTED)) {
+        receiver_store_bounds(kg, patch, &receiver);
+        group_activate(kg, job->group, launch.sweep.number);
+        patch_mark_changed(kg, patch, launch.sweep.solve);
+        lanes_set_bits(&job->result.has_new_light, 1);
+    }
+}

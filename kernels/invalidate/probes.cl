@@ -1,0 +1,73 @@
+/* Decides whether a probe's samples are stale. A probe has fixed links to patches, as a patch does. They give
+ * it a preview that is free of noise, and the change in that preview decides. */
+
+/* In `probe_links`, this bit marks a link that has hit a back face. */
+#define PROBE_LINK_AT_BACK 0x80000000U
+
+/* Traces a probe's dirty links again, and leaves its preview in parts for `review_probes`.
+ *
+ * Reads: groups, patches, probes, exitances.
+ * Writes: probe_links, probe_link_lengths, probe_parts. */
+KERNEL(preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)
+{
+    const float nee_ratio = (float)PROBE_PREVIEW_PARTS / PROBE_LINKS;
+    __global const probe_record *probe = kg->probes + job->probe;
+    surface_point at = probe_point(probe);
+    probe_light sum = {0};
+    for (uint link = lane; link < PROBE_LINKS; link += PROBE_PREVIEW_PARTS) {
+        __global word *target = kg->write.probe_links + job->probe * PROBE_LINKS + link;
+        __global float *length = kg->write.probe_link_lengths + job->probe * PROBE_LINKS + link;
+        float3 direction = fibonacci_direction(link, PROBE_LINKS), radiance = 0, tint = 1;
+        if (job->is_new || *length < 0 ||
+            edit_is_crossed(kg, at.position, direction, *length,
+                            patch_instance(kg, *target & ~PROBE_LINK_AT_BACK)->patch_size)) {
+            ray r = probe_ray(probe, direction, FAR_AWAY);
+            path_hit end = trace_path_hit(kg, &r, &at, nee_ratio, unit_float(hash_pair(probe->seed, link)));
+            bool is_miss = end.found.instance == NONE;
+            *target = is_miss ? NO_PATCH
+                              : hit_connected_patch(kg, &r, &end) | (end.is_back ? PROBE_LINK_AT_BACK : 0);
+            *length = (is_miss ? FAR_AWAY : end.found.distance) * (end.is_plain ? 1 : -1);
+            radiance = end.emitted, tint = end.tint;
+        }
+        if (*length == FAR_AWAY || *length == -FAR_AWAY)
+            radiance += tint * environment_evaluate(kg, &at, direction, nee_ratio);
+        else if (probe->bounces > 0)
+            radiance += tint * kg->exitances[*target & ~PROBE_LINK_AT_BACK].xyz * (1 / PI);
+        harmonics_add(&sum.ambient, direction, radiance * (4 * PI / PROBE_LINKS));
+        sum.back_faces += *target & PROBE_LINK_AT_BACK ? 1.0F / PROBE_LINKS : 0.0F;
+    }
+    sampler rng = sampler_make(probe->seed, lane);
+    probe_add_emission(kg, probe, &rng, nee_ratio, 1.0F / PROBE_PREVIEW_PARTS, &sum);
+    probe_add_lights(kg, probe, probe->seed, lane, PROBE_PREVIEW_PARTS, &sum);
+    kg->write.probe_parts[kg->job_index * PROBE_PREVIEW_PARTS + lane] = sum;
+}
+
+/* Returns the Euclidean distance over all coefficients and channels. */
+INLINE float harmonics_distance(const harmonics *a, const harmonics *b)
+{
+    float sum = 0;
+    for (int i = 0; i < SH_COUNT; i++) {
+        float3 apart = load3(a->coefficients[i]) - load3(b->coefficients[i]);
+        sum += dot3(apart, apart);
+    }
+    return sqrt(sum);
+}
+
+/* Restarts a probe from its preview if that has moved too far since its samples were begun, or if the probe
+ * has entered or left a solid.
+ *
+ * Reads: probe_parts, film.
+ * Writes: probes. */
+KERNEL(review_probes, probe_review_job, 1)
+{
+    __global probe_record *probe = kg->write.probes + job->probe;
+    probe_light now = probe_parts_sum(kg, PROBE_PREVIEW_PARTS), before = probe->first_preview;
+    float change = harmonics_distance(&now.ambient, &before.ambient) +
+                   harmonics_distance(&now.punctual, &before.punctual);
+    float level = length3(load3(now.ambient.coefficients[0])) + NEGLIGIBLE_LIGHT * kg->film->noise_floor;
+    if (!job->is_new && !job->drops_samples && change <= STALE_FRACTION * level &&
+        (now.back_faces > BURIED_BACK_FACES) == (before.back_faces > BURIED_BACK_FACES))
+        return;
+    probe->first_preview = probe->mean = now;
+    job->result.is_stale = 1;
+}

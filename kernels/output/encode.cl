@@ -1,0 +1,111 @@
+/* Turns the film into tiles of halves. It adds the two terms, stitches seams, and fills in buried and padding
+ * texels. None of this is written back to the film. */
+
+/* This is added to a sum of squared bilinear weights. It keeps a texel that barely shows at its seam from
+ * being pulled far. */
+#define STITCH_REGULARISATION 0.08F
+/* As a fraction of a texel's light: the most that stitching may change it, so that it cannot carry light into
+ * the dark. */
+#define STITCH_LIMIT 0.25F
+
+/* Returns the sum of a texel's two terms. Where a style is too dim to be sampled, its preview stands in. */
+INLINE float3 texel_light(const kernel_globals *kg, uint texel)
+{
+    uint cell = texel_cell(kg, texel);
+    return cell == NONE ? texel_preview(kg, texel).xyz : kg->direct[cell].xyz + load3(kg->shown[cell]);
+}
+
+/* Returns the texel whose light this one shows. It takes two steps, because padding may lead to a buried
+ * texel, and that to an open one. */
+INLINE uint texel_source(const kernel_globals *kg, uint texel)
+{
+    return kg->statuses[kg->statuses[texel].source].source;
+}
+
+/* What bilinear filtering shows at a point of a seam, in one of its two charts. */
+typedef struct seam_side {
+    float3 light;
+    float own_weight;   /* the bilinear weight of the texel that is being stitched */
+    float free_weights; /* the sum of the squared weights of the texels that stitching may change */
+    bool is_complete;   /* all four texels exist */
+} seam_side;
+
+INLINE seam_side seam_read(const kernel_globals *kg, uint texel, uint side)
+{
+    __global const texel_status *status = kg->statuses + texel;
+    float2 part = (float2)(status->seam_fractions[side] & 0xffff, status->seam_fractions[side] >> 16) / 65535;
+    seam_side read = {(float3)(0), 0, 0, true};
+    for (int i = 0; i < 4; i++) {
+        uint tap = texel_beside(kg, status->seam_texels[side], (int2)(i % 2, i / 2));
+        float weight = (i % 2 ? part.x : 1 - part.x) * (i / 2 ? part.y : 1 - part.y);
+        if (tap == NONE || kg->statuses[tap].state == STATE_UNUSED) {
+            read.is_complete = false;
+            break;
+        }
+        read.light += texel_light(kg, texel_source(kg, tap)) * weight;
+        read.own_weight += tap == texel ? weight : 0.0F;
+        read.free_weights +=
+            kg->statuses[tap].state == STATE_VALID && kg->statuses[tap].seam_texels[0] != NONE
+                ? square(weight)
+                : 0.0F;
+    }
+    return read;
+}
+
+/* Returns a texel's light after seam stitching. The texels past the edge of each chart make the least-squares
+ * change that meets the other side half way. Texels whose centres lie on the chart stay as they are. */
+INLINE float3 texel_stitched(const kernel_globals *kg, uint texel)
+{
+    float3 light = texel_light(kg, texel);
+    if (kg->statuses[texel].state != STATE_VALID || kg->statuses[texel].seam_texels[0] == NONE)
+        return light;
+    seam_side own = seam_read(kg, texel, 0), other = seam_read(kg, texel, 1);
+    if (!own.is_complete || !other.is_complete)
+        return light;
+    float3 change =
+        0.5F * (other.light - own.light) * (own.own_weight / (own.free_weights + STITCH_REGULARISATION));
+    return light + LESSER(GREATER(change, -STITCH_LIMIT * light), STITCH_LIMIT * light);
+}
+
+/* Returns a texel's four channels in a tile. The alpha of the static style's light encodes the texel's
+ * state. */
+INLINE float4 texel_content(const kernel_globals *kg, uint texel, uint content)
+{
+    uint state = kg->statuses[texel].state;
+    if (state == STATE_UNUSED)
+        return 0;
+    uint source = state == STATE_VALID ? texel : texel_source(kg, texel);
+    if (content == CONTENT_LIGHT)
+        return (float4)(texel_stitched(kg, source), kg->sources->style ? 0.0F : (float)state / STATE_VALID);
+
+    __global const extras_record *extras = kg->extras + source;
+    if (content == CONTENT_VISIBILITY)
+        return vload4(0, extras->visibility);
+    if (content == CONTENT_OPENNESS)
+        return (float4)((float3)(extras->shown_openness), 1);
+    float3 moment = load3(extras->direct_moment) +
+                    load3(extras->shown_direction) * luminance(load3(kg->shown[texel_cell(kg, source)]));
+    return (float4)(moment / greater(luminance(texel_light(kg, source)), TINY), 1);
+}
+
+/* Encodes one tile. If its light does not fit a half at the job's scale, it reports the peak, so that the
+ * host can try again with a larger scale.
+ *
+ * Reads: statuses, extras, bindings, film_slots, direct, shown, smoothed.
+ * Writes: tiles. */
+KERNEL(encode_tiles, tile_job, TILE_LANES)
+{
+    uint slot = lane / LANES, block = job->blocks[slot];
+    float4 value =
+        block == NONE ? (float4)(0) : texel_content(kg, block * LANES + lane % LANES, job->content);
+    if (largest(value.xyz) > LARGEST_HALF * job->scale)
+        JOB_MAX(&job->result.overflow_bits, as_uint(largest(value.xyz)));
+    value.xyz *= 1 / job->scale;
+
+    uint x = slot % TILE_BLOCKS * BLOCK_SIDE + lane % BLOCK_SIDE,
+         y = slot / TILE_BLOCKS * BLOCK_SIDE + lane % LANES / BLOCK_SIDE;
+    __global word *tile = kg->write.tiles + kg->job_index * (ulong)TILE_WORDS;
+    if (lane < TILE_HEADER_WORDS)
+        tile[lane] = lane < TILE_HEADER_WORDS - 1 ? job->header[lane] : as_uint(job->scale);
+    vstore_half4(value, y * TILE_BLOCKS * BLOCK_SIDE + x, (__global half *)(tile + TILE_HEADER_WORDS));
+}

@@ -1,0 +1,110 @@
+/* A patch's links, which take the place of form factors: cosine-distributed rays that remember the patch they
+ * hit. The rays are fixed, so an edit retraces only those that it crosses, and the change in light is free of
+ * noise.
+ *
+ * A link that hits nothing has the length FAR_AWAY. The length is negated if the link has hit something that
+ * emits or is see-through, because it must then be traced again to find its light. */
+
+/* A patch takes this many next-event samples of the emitters, and as many of an environment image. */
+#define PATCH_NEE_SAMPLES 16
+/* The links are the BSDF samples that MIS weighs those against. */
+#define PATCH_NEE_RATIO ((float)PATCH_NEE_SAMPLES / PATCH_LINKS)
+/* A patch's validity radius is this fraction of the harmonic mean of its links' lengths. */
+#define VALIDITY_FRACTION 0.5F
+/* A patch is buried if more than this many of its links hit something that has no patch, such as the inside
+ * of a solid. */
+#define BURIED_LINKS (PATCH_LINKS * 3 / 4)
+
+/* The links lie on a Fibonacci spiral. links_changed() computes the same directions, eight at a time. */
+INLINE float3 link_direction(const patch_receiver *receiver, uint link)
+{
+    float2 spiral =
+        (float2)(((float)link + receiver->shift) / PATCH_LINKS, fraction((float)link * GOLDEN_TURN));
+    return point_keep_outside(&receiver->at, basis_apply(receiver->axes, cosine_direction(spiral)));
+}
+
+INLINE path_hit link_trace(kernel_globals *kg, const patch_receiver *receiver, uint link, ray *r)
+{
+    *r = ray_make(receiver->at.position, link_direction(receiver, link), FAR_AWAY, receiver->at.lod);
+    return trace_path_hit(kg, r, &receiver->at, PATCH_NEE_RATIO, unit_float(hash_pair(receiver->seed, link)));
+}
+
+/* Traces the links that have a bit in `dirty`, and returns whether any of them came out differently. */
+INLINE bool links_retrace(kernel_globals *kg, uint patch, patch_receiver *receiver, ulong dirty, float margin)
+{
+    __global word *targets = kg->write.links + patch * (ulong)PATCH_LINKS;
+    __global float *lengths = kg->write.link_lengths + patch * (ulong)PATCH_LINKS;
+    bool differs = false;
+    for (uint link = 0; link < PATCH_LINKS && dirty >> link; link++) {
+        if (!(dirty >> link & 1))
+            continue;
+        ray r;
+        path_hit end = link_trace(kg, receiver, link, &r);
+        uint target = end.is_lit_side ? hit_connected_patch(kg, &r, &end) : NO_PATCH;
+        float length = end.is_plain ? end.found.distance : -end.found.distance;
+        differs |= targets[link] != target || lengths[link] != length;
+        targets[link] = target, lengths[link] = length;
+        if (end.found.distance < FAR_AWAY)
+            receiver_bound_ray(receiver, r.origin, r.direction, end.found.distance, margin);
+    }
+    /* The misses are bounded last, when the hit bounds have their full size. */
+    for (uint link = 0; link < PATCH_LINKS && dirty >> link; link++)
+        if ((dirty >> link & 1) && greater(lengths[link], -lengths[link]) == FAR_AWAY)
+            receiver_bound_ray(receiver, receiver->at.position, link_direction(receiver, link), FAR_AWAY, 0);
+    return differs;
+}
+
+/* Derives from a patch's links whether it is buried, its ambient occlusion, and its validity radius for the
+ * irradiance cache (Ward and others, "A ray tracing solution for diffuse interreflection"). */
+INLINE void links_summarise(const kernel_globals *kg, uint patch)
+{
+    float8 dead = 0, open = 0, reciprocals = 0;
+    for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link += 8) {
+        float8 length = GREATER(ROW(kg->link_lengths + link), -ROW(kg->link_lengths + link));
+        dead += as_uint8(ROW(kg->links + link)) == NO_PATCH & length < FAR_AWAY ? (float8)(1) : (float8)(0);
+        open += length > kg->scene->ao_distance ? (float8)(1) : (float8)(0);
+        reciprocals += 1 / GREATER(length, (float8)(TINY_LENGTH));
+    }
+    __global link_summary *summary = kg->write.link_summaries + patch;
+    bool is_buried = sum8(dead) > BURIED_LINKS;
+    summary->flags = summary->flags & ~PATCH_BURIED | (is_buried ? PATCH_BURIED : 0);
+    summary->openness = sum8(open) / PATCH_LINKS;
+
+    __global patch_record *record = kg->write.patches + patch;
+    float radius =
+        is_buried ? 0.0F : lesser(VALIDITY_FRACTION * PATCH_LINKS / sum8(reciprocals), record->clearance);
+    if (record->validity_radius != radius)
+        record->validity_radius = radius;
+}
+
+/* Returns a patch's irradiance from emitters and the environment, by MIS between its links and next-event
+ * estimation. */
+INLINE float3 patch_gather_emission(kernel_globals *kg, uint patch, patch_receiver *receiver)
+{
+    __global const float *lengths = kg->link_lengths + patch * (ulong)PATCH_LINKS;
+    float3 radiance = 0, next_event = 0;
+    for (uint link = 0; link < PATCH_LINKS; link++) {
+        float3 tint = lengths[link] == FAR_AWAY ? 1.0F : 0.0F;
+        if (lengths[link] < 0) {
+            ray r;
+            path_hit end = link_trace(kg, receiver, link, &r);
+            radiance += end.emitted;
+            tint = end.found.instance == NONE ? end.tint : (float3)(0);
+        }
+        if (largest(tint) > 0)
+            radiance += tint * (kg->sources->environment.first_pixel
+                                    ? environment_evaluate(kg, &receiver->at, link_direction(receiver, link),
+                                                           PATCH_NEE_RATIO)
+                                    : load3(kg->sources->environment.color));
+    }
+    for (uint kind = 0; kind < EMISSION_KINDS; kind++) {
+        for (uint i = 0; i < PATCH_NEE_SAMPLES && emission_is_sampled(kg, kind); i++) {
+            sampler rng = sampler_make(receiver->seed + kind, i);
+            light_sample sample =
+                emission_sample_shadowed(kg, kind, &receiver->at, sampler_next(&rng), PATCH_NEE_RATIO);
+            next_event += receiver_irradiance(receiver, &sample);
+            receiver_bound_ray(receiver, receiver->at.position, sample.direction, sample.distance, 0);
+        }
+    }
+    return radiance * (PI / PATCH_LINKS) + next_event / PATCH_NEE_SAMPLES;
+}

@@ -1,0 +1,53 @@
+/* Blurs the solver's result over neighbouring patches, which hides the error of each patch's few links. */
+
+/* In patch sizes: the radius of the blur. */
+#define SMOOTHING_RADIUS 2.0F
+/* A smoothed value is kept until it is wrong by this fraction, so that no texel is reviewed for a change that
+ * nobody could see. */
+#define SMOOTHING_TOLERANCE 0.001F
+
+/* Returns the irradiance of a patch that belongs to a texel's bounce term, and its openness. */
+INLINE float4 patch_bounce_term(const kernel_globals *kg, uint patch)
+{
+    __global const patch_light *record = kg->patch_lights + patch;
+    return (float4)(load3(record->far_lamp_light) + load3(record->emitted_light) + load3(record->gathered),
+                    kg->link_summaries[patch].openness);
+}
+
+/* Returns whether the smoothed value has changed. Patches that no texel reads are skipped. */
+INLINE bool patch_smooth(const kernel_globals *kg, uint patch)
+{
+    __global const patch_record *record = kg->patches + patch;
+    __global const instance_record *instance = patch_instance(kg, patch);
+    if (instance->first_block == NONE || patch - instance->first_patch >= instance->mesh_patch_count)
+        return false;
+
+    __global const word *neighbours = patch_mesh_patch(kg, patch)->neighbours;
+    float4 sum = patch_bounce_term(kg, patch);
+    float total = 1;
+    for (uint mask = kg->link_summaries[patch].flags / PATCH_FIRST_NEIGHBOUR; mask; mask &= mask - 1) {
+        uint other = instance->first_patch + neighbours[LOWEST_BIT(mask)];
+        float weight = patch_weight(kg->patches + other, load3(record->position), load3(record->normal),
+                                    SMOOTHING_RADIUS * instance->patch_size);
+        sum += patch_bounce_term(kg, other) * weight;
+        total += weight;
+    }
+    sum /= total;
+    float4 before = kg->smoothed[patch];
+    if (!light_differs(kg, sum.xyz, before.xyz, SMOOTHING_TOLERANCE) &&
+        square(sum.w - before.w) <= square(SMOOTHING_TOLERANCE))
+        return false;
+    kg->write.smoothed[patch] = sum;
+    return true;
+}
+
+/* Smooths the groups that this solve has changed, and reports each of them to the host.
+ *
+ * Reads: groups, patches, link_summaries, film, patch_lights.
+ * Writes: group_reports, smoothed. */
+KERNEL(smooth_patches, sweep_job, GROUP_SIZE)
+{
+    EACH_PATCH_WHERE(launch.sweep.visits_all || kg->groups[group].changed_at == launch.sweep.solve,
+                     lanes_set_bits(kg->write.group_reports + group,
+                                    REPORT_CHANGED | (patch_smooth(kg, patch) ? REPORT_VISIBLE_CHANGE : 0)));
+}

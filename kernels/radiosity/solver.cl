@@ -1,0 +1,122 @@
+/* The radiosity solver, which bounces light along the links by Jacobi iteration and traces no rays. A sweep
+ * is `gather_patches` and then `reflect_patches`. Only active groups take part. Visibility is mutual, so a
+ * patch that changes activates the groups that it links to. */
+
+/* A patch whose light changes by this fraction activates the groups of all its links. After a smaller change
+ * it follows only every ACTIVATION_STRIDE-th link, and its neighbours cover the others. */
+#define LARGE_CHANGE 0.1F
+#define ACTIVATION_STRIDE 8
+/* As a fraction of the sweep's tolerance: a smaller change in gathered light is not stored, so it causes no
+ * smoothing. */
+#define GATHER_TOLERANCE 0.1F
+
+/* A sweep has few jobs, which share out all the groups in runs of this many. On a processor, longer runs keep
+ * neighbouring groups in one core's cache. */
+#ifdef ON_CPU
+#define GROUPS_PER_RUN 4
+#else
+#define GROUPS_PER_RUN 1
+#endif
+
+/* Runs BODY for each `patch` of this lane, in each `group` of the job that meets the condition. */
+#define EACH_PATCH_WHERE(condition, BODY)                                                                    \
+    for (uint run = job->index * GROUPS_PER_RUN; run < launch.sweep.group_count;                             \
+         run += launch.job_count * GROUPS_PER_RUN)                                                           \
+        for (uint group = run; group < min(run + GROUPS_PER_RUN, launch.sweep.group_count); group++)         \
+            if ((condition) && kg->groups[group].is_in_use)                                                  \
+                for (uint patch = group * LANES + lane; patch < group * LANES + lane + MEMBERS_PER_LANE;     \
+                     patch++)                                                                                \
+                    if (patch_is_in_use(kg, patch))                                                          \
+    BODY
+
+/* Makes a group take part in the sweep of this number. */
+INLINE void group_activate(const kernel_globals *kg, uint group, uint sweep)
+{
+    if (kg->groups[group].active_at[sweep & 1] != sweep)
+        kg->write.groups[group].active_at[sweep & 1] = sweep;
+}
+
+INLINE bool group_is_active(const kernel_globals *kg, uint group, sweep_record sweep)
+{
+    return sweep.visits_all || kg->groups[group].active_at[sweep.number & 1] == sweep.number;
+}
+
+/* Marks a patch's light as changed, so that its group and its neighbours' groups are smoothed again after
+ * this solve. */
+INLINE void patch_mark_changed(const kernel_globals *kg, uint patch, uint solve)
+{
+    if (kg->patch_lights[patch].changed_at == solve)
+        return;
+    kg->write.patch_lights[patch].changed_at = solve;
+    __global const word *neighbours = patch_mesh_patch(kg, patch)->neighbours;
+    uint first = side_first_patch(patch_instance(kg, patch), patch);
+    for (int i = -1; i < PATCH_NEIGHBOURS && (i < 0 || neighbours[i] != NONE); i++) {
+        __global group_record *group = kg->write.groups + (i < 0 ? patch : first + neighbours[i]) / LANES;
+        if (group->changed_at != solve)
+            group->changed_at = solve;
+    }
+}
+
+/* Returns whether two colours differ by more than a relative tolerance. A NaN differs from everything. */
+INLINE bool light_differs(const kernel_globals *kg, float3 now, float3 before, float tolerance)
+{
+    return !(sum3(magnitudes(now - before)) <=
+             tolerance * (sum3(now) + 3 * NEGLIGIBLE_LIGHT * kg->film->noise_floor));
+}
+
+INLINE void patch_gather(const kernel_globals *kg, uint patch, sweep_record sweep)
+{
+    __global const uint4 *targets = (__global const uint4 *)(kg->links + patch * (ulong)PATCH_LINKS);
+    float4 even = 0, odd = 0;
+#pragma unroll
+    for (uint i = 0; i < PATCH_LINKS / 4; i++) {
+        uint4 four = targets[i];
+        even += kg->exitances[four.x] + kg->exitances[four.z];
+        odd += kg->exitances[four.y] + kg->exitances[four.w];
+    }
+    float3 gathered = sweep.from_black ? (float3)(0) : (even + odd).xyz / PATCH_LINKS;
+    if (light_differs(kg, gathered, load3(kg->patch_lights[patch].gathered),
+                      GATHER_TOLERANCE * sweep.tolerance) ||
+        sweep.from_black) {
+        kg->write.patch_lights[patch].gathered = store3(gathered);
+        patch_mark_changed(kg, patch, sweep.solve);
+    }
+}
+
+/* Sets the gathered irradiance of each active patch to the mean exitance of the patches that it links to.
+ *
+ * Reads: patches, links, film, exitances.
+ * Writes: groups, patch_lights. */
+KERNEL(gather_patches, sweep_job, GROUP_SIZE)
+{
+    EACH_PATCH_WHERE(group_is_active(kg, group, launch.sweep), patch_gather(kg, patch, launch.sweep));
+}
+
+/* Returns whether the patch's exitance has changed. */
+INLINE bool patch_reflect(const kernel_globals *kg, uint patch, sweep_record sweep)
+{
+    __global const patch_light *record = kg->patch_lights + patch;
+    float3 exitance = load3(kg->patches[patch].albedo) *
+                      (load3(record->lamp_light) + load3(record->emitted_light) + load3(record->gathered));
+    if (!light_differs(kg, exitance, kg->exitances[patch].xyz, sweep.tolerance))
+        return false;
+    uint stride = light_differs(kg, exitance, kg->exitances[patch].xyz, LARGE_CHANGE) ? 1 : ACTIVATION_STRIDE;
+    kg->write.exitances[patch] = (float4)(exitance, 0);
+    __global const word *targets = kg->links + patch * (ulong)PATCH_LINKS;
+    for (uint link = patch % stride; link < PATCH_LINKS && sweep.propagates; link += stride)
+        group_activate(kg, targets[link] / LANES, sweep.number + 1);
+    return true;
+}
+
+/* Sets the exitance of each active patch to its albedo times all its irradiance.
+ *
+ * Reads: patches, links, film, patch_lights.
+ * Writes: groups, exitances. */
+KERNEL(reflect_patches, sweep_job, GROUP_SIZE)
+{
+    uint changes = 0;
+    EACH_PATCH_WHERE(group_is_active(kg, group, launch.sweep),
+                     changes += patch_reflect(kg, patch, launch.sweep));
+    if (changes && launch.sweep.counts_changes)
+        JOB_ADD(&job->result.changed_patches, changes);
+}

@@ -1,0 +1,70 @@
+/* Emitting triangles. Both BSDF samples and next-event estimation find their light, so MIS weighs the two.
+ * `nee_ratio` is the number of next-event samples that a point takes for each BSDF sample. */
+
+/* Samples a point of the triangle uniformly. */
+INLINE hit emitter_point(emitter_record emitter, float2 random)
+{
+    float root = sqrt(random.x);
+    hit point = {0, root * random.y, root * (1 - random.y), emitter.instance, emitter.triangle};
+    return point;
+}
+
+/* Returns a normal of the triangle whose length is twice its area in world space. */
+INLINE float3 emitter_doubled_area(const kernel_globals *kg, const hit *found)
+{
+    __global const vec3 *corners = hit_triangle(kg, found)->corners;
+    __global const affine *to_world = &kg->instances[found->instance].to_world;
+    return cross3(transform_direction(to_world, load3(corners[1]) - load3(corners[0])),
+                  transform_direction(to_world, load3(corners[2]) - load3(corners[0])));
+}
+
+/* Returns the pdf, per solid angle, of sampling a point of a triangle once that triangle is selected. */
+INLINE float emitter_pdf(const kernel_globals *kg, const hit *found, float3 direction)
+{
+    float projected = dot3(emitter_doubled_area(kg, found), direction);
+    return 2 * square(found->distance) / greater(greater(projected, -projected), TINY);
+}
+
+/* Returns the MIS weight of a BSDF sample from `from` that has hit an emitter. */
+SHARED float emitter_hit_weight(const kernel_globals *kg, const surface_point *from, float3 direction,
+                                const hit *found, float nee_ratio)
+{
+    uint first = kg->instances[found->instance].first_emitter;
+    uint lane =
+        first == NONE || !kg->sources->has_emitters ? NONE : kg->emitter_lanes[first + found->triangle];
+    if (lane == NONE)
+        return 1;
+    float nee_pdf = light_tree_probability(kg->emitter_nodes, from, lane) * emitter_pdf(kg, found, direction);
+    return power_heuristic(bsdf_pdf(from, direction), nee_ratio * nee_pdf);
+}
+
+/* Selects an emitter from the light tree and samples it, without a shadow ray. */
+SHARED light_sample emitters_sample(const kernel_globals *kg, const surface_point *at, float2 random,
+                                    float nee_ratio)
+{
+    selection selected = light_tree_select(kg->emitter_nodes, at, SELECT_ANY, random.x);
+    if (selected.index == NONE)
+        return light_sample_none();
+    emitter_record emitter = kg->emitters[selected.index];
+    if (!instance_is_visible(kg, emitter.instance, at->lod))
+        return light_sample_none();
+    hit target = emitter_point(emitter, (float2)(selected.random, random.y));
+    __global const instance_record *instance = kg->instances + emitter.instance;
+    float3 step = hit_position(kg, &target) - at->position;
+    if (point_is_covered_by_vpls(at, step))
+        return light_sample_none();
+    target.distance = length3(step);
+    float3 direction = unit(step);
+
+    evaluated_material material = material_evaluate(kg, &target);
+    float cosine = dot3(hit_face(kg, &target), direction);
+    float pdf = selected.probability * emitter_pdf(kg, &target, direction);
+    if (!(pdf > 0) || (cosine > 0 && !(material.flags & MATERIAL_DOUBLE_SIDED)))
+        return light_sample_none();
+    float short_by = (instance->epsilon + target.distance * BOX_ROUNDING) /
+                     greater(greater(cosine, -cosine), GRAZING_COSINE);
+    float weight = power_heuristic(nee_ratio * pdf, bsdf_pdf(at, direction));
+    light_sample sample = {direction, greater(target.distance - short_by, 0.0F),
+                           material.emission * (weight / pdf)};
+    return sample;
+}

@@ -1,0 +1,63 @@
+/* Cuts work into batches of jobs, each of which keeps the device busy for about one time slice. Launches stay
+ * short that way, so an edit never waits long and no display's watchdog trips. */
+#pragma once
+
+#include "device/workspace.h"
+
+/* The cost of a job that starts from nothing, where one that only follows an edit costs 1. */
+#define WHOLE_JOB_COST 8
+
+typedef struct dispatcher dispatcher;
+
+/* The jobs of one launch. */
+typedef struct batch {
+    dispatcher *owner;
+    workspace *space;
+    kernel_name kernel;
+    byte_array jobs; /* of the kernel's own job type */
+    size_t count;
+    size_t fewest;       /* jobs: a launch with fewer leaves part of the device idle */
+    double cost, budget; /* of all its jobs: so far, and at most */
+} batch;
+
+struct dispatcher {
+    const device_info *device;
+    double slice;                        /* the seconds that a launch should take */
+    double seconds_a_cost[KERNEL_COUNT]; /* as measured; 0 before a kernel's first launch */
+    uint64_t rays, largest_launch;       /* the rays of all launches, and the most of any one */
+    batch current;
+};
+
+void dispatcher_free(dispatcher *dispatch);
+/* Returns a number of jobs that keeps the device busy even if they differ in cost. */
+size_t dispatcher_ample_jobs(const dispatcher *dispatch, kernel_name kernel);
+
+/* Returns an empty batch for a kernel and a layer's buffers. It lasts until the next one is begun. */
+batch *batch_begin(dispatcher *dispatch, workspace *space, kernel_name kernel);
+bool batch_has_room(const batch *work);
+/* For jobs that cost 1 a sample, returns the most samples that each should take when `waiting` jobs want
+ * some. */
+uint32_t batch_most_samples(const batch *work, size_t waiting);
+
+void batch_add(batch *work, double cost, const void *job, size_t size);
+#define BATCH_ADD(work, cost, type, ...) batch_add(work, cost, &(type){__VA_ARGS__}, sizeof(type))
+
+/* Launches the batch, waits for its results, and learns what a job costs. */
+void batch_run(batch *work);
+/* The same, but a second kernel follows over the same jobs. */
+void batch_run_then(batch *work, kernel_name second);
+/* The same, for a kernel that is told of a sweep. */
+void batch_run_in_sweep(batch *work, sweep_record sweep);
+
+/* The steps of batch_run(), for any number of launches with one wait. */
+void batch_send(batch *work);
+void batch_launch(batch *work, kernel_name kernel, sweep_record sweep);
+void batch_collect(batch *work);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `job` */
+#define EACH_JOB(type, job, work)                                                                            \
+    for (type *job = (type *)(work)->jobs.items, *job##_end = job + (work)->count; job != job##_end; job++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Kernels report a maximum as the bits of a float, since OpenCL's atomics are for integers. */
+float float_from_bits(word bits);

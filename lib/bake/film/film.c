@@ -1,0 +1,209 @@
+#include "bake/film/film.h"
+
+#include "scene/result.h"
+
+static const buffer_name CELL_BUFFERS[] = {BUFFER_DIRECT, BUFFER_BOUNCE, BUFFER_FIRST_PREVIEWS,
+                                           BUFFER_FILTERED, BUFFER_SHOWN};
+
+struct film {
+    const device_scene *scene;
+    workspace *space;
+    uint32_t style;
+    film_constants constants;
+    bool is_new;
+    ARRAY(film_block) blocks;
+    index_array slots; /* by block; NONE if it has none */
+    index_array free_slots;
+    uint32_t slot_count;
+    bool are_slots_sent;
+    id_queue events[FILM_EVENT_COUNT];
+    id_queue unfinished; /* the blocks that have been sampled since film_finish() */
+};
+
+film *film_create(const device_scene *resident, workspace *layer, uint32_t style)
+{
+    film *light = NEW(film, 1);
+    *light = (film){.scene = resident, .space = layer, .style = style, .is_new = true};
+    return light;
+}
+
+void film_destroy(film *light)
+{
+    ARRAY_FREE(light->blocks);
+    ARRAY_FREE(light->slots);
+    ARRAY_FREE(light->free_slots);
+    for (film_event event = 0; event < FILM_EVENT_COUNT; event++)
+        id_queue_free(&light->events[event]);
+    id_queue_free(&light->unfinished);
+    free(light);
+}
+
+static void slot_take(film *light, uint32_t block)
+{
+    index_array *vacant = &light->free_slots;
+    light->slots.items[block] = vacant->count ? vacant->items[--vacant->count] : light->slot_count++;
+    light->are_slots_sent = false;
+}
+
+static void slot_return(film *light, uint32_t block)
+{
+    ARRAY_PUSH(light->free_slots, light->slots.items[block]);
+    light->slots.items[block] = NONE;
+    light->are_slots_sent = false;
+}
+
+static void constants_set(film *light, film_constants wanted)
+{
+    if (light->is_new || wanted.has_extras != light->constants.has_extras ||
+        wanted.noise_floor != light->constants.noise_floor)
+        workspace_write(light->space, BUFFER_FILM, 0, 1, &wanted);
+    light->constants = wanted;
+}
+
+void film_follow(film *light, const scene_change *change)
+{
+    uint32_t block_count = device_scene_block_count(light->scene);
+    ARRAY_RESIZE(light->blocks, block_count);
+    while (light->slots.count < block_count)
+        ARRAY_PUSH(light->slots, NONE), light->are_slots_sent = false;
+    for (size_t i = 0; i < change->freed.count; i++) {
+        range freed = change->freed.items[i].blocks;
+        for (uint32_t block = freed.first; block < range_end(freed); block++) {
+            light->blocks.items[block] = (film_block){0};
+            if (film_has_slot(light, block))
+                slot_return(light, block);
+        }
+    }
+
+    bool is_dense = light->style == LAYER_STATIC || device_scene_averages(light->scene);
+    bool may_lack_slots = is_dense && (light->is_new || change->blocks_moved || change->is_fresh);
+    for (uint32_t block = 0; block < block_count && may_lack_slots; block++)
+        if (device_scene_block(light->scene, block)->texel_count && !film_has_slot(light, block))
+            slot_take(light, block);
+    film_send_slots(light);
+    bool has_extras = light->style == LAYER_STATIC && light->scene->settings->outputs;
+    constants_set(light, (film_constants){has_extras, light->constants.noise_floor});
+    light->is_new = false;
+}
+
+void film_set_noise_floor(film *light, float lux)
+{
+    constants_set(light, (film_constants){light->constants.has_extras, lux});
+}
+
+uint32_t film_style(const film *light)
+{
+    return light->style;
+}
+
+workspace *film_workspace(const film *light)
+{
+    return light->space;
+}
+
+bool film_has_extras(const film *light)
+{
+    return light->constants.has_extras;
+}
+
+const film_block *film_block_at(const film *light, uint32_t block)
+{
+    return &light->blocks.items[block];
+}
+
+id_queue *film_events(film *light, film_event event)
+{
+    return &light->events[event];
+}
+
+bool film_has_slot(const film *light, uint32_t block)
+{
+    return light->slots.items[block] != NONE;
+}
+
+void film_allocate(film *light, uint32_t block)
+{
+    slot_take(light, block);
+    id_queue_push(&light->events[FILM_ALLOCATED], block);
+}
+
+void film_release(film *light, uint32_t block)
+{
+    slot_return(light, block);
+    film_note_redrawn(light, block);
+}
+
+void film_send_slots(film *light)
+{
+    if (light->are_slots_sent)
+        return;
+    workspace_write(light->space, BUFFER_FILM_SLOTS, 0, light->slots.count, light->slots.items);
+    for (size_t i = 0; i < COUNT_OF(CELL_BUFFERS); i++)
+        workspace_reserve(light->space, CELL_BUFFERS[i], (size_t)light->slot_count * LANES);
+    light->are_slots_sent = true;
+}
+
+void film_set_samples(film *light, uint32_t block, term which, uint32_t samples, float noise)
+{
+    light->blocks.items[block].samples[which] = samples;
+    light->blocks.items[block].noise[which] = noise;
+    id_queue_push(&light->events[FILM_UNCHECKED], block);
+    film_refilter(light, block);
+}
+
+void film_drop_samples(film *light, uint32_t block, term which)
+{
+    light->blocks.items[block].samples[which] = 0;
+    id_queue_push(&light->events[FILM_UNCHECKED], block);
+}
+
+void film_forget_noise(film *light, uint32_t block, term which)
+{
+    light->blocks.items[block].noise[which] = INFINITY;
+    id_queue_push(&light->events[FILM_UNCHECKED], block);
+}
+
+void film_set_peak(film *light, uint32_t block, term which, float lux)
+{
+    light->blocks.items[block].peaks[which] = lux;
+    id_queue_push(&light->events[FILM_PEAK_CHANGED], block);
+}
+
+void film_set_brightness(film *light, uint32_t block, float lux)
+{
+    light->blocks.items[block].brightness = lux;
+}
+
+void film_note_redrawn(film *light, uint32_t block)
+{
+    id_queue_push(&light->events[FILM_REDRAWN], block);
+}
+
+void film_refilter(film *light, uint32_t block)
+{
+    id_queue_push(&light->events[FILM_UNFILTERED], block);
+    id_queue_push(&light->unfinished, block);
+}
+
+void film_finish(film *light)
+{
+    while (id_queue_count(&light->unfinished))
+        id_queue_push(&light->events[FILM_UNFILTERED], id_queue_pop(&light->unfinished));
+}
+
+bool film_is_finished(const film *light)
+{
+    return !id_queue_count(&light->unfinished) && !id_queue_count(&light->events[FILM_UNCHECKED]);
+}
+
+void film_note_averaged(film *light, uint32_t block)
+{
+    light->blocks.items[block].is_averaged = true;
+    id_queue_push(&light->events[FILM_UNFILTERED], block);
+}
+
+void film_restart_average(film *light)
+{
+    for (size_t i = 0; i < light->blocks.count; i++)
+        light->blocks.items[i].is_averaged = false;
+}

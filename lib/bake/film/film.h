@@ -1,0 +1,82 @@
+/* The film of one style: how many samples each block has, how noisy they are, and where they accumulate on
+ * the device. Only film.c writes this. It lists the blocks that have changed in queues, which the other parts
+ * of the baker empty. */
+#pragma once
+
+#include "bake/scene/device_scene.h"
+
+/* The two parts of a texel's light, which are sampled and dropped separately. */
+typedef enum term {
+    TERM_DIRECT, /* the direct light of suns and near lamps */
+    TERM_BOUNCE, /* all other light */
+    TERM_COUNT
+} term;
+
+typedef struct film_block {
+    uint32_t samples[TERM_COUNT];
+    float noise[TERM_COUNT]; /* relative; infinite until it is measured again */
+    float peaks[TERM_COUNT]; /* lux, in the preview, over texels and channels; kept only for styles */
+    float brightness;        /* lux: the preview's mean luminance */
+    bool is_averaged;        /* a pass of the running average has reached it */
+} film_block;
+
+/* Each of these names a queue of blocks. */
+typedef enum film_event {
+    FILM_PEAK_CHANGED, /* it may have become worth a slot, or ceased to be */
+    FILM_ALLOCATED,    /* it has been given a slot, which holds nothing yet */
+    FILM_UNCHECKED,    /* it may need more samples */
+    FILM_UNFILTERED,   /* it has samples that are not shown yet */
+    FILM_REDRAWN,      /* the light that it shows has changed */
+    FILM_EVENT_COUNT
+} film_event;
+
+typedef struct film film;
+/* These are in the order of their styles, so the static one is the first. */
+typedef ARRAY(film *) film_array;
+
+film *film_create(const device_scene *resident, workspace *layer, uint32_t style);
+void film_destroy(film *light);
+/* Forgets the blocks that were freed. In the static style, and in a running average, every block gets a slot.
+ */
+void film_follow(film *light, const scene_change *change);
+void film_set_noise_floor(film *light, float lux);
+
+uint32_t film_style(const film *light);
+workspace *film_workspace(const film *light);
+bool film_has_extras(const film *light);
+const film_block *film_block_at(const film *light, uint32_t block);
+id_queue *film_events(film *light, film_event event);
+
+/* A block without a slot is not sampled, and shows its preview. */
+bool film_has_slot(const film *light, uint32_t block);
+void film_allocate(film *light, uint32_t block);
+void film_release(film *light, uint32_t block);
+/* Tells the device of the slots that were allocated or released. */
+void film_send_slots(film *light);
+
+/* After the device has added samples to a term, or has been given saved ones: `samples` is their new total.
+ */
+void film_set_samples(film *light, uint32_t block, term which, uint32_t samples, float noise);
+void film_drop_samples(film *light, uint32_t block, term which);
+/* The term keeps its samples, but must take more before it may stop. */
+void film_forget_noise(film *light, uint32_t block, term which);
+void film_set_peak(film *light, uint32_t block, term which, float lux);
+void film_set_brightness(film *light, uint32_t block, float lux);
+/* After the device has changed what a block shows. */
+void film_note_redrawn(film *light, uint32_t block);
+
+/* Has a block filtered again, now and once more at the end. */
+void film_refilter(film *light, uint32_t block);
+/* A block is filtered with its neighbours' samples. So once all sampling is done, this queues for the filter
+ * every block that has been sampled since the last call. */
+void film_finish(film *light);
+bool film_is_finished(const film *light);
+
+void film_note_averaged(film *light, uint32_t block);
+/* Has the next pass of the running average start from black. */
+void film_restart_average(film *light);
+
+static inline float film_block_peak(const film_block *block)
+{
+    return block->peaks[TERM_DIRECT] + block->peaks[TERM_BOUNCE];
+}

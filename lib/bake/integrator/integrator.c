@@ -1,0 +1,264 @@
+#include "bake/integrator/integrator.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+/* Unfinished light is first shown after FIRST_SHOWING_SECONDS. The interval then grows by a factor, up to a
+ * limit, because each showing filters the blocks again. */
+#define FIRST_SHOWING_SECONDS 0.5
+#define SHOWING_GROWTH 2.0
+#define LONGEST_SHOWING_SECONDS 8.0
+/* The work that is left is estimated from about this many of the blocks that wait. */
+#define ESTIMATED_BLOCKS 256
+
+integrator_layer integrator_layer_make(const integrator *tracer, film *light)
+{
+    workspace *space = film_workspace(light);
+    return (integrator_layer){
+        .film = light,
+        .cache = {.dispatch = tracer->dispatch,
+                  .scene = tracer->scene,
+                  .rule = &tracer->rule,
+                  .space = space},
+        .probes = {.dispatch = tracer->dispatch,
+                   .scene = tracer->scene,
+                   .rule = &tracer->rule,
+                   .space = space},
+    };
+}
+
+void integrator_layer_free(integrator_layer *layer)
+{
+    irradiance_cache_free(&layer->cache);
+    probes_free(&layer->probes);
+    for (view_priority view = 0; view < VIEW_COUNT; view++)
+        for (term which = 0; which < TERM_COUNT; which++)
+            id_queue_free(&layer->waiting[view][which]);
+}
+
+static bool is_seen(const integrator *tracer, const scene_block *block)
+{
+    const bake_camera *camera = &tracer->camera;
+    vec3 towards = vec3_subtract(block->centre, vec3_subtract(camera->position, tracer->scene->origin));
+    float distance = vec3_length(towards), radius = sqrtf(3) * block->radius;
+    if (distance <= radius)
+        return true;
+    float cosine = vec3_dot(towards, vec3_normalize(camera->direction)) / distance;
+    return acosf(CLAMP(cosine, -1, 1)) <= camera->field / 2 + asinf(radius / distance);
+}
+
+static uint32_t samples_wanted(const integrator *tracer, const film *light, uint32_t block, term which)
+{
+    return stopping_rule_next(&tracer->rule, film_block_at(light, block),
+                              device_scene_block(tracer->scene, block)->texel_count, which);
+}
+
+/* Returns the term that a block samples next, or TERM_COUNT if it is done. The direct term goes first, since
+ * the bounce's noise is measured against it. */
+static term term_wanted(const integrator *tracer, const film *light, uint32_t block)
+{
+    if (!film_has_slot(light, block) || device_scene_block(tracer->scene, block)->is_foreign)
+        return TERM_COUNT;
+    if (samples_wanted(tracer, light, block, TERM_DIRECT))
+        return TERM_DIRECT;
+    bool keeps_preview = film_style(light) != LAYER_STATIC &&
+                         stopping_rule_keeps_preview(&tracer->rule, film_block_at(light, block),
+                                                     exposure_discard_threshold(tracer->meter));
+    return !keeps_preview && samples_wanted(tracer, light, block, TERM_BOUNCE) ? TERM_BOUNCE : TERM_COUNT;
+}
+
+static void block_queue(const integrator *tracer, integrator_layer *layer, uint32_t block)
+{
+    term which = term_wanted(tracer, layer->film, block);
+    if (which == TERM_COUNT)
+        return;
+    bool is_first = tracer->has_camera && is_seen(tracer, device_scene_block(tracer->scene, block));
+    id_queue_push(&layer->waiting[is_first ? VIEW_SEEN : VIEW_UNSEEN][which], block);
+}
+
+/* Passes the blocks that are in a queue now through block_queue(). */
+static void blocks_requeue(const integrator *tracer, integrator_layer *layer, id_queue *queue)
+{
+    for (size_t left = id_queue_count(queue); left > 0; left--)
+        block_queue(tracer, layer, id_queue_pop(queue));
+}
+
+void integrator_set_camera(integrator *tracer, integrator_layer_array layers, const bake_camera *camera)
+{
+    tracer->has_camera = camera != NULL;
+    if (camera)
+        tracer->camera = *camera;
+    for (size_t i = 0; i < layers.count; i++)
+        for (view_priority view = 0; view < VIEW_COUNT; view++)
+            for (term which = 0; which < TERM_COUNT; which++)
+                blocks_requeue(tracer, layers.items[i], &layers.items[i]->waiting[view][which]);
+}
+
+void integrator_recheck(const integrator *tracer, integrator_layer *layer)
+{
+    instances_queue_blocks(&tracer->scene->instances, film_events(layer->film, FILM_UNCHECKED), 0);
+    irradiance_cache_recheck(&layer->cache);
+    probes_recheck(&layer->probes);
+}
+
+void integrator_follow(integrator *tracer, integrator_layer_array layers)
+{
+    const device_scene *resident = tracer->scene;
+    stopping_rule rule =
+        stopping_rule_make(resident->settings, !resident->reads_probes || resident->settings->outputs,
+                           resident->lights.has_soft);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
+    bool has_changed = memcmp(&rule, &tracer->rule, sizeof rule) != 0;
+    tracer->rule = rule;
+    tracer->samples_taken = tracer->shown_at = 0;
+    tracer->interval = FIRST_SHOWING_SECONDS;
+    for (size_t i = 0; i < layers.count; i++) {
+        irradiance_cache_follow(&layers.items[i]->cache);
+        if (has_changed)
+            integrator_recheck(tracer, layers.items[i]);
+    }
+}
+
+/* Takes the next block from a queue that still wants this term; NONE if there is none. */
+static uint32_t block_next(const integrator *tracer, integrator_layer *layer, id_queue *queue, term which,
+                           size_t *left)
+{
+    while (*left > 0) {
+        uint32_t block = id_queue_pop(queue);
+        --*left;
+        if (term_wanted(tracer, layer->film, block) == which)
+            return block;
+        block_queue(tracer, layer, block);
+    }
+    return NONE;
+}
+
+/* The direct term measures its noise within a job, so its jobs are never cut short. */
+static void direct_sample(const integrator *tracer, integrator_layer *layer, id_queue *queue)
+{
+    batch *work = batch_begin(tracer->dispatch, film_workspace(layer->film), KERNEL_SAMPLE_DIRECT);
+    size_t left = id_queue_count(queue);
+    for (uint32_t block;
+         batch_has_room(work) && (block = block_next(tracer, layer, queue, TERM_DIRECT, &left)) != NONE;) {
+        uint32_t done = film_block_at(layer->film, block)->samples[TERM_DIRECT];
+        uint32_t count = samples_wanted(tracer, layer->film, block, TERM_DIRECT);
+        BATCH_ADD(work, count, direct_job, .block = block, .first_sample = done, .sample_count = count,
+                  .starts_mean = done == 0);
+    }
+    batch_run_then(work, KERNEL_MEASURE_DIRECT);
+    EACH_JOB (direct_job, job, work)
+        film_set_samples(layer->film, job->block, TERM_DIRECT, job->first_sample + job->sample_count,
+                         job->result.noise);
+}
+
+static void bounce_sample(integrator *tracer, integrator_layer *layer, id_queue *queue)
+{
+    irradiance_cache_send(&layer->cache);
+    batch *work = batch_begin(tracer->dispatch, film_workspace(layer->film), KERNEL_SAMPLE_BOUNCE);
+    size_t left = id_queue_count(queue);
+    uint32_t most = batch_most_samples(work, left);
+    for (uint32_t block;
+         batch_has_room(work) && (block = block_next(tracer, layer, queue, TERM_BOUNCE, &left)) != NONE;) {
+        uint32_t done = film_block_at(layer->film, block)->samples[TERM_BOUNCE];
+        uint32_t count = MIN(samples_wanted(tracer, layer->film, block, TERM_BOUNCE), most);
+        BATCH_ADD(work, count, bounce_job, .block = block, .first_sample = done, .sample_count = count,
+                  .starts_mean = done == 0);
+    }
+    batch_run_then(work, KERNEL_MEASURE_BOUNCE);
+    EACH_JOB (bounce_job, job, work) {
+        if (job->result.missed_group) {
+            irradiance_cache_request(&layer->cache, job->result.missed_group);
+            block_queue(tracer, layer, job->block);
+            continue;
+        }
+        film_set_samples(layer->film, job->block, TERM_BOUNCE, job->first_sample + job->sample_count,
+                         job->result.noise);
+        tracer->samples_taken += job->sample_count;
+    }
+}
+
+static bool has_waiting(const integrator_layer *layer, view_priority view)
+{
+    return id_queue_count(&layer->waiting[view][TERM_DIRECT]) ||
+           id_queue_count(&layer->waiting[view][TERM_BOUNCE]) ||
+           (view == VIEW_UNSEEN && id_queue_count(&layer->probes.waiting));
+}
+
+/* Returns VIEW_COUNT if nothing waits. */
+static view_priority first_view_waiting(integrator_layer_array layers)
+{
+    for (view_priority view = 0; view < VIEW_COUNT; view++)
+        for (size_t i = 0; i < layers.count; i++)
+            if (has_waiting(layers.items[i], view))
+                return view;
+    return VIEW_COUNT;
+}
+
+/* Puts the blocks that the films have listed to the stopping rule, and returns the first view with work. */
+static view_priority queues_update(const integrator *tracer, integrator_layer_array layers)
+{
+    for (size_t i = 0; i < layers.count; i++)
+        blocks_requeue(tracer, layers.items[i], film_events(layers.items[i]->film, FILM_UNCHECKED));
+    return first_view_waiting(layers);
+}
+
+static void next_batch_run(integrator *tracer, integrator_layer_array layers, view_priority view)
+{
+    integrator_layer *layer;
+    do
+        layer = layers.items[tracer->turn++ % layers.count];
+    while (!has_waiting(layer, view));
+    id_queue *waiting = layer->waiting[view];
+    if (view == VIEW_UNSEEN && id_queue_count(&layer->probes.waiting))
+        probes_sample(&layer->probes);
+    else if (id_queue_count(&waiting[TERM_DIRECT]))
+        direct_sample(tracer, layer, &waiting[TERM_DIRECT]);
+    else if (id_queue_count(&layer->cache.waiting))
+        irradiance_cache_sample(&layer->cache);
+    else
+        bounce_sample(tracer, layer, &waiting[TERM_BOUNCE]);
+}
+
+bool integrator_sample(integrator *tracer, integrator_layer_array layers)
+{
+    if (tracer->shown_at == 0)
+        tracer->shown_at = clock_seconds();
+    view_priority view = queues_update(tracer, layers);
+    if (view != VIEW_COUNT)
+        next_batch_run(tracer, layers, view);
+    view_priority next_view = queues_update(tracer, layers);
+    if (next_view == view && view != VIEW_COUNT && clock_seconds() < tracer->shown_at + tracer->interval)
+        return false;
+    tracer->interval = MIN(tracer->interval * SHOWING_GROWTH, LONGEST_SHOWING_SECONDS);
+    tracer->shown_at = 0;
+    for (size_t i = 0; i < layers.count && next_view == VIEW_COUNT; i++)
+        film_finish(layers.items[i]->film);
+    return true;
+}
+
+bool integrator_is_done(integrator_layer_array layers)
+{
+    for (size_t i = 0; i < layers.count; i++)
+        if (!film_is_finished(layers.items[i]->film))
+            return false;
+    return first_view_waiting(layers) == VIEW_COUNT;
+}
+
+float integrator_progress(const integrator *tracer, integrator_layer_array layers)
+{
+    size_t most_blocks = ESTIMATED_BLOCKS / layers.count + 1;
+    double owed = 0;
+    for (size_t i = 0; i < layers.count; i++) {
+        const integrator_layer *layer = layers.items[i];
+        for (int kind = 0; kind < VIEW_COUNT * TERM_COUNT; kind++) {
+            const id_queue *queue = &layer->waiting[kind / TERM_COUNT][kind % TERM_COUNT];
+            size_t stride = id_queue_count(queue) / most_blocks + 1;
+            for (size_t at = 0; at < id_queue_count(queue); at += stride)
+                owed +=
+                    (double)stride *
+                    stopping_rule_estimate(&tracer->rule, film_block_at(layer->film, id_queue_at(queue, at)));
+        }
+    }
+    return (float)(tracer->samples_taken / (tracer->samples_taken + owed + 1));
+}

@@ -1,0 +1,52 @@
+/* Path traces the blocks and probes that need samples, one batch at a time. The styles take turns, and the
+ * blocks in an editor's view go first. */
+#pragma once
+
+#include "bake/integrator/irradiance_cache.h"
+#include "bake/integrator/probes.h"
+#include "scene/result.h"
+
+typedef enum view_priority {
+    VIEW_SEEN,
+    VIEW_UNSEEN,
+    VIEW_COUNT
+} view_priority;
+
+typedef struct integrator_layer {
+    film *film;
+    irradiance_cache cache;
+    probe_set probes;
+    id_queue waiting[VIEW_COUNT][TERM_COUNT]; /* blocks */
+} integrator_layer;
+
+/* These are in the order of their styles. */
+typedef ARRAY(integrator_layer *) integrator_layer_array;
+
+typedef struct integrator {
+    dispatcher *dispatch;
+    const device_scene *scene;
+    const exposure *meter;
+    stopping_rule rule;
+    bake_camera camera;
+    bool has_camera;
+    size_t turn; /* this counts through the layers */
+    double shown_at,
+        interval;         /* seconds: when unfinished light was last shown, and how long until it is again */
+    double samples_taken; /* for this version: paths a texel, summed over the blocks */
+} integrator;
+
+integrator_layer integrator_layer_make(const integrator *tracer, film *light);
+void integrator_layer_free(integrator_layer *layer);
+
+/* Follows the settings of a new version, and looks at everything again if the stopping rule has changed. */
+void integrator_follow(integrator *tracer, integrator_layer_array layers);
+/* Has every block, group and probe of a layer put to the stopping rule again. */
+void integrator_recheck(const integrator *tracer, integrator_layer *layer);
+/* `camera` may be NULL. */
+void integrator_set_camera(integrator *tracer, integrator_layer_array layers, const bake_camera *camera);
+
+/* This stage runs one batch, and returns true whenever it is time to show the result. */
+bool integrator_sample(integrator *tracer, integrator_layer_array layers);
+bool integrator_is_done(integrator_layer_array layers);
+/* Estimates the fraction of the version's work that is done. */
+float integrator_progress(const integrator *tracer, integrator_layer_array layers);

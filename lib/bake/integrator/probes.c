@@ -1,0 +1,193 @@
+#include "bake/integrator/probes.h"
+
+#include "bake/scene/seed.h"
+
+probe_lattice grid_lattice(const device_scene *resident, const scene_grid *grid)
+{
+    probe_lattice lattice = {.centres = grid->placement == GRID_CENTRES};
+    for (int axis = 0; axis < 3; axis++) {
+        lattice.position[axis] = grid->position.axis[axis] - resident->origin.axis[axis];
+        lattice.size[axis] = grid->size.axis[axis];
+        lattice.counts[axis] = grid->resolved_counts[axis];
+    }
+    return lattice;
+}
+
+range grid_baked_range(const scene_grid *grid)
+{
+    return (range){grid->start, grid->count ? grid->count : grid_probe_count(grid) - grid->start};
+}
+
+/* Returns what all of a grid's probes have in common. */
+static probe_record pattern_of(const device_scene *resident, const scene_grid *grid)
+{
+    probe_record pattern = {
+        .near_distance = grid->near_distance,
+        .far_distance = grid->far_distance > 0 ? grid->far_distance : FAR_AWAY,
+        .sample_count = grid->sample_count,
+        .bounces = grid->bounces == BOUNCES_OF_SCENE ? resident->settings->bounces : grid->bounces,
+        .seed = seed_of(&grid->item),
+    };
+    return pattern;
+}
+
+static content_hash key_of(const device_scene *resident, const scene_grid *grid)
+{
+    if (!grid)
+        return (content_hash){0};
+    struct {
+        probe_lattice lattice;
+        probe_record pattern;
+        range baked;
+    } all = {grid_lattice(resident, grid), pattern_of(resident, grid), grid_baked_range(grid)};
+    return content_hash_of(&all, sizeof all);
+}
+
+static void grid_release(probe_set *probes, resident_grid *gone)
+{
+    for (uint32_t id = gone->probes.first; id < range_end(gone->probes); id++)
+        probes->states.items[id].grid = NONE;
+    allocator_return(probes->scene->memory, BUFFER_PROBES, &gone->probes);
+    *gone = (resident_grid){.generation = gone->generation + 1};
+}
+
+static void grid_allocate(probe_set *probes, uint32_t slot, const scene_grid *grid)
+{
+    probe_lattice lattice = grid_lattice(probes->scene, grid);
+    range baked = grid_baked_range(grid);
+    probe_record *records = NEW(probe_record, baked.count), pattern = pattern_of(probes->scene, grid);
+    for (uint32_t i = 0; i < baked.count; i++) {
+        records[i] = pattern;
+        records[i].seed += baked.first + i;
+        probe_position(&lattice, baked.first + i, records[i].position.axis);
+    }
+    range taken = allocator_add(probes->scene->memory, BUFFER_PROBES, baked.count, records);
+    free(records);
+
+    probes->grids.items[slot].probes = taken;
+    while (probes->states.count < range_end(taken))
+        ARRAY_PUSH(probes->states, (probe_state){.grid = NONE});
+    for (uint32_t id = taken.first; id < range_end(taken); id++)
+        probes->states.items[id] = (probe_state){.grid = slot, .is_new = true};
+    workspace_reserve(probes->space, BUFFER_PROBE_LINKS, probes->states.count * PROBE_LINKS);
+    workspace_reserve(probes->space, BUFFER_PROBE_LINK_LENGTHS, probes->states.count * PROBE_LINKS);
+}
+
+bool probes_follow(probe_set *probes, const scene_change *change)
+{
+    const scene *snapshot = probes->scene->snapshot;
+    bool has_new = false;
+    ARRAY_RESIZE(probes->grids, MAX(probes->grids.count, scene_slot_count(snapshot, SCENE_GRID)));
+    for (uint32_t slot = 0; slot < probes->grids.count; slot++) {
+        const scene_grid *grid = scene_at(snapshot, SCENE_GRID, slot);
+        content_hash key = key_of(probes->scene, grid);
+        if (content_hash_equal(key, probes->grids.items[slot].key) && !change->is_fresh)
+            continue;
+        grid_release(probes, &probes->grids.items[slot]);
+        probes->grids.items[slot].key = key;
+        if (grid)
+            grid_allocate(probes, slot, grid), has_new = true;
+    }
+    return has_new;
+}
+
+void probes_free(probe_set *probes)
+{
+    for (size_t slot = 0; slot < probes->grids.count; slot++)
+        grid_release(probes, &probes->grids.items[slot]);
+    ARRAY_FREE(probes->grids);
+    ARRAY_FREE(probes->states);
+    id_queue_free(&probes->waiting);
+}
+
+static void change_note(probe_set *probes, uint32_t id)
+{
+    range *changed = &probes->grids.items[probes->states.items[id].grid].changed;
+    uint32_t first = changed->count ? MIN(changed->first, id) : id;
+    *changed = (range){first, (changed->count ? MAX(range_end(*changed), id + 1) : id + 1) - first};
+}
+
+range probes_take_changes(probe_set *probes, uint32_t slot)
+{
+    range changed = probes->grids.items[slot].changed;
+    probes->grids.items[slot].changed = (range){0};
+    return changed;
+}
+
+/* Each shard bakes one run of each grid. */
+static bool probe_is_own(const probe_set *probes, uint32_t id)
+{
+    range baked = probes->grids.items[probes->states.items[id].grid].probes;
+    const scene_settings *settings = probes->scene->settings;
+    return (uint64_t)(id - baked.first) * settings->shard_count / baked.count == settings->shard;
+}
+
+static bool probe_wants_pass(const probe_set *probes, uint32_t id)
+{
+    const probe_state *probe = &probes->states.items[id];
+    return probe->grid != NONE && probe_is_own(probes, id) &&
+           stopping_rule_wants_pass(probes->rule, probe->passes, probe->noise);
+}
+
+void probes_drop(probe_set *probes, uint32_t probe)
+{
+    probes->states.items[probe].is_new = false;
+    probes_set_passes(probes, probe, 0, 0);
+}
+
+void probes_set_passes(probe_set *probes, uint32_t probe, uint32_t passes, float noise)
+{
+    probes->states.items[probe].passes = passes;
+    probes->states.items[probe].noise = noise;
+    change_note(probes, probe);
+    if (probe_wants_pass(probes, probe))
+        id_queue_push(&probes->waiting, probe);
+}
+
+void probes_recheck(probe_set *probes)
+{
+    for (uint32_t id = 0; id < probes->states.count; id++)
+        if (probe_wants_pass(probes, id))
+            id_queue_push(&probes->waiting, id);
+}
+
+void probes_run_batch(batch *work, kernel_name sum)
+{
+    workspace_reserve(work->space, BUFFER_PROBE_PARTS, work->count * kernel_describe(work->kernel)->width);
+    batch_run_then(work, sum);
+}
+
+static void pass_add(const probe_set *probes, batch *work, uint32_t id, uint32_t pass, bool starts_mean)
+{
+    const scene_grid *grid = scene_at(probes->scene->snapshot, SCENE_GRID, probes->states.items[id].grid);
+    BATCH_ADD(work, MAX(grid->sample_count, LANES), probe_job, .probe = id, .pass = pass,
+              .starts_mean = starts_mean);
+}
+
+void probes_sample(probe_set *probes)
+{
+    batch *work = batch_begin(probes->dispatch, probes->space, KERNEL_SAMPLE_PROBES);
+    while (id_queue_count(&probes->waiting) && batch_has_room(work)) {
+        uint32_t id = id_queue_pop(&probes->waiting), passes = probes->states.items[id].passes;
+        if (probe_wants_pass(probes, id))
+            pass_add(probes, work, id, passes, passes == 0);
+    }
+    probes_run_batch(work, KERNEL_SUM_PROBES);
+    EACH_JOB (probe_job, job, work)
+        probes_set_passes(probes, job->probe, job->pass + 1, job->result.noise);
+}
+
+bool probes_average(probe_set *probes, uint32_t pass, uint32_t *next)
+{
+    batch *work = batch_begin(probes->dispatch, probes->space, KERNEL_SAMPLE_PROBES);
+    for (; *next < probes->states.count && batch_has_room(work); ++*next) {
+        probe_state *probe = &probes->states.items[*next];
+        if (probe->grid == NONE)
+            continue;
+        pass_add(probes, work, *next, pass, probe->is_new);
+        probe->is_new = false;
+        change_note(probes, *next);
+    }
+    probes_run_batch(work, KERNEL_SUM_PROBES);
+    return *next == probes->states.count;
+}

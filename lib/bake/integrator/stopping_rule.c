@@ -1,0 +1,119 @@
+#include "bake/integrator/stopping_rule.h"
+
+#include "scene/scene_limits.h"
+
+/* Direct light and probes are not filtered, and are cheap, so they get this fraction of the noise. */
+#define UNFILTERED_FRACTION 0.25F
+/* The irradiance cache gets this fraction, because all the texels of a room share its noise, so that no
+ * filter takes it out. */
+#define CACHED_FRACTION 0.5F
+
+/* At the default noise, nothing takes more samples than these, however noisy it is. */
+#define MOST_DIRECT_SAMPLES 256
+#define MOST_BOUNCE_SAMPLES 1024
+#define MOST_CACHED_SAMPLES 512
+#define MOST_PROBE_PASSES 64
+
+/* With an exact number of paths a texel, a patch takes up to this many times that. There are at least nine
+ * texels to a patch, so the cache still costs less than it saves. */
+#define MOST_CACHED_A_SAMPLE 4
+
+/* A job of the direct term takes as many samples as the block has so far, but within these two. */
+#define FIRST_DIRECT_SAMPLES 4U
+#define LARGEST_DIRECT_JOB 16U
+/* Fewer samples than these could all miss the rim of a penumbra, or a chink of light, and then measure no
+ * noise. */
+#define LEAST_SOFT_SAMPLES 16
+#define LEAST_BOUNCE_SAMPLES 12
+#define LEAST_CACHED_SAMPLES 32
+/* Noise is measured between the even passes and the odd ones. */
+#define LEAST_PROBE_PASSES 2
+/* A texel takes about this many paths at the default noise. */
+#define TYPICAL_BOUNCE_SAMPLES 64
+
+/* In discard thresholds: under this, the radiosity preview of a style has less error than a few paths would.
+ */
+#define DIMMEST_SAMPLED 10
+
+/* Raises a limit for a noise below the default. */
+static uint32_t limit_scaled(uint32_t limit, float noise)
+{
+    double ratio = DEFAULT_NOISE / MIN(noise, DEFAULT_NOISE);
+    return (uint32_t)fmin(limit * ratio * ratio, LIMIT_SAMPLES);
+}
+
+stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bounce, bool has_soft_lights)
+{
+    float noise = settings->noise > 0 ? settings->noise : DEFAULT_NOISE;
+    uint32_t exactly = settings->samples;
+    sample_limits direct = {.noise = noise * UNFILTERED_FRACTION,
+                            .most = limit_scaled(MOST_DIRECT_SAMPLES, noise)};
+    sample_limits bounce = {.noise = noise, .most = limit_scaled(MOST_BOUNCE_SAMPLES, noise)};
+    sample_limits probes = {direct.noise, LEAST_PROBE_PASSES, limit_scaled(MOST_PROBE_PASSES, noise)};
+    if (exactly) {
+        direct.most = MAX(exactly, LARGEST_DIRECT_JOB);
+        direct.noise /= sqrtf(MAX((float)exactly / TYPICAL_BOUNCE_SAMPLES, 1));
+        bounce.most = exactly;
+    }
+    float care = sqrtf((float)direct.most / MOST_DIRECT_SAMPLES);
+    direct.least =
+        (uint32_t)(has_soft_lights ? LEAST_SOFT_SAMPLES * care * care : FIRST_DIRECT_SAMPLES / 2.0F * care);
+    bounce.least = (uint32_t)(LEAST_BOUNCE_SAMPLES * care);
+    if (!samples_bounce)
+        bounce.most = 0;
+
+    float cached_noise = direct.noise / UNFILTERED_FRACTION;
+    sample_limits cache = {CACHED_FRACTION * cached_noise, limit_scaled(LEAST_CACHED_SAMPLES, cached_noise),
+                           limit_scaled(MOST_CACHED_SAMPLES, cached_noise)};
+    if (exactly)
+        cache.most = MAX(MOST_CACHED_A_SAMPLE * exactly, cache.least);
+    return (stopping_rule){exactly, {[TERM_DIRECT] = direct, [TERM_BOUNCE] = bounce}, cache, probes};
+}
+
+/* Returns the samples that are left of the current round. Between rounds, that is none if they are enough. */
+static uint32_t round_rest(uint32_t done, bool is_enough)
+{
+    uint32_t start = round_start(done);
+    return is_enough && done == start ? 0 : start + round_size(start) - done;
+}
+
+uint32_t stopping_rule_next(const stopping_rule *rule, const film_block *block, uint32_t texel_count,
+                            term which)
+{
+    const sample_limits *limits = &rule->terms[which];
+    uint32_t done = block->samples[which];
+    if (done >= limits->most)
+        return 0;
+    bool is_quiet = done > 0 && (uint64_t)done * texel_count >= (uint64_t)limits->least * LANES &&
+                    !(block->noise[which] > limits->noise);
+    if (which == TERM_DIRECT)
+        return is_quiet ? 0 : CLAMP(done, FIRST_DIRECT_SAMPLES, LARGEST_DIRECT_JOB);
+    return rule->exactly ? MIN(round_rest(done, false), rule->exactly - done) : round_rest(done, is_quiet);
+}
+
+uint32_t stopping_rule_next_cached(const stopping_rule *rule, uint32_t done, float noise)
+{
+    bool is_quiet = done >= rule->cache.least && !(noise > rule->cache.noise);
+    return round_rest(done, is_quiet || done >= rule->cache.most);
+}
+
+/* A probe may stop only at a power of two, where its even and odd passes are in balance. */
+bool stopping_rule_wants_pass(const stopping_rule *rule, uint32_t passes, float noise)
+{
+    bool may_stop = passes >= rule->probes.least && !(passes & (passes - 1));
+    return passes < rule->probes.most && (!may_stop || noise > rule->probes.noise);
+}
+
+bool stopping_rule_keeps_preview(const stopping_rule *rule, const film_block *block, float discard_threshold)
+{
+    return !rule->exactly && !block->samples[TERM_BOUNCE] &&
+           block->peaks[TERM_BOUNCE] < DIMMEST_SAMPLED * discard_threshold;
+}
+
+double stopping_rule_estimate(const stopping_rule *rule, const film_block *block)
+{
+    const sample_limits *limits = &rule->terms[TERM_BOUNCE];
+    double done = block->samples[TERM_BOUNCE], ratio = block->noise[TERM_BOUNCE] / limits->noise;
+    double total = rule->exactly ? rule->exactly : done > 0 ? done * ratio * ratio : TYPICAL_BOUNCE_SAMPLES;
+    return fmax(fmin(total, limits->most) - done, stopping_rule_next(rule, block, LANES, TERM_BOUNCE));
+}

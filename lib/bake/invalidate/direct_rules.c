@@ -1,0 +1,62 @@
+/* What an edit makes stale in the direct term. A block loses it if one of its shadow rays passes the edit or
+ * belongs to an edited light, and nothing that stayed in place blocks that ray. */
+#include "bake/invalidate/invalidator.h"
+
+#include "bake/invalidate/shadow_volumes.h"
+
+/* A block within TEXEL_REACH of the edit loses both terms, since its texels may be sampled elsewhere now. */
+void invalidate_list_blocks(const invalidator *rules, dirty_layer *layer)
+{
+    const id_queue *touched = &rules->texels->touched;
+    for (size_t i = 0; i < id_queue_count(touched); i++) {
+        uint32_t block = id_queue_at(touched, i);
+        if (!rules->keeps_stale || (id_queue_marks(touched, block) & BLOCK_MOVED)) {
+            id_queue_push(&layer->direct_to_preview, block);
+            id_queue_mark(&layer->bounce_to_review, block, MARK_DROP);
+        }
+    }
+    const instance_table *instances = &rules->scene->instances;
+    bool drops_all = rules->drops_all || layer->sources->is_new;
+    if (drops_all)
+        instances_queue_blocks(instances, &layer->bounce_to_review, MARK_DROP);
+    if (drops_all || (layer->relights_all && !rules->keeps_stale))
+        instances_queue_blocks(instances, &layer->direct_to_preview, 0);
+    else if (!rules->keeps_stale)
+        layer->reviewed_light_count =
+            shadow_volumes_find_blocks(rules->scene, layer->sources, &layer->direct_to_review);
+}
+
+bool invalidate_review_direct(const invalidator *rules, dirty_layer *layer)
+{
+    batch *work = batch_begin(rules->dispatch, layer->sources->space, KERNEL_REVIEW_DIRECT);
+    while (id_queue_count(&layer->direct_to_review) && batch_has_room(work)) {
+        uint32_t block = id_queue_pop(&layer->direct_to_review);
+        if (!id_queue_has(&layer->direct_to_preview, block))
+            BATCH_ADD(work, 1, direct_review_job, .block = block, .light_count = layer->reviewed_light_count);
+    }
+    batch_run(work);
+    EACH_JOB (direct_review_job, job, work)
+        if (job->result.is_stale)
+            id_queue_push(&layer->direct_to_preview, job->block);
+    return !id_queue_count(&layer->direct_to_review);
+}
+
+bool invalidate_drop_direct(const invalidator *rules, dirty_layer *layer)
+{
+    for (id_queue *allocated = film_events(layer->film, FILM_ALLOCATED); id_queue_count(allocated);) {
+        uint32_t block = id_queue_pop(allocated);
+        id_queue_push(&layer->direct_to_preview, block);
+        id_queue_mark(&layer->bounce_to_review, block, MARK_DROP);
+    }
+    batch *work = batch_begin(rules->dispatch, layer->sources->space, KERNEL_SAMPLE_DIRECT);
+    while (id_queue_count(&layer->direct_to_preview) && batch_has_room(work))
+        BATCH_ADD(work, 1, direct_job, .block = id_queue_pop(&layer->direct_to_preview), .sample_count = 1,
+                  .starts_mean = true, .is_preview = true, .adds_totals = rules->meter->is_measuring_white);
+    batch_run(work);
+    EACH_JOB (direct_job, job, work) {
+        invalidate_note_preview(layer, job->block, TERM_DIRECT, float_from_bits(job->result.peak_bits), true,
+                                false);
+        id_queue_push(&layer->bounce_to_review, job->block);
+    }
+    return !id_queue_count(&layer->direct_to_preview);
+}

@@ -1,0 +1,117 @@
+/* Decides what an edit has made stale, and has it dropped. Every such rule is in this folder, or in
+ * kernels/invalidate, whose records.h has the tolerances that the kernels apply.
+ *
+ *   invalidator.c   settings and exposure, which can make everything stale at once
+ *   patch_rules.c   the radiosity patches, and the irradiance cache on them
+ *   direct_rules.c  the direct term of the blocks
+ *   bounce_rules.c  their bounce term
+ *   probe_rules.c   the probes
+ *
+ * A stage runs one batch each time that it is called, and returns whether it is done. */
+#pragma once
+
+#include "bake/integrator/integrator.h"
+#include "bake/radiosity/patches.h"
+#include "bake/radiosity/solver.h"
+
+/* What all styles share. */
+typedef struct invalidator {
+    dispatcher *dispatch;
+    const device_scene *scene;
+    texel_table *texels;
+    exposure *meter;
+    patch_table *patches;
+    solver *solve;
+    const integrator *tracer;
+
+    bool keeps_stale;           /* the rules are turned off, so that tests can show that they would notice */
+    content_hash sampling_hash; /* of the settings that every sample depends on */
+    bool denoised;              /* these two are as they were in the last version */
+    uint32_t exact_samples;
+
+    /* These concern the latest version. */
+    bool drops_all; /* no sample is kept */
+    bool is_previewed;
+    id_queue dirty_groups; /* those that are new, repainted or near the edit, with GROUP_ marks */
+
+    /* The styles update their patches one after another, in these phases. */
+    enum {
+        PATCHES_IDLE,
+        PATCHES_UPDATING,
+        PATCHES_SOLVING
+    } phase;
+    id_queue groups_to_update;
+    index_array relit_groups;
+} invalidator;
+
+/* The mark of a block or a probe whose samples are stale, whatever its review finds. */
+#define MARK_DROP 1U
+
+/* What is dirty in one style. */
+typedef struct dirty_layer {
+    const source_set *sources;
+    film *film;
+    integrator_layer *paths;
+
+    bool relights_all;  /* the direct term of every block is stale */
+    bool is_unsettled;  /* a preview has left small changes out */
+    bool has_new_light; /* the probes have yet to look at it */
+    bool has_new_probes;
+
+    id_queue direct_to_review;  /* blocks that may see an edited light, or a light past the edit */
+    word reviewed_light_count;  /* how many such lights there are */
+    id_queue direct_to_preview; /* blocks whose direct term is stale */
+    id_queue bounce_to_review;  /* blocks whose preview may have changed */
+    id_queue deferred;          /* blocks that a preview has reviewed leniently */
+    ARRAY(box) dropped; /* these hold the blocks that have lost their bounce term since the last settling */
+    id_queue cache_to_review; /* groups with samples, whose preview has changed */
+    id_queue probes_to_review;
+} dirty_layer;
+
+typedef ARRAY(dirty_layer *) dirty_layer_array;
+
+void invalidator_free(invalidator *rules);
+void dirty_layer_free(dirty_layer *layer);
+
+/* ---- invalidator.c ---- */
+
+/* Starts on a new version. */
+void invalidator_begin(invalidator *rules, dirty_layer_array layers, const scene_change *change);
+void invalidator_end_preview(invalidator *rules, dirty_layer_array layers);
+/* White is measured from the first preview that has light. This has every block previewed for that. */
+void invalidate_for_white(invalidator *rules, dirty_layer_array layers);
+/* After the noise floor has fallen: what was too dark to matter may matter now. */
+void invalidate_dark_blocks(const invalidator *rules, dirty_layer *layer, float old_floor);
+
+/* ---- patch_rules.c ---- */
+
+/* Lists the groups whose patches must be placed again. */
+void invalidate_patch_places(invalidator *rules, const scene_change *change);
+/* This stage retraces the patches' rays that the edit can have changed, solves for the difference, and lists
+ * what reads the patches that changed. */
+bool invalidate_patch_light(invalidator *rules, dirty_layer *layer);
+/* This stage does the same for the changes that were too small for the preview. */
+bool invalidate_settled_light(invalidator *rules, dirty_layer *layer);
+bool invalidate_cache(const invalidator *rules, dirty_layer *layer);
+
+/* ---- direct_rules.c ---- */
+
+/* Lists the blocks that lose their samples without a review, and those whose direct term needs one. */
+void invalidate_list_blocks(const invalidator *rules, dirty_layer *layer);
+bool invalidate_review_direct(const invalidator *rules, dirty_layer *layer);
+/* This stage replaces each stale direct term by its preview, which is one sample. */
+bool invalidate_drop_direct(const invalidator *rules, dirty_layer *layer);
+
+/* ---- bounce_rules.c ---- */
+
+/* This stage replaces the bounce term by the preview wherever that has changed. */
+bool invalidate_review_bounce(const invalidator *rules, dirty_layer *layer);
+/* Lists the blocks in crannies to be dropped, wherever those around them have been. */
+void invalidate_crannies(const invalidator *rules, dirty_layer *layer);
+/* Tells the film of a term's new preview, whose peak is in lux. */
+void invalidate_note_preview(dirty_layer *layer, uint32_t block, term which, float peak, bool is_stale,
+                             bool is_forced);
+
+/* ---- probe_rules.c ---- */
+
+bool invalidate_probes(const invalidator *rules, dirty_layer *layer);

@@ -1,0 +1,157 @@
+/* What an edit makes stale in the radiosity patches, and in the irradiance cache on them. A patch's rays are
+ * fixed, so only those that cross the edit, or belong to an edited source, are traced again. */
+#include "bake/invalidate/invalidator.h"
+
+#include "bake/invalidate/shadow_volumes.h"
+
+static void groups_queue_all(const device_scene *resident, id_queue *queue, word dirty)
+{
+    for (uint32_t group = 0; group < device_scene_group_count(resident); group++)
+        if (device_scene_has_group(resident, group))
+            id_queue_mark(queue, group, dirty);
+}
+
+/* Patches that have only moved start the solve from the light that they had. */
+void invalidate_patch_places(invalidator *rules, const scene_change *change)
+{
+    static const word DIRTY[] = {[INSTANCE_NEW] = GROUP_MOVED | GROUP_NEW,
+                                 [INSTANCE_MOVED] = GROUP_MOVED,
+                                 [INSTANCE_REPAINTED] = GROUP_REPAINTED};
+    id_queue *dirty = &rules->dirty_groups;
+    id_queue_clear(dirty);
+    if (device_scene_averages(rules->scene))
+        return;
+    for (size_t i = 0; i < change->instances.count; i++) {
+        range groups = device_scene_instance(rules->scene, change->instances.items[i].slot)->groups;
+        for (uint32_t group = groups.first; group < range_end(groups); group++)
+            id_queue_mark(dirty, group, DIRTY[change->instances.items[i].event]);
+    }
+    if (rules->drops_all)
+        groups_queue_all(rules->scene, dirty, GROUP_REPAINTED | GROUP_EMISSION | GROUP_LAMPS);
+    for (uint32_t group = 0; group < rules->patches->bounds.count && change->boxes.count; group++)
+        if (scene_change_overlaps(change, rules->patches->bounds.items[group].origins) &&
+            device_scene_has_group(rules->scene, group))
+            id_queue_push(dirty, group);
+    for (size_t i = 0; i < id_queue_count(dirty); i++)
+        patches_queue_group(rules->patches, id_queue_at(dirty, i),
+                            id_queue_marks(dirty, id_queue_at(dirty, i)));
+}
+
+/* Returns what the changes to a style's sources make dirty in every group. */
+static word source_changes(const source_set *sources)
+{
+    return (sources->is_new ? GROUP_NEW | GROUP_EMISSION | GROUP_LAMPS : 0) |
+           (sources->emission_changed ? GROUP_EMISSION : 0) | (sources->lamps_changed ? GROUP_LAMPS : 0);
+}
+
+/* Whether any ray of a group's patches can pass a changed box. */
+static bool rays_may_cross(const source_set *sources, const group_bounds *bounds, box changed)
+{
+    bool crosses = box_overlaps(bounds->hit_bounds, changed) || box_overlaps(bounds->miss_bounds, changed);
+    for (word i = 0; i < sources->constants.sun_count && !crosses; i++)
+        crosses = shadow_volumes_sun_passes(&sources->lights.items[i], bounds->origins, changed);
+    return crosses;
+}
+
+static void groups_list(invalidator *rules, const source_set *sources)
+{
+    const scene_change *change = &rules->scene->change;
+    id_queue *groups = &rules->groups_to_update;
+    for (size_t i = 0; i < id_queue_count(&rules->dirty_groups); i++) {
+        uint32_t group = id_queue_at(&rules->dirty_groups, i);
+        id_queue_mark(groups, group, id_queue_marks(&rules->dirty_groups, group));
+    }
+    if (source_changes(sources) || sources->constants.edited_light_count)
+        groups_queue_all(rules->scene, groups, source_changes(sources));
+    for (size_t i = 0; i < change->boxes.count; i++)
+        for (uint32_t group = 0; group < rules->patches->bounds.count; group++)
+            if (rays_may_cross(sources, &rules->patches->bounds.items[group], change->boxes.items[i]) &&
+                device_scene_has_group(rules->scene, group))
+                id_queue_push(groups, group);
+    rules->relit_groups.count = 0;
+}
+
+static void groups_update(invalidator *rules, workspace *space)
+{
+    batch *work = batch_begin(rules->dispatch, space, KERNEL_UPDATE_PATCHES);
+    while (id_queue_count(&rules->groups_to_update) && batch_has_room(work)) {
+        uint32_t dirty, group = id_queue_pop_marked(&rules->groups_to_update, &dirty);
+        BATCH_ADD(work, dirty & GROUP_MOVED ? WHOLE_JOB_COST : 1, patch_update_job, .group = group,
+                  .dirty = dirty);
+    }
+    batch_run_in_sweep(work, rules->solve->sweep);
+    EACH_JOB (patch_update_job, job, work)
+        if (job->result.has_new_light)
+            ARRAY_PUSH(rules->relit_groups, job->group);
+}
+
+static void updates_end(invalidator *rules, dirty_layer *layer)
+{
+    const source_set *sources = layer->sources;
+    bool is_relit = rules->relit_groups.count > 0;
+    patches_update_bounds(rules->patches, sources->space, &rules->relit_groups);
+    layer->has_new_light |= is_relit || rules->scene->change.boxes.count || rules->drops_all ||
+                            source_changes(sources) || sources->constants.edited_light_count;
+    layer->is_unsettled |= is_relit;
+    rules->phase = is_relit ? PATCHES_SOLVING : PATCHES_IDLE;
+    if (is_relit)
+        solver_begin(rules->solve, SOLVE_PREVIEW);
+}
+
+/* Runs the solver on, and returns whether it is done. What it changed is listed in the same call, so that a
+ * new version cannot come in between. */
+static bool solve_advance(invalidator *rules, dirty_layer *layer)
+{
+    if (!solver_run(rules->solve, layer->sources->space))
+        return false;
+    solver_end(rules->solve, layer->sources->space);
+    const index_array *reports = &rules->solve->reports;
+    for (uint32_t group = 0; group < reports->count && !rules->keeps_stale; group++) {
+        if ((reports->items[group] & REPORT_CHANGED) && layer->paths->cache.groups.items[group].samples)
+            id_queue_push(&layer->cache_to_review, group);
+        if (reports->items[group] & REPORT_VISIBLE_CHANGE)
+            patches_queue_readers(rules->patches, group, &layer->bounce_to_review);
+    }
+    rules->phase = PATCHES_IDLE;
+    return true;
+}
+
+bool invalidate_patch_light(invalidator *rules, dirty_layer *layer)
+{
+    if (rules->phase == PATCHES_SOLVING)
+        return solve_advance(rules, layer);
+    if (rules->phase == PATCHES_IDLE)
+        groups_list(rules, layer->sources);
+    rules->phase = PATCHES_UPDATING;
+    groups_update(rules, layer->sources->space);
+    if (!id_queue_count(&rules->groups_to_update))
+        updates_end(rules, layer);
+    return rules->phase == PATCHES_IDLE;
+}
+
+bool invalidate_settled_light(invalidator *rules, dirty_layer *layer)
+{
+    if (!layer->is_unsettled || solver_counts_bounces(rules->solve))
+        return true;
+    if (rules->phase == PATCHES_IDLE)
+        solver_begin(rules->solve, SOLVE_SETTLE);
+    rules->phase = PATCHES_SOLVING;
+    if (!solve_advance(rules, layer))
+        return false;
+    layer->is_unsettled = false;
+    layer->has_new_light = true;
+    return true;
+}
+
+/* A group's irradiance cache is stale once its preview has moved by CACHE_STALE_FRACTION. */
+bool invalidate_cache(const invalidator *rules, dirty_layer *layer)
+{
+    batch *work = batch_begin(rules->dispatch, layer->sources->space, KERNEL_REVIEW_CACHE);
+    while (id_queue_count(&layer->cache_to_review) && batch_has_room(work))
+        BATCH_ADD(work, 1, cache_review_job, .group = id_queue_pop(&layer->cache_to_review));
+    batch_run(work);
+    EACH_JOB (cache_review_job, job, work)
+        if (job->result.is_stale)
+            irradiance_cache_drop(&layer->paths->cache, job->group);
+    return !id_queue_count(&layer->cache_to_review);
+}

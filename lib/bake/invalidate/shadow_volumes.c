@@ -1,0 +1,100 @@
+#include "bake/invalidate/shadow_volumes.h"
+
+/* A light, and a changed box that can stand in its way. The box is empty if the light itself was edited. */
+typedef struct shadow {
+    const light_record *light;
+    box caster;
+} shadow;
+
+typedef ARRAY(shadow) shadow_array;
+
+static bool is_within(const light_record *light, float radius, box bounds)
+{
+    vec3 at = light->frame.translation;
+    vec3 gap =
+        vec3_max(vec3_max(vec3_subtract(bounds.low, at), vec3_subtract(at, bounds.high)), vec3_splat(0));
+    return vec3_dot(gap, gap) < radius * radius;
+}
+
+/* Whether a box meets `target` while it moves and grows: each of its sides goes on by a step for each unit of
+ * time. */
+static bool sweep_meets(box start, box steps, float duration, box target)
+{
+    float entry = 0, exit = duration;
+    for (int i = 0; i < 6; i++) {
+        int axis = i % 3;
+        float gap = i < 3 ? target.low.axis[axis] - start.high.axis[axis]
+                          : start.low.axis[axis] - target.high.axis[axis];
+        float speed = i < 3 ? steps.high.axis[axis] : -steps.low.axis[axis];
+        if (speed > 0)
+            entry = MAX(entry, gap / speed);
+        else if (gap > 0)
+            return false;
+        else if (speed < 0)
+            exit = MIN(exit, gap / speed);
+    }
+    return entry <= exit;
+}
+
+bool shadow_volumes_sun_passes(const light_record *sun, box from, box caster)
+{
+    box towards = box_grow((box){sun->frame.column[2], sun->frame.column[2]}, sun->radius);
+    return sweep_meets(from, towards, INFINITY, caster);
+}
+
+static bool shadow_falls_on(const shadow *cast, box bounds)
+{
+    const light_record *light = cast->light;
+    if (light->kind == LIGHT_KIND_SUN)
+        return box_is_empty(cast->caster) || shadow_volumes_sun_passes(light, bounds, cast->caster);
+    if (!is_within(light, light->near_radius, bounds))
+        return false;
+    box bulb = box_grow((box){light->frame.translation, light->frame.translation}, light_size(light));
+    box steps = {vec3_subtract(bulb.low, bounds.low), vec3_subtract(bulb.high, bounds.high)};
+    return box_is_empty(cast->caster) || sweep_meets(bounds, steps, 1, cast->caster);
+}
+
+static bool any_shadow_falls_on(const void *context, box bounds, float texel_size)
+{
+    (void)texel_size;
+    const shadow_array *shadows = context;
+    for (size_t i = 0; i < shadows->count; i++)
+        if (shadow_falls_on(&shadows->items[i], bounds))
+            return true;
+    return false;
+}
+
+static word lights_send(const source_set *sources, const shadow_array *shadows)
+{
+    index_array lights = {0};
+    for (size_t i = 0; i < shadows->count; i++)
+        if (i == 0 || shadows->items[i].light != shadows->items[i - 1].light)
+            ARRAY_PUSH(lights, (uint32_t)(shadows->items[i].light - sources->lights.items));
+    workspace_write(sources->space, BUFFER_REVIEWED_LIGHTS, 0, lights.count, lights.items);
+    word count = (word)lights.count;
+    ARRAY_FREE(lights);
+    return count;
+}
+
+word shadow_volumes_find_blocks(const device_scene *resident, const source_set *sources, id_queue *blocks)
+{
+    const scene_change *change = &resident->change;
+    shadow_array shadows = {0};
+    for (word i = 0; i < sources->constants.light_count + sources->constants.edited_light_count; i++) {
+        const light_record *light = &sources->lights.items[i];
+        if (!(light->flags & LIGHT_IS_DIRECT) && light->channel == NONE)
+            continue;
+        if (i >= sources->constants.light_count) {
+            ARRAY_PUSH(shadows, (shadow){light, box_empty()});
+            continue;
+        }
+        for (size_t b = 0; b < change->boxes.count && (light->flags & LIGHT_HAS_SHADOWS); b++)
+            if (is_within(light, light->near_radius + light_size(light), change->boxes.items[b]))
+                ARRAY_PUSH(shadows, (shadow){light, change->boxes.items[b]});
+    }
+    if (shadows.count)
+        instances_find_blocks(&resident->instances, any_shadow_falls_on, &shadows, blocks);
+    word count = lights_send(sources, &shadows);
+    ARRAY_FREE(shadows);
+    return count;
+}

@@ -1,0 +1,11 @@
+/* Narrows down, with boxes and before any ray is traced, where an edit can have changed the direct light. */
+#pragma once
+
+#include "bake/scene/device_scene.h"
+
+/* Whether any ray from a box towards a sun can hit `caster`. */
+bool shadow_volumes_sun_passes(const light_record *sun, box from, box caster);
+
+/* Queues the blocks that are near an edited light, or that see a near light past the edit. It lists those
+ * lights in `reviewed_lights`, and returns how many they are. */
+word shadow_volumes_find_blocks(const device_scene *resident, const source_set *sources, id_queue *blocks);

@@ -1,0 +1,92 @@
+#include "bake/output/save.h"
+
+#include <string.h>
+
+/* The caller fills in what follows the header. */
+static void *chunk_allocate(const chunk_header *header)
+{
+    return memcpy(memory_zeroed(1, chunk_size(header)), header, sizeof *header);
+}
+
+static chunk_block block_describe(const device_scene *resident, const film *light, uint32_t id)
+{
+    const film_block *block = film_block_at(light, id);
+    uint32_t slot = device_scene_block(resident, id)->instance;
+    const instance *item = device_scene_instance(resident, slot);
+    chunk_block record = {.unwrap = item->geometry->key, .object = slot, .block = id - item->blocks.first};
+    for (term which = 0; which < TERM_COUNT; which++)
+        if (block->samples[which])
+            record.samples[which] = block->samples[which], record.noise[which] = block->noise[which];
+    return record;
+}
+
+/* These two go on from `*next`, and return NULL if nothing there has samples. */
+static blob *blocks_save(chunk_identity *identity, const integrator_layer *layer, uint32_t *next)
+{
+    const film *light = layer->film;
+    workspace *space = film_workspace(light);
+    batch *work = batch_begin(layer->cache.dispatch, space, KERNEL_SAVE_TEXELS);
+    for (; *next < device_scene_block_count(identity->scene) && work->count < CHUNK_MOST_RECORDS; ++*next) {
+        const uint32_t *samples = film_block_at(light, *next)->samples;
+        if ((samples[TERM_DIRECT] || samples[TERM_BOUNCE]) && film_has_slot(light, *next))
+            BATCH_ADD(work, 1, transfer_job, .block = *next, .has_direct = samples[TERM_DIRECT] > 0,
+                      .has_bounce = samples[TERM_BOUNCE] > 0);
+    }
+    if (!work->count)
+        return NULL;
+
+    chunk_header header = chunk_header_make(identity, light, false);
+    header.count = (word)work->count;
+    chunk_header *chunk = chunk_allocate(&header);
+    chunk_block *record = (chunk_block *)(chunk + 1);
+    EACH_JOB (transfer_job, job, work)
+        *record++ = block_describe(identity->scene, light, job->block);
+    workspace_allow_overdraft(space, true);
+    workspace_reserve(space, BUFFER_SAVED_SAMPLES, chunk_float_count(&header));
+    batch_run(work);
+    workspace_allow_overdraft(space, false);
+    workspace_read(space, BUFFER_SAVED_SAMPLES, 0, chunk_float_count(&header), record);
+    return blob_adopt(chunk, chunk_size(&header));
+}
+
+static blob *probes_save(chunk_identity *identity, const integrator_layer *layer, uint32_t *next)
+{
+    const probe_set *set = &layer->probes;
+    const probe_state *states = set->states.items;
+    while (*next < set->states.count && (states[*next].grid == NONE || !states[*next].passes))
+        ++*next;
+    if (*next >= set->states.count)
+        return NULL;
+
+    chunk_header header = chunk_header_make(identity, layer->film, true);
+    range baked = set->grids.items[states[*next].grid].probes;
+    header.grid = states[*next].grid, header.first = *next - baked.first;
+    header.count = MIN(range_end(baked) - *next, CHUNK_MOST_RECORDS);
+    chunk_header *chunk = chunk_allocate(&header);
+    probe_record *probes = NEW(probe_record, header.count);
+    workspace_read(set->space, BUFFER_PROBES, *next, header.count, probes);
+    for (uint32_t i = 0; i < header.count; i++, ++*next) {
+        chunk_probe *record = (chunk_probe *)(chunk + 1) + i;
+        if (!states[*next].passes)
+            continue;
+        *record = (chunk_probe){states[*next].passes, states[*next].noise, probes[i].mean, {0}};
+        memcpy(record->imbalance, probes[i].imbalance, sizeof record->imbalance);
+    }
+    free(probes);
+    return blob_adopt(chunk, chunk_size(&header));
+}
+
+blob *save_next_chunk(chunk_identity *identity, integrator_layer_array layers, uint64_t *cursor)
+{
+    const int part_shift = 32;
+    uint32_t next = (uint32_t)*cursor;
+    for (uint64_t part = *cursor >> part_shift; part < 2 * layers.count; part++, next = 0) {
+        const integrator_layer *layer = layers.items[part / 2];
+        blob *chunk = part % 2 ? probes_save(identity, layer, &next) : blocks_save(identity, layer, &next);
+        if (chunk) {
+            *cursor = part << part_shift | next;
+            return chunk;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,57 @@
+/* All the parts of the baker, for one scene on one device. Only the files of this folder see them all: each
+ * part is handed the few others that it needs. */
+#pragma once
+
+#include "bake/integrator/running_average.h"
+#include "bake/invalidate/invalidator.h"
+#include "bake/output/filter.h"
+#include "bake/output/imports.h"
+#include "bake/output/probe_runs.h"
+
+/* What each part keeps for one style. */
+typedef struct layer {
+    workspace *space;
+    source_set sources;
+    film *film;
+    integrator_layer paths;
+    dirty_layer dirty;
+    filter denoiser;
+    probe_output probes;
+} layer;
+
+/* The layers in the order of their styles, and the same list as each part takes it. */
+typedef struct layer_list {
+    ARRAY(layer *) all;
+    source_set_array sources;
+    film_array films;
+    integrator_layer_array paths;
+    dirty_layer_array dirty;
+} layer_list;
+
+typedef struct pipeline {
+    allocator memory;
+    dispatcher dispatch;
+    device_scene scene;
+    texel_table texels;
+    exposure meter;
+    patch_table patches;
+    solver solve;
+    integrator tracer;
+    running_average average;
+    invalidator rules;
+    tile_table tiles;
+    probe_run_array probe_runs; /* for the next update */
+    chunk_identity identity;
+    import_queue *imports; /* the baker's, since they outlast the device */
+    layer_list layers;
+    bool threshold_changed; /* the version that is being previewed discards styles at another brightness */
+    bool is_settled;        /* every sample that is left belongs to the latest version */
+} pipeline;
+
+/* `profile` and `imports` must outlast it. */
+pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *imports);
+void pipeline_destroy(pipeline *bake);
+
+/* Brings every part up to a version, and lists the work that its preview has to do. It retains both. */
+void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places);
+void pipeline_end_preview(pipeline *bake);

@@ -1,0 +1,84 @@
+#include "bake/radiosity/patches.h"
+
+static const buffer_name LIGHT_BUFFERS[] = {BUFFER_PATCH_LIGHTS, BUFFER_EXITANCES, BUFFER_SMOOTHED};
+
+void patches_free(patch_table *patches)
+{
+    id_queue_free(&patches->unplaced);
+    ARRAY_FREE(patches->bounds);
+}
+
+static size_t patch_count(const patch_table *patches)
+{
+    return (size_t)device_scene_group_count(patches->scene) * LANES;
+}
+
+void patches_follow(patch_table *patches)
+{
+    workspace *space = patches->scene->memory->space;
+    workspace_reserve(space, BUFFER_BINDINGS, (size_t)device_scene_block_count(patches->scene) * LANES);
+    workspace_reserve(space, BUFFER_PATCHES, patch_count(patches));
+    workspace_reserve(space, BUFFER_LINK_SUMMARIES, patch_count(patches));
+    workspace_reserve(space, BUFFER_LINKS, patch_count(patches) * PATCH_LINKS);
+    workspace_reserve(space, BUFFER_LINK_LENGTHS, patch_count(patches) * PATCH_LINKS);
+    patches->bound_blocks = 0;
+}
+
+void patches_follow_layer(const patch_table *patches, const source_set *sources)
+{
+    for (size_t i = 0; i < COUNT_OF(LIGHT_BUFFERS); i++)
+        workspace_reserve(sources->space, LIGHT_BUFFERS[i], patch_count(patches));
+    if (sources->is_new) {
+        workspace_zero(sources->space, BUFFER_EXITANCES, NO_PATCH, LANES);
+        workspace_zero(sources->space, BUFFER_SMOOTHED, NO_PATCH, LANES);
+    }
+}
+
+void patches_queue_group(patch_table *patches, uint32_t group, word dirty)
+{
+    id_queue_mark(&patches->unplaced, group, dirty);
+}
+
+bool patches_place(patch_table *patches, workspace *layer)
+{
+    batch *work = batch_begin(patches->dispatch, layer, KERNEL_PLACE_PATCHES);
+    while (id_queue_count(&patches->unplaced) && batch_has_room(work)) {
+        uint32_t dirty, group = id_queue_pop_marked(&patches->unplaced, &dirty);
+        BATCH_ADD(work, dirty & GROUP_MOVED ? WHOLE_JOB_COST : 1, patch_placement_job, .group = group,
+                  .dirty = dirty);
+    }
+    batch_run(work);
+    return !id_queue_count(&patches->unplaced);
+}
+
+bool patches_bind(patch_table *patches, const texel_table *texels, workspace *layer)
+{
+    batch *work = batch_begin(patches->dispatch, layer, KERNEL_BIND_TEXELS);
+    while (patches->bound_blocks < id_queue_count(&texels->touched) && batch_has_room(work)) {
+        uint32_t block = id_queue_at(&texels->touched, patches->bound_blocks++);
+        bool is_moved = id_queue_marks(&texels->touched, block) & BLOCK_MOVED;
+        BATCH_ADD(work, is_moved ? WHOLE_JOB_COST : 1, binding_job, .block = block, .is_moved = is_moved);
+    }
+    batch_run(work);
+    return patches->bound_blocks == id_queue_count(&texels->touched);
+}
+
+void patches_update_bounds(patch_table *patches, workspace *layer, const index_array *groups)
+{
+    batch *work = batch_begin(patches->dispatch, layer, KERNEL_BOUND_GROUPS);
+    for (size_t i = 0; i < groups->count; i++)
+        BATCH_ADD(work, 1, group_bounds_job, .group = groups->items[i]);
+    batch_run(work);
+    ARRAY_RESIZE(patches->bounds, device_scene_group_count(patches->scene));
+    EACH_JOB (group_bounds_job, job, work)
+        patches->bounds.items[job->group] = job->result.bounds;
+}
+
+void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue *blocks)
+{
+    const instance *item =
+        device_scene_instance(patches->scene, patches->scene->instances.group_owners.items[group]);
+    const uint32_t *first = item->geometry->first_readers + (group - item->groups.first);
+    for (uint32_t i = first[0]; i < first[1]; i++)
+        id_queue_push(blocks, item->blocks.first + item->geometry->readers[i]);
+}

@@ -1,0 +1,349 @@
+#include "bake/scene/instances.h"
+
+#include "bake/scene/device_scene.h"
+#include "bake/scene/seed.h"
+
+/* A ray starts this fraction of an instance's largest coordinate off its surface, which covers a float's
+ * rounding, and beyond its triangles' slack. */
+#define EPSILON_SHARE 2e-6F
+/* In texels: how far a texel may be sampled from its sample point, after crossing a seam or leaving a solid.
+ */
+#define SAMPLE_STRAY 3.0F
+/* An axis that is squashed below this fraction of its shape's is treated as flat. */
+#define FLAT_AXIS 0.01F
+/* So many blocks give the scene's brightness well enough, whatever its size. */
+#define MOST_METERED_BLOCKS 1024
+
+/* What the functions of an update work on. */
+typedef struct instance_update {
+    instance_table *table;
+    const device_scene *resident;
+    scene_change *change;
+} instance_update;
+
+void instances_init(instance_table *table, allocator *memory)
+{
+    allocator_add(memory, BUFFER_GROUPS, 1, &(group_record){0});
+    ARRAY_PUSH(table->group_owners, NONE);
+    workspace_zero(memory->space, BUFFER_INSTANCES, 0, 1);
+}
+
+static shape *shape_obtain(instance_table *table, const device_scene *resident, const scene_object *object,
+                           const layout_unwrap *unwrap)
+{
+    shape *geometry = hash_map_get(&table->shapes, unwrap->key);
+    if (!geometry) {
+        geometry =
+            shape_create(resident->memory, scene_find(resident->snapshot, SCENE_MESH, object->mesh), unwrap);
+        hash_map_insert(&table->shapes, unwrap->key)->pointer = geometry;
+    }
+    geometry->users++;
+    return geometry;
+}
+
+static void instance_release(instance_table *table, allocator *memory, instance *item)
+{
+    for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++)
+        table->blocks.items[i] = (scene_block){.instance = NONE};
+    for (uint32_t i = item->groups.first; i < range_end(item->groups); i++)
+        table->group_owners.items[i] = NONE;
+    workspace_zero(memory->space, BUFFER_GROUPS, item->groups.first, item->groups.count);
+    allocator_return(memory, BUFFER_BLOCKS, &item->blocks);
+    allocator_return(memory, BUFFER_GROUPS, &item->groups);
+    allocator_return(memory, BUFFER_MATERIAL_SLOTS, &item->slots);
+    if (item->geometry && --item->geometry->users == 0) {
+        hash_map_remove(&table->shapes, item->geometry->key);
+        shape_destroy(memory, item->geometry);
+    }
+    *item = (instance){0};
+}
+
+static void instance_remove(const instance_update *update, uint32_t slot)
+{
+    instance *item = &update->table->slots.items[slot];
+    if (!item->geometry)
+        return;
+    update->change->blocks_moved = true;
+    ARRAY_PUSH(update->change->freed, (freed_blocks){slot, item->blocks});
+    instance_release(update->table, update->resident->memory, item);
+}
+
+static void instance_allocate(instance_table *table, const device_scene *resident, uint32_t slot,
+                              shape *geometry, size_t block_count, size_t group_count)
+{
+    instance *item = &table->slots.items[slot];
+    item->geometry = geometry;
+
+    item->slots = allocator_take(resident->memory, BUFFER_MATERIAL_SLOTS, geometry->slot_count);
+
+    block_record *blocks = NEW(block_record, block_count);
+    for (size_t i = 0; i < block_count; i++)
+        blocks[i] = geometry->blocks.items[i].record, blocks[i].instance = slot;
+    item->blocks = allocator_add(resident->memory, BUFFER_BLOCKS, block_count, blocks);
+    free(blocks);
+    if (table->blocks.count < range_end(item->blocks))
+        ARRAY_RESIZE(table->blocks, range_end(item->blocks));
+    for (size_t i = 0; i < block_count; i++) {
+        table->blocks.items[item->blocks.first + i] =
+            (scene_block){.instance = slot, .texel_count = geometry->blocks.items[i].point_count};
+        item->texel_count += geometry->blocks.items[i].point_count;
+    }
+
+    group_record *groups = NEW(group_record, group_count);
+    for (size_t i = 0; i < group_count; i++)
+        groups[i] = (group_record){.instance = slot, .is_in_use = true};
+    item->groups = allocator_add(resident->memory, BUFFER_GROUPS, group_count, groups);
+    free(groups);
+    if (table->group_owners.count < range_end(item->groups))
+        ARRAY_RESIZE(table->group_owners, range_end(item->groups));
+    for (uint32_t i = item->groups.first; i < range_end(item->groups); i++)
+        table->group_owners.items[i] = slot;
+}
+
+/* Returns the transform from a shape's space to the device's. */
+static affine placement_of(const device_scene *resident, const scene_object *object, const shape *geometry)
+{
+    const affine *given = &object->transform;
+    vec3 centre = box_centre(geometry->mesh->bounds);
+    affine placement;
+    for (int axis = 0; axis < 3; axis++) {
+        placement.column[axis] = given->column[axis];
+        for (int row = 0; row < 3; row++)
+            placement.column[axis].axis[row] /= geometry->scale.axis[axis];
+        double shift = (double)given->translation.axis[axis] - resident->origin.axis[axis];
+        for (int column = 0; column < 3; column++)
+            shift += (double)given->column[column].axis[axis] * centre.axis[column];
+        placement.translation.axis[axis] = (float)shift;
+    }
+    /* The shape is already next to flat along such an axis, and the tracer needs an inverse. */
+    for (int axis = 0; axis < 3; axis++)
+        if (vec3_length(placement.column[axis]) < FLAT_AXIS)
+            placement.column[axis] = vec3_normalize(
+                vec3_cross(placement.column[(axis + 1) % 3], placement.column[(axis + 2) % 3]));
+    return placement;
+}
+
+/* Returns the object that this one is a lower detail of, at the end of any chain; or NONE. */
+static uint32_t original_of(const device_scene *resident, const scene_object *object)
+{
+    uint32_t slot = NONE;
+    for (size_t hops = 0; object && object->lod_of && hops < resident->instances.slots.count; hops++) {
+        slot = scene_slot_of(resident->snapshot, SCENE_OBJECT, object->lod_of);
+        object = scene_at(resident->snapshot, SCENE_OBJECT, slot);
+    }
+    return slot;
+}
+
+static void record_fill(const device_scene *resident, instance *item, const scene_object *object)
+{
+    shape *geometry = item->geometry;
+    instance_record *record = &item->record;
+    record->to_world = placement_of(resident, object, geometry);
+    item->casts = object->casts;
+    if (!affine_invert(&record->to_world, &record->to_local))
+        record->to_local = affine_identity(), item->casts = false;
+    box bounds = affine_box(&record->to_world, geometry->bounds);
+    record->epsilon = EPSILON_SHARE * MAX(vec3_largest(bounds.low), vec3_largest(bounds.high)) +
+                      TRIANGLE_SLACK * geometry->longest_edge;
+    item->bounds = box_grow(bounds, 2 * record->epsilon);
+
+    record->flags = (item->surface.flags & MATERIAL_SEE_THROUGH ? INSTANCE_SEE_THROUGH : 0) |
+                    (item->surface.flags & MATERIAL_DOUBLE_SIDED ? INSTANCE_TWO_SIDED : 0);
+    record->lod_of = original_of(resident, object);
+    record->first_triangle = geometry->triangles.first;
+    record->first_attribute = item->surface.has_texture || geometry->mesh->colors
+                                  ? shape_attributes(resident->memory, geometry)
+                                  : NONE;
+    record->first_slot = item->slots.first;
+    record->first_sample_point = geometry->sample_points.first;
+    record->first_block = item->blocks.count ? item->blocks.first : NONE;
+    record->first_mesh_patch = geometry->mesh_patches.first;
+    record->first_patch = item->groups.first * LANES;
+    record->mesh_patch_count = geometry->mesh_patches.count;
+    record->texel_size = geometry->texel_size;
+    record->patch_size = geometry->patch_size;
+    record->seed = seed_of(&object->item);
+}
+
+static void instance_send(instance *item, const device_scene *resident, uint32_t slot)
+{
+    word *slots = NEW(word, item->slots.count);
+    for (uint32_t i = 0; i < item->slots.count; i++)
+        slots[i] = materials_index(resident->snapshot, item->object, i);
+    content_hash sent = content_hash_join(content_hash_of(slots, item->slots.count * sizeof *slots),
+                                          content_hash_of(&item->record, sizeof item->record));
+    if (!content_hash_equal(sent, item->sent)) {
+        workspace_write(resident->memory->space, BUFFER_MATERIAL_SLOTS, item->slots.first, item->slots.count,
+                        slots);
+        workspace_write(resident->memory->space, BUFFER_INSTANCES, slot, 1, &item->record);
+    }
+    item->sent = sent;
+    free(slots);
+}
+
+void instances_set_first_emitter(instance_table *table, const device_scene *resident, uint32_t slot,
+                                 word first)
+{
+    instance *item = &table->slots.items[slot];
+    if (item->record.first_emitter != first) {
+        item->record.first_emitter = first;
+        instance_send(item, resident, slot);
+    }
+}
+
+/* Notes that other objects' rays may have hit this one, or may hit it now. */
+static void presence_note(scene_change *change, const instance *item)
+{
+    if (item->geometry && item->casts && item->record.lod_of == NONE)
+        ARRAY_PUSH(change->boxes, item->bounds);
+    change->emitters_changed |= (item->surface.flags & MATERIAL_EMITS) != 0;
+}
+
+static void blocks_place(instance_table *table, const instance *item)
+{
+    for (uint32_t i = 0; i < item->blocks.count; i++) {
+        scene_block *block = &table->blocks.items[item->blocks.first + i];
+        if (!block->texel_count)
+            continue;
+        box bounds = affine_box(&item->record.to_world, item->geometry->blocks.items[i].bounds);
+        block->centre = box_centre(bounds);
+        block->radius = vec3_largest(box_size(bounds)) / 2 + SAMPLE_STRAY * item->geometry->texel_size;
+    }
+}
+
+static bool placements_agree(const instance *a, const instance *b)
+{
+    const affine *first = &a->record.to_world, *second = &b->record.to_world;
+    for (int axis = 0; axis < 3; axis++)
+        if (!vec3_equal(first->column[axis], second->column[axis]))
+            return false;
+    return vec3_equal(first->translation, second->translation) && a->casts == b->casts &&
+           a->record.lod_of == b->record.lod_of && a->record.seed == b->record.seed &&
+           content_hash_equal(a->surface.opacity, b->surface.opacity);
+}
+
+static void material_changes_note(scene_change *change, uint32_t slot, const instance *item,
+                                  const material_hashes *before)
+{
+    if (!content_hash_equal(before->albedo, item->surface.albedo))
+        ARRAY_PUSH(change->instances, (instance_change){slot, INSTANCE_REPAINTED});
+    if (content_hash_equal(before->emission, item->surface.emission))
+        return;
+    change->emitters_changed = true;
+    /* A surface that starts or stops emitting counts as new geometry, since links remember whether they hit
+     * one. */
+    if ((before->flags ^ item->surface.flags) & MATERIAL_EMITS || item->geometry->slot_count > 1)
+        presence_note(change, item);
+}
+
+static void instance_follow(const instance_update *update, uint32_t slot, const scene_object *object,
+                            const layout_unwrap *unwrap)
+{
+    const device_scene *resident = update->resident;
+    scene_change *change = update->change;
+    instance *item = &update->table->slots.items[slot], before = *item;
+    shape *geometry = shape_obtain(update->table, resident, object, unwrap);
+    material_hashes surface =
+        materials_of_object(&resident->materials, resident->snapshot, object, geometry->slot_count);
+    size_t block_count = object->lightmapped ? geometry->blocks.count : 0;
+    size_t group_count =
+        (size_t)geometry->mesh_patches.count / LANES * (surface.flags & MATERIAL_DOUBLE_SIDED ? 2 : 1);
+    bool stays =
+        geometry == item->geometry && block_count == item->blocks.count && group_count == item->groups.count;
+    if (stays) {
+        geometry->users--;
+    } else {
+        instance_remove(update, slot);
+        instance_allocate(update->table, resident, slot, geometry, block_count, group_count);
+        change->blocks_moved = true;
+        item->record.first_emitter = NONE;
+    }
+    item->object = object;
+    item->surface = surface;
+    record_fill(resident, item, object);
+    instance_send(item, resident, slot);
+
+    bool is_new = !stays || change->is_fresh;
+    if (!is_new && placements_agree(&before, item)) {
+        material_changes_note(change, slot, item, &before.surface);
+        return;
+    }
+    presence_note(change, &before);
+    presence_note(change, item);
+    blocks_place(update->table, item);
+    ARRAY_PUSH(change->instances, (instance_change){slot, is_new ? INSTANCE_NEW : INSTANCE_MOVED});
+}
+
+void instances_update(instance_table *table, const device_scene *resident, bool materials_changed,
+                      scene_change *change)
+{
+    const instance_update update = {table, resident, change};
+    const layout *places = resident->layout;
+    if (table->slots.count < places->objects.count)
+        ARRAY_RESIZE(table->slots, places->objects.count);
+    for (uint32_t slot = 0; slot < table->slots.count; slot++) {
+        const instance *item = &table->slots.items[slot];
+        const scene_object *object = scene_at(resident->snapshot, SCENE_OBJECT, slot);
+        const layout_object *placed = slot < places->objects.count ? places->objects.items[slot] : NULL;
+        if (!placed) {
+            presence_note(change, item);
+            instance_remove(&update, slot);
+        } else if (materials_changed || object != item->object || item->record.lod_of != NONE ||
+                   (change->layout_changed &&
+                    !content_hash_equal(item->geometry->key, placed->unwrap->key))) {
+            instance_follow(&update, slot, object, placed->unwrap);
+        }
+    }
+}
+
+void instances_free(instance_table *table, allocator *memory)
+{
+    for (size_t slot = table->slots.count; slot > 0; slot--)
+        instance_release(table, memory, &table->slots.items[slot - 1]);
+    ARRAY_FREE(table->slots);
+    ARRAY_FREE(table->blocks);
+    ARRAY_FREE(table->group_owners);
+    hash_map_free(&table->shapes);
+}
+
+void instances_queue_blocks(const instance_table *table, id_queue *queue, uint32_t marks)
+{
+    for (uint32_t i = 0; i < table->blocks.count; i++)
+        if (table->blocks.items[i].texel_count)
+            id_queue_mark(queue, i, marks);
+}
+
+void instances_find_blocks(const instance_table *table, block_filter *accepts, const void *context,
+                           id_queue *queue)
+{
+    for (size_t slot = 0; slot < table->slots.count; slot++) {
+        const instance *item = &table->slots.items[slot];
+        float texel_size = item->record.texel_size;
+        if (!item->blocks.count ||
+            !accepts(context, box_grow(item->bounds, SAMPLE_STRAY * texel_size), texel_size))
+            continue;
+        for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++)
+            if (table->blocks.items[i].texel_count && !id_queue_has(queue, i) &&
+                accepts(context, block_bounds(&table->blocks.items[i]), texel_size))
+                id_queue_push(queue, i);
+    }
+}
+
+static uint32_t metering_stride(const instance_table *table)
+{
+    return (uint32_t)(table->blocks.count / MOST_METERED_BLOCKS + 1);
+}
+
+/* One block is taken from each run of `stride`, at a place that varies so as not to follow the atlas's rows.
+ */
+uint32_t instances_metered_block(const instance_table *table, uint32_t number)
+{
+    const uint32_t golden = 0x9e3779b9U, stride = metering_stride(table);
+    uint32_t block = number * stride + (number * golden >> 16) % stride;
+    return block < table->blocks.count ? block : NONE;
+}
+
+bool instances_is_metered(const instance_table *table, uint32_t block)
+{
+    return block == instances_metered_block(table, block / metering_stride(table));
+}

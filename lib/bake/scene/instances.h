@@ -1,0 +1,65 @@
+/* The scene's objects on the device, with the blocks of texels and the groups of patches that each one owns.
+ */
+#pragma once
+
+#include "bake/dispatch/id_queue.h"
+#include "bake/scene/change.h"
+#include "bake/scene/images.h"
+#include "bake/scene/materials.h"
+#include "bake/scene/shape.h"
+#include "base/hash_map.h"
+
+typedef struct instance {
+    const scene_object *object; /* in the current snapshot */
+    shape *geometry;            /* NULL for an empty slot */
+    instance_record record;
+    material_hashes surface;
+    box bounds;
+    bool casts;
+    uint32_t texel_count; /* of all its blocks */
+    range slots, blocks, groups;
+    content_hash sent; /* of its record and material slots, as they are on the device */
+} instance;
+
+typedef struct scene_block {
+    vec3 centre;  /* of a cube that holds its texels */
+    float radius; /* half the side of that cube */
+    uint32_t instance;
+    uint32_t texel_count; /* 0 if the block is free, or is only padding */
+    bool is_foreign;      /* another shard samples it */
+    bool is_skipped;      /* it is so far from this shard's blocks that its texels are not even placed */
+} scene_block;
+
+typedef struct instance_table {
+    ARRAY(instance) slots;
+    ARRAY(scene_block) blocks;
+    index_array group_owners; /* by group: a slot, or NONE if the group is free */
+    hash_map shapes;
+} instance_table;
+
+void instances_init(instance_table *table, allocator *memory);
+void instances_free(instance_table *table, allocator *memory);
+/* Compares each object with its instance, and notes the differences in `change`. Unless `materials_changed`,
+ * it passes over those whose item and shape are the same as before. */
+void instances_update(instance_table *table, const device_scene *resident, bool materials_changed,
+                      scene_change *change);
+void instances_set_first_emitter(instance_table *table, const device_scene *resident, uint32_t slot,
+                                 word first);
+
+/* Queues every block that has texels, with these marks. */
+void instances_queue_blocks(const instance_table *table, id_queue *queue, uint32_t marks);
+/* Queues the blocks with texels for which `accepts` holds. It is asked about a whole instance first, so if it
+ * holds for a box, it must hold for any box around that one. */
+typedef bool block_filter(const void *context, box bounds, float texel_size);
+void instances_find_blocks(const instance_table *table, block_filter *accepts, const void *context,
+                           id_queue *queue);
+
+/* The scene's brightness is measured from an even selection of its blocks. This returns the one with a given
+ * number, or NONE after the last. */
+uint32_t instances_metered_block(const instance_table *table, uint32_t number);
+bool instances_is_metered(const instance_table *table, uint32_t block);
+
+static inline box block_bounds(const scene_block *block)
+{
+    return box_grow((box){block->centre, block->centre}, block->radius);
+}

@@ -1,0 +1,238 @@
+#include "bake/scene/mesh_patches.h"
+
+#include "bake/scene/sample_points.h"
+#include "base/hash_map.h"
+
+#include <string.h>
+
+/* In texels: the side of a patch. Indirect light seldom has finer detail, and a patch's 64 links then cost
+ * less than two rays a texel. */
+#define PATCH_TEXELS 6.0F
+/* A small shape gets smaller patches, to have FEWEST_CELLS along its longest side, but none under
+ * SMALLEST_PATCH_TEXELS. */
+#define FEWEST_CELLS 10.0F
+#define SMALLEST_PATCH_TEXELS 3.0F
+/* Three coordinates of this many bits, and the facing, fit a 64-bit key. */
+#define MORTON_BITS 20
+#define MOST_CELLS (1 << MORTON_BITS)
+/* The cells are shifted by this fraction of one, so that a wall on a round coordinate does not lie between
+ * two. */
+#define CELL_SHIFT 0.0137F
+/* Parallel surfaces in one cell, such as shelves, get up to this many patches. */
+#define MOST_LAYERS 4
+/* A neighbour is at most this many patch sizes away, and is turned by no more than this cosine allows. */
+#define NEIGHBOUR_REACH 2.4F
+#define LEAST_NEIGHBOUR_COSINE 0.3F
+
+typedef struct cell {
+    int32_t at[3];
+    int32_t unused;
+} cell;
+
+typedef struct cluster {
+    cell place;
+    uint32_t facing;    /* the nearest of the six axis directions */
+    uint32_t next;      /* in its cell, or NONE */
+    vec3 point, normal; /* of its first sample point, and later of its central one */
+    vec3 sum;
+    uint32_t count, seen, mesh_patch;
+    float nearest;
+    mesh_patch_record record;
+} cluster;
+
+typedef struct gathering {
+    const triangle_record *triangles;
+    vec3 low, cell_size, cell_counts;
+    float texel_size, patch_size;
+    ARRAY(cluster) clusters;
+    hash_map cells; /* to 1 + the cell's first cluster */
+} gathering;
+
+static content_hash cell_key(cell place)
+{
+    content_hash key;
+    memcpy(key.bytes, &place, sizeof place);
+    return key;
+}
+
+static uint32_t cell_first(const gathering *all, cell place)
+{
+    const hash_entry *entry = hash_map_find(&all->cells, cell_key(place));
+    return entry ? entry->number - 1 : NONE;
+}
+
+static uint32_t facing_of(vec3 normal)
+{
+    /* Unequal weights keep a slope of exactly 45 degrees in one bin. */
+    vec3 size = vec3_make(fabsf(normal.x), 1.02F * fabsf(normal.y), 1.01F * fabsf(normal.z));
+    uint32_t axis = size.x > MAX(size.y, size.z) ? 0 : size.y > size.z ? 1 : 2;
+    return 2 * axis + (normal.axis[axis] < 0);
+}
+
+static bool cluster_holds(const gathering *all, const cluster *group, vec3 point, vec3 normal)
+{
+    vec3 apart = vec3_subtract(point, group->point);
+    float height = fabsf(vec3_dot(apart, group->normal)) - 0.5F * all->texel_size;
+    vec3 turn = vec3_subtract(normal, group->normal);
+    return height <= 0 || height * height <= 0.5F * vec3_dot(turn, turn) * vec3_dot(apart, apart);
+}
+
+/* `guess` is the cluster of the previous sample point, which usually serves. */
+static uint32_t cluster_find(gathering *all, vec3 point, vec3 normal, uint32_t guess)
+{
+    cell place = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        float at = (point.axis[axis] - all->low.axis[axis]) / all->cell_size.axis[axis] + CELL_SHIFT;
+        place.at[axis] = (int32_t)CLAMP(at, 0, all->cell_counts.axis[axis] - 1);
+    }
+    uint32_t facing = facing_of(normal), layers = 0;
+    const cluster *before = guess == NONE ? NULL : &all->clusters.items[guess];
+    if (before && before->facing == facing && memcmp(&before->place, &place, sizeof place) == 0 &&
+        cluster_holds(all, before, point, normal))
+        return guess;
+
+    hash_entry *entry = hash_map_insert(&all->cells, cell_key(place));
+    for (uint32_t i = entry->number - 1; i != NONE; i = all->clusters.items[i].next) {
+        const cluster *group = &all->clusters.items[i];
+        if (group->facing == facing && (cluster_holds(all, group, point, normal) || ++layers == MOST_LAYERS))
+            return i;
+    }
+    ARRAY_PUSH(all->clusters,
+               (cluster){place, facing, entry->number - 1, point, normal, .nearest = INFINITY});
+    entry->number = (uint32_t)all->clusters.count;
+    return entry->number - 1;
+}
+
+/* The sample point nearest to the mean becomes the centre, and the others are spread through the cluster. */
+static void cluster_add_point(const gathering *all, cluster *group, const sample_point_record *point,
+                              uint32_t index)
+{
+    const triangle_record *triangle = &all->triangles[point->triangle];
+    vec3 position = sample_point_blend(point, triangle->corners);
+    vec3 apart = vec3_subtract(position, vec3_scale(group->sum, 1 / (float)group->count));
+    float distance = vec3_dot(apart, apart) +
+                     (point->mesh_patch & SAMPLE_POINT_OUTSIDE ? all->patch_size * all->patch_size : 0);
+    if (distance < group->nearest || !group->seen) {
+        group->nearest = distance, group->record.sample_points[0] = index;
+        group->point = position, group->normal = triangle->face;
+    }
+    for (uint32_t i = 1; i < PATCH_SAMPLE_POINTS; i++)
+        if (group->seen == (uint64_t)(2 * i - 1) * group->count / (2 * (uint64_t)(PATCH_SAMPLE_POINTS - 1)))
+            group->record.sample_points[i] = index;
+    group->seen++;
+}
+
+static void neighbour_insert(cluster *group, float *distances, uint32_t mesh_patch, float distance)
+{
+    int to = PATCH_NEIGHBOURS;
+    for (; to > 0 && distances[to - 1] > distance; to--)
+        if (to < PATCH_NEIGHBOURS)
+            distances[to] = distances[to - 1],
+            group->record.neighbours[to] = group->record.neighbours[to - 1];
+    if (to < PATCH_NEIGHBOURS)
+        distances[to] = distance, group->record.neighbours[to] = mesh_patch;
+}
+
+static void neighbours_find(const gathering *all, cluster *group)
+{
+    float distances[PATCH_NEIGHBOURS], reach = NEIGHBOUR_REACH * all->patch_size;
+    for (int i = 0; i < PATCH_NEIGHBOURS; i++)
+        distances[i] = reach * reach, group->record.neighbours[i] = NONE;
+    const int32_t *at = group->place.at;
+    for (int around = 0; around < 27; around++) {
+        cell place = {{at[0] + around % 3 - 1, at[1] + around / 3 % 3 - 1, at[2] + around / 9 - 1}, 0};
+        for (uint32_t i = cell_first(all, place); i != NONE; i = all->clusters.items[i].next) {
+            const cluster *other = &all->clusters.items[i];
+            vec3 apart = vec3_subtract(other->point, group->point);
+            float height = vec3_dot(apart, group->normal);
+            if (other != group && vec3_dot(other->normal, group->normal) > LEAST_NEIGHBOUR_COSINE)
+                neighbour_insert(group, distances, other->mesh_patch,
+                                 vec3_dot(apart, apart) + height * height);
+        }
+    }
+}
+
+typedef struct ranking {
+    uint64_t key;
+    uint32_t cluster;
+} ranking;
+
+static int ranking_compare(const void *left, const void *right)
+{
+    const ranking *a = left, *b = right;
+    return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
+                            : (a->cluster > b->cluster) - (a->cluster < b->cluster);
+}
+
+/* Numbers the clusters in Morton order, but by facing within each cube of 8 x 8 x 8 cells, so a group is
+ * mostly one side of one wall. */
+static void clusters_number(gathering *all)
+{
+    const int fine_bits = 9, facing_bits = 3;
+    ranking *order = NEW(ranking, all->clusters.count);
+    for (uint32_t i = 0; i < all->clusters.count; i++) {
+        const cluster *group = &all->clusters.items[i];
+        uint64_t morton = 0;
+        for (int bit = 0; bit < 3 * MORTON_BITS; bit++)
+            morton |= (uint64_t)((uint32_t)group->place.at[bit % 3] >> bit / 3 & 1) << bit;
+        uint64_t coarse = morton >> fine_bits << facing_bits | group->facing;
+        order[i] = (ranking){coarse << fine_bits | (morton & ((1U << fine_bits) - 1)), i};
+    }
+    qsort(order, all->clusters.count, sizeof *order, ranking_compare);
+    for (uint32_t mesh_patch = 0; mesh_patch < all->clusters.count; mesh_patch++)
+        all->clusters.items[order[mesh_patch].cluster].mesh_patch = mesh_patch;
+    free(order);
+}
+
+static gathering gathering_begin(const triangle_record *triangles, box bounds, float texel_size)
+{
+    gathering all = {.triangles = triangles, .low = bounds.low, .texel_size = texel_size};
+    vec3 size = box_size(bounds);
+    all.patch_size = CLAMP(vec3_largest(size) / FEWEST_CELLS, SMALLEST_PATCH_TEXELS * texel_size,
+                           PATCH_TEXELS * texel_size);
+    for (int axis = 0; axis < 3; axis++) {
+        all.cell_counts.axis[axis] = CLAMP(roundf(size.axis[axis] / all.patch_size), 1, MOST_CELLS);
+        all.cell_size.axis[axis] = MAX(size.axis[axis] / all.cell_counts.axis[axis], texel_size);
+    }
+    return all;
+}
+
+mesh_patch_plan mesh_patches_make(const triangle_record *triangles, sample_point_record *points,
+                                  size_t point_count, box bounds, float texel_size)
+{
+    gathering all = gathering_begin(triangles, bounds, texel_size);
+    uint32_t found = NONE;
+    for (sample_point_record *point = points; point < points + point_count; point++) {
+        if (point->triangle == NONE)
+            continue;
+        vec3 position = sample_point_blend(point, triangles[point->triangle].corners);
+        found = cluster_find(&all, position, triangles[point->triangle].face, found);
+        cluster *group = &all.clusters.items[found];
+        group->sum = vec3_add(group->sum, position), group->count++;
+        point->mesh_patch |= found;
+    }
+
+    clusters_number(&all);
+    for (uint32_t i = 0; i < point_count && all.clusters.count; i++) {
+        if (points[i].triangle == NONE)
+            continue;
+        cluster *group = &all.clusters.items[points[i].mesh_patch & ~SAMPLE_POINT_OUTSIDE];
+        cluster_add_point(&all, group, &points[i], i);
+        points[i].mesh_patch = (points[i].mesh_patch & SAMPLE_POINT_OUTSIDE) | group->mesh_patch;
+    }
+
+    mesh_patch_plan plan = {.patch_size = all.patch_size};
+    ARRAY_RESIZE(plan.mesh_patches, (all.clusters.count + LANES - 1) / LANES * LANES);
+    for (size_t i = 0; i < plan.mesh_patches.count; i++) {
+        if (i < all.clusters.count) {
+            cluster *group = &all.clusters.items[i];
+            neighbours_find(&all, group);
+            plan.mesh_patches.items[group->mesh_patch] = group->record;
+        } else {
+            memset(&plan.mesh_patches.items[i], 0xff, sizeof(mesh_patch_record));
+        }
+    }
+    ARRAY_FREE(all.clusters);
+    hash_map_free(&all.cells);
+    return plan;
+}

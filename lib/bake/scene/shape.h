@@ -1,0 +1,38 @@
+/* A mesh at one scale and with one unwrap, on the device: its BVH, triangles, sample points and mesh patches.
+ * All its instances share it. */
+#pragma once
+
+#include "atlas/layout.h"
+#include "bake/dispatch/allocator.h"
+#include "bvh/bvh.h"
+
+typedef struct shape_block {
+    box bounds; /* of its sample points */
+    uint32_t point_count;
+    uint32_t piece;
+    block_record record;
+} shape_block;
+
+typedef struct shape {
+    content_hash key;
+    uint32_t users;
+    scene_mesh *mesh;
+    vec3 scale; /* of the mesh, about the middle of its bounds */
+    box bounds;
+    float longest_edge, texel_size, patch_size;
+    uint32_t slot_count;
+
+    word root;
+    tree_item_array parts; /* the leaves of its BVH, if one node holds them all */
+    range nodes, leaves, triangles, attributes, sample_points, mesh_patches;
+    ARRAY(shape_block) blocks;
+    /* The blocks whose preview reads group g are those in `readers` from first_readers[g] up to
+     * first_readers[g + 1]. */
+    uint32_t *first_readers, *readers;
+} shape;
+
+shape *shape_create(allocator *memory, const scene_mesh *mesh, const layout_unwrap *unwrap);
+void shape_destroy(allocator *memory, shape *geometry);
+
+/* Returns the first of its attribute records, which are made when they are first asked for. */
+word shape_attributes(allocator *memory, shape *geometry);

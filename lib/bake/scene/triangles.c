@@ -1,0 +1,141 @@
+#include "bake/scene/triangles.h"
+
+#include "base/hash_map.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+/* A closed surface is a sheet with two faces, and no solid, if its volume is under this fraction of the
+ * unsigned volumes of the cones that it is summed from. */
+#define LEAST_SOLID_VOLUME 1e-5
+
+typedef struct component {
+    uint32_t parent;
+    uint64_t open_edges; /* a hash to which an edge and its reverse add opposite amounts */
+    double volume, cones;
+} component;
+
+static uint32_t component_root(component *components, uint32_t index)
+{
+    while (components[index].parent != index)
+        index = components[index].parent = components[components[index].parent].parent;
+    return index;
+}
+
+/* Returns, for each vertex, the first that stands at the same place. */
+static uint32_t *vertices_weld(const scene_mesh *mesh)
+{
+    uint32_t *welded = NEW(uint32_t, mesh->vertex_count);
+    hash_map places = {0};
+    for (uint32_t i = 0; i < mesh->vertex_count; i++) {
+        vec3 position =
+            vec3_add(((const vec3 *)mesh->positions->data)[i], vec3_splat(0)); /* no negative zero */
+        content_hash key = {0};
+        memcpy(key.bytes, &position, sizeof position);
+        hash_entry *entry = hash_map_insert(&places, key);
+        if (!entry->number)
+            entry->number = i + 1;
+        welded[i] = entry->number - 1;
+    }
+    hash_map_free(&places);
+    return welded;
+}
+
+static uint64_t edge_hash(uint32_t from, uint32_t to)
+{
+    uint64_t pair = (uint64_t)from << 32 | to;
+    return XXH3_64bits(&pair, sizeof pair);
+}
+
+static void solids_mark(const scene_mesh *mesh, triangle_record *triangles)
+{
+    uint32_t *welded = vertices_weld(mesh);
+    component *components = NEW(component, mesh->vertex_count);
+    for (uint32_t i = 0; i < mesh->vertex_count; i++)
+        components[i].parent = i;
+    for (size_t corner = 0; corner < 3 * (size_t)mesh->triangle_count; corner++) {
+        uint32_t root = component_root(components, welded[mesh_vertex(mesh, corner - corner % 3)]);
+        components[component_root(components, welded[mesh_vertex(mesh, corner)])].parent = root;
+    }
+
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        uint32_t root = component_root(components, welded[mesh_vertex(mesh, 3 * i)]);
+        component *part = &components[root];
+        for (size_t corner = 0; corner < 3; corner++) {
+            uint32_t from = welded[mesh_vertex(mesh, 3 * i + corner)],
+                     to = welded[mesh_vertex(mesh, 3 * i + (corner + 1) % 3)];
+            part->open_edges += edge_hash(from, to) - edge_hash(to, from);
+        }
+        vec3 apex = ((const vec3 *)mesh->positions->data)[root], corner = mesh_position(mesh, 3 * i);
+        vec3 base = triangle_cross(corner, mesh_position(mesh, 3 * i + 1), mesh_position(mesh, 3 * i + 2));
+        part->volume += vec3_dot(base, vec3_subtract(corner, apex));
+        part->cones += (double)vec3_length(base) * vec3_length(vec3_subtract(corner, apex));
+    }
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        const component *part = &components[component_root(components, welded[mesh_vertex(mesh, 3 * i)])];
+        triangles[i].is_solid = !part->open_edges && part->volume > LEAST_SOLID_VOLUME * part->cones;
+    }
+    free(components);
+    free(welded);
+}
+
+/* The geometric normal stands in where the mesh gives none that points out of the front. */
+static vec3 corner_normal(const scene_mesh *mesh, size_t corner, vec3 scale, vec3 face)
+{
+    if (!mesh->normals)
+        return face;
+    vec3 given = ((const vec3 *)mesh->normals->data)[mesh_vertex(mesh, corner)];
+    vec3 normal = vec3_normalize(vec3_make(given.x / scale.x, given.y / scale.y, given.z / scale.z));
+    return vec3_dot(normal, face) > 0 ? normal : face;
+}
+
+triangle_record *triangles_make(const scene_mesh *mesh, const layout_unwrap *unwrap,
+                                const uint32_t *first_blocks)
+{
+    triangle_record *triangles = NEW(triangle_record, mesh->triangle_count);
+    vec3 centre = box_centre(mesh->bounds);
+    for (size_t i = 0; i < mesh->triangle_count; i++) {
+        triangle_record *triangle = &triangles[i];
+        for (size_t corner = 0; corner < 3; corner++) {
+            triangle->corners[corner] =
+                vec3_multiply(vec3_subtract(mesh_position(mesh, 3 * i + corner), centre), unwrap->scale);
+            triangle->uvs[corner] = unwrap->uvs[3 * i + corner];
+        }
+        triangle->face =
+            vec3_normalize(triangle_cross(triangle->corners[0], triangle->corners[1], triangle->corners[2]));
+        if (vec3_largest(triangle->face) == 0)
+            triangle->face.y = 1;
+        for (size_t corner = 0; corner < 3; corner++)
+            triangle->normals[corner] = corner_normal(mesh, 3 * i + corner, unwrap->scale, triangle->face);
+
+        uint32_t piece = unwrap->triangle_pieces[i];
+        triangle->first_block = first_blocks[piece];
+        triangle->blocks_wide = unwrap->pieces[piece].width / BLOCK_SIDE;
+        triangle->blocks_high = unwrap->pieces[piece].height / BLOCK_SIDE;
+    }
+
+    for (size_t i = 0; mesh->parts && i < mesh->parts->size / sizeof(mesh_part); i++) {
+        const mesh_part *part = (const mesh_part *)mesh->parts->data + i;
+        for (uint32_t triangle = part->start / 3; triangle < (part->start + part->count) / 3; triangle++)
+            triangles[triangle].slot = part->slot;
+    }
+    solids_mark(mesh, triangles);
+    return triangles;
+}
+
+attribute_record *triangles_attributes(const scene_mesh *mesh)
+{
+    attribute_record *attributes = NEW(attribute_record, mesh->triangle_count);
+    const blob *uv_sets[2] = {mesh->uv0, mesh->uv1};
+    for (size_t corner = 0; corner < 3 * (size_t)mesh->triangle_count; corner++) {
+        attribute_record *paint = &attributes[corner / 3];
+        size_t vertex = mesh_vertex(mesh, corner);
+        for (int set = 0; set < 2; set++)
+            if (uv_sets[set])
+                paint->uvs[set][corner % 3] = ((const vec2 *)uv_sets[set]->data)[vertex];
+        for (size_t channel = 0; channel < 4; channel++)
+            paint->colors[corner % 3][channel] =
+                mesh->colors ? ((const float *)mesh->colors->data)[4 * vertex + channel] : 1;
+    }
+    return attributes;
+}

@@ -1,0 +1,11 @@
+/* A mesh's triangles as the kernels read them. */
+#pragma once
+
+#include "atlas/layout.h"
+#include "kernels/scene/records.h"
+
+/* The triangles are scaled as the unwrap says, around the centre of the mesh's bounds. `first_blocks` has the
+ * first block of each piece of the atlas. */
+triangle_record *triangles_make(const scene_mesh *mesh, const layout_unwrap *unwrap,
+                                const uint32_t *first_blocks);
+attribute_record *triangles_attributes(const scene_mesh *mesh);
