@@ -203,6 +203,8 @@ test-three: setup $(NODE)/package.json
 lint: setup $(NODE)/package.json
 	@.ci/install-packages $(LINT_PACKAGES)
 	@clang-format --dry-run --Werror $(C_FILES)
+	@.ci/check-includes
+	@.ci/check-kernels
 	@$(PYTHON) -m flake8 $(PYTHON_FILES)
 	@for file in $(filter-out tests/%,$(PYTHON_FILES)) tests/bench/run.py tests/bench/chart.py; do \
 		$(PYTHON) -m mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $$file || exit; done

@@ -11,6 +11,9 @@ static status placement_check(const syntax *form, const arguments *given, error 
         if (argument_text(given, not_with_nodes[i]))
             return error_set(err, STATUS_INVALID, "--node says where each shard is baked, so drop --%s",
                              option_describe(not_with_nodes[i])->name);
+    if (argument_text(given, OPTION_PROFILE) && (has_nodes || argument_text(given, OPTION_SHARD)))
+        return error_set(err, STATUS_INVALID,
+                         "--profile is for a whole bake on one daemon, and not for shards");
     bool is_for_slurm = form->accepted & OPTION_BIT(OPTION_SBATCH);
     if (argument_text(given, OPTION_SHARDS) && !has_nodes && !is_for_slurm)
         return error_set(err, STATUS_INVALID,

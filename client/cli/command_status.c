@@ -1,6 +1,8 @@
 /* The commands that describe the daemon. */
 #include "client/cli/commands.h"
 
+#include "client/cli/profile.h"
+
 #define GIBIBYTE 1073741824.0
 
 /* Appends a line to a text, and takes over both. */
@@ -113,10 +115,12 @@ static char *daemon_describe(const json_t *record)
 status command_status(job *task, error *err)
 {
     json_t *record = NULL;
+    if (argument_text(&task->given, OPTION_PROFILE) && !job_name(task))
+        return error_set(err, STATUS_INVALID, "--profile needs the name of a scene");
     TRY(job_connect(task, err));
     TRY(job_ask(task, "status", job_name(task), &record, err));
     job_report(task, record, job_name(task) ? scene_describe_fully(record) : daemon_describe(record));
-    return STATUS_OK;
+    return profile_report(task, job_name(task), err);
 }
 
 status command_devices(job *task, error *err)

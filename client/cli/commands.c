@@ -9,8 +9,8 @@ static const command commands[] = {
     {{"bake",
       "SCENE -o DIR [SETTINGS] [--edits FILE]... [--quality preview|final] [--shard I/N] [--node URL]...",
       "Bake a glTF, OBJ, FBX, DAE, PLY or STL file into a folder, with or without a daemon", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | WITH(SHARD) |
-          WITH(NODE) | WITH(SHARDS) | OPTIONS_SETTINGS,
+      WITH(OUTPUT) | WITH(PREVIEW_SIZE) | WITH(EDITS) | WITH(QUALITY) | WITH(DEVICE) | WITH(PROFILE) |
+          WITH(SHARD) | WITH(NODE) | WITH(SHARDS) | OPTIONS_SETTINGS,
       WITH(OUTPUT)},
      command_bake},
     {{"open", "NAME SCENE [SETTINGS] [--watch] [--force]",
@@ -54,7 +54,9 @@ static const command commands[] = {
       WITH(PORT) | WITH(NO_BROWSER) | WITH(DISCARD) | WITH(SHOW) | WITH(EYE) | WITH(TARGET) | WITH(DEVICE) |
           OPTIONS_SETTINGS},
      command_view},
-    {{"status", "[NAME]", "Describe one resident scene, or all of them", OPERANDS(0, 1)}, command_status},
+    {{"status", "[NAME] [--profile]", "Describe one resident scene, or all of them", OPERANDS(0, 1),
+      WITH(PROFILE)},
+     command_status},
     {{"pause", "NAME", "Stop baking a scene; edits are still accepted", OPERANDS(1, 1)}, command_pause},
     {{"resume", "NAME", "Go on baking a paused scene", OPERANDS(1, 1)}, command_resume},
     {{"close", "NAME", "Drop a scene and its light from the daemon", OPERANDS(1, 1)}, command_close},

@@ -22,6 +22,7 @@ static const option options[OPTION_COUNT] = {
     [OPTION_FORCE] = {"force", .help = "go on even if that undoes edits which were never exported"},
     [OPTION_DISCARD] = {"discard", .help = "drop the edits that were kept for this file"},
     [OPTION_DEVICE] = {"device", "auto|cpu|gpu|N", .help = "the private daemon's device; see lumel devices"},
+    [OPTION_PROFILE] = {"profile", .help = "print the time of each kernel and each phase"},
     [OPTION_AT] = {"at", "X,Y,Z", "the point to read, in metres", .parse = value_parse_numbers},
     [OPTION_NORMAL] = {"normal", "X,Y,Z", "the way that the meter faces", .parse = value_parse_direction},
     [OPTION_FROM_PROBES] = {"probes", .help = "read the probe grids instead of the light map"},

@@ -16,6 +16,7 @@ typedef enum option_id {
     OPTION_FORCE,
     OPTION_DISCARD,
     OPTION_DEVICE,
+    OPTION_PROFILE,
     OPTION_AT,
     OPTION_NORMAL,
     OPTION_FROM_PROBES,

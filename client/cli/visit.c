@@ -4,6 +4,7 @@
 #include "client/cli/capture.h"
 #include "client/cli/export.h"
 #include "client/cli/interruption.h"
+#include "client/cli/profile.h"
 #include "client/lib/remote.h"
 
 typedef struct visit {
@@ -28,7 +29,7 @@ static status visit_bake(job *task, const visit *stay, error *err)
     TRY(stay->step(task, stay->name, version, stay->context, err));
     TRY(capture_resident(task, stay->name, err));
     advise_on_pages(task);
-    return STATUS_OK;
+    return profile_report(task, stay->name, err);
 }
 
 status visit_and_write(job *task, visit_step *step, void *context, bool starts_paused, double started,

@@ -76,6 +76,13 @@ static status serve_status(serving *task, error *err)
     return STATUS_OK;
 }
 
+static status serve_profile(serving *task, error *err)
+{
+    (void)err;
+    status_write_profile(&task->answer, task->subject);
+    return STATUS_OK;
+}
+
 /* Hands the call on, to be answered when the change is safe. */
 static status serving_submit(serving *task, change next)
 {
@@ -341,6 +348,7 @@ static const request_type request_types[] = {
     {"download", NEEDS_NOTHING, serve_download},
     {"pause", NEEDS_RESIDENT, serve_pause_or_resume},
     {"resume", NEEDS_RESIDENT, serve_pause_or_resume},
+    {"profile", NEEDS_RESIDENT, serve_profile},
     {"samples.get", NEEDS_RESIDENT, serve_samples_get},
     {"samples.put", NEEDS_RESIDENT, serve_samples_put},
 };

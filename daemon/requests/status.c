@@ -74,6 +74,35 @@ void status_write_scene(writer *out, const open_scene *subject)
     stream_unlock(feed);
 }
 
+void status_write_profile(writer *out, const open_scene *subject)
+{
+    bake_profile profile = job_describe(subject->task).profile;
+    write_array(out, "kernels");
+    for (const kernel_profile *kernel = profile.kernels; kernel < profile.kernels + PROFILE_MOST_ENTRIES;
+         kernel++) {
+        if (!kernel->name)
+            continue;
+        write_map(out, NULL);
+        write_text(out, "name", kernel->name);
+        write_number(out, "seconds", kernel->seconds);
+        write_unsigned(out, "launches", kernel->launches);
+        write_number(out, "longest_seconds", kernel->longest_seconds);
+        write_unsigned(out, "rays", kernel->rays);
+        write_end(out);
+    }
+    write_end(out);
+    write_array(out, "phases");
+    for (const phase_profile *phase = profile.phases;
+         phase < profile.phases + PROFILE_MOST_ENTRIES && phase->name; phase++) {
+        write_map(out, NULL);
+        write_text(out, "name", phase->name);
+        write_number(out, "seconds", phase->seconds);
+        write_number(out, "kernel_seconds", phase->kernel_seconds);
+        write_end(out);
+    }
+    write_end(out);
+}
+
 static void status_write_memory(writer *out, const service *state, const scheduler_report *baking)
 {
     size_t resident_bytes = 0;

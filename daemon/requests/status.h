@@ -8,4 +8,5 @@ void status_write_limits(writer *out, const char *key, const quotas *most);
 
 /* These two write members into the map that is open. */
 void status_write_scene(writer *out, const open_scene *subject);
+void status_write_profile(writer *out, const open_scene *subject);
 void status_write_daemon(writer *out, const service *state, const server *front);

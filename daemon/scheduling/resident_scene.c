@@ -68,7 +68,7 @@ bool resident_scene_is_urgent(const resident_scene *resident)
 static void resident_scene_come_back(resident_scene *resident)
 {
     resident->is_away = resident->owes_light = false;
-    resident->is_returning = resident->sampled && baker_offered_bytes(resident->baker) > 0;
+    resident->is_returning = resident->sampled && baker_import_bytes(resident->baker) > 0;
     stream_doubt_light(resident->feed);
     baker_set_scene(resident->baker, resident->is_returning ? resident->sampled : resident->latest);
 }
@@ -113,7 +113,7 @@ step_outcome resident_scene_step(resident_scene *resident, double seconds, bake_
         stream_doubt_light(resident->feed);
     bool has_news = stream_publish(resident->feed, &update);
     scene_assign(&resident->sampled, update.scene);
-    if (resident->is_returning && (!baker_offered_bytes(resident->baker) || !baker_has_work(resident->baker)))
+    if (resident->is_returning && (!baker_import_bytes(resident->baker) || !baker_has_work(resident->baker)))
         resident_scene_settle_in(resident);
     return has_news ? STEP_PUBLISHED : STEP_QUIET;
 }
@@ -141,7 +141,7 @@ bool resident_scene_leave(resident_scene *resident, uint64_t allowance)
 
 void resident_scene_import_samples(resident_scene *resident, blob *chunk)
 {
-    baker_offer_samples(resident->baker, chunk);
+    baker_import_samples(resident->baker, chunk);
     resident->owes_light = resident->is_away;
     if (resident->is_away)
         scene_assign(&resident->sampled, resident->latest);

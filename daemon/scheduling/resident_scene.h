@@ -48,5 +48,5 @@ void resident_scene_give_up(resident_scene *resident, uint64_t version, const er
  * are more than `allowance` bytes. */
 bool resident_scene_leave(resident_scene *resident, uint64_t allowance);
 
-/* As baker_offer_samples(), and brings it back to the device. */
+/* As baker_import_samples(), and brings it back to the device. */
 void resident_scene_import_samples(resident_scene *resident, blob *chunk);

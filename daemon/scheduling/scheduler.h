@@ -27,6 +27,7 @@ typedef struct job_report {
     double busy_seconds; /* the device's time that the job has had */
     uint64_t memory;     /* bytes on the device */
     bool is_away;        /* it has left the device, and will come back when there is work and room */
+    bake_profile profile;
 } job_report;
 
 /* `published` is signalled whenever a stream has something new. */
@@ -59,7 +60,7 @@ typedef void job_visitor(void *context, job *task);
  * keep their order, and one may ask for another. */
 void job_visit(job *task, job_visitor *visit, void *context);
 
-/* Only a visitor may call these. The samples are those of baker_save_samples() and baker_offer_samples(),
+/* Only a visitor may call these. The samples are those of baker_save_samples() and baker_import_samples(),
  * also while the scene is off the device. */
 blob *job_save_samples(job *task, uint64_t *cursor);
 void job_import_samples(job *task, blob *chunk);

@@ -21,14 +21,15 @@ void job_take(job *task)
     uv_mutex_unlock(&task->work->lock);
 }
 
-static void job_look_at_tenant(job *task)
+static void job_look_at_scene(job *task)
 {
     const resident_scene *resident = &task->resident;
     task->has_work = resident_scene_has_work(resident);
     task->entry.is_urgent = resident_scene_is_urgent(resident);
     task->report.memory = baker_memory(resident->baker);
+    task->report.profile = *baker_profile(resident->baker);
     task->report.is_away = resident->is_away;
-    uint64_t parked_bytes = resident->is_away ? baker_offered_bytes(resident->baker) : 0;
+    uint64_t parked_bytes = resident->is_away ? baker_import_bytes(resident->baker) : 0;
     task->work->report.parked_bytes += parked_bytes - task->parked_bytes;
     task->parked_bytes = parked_bytes;
 }
@@ -37,6 +38,6 @@ void job_give_back(job *task)
 {
     uv_mutex_lock(&task->work->lock);
     task->is_taken = false;
-    job_look_at_tenant(task);
+    job_look_at_scene(task);
     uv_cond_broadcast(&task->work->job_given_back);
 }

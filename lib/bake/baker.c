@@ -129,14 +129,14 @@ blob *baker_save_samples(baker *self, uint64_t *cursor)
     return NULL;
 }
 
-void baker_offer_samples(baker *self, blob *chunk)
+void baker_import_samples(baker *self, blob *chunk)
 {
     imports_add(&self->imports, chunk);
     if (!self->plan && is_settled(self) && self->progress.quality == QUALITY_FINAL)
         plan_start(self, REFINE);
 }
 
-uint64_t baker_offered_bytes(const baker *self)
+uint64_t baker_import_bytes(const baker *self)
 {
     return imports_size(&self->imports);
 }

@@ -60,10 +60,10 @@ void baker_leave_device(baker *self);
 blob *baker_save_samples(baker *self, uint64_t *cursor);
 /* Retains a chunk, which may come from outside. It is taken up once the latest version has its preview, if it
  * was sampled for a scene of the same content, and is ignored otherwise. */
-void baker_offer_samples(baker *self, blob *chunk);
+void baker_import_samples(baker *self, blob *chunk);
 
 /* The size of the chunks that wait to be taken up. */
-uint64_t baker_offered_bytes(const baker *self);
+uint64_t baker_import_bytes(const baker *self);
 /* Has the baker import its own samples, so that they outlast baker_leave_device(). False, and nothing is
  * offered, if more than `allowance` bytes would then wait. */
 bool baker_park_samples(baker *self, uint64_t allowance);

@@ -18,7 +18,8 @@ SIMULATION_TIMEOUT = 1200  # seconds; only so that a hang fails
 # Optimising and inlining take minutes, and make instructions that Oclgrind does not know.
 BUILD_OPTIONS = "-O0 -Dalways_inline=unused -D__builtin_prefetch=(void)"
 REPORT = re.compile(r"^(?!\d+ warnings? generated)\S.*\n(?:\t.*\n)*", re.MULTILINE)
-PEEK = re.compile(r"if \(+(job->found|group->stirred_at|w->groups\[group\]\.awake_at|w->group_reports)")
+PEEK = re.compile(r"if \(+(\*flags & bits|job->result\.is_stale|group->changed_at|"
+                  r"kg->groups\[group\]\.active_at)")
 
 # A few hundred texels, with one of each thing that takes a path of its own through the kernels.
 SCENE = [

@@ -89,7 +89,7 @@ static uint32_t samples_pass(bakery *from, bakery *to)
     uint32_t count = 0;
     uint64_t cursor = 0;
     for (blob *piece; (piece = baker_save_samples(from->oven, &cursor)); count++) {
-        baker_offer_samples(to->oven, piece);
+        baker_import_samples(to->oven, piece);
         blob_release(piece);
     }
     return count;
@@ -191,7 +191,7 @@ START_TEST(foreign_and_damaged_pieces_do_no_harm)
             words[random_below(&seed, 2 * sizeof(chunk_header) / sizeof *words)] = random_below(&seed, 4) - 1;
             blob *damaged =
                 blob_adopt(words, i % 10 ? piece->size : random_below(&seed, (uint32_t)piece->size));
-            baker_offer_samples(offered.oven, damaged);
+            baker_import_samples(offered.oven, damaged);
             blob_release(damaged);
         }
     }
