@@ -1,4 +1,5 @@
 """Builds scenes in Blender, and drives the add-on as Blender's timers would."""
+import sys
 import time
 
 import bpy
@@ -6,10 +7,23 @@ import numpy as np
 
 from programs import TIMEOUT
 
+MODULE = "bl_ext.user_default.lumel" if bpy.app.version >= (4, 2) else "lumel"
+
+
+def enable_addon():
+    """The tests then import it as `lumel`, whatever Blender calls it."""
+    bpy.ops.preferences.addon_enable(module=MODULE)
+    sys.modules |= {name.replace(MODULE, "lumel"): module for name, module in sys.modules.items()
+                    if name.startswith(MODULE)}
+
+
+def preferences():
+    return bpy.context.preferences.addons[MODULE].preferences
+
 
 def start_file(url):
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.context.preferences.addons["lumel"].preferences.url = url
+    preferences().url, preferences().program = url, ""
     bpy.context.scene.lumel.density = 4
     bpy.context.scene.lumel.quality = "preview"
 
@@ -51,6 +65,34 @@ def feed(socket, value):
         socket.default_value = value
 
 
+def with_nodes(owner):
+    if bpy.app.version < (5, 1):
+        owner.use_nodes = True
+    return owner
+
+
+def node_group(name, kind, socket):
+    """It has one input and one output."""
+    tree = bpy.data.node_groups.new(name, kind)
+    if bpy.app.version < (4, 0):
+        tree.inputs.new(socket, "in"), tree.outputs.new(socket, "out")
+    else:
+        for side in "INPUT", "OUTPUT":
+            tree.interface.new_socket(side, in_out=side, socket_type=socket)
+    return tree
+
+
+def collection(name, *members, parent=None, is_rendered=True):
+    """Takes the objects out of the collections that they were in."""
+    made = bpy.data.collections.new(name)
+    made.hide_render = not is_rendered
+    (parent or bpy.context.scene.collection).children.link(made)
+    for item in members:
+        item.users_collection[0].objects.unlink(item)
+        made.objects.link(item)
+    return made
+
+
 def shade(owner, kind, *inputs):
     """Makes a new node the owner's surface."""
     feed(owner.node_tree.get_output_node("ALL").inputs["Surface"], node(owner, kind, *inputs).outputs[0])
@@ -59,14 +101,12 @@ def shade(owner, kind, *inputs):
 
 def material(name, color=None):
     """A diffuse one, or with no colour Blender's default."""
-    made = bpy.data.materials.new(name)
-    made.use_nodes = True
+    made = with_nodes(bpy.data.materials.new(name))
     return shade(made, "BsdfDiffuse", (*color, 1)) if color else made
 
 
 def world():
-    bpy.context.scene.world = bpy.data.worlds.new("world")
-    bpy.context.scene.world.use_nodes = True
+    bpy.context.scene.world = with_nodes(bpy.data.worlds.new("world"))
     return bpy.context.scene.world
 
 

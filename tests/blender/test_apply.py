@@ -1,8 +1,10 @@
 """Applying the light to the file. test_cycles.py checks the images' values."""
 import bpy
 import numpy as np
+import pytest
 
-from lumel.meshes import gather
+from lumel import application
+from lumel.meshes import corner_normals, gather
 from studio import corner, lamp, material, mesh, node, pixels, settle
 
 
@@ -33,6 +35,7 @@ def test_materials_and_their_uv_maps_stay_and_nothing_is_baked_again():
     bpy.context.collection.objects.link(twin)
     bare = items["west"].data
     bare.uv_layers.remove(bare.uv_layers[0])
+    bare.update()
     before, version = materials_state(), settle().link.accepted[1]
     bpy.ops.lumel.apply()
     assert materials_state() == before and settle().link.accepted[1] == version
@@ -79,3 +82,41 @@ def test_modifiers_are_applied_only_on_request_and_only_if_they_change_faces():
     settle(), bpy.ops.lumel.apply(modifiers=True)
     assert len(uvs_of(items["crate"])) == 24 and not items["crate"].modifiers and items["floor"].modifiers
     assert items["crate"].data.materials[0] == bpy.data.materials["crate"]
+
+
+def test_a_split_mesh_keeps_its_name_shape_keys_and_custom_normals():
+    monkey = mesh("monkey", "monkey")
+    monkey.data.name = "head"
+    monkey.shape_key_add(name="rest"), monkey.shape_key_add(name="grin")
+    bpy.ops.object.shade_smooth()
+    if bpy.app.version < (4, 1):
+        monkey.data.use_auto_smooth = True
+    normals = gather(monkey.data.vertices, "normal", 3) + (0, 0, 0.3)
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    monkey.data.normals_split_custom_set_from_vertices(normals)
+    settle(), bpy.ops.lumel.apply()
+    assert len(monkey.data.polygons) > 500 and bpy.data.meshes.keys() == ["head"]
+    assert monkey.data.shape_keys.key_blocks.keys() == ["rest", "grin"]
+    vertices = gather(monkey.data.loops, "vertex_index", 1, np.int32)
+    assert np.abs(corner_normals(monkey.data) - normals[vertices]).max() < 0.02
+    assert "lumel_normal" not in monkey.data.attributes
+
+
+@pytest.mark.parametrize("failing_step", ["_split_faces", "_fill_image"])
+def test_a_failure_leaves_the_file_as_it_was(monkeypatch, failing_step):
+    def state():
+        return (bpy.data.meshes.keys(), bpy.data.images.keys(),
+                [(item.data, item.data.uv_layers.keys(), len(item.data.polygons), item.modifiers.keys(),
+                  list(item.keys())) for item in bpy.data.objects])
+
+    def fail(*_):
+        raise MemoryError("no room")
+
+    corner()["crate"].modifiers.new("row", "ARRAY")
+    mesh("monkey", "monkey", location=(5, 0, 0))
+    settle()
+    before = state()
+    monkeypatch.setattr(application, failing_step, fail)
+    with pytest.raises(RuntimeError, match="The file is as it was.*no room"):
+        bpy.ops.lumel.apply(modifiers=True)
+    assert state() == before

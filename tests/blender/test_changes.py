@@ -1,10 +1,12 @@
 """What the add-on sends, and when."""
 import ast
+import os
 import signal
 import socket
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import bpy
@@ -14,9 +16,10 @@ import pytest
 
 import lumel
 from builder import png_bytes
-from lumel import connection, link, packing, reader
-from programs import Daemon, Lumel
-from studio import corner, feed, image, lamp, live, material, mesh, node, run_until, settle, shade, world
+from lumel import connection, link, packing, reader, sky
+from programs import BUILD, LUMELD, Daemon, Lumel
+from studio import (collection, corner, feed, image, lamp, live, material, mesh, node, node_group,
+                    preferences, run_until, settle, shade, world)
 from wire import Connection
 
 
@@ -59,7 +62,7 @@ def test_moving_an_object_sends_no_mesh(sent):
 
 
 def test_each_change_sends_only_itself(sent):
-    items, sky, bulb = corner(), world(), lamp("SPOT")
+    items, outside, bulb = corner(), world(), lamp("SPOT")
     crate, red = items["crate"], bpy.data.materials["red"]
     sent()
     bulb.data.energy = 20
@@ -68,7 +71,7 @@ def test_each_change_sends_only_itself(sent):
     assert sent() == ["material.set"]
     red.name = "green"
     assert sent() == ["material.remove", "material.set", "object.set"]
-    shade(sky, "Background", (1, 1, 1, 1), 1)
+    shade(outside, "Background", (1, 1, 1, 1), 1)
     assert sent() == ["environment.set"]
     bpy.context.scene.lumel.bounces = 2
     assert sent() == ["settings.set"]
@@ -132,8 +135,7 @@ def test_instances_texts_and_custom_properties_arrive(sent):
 
 
 def test_geometry_nodes_may_scatter_several_meshes():
-    tree = bpy.data.node_groups.new("scatter", "GeometryNodeTree")
-    tree.inputs.new("NodeSocketGeometry", "in"), tree.outputs.new("NodeSocketGeometry", "out")
+    tree = node_group("scatter", "GeometryNodeTree", "NodeSocketGeometry")
     start, end, join = map(tree.nodes.new, ["NodeGroupInput", "NodeGroupOutput", "GeometryNodeJoinGeometry"])
     feed(end.inputs[0], join.outputs[0])
     for kind in "Cube", "IcoSphere":
@@ -148,8 +150,7 @@ def test_geometry_nodes_may_scatter_several_meshes():
 
 
 def test_nodes_are_followed_through_groups_and_guesses_are_owned_up_to():
-    paint, group = material("paint"), bpy.data.node_groups.new("halve", "ShaderNodeTree")
-    group.inputs.new("NodeSocketColor", "in"), group.outputs.new("NodeSocketColor", "out")
+    paint, group = material("paint"), node_group("halve", "ShaderNodeTree", "NodeSocketColor")
     mix = group.nodes.new("ShaderNodeMixRGB")
     for inlet, value in zip(mix.inputs, [0.5, group.nodes.new("NodeGroupInput").outputs[0], (0, 0, 0, 1)]):
         feed(inlet, value)
@@ -186,6 +187,60 @@ def test_an_image_is_sent_again_when_it_is_reloaded_and_only_then(sent, tmp_path
     assert sent() == ["material.set"]
     oak.name, floor.location.x = "renamed", 1
     assert list(resident("image")) == ["renamed"]
+
+
+def test_what_renders_is_followed(sent):
+    items, bulb = corner(), lamp("AREA")
+    outer = collection("outer")
+    collection("inner", items["crate"], parent=outer)
+    paint = bpy.data.materials["red"]
+    shade(paint, "BsdfDiffuse", node(paint, "VertexColor").outputs[0])
+    layers = items["west"].data.color_attributes
+    for name, level in ("first", 0.25), ("second", 0.5):
+        layers.new(name, "FLOAT_COLOR", "POINT").data.foreach_set("color", [level] * 16)
+    layers.render_color_index = 0
+    sent()
+    outer.hide_render = True
+    assert sent() == ["material.remove", "mesh.remove", "object.remove"]
+    bpy.context.collection.objects.link(items["crate"])
+    assert sent() == ["material.set", "mesh.set", "object.set"]
+    bulb.visible_diffuse = False
+    assert sent() == ["light.remove"]
+    items["crate"].visible_shadow = False
+    assert sent() == ["object.set"] and '"crate" has Shadow visibility off' in settle().reader.warnings[0]
+    layers.render_color_index = 1
+    assert sent() == ["mesh.remove", "mesh.set", "object.set"]
+
+
+def test_cycles_draws_the_world_again_only_when_it_changes(monkeypatch, sent):
+    renders, render = [], sky._render
+    monkeypatch.setattr(sky, "_render", lambda *arguments: renders.append(1) or render(*arguments))
+    crate, outside = corner()["crate"], world()
+    ramp = node(outside, "ValToRGB", 1)
+    shade(outside, "Background", ramp.outputs[0], 1)
+    assert "image.set" in sent() and bpy.data.worlds.keys() == ["world"] and not bpy.data.images
+    crate.location.x, ramp.location.x = 1, 500
+    assert sent() == ["object.set"] and len(renders) == 1
+    ramp.color_ramp.elements[1].color = (0.25, 0.5, 2, 1)
+    assert sent() == ["image.set"]
+    pixels = settle().reader.items["image", "(world)"]["pixels"]
+    assert np.allclose(np.frombuffer(pixels, "<f4").reshape(-1, 3), (0.25, 0.5, 2), rtol=0.01)
+
+    monkeypatch.setattr(sky, "_render", lambda _, scratch: render("false", scratch))
+    ramp.inputs[0].default_value = 0
+    warnings = " ".join(settle().reader.warnings)
+    assert "Cycles cannot draw the world" in warnings and "guessed at" in warnings
+
+
+def test_a_world_may_hold_any_kind_of_node():
+    tree = world().node_tree
+    for kind in (name for name in dir(bpy.types) if name.startswith("ShaderNode")):
+        with suppress(RuntimeError):  # Some of them are abstract.
+            tree.nodes.new(kind)
+    before = list(sky._tree_values(tree))
+    assert len(tree.nodes) > 80 and list(sky._tree_values(tree)) == before
+    tree.nodes["RGB Curves"].mapping.curves[0].points[0].location.y = 0.5
+    assert list(sky._tree_values(tree)) != before
 
 
 def test_a_paused_scene_takes_changes_and_is_baked_when_it_resumes():
@@ -227,7 +282,7 @@ def test_a_large_scene_is_read_and_sent_in_parts(monkeypatch, sent):
 def test_blender_goes_on_while_the_daemon_is_frozen_and_the_scene_returns_after_a_restart():
     crate = corner()["crate"]
     with Daemon() as first:
-        bpy.context.preferences.addons["lumel"].preferences.url = first.url
+        preferences().url = first.url
         settle()
         first.process.send_signal(signal.SIGSTOP)
         for step in range(20):
@@ -246,7 +301,7 @@ def test_it_connects_over_tcp_and_stops_when_the_scene_is_closed(tmp_path):
         url = f"tcp://127.0.0.1:{spare.getsockname()[1]}"
     corner()
     with Daemon("--listen", url) as daemon:
-        bpy.context.preferences.addons["lumel"].preferences.url = url
+        preferences().url = url
         settle()
         commands = Lumel(tmp_path, daemon.url)
         commands.run("export", "untitled", "-o", "baked", "--quality", "preview", "--preview-size", "8x8")
@@ -257,7 +312,7 @@ def test_it_connects_over_tcp_and_stops_when_the_scene_is_closed(tmp_path):
 def test_connecting_undoes_unexported_edits_only_when_forced(tmp_path):
     corner()
     with Daemon() as daemon:
-        bpy.context.preferences.addons["lumel"].preferences.url = daemon.url
+        preferences().url = daemon.url
         commands = Lumel(tmp_path, daemon.url)
         settle()
         bpy.ops.lumel.connect()
@@ -277,7 +332,7 @@ def test_connecting_undoes_unexported_edits_only_when_forced(tmp_path):
 def test_other_clients_edits_outlive_a_restart_of_the_daemon(tmp_path):
     crate = corner()["crate"]
     with Daemon() as first:
-        bpy.context.preferences.addons["lumel"].preferences.url = first.url
+        preferences().url = first.url
         settle()
         Lumel(tmp_path, first.url).run("edit", "untitled", "-", stdin='{"op": "light.set", "id": "theirs"}')
         first.process.kill()
@@ -288,8 +343,41 @@ def test_other_clients_edits_outlive_a_restart_of_the_daemon(tmp_path):
         assert resident("object")["crate"]["matrix"][12] == 1 and "theirs" in resident("light")
 
 
+def test_connect_starts_a_daemon_that_outlives_it(monkeypatch, tmp_path):
+    corner()
+    for name in "XDG_RUNTIME_DIR", "XDG_STATE_HOME":
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.delenv("LUMEL_URL", raising=False)
+    monkeypatch.setenv("PATH", f"{LUMELD.parent}:{os.environ['PATH']}")
+    preferences().url = ""
+    process = settle().link.daemon.process
+    try:
+        bpy.ops.lumel.disconnect()
+        assert Lumel(tmp_path).json("status", "untitled")[0]["objects"] == 4
+        assert settle().link.daemon is None
+    finally:
+        process.terminate()
+    assert process.wait() == 0
+    assert run_until(lambda session: "Start lumeld" in session.problem).link.daemon is None
+
+
+@pytest.mark.parametrize("program, cause", [(LUMELD, "its folder must exist"),
+                                            ("absent", "absent cannot be run")])
+def test_a_daemon_that_cannot_start_says_why(monkeypatch, tmp_path, program, cause):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    preferences().url, preferences().program = f"ipc://{tmp_path}/absent/socket", str(program)
+    bpy.ops.lumel.connect()
+    assert cause in run_until(lambda session: session.problem).problem
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 2), reason="Extensions came with Blender 4.2.")
+def test_blender_finds_the_extension_valid():
+    subprocess.run([bpy.app.binary_path, "--factory-startup", "--command", "extension", "validate",
+                    BUILD / "share/lumel/lumel-blender.zip"], check=True)
+
+
 def test_a_url_that_cannot_work_is_refused():
-    bpy.context.preferences.addons["lumel"].preferences.url = "tcp://127.0.0.1"
+    preferences().url = "tcp://127.0.0.1"
     with pytest.raises(RuntimeError, match="tcp://HOST:PORT"):
         bpy.ops.lumel.connect()
 

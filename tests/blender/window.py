@@ -1,6 +1,7 @@
 """Runs in a Blender with a window, on Blender's own timers, and saves pictures of it.
 Arguments: the daemon's URL, and a folder."""
 import os
+import shutil
 import sys
 import time
 import traceback
@@ -26,7 +27,7 @@ def picture(name, is_ready):
     area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
     with bpy.context.temp_override(window=window, area=area):
         bpy.ops.wm.redraw_timer(type="DRAW_WIN_SWAP", iterations=2)
-        bpy.ops.screen.screenshot(filepath=f"{FOLDER}/{name}.png")
+    shutil.copy(f"{FOLDER}/Xvfb_screen0", f"{FOLDER}/{name}.xwd")  # Blender 5's own screenshot is black here.
 
 
 def is_lit():
@@ -58,11 +59,10 @@ def step(steps):
 
 def main():
     """Looks down on a floor whose north half is red and south half blue, with its west half in shadow."""
-    from studio import image, lamp, material, mesh, node, shade
-    preferences = bpy.context.preferences
-    preferences.view.show_splash, preferences.system.viewport_aa = False, "OFF"
-    bpy.ops.preferences.addon_enable(module="lumel")
-    preferences.addons["lumel"].preferences.url = URL
+    from studio import enable_addon, image, lamp, material, mesh, node, preferences, shade
+    bpy.context.preferences.view.show_splash, bpy.context.preferences.system.viewport_aa = False, "OFF"
+    enable_addon()
+    preferences().url = URL
     bpy.data.batch_remove(bpy.data.objects[:] + bpy.data.worlds[:])
     paint = material("floor")
     halves = image("halves", [[(0, 0, 1)]] * 8 + [[(1, 0, 0)]] * 8)
@@ -77,7 +77,7 @@ def main():
     bpy.utils.unregister_class(panel)
     panel.bl_category = "Item"  # Python cannot choose a tab, so the panel joins the open one
     bpy.utils.register_class(panel)
-    space.overlay.show_floor = False
+    space.overlay.show_floor = space.show_gizmo = False
     space.region_3d.view_rotation, space.region_3d.view_distance = Euler().to_quaternion(), 5
     steps = story(bpy.data.objects)
     bpy.app.timers.register(lambda: step(steps))

@@ -6,8 +6,9 @@ threads of its own, and `light` holds what comes back. `session` joins the three
 """
 from .interface import register, unregister
 
-__all__ = ["bl_info", "register", "unregister"]
+__all__ = ["register", "unregister"]
 
+# Blender reads this before version 4.2, and blender_manifest.toml from then on.
 bl_info = {
     "name": "Lumel",
     "description": "Live baked light maps from a Lumel daemon",

@@ -1,16 +1,26 @@
 """Blender's images as the protocol's."""
 import math
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
 
 from .units import Array
 
+Result = TypeVar("Result")
+
 # Larger images are averaged down: a light map shows no more, and each must fit one message.
 TEXTURE_SIDE, SKY_SIDE = 1024, 2048
 MISSING_IMAGE = {"width": 1, "height": 1, "pixels": bytes([203, 203, 203, 255])}  # 0.6, as in a glTF file
+
+
+def in_background(work: Callable[..., Result], *arguments: Any) -> "Future[Result]":
+    worker = ThreadPoolExecutor(1)
+    outcome = worker.submit(work, *arguments)
+    worker.shutdown(wait=False)
+    return outcome
 
 
 def find_image(name: str) -> Any:
@@ -47,7 +57,4 @@ def read_image(image: Any, side: int) -> "Future[dict[str, Any]] | None":
     pixels = np.empty((height, width, 4), np.float32)
     image.pixels.foreach_get(pixels.ravel())
     is_srgb = not image.is_float and image.colorspace_settings.name == "sRGB"  # bytes come as they are stored
-    converter = ThreadPoolExecutor(1)
-    conversion = converter.submit(_convert, pixels, side, is_srgb)
-    converter.shutdown(wait=False)
-    return conversion
+    return in_background(_convert, pixels, side, is_srgb)

@@ -1,4 +1,5 @@
 """The sidebar's panel, its settings and its operators."""
+import os
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -6,8 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
-from .application import apply_light
+from .application import Unchanged, apply_light
 from .connection import default_url, parse_url
+from .link import Link
 from .live import Live, disconnect, redraw
 
 MOST_WARNINGS = 5
@@ -28,11 +30,17 @@ def _on_load(*_: Any) -> None:
 class LumelPreferences(bpy.types.AddonPreferences):
     """The daemon's address is the user's own, so that no .blend file can choose where it is sent."""
     bl_idname = __package__
-    __annotations__ = {"url": StringProperty(name="Daemon", description="ipc://PATH or tcp://HOST:PORT")}
+    __annotations__ = {
+        "url": StringProperty(name="Daemon", description="ipc://PATH or tcp://HOST:PORT"),
+        "program": StringProperty(
+            name="Program", subtype="FILE_PATH",
+            description="The lumeld to start if none answers. Left empty: the one on the PATH"),
+    }
 
     def draw(self, _context: Any) -> None:
         self.layout.prop(self, "url")
         self.layout.label(text=f"Left empty: {default_url()}")
+        self.layout.prop(self, "program")
 
 
 class LumelSettings(bpy.types.PropertyGroup):
@@ -74,14 +82,16 @@ class LUMEL_OT_connect(bpy.types.Operator):
         description="Replace the resident scene even if it has edits that were never exported")}
 
     def execute(self, context: Any) -> set[str]:
-        url = context.preferences.addons[__package__].preferences.url.strip() or default_url()
+        preferences = context.preferences.addons[__package__].preferences
+        url = preferences.url.strip() or default_url()
         try:
             parse_url(url)
         except ValueError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         disconnect()
-        Live(url, context.scene.lumel.scene_name or Path(bpy.data.filepath).stem or "untitled", self.force)
+        name = context.scene.lumel.scene_name or Path(bpy.data.filepath).stem or "untitled"
+        Live(Link(url, name, self.force, os.path.expanduser(preferences.program.strip()) or "lumeld"))
         return {"FINISHED"}
 
 
@@ -115,7 +125,11 @@ class LUMEL_OT_apply(bpy.types.Operator):
             self.report({"ERROR"}, "The scene has changed; wait for its light")
             return {"CANCELLED"}
         quality = Live.current.session.quality
-        outcome = apply_light(Live.current.session, depsgraph, self.modifiers)
+        try:
+            outcome = apply_light(Live.current.session, depsgraph, self.modifiers)
+        except Unchanged as error:
+            self.report({"ERROR"}, f"The file is as it was, since the light cannot be applied: {error}")
+            return {"CANCELLED"}
         for reason in outcome.skipped:
             self.report({"WARNING"}, f"Skipped: {reason}")
         self.report({"WARNING" if outcome.skipped else "INFO"},

@@ -7,7 +7,7 @@ import numpy as np
 from mathutils import Matrix
 
 from .materials import guess_warnings
-from .nodes import EMISSION, Shader
+from .nodes import EMISSION, Shader, tree_of
 from .properties import custom_fields
 from .units import LUMENS_PER_WATT, Y_UP, Array, y_up
 
@@ -44,12 +44,17 @@ def _color(lamp: Any, warnings: list[str]) -> Array:
     color: Array = np.array(lamp.color) * 2 ** getattr(lamp, "exposure", 0)
     if getattr(lamp, "use_temperature", False):
         color = color * lamp.temperature_color[:]
-    if lamp.use_nodes and lamp.node_tree:
+    if tree_of(lamp):
         shader = Shader(lamp.node_tree)
         color = color * shader.paint(EMISSION).color
         warnings += guess_warnings(f'Light "{lamp.name}"', shader)
     color[color < 0] = 0
     return color
+
+
+def is_portal(lamp: Any) -> bool:
+    """A portal gives no light. It only guides Cycles' samples of the world."""
+    return lamp.type == "AREA" and getattr(getattr(lamp, "cycles", None), "is_portal", False)
 
 
 def read_lamp(item: Any, matrix: Any, metres: float, warnings: list[str]) -> dict[str, Any]:
@@ -59,14 +64,23 @@ def read_lamp(item: Any, matrix: Any, metres: float, warnings: list[str]) -> dic
     fields: dict[str, Any]
     if lamp.type == "SUN":
         fields, per_watt = {"type": "sun", "angle": lamp.angle}, 1.0
+        extent = math.pi * math.sin(lamp.angle / 2) ** 2 or 1
     elif lamp.type == "AREA":
         fields, area = _area_fields(lamp, scale * metres)
-        per_watt = metres ** 2 / (AREA_POWER_RATIO * area)
+        per_watt, extent = metres ** 2 / (AREA_POWER_RATIO * area), area / metres ** 2
         if lamp.spread < math.radians(179):
             warnings.append(f'Light "{lamp.name}": its spread is ignored; use a spot for a narrow beam')
     else:
         fields = _spot_fields(lamp) if lamp.type == "SPOT" else {"type": "point"}
         fields["radius"], per_watt = lamp.shadow_soft_size * metres, metres ** 2 / (4 * math.pi)
+        extent = 4 * math.pi * lamp.shadow_soft_size ** 2 or 4
+    if not getattr(lamp, "normalize", True):  # Its power then grows with its area, as Cycles reckons that.
+        per_watt *= extent
+    if getattr(getattr(lamp, "cycles", None), "max_bounces", 1) == 0:
+        fields["indirect"] = 0
+    linking = getattr(item, "light_linking", None)
+    if linking and (linking.receiver_collection or linking.blocker_collection):
+        warnings.append(f'Light "{lamp.name}": its light linking is ignored')
     if lamp.type != "POINT":
         fields["rotation"] = _orientation(matrix)
     if lamp.energy < 0:

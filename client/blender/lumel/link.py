@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from .connection import Connection, Message, Refusal
+from .local_daemon import LocalDaemon
 from .packing import Packed, pack
 
 Key = tuple[str, str | None]  # a kind of item, and its id
@@ -64,9 +65,12 @@ class UnexportedEdits(Exception):
 class Link:
     """Only the newest description counts, so a drag builds no queue. Reconnects until it is stopped."""
 
-    def __init__(self, url: str, name: str, force: bool) -> None:
-        """With `force`, the scene that is resident now is replaced even if it has unexported edits."""
+    def __init__(self, url: str, name: str, force: bool, program: str) -> None:
+        """With `force`, the scene that is resident now is replaced even if it has unexported edits. `program`
+        is the lumeld to start if none has answered yet at an ipc address."""
         self.url, self.name = url, name
+        self.daemon: LocalDaemon | None = None  # if this link started it
+        self._program = program if url.startswith("ipc://") else None
         self.replies: deque[Message | None] = deque()  # of polls; None where a connection ended
         self.accepted: tuple[Items | None, int] = (None, 0)  # a description, and the version that it made
         self.problem = ""  # for the user
@@ -112,11 +116,23 @@ class Link:
             self._serve()
             self.is_connected, self.accepted = False, (None, 0)
             if isinstance(self._failure, OSError):
-                cause = self._failure.strerror or self._failure
-                self.problem = f"No daemon answers at {self.url} ({cause}). Start lumeld; Lumel keeps trying."
+                self.problem = self._meet_absence(self._failure)
                 time.sleep(RETRY_SECONDS)
             else:
                 self.problem, self.is_stopped = f"Disconnected: {self._failure}", True
+
+    def _meet_absence(self, failure: OSError) -> str:
+        """Starts a daemon if that is called for, and yields what the user must know."""
+        if self._program and isinstance(failure, (FileNotFoundError, ConnectionRefusedError)):
+            try:
+                self.daemon = self.daemon or LocalDaemon(self._program, self.url)
+            except OSError as error:
+                return (f"No daemon answers at {self.url}, and {self._program} cannot be run "
+                        f"({error.strerror}). Install Lumel, or name it in the add-on's preferences.")
+            cause = self.daemon.last_words()
+            return f"The daemon could not start: {cause}" if cause else ""
+        return (f"No daemon answers at {self.url} ({failure.strerror or failure}). Start lumeld, or connect "
+                "again; Lumel keeps trying.")
 
     def _serve(self) -> None:
         """One life of the connections. Leaves the cause of its end in `_failure`."""
@@ -125,6 +141,7 @@ class Link:
             try:
                 sending, polling = self._connections = [stack.enter_context(closing(Connection(self.url)))
                                                         for _ in range(2)]
+                self._program = None  # A daemon that the user stops is to stay stopped.
                 sending.ask("open", scene=self.name)
                 stack.callback(_start_thread("light", self._follow, polling).join)
                 self._send_changes(sending)

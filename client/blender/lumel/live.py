@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from .link import Link
 from .session import Session
 from .units import y_up
 from .viewport import Viewport
@@ -21,8 +22,8 @@ def _bake_settings(chosen: Any) -> dict[str, Any]:
 class Live:
     current: "Live | None" = None  # Blender gives an add-on no other place to keep it
 
-    def __init__(self, url: str, name: str, force: bool) -> None:
-        self.session = Session(url, name, force)
+    def __init__(self, link: Link) -> None:
+        self.session = Session(link)
         self._viewport: Viewport | None = None
         self._shown = ("", "")  # in the panel
         handlers = bpy.app.handlers

@@ -3,7 +3,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from .nodes import CLEAR, DIFFUSE, EMISSION, GLASS, Paint, Shader, Texture, plain
+import numpy as np
+
+from .nodes import CLEAR, DIFFUSE, EMISSION, GLASS, Paint, Shader, Texture, plain, tree_of
 from .properties import custom_fields
 from .units import LUMENS_PER_WATT
 
@@ -50,12 +52,14 @@ def _shaded_look(material: Any) -> Look:
         look.fields |= {"alpha_mode": "blend", "alpha": alpha}
     if shader.cutout and not is_cut:
         look.warnings.append(f'{title} counts as opaque; put its alpha in the image of its colour')
+    if look.emission.attribute is not None and look.emission.level > 0:
+        look.warnings.append(f"{title} glows without its colour attribute; bake that to an image")
     return look
 
 
 def read_material(material: Any, second_uv_map: str | None) -> Look:
     """`material` may be None. Cycles shades both sides of every face."""
-    if material and material.use_nodes and material.node_tree:
+    if tree_of(material):
         look = _shaded_look(material)
     else:
         look = Look({}, plain(material.diffuse_color if material else DEFAULT_ALBEDO), plain(0))
@@ -69,10 +73,15 @@ def read_material(material: Any, second_uv_map: str | None) -> Look:
 
 
 def read_world(world: Any) -> Look:
-    look = Look({}, plain(0), plain(world.color if world else 0))
-    if world and world.use_nodes and world.node_tree:
+    """It has warnings if it is more than a colour or an image, which Cycles must then draw."""
+    is_seen = world and getattr(getattr(world, "cycles_visibility", None), "diffuse", True)
+    look = Look({}, plain(0), plain(world.color if is_seen else 0))
+    if is_seen and tree_of(world):
         shader = Shader(world.node_tree)
         look.emission, look.warnings = shader.paint(EMISSION), guess_warnings("The world", shader)
+        lobes = [lobe.paint for lobe in shader.lobes if lobe.paint.level > 0]
+        if any(paint.texture and (len(lobes) > 1 or np.ptp(paint.color) > 0) for paint in lobes):
+            look.warnings.append("The world: what is mixed with its image is left out; bake it to one image")
     sky = look.emission
     if sky.texture:  # Blender turns the look-up, and Lumel the sky
         look.fields = {"image": sky.texture.name, "intensity": sky.level * LUMENS_PER_WATT,

@@ -40,22 +40,31 @@ def uv_maps(mesh: Any) -> list[Any]:
                   key=lambda layer: not layer.active_render)
 
 
-def _normals(mesh: Any) -> Array:
+def corner_normals(mesh: Any) -> Array:
     if hasattr(mesh, "calc_normals_split"):  # before Blender 4.1
         mesh.calc_normals_split()
         return gather(mesh.loops, "normal", 3)
     return gather(mesh.corner_normals, "vector", 3)
 
 
+def _color_attribute(mesh: Any, name: str) -> Any:
+    """With no name, it is the one that renders, and not the one that is being painted."""
+    layers = mesh.color_attributes
+    if name:
+        return layers.get(name)
+    return layers[layers.render_color_index] if 0 <= layers.render_color_index < len(layers) else None
+
+
 def _colors(mesh: Any, attributes: tuple[str | None, ...], shape: Shape, triangles: Array) -> Array:
-    """White, except on faces whose material reads a colour attribute."""
+    """White, except on faces whose material reads a colour attribute. A missing one is black in Cycles."""
     colors = np.ones((len(mesh.loops), 3), np.float32)
     for slot, name in enumerate(attributes):
-        layer = mesh.color_attributes.get(name) if name else mesh.color_attributes.active_color
-        if name is not None and layer:
-            corners = triangles[shape.triangle_slots == slot].ravel()
-            places = shape.corner_vertices[corners] if layer.domain == "POINT" else corners
-            colors[corners] = gather(layer.data, "color", 4)[places, :3].clip(0)
+        if name is None:
+            continue
+        layer = _color_attribute(mesh, name)
+        corners = triangles[shape.triangle_slots == slot].ravel()
+        places = shape.corner_vertices[corners] if layer and layer.domain == "POINT" else corners
+        colors[corners] = gather(layer.data, "color", 4)[places, :3].clip(0) if layer else 0
     return colors
 
 
@@ -69,7 +78,7 @@ def read_mesh(mesh: Any, attributes: tuple[str | None, ...]) -> Shape:
     shape = Shape("", {}, gather(mesh.loops, "vertex_index", 1, np.int32), faces[order], slots[order])
 
     arrays = {"positions": y_up(gather(mesh.vertices, "co", 3))[shape.corner_vertices],
-              "normals": y_up(_normals(mesh))}
+              "normals": y_up(corner_normals(mesh))}
     for name, layer in zip(("uv0", "uv1"), uv_maps(mesh)):
         uvs = gather(layer.data, "uv", 2)
         if uvs.any():

@@ -3,8 +3,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 
+from .blackbody import blackbody_color
 from .units import Array
 
 DIFFUSE, GLASS, CLEAR, EMISSION = "diffuse", "glass", "clear", "emission"
@@ -31,7 +33,7 @@ class Paint:
     """The product of a colour, a texture and a mesh's colour attribute."""
     color: Array
     texture: Texture | None = None
-    attribute: str | None = None  # "" is the mesh's default
+    attribute: str | None = None  # "" is the one that the mesh renders by default
     cutout: Texture | None = None  # whose alpha is one more factor
 
     def times(self, other: "Paint") -> "Paint":
@@ -41,6 +43,10 @@ class Paint:
 
     def scaled(self, factor: float) -> "Paint":
         return replace(self, color=self.color * factor)
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.texture) or self.attribute is not None
 
     @property
     def level(self) -> float:
@@ -69,6 +75,11 @@ class Source(NamedTuple):
         found = [socket for name in names for place, socket in enumerate(sockets)
                  if name in (place, socket.name)]
         return trace(found[0], self.groups)
+
+
+def tree_of(owner: Any) -> Any:
+    """The nodes that shade a material, a light or a world, or None. From Blender 5.1 they have no switch."""
+    return owner.node_tree if owner and (bpy.app.version >= (5, 1) or owner.use_nodes) else None
 
 
 def _twin(sockets: Any, socket: Any) -> Any:
@@ -105,6 +116,20 @@ def _texture_of(source: Source) -> Texture:
         texture = replace(texture, location=location[:2], rotation=rotation[2], scale=scale[:2])
         vector = vector.input("Vector")
     return replace(texture, uv_map=getattr(vector.node, "uv_map", ""))
+
+
+def _is_only_turned(source: Source) -> bool:
+    """Whether an Environment Texture is looked up as Lumel's sky is, at most turned about the vertical."""
+    vector = source.input("Vector")
+    if vector.node and vector.node.type == "MAPPING" and vector.node.vector_type == "POINT":
+        location, rotation, scale = (vector.input(name) for name in ("Location", "Rotation", "Scale"))
+        if location.node or rotation.node or scale.node or any(location.socket.default_value):
+            return False
+        if any(rotation.socket.default_value[:2]) or scale.socket.default_value[:] != (1, 1, 1):
+            return False
+        vector = vector.input("Vector")
+    is_direction = not vector.node or vector.socket.name == "Generated"
+    return bool(is_direction and source.node.projection == "EQUIRECTANGULAR")
 
 
 class Shader:
@@ -161,7 +186,7 @@ class Shader:
     def _share(self, source: Source) -> float:
         paint = self._paint(source)
         self.cutout = self.cutout or paint.cutout
-        if paint.texture or paint.attribute is not None:
+        if paint.varies:
             self.guesses.add(source.node.name)
             paint = paint.scaled(UNKNOWN_GREY)
         return min(max(paint.level, 0), 1)
@@ -171,10 +196,17 @@ class Shader:
         if not node or node.type in ("RGB", "VALUE"):
             return plain(getattr(source.socket, "default_value", 0))
         if node.type in ("TEX_IMAGE", "TEX_ENVIRONMENT") and node.image:
+            if node.type == "TEX_ENVIRONMENT" and not _is_only_turned(source):
+                self.guesses.add(node.name)
             role = "cutout" if source.socket.name == "Alpha" else "texture"
             return replace(plain(1), **{role: _texture_of(source)})
         if node.type == "VERTEX_COLOR":
             return replace(plain(1), attribute=None if source.socket.name == "Alpha" else node.layer_name)
+        if node.type == "BLACKBODY":
+            kelvins = self._paint(source.input(0))
+            if kelvins.varies:
+                self.guesses.add(node.name)
+            return Paint(blackbody_color(kelvins.level))
         if node.type == "LIGHT_PATH":
             return plain(source.socket.name in LIGHT_CARRYING_RAYS)
         if node.type == "MATH" and node.operation == "MULTIPLY":
@@ -187,7 +219,11 @@ class Shader:
         share = self._share(source.input(0))
         first, second = self._paint(source.input(1)), self._paint(source.input(2))
         if source.node.blend_type == "MULTIPLY":
+            if share > 0 and first.texture and second.texture:
+                self.guesses.add(source.node.name)
             second = first.times(second)
+        if 0 < share < 1 and (first.texture, first.attribute) != (second.texture, second.attribute):
+            self.guesses.add(source.node.name)
         color = first.color * (1 - share) + second.color * share
         return replace(second if share >= 0.5 else first, color=color)
 

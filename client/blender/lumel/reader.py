@@ -9,12 +9,14 @@ import bpy
 import numpy as np
 
 from .images import MISSING_IMAGE, SKY_SIDE, TEXTURE_SIDE, find_image, read_image
-from .lamps import read_lamp
+from .lamps import is_portal, read_lamp
 from .link import Items, Key
 from .materials import Look, read_material, read_world
 from .meshes import Shape, read_mesh, uv_maps
 from .properties import custom_fields
+from .sky import SkyRenderer
 from .units import Y_UP, Array
+from .visibility import Rays, rays_of, rendered_objects, stand_in, unrendered_members
 
 SLICE_SECONDS = 0.01
 MOST_MESH_BYTES = 63 << 20  # a mesh must fit one message
@@ -41,6 +43,7 @@ class Owner:
     placements: list[Placement] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     sources: set[str] = field(default_factory=set)  # the objects that it was read from
+    unrendered: set[str] = field(default_factory=set)  # the objects that its collection hides in renders
     origins: set[Origin] = field(default_factory=set)  # of its meshes
     images: dict[str, int] = field(default_factory=dict)  # each with the largest side that it needs
 
@@ -57,6 +60,25 @@ def _grid_fields(empty: Any, world: Array) -> dict[str, Any]:
     return {"position": world[:3, 3].tolist(), "size": (2 * np.abs(world[:3, :3]).sum(1)).tolist()} | fields
 
 
+def _surface_fields(rays: Rays, names: list[str], looks: list[Look], owner: Owner) -> dict[str, Any]:
+    """An object's materials, and whether rays meet it. Adds the materials that stand in for its own."""
+    casts = rays.shadow or (rays.diffuse and any(look.emission.level > 0 for look in looks))
+    ids = []
+    for name, look in zip(names, looks):
+        suffix, fields = stand_in(look.fields, rays) if casts else ("", look.fields)
+        owner.items["material", name + suffix] = fields
+        ids.append(name + suffix)
+    return {"materials": ids, "casts": casts}
+
+
+def _visibility_warnings(rays: Rays, name: str) -> list[str]:
+    if rays.diffuse and not rays.shadow:
+        return [f'"{name}" has Shadow visibility off, so it reflects no light and hides no sky']
+    if rays.shadow and not rays.diffuse:
+        return [f'"{name}" has Diffuse visibility off, but unlike in Cycles it still stops bounced light']
+    return []
+
+
 class Reader:
     def __init__(self, metres: float) -> None:
         """`metres` is the length of Blender's unit."""
@@ -69,6 +91,7 @@ class Reader:
         self._shapes: dict[Origin, dict[Any, Shape]] = {}
         self._looks: dict[str, Look] = {}
         self._images: dict[str, Future[dict[str, Any]] | None] = {}
+        self._sky = SkyRenderer()
 
     def note_updates(self, depsgraph: Any) -> None:
         self.is_stale = True
@@ -112,23 +135,40 @@ class Reader:
         present: dict[str, Owner] = {}
         deadline = None
         reading = None
+        rendered = rendered_objects(depsgraph.view_layer.layer_collection)
         for instance in depsgraph.object_instances:  # an object's instances come together
             parent = instance.parent if instance.is_instance else instance.object
             name = parent.name_full
+            if name not in rendered:
+                continue
             if name not in self._owners:
                 if deadline and time.monotonic() > deadline:
                     return False
                 deadline = deadline or time.monotonic() + SLICE_SECONDS
                 reading = self._owners[name] = Owner(sources={name})
+                if parent.instance_type == "COLLECTION" and parent.instance_collection:
+                    reading.unrendered = unrendered_members(parent.original.instance_collection)
             owner = present[name] = self._owners[name]
-            if owner is reading and not parent.hide_render:
+            if owner is reading:
                 self._read_instance(instance, name, owner)
-        outside = Owner(items={("source", None): {}})  # an earlier client's file is no part of this scene
-        outside.use(("environment", None), read_world(depsgraph.scene.world), SKY_SIDE)
-        parts = [outside, *present.values()]
-        if self._read_images(parts):
-            self._conclude(present, parts)
+        outside = self._read_outside(depsgraph.scene.world)
+        if outside and self._read_images([outside, *present.values()]):
+            self._conclude(present, [outside, *present.values()])
         return not self.is_stale
+
+    def _read_outside(self, world: Any) -> Owner | None:
+        """What belongs to no object. None while Cycles is drawing the world."""
+        outside = Owner(items={("source", None): {}})  # an earlier client's file is no part of this scene
+        look = read_world(world)
+        drawn = self._sky.advance(world.original) if look.warnings else {}
+        if drawn is None:
+            return None
+        if isinstance(drawn, str):
+            outside.warnings.append(f"Cycles cannot draw the world: {drawn}")
+        else:
+            outside.items |= drawn
+        outside.use(("environment", None), look, SKY_SIDE)
+        return outside
 
     def _read_images(self, parts: list[Owner]) -> bool:
         """One at a time, since each is large until it is converted. True once all are there."""
@@ -158,7 +198,7 @@ class Reader:
         """Blender lists the surface of a curve, a text or a metaball as an instance of a mesh."""
         item, matrix = instance.object, instance.matrix_world.copy()
         owner.sources.add(item.name_full)
-        if item.hide_render or not instance.show_self:
+        if item.name_full in owner.unrendered or not instance.show_self:
             return
         if instance.is_instance and not (item.name_full == name and item.original.type in SURFACE_TYPES):
             name += "/" + ".".join(str(part) for part in instance.persistent_id if part != NO_INSTANCE)
@@ -166,7 +206,7 @@ class Reader:
             name += "+"
         if item.type == "MESH":
             self._read_object(instance, name, matrix, owner)
-        elif item.type == "LIGHT":
+        elif item.type == "LIGHT" and rays_of(instance).diffuse and not is_portal(item.data):
             owner.items["light", name] = read_lamp(item, matrix, self.metres, owner.warnings)
         elif item.type == "EMPTY" and item.original.get("lumel_type") == "grid":
             owner.items["grid", name] = _grid_fields(item, self._world_matrix(matrix))
@@ -190,9 +230,9 @@ class Reader:
             owner.warnings.append(f'"{item.name}" is left out, as too large to send; split its mesh')
         elif len(shape.triangle_faces):
             owner.items["mesh", shape.id] = shape.fields
-            fields = {"mesh": shape.id, "materials": names,
-                      "matrix": self._world_matrix(matrix).T.ravel().tolist(),
-                      "casts": item.visible_shadow or item.visible_diffuse}
+            fields = {"mesh": shape.id, "matrix": self._world_matrix(matrix).T.ravel().tolist()}
+            fields |= _surface_fields(rays_of(instance), names, looks, owner)
+            owner.warnings += _visibility_warnings(rays_of(instance), item.name)
             owner.items["object", name] = fields | custom_fields(item)
             owner.placements.append(Placement(name, shape, matrix, looks))
 

@@ -7,8 +7,8 @@ from .reader import Reader
 
 
 class Session:
-    def __init__(self, url: str, name: str, force: bool) -> None:
-        self.link = Link(url, name, force)
+    def __init__(self, link: Link) -> None:
+        self.link = link
         self.light = Light()
         self.reader = Reader(1)
         self._subject: Any = None  # what the reader was made for
