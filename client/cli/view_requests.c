@@ -1,13 +1,18 @@
 #include "client/cli/view_requests.h"
 
 #include "base/clock.h"
+#include "base/environment.h"
 #include "client/cli/capture.h"
 #include "client/cli/export.h"
+#include "client/cli/output_file.h"
 #include "formats/bake_folder/bake_folder.h"
 #include "formats/common/field_json.h"
+#include "formats/common/file.h"
+#include "formats/common/staging.h"
 #include "formats/ies/ies.h"
 #include "picture/picture.h"
 #include "runtime/lumel_compositor.h"
+#include "scene/scene_limits.h"
 
 #include <uv.h>
 
@@ -55,6 +60,7 @@ static void field_describe(writer *out, const field *entry)
         numbers_write_default(out, entry);
         write_number(out, "least", entry->least);
         write_number(out, "most", entry->most);
+        write_flag(out, "above", entry->above_least);
         write_flag(out, "whole", entry->type != FIELD_FLOAT);
     }
     if (entry->type == FIELD_FLAG)
@@ -102,6 +108,7 @@ static status serve_describe(view_call *call, error *err)
     write_text(out, "show", argument_text(given, OPTION_SHOW));
     if (argument_text(given, OPTION_EYE))
         camera_write(out, argument_vector(given, OPTION_EYE), argument_vector(given, OPTION_TARGET));
+    write_unsigned(out, "most_probes", LIMIT_PROBES);
     write_array(out, "loops");
     for (uint32_t style = 0; style < LUMEL_STYLE_FIRST_SWITCHABLE; style++)
         write_bytes(out, NULL, lumel_default_loop(style).steps, lumel_default_loop(style).count);
@@ -134,19 +141,47 @@ static status serve_viewpoint(view_call *call, error *err)
     return result;
 }
 
+/* No shell has seen what was typed into the page, so a leading ~ is expanded here. */
+static status path_expand(const char *typed, const char *noun, char **path, error *err)
+{
+    if (!typed || !*typed)
+        return error_set(err, STATUS_INVALID, "name a %s to export to", noun);
+    if (typed[0] != '~') {
+        *path = text_copy(typed);
+        return STATUS_OK;
+    }
+    if (typed[1] && typed[1] != '/')
+        return error_set(err, STATUS_INVALID,
+                         "%s: start it with ~/ for your home folder, or give its whole path", typed);
+    char *home = environment_home();
+    *path = text_format("%s%s", home, typed + 1);
+    free(home);
+    return STATUS_OK;
+}
+
 /* Fills in a job that writes to the path in this member of the request. */
 static status errand_begin(const view_call *call, const char *member, job *errand, error *err)
 {
-    char *path = value_text_copy(value_member(call->request, member));
-    if (!path || !*path) {
-        free(path);
-        return error_set(err, STATUS_INVALID, "name a %s to export to", member);
-    }
+    char *typed = value_text_copy(value_member(call->request, member));
+    char *path = NULL;
+    status result = path_expand(typed, member, &path, err);
+    free(typed);
+    TRY(result);
     *errand = (job){.link = call->link, .is_cancelled = call->is_stopping};
     ARRAY_PUSH(errand->given.options[OPTION_OUTPUT].texts, path);
     if (argument_text(&call->subject->task->given, OPTION_JSON))
         ARRAY_PUSH(errand->given.options[OPTION_JSON].texts, text_copy(""));
     return STATUS_OK;
+}
+
+/* True, and says so in the answer, if the request asks to keep this file of an earlier export and it exists.
+ */
+static bool call_keeps(view_call *call, const char *path)
+{
+    bool keeps = value_is_true(value_member(call->request, "keep")) && file_exists(path);
+    if (keeps)
+        write_flag(&call->answer, "kept", true);
+    return keeps;
 }
 
 static status serve_export(view_call *call, error *err)
@@ -155,12 +190,16 @@ static status serve_export(view_call *call, error *err)
     bool takes_preview = value_is_text(value_member(call->request, "quality"), "preview");
     job errand;
     TRY(errand_begin(call, "folder", &errand, err));
-    status result = bake_folder_check(argument_text(&errand.given, OPTION_OUTPUT), err);
-    if (result == STATUS_OK)
+    const char *folder = argument_text(&errand.given, OPTION_OUTPUT);
+    char *manifest = path_join(folder, MANIFEST_NAME);
+    status result = bake_folder_check(folder, err);
+    if (result == STATUS_OK && !call_keeps(call, manifest)) {
         result = export_resident(&errand, call->subject->name,
                                  takes_preview ? QUALITY_PREVIEW : QUALITY_FINAL, started, err);
-    if (result == STATUS_OK)
-        write_text(&call->answer, "quality", quality_names[follower_mirror(errand.stream)->held.quality]);
+        if (result == STATUS_OK)
+            write_text(&call->answer, "quality", quality_names[follower_mirror(errand.stream)->held.quality]);
+    }
+    free(manifest);
     errand_free(&errand);
     return result;
 }
@@ -169,7 +208,10 @@ static status serve_save(view_call *call, error *err)
 {
     job errand;
     TRY(errand_begin(call, "file", &errand, err));
-    status result = export_scene(&errand, call->subject->name, err);
+    const char *path = argument_text(&errand.given, OPTION_OUTPUT);
+    status result = output_file_check(path, OUTPUT_FILE_SCENE, err);
+    if (result == STATUS_OK && !call_keeps(call, path))
+        result = export_scene(&errand, call->subject->name, err);
     errand_free(&errand);
     return result;
 }

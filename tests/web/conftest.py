@@ -9,6 +9,7 @@ sys.path += [str(Path(__file__).resolve().parents[1] / name) for name in ("e2e",
 
 from editor_page import Page, start_chromium, viewing  # noqa: E402
 from programs import Daemon, Lumel  # noqa: E402
+from wire import Connection  # noqa: E402
 from yard import CAMERA, SETTINGS  # noqa: E402
 
 
@@ -55,3 +56,14 @@ def edit(lumel, show):
             return resident, page
 
         yield open_scene
+
+
+@pytest.fixture
+def items(daemon):
+    """What the daemon has of one kind, by id."""
+    def fetch(resident, kind):
+        with Connection(daemon.url) as client:
+            edits = client.ask("fetch", scene=resident.name)["edits"]
+        return {edit.get("id"): edit for edit in edits if edit["op"] == f"{kind}.set"}
+
+    return fetch

@@ -99,6 +99,16 @@ class Page:
         selector = f':is(button, input, select)[aria-label="{label}"]'
         return eventually(lambda: self.driver.find_elements(By.CSS_SELECTOR, selector), label)[-1]
 
+    def values(self, *labels):
+        return [self.control(label).get_property("value") for label in labels]
+
+    def grip(self, label):
+        """Where the unit or axis of a number is in the window."""
+        grip = self.control(label).find_element(By.XPATH, "following-sibling::span")
+        self.driver.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", grip)
+        box = grip.rect
+        return np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+
     def figure(self, label):
         return "".join(self.texts(f'output[aria-label="{label}"]'))
 
@@ -117,7 +127,8 @@ class Page:
 
     def fill(self, label, text):
         self.control(label).click()
-        ActionChains(self.driver).send_keys(Keys.BACKSPACE, str(text), Keys.ENTER).perform()
+        actions = ActionChains(self.driver).key_down(Keys.CONTROL).send_keys("a").key_up(Keys.CONTROL)
+        actions.send_keys(Keys.BACKSPACE, str(text), Keys.ENTER).perform()
         self.next_frames()
 
     def choose(self, label, value):
@@ -132,6 +143,10 @@ class Page:
 
     def press(self, key, *modifiers):
         self.driver.execute_script("document.querySelector('canvas').focus()")
+        self.type(key, *modifiers)
+
+    def type(self, key, *modifiers):
+        """Into whatever has the focus."""
         actions = ActionChains(self.driver)
         for modifier in modifiers:
             actions.key_down(modifier)
@@ -141,10 +156,14 @@ class Page:
         actions.perform()
         self.next_frames()
 
-    def select(self, name):
+    def select(self, name, modifier=None):
         """In the outliner."""
         self.wait_for_text(".line .name", name)
-        self.driver.find_elements(By.CSS_SELECTOR, ".line")[self.texts(".line .name").index(name)].click()
+        line = self.driver.find_elements(By.CSS_SELECTOR, ".line")[self.texts(".line .name").index(name)]
+        if modifier:
+            ActionChains(self.driver, duration=0).key_down(modifier).click(line).key_up(modifier).perform()
+        else:
+            line.click()
         self.next_frames()
 
     @property
@@ -160,13 +179,16 @@ class Page:
         middle = np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
         return middle + np.array([x, -y]) / depth / math.tan(HALF_FIELD) * box["height"] / 2
 
-    def drag(self, start, *places, button=0):
+    def drag(self, start, *places, button=0, cancels=False):
         """In the window's pixels. With no more places, a click."""
         actions = ActionChains(self.driver, duration=0)
         mouse = actions.w3c_actions.pointer_action
         mouse.move_to_location(*start).pointer_down(button)
         for place in places:
             mouse.move_to_location(*place)
+        if cancels:
+            actions.perform()
+            self.type(Keys.ESCAPE)
         mouse.pointer_up(button)
         actions.perform()
         self.next_frames()

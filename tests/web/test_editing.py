@@ -8,19 +8,7 @@ from bake_folder import BakeFolder
 from builder import QUAD_INDICES, UP, png_bytes, quad_corners
 from editor_page import eventually
 from edits import change, move, remove
-from wire import Connection
 from yard import IES, OPEN, SHADED, STEP, SUNLIGHT, WALL, WALL_TOP, bare_yard, is_shaded, lux_on_floor, yard
-
-
-@pytest.fixture
-def items(daemon):
-    """What the daemon has of one kind, by id."""
-    def fetch(resident, kind):
-        with Connection(daemon.url) as client:
-            edits = client.ask("fetch", scene=resident.name)["edits"]
-        return {edit.get("id"): edit for edit in edits if edit["op"] == f"{kind}.set"}
-
-    return fetch
 
 
 def test_a_dragged_wall_takes_its_shadow_along_and_undo_brings_it_back(edit, items):
@@ -165,15 +153,6 @@ def test_a_click_chooses_one_of_a_mesh_s_materials(edit, items):
     assert red > 4 * green
 
 
-def test_a_refused_edit_is_explained_and_leaves_no_trace(edit):
-    resident, page = edit(yard())
-    page.select("sun")
-    page.fill("Intensity", -5)
-    page.wait_for_text(".notice.error", 'Edit refused: light "sun": intensity')
-    assert page.control("Intensity").get_property("value") == "100"
-    assert resident.status()["version"] == 1 and not page.control("Undo").is_enabled()
-
-
 def test_edits_by_other_clients_appear_and_survive_undo(edit, items):
     resident, page = edit(yard())
     page.select("sun")
@@ -192,7 +171,7 @@ def test_edits_by_other_clients_appear_and_survive_undo(edit, items):
     resident.edit(remove("light", "sun"))
     eventually(lambda: "sun" not in page.texts(".line .name"))
     page.click("Redo")
-    page.wait_for_text(".notice.error", 'light "sun" is no longer in the scene')
+    page.wait_for_text(".notice", "Redo kept what somebody else has done to sun")
     assert not items(resident, "light")
 
 
@@ -226,7 +205,8 @@ def test_the_camera_orbits_and_flies(edit):
     assert all(np.abs(a - b).mean() > 0.005 for a, b in zip(pictures, pictures[1:]))
 
 
-def test_export_writes_the_edited_scene_and_spares_other_folders(edit, tmp_path):
+def test_export_writes_the_edited_scene_and_spares_other_folders(edit, lumel, tmp_path):
+    lumel.environment["HOME"] = str(tmp_path / "home")
     _, page = edit(yard())
     page.select("wall")
     page.fill("Position X", WALL[0] + STEP[0])
@@ -235,11 +215,26 @@ def test_export_writes_the_edited_scene_and_spares_other_folders(edit, tmp_path)
     (tmp_path / "notes/todo.txt").write_text("keep me")
 
     page.press("s", Keys.CONTROL)
-    page.control("Folder").clear()
     page.fill("Folder", "notes")
     page.wait_for_text(".failure", "notes")
     assert (tmp_path / "notes/todo.txt").exists()
-    page.control("Folder").clear()
-    page.fill("Folder", "my bake")
-    page.wait_for_text(".notice", "Exported to my bake, at final quality")
-    assert BakeFolder(tmp_path / "my bake").irradiance(OPEN, UP)[1] < SUNLIGHT / 4
+    page.fill("Folder", "~/my bake")
+    page.wait_for_text(".notice", "Exported to ~/my bake, at final quality")
+    folder = tmp_path / "home/my bake"
+    assert BakeFolder(folder).irradiance(OPEN, UP)[1] < SUNLIGHT / 4 and not (tmp_path / "~").exists()
+
+    page.click("Undo")
+    page.settle()
+    page.press("s", Keys.CONTROL)
+    page.type(Keys.ENTER)
+    page.wait_for_text("dialog", "An earlier export is there")
+    assert BakeFolder(folder).irradiance(OPEN, UP)[1] < SUNLIGHT / 4, "it asks first"
+    page.type(Keys.ENTER)
+    eventually(lambda: not page.texts("dialog"))
+    assert BakeFolder(folder).irradiance(OPEN, UP)[1] > SUNLIGHT / 2
+
+    page.press("s", Keys.CONTROL)
+    page.choose("Contents", "none")
+    page.control("File").send_keys(Keys.ENTER)
+    page.wait_for_text(".notice", "Exported to ~/my bake.glb, without light")
+    assert (tmp_path / "home/my bake.glb").read_bytes().startswith(b"glTF")

@@ -66,6 +66,12 @@ def test_a_file_needs_no_daemon_and_outlives_its_own(show, tmp_path):
     page.settle()
     assert is_shaded(page, OPEN) and "sent it again" not in "".join(page.texts(".notice"))
 
+    page.click("Discard all edits")
+    page.click("Discard")
+    page.select("ball")
+    page.settle()
+    assert is_shaded(page, SHADED) and not page.control("Undo").is_enabled()
+
 
 def test_a_closed_scene_stays_closed_until_the_designer_asks(edit):
     resident, page = edit(yard())

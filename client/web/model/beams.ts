@@ -1,5 +1,5 @@
 // The shape of a light's beam.
-import type { Values } from './items';
+import type { Profile, Values } from './items';
 import type { Scene } from './scene';
 
 const WIDEST_FRAME = 1.57;
@@ -11,6 +11,11 @@ export function extentOf(scene: Scene, light: Values['light']): [number, number]
   const image = map === undefined ? undefined : scene.get('image', map)?.values;
   const height = Math.tan(Math.min(outer ?? angle ?? 0, WIDEST_FRAME));
   return [height * (aspect || (image ? image.width / image.height : 1)), height];
+}
+
+/** The candela of a profile in its brightest direction. */
+export function peakOf({ candela }: Profile): number {
+  return candela.floats.reduce((a, b) => Math.max(a, b));
 }
 
 /** The lights whose direct part is left out of the bake, for an engine to draw. */

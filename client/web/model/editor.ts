@@ -3,8 +3,19 @@ import { type Bridge, messageOf } from '../wire/bridge';
 import { adoptArrays } from '../wire/bulk';
 import type { Description, Fields, Quality } from '../wire/messages';
 import { type Addition, additionChanges, type Spot } from './additions';
-import { History } from './history';
-import { type Change, creation, isSameItem, type Item, type Reference, removal, update } from './items';
+import { withDetails, detailsOf } from './details';
+import { History, type Outcome } from './history';
+import {
+  type Change,
+  creation,
+  isSameItem,
+  type Item,
+  redirected,
+  type Reference,
+  refersTo,
+  removal,
+  update,
+} from './items';
 import { isMovable, type Movable, type Tool } from './poses';
 import type { Gesture } from './replica';
 import type { Scene } from './scene';
@@ -14,13 +25,15 @@ import { STATIC_STYLE, StyleMix } from './styles';
 export const VIEWS = ['lit', 'light', 'density', 'validity', 'atlas', 'probes'] as const;
 export type View = (typeof VIEWS)[number];
 
-const NOTICE_MS = { plain: 6000, error: 12000 };
+const NOTICE_MS = { plain: 6000, caution: 12000, error: 12000 };
 const MOST_NOTICES = 3;
 const MOST_FILE_MEBIBYTES = 63; // a file travels in one request
 
 export interface Notice {
   text: string;
-  tone: 'plain' | 'error';
+  /** The reason that follows the text, in the words of the daemon or of `lumel view`. */
+  refusal?: string;
+  tone: keyof typeof NOTICE_MS;
 }
 
 export interface Choices {
@@ -34,7 +47,7 @@ export interface Choices {
   white: number;
   /** In stops, on top of that. */
   exposure: number;
-  dialog?: 'export' | 'help' | 'warnings';
+  dialog?: 'export' | 'discard' | 'help' | 'warnings';
   selection: Reference[];
   /** The material slot that the inspector shows. */
   slot: number;
@@ -54,6 +67,8 @@ export class Editor {
   /** True if this page has changed the scene since it last exported it. */
   hasNewEdits = false;
   exportFolder: string;
+  /** What was typed in and the scene does not keep: the angles of a rotation, or the hue of a colour that is black. */
+  readonly remembered = new Map<string, number[]>();
 
   constructor(bridge: Bridge, description: Description) {
     this.session = new Session(bridge, description, this);
@@ -88,8 +103,18 @@ export class Editor {
     return this.selected.filter(isMovable);
   }
 
-  get removables(): Item[] {
+  /** The sky and the settings are always there, and only once. */
+  get copyables(): Item[] {
     return this.selected.filter(({ id }) => id !== '');
+  }
+
+  /** An object's lower details go with it, and a material stays for as long as another object uses it. */
+  get removables(): Item[] {
+    const chosen = [...detailsOf(this.scene, this.copyables), ...this.copyables];
+    if (!chosen.some(({ kind }) => kind === 'material')) return chosen;
+    const going = new Set(chosen);
+    const staying = this.scene.all('object').filter((object) => !going.has(object));
+    return chosen.filter((item) => item.kind !== 'material' || !staying.some(({ given }) => refersTo(given, item)));
   }
 
   get shownWhite(): number {
@@ -122,8 +147,8 @@ export class Editor {
     });
   }
 
-  notify(text: string, tone: Notice['tone'] = 'plain'): void {
-    const notice = { text, tone };
+  notify(text: string, tone: Notice['tone'] = 'plain', refusal?: string): void {
+    const notice = { text, tone, refusal };
     this.notices = [...this.notices.filter((other) => other.text !== text), notice].slice(-MOST_NOTICES);
     setTimeout(() => this.dismiss(notice), NOTICE_MS[tone]);
     this.changed();
@@ -136,7 +161,7 @@ export class Editor {
 
   /** Lets a task run on, and tells the designer if it fails. */
   attempt(what: string, task: Promise<unknown>): void {
-    task.catch((error: unknown) => this.notify(`${what}: ${messageOf(error)}`, 'error'));
+    task.catch((error: unknown) => this.notify(what, 'error', messageOf(error)));
   }
 
   private track(sent: Promise<number | undefined>, refusal: string): void {
@@ -153,19 +178,36 @@ export class Editor {
   }
 
   perform(label: string, changes: Change[], gesture?: Gesture): void {
-    if (changes.length > 0) this.track(this.history.perform(label, changes, gesture), 'Edit refused');
+    if (changes.length === 0) return;
+    this.track(this.history.perform(label, withDetails(this.scene, changes), gesture), 'Edit refused');
   }
 
   set(item: Reference, fields: Fields, gesture?: Gesture): void {
     this.perform(`change ${nameOf([item])}`, [update(item, fields)], gesture);
   }
 
+  /** Takes back a drag that is under way, and leaves the history as it was before. */
+  cancel(gesture: Gesture): void {
+    this.report('Cancel', this.history.cancel(gesture));
+  }
+
   undo(): void {
-    this.track(this.history.undo(), 'Undo refused');
+    this.report('Undo', this.history.undo());
   }
 
   redo(): void {
-    this.track(this.history.redo(), 'Redo refused');
+    this.report('Redo', this.history.redo());
+  }
+
+  private report(verb: string, outcome: Outcome | undefined): void {
+    if (!outcome) return;
+    const { spared, renamed, sent } = outcome;
+    if (spared.length > 0)
+      this.notify(`${verb} kept what somebody else has done to ${nameOf(spared)} since.`, 'caution');
+    for (const { item, id } of renamed.filter(({ item }) => item.kind !== 'mesh')) {
+      this.notify(`${item.id} is back as ${id}, since another ${item.kind} has its name now.`, 'caution');
+    }
+    this.track(sent, `${verb} refused`);
   }
 
   add(what: Addition, spot: Spot): void {
@@ -174,25 +216,28 @@ export class Editor {
     this.select(changes.at(-1));
   }
 
-  /** The copies stand where their originals do, and are selected. */
+  /** The copies stand where their originals do, and are selected. An object's copy gets lower details of its own. */
   duplicate(): void {
+    const originals = this.copyables;
+    const all = [...originals, ...detailsOf(this.scene, originals)];
     const taken = new Set<string>();
-    const originals = this.removables;
-    const copies = originals.map(({ kind, id, given }) =>
-      creation({ kind, id: this.scene.freeId(kind, id, taken) }, given),
-    );
-    this.perform(`duplicate ${nameOf(originals)}`, copies);
-    if (copies.length > 0) this.choose({ selection: copies.map(({ kind, id }) => ({ kind, id })) });
+    const copies = all.map(({ kind, id }) => ({ kind, id: this.scene.freeId(kind, id, taken) }));
+    const places = new Map(all.map((item, i) => [item, i]));
+    const changes = all.map((item, i) => {
+      const detailed = item.kind === 'object' ? this.scene.get('object', item.values.lod_of) : undefined;
+      const copy = detailed && copies[places.get(detailed) ?? -1];
+      return creation(copies[i], copy ? redirected(item.given, detailed, copy.id) : item.given);
+    });
+    this.perform(`duplicate ${nameOf(originals)}`, changes);
+    if (originals.length > 0) this.choose({ selection: copies.slice(0, originals.length) });
   }
 
-  /** An object's lower details go with it. */
   remove(): void {
-    const chosen = this.removables;
-    const objects = new Set(chosen.filter(({ kind }) => kind === 'object').map(({ id }) => id));
-    const details = this.scene
-      .all('object')
-      .filter(({ id, values }) => !objects.has(id) && objects.has(values.lod_of ?? ''));
-    this.perform(`delete ${nameOf(chosen)}`, [...details, ...chosen].map(removal));
+    const { copyables, removables } = this;
+    const going = new Set(removables);
+    const used = copyables.filter((item) => !going.has(item));
+    if (used.length > 0) this.notify(`${nameOf(used)} cannot be deleted while an object uses it.`, 'caution');
+    this.perform(`delete ${nameOf(copyables.filter((item) => going.has(item)))}`, removables.map(removal));
   }
 
   private async decode(type: string, file: File): Promise<Fields> {
@@ -222,11 +267,24 @@ export class Editor {
     this.attempt('The bake goes on as it was', this.session.ask(this.session.state?.paused ? 'resume' : 'pause'));
   }
 
-  async export(folder: string): Promise<void> {
+  /** With the quality `none`, the scene alone. Yields false if an earlier export is there, and is not to be replaced. */
+  async export(path: string, quality: Quality, replaces: boolean): Promise<boolean> {
     const { revision, pending } = this.session.replica;
-    const { quality } = await this.session.ask<{ quality: Quality }>('view.export', { folder });
-    this.exportFolder = folder;
+    const [type, members] =
+      quality === 'none' ? ['view.save', { file: path }] : ['view.export', { folder: path, quality }];
+    const reply = await this.session.ask<{ quality?: Quality; kept?: boolean }>(type, { ...members, keep: !replaces });
+    if (reply.kept) return false;
+    if (reply.quality) this.exportFolder = path;
     this.hasNewEdits &&= pending > 0 || revision !== this.session.replica.revision;
-    this.notify(`Exported to ${folder}, at ${quality} quality.`);
+    this.notify(`Exported to ${path}, ${reply.quality ? `at ${reply.quality} quality` : 'without light'}.`);
+    return true;
+  }
+
+  /** Makes the scene the file again. */
+  async discard(): Promise<void> {
+    await this.session.ask('view.discard');
+    this.history.clear();
+    this.hasNewEdits = false;
+    this.notify('The scene is the file again.');
   }
 }

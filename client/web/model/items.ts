@@ -82,7 +82,7 @@ export interface Values {
     priority: number;
   };
   environment: { color: Triple; image?: string; intensity: number; rotation: number };
-  settings: { indirect_only: boolean; white?: number };
+  settings: { indirect_only: boolean; white?: number; quality: 'preview' | 'final'; samples?: number; bounces: number };
   source: object;
 }
 
@@ -119,6 +119,31 @@ export function removal({ kind, id }: Reference): Change {
 
 export function isSameItem(a: Reference, b: Reference): boolean {
   return a.kind === b.kind && a.id === b.id;
+}
+
+/** A name for an item, to use as a key. */
+export function keyOfItem({ kind, id }: Reference): string {
+  return `${kind} ${id}`;
+}
+
+/** The fields that name an item of each kind. */
+const NAMING_FIELDS: Partial<Record<Kind, string[]>> = {
+  image: ['image', 'map'],
+  material: ['material', 'materials'],
+  mesh: ['mesh'],
+  object: ['lod_of'],
+};
+
+/** Whether the fields name that item. */
+export function refersTo(fields: Fields, { kind, id }: Reference): boolean {
+  return NAMING_FIELDS[kind]?.some((name) => [fields[name]].flat().includes(id)) ?? false;
+}
+
+/** The same fields, naming `next` wherever they named that item. */
+export function redirected(fields: Fields, { kind, id }: Reference, next: string): Fields {
+  const swap = (value: unknown): unknown => (Array.isArray(value) ? value.map(swap) : value === id ? next : value);
+  const names = NAMING_FIELDS[kind]?.filter((name) => name in fields) ?? [];
+  return { ...fields, ...Object.fromEntries(names.map((name) => [name, swap(fields[name])])) };
 }
 
 export function editOf(change: Change): Edit {

@@ -9,12 +9,22 @@ import type { Schema } from './schema';
 /** Changes with one gesture are steps of one drag: each makes the one before it needless. */
 export type Gesture = object;
 
-interface Transaction {
-  changes: Change[];
+export interface Terms {
   gesture?: Gesture;
+  /** Whether the changes still suit the daemon's scene, which another client may have edited since they were made. */
+  suits?: (scene: Scene) => boolean;
+}
+
+interface Transaction extends Terms {
+  changes: Change[];
+  conflicts: number;
   resolve(version: number | undefined): void;
   reject(error: unknown): void;
 }
+
+// Past this many, a transaction goes by the latest copy, so that a stream of edits by others cannot starve it.
+const MOST_CONFLICTS = 3;
+const OVERTAKEN = 'somebody else changed the same thing just now; try again';
 
 export class Replica {
   /** With the changes that are still on their way. */
@@ -50,19 +60,20 @@ export class Replica {
   }
 
   /**
-   * `sent` yields the version that the changes made, or nothing if a later step of the gesture took their place. It
-   * fails if they were refused, and they are then gone from `scene`. While the daemon is away, they wait.
+   * Yields the version that the changes made, or nothing if a later step of the gesture took their place. It fails if
+   * they were refused, and they are then gone from `scene`. While the daemon is away, they wait.
    */
-  submit(changes: Change[], gesture?: Gesture): { inverse: Change[]; sent: Promise<number | undefined> } {
-    const inverse = this.scene.apply(changes);
+  submit(changes: Change[], terms: Terms = {}): Promise<number | undefined> {
+    const { gesture } = terms;
+    this.scene.apply(changes);
     this.revision++;
     const isUnderWay = this.isWorking && this.queue.length === 1;
     if (gesture && !isUnderWay && this.queue.at(-1)?.gesture === gesture) this.queue.pop()?.resolve(undefined);
     const sent = new Promise<number | undefined>((resolve, reject) => {
-      this.queue.push({ changes, gesture, resolve, reject });
+      this.queue.push({ ...terms, changes, conflicts: 0, resolve, reject });
     });
     void this.work();
-    return { inverse, sent };
+    return sent;
   }
 
   /** To be called with every poll's reply. A version that our own edits do not explain is fetched. */
@@ -94,7 +105,8 @@ export class Replica {
     this.isWorking = true;
     try {
       while (this.queue.length > 0 || this.version === undefined || this.version < this.latest) {
-        await (this.queue.length > 0 ? this.sendNext() : this.fetch());
+        const isReady = this.queue.length > 0 && (!this.queue[0].suits || this.version !== undefined);
+        await (isReady ? this.sendNext() : this.fetch());
         this.report();
       }
     } catch (error) {
@@ -109,12 +121,19 @@ export class Replica {
     try {
       const absent = next.changes.find((change) => change.verb === 'update' && !this.confirmed.find(change));
       if (absent) throw new Refusal('invalid', `${absent.kind} "${absent.id}" is no longer in the scene`);
-      const version = await this.send(next.changes.map(editOf));
+      if (next.suits?.(this.confirmed) === false) throw new Refusal('overtaken', OVERTAKEN);
+      const isGuarded = next.suits && next.conflicts < MOST_CONFLICTS;
+      const version = await this.send(next.changes.map(editOf), { if_version: isGuarded ? this.version : undefined });
       this.confirmed.apply(next.changes);
       this.version = this.version === version - 1 ? version : undefined;
       this.queue.shift()?.resolve(version);
     } catch (error) {
       if (isOutage(error)) throw error;
+      if (error instanceof Refusal && error.code === 'conflict') {
+        next.conflicts++;
+        this.version = undefined;
+        return;
+      }
       this.queue.shift()?.reject(error);
       this.rebuild();
     }

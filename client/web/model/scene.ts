@@ -1,5 +1,5 @@
 // A scene's items at one moment.
-import { type Change, creation, type Item, type ItemOf, type Kind, type Reference, removal, update } from './items';
+import type { Change, Item, ItemOf, Kind, Reference } from './items';
 import type { Schema } from './schema';
 
 export class Scene {
@@ -47,22 +47,20 @@ export class Scene {
     return id;
   }
 
-  /** Yields the changes that take these back. They name the same fields, so others' edits to the rest survive. */
-  apply(changes: Change[]): Change[] {
-    return changes.map((change) => this.applyOne(change)).reverse();
+  /** An update of an absent item does nothing. */
+  apply(changes: Change[]): void {
+    for (const change of changes) {
+      const item = this.resultOf(change);
+      if (item) this.table(change.kind).set(change.id, item);
+      else this.table(change.kind).delete(change.id);
+    }
   }
 
-  private applyOne(change: Change): Change {
+  /** The item as the change would leave it. */
+  resultOf(change: Change): Item | undefined {
+    if (change.verb === 'remove') return undefined;
+    if (change.verb === 'create') return this.schema.makeItem(change, change.fields);
     const before = this.find(change);
-    if (change.verb === 'remove') {
-      this.table(change.kind).delete(change.id);
-    } else if (change.verb === 'create' || before) {
-      const fields = change.verb === 'create' ? change.fields : { ...before?.given, ...change.fields };
-      this.table(change.kind).set(change.id, this.schema.makeItem(change, fields));
-    }
-    if (!before) return removal(change);
-    if (change.verb !== 'update') return creation(change, before.given);
-    const names = Object.keys(change.fields);
-    return update(change, Object.fromEntries(names.map((name) => [name, before.given[name] ?? null])));
+    return before && this.schema.makeItem(change, { ...before.given, ...change.fields });
   }
 }

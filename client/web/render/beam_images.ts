@@ -1,16 +1,12 @@
 // The profiles and maps of live lamps, resampled to one size so that a single sampler serves them all.
 import { Color, DataArrayTexture, MathUtils } from 'three';
+import { peakOf } from '../model/beams';
 import type { Profile, Values } from '../model/items';
 import { filteredHalves, toHalf } from './halves';
 
 const SIDE = 256;
 
 export type BeamSource = Profile | Values['image'];
-
-/** The candela of a profile that its layer's values are shares of. */
-export function peakOf({ candela }: Profile): number {
-  return candela.floats.reduce((a, b) => Math.max(a, b));
-}
 
 type Sampler = (u: number, v: number) => number[];
 

@@ -1,11 +1,11 @@
 // Draws the direct light of `indirect` lights, as an engine would: suns with cascades, and lamps with cube shadows.
 import { type Box3, type Camera, type DataArrayTexture, Group, Matrix3, PointLight, Vector3 } from 'three';
 import { SunLight } from 'three/addons/lights/SunLight.js';
-import { extentOf, isLive } from '../model/beams';
+import { extentOf, isLive, peakOf } from '../model/beams';
 import type { ItemOf } from '../model/items';
 import { poseOf } from '../model/poses';
 import type { Scene } from '../model/scene';
-import { beamImages, type BeamSource, peakOf } from './beam_images';
+import { beamImages, type BeamSource } from './beam_images';
 import { Cache } from './cache';
 import type { Shading } from './shading';
 

@@ -4,6 +4,7 @@ import {
   BufferGeometry,
   DataTexture,
   FloatType,
+  GreaterDepth,
   Group,
   Points,
   RGBAFormat,
@@ -24,7 +25,8 @@ const RADIUS_SHARE = 0.13; // of the distance between probes
 
 export class ProbeGrid {
   readonly uniforms: Uniforms;
-  readonly spheres: Points<BufferGeometry, ShaderMaterial>;
+  /** The second draws the buried probes through whatever hides them. */
+  readonly spheres: Points<BufferGeometry, ShaderMaterial>[];
   readonly bounds: Box3;
   private readonly texels: Float32Array;
   private readonly texture: DataTexture;
@@ -56,14 +58,22 @@ export class ProbeGrid {
 
     const gap = Math.min(Math.max(...size), ...spacing.filter((_, axis) => counts[axis] > 1));
     const uniforms = { ...shared, ...this.uniforms, radius: { value: RADIUS_SHARE * gap } };
-    this.spheres = new Points(new BufferGeometry(), new ShaderMaterial({ uniforms, vertexShader, fragmentShader }));
-    this.spheres.geometry.setDrawRange(0, total);
-    this.spheres.frustumCulled = false;
+    const geometry = new BufferGeometry();
+    geometry.setDrawRange(0, total);
+    const hidden = { defines: { HIDDEN: true }, depthFunc: GreaterDepth, depthWrite: false, transparent: true };
+    this.spheres = [{}, hidden].map((more) => {
+      const material = new ShaderMaterial({ uniforms, vertexShader, fragmentShader, ...more });
+      return Object.assign(new Points(geometry, material), { frustumCulled: false });
+    });
   }
 
   dispose(): void {
-    this.spheres.removeFromParent();
-    for (const part of [this.texture, this.spheres.geometry, this.spheres.material]) part.dispose();
+    this.texture.dispose();
+    for (const points of this.spheres) {
+      points.removeFromParent();
+      points.geometry.dispose();
+      points.material.dispose();
+    }
   }
 
   /** Sums the styles, each times its value. */
@@ -100,7 +110,7 @@ export class ProbeGrids {
     this.grids = light.grids.map((slot) => {
       const { id, values } = slot.grid!;
       const grid = this.cache.obtain(id, [slot, values], () => new ProbeGrid(slot, values, shared));
-      if (!grid.spheres.parent) this.spheres.add(grid.spheres);
+      if (!grid.spheres[0].parent) this.spheres.add(...grid.spheres);
       grid.update(this.shading.values);
       return grid;
     });

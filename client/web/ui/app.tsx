@@ -64,7 +64,9 @@ function Toolbar(props: Props) {
         <Buttons of={group} />
       ))}
       <span class="spacer" />
-      {temporary && editor.hasNewEdits && <small title="Edits last until lumel view stops">Edits not exported</small>}
+      {temporary && editor.hasNewEdits && (
+        <small title="lumel view keeps them, but your file does not have them">Edits not exported</small>
+      )}
       <Buttons of={commands.help} />
       <div class="export">
         <Buttons of={commands.export} labelled />
@@ -75,31 +77,43 @@ function Toolbar(props: Props) {
 
 function Stage({ editor, viewport, commands }: Props) {
   const { exposure } = editor.choices;
+  const { replica, link } = editor.session;
+  const isLoading = !replica.isLoaded && (link === 'live' || link === 'connecting');
   const mount = useCallback((holder: HTMLElement | null) => holder?.append(viewport.canvas), [viewport]);
   return (
     <main>
       <div class="canvas" ref={mount} />
-      <div class="view-bar">
-        <div class="floating">
-          <Buttons of={commands.views} labelled />
+      <div class="overhead">
+        <div class="view-bar">
+          <div class="floating">
+            <Buttons of={commands.views} labelled />
+          </div>
+          <div class="floating">
+            <Buttons of={commands.camera} />
+            <input
+              type="range"
+              aria-label="Exposure"
+              min={-MOST_STOPS}
+              max={MOST_STOPS}
+              step={0.1}
+              value={exposure}
+              title={`Exposure: white is ${Number(editor.shownWhite.toPrecision(3))} lux`}
+              onInput={({ currentTarget }) => editor.choose({ exposure: currentTarget.valueAsNumber })}
+              onPointerUp={({ currentTarget }) => currentTarget.blur()}
+            />
+          </div>
         </div>
-        <div class="floating">
-          <Buttons of={commands.camera} />
-          <input
-            type="range"
-            aria-label="Exposure"
-            min={-MOST_STOPS}
-            max={MOST_STOPS}
-            step={0.1}
-            value={exposure}
-            title={`Exposure: white is ${Number(editor.shownWhite.toPrecision(3))} lux`}
-            onInput={({ currentTarget }) => editor.choose({ exposure: currentTarget.valueAsNumber })}
-          />
-        </div>
+        <StateBanner editor={editor} />
       </div>
-      <StateBanner editor={editor} />
-      <Legend editor={editor} omittedLights={viewport.omittedLights} />
-      <Notices editor={editor} />
+      {isLoading && (
+        <div class="loading" role="status">
+          Loading the scene…
+        </div>
+      )}
+      <div class="underfoot">
+        <Notices editor={editor} />
+        <Legend editor={editor} omittedLights={viewport.omittedLights} />
+      </div>
     </main>
   );
 }

@@ -1,13 +1,16 @@
-// The export, the list of shortcuts, and the bake's warnings.
+// The dialogs: export, discard, the list of shortcuts, and the bake's warnings.
 import { X } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Editor } from '../model/editor';
-import { messageOf } from '../wire/bridge';
 import type { Command, Commands } from './commands';
+import { ExportForm } from './export_form';
+import { inScreenTerms } from './wording';
 
 const GESTURES = [
   ['Select; add to the selection', 'Click', 'Shift+Click'],
+  ['In the list: a range; one more', 'Shift+Click', 'Ctrl+Click'],
+  ['In the list: step; select all', '↑ ↓', 'Ctrl+A'],
   ['Orbit', 'Drag'],
   ['Pan', 'Shift+Drag', 'Middle drag'],
   ['Zoom', 'Wheel'],
@@ -35,43 +38,20 @@ function Dialog({ editor, title, children }: { editor: Editor; title: string; ch
   );
 }
 
-function ExportForm({ editor }: { editor: Editor }) {
-  const { description, state } = editor.session;
-  const [folder, setFolder] = useState(editor.exportFolder);
-  const [outcome, setOutcome] = useState<{ isBusy?: boolean; failure?: string }>({});
+function DiscardForm({ editor }: { editor: Editor }) {
   const submit = (event: Event) => {
     event.preventDefault();
-    setOutcome({ isBusy: true });
-    editor.export(folder).then(
-      () => editor.choices.dialog === 'export' && editor.choose({ dialog: undefined }),
-      (error: unknown) => setOutcome({ failure: messageOf(error) }),
-    );
+    editor.attempt('The edits stay', editor.discard());
+    editor.choose({ dialog: undefined });
   };
   return (
     <form onSubmit={submit}>
       <p>
-        Writes the scene as edited, with its light maps and probes, as a bake folder. An earlier bake there is replaced.
+        The scene becomes the file again. The edits of every page and every earlier visit go, and undo cannot bring them
+        back.
       </p>
-      <input
-        type="text"
-        aria-label="Folder"
-        autofocus
-        required
-        spellcheck={false}
-        value={folder}
-        onInput={({ currentTarget }) => setFolder(currentTarget.value)}
-      />
-      <small>Relative to {description.folder}</small>
-      {state?.held?.quality !== 'final' && (
-        <p class="caution">The light is not final yet, and is written as it is now.</p>
-      )}
-      {outcome.failure && (
-        <p class="failure" role="alert">
-          {outcome.failure}
-        </p>
-      )}
-      <button type="submit" class="button primary" disabled={outcome.isBusy}>
-        {outcome.isBusy ? 'Exporting…' : 'Export'}
+      <button type="submit" class="button primary" aria-label="Discard">
+        Discard
       </button>
     </form>
   );
@@ -82,6 +62,7 @@ function Shortcuts({ commands }: { commands: Commands }) {
     ...GESTURES,
     ...Object.values<Command[]>(commands)
       .flat()
+      .filter(({ keys }) => keys.length > 0)
       .map(({ label, keys }) => [label, keys[0]]),
   ];
   return (
@@ -102,13 +83,14 @@ export function Dialogs({ editor, commands }: { editor: Editor; commands: Comman
   const { dialog } = editor.choices;
   if (!dialog) return null;
   const [title, content] = {
-    export: ['Export the bake', <ExportForm editor={editor} />] as const,
+    export: ['Export', <ExportForm editor={editor} />] as const,
+    discard: ['Discard all edits?', <DiscardForm editor={editor} />] as const,
     help: ['Shortcuts', <Shortcuts commands={commands} />] as const,
     warnings: [
       'Warnings',
       <ul>
         {editor.session.light.warnings.map((text) => (
-          <li>{text}</li>
+          <li>{inScreenTerms(text)}</li>
         ))}
       </ul>,
     ] as const,

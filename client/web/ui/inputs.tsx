@@ -1,25 +1,28 @@
 // The inputs that forms are made of. A drag reports all its values with one gesture.
-import type { ComponentChildren } from 'preact';
-import { useRef, useState } from 'preact/hooks';
-import { Color, MathUtils } from 'three';
+import { type ComponentChildren, createContext, type TargetedKeyboardEvent } from 'preact';
+import { useContext, useRef, useState } from 'preact/hooks';
+import { Color } from 'three';
+import { draggedValue, formatNumber, parseQuantity, type Quantity } from '../model/quantities';
 import type { Gesture } from '../model/replica';
+import { messageOf } from '../wire/bridge';
 
-const SHOWN_DIGITS = 5;
-const SHOWN_DECIMALS = 4;
 const DRAG_PIXELS = 3;
-const DRAG_SHARE = 0.01; // of a value, a pixel
+const DECIMAL_MARK = (0.5).toLocaleString().includes(',') ? ',' : '.';
 
 export type Setter<Value> = (value: Value, gesture?: Gesture) => void;
 
-export function formatNumber(value: number): string {
-  return String(Number(Math.abs(value) < 1 ? value.toFixed(SHOWN_DECIMALS) : value.toPrecision(SHOWN_DIGITS)));
-}
+/** What an input needs of the form that it stands in. */
+export const FormActions = createContext<{ refuse(reason: string): void; cancel(gesture: Gesture): void }>(undefined!);
 
-export function Row({ label, hint, children }: { label: string; hint?: string; children: ComponentChildren }) {
+/** With `idle`, which says why they would do nothing, its inputs are disabled. */
+export function Row(props: { label: string; hint?: string; idle?: string | false; children: ComponentChildren }) {
+  const { label, hint, idle, children } = props;
   return (
-    <div class="row" title={hint}>
+    <div class="row" title={idle || hint}>
       <span class="label">{label}</span>
-      <div class="inputs">{children}</div>
+      <fieldset class="inputs" disabled={Boolean(idle)}>
+        {children}
+      </fieldset>
     </div>
   );
 }
@@ -32,7 +35,10 @@ interface TextProps {
   set: (text: string) => void;
 }
 
-/** What is being typed is safe from edits that arrive meanwhile. Enter or leaving applies it, and Escape drops it. */
+/**
+ * What is being typed is safe from edits that arrive meanwhile. Enter or leaving applies it, and Escape or Ctrl+Z drops
+ * it. The browser's own undo is shut out, since it would replay old keystrokes into a field that was applied.
+ */
 export function TextInput({ label, value, set, ...more }: TextProps) {
   const draft = useRef<string | undefined>(undefined);
   const [, repaint] = useState({});
@@ -40,6 +46,17 @@ export function TextInput({ label, value, set, ...more }: TextProps) {
     if (draft.current !== undefined && draft.current !== value) set(draft.current.trim());
     draft.current = undefined;
     repaint({});
+  };
+  const press = (event: TargetedKeyboardEvent<HTMLInputElement>) => {
+    const { key, ctrlKey, metaKey, currentTarget } = event;
+    const dropsDraft = (ctrlKey || metaKey) && key.toLowerCase() === 'z' && draft.current !== undefined;
+    if (key === 'Escape' || dropsDraft) draft.current = undefined;
+    if (key === 'Enter' || key === 'Escape') currentTarget.blur();
+    if (!dropsDraft) return;
+    event.preventDefault();
+    event.stopPropagation();
+    currentTarget.value = value;
+    currentTarget.select();
   };
   return (
     <input
@@ -49,85 +66,106 @@ export function TextInput({ label, value, set, ...more }: TextProps) {
       spellcheck={false}
       autocomplete="off"
       value={draft.current ?? value}
-      onInput={({ currentTarget }) => (draft.current = currentTarget.value)}
+      onInput={({ currentTarget, inputType }) => {
+        if (inputType?.startsWith('history')) currentTarget.value = draft.current ?? value;
+        else draft.current = currentTarget.value;
+      }}
       onFocus={({ currentTarget }) => currentTarget.select()}
       onBlur={finish}
-      onKeyDown={({ key, currentTarget }) => {
-        if (key === 'Escape') draft.current = undefined;
-        if (key === 'Enter' || key === 'Escape') currentTarget.blur();
-      }}
+      onKeyDown={press}
     />
   );
 }
 
-export interface NumberStyle {
-  /** What a drag adds with each pixel. Left out, a share of the value. */
-  step?: number;
-  least?: number;
-  most?: number;
-  whole?: boolean;
+interface NumberProps extends Quantity {
+  label: string;
+  /** Left out, the unit. */
+  grip?: string;
+  value?: number;
   placeholder?: string;
+  /** Where a drag begins if there is no value. */
+  start?: number;
+  set: Setter<number | null>;
 }
 
-/** `grip`, its unit or its axis, can be dragged. Blank yields null, and text that is no number is dropped. */
-export function NumberInput(
-  props: NumberStyle & { label: string; grip?: string; value?: number; set: Setter<number | null> },
-) {
-  const { label, grip = '↔', value, set, placeholder, step, least = -Infinity, most = Infinity, whole } = props;
-  const drag = useRef<{ x: number; move(pixels: number): void } | undefined>(undefined);
-  const enter = (text: string) => {
-    const typed = text === '' ? null : Number(text.replace(',', '.'));
-    if (typed === null || Number.isFinite(typed)) set(typed);
-  };
-  const beginDrag = (x: number) => {
-    const [start, gesture] = [value ?? 0, {}];
-    const move = (pixels: number) => {
-      const moved = step || start <= 0 ? start + pixels * (step ?? DRAG_SHARE) : start * (1 + DRAG_SHARE) ** pixels;
-      set(MathUtils.clamp(whole ? Math.round(moved) : moved, least, most), gesture);
-    };
-    drag.current = { x, move };
+/** Its unit or its axis, which is dragged to change it. Escape cancels the drag. */
+function Grip(props: NumberProps) {
+  const { unit, grip = unit ?? '↔', value, start = 1, set } = props;
+  const form = useContext(FormActions);
+  const drag = useRef<{ x: number; from: number; last: number } | undefined>(undefined);
+  const move = (x: number) => {
+    const held = drag.current;
+    if (!held || (held.last === held.from && Math.abs(x - held.x) <= DRAG_PIXELS)) return;
+    const next = draggedValue(held.from, x - held.x, props);
+    if (next !== held.last) set(next, held);
+    held.last = next;
   };
   return (
-    <span class="number">
-      <TextInput
-        label={label}
-        value={value === undefined ? '' : formatNumber(value)}
-        placeholder={placeholder}
-        set={enter}
-      />
-      <span
-        class={`grip ${grip}`}
-        title="Drag to change"
-        onPointerDown={({ currentTarget, pointerId, clientX }) => {
-          currentTarget.setPointerCapture(pointerId);
-          beginDrag(clientX);
-        }}
-        onPointerMove={({ clientX }) => {
-          if (drag.current && Math.abs(clientX - drag.current.x) > DRAG_PIXELS)
-            drag.current.move(clientX - drag.current.x);
-        }}
-        onLostPointerCapture={() => (drag.current = undefined)}
-      >
-        {grip}
-      </span>
+    <span
+      class={`grip ${grip}`}
+      title="Drag to change"
+      tabIndex={-1}
+      onPointerDown={({ currentTarget, pointerId, clientX }) => {
+        currentTarget.setPointerCapture(pointerId);
+        drag.current = { x: clientX, from: value ?? start, last: value ?? start };
+      }}
+      onPointerMove={({ clientX }) => move(clientX)}
+      onLostPointerCapture={() => (drag.current = undefined)}
+      onKeyDown={(event) => {
+        if (!drag.current) return;
+        event.stopPropagation();
+        if (event.key !== 'Escape') return;
+        form.cancel(drag.current);
+        drag.current = undefined;
+      }}
+    >
+      {grip}
     </span>
   );
 }
 
-/** A part that is left blank becomes `blank`. */
-export function VectorInput(
-  props: NumberStyle & { label: string; value: number[]; blank: number; set: Setter<number[]> },
-) {
-  const { label, value, blank, set, ...style } = props;
+/** Blank yields null. Text that gives no number within the bounds is dropped, with the reason. */
+export function NumberInput(props: NumberProps) {
+  const { label, value, set, placeholder } = props;
+  const form = useContext(FormActions);
+  const enter = (text: string) => {
+    try {
+      set(text === '' ? null : parseQuantity(text, props, DECIMAL_MARK));
+    } catch (error) {
+      form.refuse(`${label} is unchanged: “${text}” ${messageOf(error)}.`);
+    }
+  };
+  const shown = value === undefined ? '' : formatNumber(value);
+  return (
+    <span class="number">
+      <TextInput label={label} value={shown} placeholder={placeholder} set={enter} />
+      <Grip {...props} />
+    </span>
+  );
+}
+
+interface VectorProps extends Quantity {
+  label: string;
+  /** Gives the present value, which may be newer than the last paint. */
+  read: () => number[];
+  /** What a part becomes if it is left blank. */
+  blank: number;
+  /** The bounds of one part that depend on the others. */
+  boundsOf?: (axis: number) => Quantity;
+  set: Setter<number[]>;
+}
+
+export function VectorInput({ label, read, blank, boundsOf, set, ...quantity }: VectorProps) {
   return (
     <>
-      {value.map((part, axis) => (
+      {read().map((part, axis) => (
         <NumberInput
-          {...style}
+          {...quantity}
+          {...boundsOf?.(axis)}
           label={`${label} ${'XYZ'[axis]}`}
           grip={'XYZ'[axis]}
           value={part}
-          set={(next, gesture) => set(value.with(axis, next ?? blank), gesture)}
+          set={(next, gesture) => set(read().with(axis, next ?? blank), gesture)}
         />
       ))}
     </>
@@ -152,10 +190,12 @@ export function ColorInput({ label, value, set }: { label: string; value: number
   );
 }
 
-/** A colour of any brightness, as its hue and the value of its largest channel. */
-export function RadianceInput({ label, value, set }: { label: string; value: number[]; set: Setter<number[]> }) {
+/** A colour of any brightness, as its hue and the value of its largest channel. Black shows the `hue` that it last had. */
+export function RadianceInput(
+  props: Quantity & { label: string; value: number[]; hue: number[]; set: Setter<number[]> },
+) {
+  const { label, value, hue, set, ...quantity } = props;
   const strength = Math.max(...value);
-  const hue = value.map((channel) => (strength > 0 ? channel / strength : 1));
   const times = (color: number[], factor: number) => color.map((channel) => channel * factor);
   return (
     <>
@@ -165,17 +205,17 @@ export function RadianceInput({ label, value, set }: { label: string; value: num
         set={(next, gesture) => set(times(next, strength / (Math.max(...next) || 1) || 1), gesture)}
       />
       <NumberInput
+        {...quantity}
         label={`${label} strength`}
-        grip="nits"
+        unit="nits"
         value={strength}
-        least={0}
         set={(next, gesture) => set(times(hue, next ?? 0), gesture)}
       />
     </>
   );
 }
 
-/** With `none`, that is offered first, and yields null. */
+/** With `none`, that is offered first, and yields null. A choice by mouse hands the keys back to the viewport. */
 export function Choice(props: {
   label: string;
   value?: string;
@@ -184,8 +224,19 @@ export function Choice(props: {
   set: Setter<string | null>;
 }) {
   const { label, value = '', choices, none, set } = props;
+  const isByMouse = useRef(false);
   return (
-    <select aria-label={label} value={value} onChange={({ currentTarget }) => set(currentTarget.value || null)}>
+    <select
+      aria-label={label}
+      value={value}
+      disabled={choices.length === 0}
+      onPointerDown={() => (isByMouse.current = true)}
+      onBlur={() => (isByMouse.current = false)}
+      onChange={({ currentTarget }) => {
+        set(currentTarget.value || null);
+        if (isByMouse.current) currentTarget.blur();
+      }}
+    >
       {none && <option value="">{none}</option>}
       {choices.map((choice) => (
         <option key={choice} value={choice}>

@@ -1,16 +1,14 @@
 // The fields of whatever is selected.
 import type { ComponentChildren } from 'preact';
-import { Euler, MathUtils, Quaternion, Vector3 } from 'three';
 import type { Editor } from '../model/editor';
-import { creation, type Item, type ItemOf, materialOf, update } from '../model/items';
-import { isMovable, type Movable, type Parts, partsOf, suits, type Tool, typedFields } from '../model/poses';
-import type { Gesture } from '../model/replica';
+import { creation, type Item, type ItemOf, keyOfItem, materialOf, update } from '../model/items';
+import { isMovable } from '../model/poses';
+import { ExposureHint } from './exposure_hint';
 import { Field } from './field';
 import { formsOf, MATERIAL_FORM } from './forms';
-import { Choice, Row, VectorInput } from './inputs';
+import { Choice, FormActions, Row } from './inputs';
 import { sortOf } from './kinds';
-
-const EULER_ORDER = 'YXZ'; // heading, pitch, roll
+import { TransformRows } from './transform';
 
 export function Section({
   title,
@@ -29,47 +27,6 @@ export function Section({
       </h3>
       {children}
     </section>
-  );
-}
-
-function Transform({ editor, item }: { editor: Editor; item: Movable }) {
-  const parts = partsOf(item);
-  const place = (tool: Tool, changed: Partial<Parts>, gesture?: Gesture) =>
-    editor.set(item, typedFields(item, { ...parts, ...changed }, tool), gesture);
-  const { x, y, z } = new Euler().setFromQuaternion(parts.turn, EULER_ORDER);
-  const rotate = (degrees: number[], gesture?: Gesture) => {
-    const [pitch, heading, roll] = degrees.map(MathUtils.degToRad);
-    const turn = new Quaternion().setFromEuler(new Euler(pitch, heading, roll, EULER_ORDER));
-    place('rotate', { turn }, gesture);
-  };
-  const scaleLabel = item.kind === 'grid' ? 'Size' : 'Scale';
-  return (
-    <Section title="Transform">
-      <Row label="Position">
-        <VectorInput
-          label="Position"
-          value={parts.position.toArray()}
-          blank={0}
-          step={0.01}
-          set={(next, gesture) => place('translate', { position: new Vector3(...next) }, gesture)}
-        />
-      </Row>
-      {suits('rotate', item) && (
-        <Row label="Rotation">
-          <VectorInput label="Rotation" value={[x, y, z].map(MathUtils.radToDeg)} blank={0} step={0.5} set={rotate} />
-        </Row>
-      )}
-      {item.kind !== 'light' && (
-        <Row label={scaleLabel}>
-          <VectorInput
-            label={scaleLabel}
-            value={parts.scale.toArray()}
-            blank={1}
-            set={(next, gesture) => place('scale', { scale: new Vector3(...next) }, gesture)}
-          />
-        </Row>
-      )}
-    </Section>
   );
 }
 
@@ -121,15 +78,22 @@ function ObjectMaterial({ editor, object }: { editor: Editor; object: ItemOf<'ob
           New
         </button>
       </Row>
-      {material && MATERIAL_FORM.fields.map((field) => <Field {...{ editor, field }} item={material} />)}
+      {material &&
+        MATERIAL_FORM.fields.map((field) => (
+          <Field key={`${id} ${field.name}`} {...{ editor, field }} item={material} />
+        ))}
     </Section>
   );
 }
 
 function ItemInspector({ editor, item }: { editor: Editor; item: Item }) {
   const { label, icon: Icon } = sortOf(item);
+  const actions = {
+    refuse: (reason: string) => editor.notify(`${item.id || label}: ${reason}`, 'error'),
+    cancel: editor.cancel.bind(editor),
+  };
   return (
-    <>
+    <FormActions.Provider value={actions}>
       <h2>
         <Icon />
         <span class="name" title={item.id}>
@@ -137,7 +101,11 @@ function ItemInspector({ editor, item }: { editor: Editor; item: Item }) {
         </span>
         <small>{item.id && label}</small>
       </h2>
-      {isMovable(item) && <Transform editor={editor} item={item} />}
+      {isMovable(item) && (
+        <Section title="Transform">
+          <TransformRows editor={editor} item={item} />
+        </Section>
+      )}
       {item.kind === 'object' && <ObjectMaterial editor={editor} object={item} />}
       {formsOf(item).map(({ title, fields }) => (
         <Section title={title}>
@@ -146,7 +114,7 @@ function ItemInspector({ editor, item }: { editor: Editor; item: Item }) {
           ))}
         </Section>
       ))}
-    </>
+    </FormActions.Provider>
   );
 }
 
@@ -154,15 +122,20 @@ export function Inspector({ editor }: { editor: Editor }) {
   const { selected } = editor;
   const [item] = selected;
   return (
-    <div class="inspector">
-      {selected.length === 1 ? (
-        <ItemInspector key={`${item.kind} ${item.id}`} editor={editor} item={item} />
-      ) : (
-        <p class="empty">
-          <strong>{item ? `${selected.length} items` : 'Nothing is selected'}</strong>
-          {item ? 'Move, rotate, scale, duplicate or delete them together.' : 'Click an object or a light to edit it.'}
-        </p>
-      )}
-    </div>
+    <>
+      <div class="inspector">
+        {selected.length === 1 ? (
+          <ItemInspector key={keyOfItem(item)} editor={editor} item={item} />
+        ) : (
+          <p class="empty">
+            <strong>{item ? `${selected.length} items` : 'Nothing is selected'}</strong>
+            {item
+              ? 'Move, rotate, scale, duplicate or delete them together.'
+              : 'Click an object or a light to edit it.'}
+          </p>
+        )}
+      </div>
+      {selected.length === 1 && <ExposureHint editor={editor} item={item} />}
+    </>
   );
 }

@@ -21,7 +21,7 @@ function keysOf({ choices, session: { light }, scene }: Editor): [string, string
       ];
     case 'probes':
       return scene.all('grid').length > 0
-        ? [['buried probe', '#e73027']]
+        ? [['buried probe, seen through what hides it', '#e73027']]
         : [['There are no probes. Add a probe grid.']];
     case 'atlas':
       return [['Drag to pan, and scroll to zoom. Selected objects are outlined.']];

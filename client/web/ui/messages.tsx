@@ -2,6 +2,7 @@
 import { CircleAlert, CircleCheck, X } from 'lucide-preact';
 import type { ComponentChildren } from 'preact';
 import type { Editor } from '../model/editor';
+import { inScreenTerms } from './wording';
 
 interface Message {
   title: string;
@@ -58,12 +59,9 @@ export function StateBanner({ editor }: { editor: Editor }) {
   }
   if (link === 'closed') return <Banner title={LINK_MESSAGES.closed.title} advice={cause} />;
   if (link !== 'live' && link !== 'connecting') return <Banner {...LINK_MESSAGES[link]} hint={cause} />;
-  if (state?.failure) return <Banner title="This version cannot be baked" advice={state.failure.message} />;
-  return replica.isLoaded ? null : (
-    <div class="loading" role="status">
-      Loading the scene…
-    </div>
-  );
+  return state?.failure ? (
+    <Banner title="This version cannot be baked" advice={inScreenTerms(state.failure.message)} />
+  ) : null;
 }
 
 export function Notices({ editor }: { editor: Editor }) {
@@ -71,8 +69,11 @@ export function Notices({ editor }: { editor: Editor }) {
     <div class="notices" role="log">
       {editor.notices.map((notice) => (
         <div key={notice} class={`notice ${notice.tone}`}>
-          {notice.tone === 'error' ? <CircleAlert /> : <CircleCheck />}
-          <p>{notice.text}</p>
+          {notice.tone === 'plain' ? <CircleCheck /> : <CircleAlert />}
+          <p>
+            {notice.text}
+            {notice.refusal && `: ${inScreenTerms(notice.refusal)}`}
+          </p>
           <button type="button" aria-label="Dismiss" onClick={() => editor.dismiss(notice)}>
             <X />
           </button>

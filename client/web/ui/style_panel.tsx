@@ -1,11 +1,13 @@
 // A switch and a dimmer for each style that the scene uses.
 import { Pause, Play } from 'lucide-preact';
 import type { Editor } from '../model/editor';
+import { STATIC_STYLE } from '../model/styles';
 import { Section } from './inspector';
 
 export function StylePanel({ editor }: { editor: Editor }) {
   const { mix, stylesInUse } = editor;
-  if (stylesInUse.length < 2) return null;
+  if (stylesInUse.length < 2 && mix.level(STATIC_STYLE) === 1) return null;
+  const hasLoops = stylesInUse.some((name) => mix.hasLoop(editor.session.light.styles.indexOf(name)));
   const setLevel = (name: string, level: number) => {
     mix.setLevel(name, level);
     editor.changed();
@@ -22,7 +24,7 @@ export function StylePanel({ editor }: { editor: Editor }) {
   );
   return (
     <div class="styles">
-      <Section title="Styles" action={play}>
+      <Section title="Styles" action={hasLoops && play}>
         {stylesInUse.map((name) => (
           <div class="row" key={name}>
             <label class="label" title={name}>

@@ -86,6 +86,8 @@ export interface FieldRule {
   initial?: unknown;
   least?: number;
   most?: number;
+  /** True if `least` itself is refused. */
+  above?: boolean;
   whole?: boolean;
   choices?: string[];
   light_types?: string[];
@@ -103,5 +105,6 @@ export interface Description {
   show: string | null;
   camera?: Viewpoint;
   loops: Uint8Array[];
+  most_probes: number;
   fields: Record<string, FieldRule[]>;
 }

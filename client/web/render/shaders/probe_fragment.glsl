@@ -3,6 +3,11 @@
 #include <lumel_grid>
 
 const vec3 BURIED = vec3(0.8, 0.03, 0.02);
+#ifdef HIDDEN
+const float OPACITY = 0.7;
+#else
+const float OPACITY = 1.0;
+#endif
 
 flat varying int vProbe;
 
@@ -13,5 +18,8 @@ void main() {
   float depth = sqrt(1.0 - dot(across, across));
   vec3 irradiance = max(probeIrradiance(vProbe, vec3(across, depth) * mat3(viewMatrix)), 0.0) * gridIntensity;
   bool isValid = probeTexel(vProbe, 0).a > 0.0;
-  gl_FragColor = toScreen(isValid ? soften(irradiance / white) : BURIED * (0.3 + 0.7 * depth), 1.0);
+#ifdef HIDDEN
+  if (isValid) discard;
+#endif
+  gl_FragColor = toScreen(isValid ? soften(irradiance / white) : BURIED * (0.3 + 0.7 * depth), OPACITY);
 }
