@@ -161,13 +161,19 @@ static void process_allow_many_files(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
-/* glibc reserves 64 MiB of address space for each thread's arena, which would use up a limit on it. */
-static void process_spare_address_space(void)
+/* glibc trades memory for speed in two ways that a daemon with little memory cannot afford. It reserves 64
+ * MiB of address space for each thread's arena. It also keeps blocks of up to 32 MiB in the heap, where a
+ * buffer that grows by copying leaves a hole at each step. */
+static void process_spare_memory(void)
 {
 #ifdef __GLIBC__
+    const uint64_t little_memory_bytes = (uint64_t)8 << 30;
+    const int mapped_block_bytes = 1 << 20;
     struct rlimit space;
     if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
         mallopt(M_ARENA_MAX, 1);
+    if (host_memory_measure(0).limit < little_memory_bytes)
+        mallopt(M_MMAP_THRESHOLD, mapped_block_bytes);
 #endif
 }
 
@@ -176,7 +182,7 @@ static status program_run(program *self, error *err)
     TRY(options_load_config(&self->chosen, err));
     self->log.level = self->chosen.log_level;
     process_allow_many_files();
-    process_spare_address_space();
+    process_spare_memory();
     device *compute = NULL;
     TRY(device_open(self->chosen.device ? self->chosen.device : "auto", &compute, err));
     status result = program_serve(self, compute, err);

@@ -34,7 +34,9 @@ def leave_room(daemon, mebibytes, kind=resource.RLIMIT_AS):
 @pytest.fixture
 def daemon(tmp_path):
     """It has a baked scene, "bystander", which must still take an edit at the end."""
-    with Durable(tmp_path, MALLOC_ARENA_MAX="1") as running:
+    running = Durable(tmp_path)
+    running.command[:0] = ["prlimit", f"--as={6 << 30}"]
+    with running:
         Remote(running.link, "bystander").ask("edit", create=True, edits=YARD)
         Remote(running.link, "bystander").wait()
         yield running
@@ -132,11 +134,12 @@ def test_a_scene_that_keeps_growing_is_baked_until_it_is_refused(daemon, content
 
 
 @pytest.mark.parametrize("kind", USAGE, ids=USAGE.values())
-def test_a_density_past_the_memory_fails_alone_and_a_lower_one_is_baked(daemon, kind):
+def test_a_density_past_the_memory_fails_alone_and_says_what_would_fit(daemon, kind):
     leave_room(daemon, 400, kind)
-    with pytest.raises(Refused, match="texels need .* lower the density"):
+    with pytest.raises(Refused, match="lower the density to") as refusal:
         bake(daemon.link, [{"op": "settings.set", "density": 330}])
-    bake(daemon.link, [{"op": "settings.set", "density": 60}])
+    advised = float(re.search(r"density to ([\d.]+)", str(refusal.value))[1])
+    bake(daemon.link, [{"op": "settings.set", "density": advised}])
 
 
 def test_an_edit_that_plainly_cannot_fit_is_refused_and_changes_nothing(daemon):
@@ -158,7 +161,7 @@ def test_a_stored_scene_that_no_longer_fits_fails_alone_at_each_start(daemon):
     large = Remote(daemon.start().link, "large")
     large.ask("open"), large.ask("pause")
     large.edit(*YARD, *triangles(daemon.link, 10))
-    daemon.command = ["prlimit", f"--as={limit}", *daemon.command]
+    daemon.command[1] = f"--as={limit}"
     for _ in range(2):
         daemon.stop()
         large = Remote(daemon.start().link, "large")
