@@ -71,8 +71,10 @@ static status bridge_forward(bridge *relay, const view_call *asked, nng_msg **an
                             : error_set(err, STATUS_UNREACHABLE, "lumel view is stopping");
     pending_call_destroy(call);
     TRY(result);
-    message_free(&received.parsed);
-    *answer = received.bytes;
+    if (nng_msg_alloc(answer, 0) ||
+        nng_msg_append(*answer, received.bytes.items + received.start, received.bytes.count - received.start))
+        memory_exhausted();
+    reply_free(&received);
     return STATUS_OK;
 }
 

@@ -6,13 +6,10 @@
 #include "protocol/protocol.h"
 #include "transport/url.h"
 
-#include <nng/protocol/reqrep0/req.h>
 #include <string.h>
 
 enum {
-    REDIAL_FIRST_MS = 50,
-    REDIAL_LONGEST_MS = 1000,
-    LONGEST_GREETING_SECONDS = 10,
+    HANDSHAKE_SECONDS = 10,
     USUAL_PATIENCE_SECONDS = 60,
 };
 
@@ -68,53 +65,25 @@ status connection_greet_again(connection *link, error *err)
     return STATUS_OK;
 }
 
-/* Yields false, and hangs up, if the daemon is silent for that long. */
-static bool connection_greet(connection *link, nng_dialer dialer, double seconds, status *result, error *err)
+static status connection_greet(connection *link, error *err)
 {
     writer hello = hello_request();
     pending_call *call = pending_call_create(link);
     pending_call_start(call, &hello);
-    bool answered = pending_call_is_done(call, seconds);
+    /* A daemon that is busy has shaken hands by then. Anything else that took the connection has not. */
+    bool is_daemon = pending_call_is_done(call, HANDSHAKE_SECONDS) || requester_has_peer(link->sender);
     reply answer = {0};
-    if (answered && (*result = pending_call_finish(call, &answer, err)) == STATUS_OK) {
+    status result =
+        is_daemon ? pending_call_finish(call, &answer, err) : connection_lost(link, NNG_ETIMEDOUT, err);
+    if (result == STATUS_OK) {
         const msgpack_object *limits = value_member(&answer.parsed.root, "limits");
         link->message_limit = member_unsigned(limits, "message_bytes");
+        link->is_greeted = true;
         life_note_greeting(&link->life, &answer.parsed.root);
     }
     reply_free(&answer);
     pending_call_destroy(call);
-    if (!answered)
-        nng_dialer_close(dialer);
-    return answered;
-}
-
-static void connection_count_pipe(nng_pipe pipe, nng_pipe_ev event, void *argument)
-{
-    (void)pipe;
-    ((connection *)argument)->pipes += event == NNG_PIPE_EV_ADD_PRE ? 1 : -1;
-}
-
-static status connection_establish(connection *link, error *err)
-{
-    int cause = nng_req0_open(&link->socket);
-    if (cause)
-        return connection_lost(link, cause, err);
-    /* A request must never be sent twice: a restarted daemon would take it for a new one. */
-    nng_socket_set_ms(link->socket, NNG_OPT_REQ_RESENDTIME, NNG_DURATION_INFINITE);
-    nng_socket_set_ms(link->socket, NNG_OPT_RECONNMINT, REDIAL_FIRST_MS);
-    nng_socket_set_ms(link->socket, NNG_OPT_RECONNMAXT, REDIAL_LONGEST_MS);
-    nng_socket_set_size(link->socket, NNG_OPT_RECVMAXSZ, 0);
-    nng_pipe_notify(link->socket, NNG_PIPE_EV_ADD_PRE, connection_count_pipe, link);
-    nng_pipe_notify(link->socket, NNG_PIPE_EV_REM_POST, connection_count_pipe, link);
-    /* A listener that has stalled takes connections and never reads them, until the daemon replaces it. */
-    for (int seconds = 1; seconds <= LONGEST_GREETING_SECONDS; seconds++) {
-        nng_dialer dialer;
-        TRY(connection_dial(link, &dialer, err));
-        status result = STATUS_OK;
-        if (connection_greet(link, dialer, seconds, &result, err))
-            return result;
-    }
-    return connection_lost(link, NNG_ETIMEDOUT, err);
+    return result;
 }
 
 static bool variable_is_on(const char *name)
@@ -138,7 +107,9 @@ status connection_open_with(const connection_def *def, connection **opened, erro
     if (result == STATUS_OK)
         result = life_begin(&link->life, err);
     if (result == STATUS_OK)
-        result = connection_establish(link, err);
+        result = connection_prepare(link, err);
+    if (result == STATUS_OK)
+        result = connection_greet(link, err);
     if (result == STATUS_OK)
         *opened = link;
     else
@@ -155,7 +126,8 @@ void connection_close(connection *link)
 {
     if (!link)
         return;
-    nng_close(link->socket);
+    if (link->sender)
+        requester_destroy(link->sender);
     free(link->url);
     free(link->tls);
     free(link);

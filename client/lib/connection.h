@@ -5,13 +5,13 @@
 #include "protocol/writer.h"
 
 #include <jansson.h>
-#include <nng/nng.h>
 
 typedef struct connection connection;
 
 /* A decoded reply, which points into the bytes that it came in. */
 typedef struct reply {
-    nng_msg *bytes;
+    byte_array bytes;
+    size_t start; /* Where the msgpack begins among the bytes. */
     message parsed;
     size_t wire_size; /* less than that of the bytes if they came compressed */
 } reply;

@@ -6,80 +6,22 @@
 #include "protocol/compression.h"
 #include "protocol/protocol.h"
 
-#include <string.h>
-#include <uv.h>
-
-enum {
-    /* A request is sent as soon as there is a connection, so this is how long the daemon may be away. */
-    SEND_TIMEOUT_MS = 3000,
-    REPLY_TIMEOUT_MS = 2 * LIMIT_POLL_WAIT_MS,
-};
-
 struct pending_call {
     connection *link;
-    nng_ctx context;
-    nng_aio *operation;
-    bool sending;
-    int send_waits;
-    error refusal; /* of a request that was never sent */
-
-    uv_mutex_t lock;
-    uv_cond_t finished;
-    bool done;
+    request_ticket ticket;
+    error refusal; /* Is set for a request that was never sent. */
 };
-
-static void pending_call_mark_done(pending_call *call)
-{
-    uv_mutex_lock(&call->lock);
-    call->done = true;
-    uv_mutex_unlock(&call->lock);
-    uv_cond_signal(&call->finished);
-}
-
-/* True if a send has timed out only because another request still fills a slow link. */
-static bool pending_call_is_queued(pending_call *call)
-{
-    return nng_aio_result(call->operation) == NNG_ETIMEDOUT && call->link->pipes > 0 &&
-           ++call->send_waits < REPLY_TIMEOUT_MS / SEND_TIMEOUT_MS;
-}
-
-/* Runs on one of nng's threads, after the send and again after the receive. */
-static void pending_call_advance(void *argument)
-{
-    pending_call *call = argument;
-    bool was_sending = call->sending;
-    call->sending = was_sending && pending_call_is_queued(call);
-    if (call->sending) {
-        nng_ctx_send(call->context, call->operation);
-    } else if (was_sending && nng_aio_result(call->operation) == 0) {
-        nng_aio_set_msg(call->operation, NULL);
-        nng_aio_set_timeout(call->operation, REPLY_TIMEOUT_MS);
-        nng_ctx_recv(call->context, call->operation);
-    } else {
-        pending_call_mark_done(call);
-    }
-}
 
 pending_call *pending_call_create(connection *link)
 {
     pending_call *call = NEW(pending_call, 1);
     call->link = link;
-    /* With an open socket, these fail only for want of memory. */
-    if (nng_ctx_open(&call->context, link->socket) ||
-        nng_aio_alloc(&call->operation, pending_call_advance, call) || uv_mutex_init(&call->lock) ||
-        uv_cond_init(&call->finished))
-        memory_exhausted();
     return call;
 }
 
 void pending_call_destroy(pending_call *call)
 {
-    nng_aio_stop(call->operation);
-    nng_msg_free(nng_aio_get_msg(call->operation));
-    nng_aio_free(call->operation);
-    nng_ctx_close(call->context);
-    uv_cond_destroy(&call->finished);
-    uv_mutex_destroy(&call->lock);
+    requester_cancel(call->link->sender, &call->ticket);
     free(call);
 }
 
@@ -90,39 +32,29 @@ void pending_call_start(pending_call *call, writer *request)
         write_text(request, "compress", COMPRESSION_NAME);
     write_end_to(request, 0);
     size_t size = writer_size(request);
-    nng_msg *bytes = NULL;
-    call->done = size > call->link->message_limit || nng_msg_alloc(&bytes, size) != 0;
+    uint8_t *bytes = size <= call->link->message_limit ? malloc(ROUTE_WORD_BYTES + size) : NULL;
     call->refusal.code = STATUS_OK;
-    if (call->done) {
+    if (bytes) {
+        writer_gather(request, bytes + ROUTE_WORD_BYTES);
+        requester_send(call->link->sender, &call->ticket,
+                       (byte_array){bytes, ROUTE_WORD_BYTES + size, ROUTE_WORD_BYTES + size});
+    } else {
         error_format(&call->refusal, STATUS_LIMIT,
                      "a message of %zu bytes is past the limit of %zu; split it", size,
                      call->link->message_limit);
-    } else {
-        writer_gather(request, nng_msg_body(bytes));
-        call->sending = true;
-        call->send_waits = 0;
-        nng_aio_set_msg(call->operation, bytes);
-        nng_aio_set_timeout(call->operation, SEND_TIMEOUT_MS);
-        nng_ctx_send(call->context, call->operation);
     }
     writer_free(request);
 }
 
 bool pending_call_is_done(pending_call *call, double seconds)
 {
-    const double nanoseconds = 1e9;
-    uv_mutex_lock(&call->lock);
-    if (!call->done && seconds > 0)
-        uv_cond_timedwait(&call->finished, &call->lock,
-                          (uint64_t)(MIN(seconds, REPLY_TIMEOUT_MS) * nanoseconds));
-    bool done = call->done;
-    uv_mutex_unlock(&call->lock);
-    return done;
+    return call->refusal.code != STATUS_OK || requester_wait(call->link->sender, &call->ticket, seconds);
 }
 
 static status reply_parse(reply *answer, error *err)
 {
-    return message_parse(nng_msg_body(answer->bytes), nng_msg_len(answer->bytes), &answer->parsed, err);
+    return message_parse(answer->bytes.items + answer->start, answer->bytes.count - answer->start,
+                         &answer->parsed, err);
 }
 
 /* Puts the reply that a compressed one holds in its place. */
@@ -134,10 +66,8 @@ static status reply_unpack(reply *answer, error *err)
     byte_array plain = {0};
     TRY(compression_unpack(packed.ptr, packed.size, LIMIT_BLOB_BYTES, &plain, err));
     reply_free(answer);
-    if (nng_msg_alloc(&answer->bytes, plain.count) != 0)
-        memory_exhausted();
-    memcpy(nng_msg_body(answer->bytes), plain.items, plain.count);
-    ARRAY_FREE(plain);
+    answer->bytes = plain;
+    answer->start = 0;
     return reply_parse(answer, err);
 }
 
@@ -145,9 +75,9 @@ static status pending_call_read(const pending_call *call, reply *answer, error *
 {
     if (call->refusal.code != STATUS_OK)
         return (*err = call->refusal).code;
-    if (nng_aio_result(call->operation) != 0)
-        return connection_lost(call->link, nng_aio_result(call->operation), err);
-    answer->wire_size = nng_msg_len(answer->bytes);
+    if (call->ticket.failure != 0)
+        return connection_lost(call->link, call->ticket.failure, err);
+    answer->wire_size = answer->bytes.count - answer->start;
     TRY(reply_parse(answer, err));
     TRY(reply_unpack(answer, err));
     return read_error(value_member(&answer->parsed.root, "error"), err);
@@ -155,10 +85,9 @@ static status pending_call_read(const pending_call *call, reply *answer, error *
 
 status pending_call_finish(pending_call *call, reply *answer, error *err)
 {
-    while (!pending_call_is_done(call, INFINITY))
-        continue;
-    reply received = {.bytes = nng_aio_get_msg(call->operation)};
-    nng_aio_set_msg(call->operation, NULL);
+    pending_call_is_done(call, INFINITY);
+    reply received = {.bytes = call->ticket.message, .start = ROUTE_WORD_BYTES};
+    call->ticket.message = (byte_array){0};
     status result = pending_call_read(call, &received, err);
     if (result == STATUS_OK && answer)
         *answer = received;
@@ -170,8 +99,7 @@ status pending_call_finish(pending_call *call, reply *answer, error *err)
 void reply_free(reply *answer)
 {
     message_free(&answer->parsed);
-    nng_msg_free(answer->bytes);
-    answer->bytes = NULL;
+    ARRAY_FREE(answer->bytes);
 }
 
 writer request_begin(const char *type, const char *scene_name)

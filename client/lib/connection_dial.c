@@ -1,15 +1,14 @@
 /* Reaches a daemon, or says why it cannot be reached. */
 #include "client/lib/connection_state.h"
 
+#include "protocol/protocol.h"
 #include "transport/tls.h"
 #include "transport/url.h"
 
-enum {
-    /* The system would try a machine that is switched off for minutes. */
-    DIAL_TIMEOUT_MS = 10000,
-};
+/* The daemon answers even the longest poll within half of this. */
+#define REPLY_SECONDS (2 * LIMIT_POLL_WAIT_MS / 1e3)
 
-status connection_lost(const connection *link, int cause, error *err)
+static status connection_blame_absence(const connection *link, int cause, error *err)
 {
     return error_set(err, STATUS_UNREACHABLE,
                      "no daemon answers at %s (%s); start lumeld, or name another URL", link->url,
@@ -38,44 +37,27 @@ static status connection_blame_dial(const connection *link, int cause, error *er
     if (was_refused && url_kind_of(link->url) != URL_IPC)
         return error_set(err, STATUS_UNREACHABLE, "%s hung up; if it listens with TLS, write tls+tcp://",
                          link->url);
-    return connection_lost(link, cause, err);
+    return connection_blame_absence(link, cause, err);
 }
 
-typedef struct dial_deadline {
-    nng_dialer dialer;
-    nng_aio *timer;
-} dial_deadline;
-
-static void dial_deadline_pass(void *argument)
+status connection_lost(const connection *link, int cause, error *err)
 {
-    dial_deadline *deadline = argument;
-    if (nng_aio_result(deadline->timer) == 0)
-        nng_dialer_close(deadline->dialer);
+    return (link->is_greeted ? connection_blame_absence : connection_blame_dial)(link, cause, err);
 }
 
-/* The result is nng's. */
-static int dialer_start_in_time(nng_dialer dialer)
+status connection_prepare(connection *link, error *err)
 {
-    dial_deadline deadline = {.dialer = dialer};
-    if (nng_aio_alloc(&deadline.timer, dial_deadline_pass, &deadline))
-        memory_exhausted();
-    nng_sleep_aio(DIAL_TIMEOUT_MS, deadline.timer);
-    int cause = nng_dialer_start(dialer, 0);
-    nng_aio_stop(deadline.timer);
-    if (nng_aio_result(deadline.timer) == 0)
-        cause = NNG_ETIMEDOUT;
-    nng_aio_free(deadline.timer);
-    return cause;
-}
-
-status connection_dial(connection *link, nng_dialer *dialer, error *err)
-{
-    int cause = nng_dialer_create(dialer, link->socket, link->url);
-    if (!cause && url_kind_of(link->url) == URL_TLS && tls_secure_dialer(*dialer, link->url, link->tls, err))
+    url_kind kind = url_kind_of(link->url);
+    nng_stream_dialer *dialer = NULL;
+    int cause = nng_stream_dialer_alloc(&dialer, link->url);
+    if (cause)
+        return connection_blame_dial(link, cause, err);
+    link->sender = requester_create(&(requester_def){dialer, kind == URL_IPC, REPLY_SECONDS});
+    if (kind != URL_IPC)
+        nng_stream_dialer_set_bool(dialer, NNG_OPT_TCP_NODELAY, true);
+    if (kind == URL_TLS && tls_secure_dialer(dialer, link->url, link->tls, err) != STATUS_OK)
         return error_wrap(err, "%s", link->url);
-    if (!cause)
-        cause = dialer_start_in_time(*dialer);
-    return cause ? connection_blame_dial(link, cause, err) : STATUS_OK;
+    return STATUS_OK;
 }
 
 status connection_admit(const connection *link, bool insecure, error *err)

@@ -96,7 +96,7 @@ static void client_on_news(uv_async_t *news)
     } else if (framed_stream_take(peer->framed, &bytes)) {
         def->receive(def->context, peer, &bytes);
         ARRAY_FREE(bytes);
-    } else if (framed_stream_has_ended(peer->framed)) {
+    } else if (framed_stream_end_cause(peer->framed) != 0) {
         client_hang_up(peer);
     }
 }

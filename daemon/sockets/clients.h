@@ -4,8 +4,8 @@
 
 #include "daemon/common/log.h"
 #include "daemon/common/options.h"
-#include "daemon/sockets/framed_stream.h"
 #include "protocol/writer.h"
+#include "transport/framed_stream.h"
 
 #include <uv.h>
 

@@ -7,12 +7,8 @@
 
 #include <string.h>
 
-/* A message starts with its route: a word for each proxy that it has passed, and then the request's number,
- * which has its top bit set. The reply repeats the route. */
 enum {
-    ROUTE_WORD_BYTES = 4,
-    MOST_ROUTE_BYTES = 8 * ROUTE_WORD_BYTES,
-    ROUTE_END_BIT = 0x80,
+    MOST_ROUTE_BYTES = 8 * ROUTE_WORD_BYTES
 };
 
 struct exchange {

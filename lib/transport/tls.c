@@ -61,7 +61,7 @@ status tls_secure_listener(nng_stream_listener *endpoint, const char *folder, er
     return config_conclude(config, nng_stream_listener_set_ptr(endpoint, NNG_OPT_TLS_CONFIG, config), err);
 }
 
-status tls_secure_dialer(nng_dialer endpoint, const char *url, const char *folder, error *err)
+status tls_secure_dialer(nng_stream_dialer *endpoint, const char *url, const char *folder, error *err)
 {
     nng_tls_config *config = NULL;
     TRY(config_create(NNG_TLS_MODE_CLIENT, folder, &config, err));
@@ -70,7 +70,7 @@ status tls_secure_dialer(nng_dialer endpoint, const char *url, const char *folde
     if (!cause)
         cause = nng_tls_config_server_name(config, parts->u_hostname);
     if (!cause)
-        cause = nng_dialer_set_ptr(endpoint, NNG_OPT_TLS_CONFIG, config);
+        cause = nng_stream_dialer_set_ptr(endpoint, NNG_OPT_TLS_CONFIG, config);
     nng_url_free(parts);
     return config_conclude(config, cause, err);
 }

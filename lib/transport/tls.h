@@ -12,4 +12,4 @@
 /* For an endpoint that has been created and not started. */
 status tls_secure_listener(nng_stream_listener *endpoint, const char *folder, error *err);
 /* The node's certificate must name the host of `url`. */
-status tls_secure_dialer(nng_dialer endpoint, const char *url, const char *folder, error *err);
+status tls_secure_dialer(nng_stream_dialer *endpoint, const char *url, const char *folder, error *err);

@@ -1,6 +1,8 @@
 """liblumel's public calls, checked against the client that shares no code with it."""
 import ctypes
 import signal
+import threading
+import time
 from ctypes import byref, c_double, c_float, c_size_t
 
 import numpy as np
@@ -8,7 +10,7 @@ import pytest
 
 from builder import sheet_mesh
 from liblumel import INVALID, NOT_FOUND, UNREACHABLE, Editor, Error, Surface, call, transaction
-from programs import Daemon
+from programs import TIMEOUT, Daemon
 from wire import YARD, Connection, Remote, move
 
 
@@ -133,6 +135,24 @@ def test_closing_sends_what_is_queued(daemon, witness):
         for seed in range(50):
             editor.submit({"op": "settings.set", "seed": seed})
     assert witness.ask("status")["version"] == 50
+
+
+def test_a_session_closes_in_the_middle_of_a_reply(daemon, witness):
+    witness.edit(*YARD, {"op": "settings.set", "density": 60, "quality": "preview"})
+    witness.wait("preview")
+    closed = []
+
+    def come_and_go():
+        for turn in range(300):
+            with Editor(daemon.url, witness.name) as session:
+                session.call("update", None)
+                time.sleep(turn % 15 / 10_000)
+            closed.append(turn)
+
+    visitor = threading.Thread(target=come_and_go, daemon=True)
+    visitor.start()
+    visitor.join(TIMEOUT)
+    assert len(closed) == 300
 
 
 def test_what_cannot_start_says_why(daemon, tmp_path):

@@ -1,4 +1,4 @@
-#include "daemon/sockets/framed_stream.h"
+#include "transport/framed_stream.h"
 
 #include "base/clock.h"
 
@@ -19,7 +19,6 @@ typedef enum receive_state {
     RECEIVE_HEADER,
     RECEIVE_BODY,
     RECEIVE_COMPLETE, /* The message waits to be taken. */
-    RECEIVE_ENDED,
 } receive_state;
 
 typedef struct frame {
@@ -37,12 +36,19 @@ struct framed_stream {
     uv_mutex_t lock;
     bool is_closing, cannot_send;
     receive_state state;
+    int end_cause;
+    bool has_shaken_hands;
     uint8_t header[1 + LENGTH_BYTES];
     byte_array body;
     nng_iov unfilled; /* The rest of the part that is being read. */
     frame *oldest, *newest;
     send_backlog backlog;
 };
+
+static const uint8_t *handshake_of(bool is_requester)
+{
+    return is_requester ? REQUESTER_HANDSHAKE : REPLIER_HANDSHAKE;
+}
 
 static size_t header_size(const framed_stream *framed)
 {
@@ -82,8 +88,9 @@ static bool receive_advance(framed_stream *framed, size_t count)
         receive_start(framed, framed->state, (uint8_t *)framed->unfilled.iov_buf + count,
                       framed->unfilled.iov_len - count);
     } else if (framed->state == RECEIVE_HANDSHAKE) {
-        if (memcmp(framed->header, REQUESTER_HANDSHAKE, HANDSHAKE_BYTES) != 0)
+        if (memcmp(framed->header, handshake_of(!framed->def.is_requester), HANDSHAKE_BYTES) != 0)
             return false;
+        framed->has_shaken_hands = true;
         receive_start(framed, RECEIVE_HEADER, framed->header, header_size(framed));
     } else if (framed->state == RECEIVE_HEADER) {
         return receive_start_body(framed);
@@ -97,11 +104,14 @@ static void receive_on_step(void *argument)
 {
     framed_stream *framed = argument;
     uv_mutex_lock(&framed->lock);
+    size_t count = nng_aio_count(framed->receiving);
+    framed->end_cause = framed->is_closing ? NNG_ECLOSED : nng_aio_result(framed->receiving);
     /* TLS reports an orderly end as a read of no bytes. */
-    size_t count = nng_aio_result(framed->receiving) == 0 ? nng_aio_count(framed->receiving) : 0;
-    if (framed->is_closing || count == 0 || !receive_advance(framed, count))
-        framed->state = RECEIVE_ENDED;
-    bool has_news = !framed->is_closing && framed->state >= RECEIVE_COMPLETE;
+    if (!framed->end_cause && count == 0)
+        framed->end_cause = NNG_ECONNSHUT;
+    if (!framed->end_cause && !receive_advance(framed, count))
+        framed->end_cause = NNG_EPROTO;
+    bool has_news = !framed->is_closing && (framed->state == RECEIVE_COMPLETE || framed->end_cause != 0);
     uv_mutex_unlock(&framed->lock);
     if (has_news)
         framed->def.notify(framed->def.context);
@@ -171,7 +181,7 @@ framed_stream *framed_stream_open(const framed_stream_def *def)
         memory_exhausted();
     frame *handshake = NEW(frame, 1);
     handshake->header_size = HANDSHAKE_BYTES;
-    memcpy(handshake->header, REPLIER_HANDSHAKE, HANDSHAKE_BYTES);
+    memcpy(handshake->header, handshake_of(def->is_requester), HANDSHAKE_BYTES);
     uv_mutex_lock(&framed->lock);
     send_enqueue(framed, handshake);
     receive_start(framed, RECEIVE_HANDSHAKE, framed->header, HANDSHAKE_BYTES);
@@ -209,12 +219,20 @@ bool framed_stream_take(framed_stream *framed, byte_array *message)
     return has_message;
 }
 
-bool framed_stream_has_ended(framed_stream *framed)
+int framed_stream_end_cause(framed_stream *framed)
 {
     uv_mutex_lock(&framed->lock);
-    bool has_ended = framed->state == RECEIVE_ENDED;
+    int cause = framed->end_cause;
     uv_mutex_unlock(&framed->lock);
-    return has_ended;
+    return cause;
+}
+
+bool framed_stream_has_shaken_hands(framed_stream *framed)
+{
+    uv_mutex_lock(&framed->lock);
+    bool has_shaken_hands = framed->has_shaken_hands;
+    uv_mutex_unlock(&framed->lock);
+    return has_shaken_hands;
 }
 
 void framed_stream_send(framed_stream *framed, byte_array message)

@@ -1,20 +1,28 @@
 /* The framing of nng's request/reply protocol, on one of nng's byte streams (ipc, tcp or TLS).
  *
- * nng's own REP socket is not used, because closing one of its connections can hang. Its transports move a
- * message in several steps. A connection that is closed between two steps refuses the next one without
- * completing the operation that waits for it, and the thread that frees all connections then waits for that
- * operation for ever. Here a lock decides whether the next step starts, and closing waits only for steps that
- * have started. */
+ * nng's own REQ and REP sockets are not used, because closing one of their connections can hang. Their
+ * transports move a message in several steps. A connection that is closed between two steps refuses the next
+ * one without completing the operation that waits for it, and the thread that frees all connections then
+ * waits for that operation for ever. Here a lock decides whether the next step starts, and closing waits only
+ * for steps that have started. */
 #pragma once
 
 #include "base/array.h"
 
 #include <nng/nng.h>
 
+/* A message starts with its route: a big-endian word for each proxy that it has passed, and then the
+ * request's number, which has its top bit set. The reply repeats the route. */
+enum {
+    ROUTE_WORD_BYTES = 4,
+    ROUTE_END_BIT = 0x80, /* In the first byte of a word. */
+};
+
 typedef struct framed_stream framed_stream;
 
 typedef struct framed_stream_def {
     nng_stream *bytes;
+    bool is_requester;           /* This is the client's end. */
     bool is_ipc;                 /* On ipc, each frame starts with one extra byte. */
     uint64_t most_message_bytes; /* A longer message ends the stream. */
     /* Is called on one of nng's threads when a message has arrived or the stream has ended. */
@@ -24,13 +32,14 @@ typedef struct framed_stream_def {
 
 /* Takes over the byte stream, and starts the handshake. */
 framed_stream *framed_stream_open(const framed_stream_def *def);
-/* Drops what has not been sent. No notification comes after it has returned. */
+/* Drops what has not been sent. It waits for a notification that is under way, and none comes afterwards. */
 void framed_stream_close(framed_stream *framed);
 
 /* Hands over the message that has arrived, if there is one, and starts to read the next. */
 bool framed_stream_take(framed_stream *framed, byte_array *message);
-/* True once no more messages can arrive. */
-bool framed_stream_has_ended(framed_stream *framed);
+/* 0 while messages can still arrive, and then one of nng's error numbers. */
+int framed_stream_end_cause(framed_stream *framed);
+bool framed_stream_has_shaken_hands(framed_stream *framed);
 
 /* Takes over the message, and sends it after the earlier ones. It is dropped if the peer has gone. */
 void framed_stream_send(framed_stream *framed, byte_array message);
