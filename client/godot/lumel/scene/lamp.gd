@@ -1,0 +1,104 @@
+@tool
+extends RefCounted
+## An omni or spot light, as a Lumel light with a profile.
+##
+## Godot's light falls off as (1 - (d / range)⁴)² / d^attenuation, and Lumel's as (1 - (d / range)⁴) / d². A ray's
+## direct light lands only on the first opaque surface, so the profile holds, for each direction, the ratio of the two
+## at the distance of that surface. It also holds a spot's cone.
+
+const Occluders := preload("occluders.gd")
+const Placement := preload("placement.gd")
+const Self := preload("lamp.gd")
+
+## Rows from the axis to the edge of the beam. Direct light needs many, and a bounce few.
+const DIRECT_ROWS := 72
+const BOUNCE_ROWS := 24
+const MOST_ROWS := 1440
+const NO_HIT := -1.0
+
+var id: String
+var transform: Transform3D
+var reach: float
+var attenuation: float
+var cone := PI
+var cone_attenuation := 0.0
+## The fields of `light.set` that do not depend on what is around the light.
+var options := {}
+
+var _profile := {}
+
+
+func signature() -> Array:
+	return [id, transform, reach, attenuation, cone, cone_attenuation, options]
+
+
+## `earlier` is this light's last state, or null, and `changed` has the bounds of all that has changed since.
+func fields(placements: Array[Placement], earlier: Self, changed: Array) -> Dictionary:
+	var box := AABB(transform.origin, Vector3.ZERO).grow(reach)
+	if earlier and earlier._beam_inputs() == _beam_inputs() and not changed.any(box.intersects):
+		_profile = earlier._profile
+	else:
+		_profile = _make_profile(Occluders.new(placements, transform, reach))
+	return options.merged({
+		"type": "ies",
+		"position": transform.origin,
+		"rotation": transform.basis.get_rotation_quaternion(),
+		"range": reach,
+		"profile": _profile,
+	})
+
+
+func _beam_inputs() -> Array:
+	return [transform, reach, attenuation, cone, cone_attenuation, options["mode"]]
+
+
+func _make_profile(occluders: Occluders) -> Dictionary:
+	var beam_rows := DIRECT_ROWS if options["mode"] == "baked" else BOUNCE_ROWS
+	var columns := 2 * beam_rows
+	var steps := mini(ceili(beam_rows * PI / cone), MOST_ROWS)
+	var lit_rows := mini(ceili(steps * cone / PI), steps) + 1
+	var ratios := PackedFloat32Array()
+	for row: int in lit_rows:
+		var polar := PI * row / steps
+		for column: int in columns:
+			var around := TAU * column / columns
+			var direction := Vector3(sin(polar) * cos(around), sin(polar) * sin(around), -cos(polar))
+			ratios.append(_ratio_along(occluders, direction))
+
+	var candela := PackedFloat32Array()
+	candela.resize((steps + 1) * columns)
+	for row: int in lit_rows:
+		var beam := _beam(PI * row / steps)
+		for column: int in columns:
+			candela[row * columns + column] = beam * _filled(ratios, columns, row, column)
+	return {"rows": steps + 1, "columns": columns, "candela": candela.to_byte_array()}
+
+
+func _ratio_along(occluders: Occluders, direction: Vector3) -> float:
+	var distance := occluders.distance_along(direction)
+	return _ratio_at(distance) if distance < reach else NO_HIT
+
+
+func _ratio_at(distance: float) -> float:
+	return distance ** (2 - attenuation) * maxf(1 - (distance / reach) ** 4, 0)
+
+
+## A direction that meets nothing continues its neighbours, so that the outline of a surface is lit like the rest.
+func _filled(ratios: PackedFloat32Array, columns: int, row: int, column: int) -> float:
+	if ratios[row * columns + column] != NO_HIT:
+		return ratios[row * columns + column]
+	var sum := 0.0
+	var count := 0
+	for near_row: int in range(maxi(row - 1, 0), row + 2):
+		for near_column: int in range(column - 1, column + 2):
+			var index := near_row * columns + posmod(near_column, columns)
+			if index < ratios.size() and ratios[index] != NO_HIT:
+				sum += ratios[index]
+				count += 1
+	return sum / count if count else _ratio_at(reach / 2)
+
+
+func _beam(polar: float) -> float:
+	if cone_attenuation <= 0:
+		return 1
+	return 1 - minf((1 - cos(polar)) / (1 - cos(cone)), 1) ** (1 / cone_attenuation)
