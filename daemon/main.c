@@ -36,7 +36,7 @@ static void program_on_signal(uv_signal_t *handle, int signal_number)
     uv_stop(handle->loop);
 }
 
-/* A file with a fault changes nothing. */
+/* A configuration file with a fault changes nothing. */
 static void program_on_reload(uv_signal_t *handle, int signal_number)
 {
     (void)signal_number;

@@ -1,5 +1,5 @@
-/* What the daemon tells systemd: that it is ready, reloading, stopping, and still alive. Without systemd,
- * none of this does anything. */
+/* Tells systemd that the daemon is ready, reloading, stopping or still alive. Without systemd, these calls do
+ * nothing. */
 #pragma once
 
 #include <stdbool.h>

@@ -18,7 +18,8 @@ enum {
 const char *const log_level_names[] = {
     [LOG_ERROR] = "error", [LOG_WARNING] = "warning", [LOG_INFO] = "info", [LOG_DEBUG] = "debug", NULL};
 
-/* The variable is inherited by programs whose output goes elsewhere, so it names the stream that it means. */
+/* JOURNAL_STREAM is inherited even by programs whose output goes elsewhere, so it is compared with our own
+ * standard error. */
 static bool standard_error_is_journal(void)
 {
     char *named = environment_variable("JOURNAL_STREAM");

@@ -1,4 +1,5 @@
-/* The daemon's log: one line an event on standard error, with a priority where that is the journal. */
+/* The daemon's log writes one line for each event to standard error. Under systemd's journal, each line has a
+ * priority. */
 #pragma once
 
 #include "base/error.h"
@@ -7,18 +8,18 @@
 #include <stdbool.h>
 
 typedef enum log_level {
-    LOG_ERROR,   /* the daemon cannot do its work */
-    LOG_WARNING, /* one piece of work failed, or was refused */
-    LOG_INFO,    /* starting, stopping, and scenes that come and go */
-    LOG_DEBUG,   /* clients that come and go */
+    LOG_ERROR,   /* The daemon cannot do its work. */
+    LOG_WARNING, /* One piece of work failed, or was refused. */
+    LOG_INFO,    /* The daemon starts or stops, or a scene is opened or closed. */
+    LOG_DEBUG,   /* A client connects or leaves. */
 } log_level;
 
-/* By level, and then NULL. */
+/* The names are in the order of the levels, and end with NULL. */
 extern const char *const log_level_names[];
 
 /* Any thread may use it. */
 typedef struct logger {
-    _Atomic log_level level; /* the least urgent that is written */
+    _Atomic log_level level; /* Less urgent messages than this are dropped. */
     bool is_journal;
 } logger;
 

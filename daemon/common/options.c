@@ -10,17 +10,17 @@
 #include <string.h>
 
 typedef enum option_kind {
-    OPTION_FLAG,  /* bool; `yes` or `no` in a file */
-    OPTION_TEXT,  /* char * */
-    OPTION_LIST,  /* text_array */
-    OPTION_COUNT, /* uint64_t, which may be written with K, M, G or T */
-    OPTION_LEVEL, /* log_level */
+    OPTION_FLAG,  /* The member is a bool, written `yes` or `no` in a file. */
+    OPTION_TEXT,  /* The member is a char *. */
+    OPTION_LIST,  /* The member is a text_array. */
+    OPTION_COUNT, /* The member is a uint64_t, and may be written with K, M, G or T. */
+    OPTION_LEVEL, /* The member is a log_level. */
 } option_kind;
 
 typedef enum option_scope {
-    SCOPE_START,        /* takes effect when the daemon starts */
-    SCOPE_RELOAD,       /* or when it reloads its configuration */
-    SCOPE_COMMAND_LINE, /* has no place in a file */
+    SCOPE_START,        /* The option takes effect only when the daemon starts. */
+    SCOPE_RELOAD,       /* The option also takes effect at a reload. */
+    SCOPE_COMMAND_LINE, /* The option is not allowed in a file. */
 } option_scope;
 
 typedef struct option {
@@ -209,7 +209,8 @@ static char *text_trim(char *text)
     return text + strspn(text, " \t");
 }
 
-/* What the command line has given is checked all the same, and goes into `overridden`. */
+/* An option that the command line has already given is still checked, but its value goes into
+ * `overridden`. */
 static status config_take_line(options *chosen, options *overridden, char *line, error *err)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";

@@ -5,13 +5,13 @@
 
 #define RATE_SECONDS 5
 
-/* Zeroed, nothing has been counted. */
+/* A zeroed rate has counted nothing. */
 typedef struct rate {
     uint64_t total;
-    uint64_t newest; /* the second that was counted in last */
+    uint64_t newest; /* This is the latest second in which anything was counted. */
     uint64_t by_second[RATE_SECONDS];
 } rate;
 
 void rate_add(rate *meter, uint64_t amount, double now);
-/* Over the last RATE_SECONDS or so. */
+/* Averages over about the last RATE_SECONDS. */
 double rate_per_second(rate meter, double now);

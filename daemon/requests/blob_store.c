@@ -6,23 +6,22 @@
 
 #include <string.h>
 
-/* What is mentioned just before one sweep must outlive it. */
+/* An array that is mentioned just before one sweep must survive that sweep, so it takes two. */
 enum {
     SWEEPS_TO_LAPSE = 2
 };
 
-/* Spares come in two generations. When the newer is this large or this old, the older goes. */
+/* Spares are kept in two generations. The older one is dropped when the newer reaches this size or age. */
 enum {
     SPARE_BYTES = 1 << 30,
     SPARE_SWEEPS = 24 * 60 * 60 * 1000 / BLOB_STORE_SWEEP_MS,
-    /* A store of more than NOTABLE_BYTES keeps spares only while the host has this multiple of its size free.
-     */
+    /* A store of more than NOTABLE_BYTES keeps spares only while this multiple of its size is free. */
     ROOM_PER_SPARE_BYTE = 4,
     NOTABLE_BYTES = 16 << 20,
 };
 
 typedef struct upload {
-    byte_array bytes; /* grows as chunks come, so a claimed size reserves nothing */
+    byte_array bytes; /* It grows as chunks arrive, so a false size reserves nothing. */
     uint64_t total;
     uint32_t sweeps;
 } upload;
@@ -115,7 +114,7 @@ void blob_store_shed_spares(blob_store *store)
         blob_store_make_room(store);
 }
 
-/* For `added` more bytes of an array that has `total`. */
+/* Checks that `added` more bytes fit, of an array whose whole size is `total`. */
 static status blob_store_reserve(blob_store *store, uint64_t total, uint64_t added, error *err)
 {
     unsigned long long most = store->most_bytes ? store->most_bytes : LIMIT_STORE_BYTES;

@@ -1,21 +1,24 @@
-/* The large arrays that clients can name by hash. One stays while a scene holds it, and for some minutes
- * after a client last mentioned it; a spare stays longer, while there is room. */
+/* Holds the large arrays that clients can name by hash. An array stays while a scene uses it, and for some
+ * minutes after a client last mentioned it. A spare is an unused array that is kept for longer, while there
+ * is room, in case it is needed again. */
 #pragma once
 
 #include "base/error.h"
 #include "base/hash_map.h"
 
-/* Zeroed, it is empty. */
+/* A zeroed store is empty. */
 typedef struct blob_store {
     hash_map blobs;
-    hash_map promised; /* to a client that has yet to use them: the number of sweeps since */
-    hash_map uploads;  /* that are not whole yet */
+    /* These were promised to a client that has yet to use them. Each value counts the sweeps since. */
+    hash_map promised;
+    hash_map uploads; /* These are the arrays that have only partly arrived. */
     hash_map spares, older_spares;
-    uint64_t spare_bytes;                   /* of the newer ones */
-    uint32_t spare_sweeps;                  /* since they began */
-    uint64_t bytes;                         /* of blobs and uploads */
-    uint64_t most_bytes, most_upload_bytes; /* in all, and of one; 0: the protocol's limits */
-    bool has_grown;                         /* since the last collection */
+    uint64_t spare_bytes;  /* This is the size of the newer generation of spares. */
+    uint32_t spare_sweeps; /* This counts the sweeps since that generation began. */
+    uint64_t bytes;        /* This is the size of all blobs and uploads. */
+    /* These limit the whole store and one array; 0 means the protocol's limit. */
+    uint64_t most_bytes, most_upload_bytes;
+    bool has_grown; /* An array has been added since the last collection. */
 } blob_store;
 
 typedef struct upload_chunk {
@@ -29,13 +32,14 @@ typedef struct upload_chunk {
 
 void blob_store_free(blob_store *store);
 
-/* The blob, which is then kept for a while; or NULL. */
+/* Yields the blob and keeps it for some minutes, or yields NULL if it is not here. */
 blob *blob_store_promise(blob_store *store, content_hash hash);
-/* Adds and promises. */
+/* Adds the blob, and keeps it for some minutes. */
 void blob_store_add(blob_store *store, blob *bytes);
 /* Adds an array that came by another way than an upload, if the limits allow. */
 status blob_store_admit(blob_store *store, blob *bytes, error *err);
-/* Chunks come in order; one that came before is harmless. `received` is how much of the blob is here. */
+/* Chunks must come in order, though a repeated one is harmless. `received` is set to the number of bytes that
+ * have arrived. */
 status blob_store_upload(blob_store *store, const upload_chunk *chunk, uint64_t *received, error *err);
 
 /* Keeps the blob, if it is here, for a day or two, unless newer spares or a full store push it out. */
@@ -45,5 +49,5 @@ void blob_store_shed_spares(blob_store *store);
 
 /* Drops what no scene holds, no client was promised, and is no spare. */
 void blob_store_collect(blob_store *store);
-/* Also lets old promises and abandoned uploads lapse. Call it every BLOB_STORE_SWEEP_MS. */
+/* Ends old promises and abandoned uploads, and then collects. Call it every BLOB_STORE_SWEEP_MS. */
 void blob_store_sweep(blob_store *store);

@@ -8,10 +8,10 @@ enum {
     KEPT_RECEIPTS = 64
 };
 
-/* One scene's part in a turn of writing. */
+/* An entry is what one scene contributes to a batch of writes. */
 typedef struct journal_entry {
     open_scene *subject;
-    size_t change_count; /* of its pending ones */
+    size_t change_count; /* This many of the scene's pending changes are in the batch. */
     scene *before;
     scene_record after;
     bool is_done;
@@ -33,7 +33,7 @@ static void receipts_add(receipt_array *receipts, receipt proof)
     ARRAY_PUSH(*receipts, proof);
 }
 
-/* Answers them, or with a `refusal` refuses them, and empties the list. */
+/* Answers the changes, or refuses them if there is a `refusal`, and empties the list. */
 static void changes_answer(const service *state, change_array *changes, const error *refusal)
 {
     for (const change *done = changes->items; done < changes->items + changes->count; done++) {
@@ -53,12 +53,12 @@ static void changes_answer(const service *state, change_array *changes, const er
     ARRAY_FREE(*changes);
 }
 
-/* Of a scene's first `count` pending changes. */
+/* Puts the first `count` of a scene's pending changes into effect. */
 static void changes_take_effect(service *state, open_scene *subject, size_t count)
 {
     ledger *book = &subject->book;
     change last = book->pending.items[count - 1];
-    /* Those that raced with a close count as having come before it. */
+    /* Changes that arrived while a close was being written are treated as having come before it. */
     count = last.closes ? book->pending.count : count;
     for (size_t i = 0; i < count; i++) {
         receipts_add(&book->receipts, book->pending.items[i].proof);
@@ -104,7 +104,8 @@ static journal_entry entry_make(open_scene *subject)
 
 static void changes_advance(service *state);
 
-/* Each of the next three pairs is some work for libuv's pool, and what the loop does afterwards. */
+/* In each of the next three pairs of functions, the first runs in libuv's thread pool and the second then
+ * runs on the loop. */
 
 static void turn_write(uv_work_t *work)
 {
@@ -186,7 +187,8 @@ static bool changes_are_pending(const service *state)
     return false;
 }
 
-/* All that came during one turn shares the next, and its sync. Tidying takes turns with writing. */
+/* Changes that arrive during one batch of writes share the next batch and its sync. Tidying alternates with
+ * writing. */
 static void changes_advance(service *state)
 {
     change_queue *queue = &state->changes;
@@ -214,7 +216,7 @@ static void changes_confirm(service *state)
         changes_answer(state, &state->changes.unconfirmed, NULL);
 }
 
-change changes_outlook(const open_scene *subject, exchange *call)
+change changes_latest(const open_scene *subject, exchange *call)
 {
     const change_array *pending = &subject->book.pending;
     change next = pending->count ? pending->items[pending->count - 1]
@@ -244,7 +246,7 @@ static bool receipt_matches(receipt kept, receipt asked)
 bool changes_repeat(service *state, open_scene *subject, exchange *call, receipt asked)
 {
     const ledger *book = &subject->book;
-    change again = changes_outlook(subject, call);
+    change again = changes_latest(subject, call);
     for (size_t i = 0; i < book->pending.count; i++) {
         if (receipt_matches(book->pending.items[i].proof, asked)) {
             again.proof.version = book->pending.items[i].proof.version;

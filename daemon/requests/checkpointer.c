@@ -2,18 +2,18 @@
 
 #include "base/clock.h"
 
-/* A young scene is saved sooner: the gap doubles from this, up to the option checkpoint-seconds. */
+/* The time between a scene's checkpoints starts at this, and doubles up to the option checkpoint-seconds. */
 #define FIRST_GAP_SECONDS 2.0
 /* Samples are not saved in the middle of a drag. */
 #define QUIET_SECONDS 1.0
-/* After a checkpoint, a scene rests for this multiple of the time that it took. */
+/* After a checkpoint, a scene waits for this multiple of the time that it took before it writes another. */
 #define REST_FACTOR 9
 #define MILLISECONDS 1e3
 
 typedef struct checkpoint_task {
     uv_work_t work;
     service *state;
-    open_scene *subject; /* NULL once it is closed */
+    open_scene *subject; /* It is NULL once the scene has been closed. */
     job *task;
     checkpoint_place place;
     checkpoint_kind kind;
@@ -131,7 +131,8 @@ static bool progress_is_same(const bake_progress *a, const bake_progress *b)
            a->pieces_taken == b->pieces_taken;
 }
 
-/* When a scene next needs a checkpoint, and which; infinity if it needs none. */
+/* Yields the time at which a scene next needs a checkpoint, and sets its kind. Yields infinity if it needs
+ * none. */
 static double marks_due(checkpoint_marks *marks, const stream_view *view, double longest_gap,
                         checkpoint_kind *kind)
 {
@@ -146,7 +147,7 @@ static double marks_due(checkpoint_marks *marks, const stream_view *view, double
         due = MAX(due, MAX(marks->seen_at + QUIET_SECONDS, marks->rests_until[CHECKPOINT_SAMPLES]));
         *kind = CHECKPOINT_SAMPLES;
     }
-    /* The layout of a version from before the restart is not the one to keep. */
+    /* While an older version is being restored, its layout must not replace the saved one. */
     if (version && version >= marks->restored_version && view->current != marks->saved_layout &&
         marks->rests_until[CHECKPOINT_LAYOUT] <= due) {
         due = marks->rests_until[CHECKPOINT_LAYOUT];
@@ -155,7 +156,8 @@ static double marks_due(checkpoint_marks *marks, const stream_view *view, double
     return due;
 }
 
-/* Also ends a scene's return, once its light is back. */
+/* Yields the time of the scene's next checkpoint. It also makes a returning scene live once its light is
+ * restored. */
 static double open_scene_due(service *state, open_scene *subject, checkpoint_kind *kind)
 {
     checkpoint_marks *marks = &subject->marks;

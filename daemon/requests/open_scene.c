@@ -25,7 +25,7 @@ static open_scene *open_scene_add(service *state, const char *name, uint64_t ide
     return subject;
 }
 
-/* Its checkpoints are not read, since they may be what caused the crashes. */
+/* The scene's checkpoints are not read, since they may be what caused the crashes. */
 static void open_scene_hold_back(const service *state, open_scene *subject)
 {
     error failure;

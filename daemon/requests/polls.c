@@ -1,5 +1,5 @@
-/* Polls, which wait at the daemon until there is something to tell. Each has a deadline, and past a cap the
- * oldest is answered early. */
+/* A poll waits at the daemon until there is something to tell. Each has a deadline, and when there are too
+ * many the oldest is answered early. */
 #include "daemon/requests/service.h"
 
 #include "base/clock.h"
@@ -15,7 +15,7 @@ enum {
 };
 
 #define MILLISECONDS 1e3
-/* A client counts as watching between one poll and its next. */
+/* A client counts as watching for this long after a reply, which bridges the time until its next poll. */
 #define WATCHING_SECONDS 0.1
 
 static bool poll_wants_previews(const parked_poll *poll)
@@ -88,7 +88,8 @@ static void polls_cap(service *state, int peer)
     }
 }
 
-/* A client cannot take a request back, so a poll that it has given up would still be sent every tile. */
+/* A client cannot cancel a request, so a new poll ends the earlier one of the same reader. Otherwise the
+ * abandoned poll would still be sent every tile. */
 static void polls_drop_replaced(service *state, int peer, uint64_t reader)
 {
     for (size_t i = 0; reader && i < state->polls.count; i++) {

@@ -3,6 +3,6 @@
 
 #include "daemon/requests/service.h"
 
-/* Checks the version that an edit would make of `before`, which is NULL for a new scene. One that is past a
- * limit already, since the limit was lowered, may stay as it is or shrink. */
+/* Checks the version that an edit would make of `before`, which is NULL for a new scene. A scene that is
+ * already past a limit, because the limit was lowered, may stay as it is or shrink. */
 status quotas_check_scene(service *state, const scene *next, const scene *before, error *err);

@@ -1,4 +1,4 @@
-/* What each type of request does. */
+/* Checks each request, and serves it by its type. */
 #include "daemon/requests/service.h"
 
 #include "daemon/requests/open_scene.h"
@@ -10,20 +10,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* One request as it is being served. */
+/* This holds one request while it is being served. */
 typedef struct serving {
     service *state;
-    exchange *call; /* NULL once somebody else is to answer it */
+    exchange *call; /* It is NULL once the call has been handed on to be answered later. */
     const msgpack_object *request;
-    char *name;          /* of the scene, if one is given */
-    open_scene *subject; /* that scene, if it is open_scene */
+    char *name;          /* This is the scene that the request names, or NULL. */
+    open_scene *subject; /* This is that scene if it is open, and otherwise NULL. */
     writer answer;
 } serving;
 
 typedef enum scene_need {
     NEEDS_NOTHING,
     NEEDS_NAME,
-    NEEDS_RESIDENT,
+    NEEDS_OPEN_SCENE,
 } scene_need;
 
 typedef struct request_type {
@@ -96,7 +96,7 @@ static status serve_open(serving *task, error *err)
     if (!task->subject)
         TRY(open_scene_create(task->state, task->name, &task->subject, err));
     if (!task->subject->book.is_written)
-        return serving_submit(task, changes_outlook(task->subject, task->call));
+        return serving_submit(task, changes_latest(task->subject, task->call));
     write_unsigned(&task->answer, "version", scene_version(task->subject->latest));
     write_unsigned(&task->answer, "identity", task->subject->book.identity);
     return STATUS_OK;
@@ -105,12 +105,12 @@ static status serve_open(serving *task, error *err)
 static status serve_close(serving *task, error *err)
 {
     (void)err;
-    change next = changes_outlook(task->subject, task->call);
+    change next = changes_latest(task->subject, task->call);
     next.closes = true;
     return serving_submit(task, next);
 }
 
-/* Each of these members may be absent. */
+/* Checks that each of these members is a whole number or is absent. */
 static status counts_check(const serving *task, const char *owner, const char *const *keys, error *err)
 {
     for (; *keys; keys++) {
@@ -139,7 +139,7 @@ static status edit_submit(serving *task, const scene *base, scene *content, rece
     TRY(quotas_check_scene(task->state, content, base, err));
     if (!task->subject)
         TRY(open_scene_create(task->state, task->name, &task->subject, err));
-    change next = changes_outlook(task->subject, task->call);
+    change next = changes_latest(task->subject, task->call);
     next.content = content;
     next.proof = proof;
     next.proof.version = scene_version(content);
@@ -160,7 +160,7 @@ static status serve_edit(serving *task, error *err)
         task->call = NULL;
         return STATUS_OK;
     }
-    const scene *base = task->subject ? changes_outlook(task->subject, NULL).content : NULL;
+    const scene *base = task->subject ? changes_latest(task->subject, NULL).content : NULL;
     TRY(version_check(task, base, err));
     scene *content = NULL;
     TRY(reuse_commit_edits(&task->state->store, task->request, base, &content, err));
@@ -176,7 +176,7 @@ static status serve_exported(serving *task, error *err)
     if (!value_unsigned(value_member(task->request, "version"), &version) ||
         !value_unsigned(value_member(task->request, "identity"), &identity))
         return error_set(err, STATUS_INVALID, "exported needs the version and the identity that fetch gave");
-    change next = changes_outlook(task->subject, task->call);
+    change next = changes_latest(task->subject, task->call);
     if (identity == next.identity && version >= next.unexported)
         next.unexported = 0;
     return serving_submit(task, next);
@@ -288,7 +288,7 @@ static status serve_poll(serving *task, error *err)
 static status serve_pause_or_resume(serving *task, error *err)
 {
     (void)err;
-    change next = changes_outlook(task->subject, task->call);
+    change next = changes_latest(task->subject, task->call);
     next.paused = value_is_text(value_member(task->request, "type"), "pause");
     if (!next.paused)
         open_scene_release_hold(task->state, task->subject);
@@ -332,25 +332,25 @@ static status serve_camera(serving *task, error *err)
 
 static const request_type request_types[] = {
     {"edit", NEEDS_NAME, serve_edit},
-    {"poll", NEEDS_RESIDENT, serve_poll},
-    {"camera", NEEDS_RESIDENT, serve_camera},
+    {"poll", NEEDS_OPEN_SCENE, serve_poll},
+    {"camera", NEEDS_OPEN_SCENE, serve_camera},
     {"hello", NEEDS_NOTHING, serve_hello},
     {"devices", NEEDS_NOTHING, serve_devices},
     {"status", NEEDS_NOTHING, serve_status},
     {"open", NEEDS_NAME, serve_open},
-    {"close", NEEDS_RESIDENT, serve_close},
-    {"fetch", NEEDS_RESIDENT, serve_fetch},
-    {"exported", NEEDS_RESIDENT, serve_exported},
+    {"close", NEEDS_OPEN_SCENE, serve_close},
+    {"fetch", NEEDS_OPEN_SCENE, serve_fetch},
+    {"exported", NEEDS_OPEN_SCENE, serve_exported},
     {"missing", NEEDS_NOTHING, serve_missing},
     {"upload", NEEDS_NOTHING, serve_upload},
     {"upload_many", NEEDS_NOTHING, serve_upload_many},
     {"assemble", NEEDS_NOTHING, serve_assemble},
     {"download", NEEDS_NOTHING, serve_download},
-    {"pause", NEEDS_RESIDENT, serve_pause_or_resume},
-    {"resume", NEEDS_RESIDENT, serve_pause_or_resume},
-    {"profile", NEEDS_RESIDENT, serve_profile},
-    {"samples.get", NEEDS_RESIDENT, serve_samples_get},
-    {"samples.put", NEEDS_RESIDENT, serve_samples_put},
+    {"pause", NEEDS_OPEN_SCENE, serve_pause_or_resume},
+    {"resume", NEEDS_OPEN_SCENE, serve_pause_or_resume},
+    {"profile", NEEDS_OPEN_SCENE, serve_profile},
+    {"samples.get", NEEDS_OPEN_SCENE, serve_samples_get},
+    {"samples.put", NEEDS_OPEN_SCENE, serve_samples_put},
 };
 
 static status serve_as(const request_type *type, serving *task, error *err)
@@ -362,14 +362,14 @@ static status serve_as(const request_type *type, serving *task, error *err)
         return error_set(err, STATUS_INVALID, "%s needs a \"scene\": a name of 1 to %d bytes", type->name,
                          LIMIT_SCENE_NAME_BYTES);
     task->subject = is_named ? open_scene_find(task->state, task->name) : NULL;
-    if (type->needs == NEEDS_RESIDENT && !task->subject)
+    if (type->needs == NEEDS_OPEN_SCENE && !task->subject)
         return refuse_absent_scene(task, err);
     if (task->subject && type->serve != serve_close)
         checkpointer_wake(task->state, task->subject);
     return type->serve(task, err);
 }
 
-/* Libraries disagree on which of two equal keys counts. */
+/* A repeated key is refused, because libraries disagree on which of the two counts. */
 static status request_check_keys(msgpack_object_map map, error *err)
 {
     if (map.size > LIMIT_REQUEST_KEYS)

@@ -4,7 +4,7 @@
 #include "protocol/edits.h"
 #include "protocol/protocol.h"
 
-/* Goes the way of any upload, so that the same limits hold. */
+/* Stores the array as an upload, so that the same limits apply. */
 static status array_store(blob_store *store, const void *data, size_t size, content_hash *hash, error *err)
 {
     *hash = content_hash_of(data, size);
@@ -78,7 +78,7 @@ status reuse_assemble(blob_store *store, const msgpack_object *request, writer *
     return result;
 }
 
-/* An estimate of the memory that the items and arrays made from a value will take. */
+/* Estimates the memory that the items and arrays made from a value will take. */
 static uint64_t value_cost(const msgpack_object *value)
 {
     const uint64_t bytes_per_member = 128;

@@ -1,5 +1,5 @@
-/* The requests that spare a network: many arrays at once, and arrays and edits made of what is here already.
- */
+/* Serves the requests that save traffic on a network: uploads of many arrays at once, and arrays and edits
+ * that are made from earlier uploads. */
 #pragma once
 
 #include "daemon/requests/blob_store.h"

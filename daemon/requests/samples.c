@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* It travels as opaque bytes. */
+/* The client holds the cursor as opaque bytes. */
 typedef struct sample_cursor {
     uint64_t run, place;
 } sample_cursor;
@@ -12,7 +12,7 @@ typedef struct sample_errand {
     service *state;
     exchange *call;
     sample_cursor cursor;
-    blob *chunk; /* to be imported; or, once served, to be sent */
+    blob *chunk; /* At first this is the chunk to import, and afterwards the chunk to send. */
 } sample_errand;
 
 static void errand_visit(void *context, job *task)
@@ -96,7 +96,7 @@ status samples_get(service *state, open_scene *subject, exchange *call, const ms
     return STATUS_OK;
 }
 
-/* A paused scene takes nothing up, so its chunks would pile up without end. */
+/* A paused scene imports nothing, so without a limit its chunks would pile up. */
 static status backlog_add(open_scene *subject, size_t size, uint64_t most, error *err)
 {
     sample_backlog *backlog = &subject->backlog;

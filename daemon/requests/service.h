@@ -1,5 +1,5 @@
-/* The daemon's state: resident scenes, their arrays, and the polls that wait on them. All of it belongs to
- * the loop's thread. */
+/* The service holds the open scenes, their arrays, and the polls that wait on them. Only the loop's thread
+ * may use it. */
 #pragma once
 
 #include "daemon/common/options.h"
@@ -13,11 +13,11 @@
 
 typedef struct open_scene {
     char *name;
-    scene *latest; /* that is in effect */
+    scene *latest; /* This is the newest version that is in effect. */
     job *task;
     bool paused;
     bool is_held_back;    /* It has crashed the daemon, and is baked again only after an edit or a resume. */
-    double watched_until; /* a client that wants previews was answered lately */
+    double watched_until; /* Until this time, a client that was just sent a preview counts as watching. */
     ledger book;
     checkpoint_marks marks;
     sample_backlog backlog;
@@ -27,25 +27,25 @@ typedef struct parked_poll {
     exchange *call;
     open_scene *subject;
     stream_query query;
-    uint64_t reader; /* the client's name for a series of polls, or 0 */
+    uint64_t reader; /* The client names a series of polls with this, or gives 0. */
     double deadline;
 } parked_poll;
 
 typedef struct service {
-    const options *settings; /* in force: a reload changes them */
+    const options *settings; /* A reload changes these in place. */
     const logger *log;
     const device *compute;
     double started;
-    uint64_t run; /* tells this process from any other lumeld */
+    uint64_t run; /* This random number tells this process from any other lumeld. */
     bool is_stopping;
     scheduler *work;
-    crash_record *crashes; /* NULL without a store. */
+    crash_record *crashes; /* It is NULL without a store. */
     blob_store store;
     change_queue changes;
     checkpointer saver;
     sample_desk desk;
     ARRAY(open_scene *) scenes;
-    ARRAY(parked_poll) polls; /* oldest first */
+    ARRAY(parked_poll) polls; /* The oldest comes first. */
     uv_async_t published;
     uv_timer_t poll_timer, sweep_timer;
 } service;
@@ -61,7 +61,7 @@ void service_stop(service *state);
 /* Call it when `settings` has changed. */
 void service_reload(service *state);
 
-/* A request_handler whose context is the service. */
+/* This is a request_handler whose context is the service. */
 void requests_handle(void *context, exchange *call, const msgpack_object *request);
 
 /* Answers now if there is news, else once there is or the wait is over. */

@@ -1,4 +1,4 @@
-/* What the daemon says of itself: its device, limits, scenes, clients, memory and throughput. */
+/* Writes the daemon's status: its device, limits, scenes, clients, memory and throughput. */
 #pragma once
 
 #include "daemon/requests/service.h"

@@ -1,11 +1,12 @@
-/* Who leaves the device when its memory runs short. Idle scenes go, least recently used first. A scene that
- * has had light before may also displace ones that are refining, and waits for room where a new one is
- * refused. */
+/* Chooses the scenes that leave the device when its memory runs short. Idle scenes go first, in order of last
+ * use. A scene that has had light before may also evict scenes that are refining, and it waits for room where
+ * a new scene would be refused. */
 #include "daemon/scheduling/state.h"
 
 #include "base/clock.h"
 
-/* A displaced bake does not push out the editor that displaced it between two of its edits. */
+/* An evicted bake may evict only scenes that have been idle this long, so it cannot push an editor out
+ * between two edits. */
 #define GRACE_SECONDS 5.0
 
 typedef enum reach {
@@ -20,7 +21,7 @@ static bool job_is_idle(const job *task)
     return task->paused || task->closed || !(task->has_work || task->orders.snapshot);
 }
 
-/* The least reach that takes this job. */
+/* Yields the smallest reach at which this job may be evicted. */
 static reach job_reach(const job *task, double now)
 {
     if (job_is_idle(task))
@@ -82,7 +83,7 @@ static uint64_t evict(scheduler *work, reach furthest, uint64_t wanted)
     return freed;
 }
 
-/* What others must give up before this job can come back. */
+/* Yields the bytes that other jobs must free before this one can return to the device. */
 static uint64_t job_shortfall(const job *task)
 {
     if (!task->report.is_away)
@@ -170,7 +171,7 @@ static uint64_t memory_of_others(const job *task)
     return bytes;
 }
 
-/* Evicts nobody for a scene that would not fit even then. */
+/* Evicts other jobs to free the missing bytes, but only if that would be enough. */
 static void job_make_room(job *task, uint64_t missing)
 {
     scheduler *work = task->work;

@@ -1,4 +1,5 @@
-/* The loop's side of a job: it leaves orders, which a worker follows between two steps. */
+/* These calls come from the loop. They leave orders, which a worker follows between two of the job's
+ * steps. */
 #include "daemon/scheduling/state.h"
 
 #include "base/clock.h"
@@ -8,7 +9,7 @@ static void job_lock(const job *task)
     uv_mutex_lock(&task->work->lock);
 }
 
-/* Unlocks, and has a worker look. */
+/* Releases the lock, and wakes a worker to look at the new orders. */
 static void job_post(const job *task)
 {
     scheduler_wake(task->work);

@@ -1,4 +1,4 @@
-/* What a worker does with a job in one turn: follows its orders, receives its visits or takes a step. */
+/* In one turn, a worker follows a job's orders, runs its visitors, or takes one step of its bake. */
 #include "daemon/scheduling/state.h"
 
 #include "base/clock.h"
@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    /* The first retry is a plain one. The others are on a new connection to the device. */
+    /* The first retry uses the same connection to the device, and later ones make a new connection. */
     MOST_RETRIES = 3
 };
 
@@ -59,7 +59,7 @@ static void job_count_step(job *task, const bake_progress *progress, double star
     }
 }
 
-/* A drag on a scene that cannot be baked fails at every step, and is logged once. */
+/* A drag on a scene that cannot be baked fails at every edit, so a repeated failure is not logged. */
 static void job_give_up(job *task, uint64_t version, const error *failure)
 {
     bool is_repeat = strcmp(failure->message, task->logged_failure.message) == 0;

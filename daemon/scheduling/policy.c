@@ -6,20 +6,23 @@
 /* While somebody is editing, other work takes shorter steps: the next edit must wait for the one in hand. */
 #define EDITING_STEP_SECONDS 0.003
 #define EDITING_SECONDS 1.0
-/* After a preview, refinement stands back, so that its delivery and the next edit get the processors. */
+/* Refinement pauses for this long after a preview, so that the preview's delivery and the next edit get the
+ * processors. */
 #define PREVIEW_HOLD_SECONDS 0.015
-/* A drag would renew that for ever. */
+/* A drag would renew that pause for ever, so a scene still gets a step this often. */
 #define LONGEST_HELD_SECONDS 0.25
-/* A longer step was spent on the host, laying out meshes, and is not charged in full to `device_share`. */
+/* A step is charged to `device_share` only up to this length, since a longer one was spent on the host,
+ * laying out meshes. */
 #define LONGEST_CHARGED_SECONDS 0.25
-/* A preview that takes longer is no answer to an edit but a bake, and must not keep editors waiting. */
+/* A preview loses its high priority after this long, so that a large scene's first bake does not keep editors
+ * waiting. */
 #define QUICK_PREVIEW_SECONDS 0.25
 #define RECENT_EDIT_SECONDS 10.0
 
-/* Roughly the shares of the device that they get against each other. */
+/* These weights are roughly the ratios in which the kinds of work share the device. */
 enum {
     WEIGHT_QUICK_PREVIEW = 64,
-    WEIGHT_AWAITED = 4, /* a long preview, or the refinement of a recent edit */
+    WEIGHT_AWAITED = 4, /* This is for a long preview, or the refinement of a recent edit. */
     WEIGHT_BATCH = 1,
 };
 

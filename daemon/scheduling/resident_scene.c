@@ -23,7 +23,7 @@ static void memory_return_to_system(void)
 void resident_scene_start(resident_scene *resident, device *compute)
 {
     *resident = (resident_scene){.baker = baker_create(compute), .feed = stream_create()};
-    /* For the test that shows that stale light would be noticed. */
+    /* A test sets this to show that stale light would be noticed. */
     char *keep_stale = environment_variable("LUMEL_KEEP_STALE");
     if (keep_stale && strcmp(keep_stale, "1") == 0)
         baker_keep_stale(resident->baker);
@@ -69,7 +69,7 @@ static void resident_scene_come_back(resident_scene *resident)
 {
     resident->is_away = resident->owes_light = false;
     resident->is_returning = resident->sampled && baker_import_bytes(resident->baker) > 0;
-    stream_doubt_light(resident->feed);
+    stream_mark_dirty(resident->feed);
     baker_set_scene(resident->baker, resident->is_returning ? resident->sampled : resident->latest);
 }
 
@@ -91,7 +91,7 @@ static step_outcome resident_scene_note_failure(resident_scene *resident)
     }
     if (!resident->is_returning)
         return STEP_REFUSED;
-    /* The edit may be the very one that makes the scene fit. */
+    /* The old version does not fit, but a waiting edit may be the one that makes the scene fit. */
     bool has_other_version = resident->latest != resident->sampled;
     resident_scene_settle_in(resident);
     return has_other_version ? STEP_QUIET : STEP_REFUSED;
@@ -107,10 +107,10 @@ step_outcome resident_scene_step(resident_scene *resident, double seconds, bake_
     *progress = update.progress;
     if (result != STATUS_OK)
         return resident_scene_note_failure(resident);
-    /* The baker starts afresh after a shard. */
+    /* After baking a shard, the baker forgets what it has published. */
     if (resident->sampled && resident->sampled != update.scene &&
         scene_settings_of(resident->sampled)->shard_count)
-        stream_doubt_light(resident->feed);
+        stream_mark_dirty(resident->feed);
     bool has_news = stream_publish(resident->feed, &update);
     scene_assign(&resident->sampled, update.scene);
     if (resident->is_returning && (!baker_import_bytes(resident->baker) || !baker_has_work(resident->baker)))

@@ -4,18 +4,19 @@
 
 /* A turn that has lasted this long is busy on the host, laying out meshes, so another may begin beside it. */
 #define OVERRUN_SECONDS 0.03
-/* How often a job that waits for memory looks again, and the longest sleep. */
+/* A worker that waits for a time sleeps no longer than this, and a job that waits for memory is looked at
+ * this often. */
 #define PATIENCE_SECONDS 1.0
 #define NANOSECONDS 1e9
 
-/* Something to do. With no `act` there is nothing until `time`. */
+/* A turn is the next thing for a worker to do. If it has no `act`, there is nothing to do until `time`. */
 typedef struct turn {
     void (*act)(job *task);
     job *task;
     double priority, time;
 } turn;
 
-/* When the newest of the turns that are under way began; 0 if there is none. */
+/* Yields the time at which the newest of the running turns began, or 0 if there is none. */
 static double scheduler_busy_since(const scheduler *work)
 {
     double newest = 0;
@@ -58,9 +59,8 @@ static turn scheduler_next_turn(const scheduler *work, double now)
     return best.act && clear_at > now ? (turn){.time = clear_at} : best;
 }
 
-/* A fault can leave the context unusable for every scene. Each bake reports a failure here to its own
- * clients.
- */
+/* Builds the kernels, after reconnecting if a fault may have left the context unusable. A failure is only
+ * logged here, because each bake then reports it to its own clients. */
 static void scheduler_prepare_device(scheduler *work)
 {
     bool reconnects = work->needs_reconnection;
@@ -98,7 +98,7 @@ static void worker_take_turn(worker *hand, turn next, double now)
     hand->task = next.task;
     if (next.act != job_follow_orders)
         next.task->entry.last_turn = now;
-    /* A second worker keeps an eye on the clock, in case this turn overruns. */
+    /* A second worker is woken so that it can start another job if this turn overruns. */
     if (work->jobs.count > 1)
         scheduler_wake(work);
     _Atomic uint64_t *slot = work->activity ? &work->activity[hand - work->workers] : NULL;

@@ -1,5 +1,5 @@
-/* The threads that share the device between scenes, in short steps. These calls come from the loop, and none
- * but scheduler_destroy() waits for a step to end. */
+/* The scheduler's threads share the device between scenes, in short steps. These calls come from the loop,
+ * and only scheduler_destroy() waits for a step to end. */
 #pragma once
 
 #include "daemon/common/options.h"
@@ -12,21 +12,22 @@
 #define SCHEDULER_WORKERS 8
 
 typedef struct scheduler scheduler;
-/* The baking of one scene. */
+/* A job is the baking of one scene. */
 typedef struct job job;
 
 typedef struct scheduler_report {
-    uint64_t memory_limit, memory_used; /* bytes on the device */
-    uint64_t parked_bytes;              /* the samples of the scenes that have left it */
+    uint64_t memory_limit, memory_used; /* Memory is counted in bytes on the device. */
+    uint64_t parked_bytes;              /* This is the size of the evicted scenes' samples on the host. */
     uint64_t evictions, device_failures;
     rate versions, rays, busy_microseconds;
-    double longest_turn; /* seconds so far, among those that are under way */
+    double longest_turn; /* The oldest turn that is under way has lasted this many seconds. */
 } scheduler_report;
 
 typedef struct job_report {
-    double busy_seconds; /* the device's time that the job has had */
-    uint64_t memory;     /* bytes on the device */
-    bool is_away;        /* it has left the device, and will come back when there is work and room */
+    double busy_seconds; /* The job has had this much of the device's time. */
+    uint64_t memory;     /* Memory is counted in bytes on the device. */
+    /* The job has left the device, and will come back when it has work and there is room. */
+    bool is_away;
     bake_profile profile;
 } job_report;
 
@@ -34,7 +35,7 @@ typedef struct job_report {
 scheduler *scheduler_create(device *compute, uv_async_t *published, const logger *log);
 /* Every job must have been closed. */
 void scheduler_destroy(scheduler *work);
-/* Call it before the first job, and whenever they change. */
+/* Call it before the first job, and whenever the quotas change. */
 void scheduler_set_quotas(scheduler *work, const quotas *most);
 scheduler_report scheduler_describe(scheduler *work);
 /* Has each worker keep the identity of the job that it is working on, or 0, in its own one of the slots. */
@@ -51,7 +52,7 @@ job_report job_describe(const job *task);
 
 /* Replaces any version that is still waiting. `watched` says that a client is waiting for previews. */
 void job_set_scene(job *task, const scene *snapshot, bool watched);
-/* NULL: no preference. */
+/* What the camera sees is refined first. NULL means no preference. */
 void job_set_camera(job *task, const bake_camera *camera);
 void job_set_paused(job *task, bool paused);
 
@@ -60,8 +61,8 @@ typedef void job_visitor(void *context, job *task);
  * keep their order, and one may ask for another. */
 void job_visit(job *task, job_visitor *visit, void *context);
 
-/* Only a visitor may call these. The samples are those of baker_save_samples() and baker_import_samples(),
- * also while the scene is off the device. */
+/* Only a visitor may call these. They work as baker_save_samples() and baker_offer_samples() do, even while
+ * the scene is off the device. */
 blob *job_save_samples(job *task, uint64_t *cursor);
 void job_import_samples(job *task, blob *chunk);
 baker *job_baker(const job *task);

@@ -1,14 +1,14 @@
-/* What the scheduler's files share. One lock guards all of it but the resident scenes, each of which belongs
- * to the thread that has taken its job. */
+/* The scheduler's files share this state. One lock guards all of it but the resident scenes, each of which
+ * belongs to the thread that has taken its job. */
 #pragma once
 
 #include "daemon/scheduling/policy.h"
 #include "daemon/scheduling/resident_scene.h"
 #include "daemon/scheduling/scheduler.h"
 
-/* What the loop asks of a job. */
+/* The loop leaves these orders for a job. */
 typedef struct job_orders {
-    scene *snapshot; /* NULL: no new version */
+    scene *snapshot; /* It is NULL if there is no new version. */
     bake_camera camera;
     bool has_camera, camera_changed;
 } job_orders;
@@ -29,18 +29,19 @@ struct job {
     job_orders orders;
     visit_array visits;
     bool watched, paused, closed;
-    bool is_wanted; /* a client has asked for its light since it left the device */
+    bool is_wanted; /* A client has asked for its light since it left the device. */
 
     bool is_taken;
-    bool is_making_room; /* in the middle of its step; no turn begins meanwhile */
+    bool is_making_room; /* It is evicting others in the middle of its step, and no other turn may begin. */
     policy_entry entry;
-    /* The resident scene, as it was when the job was last given back. */
+    /* These three describe the resident scene as it was when the job was last given back. */
     bool has_work;
     job_report report;
     uint64_t parked_bytes;
 
-    uint64_t footprint;       /* the memory that it had when it left the device */
-    uint64_t lacked_room_for; /* the bytes that it needed, if its last step could not make room; else 0 */
+    uint64_t footprint; /* It held this many bytes when it left the device. */
+    /* If its last step could not make room, it needed this many bytes. Otherwise this is 0. */
+    uint64_t lacked_room_for;
     uint64_t previewed_version, total_rays;
     error logged_failure;
 };
@@ -49,8 +50,8 @@ typedef struct worker {
     scheduler *work;
     uv_thread_t thread;
     uv_cond_t woken;
-    job *task;         /* whose turn it is */
-    double busy_since; /* 0 while it is free */
+    job *task;         /* This is the job whose turn the worker is taking. */
+    double busy_since; /* It is 0 while the worker is free. */
 } worker;
 
 struct scheduler {
@@ -65,47 +66,50 @@ struct scheduler {
     scheduling_policy policy;
     quotas most;
     scheduler_report report;
-    double measured_at;         /* When the device's limit was last fitted to the host's memory. */
-    _Atomic uint64_t *activity; /* See scheduler_show_activity(); or NULL. */
+    double measured_at;         /* The device's limit was last fitted to the host's memory at this time. */
+    _Atomic uint64_t *activity; /* These are the slots of scheduler_show_activity(), or NULL. */
     bool needs_kernels, needs_reconnection, stopping;
 };
 
 /* The calls below need the lock. Those that do work release it meanwhile. */
 
-/* NULL if all are busy. Only this one may begin a turn. */
+/* Yields the only worker that may begin a turn, or NULL if all are busy. */
 worker *scheduler_first_free(scheduler *work);
-/* Has a free worker look for work. */
+/* Wakes a free worker to look for work. */
 void scheduler_wake(scheduler *work);
-/* Until it is given back, the job's resident scene is the caller's, and the lock is released. */
+/* Taking a job releases the lock, and gives the caller its resident scene until the job is given back. */
 void job_take(job *task);
 void job_give_back(job *task);
 
-/* job_turn.c */
+/* These are in job_turn.c. */
 bool job_has_orders(const job *task);
 void job_follow_orders(job *task);
 void job_receive_visits(job *task);
 void job_step(job *task);
 void job_destroy(job *task);
 
-/* memory_budget.c */
+/* These are in memory_budget.c. */
+
 /* Fits the device's limit to the quota and to the memory that the host has left. */
 void budget_measure(scheduler *work);
-/* The same, unless that was done a moment ago. */
+/* Does the same, unless that was done a moment ago. */
 void budget_refresh(scheduler *work);
 /* Makes room on the host for the job's latest version, or refuses it. */
 status budget_admit(job *task, error *err);
 
-/* eviction.c */
-/* False if the job is off the device, and must wait for others to make room. */
+/* These are in eviction.c. */
+
+/* Yields false if the job is off the device, and must wait for others to make room. */
 bool eviction_has_room_for(const job *task, double now);
 void eviction_make_room_for(job *task);
 /* Evicts other jobs to free this many bytes, unless that cannot be done. */
 void eviction_free_for(job *task, uint64_t bytes);
-/* For a job that lacked room, and would fit if it were alone. */
+/* Makes a job wait off the device, when it lacked room but would fit alone. */
 void eviction_send_to_wait(job *task);
-/* True if it evicted any. */
+/* Evicts every idle job, and yields whether there was one. */
 bool eviction_clear_idle(scheduler *work);
 /* Evicts every job that is not taken. */
 void eviction_clear_all(scheduler *work);
-/* For device_on_shortage(), with the scheduler as its context. It takes the lock itself. */
+/* This is the callback for device_on_shortage(), with the scheduler as its context. It takes the lock
+ * itself. */
 void eviction_relieve(void *context, uint64_t missing);

@@ -17,7 +17,7 @@ status private_socket_open(private_socket *own, uv_loop_t *loop, listeners *door
     if (uv_poll_init(loop, &own->lifeline, STDIN_FILENO) != 0)
         return error_set(err, STATUS_INVALID, "--private needs a pipe as its standard input");
     uv_poll_start(&own->lifeline, UV_DISCONNECT, private_socket_on_lifeline);
-    /* Not $TMPDIR, which can be too long for a socket's path. */
+    /* $TMPDIR is not used, because it can be too long for a socket's path. */
     char folder[] = "/tmp/lumel-XXXXXX";
     if (!mkdtemp(folder))
         return error_set(err, STATUS_IO, "cannot make a folder for the socket in /tmp: %s", strerror(errno));

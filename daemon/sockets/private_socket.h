@@ -1,13 +1,13 @@
-/* What `--private` does: the daemon listens in a folder of its own, tells its parent where on standard
- * output, and stops when the parent's end of standard input closes. */
+/* With `--private`, the daemon listens in a folder of its own, prints the address for its parent, and stops
+ * when the parent's end of standard input closes. */
 #pragma once
 
 #include "daemon/sockets/listener.h"
 
-/* Zeroed, it is not open. */
+/* A zeroed one is not open. */
 typedef struct private_socket {
     char *folder;
-    uv_poll_t lifeline; /* which the owner of the loop closes */
+    uv_poll_t lifeline; /* The owner of the loop closes this handle. */
 } private_socket;
 
 status private_socket_open(private_socket *own, uv_loop_t *loop, listeners *doors, const options *chosen,

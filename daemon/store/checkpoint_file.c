@@ -14,7 +14,7 @@
 #define DAMAGED_SUFFIX ".damaged"
 
 enum {
-    /* Of the disk, which a checkpoint leaves free. */
+    /* A checkpoint leaves this much of the disk free. */
     RESERVED_BYTES = 8 << 20,
 };
 
@@ -143,7 +143,7 @@ void checkpoint_remove(const state_folder *folder, uint64_t identity)
     }
 }
 
-/* Whatever else the folder holds is somebody else's. */
+/* Only names of our own form can be strays, since any other file in the folder is the user's. */
 static bool name_is_stray(const char *name, const scene_record_array *scenes)
 {
     const int decimal = 10;

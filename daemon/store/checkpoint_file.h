@@ -1,4 +1,4 @@
-/* The files beside the journal that hold what the baker has made of a scene. They can always be made again.
+/* Checkpoint files lie beside the journal, and hold the baker's results, which can always be computed again.
  * Each is a series of compressed, checked frames. These calls wait for the disk. */
 #pragma once
 
@@ -16,18 +16,18 @@ typedef enum checkpoint_kind {
 /* The draft must be ended, even after a failure. */
 status checkpoint_begin(const state_folder *folder, uint64_t identity, checkpoint_kind kind,
                         state_draft *draft, error *err);
-/* Refuses to take the last of the disk, which edits need. */
+/* Refuses to use the disk's last free space, which edits need. */
 status checkpoint_append(const state_draft *draft, const void *data, size_t size, error *err);
-/* As state_draft_end(). */
+/* Works as state_draft_end() does. */
 status checkpoint_end(state_draft *draft, status outcome, error *err);
 
 typedef struct checkpoint_reader {
     char *path;
     FILE *file;
-    uint64_t left; /* bytes */
+    uint64_t left; /* This many bytes have yet to be read. */
 } checkpoint_reader;
 
-/* STATUS_NOT_FOUND if there is no such file. It must be closed, even after a failure. */
+/* Yields STATUS_NOT_FOUND if there is no such file. The reader must be closed, even after a failure. */
 status checkpoint_open(const state_folder *folder, uint64_t identity, checkpoint_kind kind,
                        checkpoint_reader *reader, error *err);
 /* The caller releases the frame, which is NULL after the last. Damage is STATUS_INVALID. */

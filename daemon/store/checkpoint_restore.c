@@ -85,8 +85,8 @@ static status items_place(const msgpack_object *saved, const scene *latest, scen
     return result;
 }
 
-/* The earlier version shares all that it can with the latest, so that the baker sees only real changes. NULL
- * if it had an array that the latest has not. */
+/* Rebuilds the version that was sampled. It shares all that it can with the latest, so that the baker sees
+ * only real changes. Yields NULL if it used an array that the latest version lacks. */
 static scene *earlier_scene_make(const msgpack_object *saved, uint64_t version, const scene *latest)
 {
     scene_draft *draft = scene_draft_begin_empty(latest, version);
@@ -99,9 +99,9 @@ static scene *earlier_scene_make(const msgpack_object *saved, uint64_t version, 
     return earlier;
 }
 
-/* What a file of samples came to. */
+/* This is the result of reading a file of samples. */
 typedef struct restoration {
-    scene *earlier; /* NULL: bake the latest version */
+    scene *earlier; /* If it is NULL, the latest version is baked. */
     uint32_t chunks;
 } restoration;
 

@@ -4,7 +4,7 @@
 #include "atlas/atlas.h"
 #include "protocol/edits.h"
 
-/* A thread that asks a job for its samples, chunk by chunk, while the job goes on baking. */
+/* A reader asks a job for its samples from another thread, chunk by chunk, while the job goes on baking. */
 typedef struct sample_reader {
     job *task;
     const scene *wanted;
@@ -88,7 +88,7 @@ static status scene_append(const state_draft *draft, const scene *content, error
     return map_append(draft, &frame, err);
 }
 
-/* Yields STATUS_NOT_FOUND if it gives up. */
+/* Yields STATUS_NOT_FOUND if it was cancelled, or if the job has gone on to another version. */
 static status samples_append(const state_draft *draft, sample_reader *reader, const stream_view *view,
                              const atomic_bool *is_cancelled, error *err)
 {

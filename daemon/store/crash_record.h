@@ -1,6 +1,5 @@
 /* Remembers which scenes were being baked when the daemon crashed, so that one which causes crashes is not
- * baked again at every start. The record is a small mapped file, which outlives the process without a write.
- */
+ * baked again at every start. The record is a small mapped file, so it outlives the process. */
 #pragma once
 
 #include "daemon/store/journal.h"

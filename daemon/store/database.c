@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    /* For a backup that holds a lock. */
+    /* A statement waits this long for a lock, which a backup may hold. */
     BUSY_WAIT_MS = 5000,
 };
 

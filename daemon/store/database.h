@@ -1,4 +1,4 @@
-/* SQLite with one error convention: after a failure every statement does nothing, until database_check()
+/* Wraps SQLite in one error convention: after a failure every statement does nothing, until database_check()
  * reports it. One thread at a time may use a database. */
 #pragma once
 
@@ -18,10 +18,10 @@ typedef struct database {
     error failure;
 } database;
 
-/* A parameter. Bytes and text are borrowed while the statement runs. */
+/* This is a statement's parameter. Bytes and text are borrowed while the statement runs. */
 typedef struct sql_value {
     int type;
-    uint64_t number; /* or the size */
+    uint64_t number; /* For bytes, this is their size. */
     const void *data;
 } sql_value;
 
@@ -38,17 +38,17 @@ void database_close(database *db);
 /* Yields the first failure since the last check. What is wrong with the file's content is STATUS_INVALID. */
 status database_check(database *db, error *err);
 
-/* Statements that take no parameters and are not worth keeping. */
+/* Runs statements that take no parameters, without keeping them compiled. */
 void database_script(database *db, const char *sql);
 /* In these, `sql` is a constant, which is compiled once, and `values` has one entry for each parameter. */
 void database_run(database *db, const char *sql, const sql_value *values);
-/* The first value of the first row, or 0. */
+/* Yields the first value of the first row, or 0. */
 uint64_t database_number(database *db, const char *sql, const sql_value *values);
 sqlite3_stmt *database_query(database *db, const char *sql, const sql_value *values);
-/* False after the last row, and after a failure. */
+/* Yields false after the last row, and after a failure. */
 bool database_next(database *db, sqlite3_stmt *query);
 
-/* Commits, unless something has failed; if so, or if that fails, rolls back. Then checks. */
+/* Commits, or rolls back if anything has failed, and then works as database_check() does. */
 status database_end_transaction(database *db, error *err);
 /* Waits until the disk holds all that has been committed to the write-ahead log. */
 void database_sync(database *db);

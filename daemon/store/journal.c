@@ -11,17 +11,19 @@
 
 #define DATABASE_NAME "lumel.db"
 #define LOG_NAME DATABASE_NAME "-wal"
-/* SQLite takes a log that is damaged, or missing, for one that ended early. This file knows better. */
+/* SQLite mistakes a damaged or missing log for one that ended early. This file repeats the number of commits,
+ * which shows the loss. */
 #define WITNESS_NAME "commits"
 
 enum {
-    APPLICATION_ID = 0x4C554D4C, /* "LUML" */
+    APPLICATION_ID = 0x4C554D4C, /* These are the letters "LUML". */
     FORMAT_VERSION = 1,
     WITNESS_DIGITS = 20,
-    /* Free pages are used again, so they are given back only when there are many: a megabyte. */
+    /* SQLite reuses free pages, so they are given back to the system only once there is a megabyte of
+     * them. */
     SPARE_PAGES = 256,
     MOST_TIDIED_PAGES = 2048,
-    PAGES_TO_DELETE_A_PART = 64, /* at the very most */
+    PAGES_TO_DELETE_A_PART = 64, /* Deleting one part of an array writes at most this many pages. */
 };
 
 static const char SCHEMA[] =
@@ -56,7 +58,7 @@ static status schema_write(const char *path, error *err)
     return database_check(&db, err) == STATUS_OK ? STATUS_OK : error_wrap(err, "cannot write %s", path);
 }
 
-/* It appears whole, so an empty database is a damaged one. */
+/* A new database is renamed into place only when it is complete, so an empty file is a damaged one. */
 static status journal_create(const state_folder *folder, error *err)
 {
     state_draft draft;
@@ -76,7 +78,7 @@ static uint64_t witness_read(const state_folder *folder)
     return is_whole ? strtoull(digits, NULL, decimal) : 0;
 }
 
-/* It follows a sync, so it may lag behind the database but is never ahead. */
+/* The count is written after a sync, so it may lag behind the database but is never ahead. */
 static bool witness_write(const journal *disk)
 {
     char line[WITNESS_DIGITS + 2];
@@ -122,7 +124,8 @@ static status commits_check(journal *disk, uint64_t witnessed, error *err)
                      witnessed - disk->commits);
 }
 
-/* Reads through a connection that writes nothing. An exclusive one needs no file of shared memory. */
+/* Reads through a connection that writes nothing. It is exclusive, so that SQLite makes no file of shared
+ * memory. */
 static status journal_inspect(journal *disk, const state_folder *folder, scene_record_array *found,
                               error *err)
 {
@@ -218,8 +221,8 @@ bool journal_is_untidy(const journal *disk)
     return disk->is_untidy && disk->breakdown.code == STATUS_OK;
 }
 
-/* Yields whether there was anything to do. An array loses its last parts first, so what is left is a start.
- */
+/* Yields whether there was anything to delete. An array loses its last parts first, so that what is left can
+ * be continued by a later write. */
 static bool journal_tidy_some(database *db, unsigned pages)
 {
     database_run(db,
@@ -237,8 +240,8 @@ static bool journal_tidy_some(database *db, unsigned pages)
     return database_number(db, "PRAGMA freelist_count", NULL) < spare;
 }
 
-/* Giving space back takes some, in the log, so on a full disk it goes in smaller steps. A failure costs only
- * space, and the next write tries again. */
+/* Giving space back needs some space in the log, so on a full disk it goes in smaller steps. A failure costs
+ * only space, and the next write tries again. */
 void journal_tidy(journal *disk)
 {
     unsigned pages = disk->tidy_pages ? disk->tidy_pages : MOST_TIDIED_PAGES;

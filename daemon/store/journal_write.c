@@ -4,14 +4,14 @@
 #include "protocol/edits.h"
 
 enum {
-    PART_BYTES = 1 << 20, /* of an array, in one row */
+    PART_BYTES = 1 << 20, /* One row holds this much of an array. */
     TURN_BYTES = 8 << 20,
 };
 
 typedef struct changed_slot {
     scene_kind kind;
     uint32_t slot;
-    const scene_item *item; /* NULL: it is empty now */
+    const scene_item *item; /* It is NULL if the slot is now empty. */
 } changed_slot;
 
 typedef ARRAY(changed_slot) changed_slot_array;
@@ -32,7 +32,7 @@ static changed_slot_array slots_compare(const scene *before, const scene *after)
     return changed;
 }
 
-/* The item as an edit. `named` gains the arrays that it names by hash. */
+/* Writes the item as an edit. `named` gains the arrays that it names by hash. */
 static writer item_encode(const scene_item *item, hash_map *named)
 {
     writer edit = {0};
@@ -71,7 +71,7 @@ static uint64_t arrays_survey(database *db, const changed_slot_array *changed, m
     return total;
 }
 
-/* Writes one turn's worth, and yields whether that was all. */
+/* Writes some megabytes of the missing arrays, and yields whether that was all. */
 static bool arrays_write(database *db, const missing_list *missing)
 {
     size_t written = 0;
@@ -90,8 +90,8 @@ static bool arrays_write(database *db, const missing_list *missing)
     return true;
 }
 
-/* Arrays pass through SQLite's log. If that cannot be emptied into the database, not even they can be
- * deleted. */
+/* Arrays pass through SQLite's log, so the disk needs room for both. If the log could not be emptied into
+ * the database, the arrays could not even be deleted. */
 static void room_check(journal *disk, uint64_t bytes)
 {
     const double mebibyte = 1 << 20;

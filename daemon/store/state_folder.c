@@ -58,7 +58,7 @@ static status state_folder_lock(state_folder *folder, error *err)
 
 status state_folder_open(const char *path, state_folder *opened, error *err)
 {
-    /* A limit on the size of files is then an error like a full disk. */
+    /* With this signal ignored, passing a limit on the size of files is an error like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     *opened = (state_folder){text_copy(path), -1};
     status result = state_folder_lock(opened, err);

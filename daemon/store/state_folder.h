@@ -1,4 +1,4 @@
-/* The folder of the store: one daemon's at a time, with files that are whole or absent. */
+/* The state folder holds a store. One daemon at a time may use it, and each file is whole or absent. */
 #pragma once
 
 #include "base/error.h"
@@ -17,9 +17,9 @@ status state_folder_open(const char *path, state_folder *opened, error *err);
 /* Accepts a zeroed one. */
 void state_folder_close(state_folder *folder);
 
-/* The caller frees it. */
+/* The caller frees the path. */
 char *state_folder_path(const state_folder *folder, const char *name);
-/* In bytes; -1 if the file is absent. */
+/* Yields the size in bytes, or -1 if the file is absent. */
 int64_t state_folder_size_of(const state_folder *folder, const char *name);
 uint64_t state_folder_free_bytes(const state_folder *folder);
 

@@ -4,7 +4,7 @@
 
 #define BLOCK_BYTES (PROBE_BLOCK * sizeof(bake_probe))
 
-/* Each is a member of a poll's reply. */
+/* Each kind of entry is sent in its own member of a poll's reply. */
 typedef enum entry_kind {
     ENTRY_TILE,
     ENTRY_PROBES,
@@ -15,14 +15,15 @@ struct log_entry {
     log_entry *older, *newer;
     uint64_t sequence, version;
     entry_kind kind;
-    bool is_doubted;
+    bool is_dirty;
     union {
         tile_place place;
         struct {
             uint32_t grid_slot, style, start;
         } block;
     };
-    /* A bake_tile, or PROBE_BLOCK probes. NULL once it is all zero: the entry stays, to tell clients so. */
+    /* This is a bake_tile or PROBE_BLOCK probes. It is NULL once the content is all zero, and the entry stays
+     * to tell clients so. */
     void *content;
 };
 
@@ -56,14 +57,14 @@ static void change_log_blank(change_log *log, log_entry *entry, uint64_t version
     change_log_stamp(log, entry, version);
 }
 
-/* The entry with this key, which is added as `blank` if it is absent, with `size` bytes of content. */
+/* Yields the entry with this key, with `size` bytes of content. If it is absent, `blank` is added first. */
 static log_entry *change_log_open(change_log *log, content_hash key, log_entry blank, size_t size)
 {
     hash_entry *found = hash_map_insert(&log->entries, key);
     if (!found->pointer)
         found->pointer = memory_copy(&blank, sizeof blank);
     log_entry *entry = found->pointer;
-    entry->is_doubted = false;
+    entry->is_dirty = false;
     if (!entry->content)
         entry->content = memory_zeroed(1, size);
     return entry;
@@ -102,7 +103,7 @@ static void change_log_put_block(change_log *log, uint32_t grid_slot, bake_probe
     content_hash key = probe_block_key(grid_slot, run.style, run.start - within);
     log_entry *entry = hash_map_get(&log->entries, key);
     if (entry)
-        entry->is_doubted = false;
+        entry->is_dirty = false;
     if (entry && entry->content
             ? !memcmp((bake_probe *)entry->content + within, (const void *)run.probes, size)
             : bytes_are_zero(run.probes, size))
@@ -127,16 +128,16 @@ void change_log_put_probes(change_log *log, uint32_t grid_slot, const bake_probe
     }
 }
 
-void change_log_doubt(change_log *log)
+void change_log_mark_dirty(change_log *log)
 {
     for (log_entry *entry = log->oldest; entry; entry = entry->newer)
-        entry->is_doubted = true;
+        entry->is_dirty = true;
 }
 
-void change_log_clear_doubted(change_log *log, uint64_t version)
+void change_log_clear_dirty(change_log *log, uint64_t version)
 {
     for (hash_entry *found = NULL; (found = hash_map_next(&log->entries, found));)
-        if (((log_entry *)found->pointer)->is_doubted)
+        if (((log_entry *)found->pointer)->is_dirty)
             change_log_blank(log, found->pointer, version);
 }
 

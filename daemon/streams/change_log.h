@@ -1,5 +1,6 @@
-/* The newest state of every tile and block of probes, in the order of their last change. A client's place in
- * it is one number, so a slow client gets each entry once and nothing is queued for anybody. */
+/* The change log holds the newest state of every tile and block of probes, in the order of their last change.
+ * A client's place in it is one number, so a slow client gets each entry once and nothing is queued for
+ * anybody. */
 #pragma once
 
 #include "base/hash_map.h"
@@ -7,22 +8,22 @@
 
 typedef struct log_entry log_entry;
 
-/* Zeroed, it is empty. */
+/* A zeroed log is empty. */
 typedef struct change_log {
     hash_map entries;
     log_entry *oldest, *newest;
-    uint64_t sequence; /* of the newest entry */
+    uint64_t sequence; /* This is the newest entry's number. */
 } change_log;
 
 void change_log_free(change_log *log);
 
-/* What equals the state that is logged already changes nothing. `version` is the scene's. */
+/* Putting the state that is already logged changes nothing. `version` is the scene's. */
 void change_log_put_tile(change_log *log, const bake_tile *tile, uint64_t version);
 void change_log_put_probes(change_log *log, uint32_t grid_slot, const bake_probe_run *run, uint64_t version);
-/* For when a baker starts afresh, and knows nothing of what it sent before: the first call marks every entry,
- * and the second zeroes those that have not been put since. */
-void change_log_doubt(change_log *log);
-void change_log_clear_doubted(change_log *log, uint64_t version);
+/* Use these when a baker starts afresh and has forgotten what it published. The first marks every entry as
+ * dirty, and the second zeroes those that have not been put since. */
+void change_log_mark_dirty(change_log *log);
+void change_log_clear_dirty(change_log *log, uint64_t version);
 /* Zeroes the tiles that are off their page, or of an output that is no longer asked for. */
 void change_log_trim_tiles(change_log *log, const layout *current, uint32_t outputs, uint64_t version);
 void change_log_clear_grid(change_log *log, uint32_t grid_slot, uint64_t version);

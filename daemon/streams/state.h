@@ -1,4 +1,4 @@
-/* What the two sides of a stream share: stream.c fills it, and write.c tells clients of it. */
+/* The two sides of a stream share this: stream.c fills it, and write.c tells clients of it. */
 #pragma once
 
 #include "daemon/streams/change_log.h"
@@ -11,9 +11,9 @@ struct stream {
     uv_mutex_t lock;
     uint64_t epoch, news;
     change_log log;
-    bool has_doubts;
+    bool has_dirty_entries;
 
-    scene *baked; /* the version that all of this is for */
+    scene *baked; /* All of the stream is for this version. */
     layout *current;
     ARRAY(uint64_t) object_stamps;
     text_array warnings, styles;
@@ -22,7 +22,7 @@ struct stream {
     uint64_t layout_stamp, grids_stamp, warnings_stamp, channels_stamp, styles_stamp;
 
     bake_progress progress;
-    bake_progress settled; /* what the logged light amounts to; it outlasts steps that change no light */
+    bake_progress settled; /* This describes the logged light, and outlasts steps that change none. */
     double progress_told;
     error failure;
 

@@ -8,7 +8,7 @@
 /* Progress that only moves a bar wakes clients no more often than this. */
 #define PROGRESS_INTERVAL_SECONDS 0.1
 
-/* False if they are the same already. */
+/* Copies the texts, and yields false if they were the same already. */
 static bool texts_assign(text_array *texts, const text_array *given)
 {
     if (text_array_equal(given, texts))
@@ -166,9 +166,9 @@ bool stream_publish(stream *feed, const bake_update *update)
         change_log_put_probes(&feed->log, scene_slot_of(feed->baked, SCENE_GRID, run->grid->item.id), run,
                               version);
     }
-    if (feed->has_doubts && update->progress.quality != QUALITY_NONE) {
-        change_log_clear_doubted(&feed->log, version);
-        feed->has_doubts = false;
+    if (feed->has_dirty_entries && update->progress.quality != QUALITY_NONE) {
+        change_log_clear_dirty(&feed->log, version);
+        feed->has_dirty_entries = false;
     }
     bool light_changed = feed->log.sequence != light || MAX(feed->layout_stamp, feed->grids_stamp) > news;
     if (update->warnings && texts_assign(&feed->warnings, update->warnings))
@@ -183,11 +183,11 @@ bool stream_publish(stream *feed, const bake_update *update)
     return changed;
 }
 
-void stream_doubt_light(stream *feed)
+void stream_mark_dirty(stream *feed)
 {
     stream_lock(feed);
-    change_log_doubt(&feed->log);
-    feed->has_doubts = true;
+    change_log_mark_dirty(&feed->log);
+    feed->has_dirty_entries = true;
     stream_unlock(feed);
 }
 

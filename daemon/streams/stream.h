@@ -1,5 +1,5 @@
-/* All that has been published of one scene's bake. The device thread publishes, and the loop answers polls.
- * Its lock is held only for copying, never while the device works. */
+/* A stream holds all that has been published of one scene's bake. A worker publishes to it, and the loop
+ * answers polls from it. Its lock is held only for copying, never while the device works. */
 #pragma once
 
 #include "bake/baker.h"
@@ -7,21 +7,21 @@
 
 typedef struct stream stream;
 
-/* What a client has had. It travels as opaque bytes. */
+/* A cursor records what a client has received. The client holds it as opaque bytes. */
 typedef struct stream_cursor {
-    uint64_t epoch;  /* tells this scene from any other of its name */
-    uint64_t news;   /* of everything but tiles and probes */
-    uint64_t light;  /* a place in the change log */
-    uint64_t paused; /* what the client was told */
+    uint64_t epoch;  /* This tells the scene from any other of its name. */
+    uint64_t news;   /* This counts the changes to everything but tiles and probes. */
+    uint64_t light;  /* This is a place in the change log. */
+    uint64_t paused; /* This is whether the client was told that the scene is paused. */
 } stream_cursor;
 
 typedef struct stream_query {
     stream_cursor cursor;
-    bake_quality least_quality; /* below it, tiles and probes are held back */
+    bake_quality least_quality; /* Tiles and probes of a lower quality are held back. */
     size_t budget;
 } stream_query;
 
-/* What a status says of light that is still on disk. */
+/* An outline is what a status reports of light that is still on disk. */
 typedef struct stream_outline {
     uint64_t version;
     bake_quality quality;
@@ -29,7 +29,7 @@ typedef struct stream_outline {
     float density;
 } stream_outline;
 
-/* The stream at one moment. It holds references. */
+/* A view is the stream's state at one moment. It holds references. */
 typedef struct stream_view {
     scene *baked;
     layout *current;
@@ -40,16 +40,17 @@ typedef struct stream_view {
 stream *stream_create(void);
 void stream_destroy(stream *feed);
 
-/* True if there is something new to tell. */
+/* Yields true if there is something new to tell. */
 bool stream_publish(stream *feed, const bake_update *update);
-/* The baker has forgotten what it published. What its next preview does not publish again is then zeroed. */
-void stream_doubt_light(stream *feed);
+/* Call it when the baker has forgotten what it published. Whatever its next preview does not publish again is
+ * then zeroed. */
+void stream_mark_dirty(stream *feed);
 void stream_fail(stream *feed, uint64_t version, const error *failure);
-/* For a failed version that is about to be tried again. */
+/* Call it for a failed version that is about to be tried again. */
 void stream_clear_failure(stream *feed);
 
-/* For a new stream, after a restart: no client gets light until it is again what it was, that is, until the
- * baker shows the number of saved chunks that the second call names. A failure ends that too. */
+/* After a restart, these keep clients from getting light until the saved light is restored. That is when the
+ * baker has imported the number of chunks that the second call names, or has failed. */
 void stream_withhold(stream *feed, const scene *latest, stream_outline saved);
 void stream_await_chunks(stream *feed, uint32_t count);
 
