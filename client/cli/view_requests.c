@@ -103,7 +103,7 @@ static status serve_describe(view_call *call, error *err)
     char folder[PATH_BYTES] = "";
     uv_cwd(folder, &(size_t){sizeof folder});
     write_text(out, "scene", call->subject->name);
-    write_flag(out, "temporary", call->subject->file != NULL);
+    write_flag(out, "from_file", call->subject->file != NULL);
     write_text(out, "folder", folder);
     write_text(out, "show", argument_text(given, OPTION_SHOW));
     if (argument_text(given, OPTION_EYE))

@@ -42,6 +42,7 @@ async function start(): Promise<never> {
   document.title = `${editor.session.description.scene} – Lumel`;
   listenForKeys(editor, viewport, commands);
   paint();
+  editor.recallEdits().catch(() => undefined); // The session reports a daemon that is away.
   return editor.session.follow();
 }
 

@@ -58,6 +58,10 @@ def test_a_file_needs_no_daemon_and_outlives_its_own(show, tmp_path):
     move_wall(page)
     page.settle()
     assert "Edits not exported" in page.texts("header small")
+    page.driver.refresh()
+    page.wait_for_text("header small", "Edits not exported")
+    page.settle()
+    assert is_shaded(page, OPEN), "the edit outlives a reload"
     pid = page.view["pid"]
     daemon, = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     os.kill(int(daemon), signal.SIGKILL)

@@ -64,7 +64,7 @@ export class Editor {
   readonly listeners = new Set<() => void>();
   choices: Readonly<Choices>;
   notices: Notice[] = [];
-  /** True if this page has changed the scene since it last exported it. */
+  /** True if the scene had unexported edits when this page opened, or the page has made some since. */
   hasNewEdits = false;
   exportFolder: string;
   /** What was typed in and the scene does not keep: the angles of a rotation, or the hue of a colour that is black. */
@@ -278,6 +278,13 @@ export class Editor {
     this.hasNewEdits &&= pending > 0 || revision !== this.session.replica.revision;
     this.notify(`Exported to ${path}, ${reply.quality ? `at ${reply.quality} quality` : 'without light'}.`);
     return true;
+  }
+
+  /** Edits outlive the page, so only the daemon knows of those from before a reload. */
+  async recallEdits(): Promise<void> {
+    const { unexported } = await this.session.ask<{ unexported: boolean }>('status');
+    this.hasNewEdits ||= unexported;
+    this.changed();
   }
 
   /** Makes the scene the file again. */

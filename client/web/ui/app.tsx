@@ -49,7 +49,7 @@ function AddMenu({ editor, viewport }: Props) {
 
 function Toolbar(props: Props) {
   const { editor, commands } = props;
-  const { scene, temporary } = editor.session.description;
+  const { scene, from_file: isFromFile } = editor.session.description;
   return (
     <header>
       <h1>
@@ -64,7 +64,7 @@ function Toolbar(props: Props) {
         <Buttons of={group} />
       ))}
       <span class="spacer" />
-      {temporary && editor.hasNewEdits && (
+      {isFromFile && editor.hasNewEdits && (
         <small title="lumel view keeps them, but your file does not have them">Edits not exported</small>
       )}
       <Buttons of={commands.help} />

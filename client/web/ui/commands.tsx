@@ -112,7 +112,7 @@ function editingCommands(editor: Editor) {
         isAvailable: () => history.undone.length > 0,
         detail: () => history.undone.at(-1)?.label,
       },
-      ...(editor.session.description.temporary ? [discard] : []),
+      ...(editor.session.description.from_file ? [discard] : []),
     ],
   } satisfies Record<string, Command[]>;
 }

@@ -100,7 +100,7 @@ export interface Viewpoint {
 
 export interface Description {
   scene: string;
-  temporary: boolean;
+  from_file: boolean;
   folder: string;
   show: string | null;
   camera?: Viewpoint;
