@@ -97,8 +97,10 @@ static bool atlas_is_current(const atlas *packer, const scene *snapshot)
 /* A plan that keeps every unchanged object where it is. */
 static plan atlas_plan(atlas *packer, const scene *snapshot)
 {
-    plan intent = {
-        .settings = scene_settings_of(snapshot), .rules = packer->done.rules, .basis = packer->current};
+    plan intent = {.settings = scene_settings_of(snapshot),
+                   .rules = packer->done.rules,
+                   .basis = packer->current,
+                   .guess_correction = packer->done.guess_correction};
     bool same_meshes = packer->current && scene_shares(packer->snapshot, snapshot, SCENE_MESH);
     ARRAY_RESIZE(intent.seats, scene_slot_count(snapshot, SCENE_OBJECT));
     for (uint32_t slot = 0; slot < intent.seats.count; slot++) {
@@ -178,6 +180,41 @@ static status build_afresh(plan *intent, const scene *snapshot, layout **built, 
     return build_within_budget(intent, built, err);
 }
 
+static void warn_of_new_layout(layout *built, float old_density)
+{
+    ARRAY_PUSH(
+        built->warnings,
+        text_format("the scene %s its layout at density %g and was laid out again at density %g; give a "
+                    "density and no max_pages to keep rectangles in place",
+                    built->density > old_density ? "became too small for" : "outgrew", old_density,
+                    built->density));
+}
+
+/* Lays everything out again if edits have left a chosen density far from what a fresh bake would choose, and
+ * returns whether it did. */
+static bool build_if_density_is_far_off(plan *intent, layout **built)
+{
+    if (intent->settings->density > 0 || intent->settings->layout_from || !plan_density_seems_far_off(intent))
+        return false;
+    plan fresh = *intent;
+    fresh.seats.items = memory_copy(intent->seats.items, intent->seats.count * sizeof *intent->seats.items);
+    fresh.seats.capacity = fresh.seats.count;
+    layout *tried = NULL;
+    bool is_far_off = plan_build_choosing(&fresh, &tried, &(error){0}) == STATUS_OK &&
+                      densities_are_far_apart(intent->rules.density, tried->density);
+    if (!is_far_off) {
+        intent->guess_correction = fresh.guess_correction;
+        layout_release(tried);
+        ARRAY_FREE(fresh.seats);
+        return false;
+    }
+    warn_of_new_layout(tried, intent->rules.density);
+    ARRAY_FREE(intent->seats);
+    *intent = fresh;
+    *built = tried;
+    return true;
+}
+
 static status atlas_build(const atlas *packer, plan *intent, const scene *snapshot, layout **built,
                           error *err)
 {
@@ -186,6 +223,8 @@ static status atlas_build(const atlas *packer, plan *intent, const scene *snapsh
         !settings_agree(scene_settings_of(packer->snapshot), settings))
         return build_afresh(intent, snapshot, built, err);
 
+    if (build_if_density_is_far_off(intent, built))
+        return STATUS_OK;
     bool chosen = settings->density == 0;
     if (!chosen || settings->layout_from || !plan_has_outgrown_density(intent)) {
         status outcome = build_within_budget(intent, built, err);
@@ -194,11 +233,7 @@ static status atlas_build(const atlas *packer, plan *intent, const scene *snapsh
     }
     /* Moving everything is better than refusing the edit. */
     TRY(build_afresh(intent, snapshot, built, err));
-    ARRAY_PUSH(
-        (*built)->warnings,
-        text_format("the scene outgrew its layout at density %g and was laid out again at density %g; give a "
-                    "density and no max_pages to keep rectangles in place",
-                    packer->current->density, (*built)->density));
+    warn_of_new_layout(*built, packer->current->density);
     return STATUS_OK;
 }
 
@@ -207,6 +242,8 @@ static status build_resumed(const atlas *packer, plan *intent, const scene *snap
 {
     intent->rules = rules_of(intent->settings);
     plan_set_density(intent, packer->saved.places->density);
+    if (scene_version(snapshot) > packer->saved.version && build_if_density_is_far_off(intent, built))
+        return STATUS_OK;
     plan_resume(intent, snapshot, packer->saved.places);
     return build_within_budget(intent, built, err);
 }

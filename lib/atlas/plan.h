@@ -18,6 +18,8 @@ typedef struct plan {
     unwrap_rules rules;
     ARRAY(plan_seat) seats; /* by slot */
     const layout *basis;    /* whose pages go on, or NULL */
+    /* The density that the last search found, over its first guess; 0 if there has been none. */
+    double guess_correction;
 } plan;
 
 /* The lightmapped surface, with lengths multiplied by `density_scale`. */
@@ -49,6 +51,11 @@ status plan_build_choosing(plan *intent, layout **built, error *err);
 status plan_check_budget(const plan *intent, const layout *built, error *err);
 /* Whether edits have made the scene far too large for the density that was chosen for it. */
 bool plan_has_outgrown_density(const plan *intent);
+/* Whether a scene that was given the first density should be laid out again to get the second. */
+bool densities_are_far_apart(double a, double b);
+/* Estimates whether plan_build_choosing() would find a density that far from the plan's, and unwraps nothing.
+ */
+bool plan_density_seems_far_off(const plan *intent);
 
 /* Takes `saved` as the basis, and keeps from it the objects that have not changed. */
 void plan_adopt(plan *intent, const scene *snapshot, const layout *saved);

@@ -9,6 +9,8 @@
 #define MOST_TEXELS 4e6
 /* Edits may take a scene to this many texels of surface before its density is chosen again. */
 #define OUTGROWN_TEXELS (2 * MOST_TEXELS)
+/* A chosen density is kept while a fresh bake's would differ from it by no more than this factor. */
+#define TOLERATED_DRIFT 2.0
 /* For a scene with nothing to light. */
 #define EMPTY_DENSITY 16.0F
 /* A budget of pages is filled, up to this multiple of the density that the scene would get without one. */
@@ -64,6 +66,38 @@ typedef struct density_search {
     layout *best;
 } density_search;
 
+static density_search search_begin(const plan *intent, const plan_totals *totals)
+{
+    double texels = CLAMP(ROOM_TEXELS * sqrt(sqrt(totals->area / ROOM_AREA)), FEWEST_TEXELS, MOST_TEXELS);
+    uint32_t pages = intent->settings->max_pages;
+    return (density_search){
+        .budget = (double)(pages ? pages : LAYOUT_MAX_PAGES) * intent->rules.side * intent->rules.side,
+        .ceiling = fmin(sqrt(texels / totals_area(intent, totals)) * (pages ? BUDGET_BOOST : 1),
+                        density_ceiling(intent, totals)),
+        .too_high = INFINITY,
+    };
+}
+
+/* The density that a search tries first. Without `max_pages`, it is nearly always the one that is chosen. */
+static double density_guess(const plan *intent, const plan_totals *totals)
+{
+    density_search search = search_begin(intent, totals);
+    return fmin(search.ceiling, sqrt(LIKELY_FILL * search.budget / totals_area(intent, totals)));
+}
+
+bool densities_are_far_apart(double a, double b)
+{
+    return fmax(a, b) > TOLERATED_DRIFT * fmin(a, b);
+}
+
+bool plan_density_seems_far_off(const plan *intent)
+{
+    plan_totals totals = plan_total(intent);
+    double correction = intent->guess_correction > 0 ? intent->guess_correction : 1;
+    return totals.objects > 0 &&
+           densities_are_far_apart(intent->rules.density, correction * density_guess(intent, &totals));
+}
+
 /* Tries one density, and leaves in it the next to try: 0 if there is no point in another. */
 static status search_step(density_search *search, plan *intent, double *density, error *err)
 {
@@ -100,15 +134,8 @@ status plan_build_choosing(plan *intent, layout **built, error *err)
         plan_set_density(intent, EMPTY_DENSITY);
         return plan_build(intent, built, err);
     }
-    double area = totals_area(intent, &totals);
-    double texels = CLAMP(ROOM_TEXELS * sqrt(sqrt(totals.area / ROOM_AREA)), FEWEST_TEXELS, MOST_TEXELS);
-    uint32_t pages = intent->settings->max_pages;
-    density_search search = {
-        .budget = (double)(pages ? pages : LAYOUT_MAX_PAGES) * intent->rules.side * intent->rules.side,
-        .ceiling = fmin(sqrt(texels / area) * (pages ? BUDGET_BOOST : 1), density_ceiling(intent, &totals)),
-        .too_high = INFINITY,
-    };
-    double density = fmin(search.ceiling, sqrt(LIKELY_FILL * search.budget / area));
+    density_search search = search_begin(intent, &totals);
+    double guess = density_guess(intent, &totals), density = guess;
     status outcome = STATUS_OK;
     for (int attempt = 0; density > 0 && attempt < (search.best ? PATIENCE : MOST_ATTEMPTS); attempt++) {
         outcome = search_step(&search, intent, &density, err);
@@ -117,6 +144,7 @@ status plan_build_choosing(plan *intent, layout **built, error *err)
     }
     if (!search.best)
         return outcome;
+    intent->guess_correction = search.best->density / guess;
     /* The plan's seats must describe the best attempt, whose unwraps the classes still hold. */
     plan_set_density(intent, search.best->density);
     if (outcome == STATUS_OK) {

@@ -157,6 +157,86 @@ START_TEST(a_budget_holds_while_the_scene_grows)
 }
 END_TEST
 
+static float fresh_density(const stage *level)
+{
+    atlas *packer = atlas_create();
+    layout *fresh;
+    ck_assert_int_eq(atlas_update(packer, level->snapshot, &fresh, &(error){0}), STATUS_OK);
+    float density = fresh->density;
+    layout_release(fresh);
+    atlas_destroy(packer);
+    return density;
+}
+
+/* The loop's index is `max_pages`. */
+START_TEST(a_chosen_density_follows_a_ground_plane_that_comes_and_goes)
+{
+    stage level = stage_create(0);
+    stage_settings(&level)->max_pages = (uint32_t)_i;
+    stage_add(&level, "house", soup_cube(5));
+    stage_commit(&level);
+    float alone = level.result->density;
+
+    stage_add(&level, "ground", soup_quad(200, 200));
+    stage_commit(&level);
+    ck_assert_float_lt(level.result->density, alone / 2);
+    ck_assert_float_eq(level.result->density, fresh_density(&level));
+    ck_assert(stage_warns(&level, "outgrew", "laid out again"));
+
+    scene_draft_remove(level.draft, SCENE_OBJECT, "ground");
+    stage_commit(&level);
+    ck_assert_float_eq(level.result->density, alone);
+    ck_assert(stage_warns(&level, "too small", "laid out again"));
+    stage_free(&level);
+}
+END_TEST
+
+START_TEST(a_chosen_density_is_kept_until_it_is_off_by_a_factor_of_two)
+{
+    stage level = stage_create(0);
+    stage_add(&level, "marker", soup_cube(0.1F));
+    stage_add(&level, "prop", soup_cube(_i ? 30 : 1));
+    stage_commit(&level);
+    int layouts = 0;
+    for (int step = 1; step <= 15; step++) {
+        float before = level.result->density;
+        const layout_object *marker = stage_placed(&level, "marker");
+        stage_edit(&level, "prop")->scale = vec3_splat(powf(_i ? 0.8F : 1.25F, (float)step));
+        stage_commit(&level);
+        float fresh = fresh_density(&level);
+        bool is_far_off = MAX(before, fresh) > 2 * MIN(before, fresh);
+        ck_assert_float_eq(level.result->density, is_far_off ? fresh : before);
+        ck_assert_int_eq(stage_warns(&level, "the scene", "laid out again"), is_far_off);
+        ck_assert(is_far_off || stage_placed(&level, "marker") == marker);
+        layouts += is_far_off;
+    }
+    ck_assert_int_ge(layouts, 2);
+    stage_free(&level);
+}
+END_TEST
+
+/* Tiny charts are mostly padding, so far fewer texels fit the page than their area suggests. */
+START_TEST(a_density_that_padding_holds_down_outlasts_small_edits)
+{
+    soup gravel = {0};
+    for (int i = 0; i < 150; i++)
+        soup_add_box(&gravel, vec3_make((float)i, 0, 0), vec3_splat(0.1F));
+    stage level = stage_create(0);
+    stage_settings(&level)->max_pages = 1, stage_settings(&level)->page = 256,
+    stage_settings(&level)->padding = 6;
+    stage_add(&level, "gravel", gravel);
+    stage_add(&level, "pebble", soup_cube(0.1F));
+    stage_commit(&level);
+    float texels = 151 * 6 * powf(0.1F * level.result->density, 2);
+    ck_assert_float_lt(texels, 256 * 256 / 8.0F);
+    const layout_object *placed = stage_placed(&level, "gravel");
+    scene_draft_remove(level.draft, SCENE_OBJECT, "pebble");
+    stage_commit(&level);
+    ck_assert_ptr_eq(stage_placed(&level, "gravel"), placed);
+    stage_free(&level);
+}
+END_TEST
+
 START_TEST(a_density_is_chosen_for_a_scene_of_any_size)
 {
     const float sizes[] = {1e-3F, 1, 30, 1e4F};
@@ -416,6 +496,9 @@ Suite *test_suite(void)
     tcase_add_test(cases, groups_and_levels_of_detail_get_texels_of_their_own);
     tcase_add_loop_test(cases, a_budget_of_pages_chooses_a_density_that_fills_it, 0, 4);
     tcase_add_test(cases, a_budget_holds_while_the_scene_grows);
+    tcase_add_loop_test(cases, a_chosen_density_follows_a_ground_plane_that_comes_and_goes, 0, 2);
+    tcase_add_loop_test(cases, a_chosen_density_is_kept_until_it_is_off_by_a_factor_of_two, 0, 2);
+    tcase_add_test(cases, a_density_that_padding_holds_down_outlasts_small_edits);
     tcase_add_loop_test(cases, a_density_is_chosen_for_a_scene_of_any_size, 0, 4);
     tcase_add_test(cases, what_is_past_the_limits_is_refused);
     tcase_add_test(cases, a_move_keeps_the_very_same_layout);
