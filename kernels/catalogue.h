@@ -32,11 +32,13 @@
     X(MATERIAL_SLOTS, material_slots, word)                                                                  \
     X(MATERIALS, materials, material_record)                                                                 \
     X(PIXELS, pixels, word)                                                                                  \
+    X(EMISSION_NODES, emission_nodes, emission_node)                                                         \
     X(CANDELAS, candelas, float)                                                                             \
     X(ENVIRONMENT_CDF, environment_cdf, float)                                                               \
     X(SAMPLE_POINTS, sample_points, sample_point_record)                                                     \
     X(PATCH_MAP, patch_map, word)                                                                            \
     X(MESH_PATCHES, mesh_patches, mesh_patch_record)                                                         \
+    X(FOOTPRINTS, footprints, footprint_point)                                                               \
     X(BLOCKS, blocks, block_record)
 
 #define SOURCE_BUFFERS(X)                                                                                    \

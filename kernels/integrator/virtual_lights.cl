@@ -41,7 +41,8 @@ INLINE light_ray lamp_emit(const kernel_globals *kg, __global const light_record
 INLINE light_ray emitter_emit(const kernel_globals *kg, emitter_record emitter, uint lod,
                               float2 origin_random, float2 direction_random)
 {
-    hit point = emitter_point(emitter, origin_random);
+    float density;
+    hit point = emitter_point(kg, emitter, origin_random, &density);
     evaluated_material material = material_evaluate(kg, &point);
     float3 face = hit_face(kg, &point);
     float sides = material.flags & MATERIAL_DOUBLE_SIDED ? 2 : 1;
@@ -51,7 +52,8 @@ INLINE light_ray emitter_emit(const kernel_globals *kg, emitter_record emitter, 
         hit_position(kg, &point) + face * kg->instances[emitter.instance].epsilon,
         basis_apply(basis_around(face),
                     cosine_direction((float2)(direction_random.x, fraction(direction_random.y * sides)))),
-        material.emission * (PI * sides * 0.5F * length3(emitter_doubled_area(kg, &point))), FAR_AWAY};
+        material.emission * (PI * sides * 0.5F * length3(emitter_doubled_area(kg, &point)) / density),
+        FAR_AWAY};
     if (!instance_is_visible(kg, emitter.instance, lod))
         out.flux = 0;
     return out;

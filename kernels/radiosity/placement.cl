@@ -10,15 +10,26 @@
  * defined on a patch that is wholly transparent. */
 #define OPAQUE_WEIGHT 1.001F
 
+INLINE hit footprint_hit(footprint_point point, uint instance)
+{
+    hit found = {0, ((float)(point.place % FOOTPRINT_STEPS) + 0.5F) / FOOTPRINT_STEPS,
+                 ((float)(point.place / FOOTPRINT_STEPS) + 0.5F) / FOOTPRINT_STEPS, instance, point.triangle};
+    return found;
+}
+
+/* Returns the mean albedo over a patch's footprint, or over its sample points if those are more. */
 INLINE float3 mesh_patch_albedo(const kernel_globals *kg, __global const mesh_patch_record *mesh_patch,
                                 uint instance, bool is_back)
 {
     float3 sum = 0;
     float total = 0;
-    for (uint i = 0; i < PATCH_SAMPLE_POINTS; i++) {
-        hit point = sample_point_hit(
-            kg->sample_points[kg->instances[instance].first_sample_point + mesh_patch->sample_points[i]],
-            instance);
+    bool has_footprint = mesh_patch->footprint_point_count >= PATCH_SAMPLE_POINTS;
+    for (uint i = 0; i < max(mesh_patch->footprint_point_count, (uint)PATCH_SAMPLE_POINTS); i++) {
+        hit point = has_footprint
+                        ? footprint_hit(kg->footprints[mesh_patch->first_footprint_point + i], instance)
+                        : sample_point_hit(kg->sample_points[kg->instances[instance].first_sample_point +
+                                                             mesh_patch->sample_points[i]],
+                                           instance);
         evaluated_material material = material_evaluate(kg, &point);
         float weight = OPAQUE_WEIGHT - material.pass_probability;
         sum += !is_back || (material.flags & MATERIAL_DOUBLE_SIDED) ? material.albedo * weight : (float3)(0);

@@ -112,7 +112,7 @@ static inline word patch_map_index(word sample_point)
     return sample_point / (2 * BLOCK_SIDE) * (BLOCK_SIDE / 2) + sample_point % BLOCK_SIDE / 2;
 }
 
-/* A patch's albedo is the mean over this many of its sample points. */
+/* A patch with no footprint takes its albedo from this many of its sample points. */
 #define PATCH_SAMPLE_POINTS 4
 #define PATCH_NEIGHBOURS 12
 
@@ -120,7 +120,19 @@ static inline word patch_map_index(word sample_point)
 typedef struct mesh_patch_record {
     word sample_points[PATCH_SAMPLE_POINTS]; /* the first is its centre, or NONE if the patch is unused */
     word neighbours[PATCH_NEIGHBOURS];       /* mesh patches, the nearest first, and then NONE */
+    /* The points in `footprints` that its albedo is the mean of. There are none if the mesh can have only one
+     * colour. */
+    word first_footprint_point, footprint_point_count;
 } mesh_patch_record;
+
+/* A footprint point's barycentric coordinates are whole numbers, of which this many make 1. */
+#define FOOTPRINT_STEPS 0x10000U
+
+/* One of many points that are spread evenly over the surface that a patch stands for. */
+typedef struct footprint_point {
+    word triangle;
+    word place; /* u + FOOTPRINT_STEPS * v */
+} footprint_point;
 
 typedef struct block_record {
     word instance;
@@ -241,7 +253,33 @@ typedef struct light_node {
 
 typedef struct emitter_record {
     word instance, triangle;
+    word root; /* of its tree in `emission_nodes`, or NONE if it is sampled uniformly */
 } emitter_record;
+
+/* The midpoints of a triangle's edges cut it into four cells: one at each corner, and then the middle one. */
+#define CELL_CHILDREN 4
+#define MIDDLE_CELL 3
+
+/* A node of the quadtree that gives a textured emitter's triangle a piecewise-constant distribution. */
+typedef struct emission_node {
+    float probabilities[CELL_CHILDREN]; /* of each cell, once this node is reached */
+    word children[CELL_CHILDREN]; /* the distance to the cell's own node, or 0 if it is not cut further */
+} emission_node;
+
+/* A cell of that tree. Barycentric weights w in the cell are `offset + scale * w` in the whole triangle. */
+typedef struct triangle_cell {
+    float offset[3];
+    float scale; /* negative if the cell is upside down */
+} triangle_cell;
+
+static inline triangle_cell triangle_cell_child(triangle_cell cell, word child)
+{
+    cell.scale /= 2;
+    for (word corner = 0; corner < 3; corner++)
+        cell.offset[corner] += child == corner || child == MIDDLE_CELL ? cell.scale : 0;
+    cell.scale = child == MIDDLE_CELL ? -cell.scale : cell.scale;
+    return cell;
+}
 
 typedef struct environment_record {
     vec3 color;       /* its radiance, which multiplies the image if there is one */

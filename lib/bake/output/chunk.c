@@ -21,7 +21,8 @@ chunk_header chunk_header_make(chunk_identity *identity, const film *light, bool
     if (identity->edit != resident->constants.edit)
         identity->fingerprint = scene_fingerprint(resident->snapshot, leaves_samples_alone);
     identity->edit = resident->constants.edit;
-    /* Which lamps count as near depends on the edits that led to the scene. */
+    /* The near lamps decide which term holds a lamp's light. They are counted at the layout's blocks, which
+     * the fingerprint leaves out, and a stored chunk may come from a release that counted them otherwise. */
     content_hash near_lamps =
         content_hash_of(&resident->lights.near_threshold, sizeof resident->lights.near_threshold);
     return (chunk_header){

@@ -1,6 +1,5 @@
 #include "bake/scene/device_scene.h"
 
-#include "bake/scene/emitters.h"
 #include "bake/scene/shards.h"
 
 /* The origin moves to the scene's centre once that is this many of the scene's sizes away. */
@@ -15,6 +14,7 @@ void device_scene_init(device_scene *resident, allocator *memory)
 void device_scene_free(device_scene *resident)
 {
     lights_free(&resident->lights);
+    emitters_free(&resident->emitters, resident->memory);
     top_level_free(&resident->top_level);
     instances_free(&resident->instances, resident->memory);
     materials_free(&resident->materials);
@@ -92,9 +92,10 @@ static void parts_update(device_scene *resident, const scene *before, source_set
     for (size_t i = 0; i < styles.count; i++)
         change->emitters_changed |= styles.items[i]->is_new;
     if (change->emitters_changed)
-        emitters_update(resident, styles);
+        emitters_update(&resident->emitters, resident, styles);
     if (materials_changed || change->blocks_moved || read_probes != resident->reads_probes ||
-        has_changed(resident, before, SCENE_LIGHT) || has_changed(resident, before, SCENE_SETTINGS))
+        has_changed(resident, before, SCENE_LIGHT) || has_changed(resident, before, SCENE_SETTINGS) ||
+        (change->instances.count && lights_need_new_threshold(&resident->lights, resident)))
         lights_update(&resident->lights, resident, styles);
     environment_update(&resident->environment, resident, styles.items[0]);
     if (device_scene_is_shard(resident))

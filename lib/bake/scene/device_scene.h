@@ -2,6 +2,7 @@
  * given, and describes what each one changed. Each member is written by the file of its name alone. */
 #pragma once
 
+#include "bake/scene/emitters.h"
 #include "bake/scene/environment.h"
 #include "bake/scene/instances.h"
 #include "bake/scene/lights.h"
@@ -20,6 +21,7 @@ struct device_scene {
     material_table materials;
     instance_table instances;
     top_level_bvh top_level;
+    emitter_table emitters;
     light_table lights;
     environment_state environment;
     scene_change change; /* by the last update */

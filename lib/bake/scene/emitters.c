@@ -1,6 +1,7 @@
 #include "bake/scene/emitters.h"
 
 #include "bake/scene/device_scene.h"
+#include "bake/scene/emission_distribution.h"
 #include "bake/scene/light_tree.h"
 
 typedef struct emitter_list {
@@ -9,20 +10,40 @@ typedef struct emitter_list {
     index_array places; /* of each emitter in `emitter_lanes` */
 } emitter_list;
 
-static void triangle_list(emitter_list *list, const instance *item, emitter_record record,
-                          const material_record *material)
+/* What one update works on. */
+typedef struct emitter_update {
+    const device_scene *resident;
+    emitter_list *lists;   /* by style */
+    hash_map *kept, *used; /* the distributions of the last update, and those of this one */
+    pyramid_cache pyramids;
+} emitter_update;
+
+/* Shrinks a triangle to the part in which each barycentric weight is at least `least`. */
+static void corners_shrink(vec3 corners[3], vec3 least)
+{
+    vec3 common = vec3_splat(0);
+    for (int i = 0; i < 3; i++)
+        common = vec3_add(common, vec3_scale(corners[i], least.axis[i]));
+    for (int i = 0; i < 3; i++)
+        corners[i] = vec3_add(common, vec3_scale(corners[i], 1 - least.x - least.y - least.z));
+}
+
+static void triangle_list(emitter_list *list, const instance *item, uint32_t slot,
+                          const material_record *material, const emitting_triangle *emitting)
 {
     const scene_mesh *mesh = item->geometry->mesh;
     vec3 corners[3];
     for (size_t i = 0; i < 3; i++) {
         vec3 local =
-            vec3_subtract(mesh_position(mesh, 3 * (size_t)record.triangle + i), box_centre(mesh->bounds));
+            vec3_subtract(mesh_position(mesh, 3 * (size_t)emitting->triangle + i), box_centre(mesh->bounds));
         corners[i] = affine_point(&item->record.to_world, vec3_multiply(local, item->geometry->scale));
     }
     vec3 doubled_area = triangle_cross(corners[0], corners[1], corners[2]);
+    if (emitting->root != NONE)
+        corners_shrink(corners, emitting->least_weights);
     light_source_bound source = {
         .centre = vec3_scale(vec3_add(corners[0], vec3_add(corners[1], corners[2])), 1.0F / 3),
-        .power = vec3_dot(material->emission, vec3_splat(vec3_length(doubled_area))),
+        .power = emitting->mean * vec3_dot(material->emission, vec3_splat(vec3_length(doubled_area))),
         .reach = FAR_AWAY,
         .axis =
             vec3_scale(vec3_normalize(doubled_area), affine_determinant(&item->record.to_world) < 0 ? -1 : 1),
@@ -34,29 +55,57 @@ static void triangle_list(emitter_list *list, const instance *item, emitter_reco
     for (int i = 0; i < 3; i++)
         source.radius = MAX(source.radius, vec3_length(vec3_subtract(corners[i], source.centre)));
     ARRAY_PUSH(list->sources, source);
-    ARRAY_PUSH(list->records, record);
-    ARRAY_PUSH(list->places, item->record.first_emitter + record.triangle);
+    ARRAY_PUSH(list->records, (emitter_record){slot, emitting->triangle, emitting->root});
+    ARRAY_PUSH(list->places, item->record.first_emitter + emitting->triangle);
 }
 
-/* Adds each emitting triangle of an instance to the list of its style. */
-static void instance_list(const device_scene *resident, emitter_list *lists, uint32_t slot)
+static const emission_distribution *distribution_obtain(emitter_update *update, const emission_source *source)
 {
-    const instance *item = &resident->instances.slots.items[slot];
-    const scene_mesh *mesh = item->geometry->mesh;
-    const mesh_part *part = mesh->parts ? mesh->parts->data : NULL;
-    size_t parts_left = part ? mesh->parts->size / sizeof *part : 0;
-    const material_record *material = NULL;
-    for (uint32_t triangle = 0, material_slot = NONE; triangle < mesh->triangle_count; triangle++) {
-        for (; parts_left && part->start + part->count <= 3 * triangle; parts_left--)
-            part++;
-        uint32_t wanted = parts_left && part->start <= 3 * triangle ? part->slot : 0;
-        if (wanted != material_slot || !material)
-            material =
-                &resident->materials.records.items[materials_index(resident->snapshot, item->object, wanted)];
-        material_slot = wanted;
-        if (material->flags & MATERIAL_EMITS)
-            triangle_list(&lists[material->style], item, (emitter_record){slot, triangle}, material);
+    content_hash key = emission_source_key(source);
+    hash_entry *entry = hash_map_insert(update->used, key);
+    if (!entry->pointer)
+        entry->pointer = hash_map_get(update->kept, key);
+    if (!entry->pointer)
+        entry->pointer = emission_distribution_create(update->resident->memory, source, &update->pyramids);
+    hash_map_remove(update->kept, key);
+    return entry->pointer;
+}
+
+/* Lists the triangles of an instance from `first` up to `end`, which have the material in one slot. */
+static void run_list(emitter_update *update, uint32_t slot, uint32_t material_slot, uint32_t first,
+                     uint32_t end)
+{
+    const device_scene *resident = update->resident;
+    const instance *item = device_scene_instance(resident, slot);
+    uint32_t index = materials_index(resident->snapshot, item->object, material_slot);
+    const material_record *material = &resident->materials.records.items[index];
+    if (first == end || !(material->flags & MATERIAL_EMITS))
+        return;
+    emitter_list *list = &update->lists[material->style];
+    emission_source source = {.mesh = item->geometry->mesh, .triangles = {first, end - first}};
+    if (!emission_source_set_material(&source, resident->snapshot,
+                                      scene_at(resident->snapshot, SCENE_MATERIAL, index - 1), material)) {
+        for (uint32_t triangle = first; triangle < end; triangle++)
+            triangle_list(list, item, slot, material, &(emitting_triangle){triangle, NONE, .mean = 1});
+        return;
     }
+    const emission_distribution *distribution = distribution_obtain(update, &source);
+    for (size_t i = 0; i < distribution->triangles.count; i++)
+        triangle_list(list, item, slot, material, &distribution->triangles.items[i]);
+}
+
+/* Adds each emitting triangle of an instance to the list of its style. What no part covers has slot 0. */
+static void instance_list(emitter_update *update, uint32_t slot)
+{
+    const scene_mesh *mesh = device_scene_instance(update->resident, slot)->geometry->mesh;
+    uint32_t listed = 0;
+    for (size_t i = 0; mesh->parts && i < mesh->parts->size / sizeof(mesh_part); i++) {
+        const mesh_part *part = (const mesh_part *)mesh->parts->data + i;
+        run_list(update, slot, 0, listed, part->start / 3);
+        listed = (part->start + part->count) / 3;
+        run_list(update, slot, part->slot, part->start / 3, listed);
+    }
+    run_list(update, slot, 0, listed, mesh->triangle_count);
 }
 
 static void list_send(source_set *sources, emitter_list *list, size_t lane_count)
@@ -82,9 +131,12 @@ static void list_send(source_set *sources, emitter_list *list, size_t lane_count
     ARRAY_FREE(list->places);
 }
 
-void emitters_update(device_scene *resident, source_set_array styles)
+void emitters_update(emitter_table *table, device_scene *resident, source_set_array styles)
 {
     emitter_list *lists = NEW(emitter_list, scene_styles(resident->snapshot)->count);
+    hash_map used = {0};
+    emitter_update update = {
+        .resident = resident, .lists = lists, .kept = &table->distributions, .used = &used};
     size_t lane_count = 0;
     for (uint32_t slot = 0; slot < resident->instances.slots.count; slot++) {
         const instance *item = device_scene_instance(resident, slot);
@@ -93,11 +145,21 @@ void emitters_update(device_scene *resident, source_set_array styles)
         bool emits = item->casts && (item->surface.flags & MATERIAL_EMITS);
         instances_set_first_emitter(&resident->instances, resident, slot, emits ? (word)lane_count : NONE);
         if (emits) {
-            instance_list(resident, lists, slot);
+            instance_list(&update, slot);
             lane_count += item->geometry->mesh->triangle_count;
         }
     }
     for (size_t i = 0; i < styles.count; i++)
         list_send(styles.items[i], &lists[styles.items[i]->constants.style], lane_count);
     free(lists);
+    pyramid_cache_free(&update.pyramids);
+    emitters_free(table, resident->memory);
+    table->distributions = used;
+}
+
+void emitters_free(emitter_table *table, allocator *memory)
+{
+    for (hash_entry *entry = NULL; (entry = hash_map_next(&table->distributions, entry));)
+        emission_distribution_destroy(memory, entry->pointer);
+    hash_map_free(&table->distributions);
 }

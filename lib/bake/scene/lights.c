@@ -2,28 +2,14 @@
 
 #include "bake/scene/device_scene.h"
 #include "bake/scene/light_tree.h"
+#include "bake/scene/near_threshold.h"
 #include "scene/result.h"
 
 #include <string.h>
 
-/* The near threshold is chosen so that a texel has this many near lamps, in the mean. It is then kept while
- * their number stays between the other two. */
-#define NEAR_LAMPS 8.0F
-#define FEWEST_NEAR_LAMPS 3.0F
-#define MOST_NEAR_LAMPS 16.0F
-/* The lamps are counted at about this many blocks. */
-#define COUNTING_POINTS 256
-/* A float has this many exponents. */
-#define EXPONENTS 256
-
 /* With more edited lights, following each one costs more than lighting everything again. */
 #define MOST_EDITED_LIGHTS 16
 #define MASK_CHANNELS 4
-
-static bool is_lamp(const resident_light *light)
-{
-    return light->is_on && light->record.kind != LIGHT_KIND_SUN;
-}
 
 static float distance_to(const light_record *light, vec3 point)
 {
@@ -70,50 +56,13 @@ static void channels_assign(light_table *table, const scene_settings *settings)
     ARRAY_FREE(masked);
 }
 
-/* Returns 0 for no light at all. */
-static int exponent_of(float lux)
-{
-    return lux > 0 ? CLAMP(ilogbf(lux), 1 - EXPONENTS / 2, EXPONENTS / 2 - 1) + EXPONENTS / 2 : 0;
-}
-
-/* For each power of two, finds the mean number of lamps that could give a texel at least that many lux. */
-static void lamps_count(const light_table *table, const device_scene *resident, float counts[EXPONENTS])
-{
-    size_t block_count = resident->instances.blocks.count, points = 0;
-    for (size_t i = 0; i < block_count; i += block_count / COUNTING_POINTS + 1) {
-        const scene_block *block = &resident->instances.blocks.items[i];
-        points += block->texel_count > 0;
-        for (size_t slot = 0; slot < table->slots.count && block->texel_count; slot++) {
-            const resident_light *light = &table->slots.items[slot];
-            float distance = MAX(distance_to(&light->record, block->centre), block->radius);
-            if (is_lamp(light) && distance < light_reach(&light->record))
-                counts[exponent_of(light->strength / (distance * distance))]++;
-        }
-    }
-    for (int i = EXPONENTS - 1; i >= 0; i--)
-        counts[i] = counts[i] / (float)MAX(points, 1) + (i + 1 < EXPONENTS ? counts[i + 1] : 0);
-}
-
-static void threshold_choose(light_table *table, const device_scene *resident)
-{
-    float counts[EXPONENTS] = {0}, *threshold = &table->near_threshold;
-    lamps_count(table, resident, counts);
-    float near_now = counts[exponent_of(*threshold)];
-    if (!resident->change.is_fresh && near_now <= MOST_NEAR_LAMPS &&
-        (near_now >= FEWEST_NEAR_LAMPS || *threshold == 0))
-        return;
-    int exponent = 0;
-    while (exponent < EXPONENTS - 1 && counts[exponent] > NEAR_LAMPS)
-        exponent++;
-    *threshold = exponent ? ldexpf(1, exponent - EXPONENTS / 2) : 0;
-}
-
 static float near_radius_of(const light_table *table, const device_scene *resident,
                             const resident_light *light)
 {
     const light_record *record = &light->record;
     float all = MIN(light_reach(record) / NEAR_FADE_START, FAR_AWAY);
-    if (!is_lamp(light) || table->near_threshold == 0 || record->channel != NONE || resident->reads_probes)
+    if (!resident_light_is_lamp(light) || table->near_threshold == 0 || record->channel != NONE ||
+        resident->reads_probes)
         return all;
     return CLAMP(sqrtf(light->strength / table->near_threshold), 2 * light_size(record), all);
 }
@@ -131,7 +80,8 @@ static void lamps_list(const light_table *table, source_set *sources)
     for (size_t slot = 0; slot < table->slots.count; slot++) {
         const resident_light *light = &table->slots.items[slot];
         const light_record *record = &light->record;
-        indices[slot] = is_lamp(light) && is_in(light, sources) ? (word)sources->lights.count : NONE;
+        indices[slot] =
+            resident_light_is_lamp(light) && is_in(light, sources) ? (word)sources->lights.count : NONE;
         if (indices[slot] == NONE)
             continue;
         ARRAY_PUSH(bounds, (light_source_bound){.centre = record->frame.translation,
@@ -202,7 +152,7 @@ static void lights_send(const light_table *table, source_set *sources, const res
 {
     sources->lights.count = 0;
     for (size_t slot = 0; slot < table->slots.count; slot++)
-        if (is_in(&table->slots.items[slot], sources) && !is_lamp(&table->slots.items[slot]))
+        if (is_in(&table->slots.items[slot], sources) && !resident_light_is_lamp(&table->slots.items[slot]))
             ARRAY_PUSH(sources->lights, table->slots.items[slot].record);
     sources->constants.slot_count = (word)table->slots.count;
     sources->constants.sun_count = (word)sources->lights.count;
@@ -230,7 +180,8 @@ void lights_update(light_table *table, const device_scene *resident, source_set_
         resident_light_update(&table->slots.items[slot], resident,
                               scene_at(resident->snapshot, SCENE_LIGHT, slot));
     channels_assign(table, resident->settings);
-    threshold_choose(table, resident);
+    table->near_threshold =
+        near_threshold_choose(table->slots.items, table->slots.count, &resident->instances);
     table->has_soft = false;
     for (size_t slot = 0; slot < table->slots.count; slot++) {
         resident_light *light = &table->slots.items[slot];
@@ -241,6 +192,12 @@ void lights_update(light_table *table, const device_scene *resident, source_set_
     for (size_t i = 0; i < styles.count; i++)
         lights_send(table, styles.items[i], before);
     free(before);
+}
+
+bool lights_need_new_threshold(const light_table *table, const device_scene *resident)
+{
+    return table->near_threshold !=
+           near_threshold_choose(table->slots.items, table->slots.count, &resident->instances);
 }
 
 void lights_free(light_table *table)

@@ -12,4 +12,6 @@ typedef struct light_table {
 } light_table;
 
 void lights_update(light_table *table, const device_scene *resident, source_set_array styles);
+/* Whether objects have moved so that other lamps count as near, which calls for lights_update(). */
+bool lights_need_new_threshold(const light_table *table, const device_scene *resident);
 void lights_free(light_table *table);

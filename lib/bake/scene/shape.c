@@ -1,5 +1,6 @@
 #include "bake/scene/shape.h"
 
+#include "bake/scene/footprints.h"
 #include "bake/scene/mesh_patches.h"
 #include "bake/scene/sample_points.h"
 #include "bake/scene/triangles.h"
@@ -156,6 +157,9 @@ shape *shape_create(allocator *memory, const scene_mesh *mesh, const layout_unwr
     readers_list(geometry, points, &plan);
     geometry->sample_points = allocator_add(memory, BUFFER_SAMPLE_POINTS, point_count, points);
     patch_map_upload(memory, geometry, points, &plan);
+    if (mesh->uv0 || mesh->uv1 || mesh->colors || geometry->slot_count > 1)
+        geometry->footprints =
+            footprints_add(memory, triangles, mesh->triangle_count, points, geometry->texel_size, &plan);
     geometry->mesh_patches =
         allocator_add(memory, BUFFER_MESH_PATCHES, plan.mesh_patches.count, plan.mesh_patches.items);
 
@@ -174,6 +178,7 @@ void shape_destroy(allocator *memory, shape *geometry)
     allocator_return(memory, BUFFER_ATTRIBUTES, &geometry->attributes);
     allocator_return(memory, BUFFER_SAMPLE_POINTS, &geometry->sample_points);
     allocator_return(memory, BUFFER_MESH_PATCHES, &geometry->mesh_patches);
+    allocator_return(memory, BUFFER_FOOTPRINTS, &geometry->footprints);
     scene_item_release(geometry->mesh);
     ARRAY_FREE(geometry->blocks);
     ARRAY_FREE(geometry->parts);

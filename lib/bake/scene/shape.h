@@ -24,7 +24,7 @@ typedef struct shape {
 
     word root;
     tree_item_array parts; /* the leaves of its BVH, if one node holds them all */
-    range nodes, leaves, triangles, attributes, sample_points, mesh_patches;
+    range nodes, leaves, triangles, attributes, sample_points, mesh_patches, footprints;
     ARRAY(shape_block) blocks;
     /* The blocks whose preview reads group g are those in `readers` from first_readers[g] up to
      * first_readers[g + 1]. */
