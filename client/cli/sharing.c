@@ -64,7 +64,7 @@ static status piece_deliver(void *context, const void *data, size_t size, error 
     return remote_put_samples(sent->link, sent->name, data, size, err);
 }
 
-/* A daemon that found no use for the samples would go on to bake everything by itself. */
+/* The daemon goes on to bake by itself whatever the samples did not give it. */
 static status pieces_await(job *task, uint64_t version, uint64_t piece_count, error *err)
 {
     const mirror *light = follower_mirror(task->stream);
@@ -77,10 +77,11 @@ static status pieces_await(job *task, uint64_t version, uint64_t piece_count, er
     }
     progress_end(&display);
     if (result == STATUS_OK && light->progress.pieces_ignored)
-        return error_set(
-            err, STATUS_INVALID,
-            "the shards' samples do not fit the scene as this daemon lays it out; merge with the "
-            "release of lumeld that baked them");
+        job_warn_once(
+            task,
+            text_copy(
+                "some of the shards' samples do not fit the scene as this daemon samples it, so the "
+                "merge bakes that light again; the release of lumeld that baked them would be quicker"));
     return result;
 }
 

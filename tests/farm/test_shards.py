@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from bake_folder import BakeFolder
 from builder import UP, Scene
 from edits import change, move, remove
 from levels import FULL, QUICK, differences, hall, yard
@@ -141,6 +142,17 @@ def rewrite(folder, **members):
     del manifest["checksum"]
     text = json.dumps(manifest, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     (folder / "shard.json").write_text(json.dumps(manifest | {"checksum": content_hash(text.encode()).hex()}))
+
+
+def test_samples_that_do_not_fit_are_baked_again(lumel, shards):
+    """Those of another seed stand in for an earlier release's."""
+    lumel.run("merge", *shards, "-o", "sound")
+    lumel.run("bake", "yard.glb", "-o", "odd", *QUICK, "--shard", "2/3", "--seed", "1")
+    manifest = json.loads((lumel.folder / shards[2] / "shard.json").read_text())
+    rewrite(lumel.folder / "odd", settings=manifest["settings"], scene_hash=manifest["scene_hash"])
+    assert "bakes that light again" in lumel.run("merge", *shards[:2], "odd", "-o", "merged").stderr
+    merged, sound = (BakeFolder(lumel.folder / name).page() for name in ("merged", "sound"))
+    assert merged == pytest.approx(sound, rel=0.01)
 
 
 def test_a_shard_of_another_release_or_device_is_noticed(lumel, shards):
