@@ -194,7 +194,7 @@ def test_each_failure_is_named_and_the_other_scenes_are_baked(daemon, tmp_path):
     physical.remove("World")
     sky = physical.resource("Sky", sky_material=physical.resource("PhysicalSkyMaterial"))
     physical.world(background_mode=2, sky=sky)
-    quick = {"generate_probes_subdiv": 0, "texel_scale": 0.4, "metadata__lumel_samples": 1}
+    quick = {"generate_probes_subdiv": 0, "texel_scale": 0.4, "metadata__lumel_quality": "preview"}
     scenes = {"bare": bare, "empty": empty, "physical": physical, "blocked": room(**quick),
               "good": room(**quick), "refused": room(metadata__lumel_bounces=Code("-1"))}
     for name, scene in scenes.items():

@@ -86,10 +86,12 @@ func poll(wait_msec: int) -> Dictionary:
 	return reply
 
 
-## The quality of the light that has been polled for the latest items.
+## The quality of the light that has been polled for the latest items. It is final where the scene's settings stop it.
 func quality() -> String:
 	var held: Dictionary = status.get("held", {})
-	return held["quality"] if held and held["version"] >= _version and not refusal else "none"
+	if not held or held["version"] < _version or refusal:
+		return "none"
+	return "final" if held["quality"] == status["goal"] else held["quality"]
 
 
 func problem() -> String:

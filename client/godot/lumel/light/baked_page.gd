@@ -52,6 +52,7 @@ func _draw_normals() -> void:
 	for user: User in _light.users:
 		if user.page == _page:
 			map.draw(user, transforms[user.placement.id])
+	map.pad()
 	_normals = map.normals
 
 

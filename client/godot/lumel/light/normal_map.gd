@@ -6,8 +6,9 @@ extends RefCounted
 const Geometry := preload("../scene/geometry.gd")
 const User := preload("user.gd")
 
-## How far past a triangle's edge a filter may read, in texels.
-const REACH := 3.0
+## A texel belongs to a triangle that passes this near its middle, and padding spreads this many steps from there.
+const REACH := 1.0
+const PADDING_STEPS := 4
 
 var normals := PackedVector3Array()
 
@@ -39,6 +40,24 @@ func draw(user: User, transform: Transform3D) -> void:
 		corner += indices.size()
 
 
+## Call it once, when all users are drawn.
+func pad() -> void:
+	var front := PackedInt32Array()
+	for texel: int in normals.size():
+		if normals[texel]:
+			front.append(texel)
+	var offsets := PackedInt32Array([-1, 1, -_size.x, _size.x])
+	for step: int in PADDING_STEPS:
+		var reached := PackedInt32Array()
+		for texel: int in front:
+			for offset: int in offsets:
+				var neighbour := texel + offset
+				if neighbour >= 0 and neighbour < normals.size() and not normals[neighbour]:
+					normals[neighbour] = normals[texel]
+					reached.append(neighbour)
+		front = reached
+
+
 ## The columns of `corner_normals` are the normals at the three places.
 func _draw_triangle(places: PackedVector2Array, corner_normals: Basis) -> void:
 	var a := places[0]
@@ -49,7 +68,7 @@ func _draw_triangle(places: PackedVector2Array, corner_normals: Basis) -> void:
 		return
 	var heights := absf(twice_area) * Vector3(b.distance_to(c), c.distance_to(a), a.distance_to(b)).inverse()
 	var weights_a_column := Vector3(b.y - c.y, c.y - a.y, a.y - b.y) / twice_area
-	var box := Rect2i(Rect2(a, Vector2.ZERO).expand(b).expand(c).grow(REACH + 1))
+	var box := Rect2i(Rect2(a, Vector2.ZERO).expand(b).expand(c).grow_individual(0.5, 0.5, 1.5, 1.5))
 	box = box.intersection(Rect2i(Vector2i.ZERO, _size))
 	for y: int in range(box.position.y, box.end.y):
 		var start := Vector2(box.position.x + 0.5, y + 0.5)
@@ -58,15 +77,7 @@ func _draw_triangle(places: PackedVector2Array, corner_normals: Basis) -> void:
 		for texel: int in range(y * _size.x + box.position.x, y * _size.x + box.end.x):
 			var depths := weights * heights
 			var distance := -depths[depths.min_axis_index()]
-			if distance > 0 and distance < _distances[texel]:
-				distance = _distance_to_outline(Vector2(texel - y * _size.x + 0.5, y + 0.5), a, b, c)
 			if distance < _distances[texel]:
 				_distances[texel] = distance
 				normals[texel] = (corner_normals * weights.maxf(0)).normalized()
 			weights += weights_a_column
-
-
-static func _distance_to_outline(point: Vector2, a: Vector2, b: Vector2, c: Vector2) -> float:
-	var nearest := point.distance_to(Geometry2D.get_closest_point_to_segment(point, a, b))
-	nearest = minf(nearest, point.distance_to(Geometry2D.get_closest_point_to_segment(point, b, c)))
-	return minf(nearest, point.distance_to(Geometry2D.get_closest_point_to_segment(point, c, a)))

@@ -3,6 +3,7 @@ extends RefCounted
 ## The scene at one moment. The main thread makes it, and the link's thread turns it into the protocol's items.
 
 const Entry := preload("entry.gd")
+const Occluders := preload("occluders.gd")
 const Picture := preload("picture.gd")
 const Placement := preload("placement.gd")
 const Self := preload("description.gd")
@@ -41,11 +42,12 @@ func items(earlier: Self) -> Dictionary:
 		_items["mesh/" + placement.mesh_id()] = placement.geometry.fields(placement.tints)
 		_items["object/" + placement.id] = placement.fields()
 	var changed := _bounds_not_in(earlier) + (earlier._bounds_not_in(self) if earlier else [])
+	var occluders: Dictionary[Array, Occluders] = {}
 	for node: int in entries:
 		var lamp := entries[node].lamp
 		if lamp:
 			var before: Entry = earlier.entries.get(node) if earlier else null
-			_items["light/" + lamp.id] = lamp.fields(all, before.lamp if before else null, changed)
+			_items["light/" + lamp.id] = lamp.fields(all, before.lamp if before else null, changed, occluders)
 	return _items
 
 

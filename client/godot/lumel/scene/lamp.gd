@@ -14,6 +14,8 @@ const Self := preload("lamp.gd")
 const DIRECT_ROWS := 72
 const BOUNCE_ROWS := 24
 const MOST_ROWS := 1440
+## In metres. A ray starts this far from the light, and counts as meeting a box that it ends this near.
+const MARGIN := 0.001
 const NO_HIT := -1.0
 
 var id: String
@@ -26,6 +28,7 @@ var cone_attenuation := 0.0
 var options := {}
 
 var _profile := {}
+var _ray_ends := PackedVector3Array()  # Of the rays that the profile was measured with.
 
 
 func signature() -> Array:
@@ -33,12 +36,19 @@ func signature() -> Array:
 
 
 ## `earlier` is this light's last state, or null, and `changed` has the bounds of all that has changed since.
-func fields(placements: Array[Placement], earlier: Self, changed: Array) -> Dictionary:
-	var box := AABB(transform.origin, Vector3.ZERO).grow(reach)
-	if earlier and earlier._beam_inputs() == _beam_inputs() and not changed.any(box.intersects):
+## `shared` holds Occluders by their placements, for the lights that reach the same ones.
+func fields(placements: Array[Placement], earlier: Self, changed: Array,
+		shared: Dictionary[Array, Occluders]) -> Dictionary:
+	if earlier and earlier._beam_inputs() == _beam_inputs() and not changed.any(earlier._shines_into):
 		_profile = earlier._profile
+		_ray_ends = earlier._ray_ends
 	else:
-		_profile = _make_profile(Occluders.new(placements, transform, reach))
+		var box := _box()
+		var near := placements.filter(func(placement: Placement) -> bool: return box.intersects(placement.bounds()))
+		if near not in shared:
+			shared[near] = Occluders.new(near)
+		_ray_ends = PackedVector3Array()
+		_profile = _make_profile(shared[near])
 	return options.merged({
 		"type": "ies",
 		"position": transform.origin,
@@ -46,6 +56,19 @@ func fields(placements: Array[Placement], earlier: Self, changed: Array) -> Dict
 		"range": reach,
 		"profile": _profile,
 	})
+
+
+func _box() -> AABB:
+	return AABB(transform.origin, Vector3.ZERO).grow(reach)
+
+
+func _shines_into(bounds: AABB) -> bool:
+	var box := bounds.grow(MARGIN)
+	if box.intersects(_box()):
+		for end: Vector3 in _ray_ends:
+			if box.intersects_segment(transform.origin, end) != null:
+				return true
+	return false
 
 
 func _beam_inputs() -> Array:
@@ -75,8 +98,9 @@ func _make_profile(occluders: Occluders) -> Dictionary:
 
 
 func _ratio_along(occluders: Occluders, direction: Vector3) -> float:
-	var distance := occluders.distance_along(direction)
-	return _ratio_at(distance) if distance < reach else NO_HIT
+	var end := transform * (direction * reach)
+	_ray_ends.append(occluders.stop(transform * (direction * MARGIN), end))
+	return NO_HIT if _ray_ends[-1] == end else _ratio_at(transform.origin.distance_to(_ray_ends[-1]))
 
 
 func _ratio_at(distance: float) -> float:
