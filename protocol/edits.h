@@ -19,6 +19,12 @@ status edits_commit(const msgpack_object *edits, const hash_map *blobs, const sc
 status edit_apply_in_slot(const msgpack_object *edit, uint64_t slot, const hash_map *blobs,
                           scene_draft *draft, error *err);
 
+/* The edits of a transaction, which is one edit or an array of them. */
+msgpack_object_array edits_list(const msgpack_object *edits);
+/* True if the edit has that member, and it is not nil. */
+bool edit_gives(const msgpack_object *edit, const char *key);
+/* Sets the fields that the edit names. */
+status edit_read_fields(const msgpack_object *edit, const hash_map *blobs, scene_item *item, error *err);
 /* The kind of item that an edit's op names, and whether it removes one. */
 status edit_read_op(const msgpack_object *edit, scene_kind *kind, bool *removes, error *err);
 

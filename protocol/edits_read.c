@@ -1,15 +1,14 @@
-/* Applies edits to a draft. */
+/* Reads one edit: its op, and its fields into an item. */
 #include "protocol/edits.h"
 
-#include "protocol/protocol.h"
 #include "scene/rules.h"
-#include "scene/scene_limits.h"
 
 #include <stdio.h>
 #include <string.h>
 
 /* The keys of an edit that are not fields. */
-static const char *const edit_keys[] = {"op", "id", "replace", NULL};
+static const char *const edit_keys[] = {"op",       "id",      "replace", "where",
+                                        "children", "copy_of", "move_by", NULL};
 
 status edit_read_op(const msgpack_object *edit, scene_kind *kind, bool *removes, error *err)
 {
@@ -116,7 +115,7 @@ static status fields_read(field_table table, scene_item *item, void *record, con
     return STATUS_OK;
 }
 
-static bool edit_gives(const msgpack_object *edit, const char *key)
+bool edit_gives(const msgpack_object *edit, const char *key)
 {
     return !value_is_nil(value_member(edit, key));
 }
@@ -163,7 +162,7 @@ static status object_apply(scene_object *object, const msgpack_object *edit, con
     return STATUS_OK;
 }
 
-static status item_apply(scene_item *item, const msgpack_object *edit, const hash_map *blobs, error *err)
+status edit_read_fields(const msgpack_object *edit, const hash_map *blobs, scene_item *item, error *err)
 {
     if (item->kind == SCENE_LIGHT)
         return light_apply((scene_light *)item, edit, blobs, err);
@@ -172,65 +171,8 @@ static status item_apply(scene_item *item, const msgpack_object *edit, const has
     return fields_read(kind_describe(item->kind)->table, item, item, edit, blobs, err);
 }
 
-static status edit_apply(const msgpack_object *edit, const hash_map *blobs, scene_draft *draft, error *err)
+msgpack_object_array edits_list(const msgpack_object *edits)
 {
-    scene_kind kind = 0;
-    bool removes = false;
-    TRY(edit_read_op(edit, &kind, &removes, err));
-    char *id = value_text_copy(value_member(edit, "id"));
-    if (kind_has_ids(kind) && !id)
-        return error_set(err, STATUS_INVALID, "%s.%s needs an \"id\" that is text", kind_describe(kind)->name,
-                         removes ? "remove" : "set");
-    const msgpack_object *replace = value_member(edit, "replace");
-    status result = STATUS_OK;
-    if (!value_is_nil(replace) && replace->type != MSGPACK_OBJECT_BOOLEAN) {
-        error_format(err, STATUS_INVALID, "replace must be true or false, not %s", value_type_name(replace));
-        result = item_blame(kind, id, err);
-    } else if (removes) {
-        scene_draft_remove(draft, kind, id);
-    } else {
-        scene_item *item = (value_is_true(replace) ? scene_draft_replace : scene_draft_edit)(draft, kind, id);
-        if (item_apply(item, edit, blobs, err) != STATUS_OK)
-            result = item_blame(kind, id, err);
-    }
-    free(id);
-    return result;
-}
-
-status edits_apply(const msgpack_object *edits, const hash_map *blobs, scene_draft *draft, error *err)
-{
-    if (edits->type != MSGPACK_OBJECT_ARRAY)
-        return edit_apply(edits, blobs, draft, err);
-    for (uint32_t i = 0; i < edits->via.array.size; i++)
-        if (edit_apply(&edits->via.array.ptr[i], blobs, draft, err) != STATUS_OK)
-            return edits->via.array.size > 1 ? error_wrap(err, "edit %u", i + 1) : err->code;
-    return STATUS_OK;
-}
-
-status edit_apply_in_slot(const msgpack_object *edit, uint64_t slot, const hash_map *blobs,
-                          scene_draft *draft, error *err)
-{
-    scene_kind kind = 0;
-    TRY(edit_read_op(edit, &kind, &(bool){false}, err));
-    char *id = value_text_copy(value_member(edit, "id"));
-    /* A transaction can take a slot for each of its values, before it is held to the limit of items. */
-    bool is_placed = !kind_has_ids(kind) || (id && slot <= LIMIT_ITEMS + LIMIT_MESSAGE_VALUES &&
-                                             scene_draft_place(draft, kind, (uint32_t)slot, id));
-    free(id);
-    return is_placed ? edit_apply(edit, blobs, draft, err)
-                     : error_set(err, STATUS_INVALID, "an item has no id or slot of its own");
-}
-
-status edits_commit(const msgpack_object *edits, const hash_map *blobs, const scene *base, scene **next,
-                    error *err)
-{
-    if (!edits)
-        return error_set(err, STATUS_INVALID, "the message has no \"edits\"");
-    scene *start = base ? scene_retain(base) : scene_create();
-    scene_draft *draft = scene_draft_begin(start);
-    scene_release(start);
-    if (edits_apply(edits, blobs, draft, err) == STATUS_OK)
-        return scene_draft_commit(draft, next, err);
-    scene_draft_abandon(draft);
-    return err->code;
+    return edits->type == MSGPACK_OBJECT_ARRAY ? edits->via.array
+                                               : (msgpack_object_array){1, (msgpack_object *)edits};
 }

@@ -4,9 +4,31 @@
 #include "scene/fields.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+
+static void change_print(const json_t *change)
+{
+    const size_t most_named = 12;
+    const json_t *items = json_at(change, "items");
+    size_t named = MIN(json_array_size(items), most_named);
+    size_t count = json_size_at(change, "count", 0);
+    printf("version %zu%s", json_size_at(change, "version", 0), count ? "" : " changed nothing");
+    for (size_t i = 0; i < named; i++) {
+        const json_t *item = json_array_get(items, i);
+        const char *verb = json_text_at(item, "change");
+        const char *kind = json_text_at(item, "kind");
+        if (verb && kind)
+            printf("%s %s %s", i ? "," : "", verb, kind);
+        if (json_text_at(item, "id"))
+            printf(" \"%s\"", json_text_at(item, "id"));
+    }
+    if (count > named)
+        printf(", and %zu more", count - named);
+    putchar('\n');
+}
 
 /* `before` is the mirror as it was; only its totals are read. */
-static void update_report(const job *task, const mirror *light, const mirror *before)
+static void update_report(const job *task, const mirror *light, const mirror *before, json_t *changes)
 {
     const float percent = 100;
     const bake_progress *progress = &light->progress;
@@ -18,25 +40,25 @@ static void update_report(const job *task, const mirror *light, const mirror *be
                       ? text_copy(quality_names[progress->quality])
                       : text_format("%.0f%% of the way to %s", progress->fraction * percent,
                                     quality_names[progress->quality + 1]);
-    job_report(task,
-               json_pack("{sI ss so sb sI sI sI sI sb ss*}", "version", (json_int_t)progress->version,
-                         "quality", quality_names[progress->quality], "fraction",
-                         json_from_float(progress->fraction), "layout", light->layout_changed, "tiles",
-                         (json_int_t)tiles, "probes", (json_int_t)probes, "bytes", (json_int_t)bytes, "rays",
-                         (json_int_t)progress->rays, "paused", light->paused, "failure", failure),
-               text_format("version %" PRIu64 ": %s; %s%" PRIu64 " tiles, %" PRIu64 " probes, %" PRIu64
-                           " bytes%s%s%s",
-                           progress->version, stage, light->layout_changed ? "layout, " : "", tiles, probes,
-                           bytes, light->paused ? "; paused" : "", failure ? "; failed: " : "",
-                           failure ? failure : ""));
+    for (size_t i = 0; !argument_text(&task->given, OPTION_JSON) && i < json_array_size(changes); i++)
+        change_print(json_array_get(changes, i));
+    job_report(
+        task,
+        json_pack("{sI ss so sb sI sI sI sI sb ss* sO}", "version", (json_int_t)progress->version, "quality",
+                  quality_names[progress->quality], "fraction", json_from_float(progress->fraction), "layout",
+                  light->layout_changed, "tiles", (json_int_t)tiles, "probes", (json_int_t)probes, "bytes",
+                  (json_int_t)bytes, "rays", (json_int_t)progress->rays, "paused", light->paused, "failure",
+                  failure, "changes", changes),
+        text_format("version %" PRIu64 ": %s; %s%" PRIu64 " tiles, %" PRIu64 " probes, %" PRIu64
+                    " bytes%s%s%s",
+                    progress->version, stage, light->layout_changed ? "layout, " : "", tiles, probes, bytes,
+                    light->paused ? "; paused" : "", failure ? "; failed: " : "", failure ? failure : ""));
     free(stage);
 }
 
-status command_watch(job *task, error *err)
+static status stream_print(job *task, json_t *changes, error *err)
 {
     bake_quality until = job_quality(task, OPTION_UNTIL, QUALITY_NONE);
-    TRY(job_connect(task, err));
-    task->stream = follower_create(task->link, job_name(task), QUALITY_NONE);
     mirror *light = follower_mirror(task->stream);
     for (;;) {
         mirror before = *light;
@@ -47,7 +69,8 @@ status command_watch(job *task, error *err)
         TRY(result);
         if (!updated)
             continue;
-        update_report(task, light, &before);
+        update_report(task, light, &before, changes);
+        json_array_clear(changes);
         if (light->warnings_changed)
             job_warn(task, &light->warnings);
         mirror_forget_changes(light);
@@ -58,4 +81,15 @@ status command_watch(job *task, error *err)
         if (light->complete && light->held.quality >= MIN(until, light->goal))
             return STATUS_OK;
     }
+}
+
+status command_watch(job *task, error *err)
+{
+    TRY(job_connect(task, err));
+    task->stream = follower_create(task->link, job_name(task), QUALITY_NONE);
+    json_t *changes = json_array();
+    follower_collect_changes(task->stream, changes);
+    status result = stream_print(task, changes, err);
+    json_decref(changes);
+    return result;
 }

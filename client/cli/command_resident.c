@@ -59,6 +59,7 @@ static status line_send(job *task, const edit_line *line, bake_quality quality, 
     edit_cost mark = task->stream ? follower_mark(task->stream) : (edit_cost){0};
     uint64_t version = 0;
     TRY(remote_edit(task->link, job_name(task), line->edits, &version, err));
+    edit_line_warn(line);
     *expected = version;
     if (task->stream) {
         TRY(job_wait(task, version, quality, err));

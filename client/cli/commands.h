@@ -26,6 +26,9 @@ status command_pause(job *task, error *err);
 status command_resume(job *task, error *err);
 status command_close(job *task, error *err);
 
+status command_list(job *task, error *err);
+status command_get(job *task, error *err);
+
 status command_sample(job *task, error *err);
 status command_render(job *task, error *err);
 status command_view(job *task, error *err);

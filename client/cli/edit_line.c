@@ -6,6 +6,7 @@
 #include "formats/images/image.h"
 #include "scene/fields.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* A line as it is being resolved. */
@@ -127,6 +128,7 @@ status edit_line_create(json_t *parsed, const char *folder, char *origin, edit_l
 {
     json_t *edits = json_is_array(parsed) ? parsed : json_pack("[o]", parsed);
     line->edits = transaction_create();
+    line->edits->wants_advice = true;
     line->origin = origin;
     resolver state = {folder, line, json_object(), json_object(), err};
     status result = edits_resolve(&state, edits);
@@ -146,6 +148,12 @@ status edit_line_blame(const edit_line *line, error *err)
     if (line->absent_file && strstr(cause.message, line->absent_file))
         error_format(err, cause.code, "%s (nor is there a file named %s)", cause.message, line->absent_file);
     return error_wrap(err, "%s", line->origin);
+}
+
+void edit_line_warn(const edit_line *line)
+{
+    for (size_t i = 0; i < line->edits->warnings.count; i++)
+        fprintf(stderr, "lumel: warning: %s: %s\n", line->origin, line->edits->warnings.items[i]);
 }
 
 void edit_line_free(edit_line *line)

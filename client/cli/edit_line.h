@@ -15,4 +15,6 @@ typedef struct edit_line {
 status edit_line_create(json_t *parsed, const char *folder, char *origin, edit_line *line, error *err);
 /* Adds to the message of a refusal where the line is, and yields its status. */
 status edit_line_blame(const edit_line *line, error *err);
+/* Prints the advice that the line got when it was applied. */
+void edit_line_warn(const edit_line *line);
 void edit_line_free(edit_line *line);

@@ -2,6 +2,7 @@
 
 #include "client/cli/advice.h"
 #include "client/cli/setup.h"
+#include "protocol/edits_advice.h"
 
 static status script_read(const char *path, edit_script *script, error *err)
 {
@@ -31,8 +32,12 @@ static status script_rehearse(job *task, const edit_script *script, scene **edit
             result = scene_draft_commit(draft, &next, err);
         else
             scene_draft_abandon(draft);
-        if (result != STATUS_OK)
+        if (result == STATUS_OK) {
+            edit_line_warn(&script->items[i]);
+        } else {
+            advice_explain(&script->items[i].edits->warnings, err);
             edit_line_blame(&script->items[i], err);
+        }
         scene_release(current);
         current = next;
     }

@@ -16,6 +16,8 @@ static const option options[OPTION_COUNT] = {
     [OPTION_IF_VERSION] = {"if-version", "N",
                            "refuse unless the scene is at version N, and nobody else edits it meanwhile",
                            .parse = value_parse_version},
+    [OPTION_KIND] = {"kind", "object|light|grid|node|material|mesh|image|environment|settings",
+                     "only items of this kind", .parse = value_parse_choice},
     [OPTION_UNTIL] = {"until", "preview|final", "stop once the light has this quality",
                       .parse = value_parse_quality},
     [OPTION_WATCH] = {"watch", .help = "keep running, and send what changed whenever the file is saved"},

@@ -11,6 +11,7 @@ typedef enum option_id {
     OPTION_QUALITY,
     OPTION_WAIT,
     OPTION_IF_VERSION,
+    OPTION_KIND,
     OPTION_UNTIL,
     OPTION_WATCH,
     OPTION_FORCE,

@@ -51,26 +51,48 @@ static status sky_set(const arguments *given, scene_draft *draft, const scene *b
     return STATUS_OK;
 }
 
-static void sun_add(const arguments *given, scene_draft *draft, const scene *base)
+/* A file that was exported after a bake with this option has the sun already, and would otherwise get it
+ * twice. */
+static void sun_add(job *task, scene_draft *draft, const scene *base)
 {
-    scene_light *sun = item_add(draft, base, SCENE_LIGHT, "sun");
+    const scene_light *namesake = scene_find(base, SCENE_LIGHT, "sun");
+    bool replaces = namesake && namesake->type == LIGHT_SUN;
+    scene_light *sun =
+        replaces ? scene_draft_replace(draft, SCENE_LIGHT, "sun") : item_add(draft, base, SCENE_LIGHT, "sun");
     light_change_type(sun, LIGHT_SUN);
-    sun->direction = argument_vector(given, OPTION_SUN);
-    sun->intensity = (float)given->options[OPTION_SUN].numbers[3];
+    sun->direction = argument_vector(&task->given, OPTION_SUN);
+    sun->intensity = (float)task->given.options[OPTION_SUN].numbers[3];
+    if (replaces)
+        job_warn_once(task, text_copy("--sun takes the place of the file's own light \"sun\""));
+    else if (namesake)
+        job_warn_once(task,
+                      text_format("--sun adds the light \"%s\", since the file has a lamp named \"sun\"",
+                                  sun->item.id));
+    for (uint32_t slot = 0; slot < scene_slot_count(base, SCENE_LIGHT); slot++) {
+        const scene_light *other = scene_at(base, SCENE_LIGHT, slot);
+        if (other && other != namesake && other->type == LIGHT_SUN && other->mode != LIGHT_OFF)
+            job_warn_once(
+                task,
+                text_format("the file's sun \"%s\" shines as well as that of --sun; for one sun, leave the "
+                            "option out and change \"%s\" with light.set",
+                            other->item.id, other->item.id));
+    }
 }
 
 /* The probes stand in the middle of their cells, since the bounds themselves are mostly walls. Over a flat
  * scene, the cells are cubes that stand on it. */
-static status grid_add(const arguments *given, scene_draft *draft, const scene *base, error *err)
+static status grid_add(job *task, scene_draft *draft, const scene *base, error *err)
 {
     box bounds = bounds_of_scene(base);
-    vec3 counts = argument_vector(given, OPTION_PROBES);
+    vec3 counts = argument_vector(&task->given, OPTION_PROBES);
     vec3 size = box_size(bounds);
     if (box_is_empty(bounds) || vec3_largest(size) == 0)
         return error_set(err, STATUS_INVALID,
                          "--probes covers the scene's meshes, and it has none; add a grid with grid.set");
     float cell = vec3_largest(vec3_make(size.x / counts.x, size.y / counts.y, size.z / counts.z));
-    scene_grid *grid = item_add(draft, base, SCENE_GRID, "probes");
+    if (scene_find(base, SCENE_GRID, "probes"))
+        job_warn_once(task, text_copy("--probes takes the place of the file's own grid \"probes\""));
+    scene_grid *grid = scene_draft_replace(draft, SCENE_GRID, "probes");
     for (int axis = 0; axis < 3; axis++) {
         if (size.axis[axis] < FLAT_SHARE * vec3_largest(size))
             bounds.high.axis[axis] += cell * counts.axis[axis];
@@ -82,9 +104,9 @@ static status grid_add(const arguments *given, scene_draft *draft, const scene *
     return STATUS_OK;
 }
 
-static status draft_fill(const arguments *given, scene_draft *draft, const scene *base, bake_quality quality,
-                         error *err)
+static status draft_fill(job *task, scene_draft *draft, const scene *base, bake_quality quality, error *err)
 {
+    const arguments *given = &task->given;
     scene_settings *settings = scene_draft_edit(draft, SCENE_SETTINGS, "");
     if (quality != QUALITY_NONE)
         settings->quality = quality;
@@ -92,8 +114,8 @@ static status draft_fill(const arguments *given, scene_draft *draft, const scene
     if (argument_text(given, OPTION_SKY))
         TRY(sky_set(given, draft, base, err));
     if (argument_text(given, OPTION_SUN))
-        sun_add(given, draft, base);
-    return argument_text(given, OPTION_PROBES) ? grid_add(given, draft, base, err) : STATUS_OK;
+        sun_add(task, draft, base);
+    return argument_text(given, OPTION_PROBES) ? grid_add(task, draft, base, err) : STATUS_OK;
 }
 
 status setup_scene(job *task, const char *path, bake_quality quality, error *err)
@@ -111,7 +133,7 @@ status setup_scene(job *task, const char *path, bake_quality quality, error *err
     advise_on_size(task, imported);
 
     scene_draft *draft = scene_draft_begin(imported);
-    result = draft_fill(&task->given, draft, imported, quality, err);
+    result = draft_fill(task, draft, imported, quality, err);
     if (result == STATUS_OK)
         result = scene_draft_commit(draft, &task->snapshot, err);
     else

@@ -1,6 +1,7 @@
 #include "client/lib/follower.h"
 
 #include "base/clock.h"
+#include "client/lib/json_value.h"
 #include "client/lib/retry.h"
 #include "protocol/protocol.h"
 #include "scene/fields.h"
@@ -21,6 +22,7 @@ struct follower {
     byte_array cursor;
     pending_call *poll;
     bool polling;
+    json_t *changes; /* or NULL */
 };
 
 static void follower_poll(follower *stream, bake_quality least_quality, bool may_park)
@@ -31,6 +33,8 @@ static void follower_poll(follower *stream, bake_quality least_quality, bool may
     write_unsigned(&request, "reader", stream->reader);
     write_unsigned(&request, "budget", POLL_BUDGET_BYTES);
     write_unsigned(&request, "wait_ms", may_park ? LIMIT_POLL_WAIT_MS : 0);
+    if (stream->changes && stream->cursor.count > 0)
+        write_unsigned(&request, "changes_since", stream->light.scene_version);
     pending_call_start(stream->poll, &request);
     stream->polling = true;
 }
@@ -51,6 +55,9 @@ static status follower_receive(follower *stream, bake_quality least_quality, err
     TRY(pending_call_finish(stream->poll, &answer, err));
     status result = mirror_apply(&stream->light, &answer.parsed.root, err);
     stream->light.byte_total += answer.wire_size;
+    msgpack_object_array changes = value_array(value_member(&answer.parsed.root, "changes"));
+    for (uint32_t i = 0; stream->changes && i < changes.size; i++)
+        json_array_append_new(stream->changes, value_to_json(&changes.ptr[i]));
     /* After a reply that could not be taken in, start from nothing. */
     msgpack_object_bin cursor = value_bytes(value_member(&answer.parsed.root, "cursor"));
     ARRAY_RESIZE(stream->cursor, result == STATUS_OK ? cursor.size : 0);
@@ -91,6 +98,11 @@ void follower_destroy(follower *stream)
     ARRAY_FREE(stream->cursor);
     free(stream->name);
     free(stream);
+}
+
+void follower_collect_changes(follower *stream, json_t *changes)
+{
+    stream->changes = changes;
 }
 
 mirror *follower_mirror(const follower *stream)

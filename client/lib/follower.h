@@ -12,6 +12,10 @@ follower *follower_create(connection *link, const char *name, bake_quality least
 /* Accepts NULL. */
 void follower_destroy(follower *stream);
 
+/* From its first reply on, appends to the array what each new version changed, as a poll's `changes` has it.
+ * The array must outlive the updates. */
+void follower_collect_changes(follower *stream, json_t *changes);
+
 /* The same pointer for as long as the follower lives. It changes only inside the calls below. */
 mirror *follower_mirror(const follower *stream);
 

@@ -8,11 +8,17 @@
 #include <string.h>
 #include <uv.h>
 
-static status call_for_version(connection *link, writer *request, uint64_t *version, error *err)
+/* `warnings` may be NULL. */
+static status call_for_version(connection *link, writer *request, uint64_t *version, text_array *warnings,
+                               error *err)
 {
     reply answer;
     TRY(connection_call(link, request, &answer, err));
     *version = member_unsigned(&answer.parsed.root, "version");
+    msgpack_object_array listed = value_array(value_member(&answer.parsed.root, "warnings"));
+    for (uint32_t i = 0; warnings && i < listed.size; i++)
+        if (listed.ptr[i].type == MSGPACK_OBJECT_STR)
+            ARRAY_PUSH(*warnings, value_text_copy(&listed.ptr[i]));
     reply_free(&answer);
     return STATUS_OK;
 }
@@ -28,7 +34,7 @@ status remote_open(connection *link, const char *name, uint64_t *version, error 
     status result;
     do {
         writer request = request_begin("open", name);
-        result = call_for_version(link, &request, version, err);
+        result = call_for_version(link, &request, version, NULL, err);
     } while (retry_is_due(&attempt, result));
     return result;
 }
@@ -60,10 +66,12 @@ static status send_once(connection *link, const char *name, transaction *edits, 
     write_unsigned(&request, "serial", serial);
     if (edits->is_from_file)
         write_flag(&request, "from_file", true);
+    if (edits->wants_advice)
+        write_flag(&request, "advise", true);
     if (edits->is_conditional)
         write_unsigned(&request, "if_version", edits->if_version);
     TRY(edits_name(link, edits, create, &request, err));
-    return call_for_version(link, &request, version, err);
+    return call_for_version(link, &request, version, &edits->warnings, err);
 }
 
 /* The daemon knows a transaction again by its serial, so none is applied twice. */
@@ -224,21 +232,31 @@ static status download_chunks(connection *link, content_hash hash, uint8_t *data
     return STATUS_OK;
 }
 
+status remote_download(connection *link, const msgpack_object *entry, blob **bytes, error *err)
+{
+    content_hash hash;
+    size_t size = member_unsigned(entry, "size");
+    if (!value_hash(value_member(entry, "hash"), &hash) || size > LIMIT_BLOB_BYTES)
+        return error_set(err, STATUS_INVALID, "the daemon sent a malformed list of arrays");
+    uint8_t *data = NEW(uint8_t, size);
+    status result = download_chunks(link, hash, data, size, err);
+    if (result == STATUS_OK)
+        *bytes = blob_adopt(data, size);
+    else
+        free(data);
+    return result;
+}
+
 static status download_missing(connection *link, msgpack_object_array wanted, hash_map *blobs, error *err)
 {
     for (uint32_t i = 0; i < wanted.size; i++) {
         content_hash hash;
-        size_t size = member_unsigned(&wanted.ptr[i], "size");
-        if (!value_hash(value_member(&wanted.ptr[i], "hash"), &hash) || size > LIMIT_BLOB_BYTES)
-            return error_set(err, STATUS_INVALID, "the daemon sent a malformed list of arrays");
-        if (hash_map_find(blobs, hash))
+        if (value_hash(value_member(&wanted.ptr[i], "hash"), &hash) && hash_map_find(blobs, hash))
             continue;
-        uint8_t *data = NEW(uint8_t, size);
-        status result = download_chunks(link, hash, data, size, err);
-        blob *bytes = blob_adopt(data, size);
+        blob *bytes = NULL;
+        TRY(remote_download(link, &wanted.ptr[i], &bytes, err));
         blob_map_add(blobs, bytes);
         blob_release(bytes);
-        TRY(result);
     }
     return STATUS_OK;
 }

@@ -49,3 +49,5 @@ status remote_note_export(connection *link, const char *name, remote_mark mark, 
  * by id. Arrays that `known`, which may be NULL, holds already are shared and not downloaded. */
 status remote_fetch(connection *link, const char *name, const scene *known, scene **copy, remote_mark *mark,
                     error *err);
+/* Yields one array of a fetch, given its entry in the reply's `blobs`. */
+status remote_download(connection *link, const struct msgpack_object *entry, blob **bytes, error *err);

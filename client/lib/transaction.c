@@ -2,6 +2,7 @@
 
 #include "client/lib/json_value.h"
 #include "protocol/edits.h"
+#include "protocol/edits_advice.h"
 #include "protocol/protocol.h"
 
 #include <string.h>
@@ -19,6 +20,7 @@ void transaction_destroy(transaction *edits)
         return;
     writer_free(&edits->edits);
     blob_map_free(&edits->blobs);
+    text_array_free(&edits->warnings);
     free(edits);
 }
 
@@ -131,6 +133,8 @@ status transaction_apply(transaction *edits, scene_draft *draft, error *err)
     const byte_array *bytes = &transaction_seal(edits)->bytes;
     message parsed;
     TRY(message_parse(bytes->items, bytes->count, &parsed, err));
+    if (edits->wants_advice)
+        edits_advise(&parsed.root, scene_draft_view(draft), &edits->warnings);
     status result = edits_apply(&parsed.root, &edits->blobs, draft, err);
     message_free(&parsed);
     return result;

@@ -14,6 +14,8 @@ typedef struct lumel_transaction {
     bool is_conditional; /* it is refused unless the scene is at `if_version` */
     uint64_t if_version;
     bool is_from_file; /* it only repeats what a file holds, so it is no unexported edit */
+    bool wants_advice; /* sending or applying it then fills `warnings`; see protocol/edits_advice.h */
+    text_array warnings;
 } transaction;
 
 transaction *transaction_create(void);

@@ -33,22 +33,27 @@ static void receipts_add(receipt_array *receipts, receipt proof)
     ARRAY_PUSH(*receipts, proof);
 }
 
+static void change_answer(const change *done)
+{
+    writer answer = {0};
+    write_map(&answer, NULL);
+    write_unsigned(&answer, "version", done->proof.version);
+    write_unsigned(&answer, "identity", done->identity);
+    if (done->warnings.count > 0)
+        write_texts(&answer, "warnings", &done->warnings);
+    exchange_answer(done->call, &answer);
+}
+
 /* Answers the changes, or refuses them if there is a `refusal`, and empties the list. */
 static void changes_answer(const service *state, change_array *changes, const error *refusal)
 {
-    for (const change *done = changes->items; done < changes->items + changes->count; done++) {
+    for (change *done = changes->items; done < changes->items + changes->count; done++) {
         scene_release(done->content);
-        if (state->is_stopping)
-            continue;
-        if (refusal) {
+        if (!state->is_stopping && refusal)
             exchange_refuse(done->call, refusal);
-            continue;
-        }
-        writer answer = {0};
-        write_map(&answer, NULL);
-        write_unsigned(&answer, "version", done->proof.version);
-        write_unsigned(&answer, "identity", done->identity);
-        exchange_answer(done->call, &answer);
+        else if (!state->is_stopping)
+            change_answer(done);
+        text_array_free(&done->warnings);
     }
     ARRAY_FREE(*changes);
 }
@@ -61,6 +66,8 @@ static void changes_take_effect(service *state, open_scene *subject, size_t coun
     /* Changes that arrived while a close was being written are treated as having come before it. */
     count = last.closes ? book->pending.count : count;
     for (size_t i = 0; i < count; i++) {
+        version_log_add(&subject->history, i > 0 ? book->pending.items[i - 1].content : subject->latest,
+                        book->pending.items[i].content);
         receipts_add(&book->receipts, book->pending.items[i].proof);
         ARRAY_PUSH(state->changes.unconfirmed, book->pending.items[i]);
     }
@@ -224,6 +231,7 @@ change changes_latest(const open_scene *subject, exchange *call)
                                             .paused = subject->paused,
                                             .unexported = subject->book.unexported};
     next.call = call;
+    next.warnings = (text_array){0};
     next.proof = (receipt){.version = scene_version(next.content)};
     next.identity = subject->book.identity;
     return next;

@@ -17,6 +17,7 @@ typedef struct change {
     uint64_t unexported;
     receipt proof; /* The reply gives this receipt's version. */
     uint64_t identity;
+    text_array warnings; /* The answer has them. A submitted change owns them. */
 } change;
 
 typedef ARRAY(change) change_array;

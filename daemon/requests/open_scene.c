@@ -97,6 +97,7 @@ void open_scene_update(service *state, open_scene *subject, const scene *content
         job_set_scene(subject->task, content, polls_are_watching(state, subject));
     scene_release(subject->latest);
     subject->latest = scene_retain(content);
+    polls_review(state);
     if (state->store.has_grown)
         blob_store_collect(&state->store);
 }
@@ -114,6 +115,7 @@ void open_scene_close(service *state, open_scene *subject)
             state->scenes.items[kept++] = state->scenes.items[i];
     state->scenes.count = kept;
     checkpointer_close(state, subject);
+    version_log_free(&subject->history);
     ARRAY_FREE(subject->book.pending);
     ARRAY_FREE(subject->book.receipts);
     reuse_keep_scene(&state->store, subject->latest);

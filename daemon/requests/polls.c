@@ -33,7 +33,9 @@ static bool poll_try_answer(const parked_poll *poll, double now)
     open_scene *subject = poll->subject;
     stream *feed = job_stream(subject->task);
     stream_lock(feed);
-    bool answers = now >= poll->deadline || stream_has_news(feed, &poll->query, subject->paused);
+    bool has_changes = poll->wants_changes && scene_version(subject->latest) > poll->changes_since;
+    bool answers =
+        now >= poll->deadline || has_changes || stream_has_news(feed, &poll->query, subject->paused);
     if (answers) {
         writer answer = {0};
         write_map(&answer, NULL);
@@ -41,6 +43,8 @@ static bool poll_try_answer(const parked_poll *poll, double now)
         query.budget = MIN(query.budget, BACKLOG_BYTES - MIN(exchange_backlog(poll->call), BACKLOG_BYTES));
         stream_write_news(feed, &query, subject->paused, &answer);
         write_unsigned(&answer, "version", scene_version(subject->latest));
+        if (has_changes)
+            version_log_write(&subject->history, poll->changes_since, &answer, "changes");
         write_unsigned(&answer, "identity", subject->book.identity);
         write_text(&answer, "goal", quality_names[scene_settings_of(subject->latest)->quality]);
         exchange_answer(poll->call, &answer);
@@ -115,6 +119,7 @@ void polls_add(service *state, exchange *call, open_scene *subject, const msgpac
         .reader = member_unsigned(request, "reader"),
         .deadline = clock_seconds() + (double)MIN(wait_ms, LIMIT_POLL_WAIT_MS) / MILLISECONDS,
     };
+    poll.wants_changes = value_unsigned(value_member(request, "changes_since"), &poll.changes_since);
     msgpack_object_bin cursor = value_bytes(value_member(request, "cursor"));
     if (cursor.size == sizeof poll.query.cursor)
         memcpy(&poll.query.cursor, cursor.ptr, cursor.size);

@@ -6,6 +6,7 @@
 #include "daemon/requests/reuse.h"
 #include "daemon/requests/status.h"
 #include "protocol/edits.h"
+#include "protocol/edits_advice.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct serving {
     char *name;          /* This is the scene that the request names, or NULL. */
     open_scene *subject; /* This is that scene if it is open, and otherwise NULL. */
     writer answer;
+    text_array warnings; /* An edit that asks for advice gets these. */
 } serving;
 
 typedef enum scene_need {
@@ -141,6 +143,7 @@ static status edit_submit(serving *task, const scene *base, scene *content, rece
         TRY(open_scene_create(task->state, task->name, &task->subject, err));
     change next = changes_latest(task->subject, task->call);
     next.content = content;
+    next.warnings = text_array_copy(&task->warnings);
     next.proof = proof;
     next.proof.version = scene_version(content);
     if (!value_is_true(value_member(task->request, "from_file")))
@@ -162,9 +165,14 @@ static status serve_edit(serving *task, error *err)
     }
     const scene *base = task->subject ? changes_latest(task->subject, NULL).content : NULL;
     TRY(version_check(task, base, err));
+    const msgpack_object *edits = value_member(task->request, "edits");
+    if (base && edits && value_is_true(value_member(task->request, "advise")))
+        edits_advise(edits, base, &task->warnings);
     scene *content = NULL;
-    TRY(reuse_commit_edits(&task->state->store, task->request, base, &content, err));
-    status result = edit_submit(task, base, content, proof, err);
+    status result = reuse_commit_edits(&task->state->store, task->request, base, &content, err) == STATUS_OK
+                        ? edit_submit(task, base, content, proof, err)
+                        : advice_explain(&task->warnings, err);
+    text_array_free(&task->warnings);
     scene_release(content);
     return result;
 }
@@ -279,7 +287,8 @@ static status serve_poll(serving *task, error *err)
     if (!value_is_nil(cursor) && cursor->type != MSGPACK_OBJECT_BIN)
         return error_set(err, STATUS_INVALID, "a poll's cursor must be the bytes of the last reply's, not %s",
                          value_type_name(cursor));
-    TRY(counts_check(task, "a poll", (const char *[]){"budget", "wait_ms", "reader", NULL}, err));
+    TRY(counts_check(task, "a poll", (const char *[]){"budget", "wait_ms", "reader", "changes_since", NULL},
+                     err));
     polls_add(task->state, task->call, task->subject, task->request);
     task->call = NULL;
     return STATUS_OK;

@@ -7,6 +7,7 @@
 #include "daemon/requests/changes.h"
 #include "daemon/requests/checkpointer.h"
 #include "daemon/requests/samples.h"
+#include "daemon/requests/version_log.h"
 #include "daemon/scheduling/scheduler.h"
 #include "daemon/sockets/server.h"
 #include "daemon/store/crash_record.h"
@@ -19,6 +20,7 @@ typedef struct open_scene {
     bool is_held_back;    /* It has crashed the daemon, and is baked again only after an edit or a resume. */
     double watched_until; /* Until this time, a client that was just sent a preview counts as watching. */
     ledger book;
+    version_log history;
     checkpoint_marks marks;
     sample_backlog backlog;
 } open_scene;
@@ -28,6 +30,8 @@ typedef struct parked_poll {
     open_scene *subject;
     stream_query query;
     uint64_t reader; /* The client names a series of polls with this, or gives 0. */
+    bool wants_changes;
+    uint64_t changes_since;
     double deadline;
 } parked_poll;
 

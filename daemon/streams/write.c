@@ -3,6 +3,8 @@
 
 #include "protocol/edits.h"
 
+#include <string.h>
+
 static bool stream_gives_light(const stream *feed, const stream_query *query)
 {
     return !feed->is_withheld && feed->settled.quality >= query->least_quality;
@@ -20,13 +22,22 @@ bool stream_has_news(const stream *feed, const stream_query *query, bool paused)
            (cursor.light != feed->log.sequence && stream_gives_light(feed, query));
 }
 
+/* With its counts, even where they were left to their default. */
+static void grid_write(const scene_grid *grid, writer *out)
+{
+    scene_grid *counted = scene_item_clone(grid);
+    memcpy(counted->counts, grid->resolved_counts, sizeof counted->counts);
+    edit_write_item(&(edit_writer){.out = out}, &counted->item);
+    scene_item_release(counted);
+}
+
 static void stream_write_grids(const stream *feed, writer *out)
 {
     write_array(out, "grids");
     for (uint32_t slot = 0; slot < scene_slot_count(feed->baked, SCENE_GRID); slot++) {
-        const scene_item *grid = scene_at(feed->baked, SCENE_GRID, slot);
+        const scene_grid *grid = scene_at(feed->baked, SCENE_GRID, slot);
         if (grid)
-            edit_write_item(&(edit_writer){.out = out}, grid);
+            grid_write(grid, out);
         else
             write_nil(out, NULL);
     }

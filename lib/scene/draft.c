@@ -60,6 +60,21 @@ void *scene_draft_replace(scene_draft *draft, scene_kind kind, const char *id)
     return item;
 }
 
+void *scene_draft_copy(scene_draft *draft, const void *original, const char *id)
+{
+    scene_item *item = scene_item_clone(original);
+    free(item->id);
+    item->id = text_copy(id);
+    scene_draft_edit(draft, item->kind, id);
+    draft_put(draft, item->kind, scene_slot_of(draft->next, item->kind, id), item);
+    return item;
+}
+
+const scene *scene_draft_view(const scene_draft *draft)
+{
+    return draft->next;
+}
+
 void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id)
 {
     uint32_t slot = kind_has_ids(kind) ? scene_slot_of(draft->next, kind, id) : SCENE_NO_SLOT;

@@ -99,6 +99,9 @@ typedef struct id_list {
     uint32_t count;
 } id_list;
 
+/* In a name, it comes before the number of a level of detail. */
+#define LOD_MARK "_LOD"
+
 typedef struct scene_object {
     scene_item item;
     char *mesh;
@@ -258,6 +261,7 @@ typedef struct scene_source {
     scene_item item;
     blob *document; /* a self-contained .glb, or NULL */
     float scale;    /* what its lengths were multiplied by */
+    blob *nodes;    /* its hierarchy, as protocol/node_tree.h encodes it, or NULL */
 } scene_source;
 
 /* The vertex at one of a mesh's 3 * triangle_count corners. */

@@ -180,22 +180,34 @@ static affine frame_looking_along(vec3 direction, vec3 position)
     return (affine){.column = {right, vec3_cross(back, right), back}, .translation = position};
 }
 
-static status light_orient(scene_light *light, error *err)
+static bool light_has_rotation(const scene_light *light)
 {
     quaternion turn = light->rotation;
-    if (turn.x != 0 || turn.y != 0 || turn.z != 0 || turn.w != 0) {
-        light->direction = vec3_splat(0);
-        light->frame = affine_compose(light->position, turn, vec3_splat(1));
-    } else if (vec3_largest(light->direction) > 0) {
-        light->frame = frame_looking_along(light->direction, light->position);
-    } else if (light->type != LIGHT_SUN) {
-        light->frame = frame_looking_along(vec3_make(0, 0, -1), light->position);
-    } else if (vec3_largest(light->position) > 0) {
-        light->frame = frame_looking_along(vec3_scale(light->position, -1), light->position);
-    } else {
+    return turn.x != 0 || turn.y != 0 || turn.z != 0 || turn.w != 0;
+}
+
+bool light_is_aimed_by_position(const scene_light *light)
+{
+    return light->type == LIGHT_SUN && !light_has_rotation(light) && vec3_largest(light->direction) == 0;
+}
+
+affine light_frame(const scene_light *light)
+{
+    if (light_has_rotation(light))
+        return affine_compose(light->position, light->rotation, vec3_splat(1));
+    vec3 direction = light_is_aimed_by_position(light) ? vec3_scale(light->position, -1) : light->direction;
+    return frame_looking_along(vec3_largest(direction) > 0 ? direction : vec3_make(0, 0, -1),
+                               light->position);
+}
+
+static status light_orient(scene_light *light, error *err)
+{
+    if (light_is_aimed_by_position(light) && vec3_largest(light->position) == 0)
         return error_set(err, STATUS_INVALID,
                          "a sun at the origin has no direction; give it a direction or another position");
-    }
+    if (light_has_rotation(light))
+        light->direction = vec3_splat(0);
+    light->frame = light_frame(light);
     return STATUS_OK;
 }
 

@@ -15,3 +15,8 @@ status rules_check_totals(const scene *next, const scene *before, error *err);
 
 /* Turns an object's matrix into the nearest translation, rotation and scale. */
 void object_drop_matrix(scene_object *object);
+
+/* True for a sun with neither direction nor rotation, which shines towards the origin. */
+bool light_is_aimed_by_position(const scene_light *light);
+/* Unlike `frame`, this holds for a light that is still being edited. */
+affine light_frame(const scene_light *light);

@@ -16,6 +16,8 @@ enum {
     LIMIT_BOUNCES = 65536,
     LIMIT_SHARDS = 4096,
     LIMIT_STYLES = 1024, /* with the four built-in ones, and those no longer in use */
+    /* In one transaction, by its edits that choose by `where`, copy an object or name a parent node. */
+    LIMIT_SEARCHED_ITEMS = 16777216,
 };
 
 /* These keep squares and products within the range of a float. */

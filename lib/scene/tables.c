@@ -222,6 +222,7 @@ static const field settings_fields[] = {
 static const field source_fields[] = {
     {BLOB(document, ELEMENT_BYTE, 1)},
     {FLOAT(scale), POSITIVE(LIMIT_LENGTH), .initial = {1}},
+    {BLOB(nodes, ELEMENT_BYTE, 1)},
 };
 #undef RECORD
 

@@ -161,6 +161,12 @@ class Resident:
     def status(self):
         return self.lumel.json("status", self.name)[0]
 
+    def get(self, name, kind=None):
+        return self.lumel.json("get", self.name, name, *options(kind=kind))[0]
+
+    def ids(self, kind, pattern="*"):
+        return sorted(item["id"] for item in self.lumel.json("list", self.name, pattern, "--kind", kind))
+
     def export(self, quality="final"):
         """Waits for `quality`, and exports into a new folder."""
         output = self.lumel.new_path("export")

@@ -16,8 +16,8 @@ from edits import add_box, change, move
 from programs import BUILD, LUMEL, TIMEOUT, Daemon, Lumel, json_lines, options
 
 ROOT = Path(__file__).parents[2]
-COMMANDS = ("bake open edit wait watch export save convert sample render view status pause resume close "
-            "devices merge farm certs").split()
+COMMANDS = ("bake open edit list get wait watch export save convert sample render view status pause resume "
+            "close devices merge farm certs").split()
 QUICK = {"density": 8, "bounces": 0, "samples": 4}
 ENDLESS = {"density": 32, "samples": 1000000, "sky": (1, 1, 1), "device_share": 0.2}
 ORIGIN = (0, 0, 0)

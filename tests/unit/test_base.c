@@ -1,5 +1,9 @@
-/* Hashes, the hash map, messages and transforms. */
+/* Hashes, the hash map, messages, names and transforms. */
 #include "wire_support.h"
+
+#include "base/names.h"
+
+#include <fnmatch.h>
 
 START_TEST(the_content_hash_is_canonical_xxh3)
 {
@@ -82,6 +86,40 @@ START_TEST(transforms_invert_and_keep_normals_square)
 }
 END_TEST
 
+static char *pieces_join(uint64_t *seed, const char *const *pieces, uint32_t count)
+{
+    const char *chosen[5];
+    for (size_t i = 0; i < COUNT_OF(chosen); i++)
+        chosen[i] = pieces[random_below(seed, count)];
+    return text_format("%s%s%s%s%s", chosen[0], chosen[1], chosen[2], chosen[3], chosen[4]);
+}
+
+START_TEST(patterns_match_as_the_shell_s_do)
+{
+    static const char *const pieces[] = {"", "a", "b", "1", "*", "*", "?", "[a-b]", "[!a]", "[1b]"};
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 5000; trial++) {
+        char *pattern = pieces_join(&seed, pieces, COUNT_OF(pieces));
+        char *name = pieces_join(&seed, pieces, 4);
+        ck_assert_msg(name_matches(pattern, name) == (fnmatch(pattern, name, 0) == 0), "%s, %s", pattern,
+                      name);
+        free(pattern);
+        free(name);
+    }
+    ck_assert(name_matches("caf?", "caf\xc3\xa9") && name_matches("lamp[1]", "lamp[1]"));
+}
+END_TEST
+
+START_TEST(a_slip_is_near_and_another_word_is_not)
+{
+    ck_assert_uint_eq(names_distance("Lamp", "lamp"), 0);
+    ck_assert_uint_eq(names_distance("lmap", "lamp"), 1);
+    ck_assert_uint_eq(names_distance("chandleiers", "chandelier"), 2);
+    ck_assert(names_distance("wall", "lamp") == NAMES_UNLIKE && names_distance("a", "b") == NAMES_UNLIKE);
+    ck_assert(names_are_siblings("lamp", "lamp.002") && !names_are_siblings("lamp1", "lmap1"));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("base");
@@ -91,6 +129,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, the_hash_map_agrees_with_a_plain_array, 0, 3);
     tcase_add_loop_test(cases, a_long_message_is_cut_between_characters, 0, 5);
     tcase_add_test(cases, transforms_invert_and_keep_normals_square);
+    tcase_add_test(cases, patterns_match_as_the_shell_s_do);
+    tcase_add_test(cases, a_slip_is_near_and_another_word_is_not);
     suite_add_tcase(suite, cases);
     return suite;
 }

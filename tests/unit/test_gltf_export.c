@@ -73,8 +73,11 @@ static bool edit_try(scene **level, const char *text)
     scene_draft *draft = scene_draft_begin(*level);
     scene *next = NULL;
     error err;
-    EXPECT_OK(transaction_apply(edits, draft, &err));
-    if (scene_draft_commit(draft, &next, &err) == STATUS_OK) {
+    if (transaction_apply(edits, draft, &err) != STATUS_OK) {
+        /* A parent whose object was removed has become an empty node, which may not be flattened. */
+        ck_assert_msg(strstr(err.message, "a scale of 0"), "%s", err.message);
+        scene_draft_abandon(draft);
+    } else if (scene_draft_commit(draft, &next, &err) == STATUS_OK) {
         scene_release(*level);
         *level = next;
     }

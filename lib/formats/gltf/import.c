@@ -53,8 +53,7 @@ static bool element_is_item(const gltf_asset *asset, scene_kind kind, size_t ind
     return kind == SCENE_LIGHT && (json_at(node, GLTF_NODE_LIGHT) || json_at(node, "extras/lumel_type"));
 }
 
-/* `taken` maps each id to the last number that was put after it. */
-static char *id_make_unique(json_t *taken, const char *stem)
+char *gltf_id_make_unique(json_t *taken, const char *stem)
 {
     char *id = text_copy(stem);
     while (json_object_get(taken, id)) {
@@ -87,7 +86,7 @@ static void ids_assign(gltf_asset *asset, scene_kind kind)
             continue;
         const char *noun = kind < SCENE_OBJECT ? kind_describe(kind)->name : "node";
         char *stem = is_named ? text_copy(name) : text_format("%s-%zu", noun, index);
-        ids->items[index] = id_make_unique(taken, stem);
+        ids->items[index] = gltf_id_make_unique(taken, stem);
         free(stem);
     }
     json_decref(taken);
@@ -272,6 +271,8 @@ static status asset_read(gltf_asset *asset, const char *folder, scene_source sou
     status result = gltf_tree_build(&asset->document, &asset->tree, err);
     for (scene_kind kind = 0; kind_has_ids(kind) && result == STATUS_OK; kind++)
         ids_assign(asset, kind);
+    if (result == STATUS_OK && source.document)
+        ((scene_source *)scene_draft_edit(reader.draft, SCENE_SOURCE, ""))->nodes = gltf_read_nodes(asset);
     if (result == STATUS_OK)
         result = elements_read(&reader);
     if (result == STATUS_OK)

@@ -5,7 +5,6 @@
 #include "scene/scene.h"
 
 #define EXTRA_PREFIX "lumel_"
-#define LOD_MARK "_LOD"
 #define ID_EXTRA "extras/lumel_id"
 #define LIGHT_ID_EXTRA "extras/lumel_light_id"
 #define PIXELS_EXTRA "extras/lumel_pixels"
@@ -57,6 +56,11 @@ static inline bool gltf_is_removed(const json_t *element)
 /* These refuse a file that is too large in all, before any of it is decoded. */
 status gltf_check_triangles(gltf_reader *reader);
 status gltf_check_pixels(gltf_reader *reader);
+
+/* `taken` maps each id to the last number that was put after it, and gains this one. The caller frees it. */
+char *gltf_id_make_unique(json_t *taken, const char *stem);
+/* The `nodes` of the scene's source, once the asset has its ids; NULL if no item has a parent. */
+blob *gltf_read_nodes(const gltf_asset *asset);
 
 status gltf_read_material(gltf_reader *reader, size_t index);
 /* Reads the images that have an id of their own, though no material may use them. */
