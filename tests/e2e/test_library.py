@@ -184,4 +184,4 @@ def test_frames_go_on_while_the_daemon_is_frozen_and_after_it_restarts():
             witness = Remote(link, "hall")
             witness.ask("edit", create=True, edits=YARD + [{"op": "settings.set", "density": 5}] * 2)
             witness.wait()
-            editor.run_until(lambda: np.array_equal(editor.textures[0], witness.page()))
+            editor.run_until(lambda: np.array_equal(editor.textures[:1], [witness.page()]))
