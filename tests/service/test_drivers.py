@@ -25,15 +25,17 @@ def failure_of(scene):
 
 
 @pytest.mark.parametrize("letters, choice, index", [
-    ("cid", "auto", 2), ("dic", "auto", 0), ("ci", "auto", 1), ("id", "gpu", 1), ("dc", "cpu", 1), ("di", 1, 1)])
+    ("cid", "auto", 2), ("dic", "auto", 0), ("ci", "auto", 1), ("id", "gpu", 1), ("dc", "cpu", 1),
+    ("di", 1, 1)])
 def test_a_discrete_gpu_is_preferred_to_an_integrated_one_with_more_units(letters, choice, index):
     with Supervised(environment=devices(letters), device=choice) as daemon, daemon.connect() as link:
         assert link.ask("status")["device"]["index"] == index
 
 
 def test_devices_that_cannot_build_the_kernels_are_passed_over():
-    with Supervised(environment=devices("cID")) as daemon, daemon.connect() as link, Remote(link, "yard") as yard:
-        yard.edit(*YARD)
+    with Supervised(environment=devices("cID")) as daemon, daemon.connect() as link:
+        yard = Remote(link, "yard")
+        yard.ask("edit", create=True, edits=YARD)
         yard.wait()
         device = link.ask("status")["device"]
         assert (device["index"], device["type"]) == (0, "cpu") and yard.page().max() > 1
