@@ -49,7 +49,7 @@ static const option OPTIONS[] = {
     {"group", "NAME", OPTION_TEXT, FIELD(group), SCOPE_START,
      .help = "let this group use the ipc sockets too, and not only their owner"},
     {"device", "NAME", OPTION_TEXT, FIELD(device), SCOPE_START,
-     .help = "auto takes a GPU if there is one; `lumel devices` lists the numbers (default auto)"},
+     .help = "auto prefers a discrete GPU; `lumel devices` lists the numbers (default auto)"},
     {"state", "DIR", OPTION_TEXT, FIELD(state), SCOPE_START,
      .help = "keep scenes and their samples here (default: under $XDG_STATE_HOME/lumel, by the first address)"},
     {"no-state", NULL, OPTION_FLAG, FIELD(has_no_state), SCOPE_START,
