@@ -272,7 +272,10 @@ def asked(link):
     named, halves = {"hash": content_hash(corners)}, [corners[:24], corners[24:]]
     edit = {"type": "edit", "scene": "a", "create": True, "if_version": 0, "sender": 1, "serial": 1}
     return [
-        *([edit | {"edits": sum(lines, [])}] for lines in transactions()[1:3]),
+        *([edit | {"edits": sum(lines, [])}] for lines in transactions()[1:4]),
+        [edit | {"edits": YARD},
+         {"type": "edit", "scene": "a", "edits": transactions()[1][0], "advise": True},
+         {"type": "poll", "scene": "a", "changes_since": 0}],
         [{"type": "hello", "protocol": 1}, {"type": "status"}, {"type": "status", "scene": "baked"}],
         [{"type": "upload", "size": 48, "offset": 24 * i, "data": halves[i]} | named for i in (0, 1)] +
         [{"type": "missing", "hashes": [named["hash"].hex()]}, {"type": "download", "offset": 0} | named,
