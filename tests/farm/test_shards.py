@@ -153,6 +153,7 @@ def test_samples_that_do_not_fit_are_baked_again(lumel, shards):
     assert "bakes that light again" in lumel.run("merge", *shards[:2], "odd", "-o", "merged").stderr
     merged, sound = (BakeFolder(lumel.folder / name).page() for name in ("merged", "sound"))
     assert merged == pytest.approx(sound, rel=0.01)
+    assert lumel.json("status")[0]["scenes"] == []
 
 
 def test_a_shard_of_another_release_or_device_is_noticed(lumel, shards):
@@ -163,14 +164,6 @@ def test_a_shard_of_another_release_or_device_is_noticed(lumel, shards):
     assert "another release" in merge_refusal(lumel, *shards)
     rewrite(lumel.folder / "shard-1", format=2)
     assert "shard-1 is a shard of format 2" in merge_refusal(lumel, *shards)
-
-
-def test_samples_that_the_daemon_cannot_use_fail_the_merge(lumel, shards):
-    lumel.run("bake", "yard.glb", "-o", "odd", "--shard", "1/3", *QUICK, "--seed", 1)
-    claimed = json.loads((lumel.folder / "shard-1/shard.json").read_text())
-    rewrite(lumel.folder / "odd", scene_hash=claimed["scene_hash"])
-    assert "do not fit" in merge_refusal(lumel, "shard-0", "odd", "shard-2")
-    assert lumel.json("status")[0]["scenes"] == []
 
 
 def test_a_shard_and_a_bake_never_replace_each_other(lumel, shards):
