@@ -1,6 +1,7 @@
 """Runs fuzzers one after another, each on one core, from generated seeds and what earlier long runs kept."""
 import argparse
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -17,6 +18,14 @@ FUZZ = BUILD / "fuzz"
 LEAKS = {"LSAN_OPTIONS": "suppressions=tests/sanitizers/leaks.txt",  # tests/sanitizers/rules.mk explains both
          "ASAN_OPTIONS": "intercept_tls_get_addr=0"}
 OPTIONS = ["-max_len=100000", "-timeout=120", "-rss_limit_mb=3000", "-reload=0", "-entropic=0"]
+# SIGXCPU comes at the limit and each second after it. An OpenCL driver's LLVM may catch it, and SIGKILL then
+# ends the run after this grace.
+GRACE_SECONDS = 5
+REPORT = re.compile(r"ERROR: \w+|runtime error:|Test unit written")
+
+
+def children_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def write_seeds(fuzzer, url, folder):
@@ -30,17 +39,23 @@ def fuzz(fuzzer, corpus, arguments):
     def confine():
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
         if arguments.seconds:
-            resource.setrlimit(resource.RLIMIT_CPU, (arguments.seconds, arguments.seconds + 1))
+            resource.setrlimit(resource.RLIMIT_CPU, (arguments.seconds, arguments.seconds + GRACE_SECONDS))
 
     log = FUZZ / f"{fuzzer}.log"
     length = [] if arguments.seconds else [f"-runs={arguments.runs}", "-seed=1"]
+    before = children_seconds()
     with log.open("w") as output, tempfile.TemporaryDirectory() as scratch:
         command = [FUZZ / f"bin/fuzz_{fuzzer}", corpus, f"-artifact_prefix={FUZZ}/{fuzzer}-", *OPTIONS]
         status = subprocess.call(command + length, stderr=output, preexec_fn=confine,
                                  env=os.environ | LEAKS | {"TMPDIR": scratch})
     lines = log.read_text(errors="replace").splitlines()
     last = max((number for number, line in enumerate(lines) if " cov: " in line), default=0)
-    passed = status == (-signal.SIGXCPU if arguments.seconds else 0)
+    if arguments.seconds:
+        is_spent = children_seconds() - before >= arguments.seconds
+        ended_well = status == -signal.SIGXCPU or (status == -signal.SIGKILL and is_spent)
+    else:
+        ended_well = status == 0
+    passed = ended_well and not any(map(REPORT.search, lines))
     print(f"{fuzzer}:", *(lines[last].split()[:6] if passed else ["\n".join(lines[last:])]), flush=True)
     return passed
 
