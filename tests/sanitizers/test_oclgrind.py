@@ -8,7 +8,7 @@ import pytest
 
 from builder import UP
 from edits import change, move, remove
-from programs import Daemon
+from programs import TIMEOUT, Daemon
 from wire import QUAD, Connection, Remote
 
 ROOT = Path(__file__).parents[2]
@@ -48,9 +48,13 @@ LATER = [move("shelf", (0, 0.6, 0)) + remove("light", "torch"),
 @contextmanager
 def resident(*arguments, **keywords):
     """Each scene has a daemon of its own, since Oclgrind cannot serve two threads."""
-    with Daemon(*arguments, **keywords) as daemon, Connection(daemon.url) as link:
-        with Remote(link, "tiny") as remote:
-            yield remote
+    with Daemon(*arguments, **keywords) as daemon, Connection(daemon.url, SIMULATION_TIMEOUT) as link:
+        try:
+            with Remote(link, "tiny") as remote:
+                yield remote
+        except ConnectionError:
+            log = Path(keywords["stderr"].name).read_text()[-2000:] if "stderr" in keywords else ""
+            pytest.fail(f"lumeld ended with {daemon.process.wait(TIMEOUT)}\n{log}")
     assert daemon.process.returncode == 0
 
 
