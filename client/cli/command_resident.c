@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "client/cli/advice.h"
+#include "client/cli/closed_copy.h"
 #include "client/cli/edit_file.h"
 #include "client/cli/setup.h"
 #include "client/cli/watch.h"
@@ -117,7 +118,6 @@ status command_wait(job *task, error *err)
 
 static status state_change(job *task, const char *request, const char *state, error *err)
 {
-    TRY(job_connect(task, err));
     TRY(job_ask(task, request, job_name(task), NULL, err));
     job_report(task, json_pack("{ss ss}", "name", job_name(task), "state", state),
                text_format("%s is %s", job_name(task), state));
@@ -126,15 +126,20 @@ static status state_change(job *task, const char *request, const char *state, er
 
 status command_pause(job *task, error *err)
 {
+    TRY(job_connect(task, err));
     return state_change(task, "pause", "paused", err);
 }
 
 status command_resume(job *task, error *err)
 {
+    TRY(job_connect(task, err));
     return state_change(task, "resume", "running", err);
 }
 
 status command_close(job *task, error *err)
 {
+    TRY(job_connect(task, err));
+    if (!argument_text(&task->given, OPTION_FORCE))
+        TRY(closed_copy_keep(task, job_name(task), err));
     return state_change(task, "close", "closed", err);
 }

@@ -21,7 +21,7 @@ static const option options[OPTION_COUNT] = {
     [OPTION_UNTIL] = {"until", "preview|final", "stop once the light has this quality",
                       .parse = value_parse_quality},
     [OPTION_WATCH] = {"watch", .help = "keep running, and send what changed whenever the file is saved"},
-    [OPTION_FORCE] = {"force", .help = "go on even if that undoes edits which were never exported"},
+    [OPTION_FORCE] = {"force", .help = "drop edits even if they were never exported"},
     [OPTION_DISCARD] = {"discard", .help = "drop the edits that were kept for this file"},
     [OPTION_DEVICE] = {"device", "auto|cpu|gpu|N", .help = "the private daemon's device; see lumel devices"},
     [OPTION_PROFILE] = {"profile", .help = "print the time of each kernel and each phase"},

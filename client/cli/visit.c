@@ -18,10 +18,9 @@ typedef struct visit {
 static status visit_bake(job *task, const visit *stay, error *err)
 {
     uint64_t version = 0;
-    if (stay->starts_paused) {
-        TRY(remote_open(task->link, stay->name, &version, err));
+    TRY(remote_open_passing(task->link, stay->name, err));
+    if (stay->starts_paused)
         TRY(job_ask(task, "pause", stay->name, NULL, err));
-    }
     TRY(remote_match(task->link, stay->name, task->snapshot, &version, err));
     if (stay->guard && interruption_has_come(stay->guard))
         return error_set(err, STATUS_INVALID, "interrupted");

@@ -69,7 +69,9 @@ status shard_bake(connection *link, const shard_order *order, json_t **facts, er
     char *name = remote_passing_name();
     json_t *notes =
         json_pack("{si si}", "shard", (int)order->index, "shard_count", (int)order->plan->shard_count);
-    status result = remote_match(link, name, share, &(uint64_t){0}, err);
+    status result = remote_open_passing(link, name, err);
+    if (result == STATUS_OK)
+        result = remote_match(link, name, share, &(uint64_t){0}, err);
     if (result == STATUS_OK)
         result = share_await(link, name, order, notes, err);
     if (result == STATUS_OK)

@@ -1,5 +1,6 @@
 #include "client/lib/remote.h"
 
+#include "base/maths.h"
 #include "client/lib/retry.h"
 #include "client/lib/upload.h"
 #include "protocol/edits.h"
@@ -28,15 +29,30 @@ char *remote_passing_name(void)
     return text_format("bake-%d-%llx", (int)uv_os_getpid(), (unsigned long long)uv_hrtime());
 }
 
-status remote_open(connection *link, const char *name, uint64_t *version, error *err)
+static status open_send(connection *link, const char *name, uint64_t lease_ms, uint64_t *version, error *err)
 {
     retry attempt = retry_begin(link);
     status result;
     do {
         writer request = request_begin("open", name);
+        if (lease_ms)
+            write_unsigned(&request, "lease_ms", lease_ms);
         result = call_for_version(link, &request, version, NULL, err);
     } while (retry_is_due(&attempt, result));
     return result;
+}
+
+status remote_open(connection *link, const char *name, uint64_t *version, error *err)
+{
+    return open_send(link, name, 0, version, err);
+}
+
+status remote_open_passing(connection *link, const char *name, error *err)
+{
+    const double shortest_seconds = 1, longest_seconds = 1e6, milliseconds = 1e3;
+    double patience = connection_life(link)->patience;
+    double seconds = CLAMP(patience, shortest_seconds, longest_seconds);
+    return open_send(link, name, (uint64_t)(seconds * milliseconds), &(uint64_t){0}, err);
 }
 
 /* Edits that build a whole scene are uploaded like an array, so that the daemon knows them the next time. */

@@ -11,6 +11,10 @@ char *remote_passing_name(void);
 /* Makes an empty scene resident unless there is one of that name, and yields its version. */
 status remote_open(connection *link, const char *name, uint64_t *version, error *err);
 
+/* Opens a scene that the daemon closes by itself once this client has been gone for longer than its patience.
+ */
+status remote_open_passing(connection *link, const char *name, error *err);
+
 /* Uploads the arrays that the daemon lacks, has the transaction applied, and yields the version that it made.
  * The transaction is sealed, and still the caller's. */
 status remote_edit(connection *link, const char *name, transaction *edits, uint64_t *version, error *err);

@@ -49,9 +49,10 @@ static void changes_answer(const service *state, change_array *changes, const er
 {
     for (change *done = changes->items; done < changes->items + changes->count; done++) {
         scene_release(done->content);
-        if (!state->is_stopping && refusal)
+        bool has_caller = done->call && !state->is_stopping;
+        if (has_caller && refusal)
             exchange_refuse(done->call, refusal);
-        else if (!state->is_stopping)
+        else if (has_caller)
             change_answer(done);
         text_array_free(&done->warnings);
     }
@@ -99,8 +100,12 @@ static journal_entry entry_make(open_scene *subject)
         .subject = subject,
         .change_count = book->pending.count,
         .before = book->is_written ? scene_retain(subject->latest) : NULL,
-        .after = {book->identity, text_copy(subject->name), last.closes ? NULL : scene_retain(last.content),
-                  last.paused, last.unexported},
+        .after = {.identity = book->identity,
+                  .name = text_copy(subject->name),
+                  .content = last.closes ? NULL : scene_retain(last.content),
+                  .paused = last.paused,
+                  .unexported = last.unexported,
+                  .lease_ms = subject->term.ms},
     };
     for (size_t i = 0; i < book->receipts.count; i++)
         ARRAY_PUSH(entry.after.receipts, book->receipts.items[i]);

@@ -11,7 +11,7 @@ typedef struct open_scene open_scene;
 
 /* A change holds the state in which one request leaves a scene. */
 typedef struct change {
-    exchange *call;
+    exchange *call; /* It is NULL for a change that the daemon makes by itself. */
     scene *content;
     bool paused, closes;
     uint64_t unexported;

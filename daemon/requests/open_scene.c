@@ -57,6 +57,7 @@ void open_scene_recall(service *state, scene_record *record)
     subject->paused = record->paused;
     subject->book.is_written = true;
     subject->book.unexported = record->unexported;
+    subject->term.ms = record->lease_ms;
     subject->book.receipts = record->receipts;
     record->receipts = (receipt_array){0};
     hash_map arrays = {0};
@@ -115,6 +116,7 @@ void open_scene_close(service *state, open_scene *subject)
             state->scenes.items[kept++] = state->scenes.items[i];
     state->scenes.count = kept;
     checkpointer_close(state, subject);
+    lease_free(&subject->term);
     version_log_free(&subject->history);
     ARRAY_FREE(subject->book.pending);
     ARRAY_FREE(subject->book.receipts);

@@ -93,10 +93,26 @@ static status serving_submit(serving *task, change next)
     return STATUS_OK;
 }
 
+/* Checks that each of these members is a whole number or is absent. */
+static status counts_check(const serving *task, const char *owner, const char *const *keys, error *err)
+{
+    for (; *keys; keys++) {
+        const msgpack_object *given = value_member(task->request, *keys);
+        if (!value_is_nil(given) && !value_unsigned(given, &(uint64_t){0}))
+            return error_set(err, STATUS_INVALID, "%s's %s must be a whole number from 0 to 2^53", owner,
+                             *keys);
+    }
+    return STATUS_OK;
+}
+
 static status serve_open(serving *task, error *err)
 {
-    if (!task->subject)
+    TRY(counts_check(task, "open", (const char *[]){"lease_ms", NULL}, err));
+    if (!task->subject) {
         TRY(open_scene_create(task->state, task->name, &task->subject, err));
+        task->subject->term.ms = member_unsigned(task->request, "lease_ms");
+        lease_hold(&task->subject->term, task->call);
+    }
     if (!task->subject->book.is_written)
         return serving_submit(task, changes_latest(task->subject, task->call));
     write_unsigned(&task->answer, "version", scene_version(task->subject->latest));
@@ -110,18 +126,6 @@ static status serve_close(serving *task, error *err)
     change next = changes_latest(task->subject, task->call);
     next.closes = true;
     return serving_submit(task, next);
-}
-
-/* Checks that each of these members is a whole number or is absent. */
-static status counts_check(const serving *task, const char *owner, const char *const *keys, error *err)
-{
-    for (; *keys; keys++) {
-        const msgpack_object *given = value_member(task->request, *keys);
-        if (!value_is_nil(given) && !value_unsigned(given, &(uint64_t){0}))
-            return error_set(err, STATUS_INVALID, "%s's %s must be a whole number from 0 to 2^53", owner,
-                             *keys);
-    }
-    return STATUS_OK;
 }
 
 /* A scene that is not open yet is at version 0. */
@@ -373,6 +377,8 @@ static status serve_as(const request_type *type, serving *task, error *err)
     task->subject = is_named ? open_scene_find(task->state, task->name) : NULL;
     if (type->needs == NEEDS_OPEN_SCENE && !task->subject)
         return refuse_absent_scene(task, err);
+    if (task->subject)
+        lease_hold(&task->subject->term, task->call);
     if (task->subject && type->serve != serve_close)
         checkpointer_wake(task->state, task->subject);
     return type->serve(task, err);

@@ -20,6 +20,11 @@ static void service_on_sweep(uv_timer_t *timer)
     blob_store_sweep(&((service *)timer->data)->store);
 }
 
+static void service_on_lease_timer(uv_timer_t *timer)
+{
+    leases_review(timer->data);
+}
+
 void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,
                    const logger *log)
 {
@@ -28,7 +33,10 @@ void service_start(service *state, uv_loop_t *loop, device *compute, const optio
         memory_exhausted();
     uv_timer_init(loop, &state->poll_timer);
     uv_timer_init(loop, &state->sweep_timer);
-    state->published.data = state->poll_timer.data = state->sweep_timer.data = state;
+    uv_timer_init(loop, &state->lease_timer);
+    state->published.data = state->poll_timer.data = state;
+    state->sweep_timer.data = state->lease_timer.data = state;
+    uv_timer_start(&state->lease_timer, service_on_lease_timer, LEASE_REVIEW_MS, LEASE_REVIEW_MS);
     uv_timer_start(&state->sweep_timer, service_on_sweep, BLOB_STORE_SWEEP_MS, BLOB_STORE_SWEEP_MS);
     state->run = random_name();
     samples_start(state);
@@ -62,6 +70,7 @@ void service_stop(service *state)
     uv_close((uv_handle_t *)&state->published, NULL);
     uv_close((uv_handle_t *)&state->poll_timer, NULL);
     uv_close((uv_handle_t *)&state->sweep_timer, NULL);
+    uv_close((uv_handle_t *)&state->lease_timer, NULL);
 }
 
 /* The store is that of the first address, so that adding an address keeps the scenes. */

@@ -6,6 +6,7 @@
 #include "daemon/requests/blob_store.h"
 #include "daemon/requests/changes.h"
 #include "daemon/requests/checkpointer.h"
+#include "daemon/requests/leases.h"
 #include "daemon/requests/samples.h"
 #include "daemon/requests/version_log.h"
 #include "daemon/scheduling/scheduler.h"
@@ -20,6 +21,7 @@ typedef struct open_scene {
     bool is_held_back;    /* It has crashed the daemon, and is baked again only after an edit or a resume. */
     double watched_until; /* Until this time, a client that was just sent a preview counts as watching. */
     ledger book;
+    lease term;
     version_log history;
     checkpoint_marks marks;
     sample_backlog backlog;
@@ -51,7 +53,7 @@ typedef struct service {
     ARRAY(open_scene *) scenes;
     ARRAY(parked_poll) polls; /* The oldest comes first. */
     uv_async_t published;
-    uv_timer_t poll_timer, sweep_timer;
+    uv_timer_t poll_timer, sweep_timer, lease_timer;
 } service;
 
 void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,

@@ -32,7 +32,8 @@ struct client {
     uint64_t process, user; /* The ids at the other end of an ipc socket, or UNKNOWN. */
     double since;
     uint64_t requests, unanswered;
-    bool has_handle; /* It is freed when `news` has closed and every request has been answered. */
+    size_t references;
+    bool has_handle; /* It is freed when `news` has closed, and no request or reference is left. */
 };
 
 struct clients {
@@ -46,8 +47,20 @@ struct clients {
 
 static void client_free_if_unused(client *peer)
 {
-    if (!peer->has_handle && !peer->unanswered)
+    if (!peer->has_handle && !peer->unanswered && !peer->references)
         free(peer);
+}
+
+client *client_retain(client *peer)
+{
+    peer->references++;
+    return peer;
+}
+
+void client_release(client *peer)
+{
+    peer->references--;
+    client_free_if_unused(peer);
 }
 
 static void client_on_handle_closed(uv_handle_t *news)

@@ -35,6 +35,9 @@ status client_begin_request(client *peer, error *err);
 /* Takes over the reply. An empty one ends the request without sending anything. */
 void client_reply(client *peer, byte_array reply);
 void client_hang_up(client *peer);
+/* A client that is retained stays valid after its connection has closed. */
+client *client_retain(client *peer);
+void client_release(client *peer);
 
 int client_id(const client *peer);
 bool client_has_gone(const client *peer);

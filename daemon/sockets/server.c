@@ -117,6 +117,11 @@ const server *exchange_server(const exchange *call)
     return call->front;
 }
 
+client *exchange_client(const exchange *call)
+{
+    return call->peer;
+}
+
 uint64_t exchange_backlog(const exchange *call)
 {
     return client_backlog(call->peer);

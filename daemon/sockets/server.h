@@ -32,6 +32,7 @@ clients *server_clients(const server *front);
 server_traffic server_describe(const server *front);
 
 const server *exchange_server(const exchange *call);
+client *exchange_client(const exchange *call);
 /* The bytes of replies that the request's client has yet to read. */
 uint64_t exchange_backlog(const exchange *call);
 /* The id of the connection that the request came over. */

@@ -24,6 +24,7 @@ typedef struct scene_record {
     scene *content; /* It is NULL for a scene that is closed. */
     bool paused;
     uint64_t unexported; /* This is the version of the latest edit that no export or file has, or 0. */
+    uint64_t lease_ms;   /* It is 0 for a scene that stays until it is closed. */
     receipt_array receipts;
 } scene_record;
 

@@ -95,6 +95,7 @@ static status scene_read(database *db, sqlite3_stmt *row, const hash_map *arrays
     /* Release 1.0.0 did not note it, so any transaction after the first may have been such an edit. */
     record->unexported = version > 1 ? version : 0;
     value_unsigned(value_member(&notes.root, "unexported"), &record->unexported);
+    record->lease_ms = member_unsigned(&notes.root, "lease_ms");
     status result = notes_read(&notes.root, record, draft, err);
     if (result == STATUS_OK)
         result = items_read(db, record->identity, member_unsigned(&notes.root, "items"), arrays, draft, err);

@@ -134,6 +134,7 @@ static writer notes_encode(const scene_record *record)
     write_unsigned(&notes, "items", journal_item_count(record->content));
     write_flag(&notes, "paused", record->paused);
     write_unsigned(&notes, "unexported", record->unexported);
+    write_unsigned(&notes, "lease_ms", record->lease_ms);
     write_texts(&notes, "styles", scene_styles(record->content));
     write_array(&notes, "receipts");
     for (size_t i = 0; i < record->receipts.count; i++) {

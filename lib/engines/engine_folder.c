@@ -196,6 +196,8 @@ static status others_write(converter *job, error *err)
     for (size_t i = 0; i < COUNT_OF(copied) && copied[i]; i++) {
         byte_array bytes = {0};
         TRY(file_read_in(job->bake, copied[i], &bytes, err));
+        if (strcmp(copied[i], BAKE_SCENE_NAME) == 0)
+            manifest_note_scene(job->manifest, content_hash_of(bytes.items, bytes.count));
         TRY(member_write(job, copied[i], &bytes, err));
     }
     char *text = json_dumps(job->manifest, JSON_INDENT(1) | JSON_REAL_PRECISION(FLT_DECIMAL_DIG));

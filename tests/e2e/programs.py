@@ -134,7 +134,7 @@ class Lumel:
         try:
             yield Resident(self, name)
         finally:
-            with self.start("close", name) as closing:  # the test may have closed it
+            with self.start("close", name, "--force") as closing:  # the test may have closed it
                 closing.communicate()
 
 

@@ -199,6 +199,38 @@ def test_an_output_replaces_only_an_earlier_one_of_its_kind(lumel):
     assert read_image(lumel.folder / "a.png").shape[:2] == (8, 8)
 
 
+def test_a_folder_whose_scene_was_changed_in_place_is_not_replaced(lumel):
+    level = floor().write(lumel.folder / "level.glb")
+    commands = {"baked": ("bake", level, *SMALL_PREVIEW, *options(**QUICK)),
+                "converted": ("convert", lumel.bake(level, **QUICK).path, "--to", "hdr")}
+    for name, command in commands.items():
+        lumel.run(*command, "-o", name)
+        changed = floor().quad("shelf", UP, (1, 1)).write(lumel.folder / name / "scene.glb")
+        mine = changed.read_bytes()
+        assert "scene.glb that was changed" in lumel.refusal(*command, "-o", name)
+        assert changed.read_bytes() == mine
+        changed.unlink()
+        lumel.run(*command, "-o", name)
+
+
+def test_close_keeps_the_latest_copies_of_edits_that_were_never_exported(home):
+    def close(intensity, *arguments):
+        open_floor(home).edit(change("light", "lamp", intensity=intensity))
+        return home.run("close", "hall", *arguments).stderr
+
+    closed = home.folder / ".local/state/lumel/closed"
+    with daemon_of(home, "--no-state"):
+        open_floor(home)
+        assert home.run("close", "hall").stderr == close(1, "--force") == "" and not closed.exists()
+        (home.folder / ".local").touch()
+        assert "no copy can be kept" in close(1) and scene_names(home) == []
+        (home.folder / ".local").unlink()
+        copies = [Path(close(intensity).split()[-1]) for intensity in range(70, 81)]
+        assert sorted(closed.iterdir()) == copies[1:] and scene_names(home) == []
+        home.run("open", "hall", copies[-1])
+        assert Resident(home, "hall").export().irradiance(ORIGIN, UP) == lux(20)
+
+
 def test_a_picture_may_go_to_an_empty_file_or_a_pipe(lumel):
     command = ("render", lumel.bake(floor(), **QUICK), "--size", "8x8", "-o")
     (lumel.folder / "empty").touch()

@@ -3,13 +3,14 @@ import json
 import signal
 
 import numpy as np
+import pytest
 
 from builder import Scene
 from durable import content_of
 from edits import change
 from liblumel import UNREACHABLE, Editor
 from programs import SMALL_PREVIEW, TIMEOUT, Lumel, eventually, json_lines
-from wire import ENDLESS, YARD, Remote, move
+from wire import ENDLESS, YARD, Connection, Remote, move
 
 
 def finish(process, stdin=None):
@@ -60,6 +61,33 @@ def test_a_bake_on_a_daemon_that_restarts_writes_the_same_light(durable, tmp_pat
         finish(baking)
     pages = [(tmp_path / name / "lightmap-0.exr").read_bytes() for name in ("whole", "interrupted")]
     assert pages[0] == pages[1] and durable.link.ask("status")["scenes"] == []
+
+
+@pytest.mark.parametrize("arguments, restarts", [((), False), ((), True), (("--shard", "0/2"), False)])
+def test_the_scene_of_a_killed_bake_goes_by_itself(durable, tmp_path, arguments, restarts):
+    lumel = Lumel(tmp_path, durable.url)
+    lumel.environment["LUMEL_PATIENCE"] = "1"
+    scene = lumel.scene_path(Scene().quad("floor", (0, 0, 0), (2, 2)))
+    settings = ("--density", 4, "--samples", 16_000_000, "--sky", "1,1,1", *arguments)
+    with lumel.start("bake", scene, "-o", "out", *settings) as baking:
+        eventually(lambda: any(entry["version"] for entry in durable.link.ask("status")["scenes"]))
+        baking.kill()
+    if restarts:
+        durable.restart()
+    eventually(lambda: durable.link.ask("status")["scenes"] == [])
+    durable.restart()
+    assert durable.link.ask("status")["scenes"] == []
+
+
+def test_a_lease_lasts_while_any_of_its_clients_is_connected(durable):
+    durable.link.ask("open", scene="kept")
+    with Connection(durable.url) as maker:
+        for name in "kept", "shared", "own":
+            maker.ask("open", scene=name, lease_ms=1)
+        durable.link.ask("status", scene="shared")
+    eventually(lambda: len(durable.link.ask("status")["scenes"]) < 3)
+    assert [entry["name"] for entry in durable.link.ask("status")["scenes"]] == ["kept", "shared"]
+    assert "lease_ms must be" in durable.link.refusal("open", scene="other", lease_ms=-1)["message"]
 
 
 def test_patience_has_an_end(durable, tmp_path):

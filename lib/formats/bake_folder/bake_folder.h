@@ -5,7 +5,6 @@
 #include "formats/common/staging.h"
 
 #define BAKE_FORMAT 1
-#define BAKE_SCENE_NAME "scene.glb"
 #define BAKE_PROBES_NAME "probes.json"
 #define BAKE_LAYOUT_NAME "layout.bin"
 

@@ -33,6 +33,7 @@ struct member {
     const staging *stage;
     uint32_t page; /* or sheet */
     const page_layer *layer;
+    content_hash hash; /* of the scene's file alone */
     error outcome;
 };
 
@@ -238,6 +239,8 @@ static void member_write(void *files, size_t index)
     status result = file->encode(file, &bytes, &file->outcome);
     if (result == STATUS_OK)
         result = staging_write(file->stage, file->name, bytes.items, bytes.count, &file->outcome);
+    if (file->encode == scene_encode)
+        file->hash = content_hash_of(bytes.items, bytes.count);
     file->outcome.code = result;
     ARRAY_FREE(bytes);
 }
@@ -262,6 +265,8 @@ static status files_write(const staging *stage, const baked_scene *baked, const 
         if (result == STATUS_OK && file->outcome.code != STATUS_OK)
             result = (*err = file->outcome).code;
         json_push(manifest, "files", json_string(file->name));
+        if (file->encode == scene_encode)
+            manifest_note_scene(manifest, file->hash);
         free(file->name);
     }
     ARRAY_FREE(files);

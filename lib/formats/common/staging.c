@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define SCENE_HASH_KEY "scene_hash"
+
 enum {
     ACCESS_WRITE = 2,
 };
@@ -21,6 +23,28 @@ static bool manifest_lists(const json_t *manifest, const char *name)
            strcmp(name, MANIFEST_NAME) == 0;
 }
 
+void manifest_note_scene(json_t *manifest, content_hash hash)
+{
+    json_put(manifest, SCENE_HASH_KEY, json_string(content_hash_text(hash).digits));
+}
+
+/* The light can be baked again, but the scene may hold a user's work. Release 1.0.0 noted no hash. */
+static status scene_check(const char *destination, const json_t *manifest, error *err)
+{
+    const char *noted = json_text_at(manifest, SCENE_HASH_KEY);
+    byte_array bytes = {0};
+    bool is_changed = noted && file_read_in(destination, BAKE_SCENE_NAME, &bytes, &(error){0}) == STATUS_OK &&
+                      strcmp(noted, content_hash_text(content_hash_of(bytes.items, bytes.count)).digits) != 0;
+    ARRAY_FREE(bytes);
+    if (is_changed)
+        return error_set(err, STATUS_INVALID,
+                         "%s holds a " BAKE_SCENE_NAME
+                         " that was changed after it was written, so it is left alone; move that file out, "
+                         "or choose another folder",
+                         destination);
+    return STATUS_OK;
+}
+
 static status contents_check(const char *destination, const text_array *names, staging_owner *owns,
                              error *err)
 {
@@ -30,13 +54,14 @@ static status contents_check(const char *destination, const text_array *names, s
     while (known < names->count &&
            (owns ? owns(names->items[known]) : manifest_lists(manifest, names->items[known])))
         known++;
+    status result = scene_check(destination, manifest, err);
     json_decref(manifest);
     if (known < names->count)
         return error_set(err, STATUS_INVALID,
                          "%s holds %s, which is not part of an earlier %s, so it is left alone; choose "
                          "another folder",
                          destination, names->items[known], owns ? "one of this kind" : "bake");
-    return STATUS_OK;
+    return result;
 }
 
 char *staging_resolve(const char *destination)

@@ -2,11 +2,16 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/blob.h"
 #include "formats/common/json.h"
 #include "formats/common/workspace.h"
 
 /* The manifest of a folder that may be replaced. Its member "files" lists all else that the folder holds. */
 #define MANIFEST_NAME "bake.json"
+#define BAKE_SCENE_NAME "scene.glb"
+
+/* Notes the hash of the scene's file, so that the folder is not replaced once that file has been changed. */
+void manifest_note_scene(json_t *manifest, content_hash hash);
 
 /* For a folder that is no bake: true if a file of this name is part of it, and may be replaced. */
 typedef bool staging_owner(const char *name);
