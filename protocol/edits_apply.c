@@ -16,7 +16,7 @@ typedef struct application {
     scene_draft *draft;
     const scene *now;
     const hash_map *blobs;
-    object_moves moves;
+    detail_keeper details;
     node_tree tree; /* read when it is first needed */
     bool has_tree, has_tree_moved;
     uint64_t searched;
@@ -26,7 +26,8 @@ typedef struct application {
 /* The loop of a daemon applies edits, so a short transaction must not be able to keep it for long. */
 static status search_count(application *run, uint64_t items)
 {
-    run->searched += items;
+    run->searched += items + run->details.work;
+    run->details.work = 0;
     if (run->searched > LIMIT_SEARCHED_ITEMS)
         return error_set(run->err, STATUS_LIMIT,
                          "the transaction looks through more than the limit of %d items; split it",
@@ -96,12 +97,30 @@ static status item_set(application *run, scene_kind kind, const char *id, const 
 {
     bool replaces = value_is_true(value_member(edit, "replace")) && !edit_gives(edit, "copy_of");
     const scene_object *object = kind == SCENE_OBJECT && !replaces ? scene_find(run->now, kind, id) : NULL;
-    if (object && edit_names_pose(edit))
-        object_moves_add(&run->moves, object);
-    else if (kind == SCENE_OBJECT && edit_gives(edit, "lod_of"))
-        object_moves_pin(&run->moves, id);
+    bool moves = object && edit_names_pose(edit);
+    if (moves)
+        details_note_move(&run->details, object);
+    if (moves || (kind == SCENE_OBJECT && edit_gives(edit, "lod_of")))
+        details_pin(&run->details, id);
     scene_item *item = (replaces ? scene_draft_replace : scene_draft_edit)(run->draft, kind, id);
-    return fields_apply(run, item, edit) == STATUS_OK ? STATUS_OK : item_blame(kind, id, run->err);
+    if (fields_apply(run, item, edit) != STATUS_OK)
+        return item_blame(kind, id, run->err);
+    if (kind == SCENE_OBJECT)
+        details_note_object(&run->details, id);
+    return STATUS_OK;
+}
+
+static status original_refuse(application *run, scene_kind kind, const char *original)
+{
+    if (kind == SCENE_OBJECT)
+        TRY(tree_load(run));
+    uint32_t node = kind == SCENE_OBJECT ? node_tree_find(&run->tree, original) : NO_NODE;
+    if (node != NO_NODE && run->tree.nodes.items[node].is_empty)
+        return error_set(run->err, STATUS_INVALID,
+                         "\"%s\" is a parent node, which cannot be copied; copy each item below it",
+                         original);
+    return error_set(run->err, STATUS_INVALID, "there is no %s \"%s\" to copy", kind_describe(kind)->name,
+                     original);
 }
 
 static status item_copy(application *run, scene_kind kind, const char *id, const char *original)
@@ -110,25 +129,23 @@ static status item_copy(application *run, scene_kind kind, const char *id, const
         return error_set(run->err, STATUS_INVALID, "copy_of must be the id of another %s",
                          kind_describe(kind)->name);
     if (!scene_find(run->now, kind, original))
-        return error_set(run->err, STATUS_INVALID, "there is no %s \"%s\" to copy", kind_describe(kind)->name,
-                         original);
+        return original_refuse(run, kind, original);
     if (kind != SCENE_OBJECT) {
         scene_draft_copy(run->draft, scene_find(run->now, kind, original), id);
         return STATUS_OK;
     }
     const scene_object *object = scene_find(run->now, kind, original);
-    TRY(search_count(run, scene_slot_count(run->now, kind) + object->materials.count));
-    details_follow(run->draft, &run->moves);
+    TRY(search_count(run, object->materials.count));
+    details_follow(&run->details);
     scene_draft_copy(run->draft, scene_find(run->now, kind, original), id);
-    return details_copy(run->draft, original, id, run->err);
+    return details_copy(&run->details, original, id, run->err);
 }
 
-static void items_remove(application *run, scene_kind kind, const text_array *ids)
+static void item_remove_with_details(application *run, scene_kind kind, const char *id)
 {
     if (kind == SCENE_OBJECT)
-        details_remove(run->draft, ids);
-    for (size_t i = 0; i < ids->count; i++)
-        scene_draft_remove(run->draft, kind, ids->items[i]);
+        details_remove(&run->details, id);
+    scene_draft_remove(run->draft, kind, id);
 }
 
 /* A view of the edit without these keys. The caller frees its members. */
@@ -175,13 +192,15 @@ static status selection_apply(application *run, scene_kind kind, bool removes, c
     text_array ids = {0};
     selection_find(chosen, run->now, &run->tree, kind, &ids);
     status result = search_count(run, ids.count * value_weight(edit));
-    if (result == STATUS_OK && removes)
-        items_remove(run, kind, &ids);
-    else if (result == STATUS_OK && ids.count == 0)
+    if (result == STATUS_OK && !removes && ids.count == 0)
         result = error_set(run->err, STATUS_INVALID, "where matches no %s; lumel list shows the ids",
                            kind_describe(kind)->name);
-    for (size_t i = 0; !removes && result == STATUS_OK && i < ids.count; i++)
-        result = chosen_set(run, kind, ids.items[i], chosen, edit);
+    for (size_t i = 0; result == STATUS_OK && i < ids.count; i++) {
+        if (removes)
+            item_remove_with_details(run, kind, ids.items[i]);
+        else
+            result = chosen_set(run, kind, ids.items[i], chosen, edit);
+    }
     text_array_free(&ids);
     return result;
 }
@@ -225,7 +244,7 @@ static status node_set(application *run, tree_node *node, const motion *move, co
     for (scene_kind kind = SCENE_OBJECT; kind <= SCENE_GRID; kind++) {
         const void *item = scene_find(run->now, kind, node->items[kind]);
         if (item && has_moved && kind == SCENE_OBJECT)
-            object_moves_add(&run->moves, item);
+            details_note_move(&run->details, item);
         if (item && has_moved)
             item_move(scene_draft_edit(run->draft, kind, node->items[kind]), move);
         if (item && kind == SCENE_OBJECT)
@@ -234,52 +253,41 @@ static status node_set(application *run, tree_node *node, const motion *move, co
     return STATUS_OK;
 }
 
-/* A pose moves all that is marked as one body. Every other field is set on each of its objects. */
-static status branch_set(application *run, uint32_t root, const bool *marks, const msgpack_object *edit)
+/* A pose moves the whole branch as one body. Every other field is set on each of its objects. */
+static status branch_set(application *run, const index_array *branch, const msgpack_object *edit)
 {
-    details_follow(run->draft, &run->moves);
+    details_follow(&run->details);
+    tree_node *root = &run->tree.nodes.items[branch->items[0]];
     motion move;
-    TRY(node_motion(run, &run->tree.nodes.items[root], edit, &move));
+    TRY(node_motion(run, root, edit, &move));
     msgpack_object rest = edit_without(edit, pose_keys);
-    uint64_t weight = value_weight(&rest);
-    status result = STATUS_OK;
-    for (size_t i = root; i < run->tree.nodes.count && result == STATUS_OK; i++) {
-        if (!marks[i])
-            continue;
-        result = search_count(run, weight);
-        if (result == STATUS_OK)
-            result = node_set(run, &run->tree.nodes.items[i], &move, &rest);
-    }
+    status result = search_count(run, branch->count * value_weight(&rest));
+    for (size_t i = 0; i < branch->count && result == STATUS_OK; i++)
+        result = node_set(run, &run->tree.nodes.items[branch->items[i]], &move, &rest);
     free(rest.via.map.ptr);
-    if (run->tree.nodes.items[root].is_empty && !affine_equal(&move.from, &move.to))
-        run->tree.nodes.items[root].pose = move.to;
+    if (root->is_empty && !affine_equal(&move.from, &move.to))
+        root->pose = move.to;
+    /* A detail that went with the branch must still follow a later move of its own object. */
+    details_follow(&run->details);
     return result;
 }
 
-static void branch_remove(application *run, const bool *marks)
+static status branch_remove(application *run, const index_array *branch)
 {
-    for (scene_kind kind = SCENE_OBJECT; kind <= SCENE_GRID; kind++) {
-        text_array ids = {0};
-        for (size_t i = 0; i < run->tree.nodes.count; i++)
-            if (marks[i] && run->tree.nodes.items[i].items[kind])
-                ARRAY_PUSH(ids, run->tree.nodes.items[i].items[kind]);
-        items_remove(run, kind, &ids);
-        ARRAY_FREE(ids);
+    for (size_t i = 0; i < branch->count; i++) {
+        const tree_node *node = &run->tree.nodes.items[branch->items[i]];
+        for (scene_kind kind = SCENE_OBJECT; kind <= SCENE_GRID; kind++)
+            if (node->items[kind])
+                item_remove_with_details(run, kind, node->items[kind]);
     }
+    return search_count(run, branch->count);
 }
 
 static status branch_apply(application *run, uint32_t root, bool removes, const msgpack_object *edit)
 {
-    TRY(search_count(run, run->tree.nodes.count + scene_slot_count(run->now, SCENE_OBJECT)));
-    bool *marks = NEW(bool, run->tree.nodes.count);
-    marks[root] = true;
-    node_tree_mark_below(&run->tree, marks);
-    status result = STATUS_OK;
-    if (removes)
-        branch_remove(run, marks);
-    else
-        result = branch_set(run, root, marks, edit);
-    free(marks);
+    index_array branch = node_tree_branch(&run->tree, root);
+    status result = removes ? branch_remove(run, &branch) : branch_set(run, &branch, edit);
+    ARRAY_FREE(branch);
     return result;
 }
 
@@ -332,6 +340,10 @@ static status keys_suit(const msgpack_object *edit, scene_kind kind, error *err)
     if (kind != SCENE_OBJECT && edit_gives(edit, "children"))
         return error_set(err, STATUS_INVALID,
                          "children is only for objects; choose by {\"where\": {\"node\": ...}}");
+    if (value_is_true(value_member(edit, "children")) &&
+        (edit_gives(edit, "copy_of") || value_is_true(value_member(edit, "replace"))))
+        return error_set(err, STATUS_INVALID,
+                         "copy_of and replace are for one object, so leave out children");
     if (!kind_has_ids(kind) && (edit_gives(edit, "where") || edit_gives(edit, "copy_of")))
         return error_set(err, STATUS_INVALID, "a scene has only one, so leave out where and copy_of");
     return STATUS_OK;
@@ -359,7 +371,7 @@ static status edit_apply(application *run, const msgpack_object *edit)
 
 status edits_apply(const msgpack_object *edits, const hash_map *blobs, scene_draft *draft, error *err)
 {
-    application run = {draft, scene_draft_view(draft), blobs, .err = err};
+    application run = {draft, scene_draft_view(draft), blobs, .details.draft = draft, .err = err};
     msgpack_object_array list = edits_list(edits);
     status result = STATUS_OK;
     for (uint32_t i = 0; i < list.size && result == STATUS_OK; i++) {
@@ -367,7 +379,8 @@ status edits_apply(const msgpack_object *edits, const hash_map *blobs, scene_dra
         if (result != STATUS_OK && list.size > 1)
             error_prepend(err, "edit %u", i + 1);
     }
-    details_follow(draft, &run.moves);
+    details_follow(&run.details);
+    detail_keeper_free(&run.details);
     tree_store(&run);
     return result;
 }

@@ -15,6 +15,11 @@ void node_tree_add(node_tree *tree, tree_node node)
     content_hash key = content_hash_of_text(node.id);
     if (!hash_map_find(&tree->by_id, key))
         hash_map_insert(&tree->by_id, key)->number = (uint32_t)tree->nodes.count;
+    node.last_child = node.previous_sibling = NO_NODE;
+    if (node.parent != NO_NODE) {
+        node.previous_sibling = tree->nodes.items[node.parent].last_child;
+        tree->nodes.items[node.parent].last_child = (uint32_t)tree->nodes.count;
+    }
     ARRAY_PUSH(tree->nodes, node);
 }
 
@@ -34,6 +39,17 @@ uint32_t node_tree_find(const node_tree *tree, const char *id)
 {
     const hash_entry *entry = hash_map_find(&tree->by_id, content_hash_of_text(id));
     return entry ? entry->number : NO_NODE;
+}
+
+index_array node_tree_branch(const node_tree *tree, uint32_t root)
+{
+    index_array branch = {0};
+    ARRAY_PUSH(branch, root);
+    for (size_t i = 0; i < branch.count; i++)
+        for (uint32_t child = tree->nodes.items[branch.items[i]].last_child; child != NO_NODE;
+             child = tree->nodes.items[child].previous_sibling)
+            ARRAY_PUSH(branch, child);
+    return branch;
 }
 
 void node_tree_mark_below(const node_tree *tree, bool *marks)

@@ -13,7 +13,8 @@ typedef struct tree_node {
     uint32_t parent; /* an earlier node, or NO_NODE */
     bool is_empty;   /* it has no object, so its pose is kept here */
     affine pose;
-    char *items[SCENE_KIND_COUNT]; /* the ids of its object, light and grid, or NULL */
+    char *items[SCENE_KIND_COUNT];         /* the ids of its object, light and grid, or NULL */
+    uint32_t last_child, previous_sibling; /* or NO_NODE; node_tree_add() sets them */
 } tree_node;
 
 /* Zeroed, it is empty. */
@@ -27,6 +28,8 @@ void node_tree_add(node_tree *tree, tree_node node);
 void node_tree_free(node_tree *tree);
 /* NO_NODE if there is none. */
 uint32_t node_tree_find(const node_tree *tree, const char *id);
+/* The root, and then all nodes below it. The caller frees them. */
+index_array node_tree_branch(const node_tree *tree, uint32_t root);
 /* `marks` has a flag for each node. This sets those of all nodes below the marked ones. */
 void node_tree_mark_below(const node_tree *tree, bool *marks);
 

@@ -81,11 +81,11 @@ static status edit_resolve(resolver *state, json_t *edit)
     if (json_text_is(edit, "op", "environment.set"))
         images_note(state, kind_describe(SCENE_ENVIRONMENT)->table, edit);
     const char *id = json_text_at(edit, "id");
-    if (id && json_text_is(edit, "op", "light.set")) {
+    if (json_text_is(edit, "op", "light.set")) {
         images_note(state, kind_describe(SCENE_LIGHT)->table, edit);
         const char *name = json_text_at(edit, "profile");
         if (name && profile_resolve(state, edit, name) != STATUS_OK)
-            return item_blame(SCENE_LIGHT, id, state->err);
+            return id ? item_blame(SCENE_LIGHT, id, state->err) : state->err->code;
     }
     if (id && json_text_is(edit, "op", "image.set")) {
         json_object_set_new(state->set_images, id, json_true());

@@ -4,56 +4,118 @@
 
 #include <string.h>
 
-#define NO_ORIGIN UINT32_MAX
 #define FULL_DETAIL_MARK LOD_MARK "0"
 
-void object_moves_pin(object_moves *moves, const char *id)
+enum {
+    /* A copy takes memory, so it counts as this many items looked through. */
+    COPY_WORK = 16,
+    /* A drag moves few objects, for which a scan costs less than the index. */
+    SCANS_BEFORE_INDEX = 8,
+};
+
+static const scene_object *object_at(const detail_keeper *keeper, uint32_t slot)
 {
-    content_hash key = content_hash_of_text(id);
-    if (!hash_map_find(&moves->by_id, key))
-        hash_map_insert(&moves->by_id, key)->number = NO_ORIGIN;
+    return scene_at(scene_draft_view(keeper->draft), SCENE_OBJECT, slot);
 }
 
-void object_moves_add(object_moves *moves, const scene_object *object)
+static void index_add(detail_keeper *keeper, uint32_t slot)
+{
+    const scene_object *detail = object_at(keeper, slot);
+    if (!detail || !detail->lod_of)
+        return;
+    content_hash key = content_hash_of_text(detail->lod_of);
+    content_hash pair = content_hash_join(key, content_hash_of(&slot, sizeof slot));
+    if (hash_map_find(&keeper->indexed, pair))
+        return;
+    hash_map_insert(&keeper->indexed, pair);
+    hash_entry *entry = hash_map_insert(&keeper->slots, key);
+    if (!entry->pointer)
+        entry->pointer = NEW(index_array, 1);
+    index_array *slots = entry->pointer;
+    ARRAY_PUSH(*slots, slot);
+}
+
+static bool slot_is_detail_of(const detail_keeper *keeper, uint32_t slot, const char *id)
+{
+    const scene_object *detail = object_at(keeper, slot);
+    return detail && detail->lod_of && strcmp(detail->lod_of, id) == 0;
+}
+
+/* The slots of the object's details. The caller frees them. */
+static index_array details_find(detail_keeper *keeper, const char *id)
+{
+    uint32_t slot_count = scene_slot_count(scene_draft_view(keeper->draft), SCENE_OBJECT);
+    index_array found = {0};
+    if (keeper->scans < SCANS_BEFORE_INDEX) {
+        keeper->scans++;
+        for (uint32_t slot = 0; slot < slot_count; slot++)
+            if (slot_is_detail_of(keeper, slot, id))
+                ARRAY_PUSH(found, slot);
+        return found;
+    }
+    for (uint32_t slot = 0; !keeper->has_index && slot < slot_count; slot++)
+        index_add(keeper, slot);
+    keeper->has_index = true;
+    const index_array *slots = hash_map_get(&keeper->slots, content_hash_of_text(id));
+    for (size_t i = 0; slots && i < slots->count; i++, keeper->work++)
+        if (slot_is_detail_of(keeper, slots->items[i], id))
+            ARRAY_PUSH(found, slots->items[i]);
+    return found;
+}
+
+void details_note_move(detail_keeper *keeper, const scene_object *object)
 {
     content_hash key = content_hash_of_text(object->item.id);
-    const hash_entry *known = hash_map_find(&moves->by_id, key);
-    if (known && known->number != NO_ORIGIN)
+    if (hash_map_find(&keeper->moved, key))
         return;
-    hash_map_insert(&moves->by_id, key)->number = (uint32_t)moves->origins.count;
-    ARRAY_PUSH(moves->origins, object_pose(object));
+    hash_map_insert(&keeper->moved, key);
+    ARRAY_PUSH(keeper->moves, (object_move){text_copy(object->item.id), object_pose(object)});
 }
 
-void object_moves_free(object_moves *moves)
+void details_note_object(detail_keeper *keeper, const char *id)
 {
-    hash_map_free(&moves->by_id);
-    ARRAY_FREE(moves->origins);
-    *moves = (object_moves){0};
+    if (keeper->has_index)
+        index_add(keeper, scene_slot_of(scene_draft_view(keeper->draft), SCENE_OBJECT, id));
+}
+
+void details_pin(detail_keeper *keeper, const char *id)
+{
+    hash_map_insert(&keeper->pinned, content_hash_of_text(id));
 }
 
 /* A detail that stands where its object has gone was moved there by an earlier transaction, and stays. */
-static void detail_follow(scene_draft *draft, const object_moves *moves, const scene_object *detail)
+static void detail_follow(detail_keeper *keeper, const scene_object *detail, const motion *move)
 {
-    const hash_entry *moved = hash_map_find(&moves->by_id, content_hash_of_text(detail->lod_of));
-    const scene_object *full = scene_find(scene_draft_view(draft), SCENE_OBJECT, detail->lod_of);
-    if (!moved || moved->number == NO_ORIGIN || !full ||
-        hash_map_find(&moves->by_id, content_hash_of_text(detail->item.id)))
-        return;
-    motion move = {moves->origins.items[moved->number], object_pose(full)};
+    content_hash key = content_hash_of_text(detail->item.id);
     affine pose = object_pose(detail);
-    if (!affine_equal(&pose, &move.to))
-        item_move(scene_draft_edit(draft, SCENE_OBJECT, detail->item.id), &move);
+    if (!hash_map_find(&keeper->pinned, key) && !hash_map_find(&keeper->moved, key) &&
+        !affine_equal(&pose, &move->to))
+        item_move(scene_draft_edit(keeper->draft, SCENE_OBJECT, detail->item.id), move);
 }
 
-void details_follow(scene_draft *draft, object_moves *moves)
+static void moves_clear(detail_keeper *keeper)
 {
-    const scene *now = scene_draft_view(draft);
-    for (uint32_t slot = 0; moves->origins.count > 0 && slot < scene_slot_count(now, SCENE_OBJECT); slot++) {
-        const scene_object *object = scene_at(now, SCENE_OBJECT, slot);
-        if (object && object->lod_of)
-            detail_follow(draft, moves, object);
+    for (size_t i = 0; i < keeper->moves.count; i++)
+        free(keeper->moves.items[i].id);
+    keeper->moves.count = 0;
+    hash_map_free(&keeper->moved);
+    keeper->moved = (hash_map){0};
+}
+
+void details_follow(detail_keeper *keeper)
+{
+    for (size_t i = 0; i < keeper->moves.count; i++) {
+        const object_move *moved = &keeper->moves.items[i];
+        const scene_object *full = scene_find(scene_draft_view(keeper->draft), SCENE_OBJECT, moved->id);
+        if (!full)
+            continue;
+        motion move = {moved->origin, object_pose(full)};
+        index_array slots = details_find(keeper, moved->id);
+        for (size_t k = 0; k < slots.count; k++)
+            detail_follow(keeper, object_at(keeper, slots.items[k]), &move);
+        ARRAY_FREE(slots);
     }
-    object_moves_free(moves);
+    moves_clear(keeper);
 }
 
 /* The copy "elm" or "elm_LOD0" gets "elm_LOD1" for "oak_LOD1", and "elm.far" for "far". */
@@ -66,44 +128,54 @@ static char *detail_copy_id(const char *detail, const char *copy)
     return mark ? text_format("%.*s%s%s", stem, copy, mark, rest) : text_format("%s.%s", copy, detail);
 }
 
-static status detail_copy(scene_draft *draft, const scene_object *detail, const char *copy, error *err)
+static status detail_copy(detail_keeper *keeper, const scene_object *detail, const char *copy, error *err)
 {
     char *id = detail_copy_id(detail->item.id, copy);
-    const scene_object *holder = scene_find(scene_draft_view(draft), SCENE_OBJECT, id);
+    const scene_object *holder = scene_find(scene_draft_view(keeper->draft), SCENE_OBJECT, id);
     status result = STATUS_OK;
     if (holder && (!holder->lod_of || strcmp(holder->lod_of, copy) != 0)) {
         result = error_set(err, STATUS_INVALID,
                            "the copy of its lower detail would replace \"%s\"; give the copy another id", id);
     } else {
-        scene_object *made = scene_draft_copy(draft, detail, id);
+        scene_object *made = scene_draft_copy(keeper->draft, detail, id);
         free(made->lod_of);
         made->lod_of = text_copy(copy);
+        keeper->work += COPY_WORK + made->materials.count;
+        hash_map_remove(&keeper->pinned, content_hash_of_text(id));
+        details_note_object(keeper, id);
     }
     free(id);
     return result;
 }
 
-status details_copy(scene_draft *draft, const char *original, const char *copy, error *err)
+status details_copy(detail_keeper *keeper, const char *original, const char *copy, error *err)
 {
-    const scene *now = scene_draft_view(draft);
-    for (uint32_t slot = 0; slot < scene_slot_count(now, SCENE_OBJECT); slot++) {
-        const scene_object *object = scene_at(now, SCENE_OBJECT, slot);
-        if (object && object->lod_of && strcmp(object->lod_of, original) == 0)
-            TRY(detail_copy(draft, object, copy, err));
-    }
-    return STATUS_OK;
+    index_array slots = details_find(keeper, original);
+    status result = STATUS_OK;
+    for (size_t i = 0; i < slots.count && result == STATUS_OK; i++)
+        result = detail_copy(keeper, object_at(keeper, slots.items[i]), copy, err);
+    ARRAY_FREE(slots);
+    return result;
 }
 
-void details_remove(scene_draft *draft, const text_array *ids)
+void details_remove(detail_keeper *keeper, const char *id)
 {
-    hash_map chosen = {0};
-    for (size_t i = 0; i < ids->count; i++)
-        hash_map_insert(&chosen, content_hash_of_text(ids->items[i]));
-    const scene *now = scene_draft_view(draft);
-    for (uint32_t slot = 0; slot < scene_slot_count(now, SCENE_OBJECT); slot++) {
-        const scene_object *object = scene_at(now, SCENE_OBJECT, slot);
-        if (object && object->lod_of && hash_map_find(&chosen, content_hash_of_text(object->lod_of)))
-            scene_draft_remove(draft, SCENE_OBJECT, object->item.id);
+    index_array slots = details_find(keeper, id);
+    for (size_t i = 0; i < slots.count; i++)
+        scene_draft_remove(keeper->draft, SCENE_OBJECT, object_at(keeper, slots.items[i])->item.id);
+    ARRAY_FREE(slots);
+}
+
+void detail_keeper_free(detail_keeper *keeper)
+{
+    moves_clear(keeper);
+    ARRAY_FREE(keeper->moves);
+    for (hash_entry *entry = NULL; (entry = hash_map_next(&keeper->slots, entry));) {
+        index_array *slots = entry->pointer;
+        ARRAY_FREE(*slots);
+        free(slots);
     }
-    hash_map_free(&chosen);
+    hash_map_free(&keeper->slots);
+    hash_map_free(&keeper->indexed);
+    hash_map_free(&keeper->pinned);
 }

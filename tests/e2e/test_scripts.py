@@ -168,6 +168,8 @@ def test_bad_choices_are_refused_with_the_cause(resident):
             (change("object", "set", move_by=[2e9, 0, 0]), "must be at most"),
             (change("object", "set", scale=[1, 0, 1]), "a scale of 0"),
             (change("object", "elm", copy_of="tre"), 'no object "tre" to copy'),
+            (change("object", "elm", copy_of="set"), '"set" is a parent node'),
+            (change("object", "desk", copy_of="table", children=True), "leave out children"),
             (move("elm_LOD1", (0, 0, 0), mesh="cup") + change("object", "elm", copy_of="tree"),
              "would replace"),
             (change("source", nodes=[0x91, 0x80]) + move("set", (0, 0, 0)), "the source's nodes")):
@@ -229,6 +231,35 @@ def test_a_script_that_moves_lower_details_itself_does_not_move_them_twice(resid
     assert resident.get("tree_LOD1")["translation"] == [0, 7, 0]
     resident.edit(move("tree_LOD1", (2, 1, 0)), move("tree", (2, 1, 0)))
     assert resident.get("tree_LOD1")["translation"] == [2, 1, 0]
+
+
+def test_a_detail_that_was_placed_stays_whatever_edits_come_between(resident):
+    resident.edit(move("tree_LOD1", (9, 9, 9)) + change("object", "mug", copy_of="cup") +
+                  move("set", (0, 0, 0)) + move("tree", (0, 1, 0)))
+    assert resident.get("tree_LOD1")["translation"] == [9, 9, 9]
+
+
+def test_thousands_of_parents_and_copies_fit_one_transaction(lumel):
+    count = 3000
+    scene = Scene()
+    mesh = scene.mesh(quad_corners((0, 0, 0), (1, 1)), QUAD_INDICES)
+    for number in range(count):
+        oaks = [scene.add("nodes", {"name": f"oak{number}{mark}", "mesh": mesh}) for mark in ("", "_LOD1")]
+        scene.node(f"lot{number}").doc["nodes"][-1]["children"] = oaks
+    with lumel.open(scene, **QUICK) as resident:
+        lumel.run("pause", resident.name)
+        resident.edit([edit for number in range(count) for edit in (
+            move(f"lot{number}", (number, 0, 0)) + change("object", f"oak{number}", move_by=[0, 1, 0]) +
+            change("object", f"elm{number}", copy_of=f"oak{number}", move_by=[0, 0, 1]))])
+        assert places(resident, "oak2999_LOD1", "elm7_LOD1").tolist() == [[2999, 1, 0], [7, 1, 1]]
+
+
+def test_where_takes_a_profile_from_a_file(resident):
+    (resident.lumel.folder / "even.ies").write_text("IESNA:LM-63-2002\nTILT=NONE\n1 -1 1 2 1 1 2 0 0 0\n"
+                                                    "1 1 10\n0 180\n0\n300 300\n")
+    resident.edit(where("light.set", {"id": "la*"}, type="ies", profile="even.ies"))
+    assert resident.get("lamp")["profile"]["candela"]["bytes"] > 0
+    assert "lost.ies" in resident.refusal(where("light.set", {"id": "la*"}, profile="lost.ies"))
 
 
 def test_a_transaction_that_searches_too_much_is_refused(resident):
