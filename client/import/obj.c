@@ -6,6 +6,7 @@
 #include "formats/common/json.h"
 #include "scene/items.h"
 
+#include <assimp/material.h>
 #include <ctype.h>
 #include <strings.h>
 
@@ -139,10 +140,13 @@ static status library_read(obj_reader *reader, const char *name, error *err)
     return result;
 }
 
-/* A statement may name several libraries, and a name may hold blanks, so only the suffix parts them. */
+/* A statement may name several libraries, and a name may hold blanks, so only the suffix parts them. A
+ * comment may follow. */
 static void libraries_note(text_array *libraries, const char *names)
 {
     for (const char *end = names; *names; names = end += strspn(end, BLANKS)) {
+        if (*names == '#' && libraries->count > 0)
+            break;
         size_t suffix = strlen(LIBRARY_SUFFIX);
         do {
             end += strspn(end, BLANKS);
@@ -193,19 +197,31 @@ static const char *material_spelling(obj_reader *reader, const char *name)
 
 static status model_rewrite(obj_reader *reader, const byte_array *lines, error *err)
 {
-    for (const char *line = NULL; (line = line_next(lines, line));)
+    bool names_material = false;
+    for (const char *line = NULL; (line = line_next(lines, line));) {
+        names_material = names_material || line_argument(line, "usemtl");
         if (line_argument(line, "mtllib"))
             libraries_note(&reader->libraries, line_argument(line, "mtllib"));
+    }
     for (size_t i = 0; i < reader->libraries.count; i++)
         TRY(library_read(reader, reader->libraries.items[i], err));
 
     byte_array *model = &reader->texts->model;
     if (reader->texts->library.count > 0)
         line_append(model, "mtllib ", "all" LIBRARY_SUFFIX);
+    /* Assimp gives faces that name no material the library's last one, which may be an emitter. That is only
+     * what was meant if the library has no other, and nothing names it. */
+    bool needs_stand_in = json_object_size(reader->folded) > 1 || names_material;
     for (const char *line = NULL; (line = line_next(lines, line));) {
         const char *material = line_argument(line, "usemtl");
+        if (needs_stand_in && line_argument(line, "f"))
+            line_append(model, "usemtl ", AI_DEFAULT_MATERIAL_NAME);
+        if (material || line_argument(line, "f"))
+            needs_stand_in = false;
         if (material)
             line_append(model, "usemtl ", material_spelling(reader, material));
+        else if (strcmp(line, "usemtl") == 0)
+            needs_stand_in = true;
         else if (!line_argument(line, "mtllib"))
             line_append(model, "", line);
     }

@@ -93,7 +93,10 @@ def materials_of(lumel, model, **libraries):
     (foreign.OBJ.replace("floor.mtl", "oak.mtl  my floor.mtl"), {"oak": "newmtl b", "my floor": foreign.MTL}),
     (foreign.OBJ.replace("mtllib floor.mtl\n", "") + "mtllib floor.mtl", {"floor": foreign.MTL}),
     (foreign.OBJ, {"a": foreign.MTL}),
-], ids=["case", "exact case first", "CR", "tabs", "Windows path", "two libraries", "named last", "renamed"])
+    (foreign.OBJ.replace("floor.mtl", "floor.mtl # the paints"), {"floor": foreign.MTL}),
+    (foreign.OBJ.replace("usemtl paint", ""), {"floor": foreign.MTL}),
+], ids=["case", "exact case first", "CR", "tabs", "Windows path", "two libraries", "named last", "renamed",
+        "comment", "the only one"])
 def test_an_obj_finds_its_emitter(lumel, model, libraries):
     (material,), warnings = materials_of(lumel, model, **libraries)
     assert material["emissiveFactor"] == [0, 0.5, 1] and warnings == []
@@ -110,6 +113,17 @@ def test_a_material_that_an_obj_cannot_find_is_grey_and_named(lumel, model, libr
     (material,), (warning,) = materials_of(lumel, model, floor=library)
     assert material["pbrMetallicRoughness"]["baseColorFactor"] == [0.6, 0.6, 0.6, 1]
     assert "emissiveFactor" not in material and cause in warning
+
+
+@pytest.mark.parametrize("model, library", [
+    (foreign.OBJ.replace("usemtl paint", ""), "newmtl oak\n" + foreign.MTL),
+    (foreign.OBJ.replace("usemtl paint", "") + "usemtl paint\n", foreign.MTL),
+    (foreign.OBJ.replace("usemtl paint", "usemtl paint\nusemtl"), foreign.MTL),
+], ids=["no usemtl", "before the first", "blank"])
+def test_faces_without_a_material_take_none_from_the_library(lumel, model, library):
+    (material,), _ = materials_of(lumel, model, floor=library)
+    assert material["pbrMetallicRoughness"]["baseColorFactor"] == [0.6, 0.6, 0.6, 1]
+    assert "emissiveFactor" not in material
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
