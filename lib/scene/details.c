@@ -83,14 +83,18 @@ void details_pin(detail_keeper *keeper, const char *id)
     hash_map_insert(&keeper->pinned, content_hash_of_text(id));
 }
 
-/* A detail that stands where its object has gone was moved there by an earlier transaction, and stays. */
-static void detail_follow(detail_keeper *keeper, const scene_object *detail, const motion *move)
+/* A detail that stands where its object has gone was moved there by an earlier transaction, and stays. One
+ * that has a pose of its own is not flattened with its object, since no later motion could restore it. */
+static void detail_follow(detail_keeper *keeper, const scene_object *detail, motion move)
 {
     content_hash key = content_hash_of_text(detail->item.id);
     affine pose = object_pose(detail);
-    if (!hash_map_find(&keeper->pinned, key) && !hash_map_find(&keeper->moved, key) &&
-        !affine_equal(&pose, &move->to))
-        item_move(scene_draft_edit(keeper->draft, SCENE_OBJECT, detail->item.id), move);
+    if (hash_map_find(&keeper->pinned, key) || hash_map_find(&keeper->moved, key) ||
+        affine_equal(&pose, &move.to))
+        return;
+    if (affine_determinant(&move.to) == 0 && !affine_equal(&pose, &move.from))
+        move = motion_by(vec3_subtract(move.to.translation, move.from.translation));
+    item_move(scene_draft_edit(keeper->draft, SCENE_OBJECT, detail->item.id), &move);
 }
 
 static void moves_clear(detail_keeper *keeper)
@@ -112,7 +116,7 @@ void details_follow(detail_keeper *keeper)
         motion move = {moved->origin, object_pose(full)};
         index_array slots = details_find(keeper, moved->id);
         for (size_t k = 0; k < slots.count; k++)
-            detail_follow(keeper, object_at(keeper, slots.items[k]), &move);
+            detail_follow(keeper, object_at(keeper, slots.items[k]), move);
         ARRAY_FREE(slots);
     }
     moves_clear(keeper);

@@ -239,6 +239,12 @@ def test_a_detail_that_was_placed_stays_whatever_edits_come_between(resident):
     assert resident.get("tree_LOD1")["translation"] == [9, 9, 9]
 
 
+def test_a_scale_of_0_and_back_leaves_a_lower_detail_as_it_was(resident):
+    start = pose(resident, "tree_LOD1")
+    resident.edit(change("object", "tree", scale=[1, 0, 1]), change("object", "tree", scale=[1, 1, 1]))
+    assert pose(resident, "tree_LOD1") == pytest.approx(start)
+
+
 def test_thousands_of_parents_and_copies_fit_one_transaction(lumel):
     count = 3000
     scene = Scene()

@@ -14,12 +14,12 @@ export function detailsOf(scene: Scene, items: Reference[]): SceneObject[] {
   return ids.size === 0 ? [] : scene.all('object').filter(({ id, values }) => !ids.has(id) && ids.has(values.lod_of!));
 }
 
-/** An object that was flat has no motion to pass on but that of its origin. */
+/** A flat object passes on only the motion of its origin, since no later motion could restore a flattened detail. */
 function followingFields(detail: SceneObject, before: SceneObject, after: SceneObject): Fields {
   const [from, to] = [poseOf(before), poseOf(after)];
   if (isSame(poseOf(detail).elements, from.elements)) return plainPoseFields(after);
   const shift = new Vector3(...after.values.translation).sub(new Vector3(...before.values.translation));
-  const isFlat = from.determinant() === 0;
+  const isFlat = from.determinant() === 0 || to.determinant() === 0;
   return movedObjectFields(detail, isFlat ? new Matrix4().makeTranslation(shift) : to.multiply(from.invert()));
 }
 

@@ -152,6 +152,18 @@ test('a copy gets lower details of its own', async () => {
   assert.deepEqual(page.choices.selection, [{ kind: 'object', id: 'crate.2' }]);
 });
 
+test('a scale of 0 and back leaves a lower detail as it was', async () => {
+  const far = { op: 'object.set', id: 'far', lod_of: 'crate', translation: [1, 2, 4] };
+  const [studio, page] = await twoPages(POSES.parts, far);
+  const start = poseOf(page.scene.find(FAR)).elements;
+  const { scale } = page.scene.find(CRATE).values;
+  await studio.play(
+    () => page.set(CRATE, { scale: scale.with(0, 0) }),
+    () => page.set(CRATE, { scale }),
+  );
+  assertNear(poseOf(page.scene.find(FAR)).elements, start);
+});
+
 for (const [form, pose] of Object.entries(POSES)) {
   test(`any edits keep a lower detail in place, and are undone and redone exactly (${form})`, async () => {
     const random = seeded(3);
