@@ -104,6 +104,22 @@ static char *library_find(const char *model_path, const char *name, byte_array *
     return found;
 }
 
+/* One number stands for a grey, of which Assimp would make a red. */
+static void property_append(byte_array *library, const char *line)
+{
+    bool is_color = strncasecmp(line, "Kd", 2) == 0 || strncasecmp(line, "Ke", 2) == 0;
+    const char *red = is_color ? line_argument(line + 2, "") : NULL;
+    int length = red ? (int)strcspn(red, BLANKS "#") : 0;
+    const char *rest = red ? red + length + strspn(red + length, BLANKS) : NULL;
+    if (rest && (*rest == '\0' || *rest == '#')) {
+        char *grey = text_format("%.2s %.*s %.*s %.*s", line, length, red, length, red, length, red);
+        line_append(library, "", grey);
+        free(grey);
+    } else {
+        line_append(library, "", line);
+    }
+}
+
 /* Yields whether the text defines any material. */
 static bool library_append(obj_reader *reader, byte_array *text)
 {
@@ -111,11 +127,13 @@ static bool library_append(obj_reader *reader, byte_array *text)
     lines_split(text);
     for (const char *line = NULL; (line = line_next(text, line));) {
         const char *name = line_argument(line, "newmtl");
-        if (name)
+        if (name) {
             material_declare(reader, name);
-        has_material = has_material || name;
-        if (has_material)
-            line_append(&reader->texts->library, name ? "newmtl " : "", name ? name : line);
+            line_append(&reader->texts->library, "newmtl ", name);
+            has_material = true;
+        } else if (has_material) {
+            property_append(&reader->texts->library, line);
+        }
     }
     return has_material;
 }
@@ -140,23 +158,32 @@ static status library_read(obj_reader *reader, const char *name, error *err)
     return result;
 }
 
-/* A statement may name several libraries, and a name may hold blanks, so only the suffix parts them. A
- * comment may follow. */
+/* A name may hold blanks, so only the suffix ends it. */
+static const char *library_name_end(const char *name)
+{
+    const size_t suffix = strlen(LIBRARY_SUFFIX);
+    const char *end = name;
+    do {
+        end += strspn(end, BLANKS);
+        end += strcspn(end, BLANKS);
+    } while (*end &&
+             ((size_t)(end - name) < suffix || strncasecmp(end - suffix, LIBRARY_SUFFIX, suffix) != 0));
+    return end;
+}
+
+/* A statement may name several libraries, each with quotes or without. A comment may follow. */
 static void libraries_note(text_array *libraries, const char *names)
 {
-    for (const char *end = names; *names; names = end += strspn(end, BLANKS)) {
-        if (*names == '#' && libraries->count > 0)
-            break;
-        size_t suffix = strlen(LIBRARY_SUFFIX);
-        do {
-            end += strspn(end, BLANKS);
-            end += strcspn(end, BLANKS);
-        } while (*end &&
-                 ((size_t)(end - names) < suffix || strncasecmp(end - suffix, LIBRARY_SUFFIX, suffix) != 0));
-        char *name = text_format("%.*s", (int)(end - names), names);
+    while (*names && (*names != '#' || libraries->count == 0)) {
+        const char *quote = *names == '"' ? strchr(names + 1, '"') : NULL;
+        const char *start = quote ? names + 1 : names;
+        const char *end = quote ? quote : library_name_end(names);
+        char *name = text_format("%.*s", (int)(end - start), start);
         if (text_array_find(libraries, name) == libraries->count)
             ARRAY_PUSH(*libraries, text_copy(name));
         free(name);
+        names = quote ? quote + 1 : end;
+        names += strspn(names, BLANKS);
     }
 }
 

@@ -95,8 +95,9 @@ def materials_of(lumel, model, **libraries):
     (foreign.OBJ, {"a": foreign.MTL}),
     (foreign.OBJ.replace("floor.mtl", "floor.mtl # the paints"), {"floor": foreign.MTL}),
     (foreign.OBJ.replace("usemtl paint", ""), {"floor": foreign.MTL}),
+    (foreign.OBJ.replace("floor.mtl", '"oak.mtl" "my tin.mtl"'), {"oak": "newmtl b", "my tin": foreign.MTL}),
 ], ids=["case", "exact case first", "CR", "tabs", "Windows path", "two libraries", "named last", "renamed",
-        "comment", "the only one"])
+        "comment", "the only one", "quotes"])
 def test_an_obj_finds_its_emitter(lumel, model, libraries):
     (material,), warnings = materials_of(lumel, model, **libraries)
     assert material["emissiveFactor"] == [0, 0.5, 1] and warnings == []
@@ -124,6 +125,12 @@ def test_faces_without_a_material_take_none_from_the_library(lumel, model, libra
     (material,), _ = materials_of(lumel, model, floor=library)
     assert material["pbrMetallicRoughness"]["baseColorFactor"] == [0.6, 0.6, 0.6, 1]
     assert "emissiveFactor" not in material
+
+
+def test_a_colour_of_one_number_is_grey(lumel):
+    (material,), _ = materials_of(lumel, foreign.OBJ, floor="newmtl paint\nKd 0.25\nke\t0.5 # lit\n")
+    assert material["pbrMetallicRoughness"]["baseColorFactor"] == [0.25, 0.25, 0.25, 1]
+    assert material["emissiveFactor"] == [0.5] * 3
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
