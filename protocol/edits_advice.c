@@ -66,6 +66,9 @@ static char *hint_find(adviser *state, scene_kind kind, const char *id, bool is_
          other++)
         if (scene_find(state->base, other, id))
             return text_format("did you mean the %s of that id?", kind_describe(other)->name);
+    bool may_hang_on_node = kind == SCENE_LIGHT || kind == SCENE_GRID;
+    if (may_hang_on_node && !is_deliberate && node_tree_find(adviser_tree(state), id) != NO_NODE)
+        return text_format("for those below that node, give \"where\": {\"node\": \"%s\"}", id);
     return NULL;
 }
 

@@ -116,6 +116,8 @@ def test_a_slip_in_an_id_gets_a_warning_that_names_the_near_one(resident):
             (change("material", "Oak"), 'did you mean "oak"'),
             (change("light", "lamp2", intensity=5), 'did you mean "lamp"'),
             (change("light", "la*"), '"where": {"id": "la*"}'),
+            (change("light", "shelf", intensity=5), '"where": {"node": "shelf"}'),
+            (remove("grid", "set"), '"where": {"node": "set"}'),
             (remove("object", "tabel"), 'there is no object "tabel" to remove; did you mean "table"'),
             (remove("object", "lamp"), "did you mean the light"),
             (remove("grid", "elsewhere"), 'there is no grid "elsewhere" to remove\n'),
