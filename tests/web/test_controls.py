@@ -50,7 +50,9 @@ def test_typed_numbers_are_understood_or_refused_with_the_reason(edit, items):
     assert page.values("Size X", "Size Y", "Size Z") == ["3", "2", "4"]
 
     page.select("Sky")
+    page.fill("Colour strength", 0.00002)
     page.fill("Colour strength", 0)
+    eventually(lambda: not any(items(resident, "environment")[None].get("color", ())), "0 was shown already")
     page.fill("Colour strength", 8)
     page.select("wall")
     for label, text in (("Rotation X", 120), ("Rotation Y", 200), ("Scale X", 0), ("Scale X", 1)):
@@ -101,10 +103,12 @@ def test_handles_and_keys_do_what_they_seem_to(edit, items):
 
 
 def test_the_list_selects_as_a_list_of_files_does(edit):
-    scene = yard()
+    scene = yard(style="emergency_lights_of_the_second_corridor")
     for number in range(4):
         scene.light(f"lamp-{number}", "point", (number, 1, 2))
     _, page = edit(scene)
+    for selector in (".line[title=sun] .name", ".styles .row:last-child [type=checkbox]"):
+        assert page.driver.find_element(By.CSS_SELECTOR, selector).rect["width"] > 10, "beside a long style"
 
     def selected():
         return page.texts(".line[aria-pressed=true] .name")

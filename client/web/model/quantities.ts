@@ -47,13 +47,14 @@ export function formatNumber(value: number): string {
 /** `mark` is the decimal mark of the designer's language. The page itself always writes a point. */
 function plainDigits(digits: string, mark: string): string | undefined {
   const joined = digits.replace(/(?<=\d)[\s'’_](?=\d{3}(?!\d))/g, '');
-  if (/^\d*\.?\d*$/.test(joined)) return joined;
-  const isGrouped = /^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(joined);
-  const isFraction = /^\d*,\d*$/.test(joined);
-  if (isGrouped && isFraction && mark === ',') {
-    throw new Error(`could mean ${joined.replace(',', '')} or ${Number(joined.replace(',', '.'))}; type one of those`);
+  // The page writes 1.125 itself, but never 12.000.
+  if (mark === ',' && /^[1-9]\d{0,2}(,\d{3}|\.\d\d0)$/.test(joined)) {
+    const [grouped, fraction] = ['', '.'].map((between) => Number(joined.replace(/[.,]/, between)));
+    throw new Error(`could mean ${grouped} or ${fraction}; type one of those`);
   }
-  if (isGrouped) return joined.replaceAll(',', '');
+  if (/^\d*\.?\d*$/.test(joined)) return joined;
+  if (/^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(joined)) return joined.replaceAll(',', '');
+  const isFraction = /^\d*,\d*$/.test(joined);
   const isGroupedByPoints = /^[1-9]\d{0,2}(\.\d{3})+(,\d*)?$/.test(joined);
   return isFraction || isGroupedByPoints ? joined.replaceAll('.', '').replace(',', '.') : undefined;
 }

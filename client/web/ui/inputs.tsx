@@ -43,7 +43,8 @@ export function TextInput({ label, value, set, ...more }: TextProps) {
   const draft = useRef<string | undefined>(undefined);
   const [, repaint] = useState({});
   const finish = () => {
-    if (draft.current !== undefined && draft.current !== value) set(draft.current.trim());
+    // Even the text that was shown is applied, since that may be a rounded number.
+    if (draft.current !== undefined) set(draft.current.trim());
     draft.current = undefined;
     repaint({});
   };

@@ -34,7 +34,7 @@ export function StylePanel({ editor }: { editor: Editor }) {
                 checked={mix.level(name) > 0}
                 onChange={() => setLevel(name, Number(mix.level(name) === 0))}
               />
-              {name}
+              <span class="name">{name}</span>
             </label>
             <input
               type="range"

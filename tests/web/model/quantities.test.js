@@ -27,6 +27,8 @@ test('what is not clear is refused with the reason', () => {
   assert.throws(() => parseQuantity('50%', { unit: 'lux' }), /must be in lux/);
   assert.throws(() => parseQuantity('1 constructor', { unit: 'm' }), /must be a length/);
   assert.throws(() => parseQuantity('1,250', {}, ','), /could mean 1250 or 1.25/);
+  assert.throws(() => parseQuantity('12.000', {}, ','), /could mean 12000 or 12;/);
+  assert.equal(parseQuantity('1.125', {}, ','), 1.125, 'as the page shows it');
   assert.throws(() => parseQuantity('2 rad', { unit: '°', most: 90 }), /must be at most 90°/);
   assert.throws(() => parseQuantity('0', { unit: 'm', least: 0, above: true }), /must be more than 0 m/);
   assert.throws(() => parseQuantity('2.5', { whole: true }), /whole number/);
