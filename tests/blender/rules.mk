@@ -6,10 +6,10 @@ test-blender: setup
 	+@$(SUBMAKE) all $(BUILD)/$(BLENDER_ADDON)
 	LUMEL_BUILD=$(abspath $(BUILD)) tests/blender/run
 
-# Debian's Blender needs cattrs and requests to install an extension, but does not depend on them.
+# Debian's Blender does not depend on numpy, nor on cattrs and requests, which it needs to install an extension.
 ## the same in Blender 5, as an extension, in a root of Debian unstable
 test-blender-5: setup
 	@.ci/unstable-root install blender xvfb xauth libgl1-mesa-dri python3-cattr python3-requests \
-		python3-pytest python3-msgpack python3-openimageio
+		python3-numpy python3-pytest python3-msgpack python3-openimageio
 	+@$(SUBMAKE) all $(BUILD)/$(BLENDER_ADDON)
 	LUMEL_BUILD=$(abspath $(BUILD)) tests/blender/run --unstable
