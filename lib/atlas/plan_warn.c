@@ -10,14 +10,16 @@ enum {
     MOST_NAMED = 8
 };
 
-static void warn_of_uvs(const plan *intent, layout *built)
+/* Meshes with a TEXCOORD_1 and those without are counted apart, so that many which merely lack one do not
+ * hide a fault in another's. */
+static void warn_of_uvs(const plan *intent, bool with_uv1, layout *built)
 {
     const class_unwrap *named[MOST_NAMED];
     size_t named_count = 0;
     size_t others = 0;
     for (size_t slot = 0; slot < intent->seats.count; slot++) {
         const plan_seat *seat = &intent->seats.items[slot];
-        if (!seat->unwrap || !seat->unwrap->warning)
+        if (!seat->unwrap || !seat->unwrap->warning || (seat->kind->mesh->uv1 != NULL) != with_uv1)
             continue;
         size_t known = 0;
         while (known < named_count && named[known] != seat->unwrap)
@@ -77,7 +79,8 @@ static void warn_of_small_squares(const plan *intent, layout *built)
 
 void plan_warn(const plan *intent, layout *built)
 {
-    warn_of_uvs(intent, built);
+    warn_of_uvs(intent, true, built);
+    warn_of_uvs(intent, false, built);
     warn_of_few_texels(intent, built);
     warn_of_small_squares(intent, built);
 }

@@ -314,6 +314,20 @@ START_TEST(unusable_uvs_are_named_and_replaced)
 }
 END_TEST
 
+START_TEST(meshes_without_uvs_do_not_hide_a_fault_in_another)
+{
+    stage level = stage_create(10);
+    stage_settings(&level)->unwrap = UNWRAP_KEEP;
+    for (char id[] = "a"; id[0] <= 'p'; id[0]++)
+        stage_add(&level, id, soup_cube(1 + 0.1F * (float)(id[0] - 'a')));
+    stage_add(&level, "tiled", plane_with_uv1((vec2){3, 1}));
+    stage_commit(&level);
+    ck_assert(stage_warns(&level, "mesh 'tiled'", "outside 0..1"));
+    ck_assert(stage_warns(&level, "8 more objects", ""));
+    stage_free(&level);
+}
+END_TEST
+
 START_TEST(uvs_too_large_for_a_page_are_split_by_auto_and_shrunk_by_keep)
 {
     stage level = stage_create(30);
@@ -433,6 +447,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_triangle_too_large_is_refused_with_a_density_that_fits);
     tcase_add_loop_test(cases, sound_uvs_are_kept_unless_the_mode_is_always, UNWRAP_AUTO, UNWRAP_SQUARES);
     tcase_add_loop_test(cases, unusable_uvs_are_named_and_replaced, UNWRAP_AUTO, UNWRAP_ALWAYS);
+    tcase_add_test(cases, meshes_without_uvs_do_not_hide_a_fault_in_another);
     tcase_add_loop_test(cases, uvs_too_large_for_a_page_are_split_by_auto_and_shrunk_by_keep, UNWRAP_AUTO,
                         UNWRAP_ALWAYS);
     tcase_add_loop_test(cases, islands_that_would_share_texels_never_do_so_unannounced, UNWRAP_AUTO,
