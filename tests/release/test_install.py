@@ -58,7 +58,8 @@ def test_every_part_is_installed_for_every_user(prefix):
     files = files_under(prefix)
     for pattern in ("system/lumeld.service", "user/lumeld.service", "share/lumel/web/index.html",
                     "man1/lumel.1", "man1/lumeld.1", "bash-completion/completions/lumel", "zsh/.*/_lumel",
-                    "lumel.fish", "include/lumel.h", "liblumel_runtime.a", "docs/first-bake.md"):
+                    "lumel.fish", "include/lumel.h", "liblumel_runtime.a", "docs/first-bake.md",
+                    "share/lumel/lumel-blender.zip", "share/lumel/lumel-godot.zip"):
         assert any(re.search(pattern, name) for name in files), pattern
     for path in prefix.rglob("*"):
         assert path.stat().st_mode & (stat.S_IROTH | stat.S_IWOTH) == stat.S_IROTH, path
