@@ -3,15 +3,17 @@ import os
 import shutil
 
 import numpy as np
+import OpenImageIO as oiio
 import pytest
 
 import builder
 from godot import Project, difference, linear
 from programs import eventually
-from scenes import DYNAMIC, STATIC, Code, Scene, color, room
+from scenes import DYNAMIC, STATIC, Code, Scene, color, room, turn
 from tap import Tap
 
 PRIMITIVES = ["Box", "Capsule", "Cylinder", "Plane", "Prism", "Quad", "Sphere", "Torus"]
+SHADOWS_ONLY = 3
 OBJ = "v -1 0 -1\nv -1 0 1\nv 1 0 1\nv 1 0 -1\nvn 0 1 0\nf 1//1 2//1 3//1\nf 1//1 3//1 4//1\n"
 MAKE_MESH = """extends SceneTree
 func _init():
@@ -20,6 +22,9 @@ func _init():
     var mesh = ArrayMesh.new()
     mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, plane.get_mesh_arrays())
     ResourceSaver.save(mesh, "res://sheet.res")
+    mesh = mesh.duplicate()
+    mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, QuadMesh.new().get_mesh_arrays())
+    ResourceSaver.save(mesh, "res://pair.res")
     var arrays = plane.get_mesh_arrays()
     var uvs = Array(arrays[Mesh.ARRAY_TEX_UV])
     arrays[Mesh.ARRAY_TEX_UV2] = PackedVector2Array(uvs.map(func(uv): return uv * 3))
@@ -27,6 +32,12 @@ func _init():
     mesh = ArrayMesh.new()
     mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
     ResourceSaver.save(mesh, "res://tiled.res")
+    quit()
+"""
+MAKE_THEMES = """extends SceneTree
+func _init():
+    ResourceSaver.save(Theme.new(), "res://menu_styles.res")
+    ResourceSaver.save(Theme.new(), "res://hall_styles.res")
     quit()
 """
 EXPORT_PRESET = """[preset.0]
@@ -68,6 +79,13 @@ def part():
     return scene
 
 
+def local_part():
+    """Each instance of it has a copy of the mesh."""
+    scene = Scene()
+    scene.mesh("Plane", scene.resource("PlaneMesh", resource_local_to_scene=True))
+    return scene
+
+
 def kinds():
     """A floor of squares under one lamp, with each square another kind of mesh that lacks UV2."""
     scene = Scene()
@@ -75,7 +93,8 @@ def kinds():
     scene.mesh("Wavefront", scene.load("Mesh", "sheet.obj"), (0, 0, -2))
     scene.mesh("Saved", scene.load("Mesh", "sheet.res"), (2, 0, -2))
     scene.instance("Part", "part.tscn")
-    scene.mesh("Stretched", scene.load("Mesh", "sheet.res"), (0, 0, 2), scale=(3, 1, 1))
+    scene.mesh("Stretched", scene.load("Mesh", "sheet.res"), (-1, 0, 2), scale=(2, 1, 1))
+    scene.instance("Local", "local.tscn", position=(2, 0, 2))
     scene.node("Lamp", "OmniLight3D", position=(0.4, 2, -0.3), omni_range=8, light_energy=1.5,
                light_bake_mode=STATIC)
     scene.world()
@@ -95,9 +114,16 @@ def oddities():
         emission_texture=texture, emission_energy_multiplier=2.0))
     scene.node("Player", "CharacterBody3D")
     scene.mesh("Body", scene.resource("CapsuleMesh"), parent="Player")
+    library = scene.resource("MeshLibrary", item__0__mesh=scene.resource("BoxMesh"))
+    scene.node("Lift", "AnimatableBody3D")
+    scene.node("Deck", "GridMap", "Lift", mesh_library=library, data=scene.cells((0, 4, 0)))
+    tuft = scene.resource("MultiMesh", transform_format=1, instance_count=1, mesh=scene.resource("QuadMesh"))
+    scene.node("Grass", "MultiMeshInstance3D", multimesh=tuft)
+    scene.node("Weeds", "MultiMeshInstance3D", multimesh=tuft, gi_mode=DYNAMIC)
     scene.mesh("Prop", scene.resource("CapsuleMesh"), gi_mode=DYNAMIC)
     scene.mesh("Hidden", scene.resource("CapsuleMesh"), visible=False)
     scene.box("Shaded", (4, 0, 4), (1, 1, 1), scene.resource("ShaderMaterial"))
+    scene.box("Inverted", (8, 0, 4), (1, 1, 1), scene.material(cull_mode=1))
     scene.node("Dark", "OmniLight3D", light_negative=True)
     scene.node("Off", "OmniLight3D", light_bake_mode=0)
     scene.lightmap(bounces=0, generate_probes_subdiv=0, texel_scale=0.8, metadata__lumel_samples=1)
@@ -115,6 +141,7 @@ def project(tmp_path_factory):
     made.write("red.png", builder.png_bytes(np.full((2, 2, 4), (255, 0, 0, 255), np.uint8)))
     imported_sheet(made)
     made.write("part.tscn", part())
+    made.write("local.tscn", local_part())
     made.write("kinds.tscn", kinds())
     made.output = made.bake("res://kinds.tscn")
     return made
@@ -169,12 +196,11 @@ def test_what_is_sent_and_what_is_warned_of(project, daemon, tmp_path):
     clone = project.copy(tmp_path)
     clone.url = tap.url
     clone.write("oddities.tscn", oddities())
-    output = clone.bake("oddities.tscn")
-    warned = [line.removeprefix("Lumel: warning: ") for line in output.splitlines()
-              if "Lumel: warning" in line]
-    assert sorted(line.split(":")[0] for line in warned) == ["Dark", "Player/Body", "Shaded", "Tiled"], warned
+    warned = warnings_in(clone.bake("oddities.tscn"))
+    assert sorted(line.split(":")[0] for line in warned) == [
+        "Dark", "Grass", "Inverted", "Lift/Deck", "Player/Body", "Shaded", "Tiled"], warned
 
-    assert len({edit["id"] for edit in tap.edits if edit["op"] == "object.set"}) == len(PRIMITIVES) + 2
+    assert len({edit["id"] for edit in tap.edits if edit["op"] == "object.set"}) == len(PRIMITIVES) + 3
     assert not [edit for edit in tap.edits if edit["op"] == "light.set"]
     material = next(edit for edit in tap.edits if "albedo_texture" in edit)
     assert material["albedo"] == pytest.approx([0.214] * 3, abs=0.001)
@@ -185,6 +211,100 @@ def test_what_is_sent_and_what_is_warned_of(project, daemon, tmp_path):
     assert image["pixels"] == bytes([255, 0, 0, 255] * 4)
     colors = {edit["colors"][:16] for edit in tap.edits if "colors" in edit}
     assert [np.frombuffer(first, "<f4") for first in colors] == [pytest.approx([1, 0.5, 0, 1], abs=0.005)]
+
+
+def warnings_in(output):
+    return [line.removeprefix("Lumel: warning: ") for line in output.splitlines() if "Lumel: warning" in line]
+
+
+def test_a_lamp_inside_a_bulb_is_warned_of(daemon, tmp_path):
+    project, scene = Project(tmp_path, daemon.url), Scene()
+    scene.floor()
+    lamps = {"Omni": "OmniLight3D", "Spot": "SpotLight3D", "Mended": "OmniLight3D"}
+    for x, (name, kind) in enumerate(lamps.items()):
+        scene.node(name, kind, position=(x, 1, 0))
+        scene.box(f"{name}Bulb", (x, 1, 0), (0.4, 0.4, 0.4), gi_mode=DYNAMIC if name == "Mended" else STATIC)
+    scene.node("NearFloor", "SpotLight3D", position=(0, 0.1, 1), rotation=turn(-90))
+    scene.node("Faint", "OmniLight3D", position=(1, 0.1, 1), omni_range=0.3)
+    scene.lightmap(bounces=0, generate_probes_subdiv=0, metadata__lumel_samples=1)
+    project.write("bulbs.tscn", scene)
+    warned = [text.split(":")[0] for text in warnings_in(project.bake("bulbs.tscn")) if "around it" in text]
+    assert warned == ["Omni", "Spot"]
+
+
+def troubled():
+    """It draws each warning that notices.gd knows by its words. The CSG trees, which come first and lack UV2,
+    are more than the daemon names."""
+    scene = Scene()
+    for number in range(10):
+        scene.node(f"Shape{number}", "CSGBox3D", position=(2 * number, 0, 9), size=(1, 1, 0.5 + number / 20))
+    scene.mesh("Vast", scene.resource("PlaneMesh", size=(10, 10)), (0, -3, 0))
+    scene.mesh("Crowded", scene.resource("BoxMesh", uv2_padding=0.1), (3, 0, 0))
+    scene.box("Pebble", (6, 0, 0), (0.05, 0.05, 0.05))
+    scene.box("Rock", (0, 0, 0), (3, 3, 3), cast_shadow=SHADOWS_ONLY)
+    scene.box("Buried", (0, 0, 0), (1, 1, 1))
+    scene.mesh("Tiled", scene.load("Mesh", "tiled.res"), (0, 0, 4))
+    scene.node("Sun", "DirectionalLight3D")
+    for number in range(4):
+        scene.node(f"Lamp{number}", "OmniLight3D", position=(number, 2, 0))
+    scene.lightmap(bounces=0, generate_probes_subdiv=0, shadowmask_mode=1, metadata__lumel_page=64,
+                   metadata__lumel_samples=1)
+    return scene
+
+
+def test_the_daemons_words_become_godots(project, daemon, tmp_path):
+    clone, wide = project.copy(tmp_path), Scene()
+    clone.url = daemon.url
+    wide.node("Ground", "CSGBox3D", size=(500, 1, 500))
+    wide.lightmap()
+    clone.write("troubled.tscn", troubled())
+    clone.write("wide.tscn", wide)
+    output = clone.bake("troubled.tscn", "wide.tscn", status=1)
+    endings = {"Tiled": "no light map; unwrap it again", "Vast": "texels a metre; split the mesh",
+               "Crowded": "spread them out, or raise its Lightmap Texel Scale",
+               "Pebble": "raise its Lightmap Texel Scale, or set its GI Mode to Dynamic",
+               "Buried": "check its winding, or set its GI Mode to Dynamic"}
+    warned = warnings_in(output)
+    assert sorted(text.split(":")[0] for text in warned) == sorted(endings), warned
+    assert all(text.endswith(endings[text.split(":")[0]]) for text in warned), warned
+    assert "TEXCOORD" not in output
+    assert "Ground: The scene cannot be baked: a triangle 500 m across" in output
+    assert "would fit, so lower its Lightmap Texel Scale, or split it" in output
+
+
+def test_a_rebuilt_mesh_keeps_the_materials_of_its_instances(project, daemon, tmp_path):
+    clone = project.copy(tmp_path)
+    clone.url = daemon.url
+    scene = Scene()
+    for number in range(2):
+        scene.node(f"Pair{number}", "MeshInstance3D", position=(3 * number, 0, 0),
+                   mesh=scene.load("Mesh", "pair.res"), surface_material_override__0=scene.material(),
+                   surface_material_override__1=scene.material())
+    scene.lightmap(bounces=0, generate_probes_subdiv=0)
+    clone.write("pair.tscn", scene)
+    assert "warning" not in clone.bake("pair.tscn")
+    assert (clone.folder / "pair.tscn").read_text().count("surface_material_override/") == 4
+
+
+def test_a_bake_leaves_other_files_of_its_name_alone(daemon, tmp_path):
+    project = Project(tmp_path, daemon.url)
+    for name in "studio", "menu", "hall":
+        scene = Scene()
+        scene.floor(1)
+        style = {"metadata__lumel_style": "desk"} if name == "hall" else {}
+        scene.node("Lamp", "OmniLight3D", position=(0, 1, 0), light_bake_mode=STATIC, **style)
+        scene.lightmap(bounces=0, generate_probes_subdiv=0)
+        project.write(f"{name}.tscn", scene)
+    assert oiio.ImageBuf(oiio.ImageSpec(8, 4, 3, "half")).write(str(project.folder / "studio.exr"))
+    project.write("make.gd", MAKE_THEMES)
+    project.run("--script", "make.gd")
+    theirs = {name: (project.folder / name).read_bytes()
+              for name in ("studio.exr", "menu_styles.res", "hall_styles.res")}
+    output = project.bake("studio.tscn", "menu.tscn", "hall.tscn", status=1)
+    assert {name: (project.folder / name).read_bytes() for name in theirs} == theirs
+    assert "res://studio.exr is not from a bake" in output
+    assert "res://hall_styles.res is not from a bake" in output
+    assert "saved res://menu.lmbake" in output
 
 
 def test_each_failure_is_named_and_the_other_scenes_are_baked(daemon, tmp_path):

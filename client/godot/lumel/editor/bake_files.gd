@@ -7,6 +7,7 @@ extends RefCounted
 const BakedPage := preload("../light/baked_page.gd")
 const Light := preload("../light/light.gd")
 
+const IMPORTER := "2d_array_texture"
 const LARGEST_IMAGE_SIDE := 16384
 const VRAM_UNCOMPRESSED := 3
 
@@ -67,6 +68,9 @@ func draft_data(properties: Dictionary) -> void:
 ## Puts the drafts in their places and imports them or, after a failure, deletes them.
 func finish() -> void:
 	var uid := ResourceLoader.get_resource_uid(_path) if FileAccess.file_exists(_path) else ResourceUID.INVALID_ID
+	for path: String in _drafts:
+		if not failure and FileAccess.file_exists(path) and not _is_from_bake(path):
+			failure = "%s is not from a bake, so it is not replaced. Rename it or the scene." % path
 	if not failure:
 		for path: String in _slices:
 			_check(_write_import_options(path), path + ".import")
@@ -77,7 +81,7 @@ func finish() -> void:
 			_check(DirAccess.rename_absolute(_drafts[path], path), path)
 	if failure:
 		return
-	if _styles_path() not in _drafts and FileAccess.file_exists(_styles_path()):
+	if _styles_path() not in _drafts and _is_from_bake(_styles_path()):
 		DirAccess.remove_absolute(_styles_path())
 	ResourceSaver.set_uid(_path, uid if uid != ResourceUID.INVALID_ID else ResourceUID.create_id())
 	var files := EditorInterface.get_resource_filesystem()
@@ -88,6 +92,21 @@ func finish() -> void:
 
 func _styles_path() -> String:
 	return _path.get_basename() + "_styles.res"
+
+
+## A file of the user's, such as a panorama, may have the scene's name too.
+func _is_from_bake(path: String) -> bool:
+	if path == _styles_path():
+		var styles := load(path) if FileAccess.file_exists(path) else null
+		return styles != null and styles.has_meta(&"tiles") and styles.has_meta(&"probes")
+	return path == _path or _import_options(path).get_value("remap", "importer", "") == IMPORTER
+
+
+static func _import_options(path: String) -> ConfigFile:
+	var options := ConfigFile.new()
+	if FileAccess.file_exists(path + ".import"):
+		options.load(path + ".import")
+	return options
 
 
 static func _placeholder(path: String) -> Resource:
@@ -128,12 +147,10 @@ func _draft_image(path: String, rows: Array) -> String:
 
 ## A compression that the user has chosen is kept.
 func _write_import_options(path: String) -> Error:
-	var options := ConfigFile.new()
-	if FileAccess.file_exists(path + ".import"):
-		options.load(path + ".import")
-	if options.get_value("remap", "importer", "") != "2d_array_texture":
+	var options := _import_options(path)
+	if options.get_value("remap", "importer", "") != IMPORTER:
 		options.clear()
-		options.set_value("remap", "importer", "2d_array_texture")
+		options.set_value("remap", "importer", IMPORTER)
 		options.set_value("remap", "type", "CompressedTexture2DArray")
 		options.set_value("params", "compress/mode", VRAM_UNCOMPRESSED)
 		options.set_value("params", "compress/channel_pack", 1)

@@ -35,8 +35,13 @@ func _ready() -> void:
 	get_tree().quit(status)
 
 
+## The scene is released on return. The editor would load it again over one that is still held.
+static func _is_scene(path: String) -> bool:
+	return ResourceLoader.exists(path) and load(path) is PackedScene
+
+
 func _bake_scene(path: String) -> String:
-	if not ResourceLoader.exists(path) or load(path) is not PackedScene:
+	if not _is_scene(path):
 		return "It is not a scene that Godot can load."
 	if FileAccess.file_exists(path + ".import"):
 		return "It is imported. Put it in a scene of your own, beside a LightmapGI."

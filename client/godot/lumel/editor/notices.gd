@@ -8,7 +8,8 @@ const Description := preload("../scene/description.gd")
 const Light := preload("../light/light.gd")
 const Placement := preload("../scene/placement.gd")
 
-## The daemon's warnings that hold these words do not apply in Godot, or are given here in another form.
+## The daemon's warnings that hold these words do not apply in Godot, or are given here in another form. The protocol
+## gives a warning only as text, so a test has the daemon say each of these, and of WORDS, and fails if one is reworded.
 const IGNORED: Array[String] = [
 	"no TEXCOORD_1 to keep", "TEXCOORD_1 is unusable", "UVs drew a warning", "the shadow mask has four channels",
 ]
@@ -19,6 +20,7 @@ const WORDS: Dictionary[String, String] = {
 	"raise page, or set unwrap to 'auto' to split the mesh": "split the mesh",
 	"set lightmapped to false": "set its GI Mode to Dynamic",
 	"make it not lightmapped and light it from probes": "set its GI Mode to Dynamic",
+	"or raise page, or subdivide the mesh": "so lower its Lightmap Texel Scale, or split it",
 }
 
 
@@ -51,6 +53,10 @@ func warnings(description: Description, light: Light) -> Array[Notice]:
 			list.append(Notice.new(text, node))
 	if not light:
 		return list
+	for node: int in light.description.entries:
+		var lamp := light.description.entries[node].lamp
+		if lamp and lamp.is_shut_in:
+			list.append(Notice.new("a mesh around it stops all its light; set that mesh's GI Mode to Dynamic", node))
 	for node: int in light.unusable_uv2:
 		list.append(Notice.new("its UV2 overlaps or lies outside 0 to 1, so it has no light map; unwrap it again",
 				node))
@@ -71,7 +77,8 @@ func translated(message: String, description: Description) -> Notice:
 	if not found:
 		return Notice.new(message)
 	var subject := "it" if found.get_string(1) in ["object", "light"] else "its " + found.get_string(1)
-	var text := message.replace(found.get_string(), subject).trim_prefix("it: ")
+	var text := message.replace(found.get_string() + ": ", "" if subject == "it" else subject + ": ")
+	text = text.replace(found.get_string(), subject)
 	return Notice.new(text, _node_of(found.get_string(2), description))
 
 

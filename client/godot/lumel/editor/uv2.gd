@@ -15,7 +15,7 @@ const IMPORT_OPTIONS: Dictionary[String, Array] = {
 }
 
 var _imports: Dictionary[String, ConfigFile] = {}  # The files that wait to be imported again, with their new options.
-var _primitives: Dictionary[PrimitiveMesh, bool] = {}
+var _primitives: Dictionary[int, bool] = {}  # The instance ids of the nodes that show them.
 var _unsaved: Dictionary[String, bool] = {}
 
 
@@ -28,7 +28,7 @@ func request(instance: MeshInstance3D) -> String:
 	if source:
 		return _request_import(source)
 	if mesh is PrimitiveMesh:
-		_primitives[mesh as PrimitiveMesh] = true
+		_primitives[instance.get_instance_id()] = true
 	elif (mesh as ArrayMesh).get_blend_shape_count() > 0:
 		return "its mesh has blend shapes"
 	elif range(mesh.get_surface_count()).any(func(slot: int) -> bool:
@@ -45,18 +45,25 @@ func has_requests() -> bool:
 func rebuild(instance: MeshInstance3D, unwrap: Unwrap) -> void:
 	var mesh := instance.mesh as ArrayMesh
 	if mesh and not _imported_source(instance):
+		# An instance that hears of fewer surfaces drops its materials for the others.
+		mesh.set_block_signals(true)
 		mesh.clear_surfaces()
 		mesh.shadow_mesh = null
 		StandIns.add_surfaces(mesh, unwrap.surfaces())
-		_note_change(mesh)
+		mesh.set_block_signals(false)
+		mesh.emit_changed()
+		_note_change(instance)
 
 
 ## Carries out the requests, and saves what has changed. Returns the files that could not be written.
 func flush() -> PackedStringArray:
-	for mesh: PrimitiveMesh in _primitives:
-		mesh.add_uv2 = true
-		mesh.get_mesh_arrays()  # A primitive is rebuilt, and announces that, only when it is used.
-		_note_change(mesh)
+	for id: int in _primitives:
+		var instance := instance_from_id(id) as MeshInstance3D
+		var mesh := instance.mesh as PrimitiveMesh if instance and instance.is_inside_tree() else null
+		if mesh and not mesh.add_uv2:
+			mesh.add_uv2 = true
+			mesh.get_mesh_arrays()  # A primitive is rebuilt, and announces that, only when it is used.
+			_note_change(instance)
 	_primitives.clear()
 	var failed := PackedStringArray()
 	for file: String in _unsaved:
@@ -98,9 +105,13 @@ func _request_import(source: String) -> String:
 	return ""
 
 
-func _note_change(mesh: Mesh) -> void:
-	var home := mesh.resource_path.get_slice("::", 0)
-	if home and home != EditorInterface.get_edited_scene_root().scene_file_path:
+## A mesh that is Local to Scene is a copy with no file, which only the edited scene can keep.
+func _note_change(instance: MeshInstance3D) -> void:
+	var scene := EditorInterface.get_edited_scene_root()
+	var home := instance.mesh.resource_path.get_slice("::", 0)
+	if home and home != scene.scene_file_path:
 		_unsaved[home] = true
-	else:
-		EditorInterface.mark_scene_as_unsaved()
+		return
+	if not home:
+		StandIns.make_savable(instance, scene)
+	EditorInterface.mark_scene_as_unsaved()

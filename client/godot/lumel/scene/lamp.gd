@@ -17,6 +17,8 @@ const MOST_ROWS := 1440
 ## In metres. A ray starts this far from the light, and counts as meeting a box that it ends this near.
 const MARGIN := 0.001
 const NO_HIT := -1.0
+## In metres. Surfaces this near on every side are a bulb or a housing, and no room.
+const HOUSING_RADIUS := 0.5
 
 var id: String
 var transform: Transform3D
@@ -26,6 +28,8 @@ var cone := PI
 var cone_attenuation := 0.0
 ## The fields of `light.set` that do not depend on what is around the light.
 var options := {}
+## Whether a small mesh around the light stops all of it. It is known once `fields` has been called.
+var is_shut_in := false
 
 var _profile := {}
 var _ray_ends := PackedVector3Array()  # Of the rays that the profile was measured with.
@@ -42,6 +46,7 @@ func fields(placements: Array[Placement], earlier: Self, changed: Array,
 	if earlier and earlier._beam_inputs() == _beam_inputs() and not changed.any(earlier._shines_into):
 		_profile = earlier._profile
 		_ray_ends = earlier._ray_ends
+		is_shut_in = earlier.is_shut_in
 	else:
 		var box := _box()
 		var near := placements.filter(func(placement: Placement) -> bool: return box.intersects(placement.bounds()))
@@ -49,6 +54,7 @@ func fields(placements: Array[Placement], earlier: Self, changed: Array,
 			shared[near] = Occluders.new(near)
 		_ray_ends = PackedVector3Array()
 		_profile = _make_profile(shared[near])
+		is_shut_in = _has_housing(shared[near])
 	return options.merged({
 		"type": "ies",
 		"position": transform.origin,
@@ -95,6 +101,16 @@ func _make_profile(occluders: Occluders) -> Dictionary:
 		for column: int in columns:
 			candela[row * columns + column] = beam * _filled(ratios, columns, row, column)
 	return {"rows": steps + 1, "columns": columns, "candela": candela.to_byte_array()}
+
+
+## A spot may stand close to the wall that it lights, so one more ray looks behind it.
+func _has_housing(occluders: Occluders) -> bool:
+	var radius := minf(HOUSING_RADIUS, reach - MARGIN)
+	for end: Vector3 in _ray_ends:
+		if transform.origin.distance_to(end) >= radius:
+			return false
+	_ratio_along(occluders, Vector3.BACK)
+	return transform.origin.distance_to(_ray_ends[-1]) < radius
 
 
 func _ratio_along(occluders: Occluders, direction: Vector3) -> float:

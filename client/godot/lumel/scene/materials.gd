@@ -32,6 +32,8 @@ func assign(placement: Placement, material: Material) -> void:
 	if material is BaseMaterial3D:
 		var standard := material as BaseMaterial3D
 		fields = _standard(standard)
+		if standard.cull_mode == BaseMaterial3D.CULL_FRONT:
+			_entry.warnings.append("its Cull Mode hides the side that a light map lights; use Flip Faces instead")
 		if standard.vertex_color_use_as_albedo:
 			tint = Geometry.Tint.SRGB if standard.vertex_color_is_srgb else Geometry.Tint.LINEAR
 	elif material is ShaderMaterial:

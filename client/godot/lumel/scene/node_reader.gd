@@ -48,6 +48,8 @@ func read(node: Node3D) -> Entry:
 		return null
 	elif node is Light3D:
 		_read_light(entry, node, transform)
+	elif node is GridMap and _moves(node):
+		entry.warnings.append("it moves, so it is not baked")
 	elif node is GridMap:
 		for geometry: Geometry in _octants_of(node):
 			_place(entry, node, Placement.Kind.OCTANT, geometry, geometry.materials())
@@ -72,6 +74,8 @@ func _read_instance(entry: Entry, node: GeometryInstance3D) -> void:
 		mesh = instance.mesh
 	elif node is CSGShape3D:
 		mesh = (node as CSGShape3D).bake_static_mesh()
+	elif node is MultiMeshInstance3D and (node as MultiMeshInstance3D).multimesh:
+		entry.warnings.append("a MultiMesh gets no light map and casts no baked shadow; set its GI Mode to Dynamic")
 	if not mesh:
 		return
 	if _moves(node):
