@@ -57,7 +57,7 @@
     X(TEXEL_GRAPH, texel_graph, texel_edges)                                                                 \
     X(STATUSES, statuses, texel_status)                                                                      \
     X(EXTRAS, extras, extras_record)                                                                         \
-    X(WHITE_TOTALS, white_totals, float) /* by texel: the luminance of all styles together */                \
+    X(METERED_LIGHT, metered_light, float) /* the luminance of all styles together, at some texels */        \
     X(GROUPS, groups, group_record)                                                                          \
     X(GROUP_REPORTS, group_reports, word)                                                                    \
     X(PATCHES, patches, patch_record)                                                                        \
@@ -83,6 +83,8 @@
     X(PATCH_LIGHTS, patch_lights, patch_light)                                                               \
     X(EXITANCES, exitances, vec4)                                                                            \
     X(SMOOTHED, smoothed, vec4)                                                                              \
+    X(GUIDING, guiding, guiding_constants)                                                                   \
+    X(GUIDES, guides, guide_record)                                                                          \
     X(CACHE, cache, vec4)                                                                                    \
     X(CACHED_GROUPS, cached_groups, word) /* by group: whether paths may read its irradiance cache */        \
     X(REVIEWED_LIGHTS, reviewed_lights, word)                                                                \
@@ -100,6 +102,10 @@
     X(REFLECT_PATCHES, reflect_patches, sweep_job, LANES)                                                    \
     X(SMOOTH_PATCHES, smooth_patches, sweep_job, LANES)                                                      \
     X(BIND_TEXELS, bind_texels, binding_job, LANES)                                                          \
+    X(PLAN_SEARCH, plan_search, search_plan_job, LANES)                                                      \
+    X(SEARCH_SOURCES, search_sources, search_job, 1)                                                         \
+    X(CHOOSE_GUIDES, choose_guides, guide_choice_job, LANES)                                                 \
+    X(METER_TEXELS, meter_texels, metering_job, LANES)                                                       \
     X(SAMPLE_DIRECT, sample_direct, direct_job, LANES)                                                       \
     X(MEASURE_DIRECT, measure_direct, direct_job, LANES)                                                     \
     X(SAMPLE_CACHE, sample_cache, cache_job, LANES)                                                          \

@@ -39,9 +39,15 @@
 #include "kernels/radiosity/smoothing.cl"
 #include "kernels/radiosity/binding.cl"
 
+#include "kernels/guiding/guides.cl"
+#include "kernels/guiding/search.cl"
+#include "kernels/guiding/choice.cl"
+
 #include "kernels/integrator/virtual_lights.cl"
+#include "kernels/integrator/path_branch.cl"
 #include "kernels/integrator/path.cl"
 #include "kernels/integrator/direct.cl"
+#include "kernels/integrator/metering.cl"
 #include "kernels/integrator/irradiance_cache.cl"
 #include "kernels/integrator/bounce.cl"
 #include "kernels/integrator/noise.cl"

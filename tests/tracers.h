@@ -45,7 +45,7 @@ static inline status tracers_create(device *compute, const scene *given, tracers
     atlas *packer = atlas_create();
     layout *places = NULL;
     *both = (tracers){.profile = NEW(bake_profile, 1), .embree_device = rtcNewDevice(NULL)};
-    both->bake = pipeline_create(compute, both->profile, NULL);
+    both->bake = pipeline_create(compute, both->profile, NULL, false);
     both->embree = rtcNewScene(both->embree_device);
     status outcome = atlas_update(packer, snapshot, &places, err);
     if (outcome == STATUS_OK)

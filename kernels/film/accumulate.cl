@@ -4,21 +4,11 @@
  * is the luminance of one half of the samples less that of the other half, which estimates the mean's
  * noise. */
 
-/* As a fraction of the noise floor: light this dim is too dark to see, so its changes count for little. */
-#define NEGLIGIBLE_LIGHT 0.01F
-
 /* Returns the cell that holds a texel's light in this style's film, or NONE if its block has no slot. */
 INLINE uint texel_cell(const kernel_globals *kg, uint texel)
 {
     uint slot = kg->film_slots[texel / LANES];
     return slot == NONE ? NONE : slot * LANES + texel % LANES;
-}
-
-/* Adds to the luminance of all styles together, from which the host measures white. */
-INLINE void texel_add_total(const kernel_globals *kg, uint texel, float3 light)
-{
-    if (kg->statuses[texel].state > STATE_BURIED)
-        kg->write.white_totals[texel] += luminance(light);
 }
 
 /* Returns the weight with which a batch of `count` samples enters a mean that has `before` of them. */

@@ -59,8 +59,11 @@ typedef struct extras_record {
 #define LARGEST_SAMPLE 1e30F
 
 typedef struct film_constants {
-    word has_extras;   /* it keeps the optional outputs, which only the static style does */
-    float noise_floor; /* lux: noise and change are measured against at least this irradiance */
+    word has_extras; /* it keeps the optional outputs, which only the static style does */
+    /* In lux. Noise is measured against a place's own light plus a floor, which is `noise_floor` in a cranny
+     * and may fall to `least_noise_floor` in a dim room. A change is measured against the light plus
+     * `negligible_light`. */
+    float noise_floor, least_noise_floor, negligible_light;
 } film_constants;
 
 typedef struct texel_placement_job {

@@ -22,7 +22,8 @@ INLINE void estimate_add(estimate *sum, float3 direction, float3 irradiance)
 
 /* Runs next-event estimation at the texel itself, for far lamps, emitters, the environment and virtual point
  * lights. */
-INLINE estimate texel_next_event(kernel_globals *kg, const surface_point *at, sampler *rng)
+INLINE estimate texel_next_event(kernel_globals *kg, const surface_point *at, const guide_list *guides,
+                                 sampler *rng)
 {
     estimate sum = {(float3)(0), (float3)(0)};
     if (kg->sources->has_far_lamps) {
@@ -31,7 +32,8 @@ INLINE estimate texel_next_event(kernel_globals *kg, const surface_point *at, sa
     }
     for (uint kind = 0; kind < EMISSION_KINDS; kind++) {
         if (emission_is_sampled(kg, kind)) {
-            light_sample sample = emission_sample_shadowed(kg, kind, at, sampler_next(rng), 1);
+            light_sample sample = guided_emission_sample(kg, kind, at, guides, sampler_next(rng), 1);
+            light_sample_trace_shadow(kg, &sample, at);
             estimate_add(&sum, sample.direction, light_sample_irradiance(&sample, at));
         }
     }
@@ -71,6 +73,15 @@ INLINE void bounce_means_write(const kernel_globals *kg, uint texel, bounce_mean
     }
 }
 
+/* A texel takes the guides of the first of its patches that has any. */
+INLINE guide_list texel_guides(const kernel_globals *kg, uint texel)
+{
+    guide_list guides = guides_none();
+    for (uint i = 0; i < BINDING_SIZE && scene_has_guides(kg) && !guides_any(&guides); i++)
+        guides = patch_guides(kg, kg->bindings[texel].patches[i]);
+    return guides;
+}
+
 /* Adds the job's paths to one texel's means. Returns the group whose irradiance cache a path lacked, or 0.
  *
  * In each round, the texels of a block share one Sobol sequence, so that the errors of neighbours cancel in
@@ -81,7 +92,8 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
 {
     surface_point at = texel_point(kg, texel);
     if (patches_guide_lamps(kg) && kg->bindings[texel].patches[0] != NO_PATCH)
-        point_take_guide(kg, &at, kg->bindings[texel].patches[0]);
+        point_take_guided_lamp(kg, &at, kg->bindings[texel].patches[0]);
+    guide_list guides = texel_guides(kg, texel);
     uint start = round_start(job->first_sample), seed = hash_pair(block_seed(kg, job->block), ~start);
     uint first_index = lane_morton(texel % LANES) * round_size(start) - start;
 
@@ -94,9 +106,10 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
          sample += !continues) {
         if (!continues) {
             rng = sampler_make(seed, first_index + sample);
-            direction = bsdf_sample(&at, sampler_next(&rng));
-            found = texel_next_event(kg, &at, &rng);
-            p = path_begin(at, ray_make(at.position, direction, FAR_AWAY, at.lod), kg->scene->bounces);
+            direction = bsdf_direction(&at, sampler_next(&rng));
+            found = texel_next_event(kg, &at, &guides, &rng);
+            path_begin(kg, &p, &at, ray_make(at.position, direction, FAR_AWAY, at.lod), kg->scene->bounces, 1,
+                       &guides, &rng);
             p.reads_cache = kg->scene->uses_cache;
         }
         continues = path_step(kg, &p, &rng);
@@ -104,7 +117,8 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
             return p.missed_group;
         if (continues)
             continue;
-        estimate_add(&found, direction, p.radiance * PI);
+        estimate_add(&found, point_keep_outside(&at, direction), (p.radiance - p.guided_radiance) * PI);
+        estimate_add(&found, p.guided_direction, p.guided_radiance * PI);
         if (!(sum3(found.irradiance) < LARGEST_SAMPLE))
             found.irradiance = found.moment = 0;
         means->light = path_mean_add(kg, means->light, found.irradiance, sample);
@@ -117,7 +131,8 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
 /* Adds paths to the bounce term of a block. If any path lacks the irradiance cache of a group, the job
  * reports such a group, changes nothing and counts no rays.
  *
- * Reads: texels, statuses, patches, bindings, film, film_slots, patch_lights, cache, cached_groups.
+ * Reads: texels, statuses, patches, bindings, film, film_slots, patch_lights, guiding, guides, cache,
+ * cached_groups.
  * Writes: extras, bounce. */
 KERNEL(sample_bounce, bounce_job, GROUP_SIZE)
 {

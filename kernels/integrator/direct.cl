@@ -27,16 +27,16 @@ typedef struct direct_sums {
     float4 light;
     float3 moment;
     lanes4 visibility; /* by channel of the shadow mask */
+    uint reached_lights;
 } direct_sums;
 
-INLINE void direct_add_light(kernel_globals *kg, __global const direct_job *job, uint texel,
-                             __global const light_record *light, float share, direct_sums *sums)
+INLINE void direct_add_light(kernel_globals *kg, uint texel, __global const light_record *light, float share,
+                             uint first, uint count, bool is_centred, direct_sums *sums)
 {
     surface_point at = texel_point(kg, texel);
-    for (uint i = 0; i < job->sample_count; i++) {
+    for (uint i = 0; i < count; i++) {
         ray shadow;
-        light_sample sample =
-            direct_sample(kg, light, texel, &at, job->first_sample + i, job->is_preview, &shadow);
+        light_sample sample = direct_sample(kg, light, texel, &at, first + i, is_centred, &shadow);
         float3 irradiance = light_sample_irradiance(&sample, &at);
         if (largest(irradiance) <= 0) {
             /* Only an area light's unshadowed irradiance varies from sample to sample. */
@@ -46,11 +46,31 @@ INLINE void direct_add_light(kernel_globals *kg, __global const direct_job *job,
         }
         float3 visibility = light_visibility(kg, light, &shadow);
         irradiance *= visibility * share;
-        sums->light.w += luminance(irradiance) * (2 * i < job->sample_count ? 1.0F : -1.0F);
+        if (largest(visibility) > 0)
+            sums->reached_lights |= LIGHT_BIT(light->slot);
+        sums->light.w += luminance(irradiance) * (2 * i < count ? 1.0F : -1.0F);
         if (light->flags & LIGHT_IS_DIRECT)
             sums->light.xyz += irradiance, sums->moment += sample.direction * luminance(irradiance);
         if (light->channel != NONE)
             sums->visibility.lane[light->channel] += luminance(visibility);
+    }
+}
+
+/* Sums `count` samples of every sun and near lamp at a texel. */
+INLINE direct_sums texel_direct(kernel_globals *kg, uint texel, uint first, uint count, bool is_centred)
+{
+    direct_sums sums = {(float4)(0), (float3)(0), {(float4)(0)}, 0};
+    float3 position = load3(kg->texels[texel].position);
+    lamp_search lamps;
+    lamps.depth = 0;
+    lamp_search_enter(&lamps, kg->lamp_nodes, 0, position);
+    for (uint i = 0;; i++) {
+        uint index = i < kg->sources->sun_count ? i : lamp_search_next(&lamps, kg->lamp_nodes, position);
+        if (index == NONE)
+            return sums;
+        float share = light_direct_share(kg->lights + index, position);
+        if (share > 0)
+            direct_add_light(kg, texel, kg->lights + index, share, first, count, is_centred, &sums);
     }
 }
 
@@ -77,31 +97,15 @@ INLINE void direct_accumulate(const kernel_globals *kg, __global const direct_jo
 /* Adds samples of every sun and near lamp to the direct term of a block.
  *
  * Reads: texels, statuses, film, film_slots.
- * Writes: extras, white_totals, direct. */
+ * Writes: extras, direct. */
 KERNEL(sample_direct, direct_job, LANES)
 {
     uint texel = job->block * LANES + lane;
     if (!texel_is_sampled(kg, texel))
         return;
-    direct_sums sums = {(float4)(0), (float3)(0), {(float4)(0)}};
-    float3 position = load3(kg->texels[texel].position);
-    lamp_search search;
-    search.depth = 0;
-    lamp_search_enter(&search, kg->lamp_nodes, 0, position);
-    for (uint i = 0;; i++) {
-        uint index = i < kg->sources->sun_count ? i : lamp_search_next(&search, kg->lamp_nodes, position);
-        if (index == NONE)
-            break;
-        float share = light_direct_share(kg->lights + index, position);
-        if (share <= 0)
-            continue;
-        direct_add_light(kg, job, texel, kg->lights + index, share, &sums);
-    }
-
-    if (job->is_preview) {
+    direct_sums sums = texel_direct(kg, texel, job->first_sample, job->sample_count, job->is_preview);
+    if (job->is_preview)
         JOB_MAX(&job->result.peak_bits, as_uint(largest(sums.light.xyz)));
-        if (job->adds_totals)
-            texel_add_total(kg, texel, sums.light.xyz);
-    }
+    lanes_set_bits(&job->result.reached_lights, sums.reached_lights);
     direct_accumulate(kg, job, texel, &sums);
 }

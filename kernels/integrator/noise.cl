@@ -9,18 +9,63 @@
  * the open cannot dominate it. */
 #define LONGEST_COUNTED_LINK 12.0F
 
-/* Returns the root mean square of the noise that one term of a block will show, relative to all the light of
- * each texel. Every lane must call it. */
-INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, bool is_direct)
+/* In metres, and in patch sizes: a patch that sees no further than both lies in a cranny, where no eye can
+ * adapt to the dark. */
+#define CRANNY_METRES 0.5F
+#define CRANNY_PATCHES 1.5F
+/* In a room, the noise floor is this fraction of the room's own indirect light, so that the darkness under a
+ * crate costs little. */
+#define ROOM_FLOOR_FRACTION 0.05F
+/* Paths that have found under this fraction of the preview's light may all have missed a source. The block
+ * then goes on until it has MISSED_SOURCE_SAMPLES, whatever its noise seems to be. */
+#define MISSED_SOURCE_FRACTION 0.125F
+#define MISSED_SOURCE_SAMPLES 128
+
+/* Returns the irradiance that is added to a place's light before its noise is measured against that. */
+INLINE float patch_noise_floor(const kernel_globals *kg, uint patch)
+{
+    if (patch == NO_PATCH || (kg->link_summaries[patch].flags & PATCH_BURIED) ||
+        kg->patches[patch].view_distance <
+            lesser(CRANNY_METRES, CRANNY_PATCHES * patch_instance(kg, patch)->patch_size))
+        return kg->film->noise_floor;
+    float own = ROOM_FLOOR_FRACTION * luminance(patch_indirect_light(kg->patch_lights + patch));
+    return lesser(greater(own, kg->film->least_noise_floor), kg->film->noise_floor);
+}
+
+INLINE float texel_noise_floor(const kernel_globals *kg, uint texel)
+{
+    bool is_open = kg->statuses[texel].state > STATE_BURIED && kg->bindings[texel].weights;
+    return patch_noise_floor(kg, is_open ? kg->bindings[texel].patches[0] : NO_PATCH);
+}
+
+/* The means over a block's texels, in lux. */
+typedef struct block_means {
+    float bounce, preview, noise_floor;
+    float count;
+} block_means;
+
+/* Every lane must call these two. */
+INLINE block_means block_average(const kernel_globals *kg, uint block, uint lane)
 {
     uint first = block * LANES + lane, cells = texel_cell(kg, first);
-    float4 sums = 0; /* the bounce term or its preview, and the number of texels */
+    float4 sums = 0;
     for (uint i = 0; i < MEMBERS_PER_LANE; i++)
         if (texel_is_sampled(kg, first + i))
-            sums += (float4)(is_direct ? load3(kg->first_previews[cells + i]) : kg->bounce[cells + i].xyz, 1);
+            sums += (float4)(luminance(kg->bounce[cells + i].xyz),
+                             luminance(load3(kg->first_previews[cells + i])),
+                             texel_noise_floor(kg, first + i), 1);
     sums = lanes_sum(kg, lane, sums);
-    float ambient = luminance(sums.xyz) / sums.w + kg->film->noise_floor + TINY, total = 0;
+    block_means means = {sums.x / sums.w, sums.y / sums.w, sums.z / sums.w, sums.w};
+    return means;
+}
 
+/* Returns the root mean square of the noise that one term of a block will show, relative to all the light of
+ * each texel. */
+INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const block_means *means,
+                         bool is_direct)
+{
+    uint first = block * LANES + lane, cells = texel_cell(kg, first);
+    float ambient = (is_direct ? means->preview : means->bounce) + means->noise_floor + TINY, total = 0;
     for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
         if (!texel_is_sampled(kg, first + i))
             continue;
@@ -33,16 +78,18 @@ INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, bool i
         total += variance;
     }
     total = lanes_sum(kg, lane, total).x;
-    return sqrt(total / sums.w);
+    return sqrt(total / means->count);
 }
 
 /* Measures the noise of a block's direct term.
  *
- * Reads: texel_graph, statuses, film, film_slots, direct, bounce, first_previews.
+ * Reads: texel_graph, statuses, groups, patches, link_summaries, bindings, film, film_slots, direct,
+ * bounce, first_previews, patch_lights.
  * Writes: nothing. */
 KERNEL(measure_direct, direct_job, GROUP_SIZE)
 {
-    float noise = block_noise(kg, job->block, lane, true);
+    block_means means = block_average(kg, job->block, lane);
+    float noise = block_noise(kg, job->block, lane, &means, true);
     if (lane == 0)
         job->result.noise = noise;
 }
@@ -50,13 +97,20 @@ KERNEL(measure_direct, direct_job, GROUP_SIZE)
 /* Measures the noise that a block's bounce term will have after denoising. It skips a job that took no
  * samples for lack of an irradiance cache.
  *
- * Reads: texel_graph, statuses, film, film_slots, direct, bounce, first_previews.
+ * Reads: texel_graph, statuses, groups, patches, link_summaries, bindings, film, film_slots, direct,
+ * bounce, first_previews, patch_lights.
  * Writes: nothing. */
 KERNEL_WHERE(measure_bounce, bounce_job, GROUP_SIZE, !job->result.missed_group)
 {
-    float noise = block_noise(kg, job->block, lane, false);
-    if (lane == 0)
-        job->result.noise = noise;
+    block_means means = block_average(kg, job->block, lane);
+    float noise = block_noise(kg, job->block, lane, &means, false);
+    bool may_have_missed = means.bounce + means.noise_floor < MISSED_SOURCE_FRACTION * means.preview &&
+                           job->first_sample + job->sample_count < MISSED_SOURCE_SAMPLES;
+    if (lane == 0) {
+        job->result.noise = may_have_missed ? INFINITY : noise;
+        job->result.is_unexplained =
+            means.bounce > UNEXPLAINED_FACTOR * means.preview + kg->film->negligible_light;
+    }
 }
 
 /* Estimates over how many patches a texel that sees this one averages the cache's noise. Visibility is
@@ -74,18 +128,25 @@ INLINE float cache_effective_sample_count(const kernel_globals *kg, uint patch)
 /* Measures the noise that a group's irradiance cache passes on to a texel, relative to the group's mean
  * light.
  *
- * Reads: groups, link_lengths, film, patch_lights, cache.
+ * Reads: groups, patches, link_summaries, link_lengths, film, patch_lights, cache.
  * Writes: nothing. */
 KERNEL(measure_cache, cache_job, GROUP_SIZE)
 {
-    float4 sums = 0; /* the luminance, the variance, and the number of patches */
+    float4 sums =
+        0; /* the luminance with its floor, the variance, the number of patches, and the unexplained light */
     for (uint i = 0, patch = job->group * LANES + lane; i < MEMBERS_PER_LANE; i++, patch++) {
         float4 mean = kg->cache[patch];
-        if (mean.x >= 0)
-            sums += (float4)(luminance(mean.xyz + load3(kg->patch_lights[patch].lamp_light)),
-                             square(mean.w) / cache_effective_sample_count(kg, patch), 1, 0);
+        if (mean.x < 0)
+            continue;
+        __global const patch_light *light = kg->patch_lights + patch;
+        sums += (float4)(luminance(mean.xyz + load3(light->lamp_light)) + patch_noise_floor(kg, patch),
+                         square(mean.w) / cache_effective_sample_count(kg, patch), 1,
+                         luminance(mean.xyz - UNEXPLAINED_FACTOR * load3(light->cached_preview)) -
+                             kg->film->negligible_light);
     }
     sums = lanes_sum(kg, lane, sums);
-    if (lane == 0)
-        job->result.noise = sqrt(sums.y * sums.z) / (sums.x + sums.z * kg->film->noise_floor + TINY);
+    if (lane == 0) {
+        job->result.noise = sqrt(sums.y * sums.z) / (sums.x + TINY);
+        job->result.is_unexplained = sums.w > 0;
+    }
 }

@@ -27,14 +27,15 @@ enum {
 };
 
 /* Estimates the irradiance that a vertex gets straight from all sources, by next-event estimation. */
-INLINE float3 vertex_next_event(kernel_globals *kg, const surface_point *at, sampler *rng,
-                                float emitter_ratio)
+INLINE float3 vertex_next_event(kernel_globals *kg, const surface_point *at, const guide_list *guides,
+                                sampler *rng, float emitter_ratio)
 {
     float3 sum = lights_estimate(kg, at, rng);
     for (uint kind = 0; kind < EMISSION_KINDS; kind++) {
         if (emission_is_sampled(kg, kind)) {
-            light_sample sample = emission_sample_shadowed(kg, kind, at, sampler_next(rng),
-                                                           kind == EMISSION_EMITTERS ? emitter_ratio : 1);
+            light_sample sample = guided_emission_sample(kg, kind, at, guides, sampler_next(rng),
+                                                         kind == EMISSION_EMITTERS ? emitter_ratio : 1);
+            light_sample_trace_shadow(kg, &sample, at);
             sum += light_sample_irradiance(&sample, at);
         }
     }
@@ -59,86 +60,86 @@ INLINE float3 vertex_vpls(kernel_globals *kg, const surface_point *at, const sam
     return sum / VPL_PROBABILITY;
 }
 
-/* A path estimates the radiance that comes back along its first ray. It leaves out what its starting point
- * samples by itself: the MIS share of next-event estimation and, unless it starts in open space, the light of
- * virtual point lights. */
-typedef struct path {
-    surface_point from;
-    ray next;
-    float3 throughput, radiance;
-    uint bounce, bounces; /* the number so far, and the limit */
-    float emitter_ratio;  /* the MIS ratio for an emitter that the next ray hits */
-    bool reads_cache;
-    uint missed_group;    /* the group whose irradiance cache it needed and found empty, or 0 */
-    float first_distance; /* the length of its first ray; FAR_AWAY for a miss */
-    bool first_is_back;   /* its first ray hit a back face */
-} path;
-
-INLINE path path_begin(surface_point from, ray first, uint bounces)
-{
-    path begun = {from, first, (float3)(1), (float3)(0), 0, bounces, 1, false, 0, FAR_AWAY, false};
-    return begun;
-}
-
 /* Returns whether a path that has just hit a patch ends in that patch's irradiance cache. If the cache has
  * yet to be sampled there, this sets `missed_group`. */
 INLINE bool path_ends_in_cache(const kernel_globals *kg, path *p, uint patch, const path_hit *end)
 {
     __global const instance_record *instance = kg->instances + end->found.instance;
-    bool bounces_fit = p->bounce == 0 || (p->bounces >= MANY_BOUNCES && largest(end->albedo) < FADING_ALBEDO);
+    bool bounces_fit =
+        p->now.bounce == 0 || (p->bounces >= MANY_BOUNCES && largest(end->albedo) < FADING_ALBEDO);
     if (!p->reads_cache || patch == NO_PATCH || !bounces_fit ||
         end->found.distance < SHORTEST_CACHED_SEGMENT * instance->patch_size ||
-        !patch_is_within(kg->patches + patch, &p->from, kg->patches[patch].validity_radius,
+        !patch_is_within(kg->patches + patch, &p->now.from, kg->patches[patch].validity_radius,
                          instance->epsilon))
         return false;
     p->missed_group = kg->cached_groups[patch / LANES] ? 0 : patch / LANES;
     return p->missed_group || kg->cache[patch].x >= 0;
 }
 
-/* Traces the path's next ray and shades its hit. Returns whether the path continues. */
-INLINE bool path_step(kernel_globals *kg, path *p, sampler *rng)
+INLINE void path_add(path *p, float3 radiance)
 {
-    path_hit end =
-        trace_path_hit(kg, &p->next, &p->from, p->emitter_ratio, sampler_extra(rng, DECIDE_PASS_THROUGH));
-    p->radiance += p->throughput * end.emitted;
-    p->throughput *= end.tint;
+    p->radiance += p->now.throughput * radiance * p->branch_weight;
+}
+
+/* Plays Russian roulette at a vertex, and returns whether the path goes on from there. */
+INLINE bool path_scatter(const kernel_globals *kg, path *p, const guide_list *guides, sampler *rng)
+{
+    path_segment *now = &p->now;
+    float2 random = sampler_next(rng);
+    float survival = lesser(largest(now->throughput) / ROULETTE_THROUGHPUT, 1.0F);
+    if (random.x >= survival)
+        return false;
+    now->throughput /= survival;
+    now->next = ray_make(now->from.position, (float3)(0), FAR_AWAY, now->from.lod);
+    now->bounce++, now->emitter_ratio = 1;
+    path_leave(kg, p, bsdf_direction(&now->from, (float2)(random.x / survival, random.y)), guides, rng);
+    return true;
+}
+
+/* Traces the next ray and shades its hit. Returns whether the path, or its branch, goes on from there. */
+INLINE bool segment_trace(kernel_globals *kg, path *p, sampler *rng)
+{
+    path_segment *now = &p->now;
+    path_hit end = trace_path_hit(kg, &now->next, &now->from, now->emitter_ratio,
+                                  sampler_extra(rng, DECIDE_PASS_THROUGH));
+    path_add(p, end.emitted);
+    now->throughput *= end.tint;
     if (end.found.instance == NONE) {
-        p->radiance += p->throughput * environment_evaluate(kg, &p->from, p->next.direction, 1);
+        path_add(p, environment_evaluate(kg, &now->from, now->next.direction, now->environment_ratio));
         return false;
     }
-    if (p->bounce == 0)
+    if (now->bounce == 0 && !p->is_in_branch)
         p->first_distance = end.found.distance, p->first_is_back = end.is_back;
-    p->throughput *= end.albedo;
-    if (p->bounce == p->bounces || largest(p->throughput) <= 0)
+    now->throughput *= end.albedo;
+    if (now->bounce == p->bounces || largest(now->throughput) <= 0)
         return false;
 
-    bool previous_has_vpls = !point_is_in_space(&p->from);
-    p->from = hit_point(kg, &p->next, &end.found, end.face);
-    p->from.to_previous = previous_has_vpls ? p->next.origin - p->from.position : (float3)(0);
-    uint patch = p->reads_cache || patches_guide_lamps(kg) ? hit_patch(kg, &end) : NO_PATCH;
+    bool previous_has_vpls = !point_is_in_space(&now->from);
+    now->from = hit_point(kg, &now->next, &end.found, end.face);
+    now->from.to_previous = previous_has_vpls ? now->next.origin - now->from.position : (float3)(0);
+    uint patch =
+        p->reads_cache || patches_guide_lamps(kg) || scene_has_guides(kg) ? hit_patch(kg, &end) : NO_PATCH;
     if (patch != NO_PATCH && patches_guide_lamps(kg))
-        point_take_guide(kg, &p->from, patch);
+        point_take_guided_lamp(kg, &now->from, patch);
     bool is_cached = path_ends_in_cache(kg, p, patch, &end);
     if (p->missed_group)
         return false;
-    float3 irradiance = vertex_next_event(kg, &p->from, rng, is_cached ? NEE_ONLY_RATIO : 1);
+    /* The cache was sampled with its patch's guides, so next-event estimation must be weighed against them
+     * there. */
+    guide_list guides = patch_guides(kg, is_cached || !p->is_in_branch ? patch : NO_PATCH);
+    float3 irradiance = vertex_next_event(kg, &now->from, &guides, rng, is_cached ? NEE_ONLY_RATIO : 1);
     if (is_cached)
         irradiance += kg->cache[patch].xyz;
-    else if (p->bounce + 1 < p->bounces)
-        irradiance += vertex_vpls(kg, &p->from, rng);
-    p->radiance += p->throughput * irradiance * (1 / PI);
-    if (is_cached)
-        return false;
+    else if (now->bounce + 1 < p->bounces)
+        irradiance += vertex_vpls(kg, &now->from, rng);
+    path_add(p, irradiance * (1 / PI));
+    return !is_cached && path_scatter(kg, p, &guides, rng);
+}
 
-    float2 random = sampler_next(rng);
-    float survival = lesser(largest(p->throughput) / ROULETTE_THROUGHPUT, 1.0F);
-    if (random.x >= survival)
-        return false;
-    p->throughput /= survival;
-    p->next = ray_make(p->from.position, bsdf_sample(&p->from, (float2)(random.x / survival, random.y)),
-                       FAR_AWAY, p->from.lod);
-    p->bounce++, p->emitter_ratio = 1;
-    return true;
+/* Advances the path by one ray, and returns whether it goes on. */
+INLINE bool path_step(kernel_globals *kg, path *p, sampler *rng)
+{
+    return segment_trace(kg, p, rng) || (!p->missed_group && path_end_branch(p, rng));
 }
 
 /* Adds a path's irradiance to a mean. The samples go to the two halves of the noise estimate in alternating

@@ -34,14 +34,15 @@ INLINE void harmonics_add(harmonics *sum, float3 direction, float3 light)
 }
 
 /* Adds one next-event sample of the emitters, and one of the environment. */
-INLINE void probe_add_emission(kernel_globals *kg, __global const probe_record *probe, sampler *rng,
-                               float nee_ratio, float weight, probe_light *sum)
+INLINE void probe_add_emission(kernel_globals *kg, __global const probe_record *probe,
+                               const guide_list *guides, sampler *rng, float nee_ratio, float weight,
+                               probe_light *sum)
 {
     surface_point at = probe_point(probe);
     for (uint kind = 0; kind < EMISSION_KINDS; kind++) {
         if (!emission_is_sampled(kg, kind))
             continue;
-        light_sample sample = emission_sample_unshadowed(kg, kind, &at, sampler_next(rng), nee_ratio);
+        light_sample sample = guided_emission_sample(kg, kind, &at, guides, sampler_next(rng), nee_ratio);
         bool is_in_range = kind == EMISSION_ENVIRONMENT ||
                            (sample.distance > probe->near_distance && sample.distance < probe->far_distance);
         if (largest(sample.light) > 0 && is_in_range) {
@@ -89,7 +90,7 @@ INLINE probe_light probe_parts_sum(const kernel_globals *kg, uint part_count)
 /* Traces one pass of a probe, with a path in each direction of a Fibonacci sphere. Every pass but the first
  * rotates the sphere at random.
  *
- * Reads: patches, probes, patch_lights, cache, cached_groups.
+ * Reads: patches, probes, patch_lights, guiding, guides, cache, cached_groups.
  * Writes: probe_parts. */
 KERNEL(sample_probes, probe_job, LANES)
 {
@@ -104,15 +105,19 @@ KERNEL(sample_probes, probe_job, LANES)
         rotation.z = around.z;
     }
 
+    surface_point at = probe_point(probe);
+    guide_list guides = scene_has_guides(kg) ? probe->guides : guides_none();
     probe_light sum = {0};
     for (uint i = lane; i < count; i += LANES) {
         sampler rng = sampler_make(seed, i);
         float3 direction = basis_apply(rotation, fibonacci_direction(i, count));
-        probe_add_emission(kg, probe, &rng, 1, 1 / (float)count, &sum);
-        path p = path_begin(probe_point(probe), probe_ray(probe, direction, FAR_AWAY), probe->bounces);
+        probe_add_emission(kg, probe, &guides, &rng, 1, 1 / (float)count, &sum);
+        path p;
+        path_begin(kg, &p, &at, probe_ray(probe, direction, FAR_AWAY), probe->bounces, 1, &guides, &rng);
         while (path_step(kg, &p, &rng)) {
         }
-        harmonics_add(&sum.ambient, direction, p.radiance * (4 * PI / (float)count));
+        harmonics_add(&sum.ambient, direction, (p.radiance - p.guided_radiance) * (4 * PI / (float)count));
+        harmonics_add(&sum.ambient, p.guided_direction, p.guided_radiance * (4 * PI / (float)count));
         sum.back_faces += p.first_is_back ? 1 / (float)count : 0.0F;
     }
     probe_add_lights(kg, probe, seed, lane, LANES, &sum);
@@ -145,5 +150,7 @@ KERNEL(sum_probes, probe_job, 1)
     }
     float level = luminance(load3(probe->mean.ambient.coefficients[0]) +
                             load3(probe->mean.punctual.coefficients[0]) * PUNCTUAL_FRACTION);
-    job->result.noise = sqrt(variance / SH_COUNT) / (level + kg->film->noise_floor + TINY);
+    bool is_buried = probe->mean.back_faces > BURIED_BACK_FACES;
+    job->result.noise = sqrt(variance / SH_COUNT) /
+                        (level + (is_buried ? kg->film->noise_floor : kg->film->least_noise_floor) + TINY);
 }

@@ -1,7 +1,7 @@
 /* The jobs of the path tracer, and the light probes. */
 #pragma once
 
-#include "kernels/radiosity/records.h"
+#include "kernels/guiding/records.h"
 #include "lib/runtime/probe_formulas.h"
 
 /* Samples are drawn in rounds. Each round is stratified by itself, and a block may stop only between rounds.
@@ -23,17 +23,30 @@ static inline word round_start(word sample)
     return sample - sample % round_size(sample);
 }
 
+/* A set of lights is kept as one word, in which several lights may share a bit. */
+#define LIGHT_BIT(slot) (1U << (slot) % 32)
+
+/* Adds the preview of a block's texels to `metered_light`. */
+typedef struct metering_job {
+    word block;
+    word first_total;
+    word stride; /* one texel in this many is metered */
+    struct {
+        word rays;
+    } result;
+} metering_job;
+
 /* Samples the direct term of a block, and then measures its noise. */
 typedef struct direct_job {
     word block;
     word first_sample, sample_count; /* for each light */
     word starts_mean;                /* what the film held is discarded */
     word is_preview;                 /* it samples the texels' centres, and reports their peak */
-    word adds_totals;                /* the light is added to `white_totals` */
     struct {
         word rays;
-        word peak_bits; /* the bits of a float: the most light of any texel and channel */
-        float noise;    /* relative, as a root mean square over the block */
+        word peak_bits;      /* the bits of a float: the most light of any texel and channel */
+        word reached_lights; /* a LIGHT_BIT() for each light that reached a texel */
+        float noise;         /* relative, as a root mean square over the block */
     } result;
 } direct_job;
 
@@ -47,6 +60,7 @@ typedef struct bounce_job {
         word missed_group; /* 0, or a group whose irradiance cache a path lacked: the job then changed nothing
                             */
         float noise;       /* relative, as a root mean square over the block, after the filter */
+        word is_unexplained; /* the paths have found far more light than the preview has */
     } result;
 } bounce_job;
 
@@ -56,9 +70,14 @@ typedef struct cache_job {
     word first_sample, sample_count; /* these lie within one round */
     struct {
         word rays;
-        float noise; /* what a texel takes from such patches, relative to their mean light */
+        float noise;         /* what a texel takes from such patches, relative to their mean light */
+        word is_unexplained; /* the paths have found far more light than the preview has */
     } result;
 } cache_job;
+
+/* Samples are unexplained if they hold this many times the light of the preview, which then cannot vouch for
+ * them. */
+#define UNEXPLAINED_FACTOR 4.0F
 
 /* ---- Probes ---- */
 
@@ -83,6 +102,7 @@ typedef struct probe_record {
     vec3 position;
     float near_distance, far_distance;
     word sample_count, bounces, seed;
+    guide_list guides;
     probe_light first_preview; /* the preview when its samples were begun */
     probe_light mean;
     float imbalance[SH_COUNT]; /* the luminance of the even passes, less that of the odd ones */

@@ -38,7 +38,7 @@ INLINE void texel_restart(const kernel_globals *kg, uint texel, float4 preview, 
  * light. */
 INLINE float preview_change(const kernel_globals *kg, uint cell, float3 now)
 {
-    float least = 3 * NEGLIGIBLE_LIGHT * kg->film->noise_floor + TINY;
+    float least = 3 * kg->film->negligible_light + TINY;
     return sum3(magnitudes(now - load3(kg->first_previews[cell]))) /
            (sum3(now + kg->direct[cell].xyz) + least);
 }
@@ -60,7 +60,7 @@ INLINE bool block_seems_unchanged(const kernel_globals *kg, uint block)
  * the block's light and counts its buried and unbound texels.
  *
  * Reads: texels, statuses, bindings, film, film_slots, direct, smoothed.
- * Writes: extras, white_totals, bounce, first_previews, shown. */
+ * Writes: extras, bounce, first_previews, shown. */
 KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
              !job->may_skip || !block_seems_unchanged(kg, job->block))
 {
@@ -77,8 +77,6 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
         previews[i] = texel_preview(kg, first + i);
         float3 total = previews[i].xyz;
         peak = GREATER(peak, total);
-        if (job->adds_totals)
-            texel_add_total(kg, first + i, total);
         if (cells != NONE) {
             change += preview_change(kg, cells + i, total);
             total += kg->direct[cells + i].xyz;

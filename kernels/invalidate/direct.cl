@@ -1,7 +1,8 @@
 /* Decides whether an edit has made a block's direct term stale. */
 
-/* The block is stale if any of its texels has a dirty shadow ray, either to an edited light or to one whose
- * rays can pass through the edit.
+/* The lights that matter are the edited ones, and those whose rays can pass through the edit. The block is
+ * stale if one of them has reached it before, however thinly, or if any of its texels has a dirty shadow ray
+ * to one.
  *
  * Reads: texels, statuses, reviewed_lights.
  * Writes: nothing. */
@@ -18,6 +19,10 @@ KERNEL(review_direct, direct_review_job, LANES)
               light_passes_edit(kg, light, position, block_instance(kg, job->block)->texel_size)) ||
             light_direct_share(light, position) <= 0)
             continue;
+        if (job->reached_lights & LIGHT_BIT(light->slot)) {
+            lanes_set_bits(&job->result.is_stale, 1);
+            return;
+        }
         surface_point at = texel_point(kg, texel);
         for (uint i = 0; i < DIRECT_REVIEW_SAMPLES; i++) {
             ray shadow;

@@ -13,8 +13,7 @@ KERNEL(review_cache, cache_review_job, GROUP_SIZE)
             continue;
         __global const patch_light *light = kg->patch_lights + patch;
         float3 now = cache_preview(kg, patch);
-        float level =
-            sum3(now + load3(light->lamp_light)) + 3 * NEGLIGIBLE_LIGHT * kg->film->noise_floor + TINY;
+        float level = sum3(now + load3(light->lamp_light)) + 3 * kg->film->negligible_light + TINY;
         sums += (float4)(square(lesser(sum3(magnitudes(now - load3(light->cached_preview))) / level, 1.0F)),
                          1, 0, 0);
     }

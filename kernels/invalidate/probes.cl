@@ -3,14 +3,17 @@
 
 /* In `probe_links`, this bit marks a link that has hit a back face. */
 #define PROBE_LINK_AT_BACK 0x80000000U
+/* Each part takes one next-event sample, which MIS weighs against the links. */
+#define PROBE_NEE_RATIO ((float)PROBE_PREVIEW_PARTS / PROBE_LINKS)
+/* The first coefficient of even light, for each lux that it gives a surface. */
+#define COEFFICIENT_PER_LUX 1.128379F
 
 /* Traces a probe's dirty links again, and leaves its preview in parts for `review_probes`.
  *
- * Reads: groups, patches, probes, exitances.
+ * Reads: groups, patches, probes, exitances, guides.
  * Writes: probe_links, probe_link_lengths, probe_parts. */
 KERNEL(preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)
 {
-    const float nee_ratio = (float)PROBE_PREVIEW_PARTS / PROBE_LINKS;
     __global const probe_record *probe = kg->probes + job->probe;
     surface_point at = probe_point(probe);
     probe_light sum = {0};
@@ -22,7 +25,8 @@ KERNEL(preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)
             edit_is_crossed(kg, at.position, direction, *length,
                             patch_instance(kg, *target & ~PROBE_LINK_AT_BACK)->patch_size)) {
             ray r = probe_ray(probe, direction, FAR_AWAY);
-            path_hit end = trace_path_hit(kg, &r, &at, nee_ratio, unit_float(hash_pair(probe->seed, link)));
+            path_hit end =
+                trace_path_hit(kg, &r, &at, PROBE_NEE_RATIO, unit_float(hash_pair(probe->seed, link)));
             bool is_miss = end.found.instance == NONE;
             *target = is_miss ? NO_PATCH
                               : hit_connected_patch(kg, &r, &end) | (end.is_back ? PROBE_LINK_AT_BACK : 0);
@@ -30,14 +34,15 @@ KERNEL(preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)
             radiance = end.emitted, tint = end.tint;
         }
         if (*length == FAR_AWAY || *length == -FAR_AWAY)
-            radiance += tint * environment_evaluate(kg, &at, direction, nee_ratio);
+            radiance += tint * environment_evaluate(kg, &at, direction, PROBE_NEE_RATIO);
         else if (probe->bounces > 0)
             radiance += tint * kg->exitances[*target & ~PROBE_LINK_AT_BACK].xyz * (1 / PI);
         harmonics_add(&sum.ambient, direction, radiance * (4 * PI / PROBE_LINKS));
         sum.back_faces += *target & PROBE_LINK_AT_BACK ? 1.0F / PROBE_LINKS : 0.0F;
     }
     sampler rng = sampler_make(probe->seed, lane);
-    probe_add_emission(kg, probe, &rng, nee_ratio, 1.0F / PROBE_PREVIEW_PARTS, &sum);
+    guide_list guides = guides_none();
+    probe_add_emission(kg, probe, &guides, &rng, PROBE_NEE_RATIO, 1.0F / PROBE_PREVIEW_PARTS, &sum);
     probe_add_lights(kg, probe, probe->seed, lane, PROBE_PREVIEW_PARTS, &sum);
     kg->write.probe_parts[kg->job_index * PROBE_PREVIEW_PARTS + lane] = sum;
 }
@@ -53,19 +58,55 @@ INLINE float harmonics_distance(const harmonics *a, const harmonics *b)
     return sqrt(sum);
 }
 
-/* Restarts a probe from its preview if that has moved too far since its samples were begun, or if the probe
- * has entered or left a solid.
+/* Chooses a probe's guides, and has its preview take the light through them from rays of its own, as a patch
+ * does. */
+INLINE void probe_add_guided_light(kernel_globals *kg, __global const probe_review_job *job,
+                                   probe_light *preview)
+{
+    __global probe_record *probe = kg->write.probes + job->probe;
+    surface_point at = probe_point(probe);
+    guide_list before = probe->guides;
+    float ambient = luminance(load3(preview->ambient.coefficients[0])) / COEFFICIENT_PER_LUX;
+    guide_list guides = guides_choose(kg, &at, 0, ambient, &before);
+    probe->guides = guides;
+    if (!guides_any(&guides))
+        return;
+    harmonics linked = {0};
+    for (uint link = job->probe * PROBE_LINKS, i = 0; i < PROBE_LINKS; i++, link++) {
+        float3 direction = fibonacci_direction(i, PROBE_LINKS);
+        harmonics_add(&linked, direction,
+                      link_guided_radiance(kg, &at, &guides, direction,
+                                           kg->probe_links[link] & ~PROBE_LINK_AT_BACK,
+                                           kg->probe_link_lengths[link], PROBE_NEE_RATIO) *
+                          (4 * PI / PROBE_LINKS));
+    }
+    for (int i = 0; i < SH_COUNT; i++)
+        preview->ambient.coefficients[i] =
+            store3(load3(preview->ambient.coefficients[i]) - load3(linked.coefficients[i]));
+    for (uint i = 0; i < GUIDED_PREVIEW_RAYS; i++) {
+        light_sample sample = guided_preview_sample(kg, &at, &guides, probe->seed, i, PROBE_NEE_RATIO);
+        if (sample.distance > probe->near_distance &&
+            (sample.distance < probe->far_distance || sample.distance == FAR_AWAY) &&
+            (probe->bounces > 0 || sample.distance == FAR_AWAY))
+            harmonics_add(&preview->ambient, sample.direction, sample.light);
+    }
+}
+
+/* Restarts a probe from its preview if that has moved too far since its samples were begun, if it cannot
+ * explain them, or if the probe has entered or left a solid.
  *
- * Reads: probe_parts, film.
+ * Reads: patches, probe_links, probe_link_lengths, probe_parts, film, patch_lights, guiding, guides.
  * Writes: probes. */
 KERNEL(review_probes, probe_review_job, 1)
 {
     __global probe_record *probe = kg->write.probes + job->probe;
     probe_light now = probe_parts_sum(kg, PROBE_PREVIEW_PARTS), before = probe->first_preview;
+    probe_add_guided_light(kg, job, &now);
     float change = harmonics_distance(&now.ambient, &before.ambient) +
                    harmonics_distance(&now.punctual, &before.punctual);
-    float level = length3(load3(now.ambient.coefficients[0])) + NEGLIGIBLE_LIGHT * kg->film->noise_floor;
-    if (!job->is_new && !job->drops_samples && change <= STALE_FRACTION * level &&
+    float level = length3(load3(now.ambient.coefficients[0])) + kg->film->negligible_light;
+    bool is_unexplained = length3(load3(probe->mean.ambient.coefficients[0])) > UNEXPLAINED_FACTOR * level;
+    if (!job->is_new && !job->drops_samples && !is_unexplained && change <= STALE_FRACTION * level &&
         (now.back_faces > BURIED_BACK_FACES) == (before.back_faces > BURIED_BACK_FACES))
         return;
     probe->first_preview = probe->mean = now;

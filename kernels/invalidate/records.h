@@ -15,8 +15,9 @@
 /* In patch sizes: a link is traced again if it ends this near to the edit, which may now stand between the
  * hit and its patch. */
 #define LINK_END_MARGIN 1.0F
-/* A texel tries this many shadow rays to each light whose shadows the edit may have changed. */
-#define DIRECT_REVIEW_SAMPLES 2
+/* A texel tries this many shadow rays to a light that has not reached its block, which is as many as a fresh
+ * bake would take before it left the block dark. */
+#define DIRECT_REVIEW_SAMPLES 4
 
 /* Brings the links and the direct light of a group of patches up to date. */
 typedef struct patch_update_job {
@@ -30,7 +31,8 @@ typedef struct patch_update_job {
 
 typedef struct direct_review_job {
     word block;
-    word light_count; /* of `reviewed_lights` */
+    word light_count;    /* of `reviewed_lights` */
+    word reached_lights; /* a LIGHT_BIT() for each light that its samples may hold */
     struct {
         word rays;
         word is_stale;
@@ -44,7 +46,6 @@ typedef struct bounce_review_job {
     word drops_samples; /* they are stale whatever the comparison says */
     word is_lenient;    /* it has no samples, so LENIENT_FRACTION applies */
     word may_skip;      /* it will be reviewed again, so the job may end if a few texels show no change */
-    word adds_totals;   /* the preview is added to `white_totals` */
     struct {
         word rays;
         word is_stale;

@@ -3,6 +3,7 @@
  * narrower one, or the texel itself, differs from it by more than the measured noise explains; this keeps
  * contact shadows. A second pass restores the energy that the planes have cut off the peaks. */
 
+/* The wide, the medium and the narrow window. */
 #define SCALES 3
 /* The filter's weights, by scale and by steps from the centre. Each row is roughly a Gaussian. */
 __constant float SCALE_WEIGHTS[SCALES][WALK_RADIUS + 1] = {

@@ -8,11 +8,12 @@
  * the dark. */
 #define STITCH_LIMIT 0.25F
 
-/* Returns the sum of a texel's two terms. Where a style is too dim to be sampled, its preview stands in. */
+/* Returns the sum of a texel's two terms. Where a style is too dim to be sampled it is black, since its
+ * preview may leak. */
 INLINE float3 texel_light(const kernel_globals *kg, uint texel)
 {
     uint cell = texel_cell(kg, texel);
-    return cell == NONE ? texel_preview(kg, texel).xyz : kg->direct[cell].xyz + load3(kg->shown[cell]);
+    return cell == NONE ? (float3)(0) : kg->direct[cell].xyz + load3(kg->shown[cell]);
 }
 
 /* Returns the texel whose light this one shows. It takes two steps, because padding may lead to a buried
@@ -91,7 +92,7 @@ INLINE float4 texel_content(const kernel_globals *kg, uint texel, uint content)
 /* Encodes one tile. If its light does not fit a half at the job's scale, it reports the peak, so that the
  * host can try again with a larger scale.
  *
- * Reads: statuses, extras, bindings, film_slots, direct, shown, smoothed.
+ * Reads: statuses, extras, film_slots, direct, shown.
  * Writes: tiles. */
 KERNEL(encode_tiles, tile_job, TILE_LANES)
 {

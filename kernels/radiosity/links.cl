@@ -15,6 +15,11 @@
  * of a solid. */
 #define BURIED_LINKS (PATCH_LINKS * 3 / 4)
 
+/* In a patch's view distance, a link that hits nothing counts as OPEN_DISTANCE patch sizes, with this weight.
+ */
+#define OPEN_DISTANCE 12.0F
+#define OPEN_LINK_WEIGHT 0.1F
+
 /* The links lie on a Fibonacci spiral. links_changed() computes the same directions, eight at a time. */
 INLINE float3 link_direction(const patch_receiver *receiver, uint link)
 {
@@ -54,15 +59,18 @@ INLINE bool links_retrace(kernel_globals *kg, uint patch, patch_receiver *receiv
     return differs;
 }
 
-/* Derives from a patch's links whether it is buried, its ambient occlusion, and its validity radius for the
- * irradiance cache (Ward and others, "A ray tracing solution for diffuse interreflection"). */
+/* Derives from a patch's links whether it is buried, its ambient occlusion, its view distance, and its
+ * validity radius for the irradiance cache (Ward and others, "A ray tracing solution for diffuse
+ * interreflection"). */
 INLINE void links_summarise(const kernel_globals *kg, uint patch)
 {
-    float8 dead = 0, open = 0, reciprocals = 0;
+    float8 dead = 0, open = 0, reciprocals = 0, hits = 0, hit_lengths = 0;
     for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link += 8) {
         float8 length = GREATER(ROW(kg->link_lengths + link), -ROW(kg->link_lengths + link));
         dead += as_uint8(ROW(kg->links + link)) == NO_PATCH & length < FAR_AWAY ? (float8)(1) : (float8)(0);
         open += length > kg->scene->ao_distance ? (float8)(1) : (float8)(0);
+        hits += length < FAR_AWAY ? (float8)(1) : (float8)(0);
+        hit_lengths += length < FAR_AWAY ? length : (float8)(0);
         reciprocals += 1 / GREATER(length, (float8)(TINY_LENGTH));
     }
     __global link_summary *summary = kg->write.link_summaries + patch;
@@ -75,6 +83,14 @@ INLINE void links_summarise(const kernel_globals *kg, uint patch)
         is_buried ? 0.0F : lesser(VALIDITY_FRACTION * PATCH_LINKS / sum8(reciprocals), record->clearance);
     if (record->validity_radius != radius)
         record->validity_radius = radius;
+    /* The misses count as a few links into the open, which is also what a patch gets if all its links miss.
+     */
+    float misses = OPEN_LINK_WEIGHT * (PATCH_LINKS - sum8(hits));
+    float view_distance =
+        (sum8(hit_lengths) + misses * OPEN_DISTANCE * patch_instance(kg, patch)->patch_size) /
+        (sum8(hits) + misses);
+    if (record->view_distance != view_distance)
+        record->view_distance = view_distance;
 }
 
 /* Returns a patch's irradiance from emitters and the environment, by MIS between its links and next-event

@@ -146,7 +146,7 @@ INLINE bool patches_guide_lamps(const kernel_globals *kg)
 }
 
 /* Makes a point's light selection favour the lamp that gives a nearby patch the most light. */
-INLINE void point_take_guide(const kernel_globals *kg, surface_point *at, uint patch)
+INLINE void point_take_guided_lamp(const kernel_globals *kg, surface_point *at, uint patch)
 {
     __global const patch_light *light = kg->patch_lights + patch;
     at->guided_lamp =

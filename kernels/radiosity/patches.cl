@@ -45,6 +45,13 @@ INLINE surface_point patch_point(const kernel_globals *kg, uint patch)
     return at;
 }
 
+/* Returns the irradiance of a patch from all but the suns and lamps. */
+INLINE float3 patch_indirect_light(__global const patch_light *light)
+{
+    return GREATER(load3(light->emitted_light) + load3(light->gathered) + load3(light->guided_light),
+                   (float3)(0));
+}
+
 /* Returns whether a point lies on a patch's own surface, less than `radius` from its centre. */
 INLINE bool patch_is_within(__global const patch_record *record, const surface_point *at, float radius,
                             float epsilon)

@@ -20,7 +20,8 @@ typedef struct patch_record {
     float
         validity_radius; /* metres: its indirect light is much the same this far, at most to the clearance */
     vec3 face, albedo;
-    word unused[2];
+    float view_distance; /* metres: about how far away the surfaces are that it sees */
+    word unused;
 } patch_record;
 
 enum {
@@ -44,12 +45,23 @@ typedef struct group_bounds {
     box miss_bounds, hit_bounds;
 } group_bounds;
 
+#define GUIDES_PER_POINT 4
+
+/* The guides through which a point sends extra paths. Each entry is an index in `guides`, with a weight in
+ * its upper half. Unused entries come last, and are 0. */
+typedef struct guide_list {
+    word entries[GUIDES_PER_POINT];
+} guide_list;
+
 /* The irradiance of a patch in one style. */
 typedef struct patch_light {
-    vec3 lamp_light;         /* from all suns and lamps, times their factors for bounced light */
-    vec3 far_lamp_light;     /* the part of the lamps' direct light that lies outside their near radii */
-    vec3 emitted_light;      /* from emitters and the environment */
-    vec3 gathered;           /* from the patches that it links to */
+    vec3 lamp_light;     /* from all suns and lamps, times their factors for bounced light */
+    vec3 far_lamp_light; /* the part of the lamps' direct light that lies outside their near radii */
+    vec3 emitted_light;  /* from emitters and the environment */
+    vec3 gathered;       /* from the patches that it links to */
+    vec3 guided_light; /* what comes through its guides, less what its links find there; so it may be negative
+                        */
+    guide_list guides;
     word guided_lamp;        /* the slot of the lamp that gives it the most light */
     float guide_probability; /* with which a path nearby samples that lamp, in place of the light tree */
     word changed_at;         /* the last solve that changed its light */
@@ -63,6 +75,7 @@ typedef struct group_record {
     word changed_at;   /* the last solve that changed its light, or a neighbour's */
 } group_record;
 
+/* A texel interpolates this many patches, as bilinear filtering would on a regular grid. */
 #define BINDING_SIZE 4
 
 /* The patches that a texel interpolates its preview from. */
@@ -78,6 +91,7 @@ enum {
     GROUP_REPAINTED = 4, /* its albedo has changed */
     GROUP_EMISSION = 8,  /* emitters or the environment have changed */
     GROUP_LAMPS = 16,    /* any sun or lamp may have changed */
+    GROUP_GUIDES = 32,   /* a sun or the environment has changed, and with it the light through any guide */
 };
 
 /* What `smooth_patches` leaves in `group_reports`. */

@@ -10,7 +10,7 @@
 INLINE float4 patch_bounce_term(const kernel_globals *kg, uint patch)
 {
     __global const patch_light *record = kg->patch_lights + patch;
-    return (float4)(load3(record->far_lamp_light) + load3(record->emitted_light) + load3(record->gathered),
+    return (float4)(load3(record->far_lamp_light) + patch_indirect_light(record),
                     kg->link_summaries[patch].openness);
 }
 

@@ -60,8 +60,7 @@ INLINE void patch_mark_changed(const kernel_globals *kg, uint patch, uint solve)
 /* Returns whether two colours differ by more than a relative tolerance. A NaN differs from everything. */
 INLINE bool light_differs(const kernel_globals *kg, float3 now, float3 before, float tolerance)
 {
-    return !(sum3(magnitudes(now - before)) <=
-             tolerance * (sum3(now) + 3 * NEGLIGIBLE_LIGHT * kg->film->noise_floor));
+    return !(sum3(magnitudes(now - before)) <= tolerance * (sum3(now) + 3 * kg->film->negligible_light));
 }
 
 INLINE void patch_gather(const kernel_globals *kg, uint patch, sweep_record sweep)
@@ -96,8 +95,8 @@ KERNEL(gather_patches, sweep_job, GROUP_SIZE)
 INLINE bool patch_reflect(const kernel_globals *kg, uint patch, sweep_record sweep)
 {
     __global const patch_light *record = kg->patch_lights + patch;
-    float3 exitance = load3(kg->patches[patch].albedo) *
-                      (load3(record->lamp_light) + load3(record->emitted_light) + load3(record->gathered));
+    float3 exitance =
+        load3(kg->patches[patch].albedo) * (load3(record->lamp_light) + patch_indirect_light(record));
     if (!light_differs(kg, exitance, kg->exitances[patch].xyz, sweep.tolerance))
         return false;
     uint stride = light_differs(kg, exitance, kg->exitances[patch].xyz, LARGE_CHANGE) ? 1 : ACTIVATION_STRIDE;

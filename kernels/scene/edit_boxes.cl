@@ -13,16 +13,22 @@ INLINE bool edit_is_near(const kernel_globals *kg, float3 point, float margin)
     return edit_overlaps(kg, point - margin, point + margin);
 }
 
-/* Returns whether a segment passes within `margin` of one of the boxes. */
+/* Returns whether a segment passes within `margin` of a box. `inverse` has the reciprocals of its direction.
+ */
+INLINE bool box_is_crossed(__global const box *bounds, float3 origin, float3 inverse, float length,
+                           float margin)
+{
+    float3 a = (load3(bounds->low) - margin - origin) * inverse,
+           b = (load3(bounds->high) + margin - origin) * inverse;
+    return greater(largest(LESSER(a, b)), 0.0F) <= lesser(-largest(-GREATER(a, b)), length);
+}
+
 INLINE bool edit_is_crossed(const kernel_globals *kg, float3 origin, float3 direction, float length,
                             float margin)
 {
     float3 inverse = safe_reciprocal(direction);
-    for (uint i = 0; i < kg->scene->edit_box_count; i++) {
-        float3 a = (load3(kg->edit_boxes[i].low) - margin - origin) * inverse;
-        float3 b = (load3(kg->edit_boxes[i].high) + margin - origin) * inverse;
-        if (greater(largest(LESSER(a, b)), 0.0F) <= lesser(-largest(-GREATER(a, b)), length))
+    for (uint i = 0; i < kg->scene->edit_box_count; i++)
+        if (box_is_crossed(kg->edit_boxes + i, origin, inverse, length, margin))
             return true;
-    }
     return false;
 }

@@ -8,6 +8,7 @@
 
 /* ---- Geometry ---- */
 
+/* A node has eight children and a leaf four triangles, so that a processor tests each with one vector. */
 #define BVH_WIDTH 8
 #define BVH_LEAF_SIZE 4
 /* The greatest depths of a shape's BVH and of the top-level BVH, which size the traversal stack. */
@@ -215,6 +216,7 @@ typedef struct light_record {
     float range;
     word kind, flags;
     vec3 intensity;
+    float strength; /* its most candela; for a sun, its lux */
     float indirect;
     float radius; /* of the bulb, in metres; for a sun, the tangent of half its angular diameter */
     float cos_inner, cos_outer;
@@ -234,6 +236,7 @@ typedef struct light_row {
     word seed[BVH_WIDTH];
 } light_row;
 
+/* The greatest depth of a light tree, which sizes the stack of a search through it. */
 #define LIGHT_TREE_DEPTH 16
 
 /* A node of a light tree: eight clusters of lamps or of emitting triangles, each bounded by a sphere. */
@@ -315,6 +318,7 @@ typedef struct source_constants {
 
 /* ---- Jobs ---- */
 
+/* Each lane of a job traces eight rays, which hides the cost of starting it. */
 #define RAYS_PER_JOB (8 * LANES)
 
 /* A ray for `trace_rays`, and its answer. */

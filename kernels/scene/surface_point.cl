@@ -50,10 +50,15 @@ INLINE float3 point_keep_outside(const surface_point *at, float3 direction)
     return direction - at->face * (2 * lesser(dot3(direction, at->face), 0.0F));
 }
 
-/* Samples the direction in which a path leaves a surface. */
+/* Samples the direction in which a path leaves a surface, before it is kept outside. */
+INLINE float3 bsdf_direction(const surface_point *at, float2 random)
+{
+    return basis_apply(basis_around(at->normal), cosine_direction(random));
+}
+
 INLINE float3 bsdf_sample(const surface_point *at, float2 random)
 {
-    return point_keep_outside(at, basis_apply(basis_around(at->normal), cosine_direction(random)));
+    return point_keep_outside(at, bsdf_direction(at, random));
 }
 
 /* Returns the barycentric weights of the triangle's three corners. */

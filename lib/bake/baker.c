@@ -159,8 +159,8 @@ static bool may_take_latest(const baker *self)
 {
     if (!self->latest || !self->plan || !self->bake)
         return self->latest != NULL;
-    bool is_between_passes = self->next == AVERAGE_PASS && self->plan == AVERAGE_PASS && !self->next_layer &&
-                             !self->bake->average.next;
+    bool is_between_passes = self->next == AVERAGE_PASS && self->progress.quality != QUALITY_NONE &&
+                             !self->next_layer && !self->bake->average.next;
     return (self->next->flags & INTERRUPTIBLE) || is_between_passes;
 }
 
@@ -182,7 +182,7 @@ const bake_profile *baker_profile(const baker *self)
 }
 
 /* A version that is refused leaves the device as it was, and the next one goes on from there. */
-static status latest_take(baker *self, error *err)
+static status latest_take(baker *self, double seconds, error *err)
 {
     scene *snapshot = self->latest;
     self->latest = NULL;
@@ -194,10 +194,12 @@ static status latest_take(baker *self, error *err)
     if (scene_settings_of(snapshot)->shard_count || (self->bake && device_scene_is_shard(&self->bake->scene)))
         baker_leave_device(self);
     double start = clock_seconds();
-    if (!self->bake)
-        self->bake = pipeline_create(self->compute, &self->profile, &self->imports),
+    if (!self->bake) {
+        self->bake = pipeline_create(self->compute, &self->profile, &self->imports, self->keeps_stale);
+        pipeline_begin_step(self->bake, seconds);
         self->camera_changed = true;
-    self->bake->rules.keeps_stale = self->keeps_stale;
+    }
+
     phase_account(&self->profile, "build_kernels", start, self->profile.kernel_seconds);
 
     start = clock_seconds();
@@ -210,7 +212,7 @@ static status latest_take(baker *self, error *err)
         start = clock_seconds();
         pipeline_update(self->bake, snapshot, places);
         phase_account(&self->profile, "upload_scene", start, self->profile.kernel_seconds);
-        plan_start(self, device_scene_averages(&self->bake->scene) ? AVERAGE : PREVIEW);
+        plan_start(self, device_scene_averages(&self->bake->scene) ? AVERAGE_START : PREVIEW);
     }
     layout_release(places);
     scene_release(snapshot);
@@ -220,10 +222,14 @@ static status latest_take(baker *self, error *err)
 static void plan_finish(baker *self, bake_update *update)
 {
     pipeline *bake = self->bake;
+    if (self->plan == AVERAGE_START) {
+        plan_start(self, AVERAGE_PASS);
+        return;
+    }
     if (self->progress.quality == QUALITY_NONE) {
         self->progress.quality = QUALITY_PREVIEW;
         pipeline_end_preview(bake);
-        warnings_list(bake, &self->warnings);
+        warnings_list(bake, false, &self->warnings);
         update->warnings = &self->warnings;
     }
     update->ends_pass = true;
@@ -234,8 +240,11 @@ static void plan_finish(baker *self, bake_update *update)
     bool is_final = averages ? running_average_progress(&bake->average) >= 1
                              : self->plan == REFINE && integrator_is_done(bake->layers.paths) &&
                                    !self->imports.chunks.count;
-    if (is_final)
+    if (is_final) {
         self->progress.quality = QUALITY_FINAL;
+        warnings_list(bake, true, &self->warnings);
+        update->warnings = &self->warnings;
+    }
     bool is_done = is_final || bake->scene.settings->quality == QUALITY_PREVIEW;
     plan_start(self, is_done ? NULL : averages ? AVERAGE_PASS : self->plan == PREVIEW ? SETTLE : REFINE);
 }
@@ -279,9 +288,8 @@ static float fraction_of(const baker *self)
         return 1;
     if (self->progress.quality == QUALITY_NONE)
         return (float)(self->next - self->plan) / (float)stage_count(self->plan);
-    return device_scene_averages(&self->bake->scene)
-               ? running_average_progress(&self->bake->average)
-               : integrator_progress(&self->bake->tracer, self->bake->layers.paths);
+    return device_scene_averages(&self->bake->scene) ? running_average_progress(&self->bake->average)
+                                                     : self->bake->tracer.progress.fraction;
 }
 
 static void update_fill(baker *self, bake_update *update)
@@ -311,8 +319,8 @@ status baker_step(baker *self, double seconds, bake_update *update, error *err)
     double start = clock_seconds();
     *update = (bake_update){0};
     if (self->bake)
-        self->bake->tiles.encoded.count = self->bake->probe_runs.count = 0;
-    status outcome = may_take_latest(self) ? latest_take(self, err) : STATUS_OK;
+        pipeline_begin_step(self->bake, seconds);
+    status outcome = may_take_latest(self) ? latest_take(self, seconds, err) : STATUS_OK;
     update->progress.version = self->progress.version;
     if (outcome != STATUS_OK || !self->plan || !self->bake)
         return outcome;
@@ -321,8 +329,7 @@ status baker_step(baker *self, double seconds, bake_update *update, error *err)
     if (self->camera_changed && self->progress.quality != QUALITY_NONE)
         integrator_set_camera(&bake->tracer, bake->layers.paths, self->has_camera ? &self->camera : NULL),
             self->camera_changed = false;
-    bake->dispatch.rays = 0;
-    bake->dispatch.slice = seconds;
+
     /* The last launch begins before this, and takes up to `seconds` itself. */
     plan_run(self, start + seconds / 2, update);
 

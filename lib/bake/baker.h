@@ -36,7 +36,8 @@ void baker_destroy(baker *self);
 void baker_set_scene(baker *self, const scene *snapshot);
 /* What this camera sees is refined first. NULL: no preference. */
 void baker_set_camera(baker *self, const bake_camera *camera);
-/* Turns invalidation off, so that the tests can show that they notice stale light. */
+/* Before the first version: turns invalidation off, so that the tests can show that they notice stale light.
+ */
 void baker_keep_stale(baker *self);
 
 /* A version with more texels is refused. 0: no limit but the device's memory. */
@@ -50,8 +51,8 @@ const bake_profile *baker_profile(const baker *self);
 
 /* The bytes that it holds on the device. */
 uint64_t baker_memory(const baker *self);
-/* Frees them, samples included, but keeps the layout. The baker idles until it is given a version, which may
- * be the same. */
+/* Frees its device memory, samples included, but keeps the layout. The baker idles until it is given a
+ * version, which may be the same. */
 void baker_leave_device(baker *self);
 
 /* The next chunk of the raw samples, a few megabytes that the caller releases; NULL after the last. `cursor`
@@ -65,7 +66,7 @@ void baker_import_samples(baker *self, blob *chunk);
 /* The size of the chunks that wait to be taken up. */
 uint64_t baker_import_bytes(const baker *self);
 /* Has the baker import its own samples, so that they outlast baker_leave_device(). False, and nothing is
- * offered, if more than `allowance` bytes would then wait. */
+ * imported, if more than `allowance` bytes would then wait. */
 bool baker_park_samples(baker *self, uint64_t allowance);
 
 /* False once the latest version has the quality that its settings ask for, or has failed. */

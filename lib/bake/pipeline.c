@@ -1,6 +1,8 @@
 #include "bake/pipeline.h"
 
-pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *imports)
+#include "bake/film/style_slots.h"
+
+pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *imports, bool keeps_stale)
 {
     pipeline *bake = NEW(pipeline, 1);
     dispatcher *dispatch = &bake->dispatch;
@@ -9,10 +11,10 @@ pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *
     bake->dispatch = (dispatcher){.device = device_describe(compute)};
     device_scene_init(&bake->scene, &bake->memory);
     bake->texels = (texel_table){.dispatch = dispatch, .scene = resident};
-    bake->meter = (exposure){.scene = resident};
+    bake->meter = (exposure){.dispatch = dispatch, .scene = resident};
     bake->patches = (patch_table){.dispatch = dispatch, .scene = resident};
     bake->solve = solver_make(dispatch, resident);
-    bake->tracer = (integrator){.dispatch = dispatch, .scene = resident, .meter = &bake->meter};
+    bake->tracer = (integrator){.dispatch = dispatch, .scene = resident};
     bake->average = (running_average){.dispatch = dispatch, .scene = resident};
     bake->rules = (invalidator){.dispatch = dispatch,
                                 .scene = resident,
@@ -20,7 +22,8 @@ pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *
                                 .meter = &bake->meter,
                                 .patches = &bake->patches,
                                 .solve = &bake->solve,
-                                .tracer = &bake->tracer};
+                                .tracer = &bake->tracer,
+                                .keeps_stale = keeps_stale};
     bake->tiles = (tile_table){.scene = resident, .texels = &bake->texels};
     bake->identity = (chunk_identity){.scene = resident};
     bake->imports = imports;
@@ -33,8 +36,10 @@ static layer *layer_create(pipeline *bake, uint32_t style)
     own->space = workspace_create_layer(bake->memory.space);
     own->sources = source_set_make(own->space, style);
     own->film = film_create(&bake->scene, own->space, style);
+    own->guides = guides_make(&bake->dispatch, &bake->scene, own->space);
     own->paths = integrator_layer_make(&bake->tracer, own->film);
-    own->dirty = (dirty_layer){.sources = &own->sources, .film = own->film, .paths = &own->paths};
+    own->dirty = (dirty_layer){
+        .sources = &own->sources, .film = own->film, .guides = &own->guides, .paths = &own->paths};
     own->denoiser = (filter){.dispatch = &bake->dispatch, .scene = &bake->scene, .film = own->film};
     own->probes = (probe_output){.probes = &own->paths.probes, .film = own->film};
     return own;
@@ -46,6 +51,7 @@ static void layer_destroy(layer *own)
     filter_free(&own->denoiser);
     dirty_layer_free(&own->dirty);
     integrator_layer_free(&own->paths);
+    guides_free(&own->guides);
     film_destroy(own->film);
     source_set_free(&own->sources);
     workspace_destroy(own->space);
@@ -122,8 +128,6 @@ void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places
     layers_follow(bake, snapshot);
     const scene_change *change = device_scene_update(&bake->scene, snapshot, places, layers->sources);
     bake->is_settled = false;
-    bake->threshold_changed =
-        layers->all.count > 1 && exposure_discard_threshold(&bake->meter) != bake->meter.settled_threshold;
 
     texels_follow(&bake->texels, change);
     patches_follow(&bake->patches);
@@ -131,20 +135,41 @@ void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places
         layer *own = layers->all.items[i];
         film_follow(own->film, change);
         patches_follow_layer(&bake->patches, &own->sources);
-        own->dirty.has_new_probes |= probes_follow(&own->paths.probes, change);
-        probe_output_follow(&own->probes, bake->threshold_changed);
+        guides_follow(&own->guides, change);
+        probes_follow(&own->paths.probes, change);
+        probe_output_follow(&own->probes);
     }
     exposure_apply(&bake->meter, layers->films);
     integrator_follow(&bake->tracer, layers->paths);
     running_average_follow(&bake->average, layers->films);
     invalidator_begin(&bake->rules, layers->dirty, change);
-    tiles_follow(&bake->tiles, change, bake->threshold_changed);
+    tiles_follow(&bake->tiles, change);
 }
 
 void pipeline_end_preview(pipeline *bake)
 {
-    bake->threshold_changed = false;
     invalidator_end_preview(&bake->rules, bake->layers.dirty);
-    exposure_end_preview(&bake->meter);
     device_scene_end_edit(&bake->scene, bake->layers.sources);
+}
+
+void pipeline_begin_step(pipeline *bake, double seconds)
+{
+    bake->tiles.encoded.count = bake->probe_runs.count = 0;
+    bake->dispatch.rays = 0;
+    bake->dispatch.slice = seconds;
+}
+
+void pipeline_expose(pipeline *bake, bool measures)
+{
+    const layer_list *layers = &bake->layers;
+    if (measures)
+        exposure_measure(&bake->meter, layers->films);
+    exposure_apply(&bake->meter, layers->films);
+    if (!invalidate_for_exposure(&bake->rules, layers->dirty) || layers->all.count == 1)
+        return;
+    if (!device_scene_averages(&bake->scene))
+        style_slots_update(&bake->meter, layers->films, true);
+    tiles_touch_all(&bake->tiles);
+    for (size_t i = 1; i < layers->all.count; i++)
+        probe_output_reshow(&layers->all.items[i]->probes);
 }

@@ -13,6 +13,7 @@ typedef struct layer {
     workspace *space;
     source_set sources;
     film *film;
+    guide_set guides;
     integrator_layer paths;
     dirty_layer dirty;
     filter denoiser;
@@ -44,14 +45,18 @@ typedef struct pipeline {
     chunk_identity identity;
     import_queue *imports; /* the baker's, since they outlast the device */
     layer_list layers;
-    bool threshold_changed; /* the version that is being previewed discards styles at another brightness */
-    bool is_settled;        /* every sample that is left belongs to the latest version */
+    bool is_settled; /* every sample that is left belongs to the latest version */
 } pipeline;
 
 /* `profile` and `imports` must outlast it. */
-pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *imports);
+pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *imports, bool keeps_stale);
 void pipeline_destroy(pipeline *bake);
 
 /* Brings every part up to a version, and lists the work that its preview has to do. It retains both. */
 void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places);
 void pipeline_end_preview(pipeline *bake);
+/* Forgets the tiles and probes that the last step handed out, and gives the next launches about `seconds`
+ * each. */
+void pipeline_begin_step(pipeline *bake, double seconds);
+/* Measures the exposure if `measures`, and has every part follow it. */
+void pipeline_expose(pipeline *bake, bool measures);

@@ -37,30 +37,49 @@ STAGE(settle_patches)
     return invalidate_settled_light(&bake->rules, &own->dirty);
 }
 
-STAGE(begin_white)
+STAGE(list_searches)
 {
-    invalidate_for_white(&bake->rules, bake->layers.dirty);
+    invalidate_searches(&bake->rules, &own->dirty);
     return true;
 }
 
-STAGE(end_white)
+STAGE(search_sources)
 {
-    exposure_end_white(&bake->meter, bake->layers.films);
+    return source_search_run(&own->guides.search);
+}
+
+STAGE(make_guides)
+{
+    invalidate_thin_pools(&bake->rules, &own->dirty);
     return true;
 }
 
-STAGE(find_noise_floor)
+STAGE(choose_guides)
 {
-    float before = bake->meter.noise_floor;
-    exposure_find_noise_floor(&bake->meter, bake->layers.films);
-    for (size_t i = 0; i < bake->layers.all.count && bake->meter.noise_floor < before; i++)
-        invalidate_dark_blocks(&bake->rules, bake->layers.dirty.items[i], before);
+    return invalidate_guided_light(&bake->rules, &own->dirty);
+}
+
+/* The exposure is measured when the light settles. A preview measures it only if it cannot wait: if there is
+ * no white yet, if there will be no settling, or if the sources have changed in a scene whose styles depend
+ * on white. */
+STAGE(expose_preview)
+{
+    bool measures = bake->meter.measured_white == 0 || bake->scene.settings->quality == QUALITY_PREVIEW;
+    for (size_t i = 0; i < bake->layers.sources.count && bake->layers.sources.count > 1; i++)
+        measures |= source_set_has_changed(bake->layers.sources.items[i]);
+    pipeline_expose(bake, measures && !device_scene_averages(&bake->scene));
+    return true;
+}
+
+STAGE(expose)
+{
+    pipeline_expose(bake, true);
     return true;
 }
 
 STAGE(allocate_styles)
 {
-    style_slots_update(&bake->meter, bake->layers.films, bake->threshold_changed);
+    style_slots_update(&bake->meter, bake->layers.films, false);
     return true;
 }
 
@@ -77,7 +96,7 @@ STAGE(review_direct)
 
 STAGE(preview_direct)
 {
-    return invalidate_drop_direct(&bake->rules, &own->dirty);
+    return invalidate_preview_direct(&bake->rules, &own->dirty);
 }
 
 STAGE(review_bounce)
@@ -85,9 +104,9 @@ STAGE(review_bounce)
     return invalidate_review_bounce(&bake->rules, &own->dirty);
 }
 
-STAGE(list_crannies)
+STAGE(list_unvouched)
 {
-    invalidate_crannies(&bake->rules, &own->dirty);
+    invalidate_unvouched(&bake->rules, &own->dirty);
     return true;
 }
 
@@ -161,23 +180,20 @@ STAGE(encode)
                         exposure_discard_threshold(&bake->meter));
 }
 
-#define RUN(name, flags)                                                                                     \
-    {                                                                                                        \
-#name, name, flags                                                                                   \
-    }
-
 // clang-format off
+#define RUN(name, flags) {#name, name, flags}
+
 const stage PREVIEW[] = {
     RUN(place_texels, 0),            /* finds where the texels near the edit are sampled */
     RUN(place_patches, 0),           /* does the same for the radiosity patches */
     RUN(light_patches, EACH_STYLE),  /* retraces their rays that cross the edit, and solves for the difference */
     RUN(bind_texels, 0),             /* finds the patches that the texels near the edit interpolate */
-    RUN(begin_white, 0),
+    RUN(list_searches, EACH_STYLE),
     RUN(list_blocks, EACH_STYLE),
     RUN(review_direct, EACH_STYLE),  /* finds where the direct light has changed */
     RUN(preview_direct, EACH_STYLE), /* takes one sample of it there */
     RUN(review_bounce, EACH_STYLE),  /* shows the patches' light wherever that has changed */
-    RUN(end_white, 0),
+    RUN(expose_preview, 0),
     RUN(allocate_styles, 0),         /* finds where a style has become bright enough to be sampled */
     RUN(preview_direct, EACH_STYLE), /* these two preview it there */
     RUN(review_bounce, EACH_STYLE),
@@ -191,11 +207,14 @@ const stage PREVIEW[] = {
 /* This finds the rest of the samples that are stale. */
 const stage SETTLE[] = {
     RUN(join_texels, INTERRUPTIBLE),                 /* makes the texel graph, for the filter */
-    RUN(find_noise_floor, INTERRUPTIBLE),
+    RUN(search_sources, EACH_STYLE | INTERRUPTIBLE), /* looks for small openings and pools of light */
+    RUN(make_guides, EACH_STYLE | INTERRUPTIBLE),    /* puts boxes around those */
+    RUN(choose_guides, EACH_STYLE | INTERRUPTIBLE),  /* gives each patch its guides, and their light */
     RUN(settle_patches, EACH_STYLE | INTERRUPTIBLE), /* solves for the changes that were too small for the preview */
+    RUN(expose, 0),
     RUN(review_cache, EACH_STYLE),
     RUN(review_bounce, EACH_STYLE),
-    RUN(list_crannies, EACH_STYLE),
+    RUN(list_unvouched, EACH_STYLE),
     RUN(allocate_styles, 0),
     RUN(preview_direct, EACH_STYLE),
     RUN(review_bounce, EACH_STYLE),
@@ -214,9 +233,14 @@ const stage REFINE[] = {
     {0},
 };
 
-const stage AVERAGE[] = {
+const stage AVERAGE_START[] = {
     RUN(place_texels, 0),
     RUN(bind_texels, 0),
+    RUN(expose_preview, 0),
+    {0},
+};
+
+const stage AVERAGE_PASS[] = {
     RUN(average_direct, EACH_STYLE),
     RUN(average_bounce, EACH_STYLE),
     RUN(average_probes, EACH_STYLE),

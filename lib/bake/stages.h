@@ -17,6 +17,5 @@ typedef struct stage {
 } stage;
 
 /* A version goes through PREVIEW and SETTLE, and then through REFINE until it is final. With a running
- * average, it goes through AVERAGE instead, and then repeats that from AVERAGE_PASS on. */
-extern const stage PREVIEW[], SETTLE[], REFINE[], AVERAGE[];
-#define AVERAGE_PASS (AVERAGE + 2)
+ * average, it goes through AVERAGE_START instead, and then through AVERAGE_PASS until it is final. */
+extern const stage PREVIEW[], SETTLE[], REFINE[], AVERAGE_START[], AVERAGE_PASS[];

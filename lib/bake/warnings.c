@@ -5,6 +5,8 @@
 #define MOSTLY_BURIED 0.75
 /* So many objects are named, and the rest are counted. */
 #define MOST_NAMED 20
+/* A block with fewer open texels than this cannot measure its noise well enough for a warning. */
+#define FEWEST_NOISY_TEXELS 8
 
 static void buried_list(const pipeline *bake, text_array *warnings)
 {
@@ -23,12 +25,57 @@ static void buried_list(const pipeline *bake, text_array *warnings)
         ARRAY_PUSH(*warnings, text_format("%zu more objects are mostly buried", found - MOST_NAMED));
 }
 
-void warnings_list(const pipeline *bake, text_array *warnings)
+/* The blocks of one object that have not reached the noise target. */
+typedef struct noisy_part {
+    uint32_t texels, worst_block;
+    float worst_noise;
+} noisy_part;
+
+static void noisy_list(const pipeline *bake, text_array *warnings)
+{
+    const device_scene *resident = &bake->scene;
+    noisy_part *parts = NEW(noisy_part, resident->instances.slots.count);
+    for (uint32_t id = 0; id < device_scene_block_count(resident); id++) {
+        const scene_block *block = device_scene_block(resident, id);
+        uint32_t open_texels = block->texel_count - bake->texels.coverage.items[id].buried;
+        for (size_t i = 0;
+             i < bake->layers.films.count && block->texel_count && open_texels >= FEWEST_NOISY_TEXELS; i++) {
+            const film_block *state = film_block_at(bake->layers.films.items[i], id);
+            if (!stopping_rule_has_failed(&bake->tracer.rule, state))
+                continue;
+            noisy_part *part = &parts[block->instance];
+            part->texels += open_texels;
+            if (state->noise[TERM_BOUNCE] > part->worst_noise)
+                part->worst_noise = state->noise[TERM_BOUNCE], part->worst_block = id;
+            break;
+        }
+    }
+    size_t found = 0;
+    for (uint32_t slot = 0; slot < resident->instances.slots.count; slot++) {
+        if (!parts[slot].texels || found++ >= MOST_NAMED)
+            continue;
+        vec3 place =
+            vec3_add(device_scene_block(resident, parts[slot].worst_block)->centre, resident->origin);
+        ARRAY_PUSH(*warnings,
+                   text_format("object '%s' is still noisy at %u texels, by up to %.0f%% near (%.2f, %.2f, "
+                               "%.2f): paths seldom find the light that gets there; give a lower noise, "
+                               "which allows more paths, or add a light there",
+                               device_scene_instance(resident, slot)->object->item.id, parts[slot].texels,
+                               100 * parts[slot].worst_noise, place.x, place.y, place.z));
+    }
+    if (found > MOST_NAMED)
+        ARRAY_PUSH(*warnings, text_format("%zu more objects are still noisy", found - MOST_NAMED));
+    free(parts);
+}
+
+void warnings_list(const pipeline *bake, bool is_final, text_array *warnings)
 {
     text_array_free(warnings);
     for (size_t i = 0; i < bake->scene.layout->warnings.count; i++)
         ARRAY_PUSH(*warnings, text_copy(bake->scene.layout->warnings.items[i]));
     buried_list(bake, warnings);
+    if (is_final && !device_scene_averages(&bake->scene))
+        noisy_list(bake, warnings);
     if (bake->scene.settings->source == SOURCE_PROBES && !bake->scene.reads_probes)
         ARRAY_PUSH(
             *warnings,

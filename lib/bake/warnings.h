@@ -3,5 +3,5 @@
 
 #include "bake/pipeline.h"
 
-/* Replaces `warnings` with all that hold after a preview, the layout's among them. */
-void warnings_list(const pipeline *bake, text_array *warnings);
+/* Replaces `warnings` with all that hold after a preview or at `final`, the layout's among them. */
+void warnings_list(const pipeline *bake, bool is_final, text_array *warnings);

@@ -182,6 +182,8 @@ void workspace_reserve(workspace *space, buffer_name buffer, size_t count)
         return;
     }
 
+    /* A buffer grows by a quarter, so that it is seldom copied; but by no more than an eighth of the room
+     * that is left. */
     size_t size = MAX(needed, before + MIN(before / 4, (most - before) / 8));
     cl_int code = CL_SUCCESS;
     cl_mem grown = opencl_create_buffer(compute, size, &code);

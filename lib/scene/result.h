@@ -63,5 +63,5 @@ typedef struct bake_progress {
     uint64_t total_rays;
     uint64_t largest_launch;               /* the most rays that any one launch of a kernel has traced */
     double seconds;                        /* spent on this version */
-    uint32_t pieces_taken, pieces_ignored; /* of all the samples that the baker has been offered */
+    uint32_t pieces_taken, pieces_ignored; /* of all the samples that the baker has been given to import */
 } bake_progress;

@@ -17,6 +17,8 @@
  * LEAST_GPU_SAMPLES, unless an editor is waiting and the slices are shorter than EDITING_SLICE_SECONDS. */
 #define EDITING_SLICE_SECONDS 0.005
 #define LEAST_GPU_SAMPLES 32U
+/* One cheap batch lowers the known cost by at most this factor, in case the next is not so cheap. */
+#define FASTEST_FALL 4
 
 void dispatcher_free(dispatcher *dispatch)
 {
@@ -104,7 +106,7 @@ static void cost_learn(const batch *work, double seconds)
     if (*known == 0 || (measured > *known && seconds > slice / 2))
         *known = measured;
     else if (measured < *known)
-        *known = MAX(measured, *known / 4);
+        *known = MAX(measured, *known / FASTEST_FALL);
 }
 
 static void batch_run_timed(batch *work, kernel_name second, sweep_record sweep)

@@ -1,9 +1,11 @@
 #include "bake/dispatch/id_queue.h"
 
+#include <assert.h>
 #include <string.h>
 
 void id_queue_mark(id_queue *queue, uint32_t id, uint32_t marks)
 {
+    assert(marks < ID_QUEUE_WAITING);
     if (id >= queue->marks.count)
         ARRAY_RESIZE(queue->marks, (size_t)id + 1);
     if (!queue->marks.items[id])

@@ -2,17 +2,24 @@
 
 #include "scene/result.h"
 
-#include <string.h>
-
 /* White is this percentile of the lit texels' luminance, as the light model defines it. */
 #define WHITE_PERCENTILE 0.9
-/* A positive float is ranked by this many upper bits first, and then by the rest. */
-#define RANK_BITS 16
+/* Every texel of up to this many blocks is metered. With more, only some texels of each are, down to one in
+ * LONGEST_STRIDE. */
+#define FULLY_METERED_BLOCKS 256
+#define LONGEST_STRIDE 8U
+/* A measured white is rounded down to this many steps an octave before the discard threshold is taken from
+ * it. Most edits then leave the threshold as it was, and with it every tile. */
+#define THRESHOLD_STEPS 8
 
-/* The noise floor is this fraction of the typical irradiance, so that black corners cost little. */
+/* The noise floor is this fraction of the typical irradiance, so that black crannies cost little. It is
+ * rounded to a power of two, since a lower one costs samples. */
 #define NOISE_FLOOR_FRACTION 0.05
-/* It is a power of two, and is kept until it is out by this factor, since lowering it costs samples. */
-#define NOISE_FLOOR_SLACK 3.0F
+/* As a fraction of that floor: a room as dim as this, beside a sunlit yard, is still judged by its own light.
+ */
+#define DIMMEST_ROOM 1e-3F
+/* As a fraction of a style's floor: a change in dimmer light than this is too dark to see. */
+#define NEGLIGIBLE_STYLED 0.01F
 
 float exposure_white(const exposure *meter)
 {
@@ -21,92 +28,76 @@ float exposure_white(const exposure *meter)
 
 float exposure_discard_threshold(const exposure *meter)
 {
-    return meter->scene->settings->style_threshold * exposure_white(meter);
+    const scene_settings *settings = meter->scene->settings;
+    if (settings->white > 0 || meter->measured_white == 0)
+        return settings->style_threshold * settings->white;
+    return settings->style_threshold *
+           exp2f(floorf(log2f(meter->measured_white) * THRESHOLD_STEPS) / THRESHOLD_STEPS);
 }
 
 /* The noise of a dim style need be no smaller than half the light that a tile may discard anyway. */
 void exposure_apply(const exposure *meter, film_array films)
 {
-    float styled = MAX(meter->noise_floor, exposure_discard_threshold(meter) / DEFAULT_NOISE / 2);
-    for (size_t i = 0; i < films.count; i++)
-        film_set_noise_floor(films.items[i],
-                             film_style(films.items[i]) == LAYER_STATIC ? meter->noise_floor : styled);
+    float least = DIMMEST_ROOM * meter->noise_floor,
+          styled = exposure_discard_threshold(meter) / DEFAULT_NOISE / 2;
+    film_set_floors(films.items[0], meter->noise_floor, least, least);
+    for (size_t i = 1; i < films.count; i++)
+        film_set_floors(films.items[i], MAX(meter->noise_floor, styled), MAX(least, styled),
+                        MAX(least, NEGLIGIBLE_STYLED * styled));
 }
 
-void exposure_end_preview(exposure *meter)
+/* Returns the luminance of all styles together, at those of the metered texels that have any. */
+static float_array lit_texels_read(const exposure *meter, film_array films, size_t *metered_count)
 {
-    meter->settled_threshold = exposure_discard_threshold(meter);
-}
-
-static size_t texel_count(const exposure *meter)
-{
-    return (size_t)device_scene_block_count(meter->scene) * LANES;
-}
-
-void exposure_begin_white(exposure *meter)
-{
-    meter->is_measuring_white = true;
-    workspace_zero(meter->scene->memory->space, BUFFER_WHITE_TOTALS, 0, texel_count(meter));
-}
-
-/* Returns a percentile of the floats above 0, which are given as their bits; or 0 if there is none. */
-static float percentile_of(const uint32_t *values, size_t count, double share)
-{
-    uint32_t found = 0, mask = 0;
-    size_t *counts = NEW(size_t, 1 << RANK_BITS), rank = 0;
-    for (size_t i = 0; i < count; i++)
-        rank += values[i] != 0;
-    rank = (size_t)ceil(share * (double)rank);
-    for (int shift = RANK_BITS; shift >= 0 && rank; shift -= RANK_BITS) {
-        memset(counts, 0, sizeof *counts << RANK_BITS);
-        for (size_t i = 0; i < count; i++)
-            counts[values[i] >> shift & UINT16_MAX] += values[i] && (values[i] & mask) == found;
-        uint32_t digit = 0;
-        for (; rank > counts[digit]; digit++)
-            rank -= counts[digit];
-        found |= digit << shift, mask |= (uint32_t)UINT16_MAX << shift;
+    const index_array *blocks = &meter->scene->instances.metered;
+    workspace *shared = meter->scene->memory->space;
+    word stride = 1;
+    while (stride < LONGEST_STRIDE && blocks->count > (size_t)stride * FULLY_METERED_BLOCKS)
+        stride *= 2;
+    workspace_zero(shared, BUFFER_METERED_LIGHT, 0, blocks->count * LANES);
+    for (size_t i = 0; i < films.count; i++) {
+        batch *work = batch_begin(meter->dispatch, film_workspace(films.items[i]), KERNEL_METER_TEXELS);
+        for (word number = 0; number < blocks->count; number++)
+            BATCH_ADD(work, 1, metering_job, .block = blocks->items[number], .first_total = number * LANES,
+                      .stride = stride);
+        batch_run(work);
     }
-    free(counts);
-    float value;
-    memcpy(&value, &found, sizeof value);
-    return value;
+
+    float_array lit = {0};
+    ARRAY_RESIZE(lit, blocks->count * LANES);
+    workspace_read(shared, BUFFER_METERED_LIGHT, 0, lit.count, lit.items);
+    size_t count = 0, texels = 0;
+    for (size_t i = 0; i < lit.count; i++)
+        if (lit.items[i] > 0 && lit.items[i] <= LARGEST_SAMPLE)
+            lit.items[count++] = lit.items[i];
+    lit.count = count;
+    for (size_t i = 0; i < blocks->count; i++)
+        texels += device_scene_block(meter->scene, blocks->items[i])->texel_count;
+    *metered_count = MAX(texels / stride, count);
+    return lit;
 }
 
-void exposure_end_white(exposure *meter, film_array films)
+static int float_compare(const void *left, const void *right)
 {
-    if (!meter->is_measuring_white)
-        return;
-    uint32_t *totals = NEW(uint32_t, texel_count(meter));
-    workspace_read(meter->scene->memory->space, BUFFER_WHITE_TOTALS, 0, texel_count(meter), totals);
-    meter->measured_white = percentile_of(totals, texel_count(meter), WHITE_PERCENTILE);
-    free(totals);
-    meter->is_measuring_white = false;
-    exposure_apply(meter, films);
+    float a = *(const float *)left, b = *(const float *)right;
+    return (a > b) - (a < b);
 }
 
-/* This is the square of the mean of the roots, which neither a sunlit yard nor a black cellar can sway much.
- */
-static double typical_brightness(const device_scene *resident, film_array films)
+void exposure_measure(exposure *meter, film_array films)
 {
-    double roots = 0, count = 0;
-    for (uint32_t number = 0, block; (block = instances_metered_block(&resident->instances, number)) != NONE;
-         number++) {
-        float brightness = 0;
-        for (size_t i = 0; i < films.count; i++)
-            brightness += film_block_at(films.items[i], block)->brightness;
-        uint32_t texels = device_scene_block(resident, block)->texel_count;
-        roots += sqrtf(brightness) * (float)texels;
-        count += texels;
+    size_t metered_count;
+    float_array lit = lit_texels_read(meter, films, &metered_count);
+    meter->measured_white = meter->noise_floor = 0;
+    if (lit.count) {
+        qsort(lit.items, lit.count, sizeof *lit.items, float_compare);
+        meter->measured_white = lit.items[(size_t)ceil(WHITE_PERCENTILE * (double)lit.count) - 1];
+        /* The typical irradiance is the square of the mean of the roots, which neither a sunlit yard nor a
+         * black cellar can sway much. */
+        double roots = 0;
+        for (size_t i = 0; i < lit.count; i++)
+            roots += sqrtf(lit.items[i]);
+        roots /= (double)metered_count;
+        meter->noise_floor = (float)exp2(round(log2(NOISE_FLOOR_FRACTION * roots * roots)));
     }
-    return count > 0 ? roots * roots / (count * count) : 0;
-}
-
-void exposure_find_noise_floor(exposure *meter, film_array films)
-{
-    float before = meter->noise_floor,
-          wanted = (float)(NOISE_FLOOR_FRACTION * typical_brightness(meter->scene, films));
-    if (wanted <= before * NOISE_FLOOR_SLACK && before <= wanted * NOISE_FLOOR_SLACK)
-        return;
-    meter->noise_floor = wanted > 0 ? exp2f(roundf(log2f(wanted))) : 0;
-    exposure_apply(meter, films);
+    ARRAY_FREE(lit);
 }

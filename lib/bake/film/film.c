@@ -2,6 +2,8 @@
 
 #include "scene/result.h"
 
+#include <string.h>
+
 static const buffer_name CELL_BUFFERS[] = {BUFFER_DIRECT, BUFFER_BOUNCE, BUFFER_FIRST_PREVIEWS,
                                            BUFFER_FILTERED, BUFFER_SHOWN};
 
@@ -54,8 +56,8 @@ static void slot_return(film *light, uint32_t block)
 
 static void constants_set(film *light, film_constants wanted)
 {
-    if (light->is_new || wanted.has_extras != light->constants.has_extras ||
-        wanted.noise_floor != light->constants.noise_floor)
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
+    if (light->is_new || memcmp(&wanted, &light->constants, sizeof wanted) != 0)
         workspace_write(light->space, BUFFER_FILM, 0, 1, &wanted);
     light->constants = wanted;
 }
@@ -81,14 +83,16 @@ void film_follow(film *light, const scene_change *change)
         if (device_scene_block(light->scene, block)->texel_count && !film_has_slot(light, block))
             slot_take(light, block);
     film_send_slots(light);
-    bool has_extras = light->style == LAYER_STATIC && light->scene->settings->outputs;
-    constants_set(light, (film_constants){has_extras, light->constants.noise_floor});
+    film_constants constants = light->constants;
+    constants.has_extras = light->style == LAYER_STATIC && light->scene->settings->outputs;
+    constants_set(light, constants);
     light->is_new = false;
 }
 
-void film_set_noise_floor(film *light, float lux)
+void film_set_floors(film *light, float noise_floor, float least_noise_floor, float negligible_light)
 {
-    constants_set(light, (film_constants){light->constants.has_extras, lux});
+    constants_set(light, (film_constants){light->constants.has_extras, noise_floor, least_noise_floor,
+                                          negligible_light});
 }
 
 uint32_t film_style(const film *light)
@@ -153,7 +157,12 @@ void film_set_samples(film *light, uint32_t block, term which, uint32_t samples,
 
 void film_drop_samples(film *light, uint32_t block, term which)
 {
-    light->blocks.items[block].samples[which] = 0;
+    film_block *state = &light->blocks.items[block];
+    state->samples[which] = 0;
+    if (which == TERM_DIRECT)
+        state->reached_lights = 0;
+    else
+        state->is_unexplained = false;
     id_queue_push(&light->events[FILM_UNCHECKED], block);
 }
 
@@ -172,6 +181,27 @@ void film_set_peak(film *light, uint32_t block, term which, float lux)
 void film_set_brightness(film *light, uint32_t block, float lux)
 {
     light->blocks.items[block].brightness = lux;
+}
+
+void film_add_reached_lights(film *light, uint32_t block, uint32_t lights)
+{
+    light->blocks.items[block].reached_lights |= lights;
+}
+
+void film_set_unexplained(film *light, uint32_t block, bool is_unexplained)
+{
+    light->blocks.items[block].is_unexplained = is_unexplained;
+}
+
+void film_set_thin_pool(film *light, uint32_t block, bool has_one)
+{
+    light->blocks.items[block].has_thin_pool = has_one;
+    id_queue_push(&light->events[FILM_UNCHECKED], block);
+}
+
+void film_recheck_all(film *light)
+{
+    instances_queue_blocks(&light->scene->instances, &light->events[FILM_UNCHECKED], 0);
 }
 
 void film_note_redrawn(film *light, uint32_t block)

@@ -17,6 +17,9 @@ typedef struct film_block {
     float noise[TERM_COUNT]; /* relative; infinite until it is measured again */
     float peaks[TERM_COUNT]; /* lux, in the preview, over texels and channels; kept only for styles */
     float brightness;        /* lux: the preview's mean luminance */
+    uint32_t reached_lights; /* a LIGHT_BIT() for each light that its direct term may hold */
+    bool is_unexplained;     /* its bounce term holds far more light than its preview */
+    bool has_thin_pool;      /* a pool of light that is narrower than a texel may lie in it */
     bool is_averaged;        /* a pass of the running average has reached it */
 } film_block;
 
@@ -39,7 +42,8 @@ void film_destroy(film *light);
 /* Forgets the blocks that were freed. In the static style, and in a running average, every block gets a slot.
  */
 void film_follow(film *light, const scene_change *change);
-void film_set_noise_floor(film *light, float lux);
+/* These are as in film_constants. */
+void film_set_floors(film *light, float noise_floor, float least_noise_floor, float negligible_light);
 
 uint32_t film_style(const film *light);
 workspace *film_workspace(const film *light);
@@ -47,7 +51,7 @@ bool film_has_extras(const film *light);
 const film_block *film_block_at(const film *light, uint32_t block);
 id_queue *film_events(film *light, film_event event);
 
-/* A block without a slot is not sampled, and shows its preview. */
+/* A block without a slot is not sampled, and is black. */
 bool film_has_slot(const film *light, uint32_t block);
 void film_allocate(film *light, uint32_t block);
 void film_release(film *light, uint32_t block);
@@ -62,6 +66,11 @@ void film_drop_samples(film *light, uint32_t block, term which);
 void film_forget_noise(film *light, uint32_t block, term which);
 void film_set_peak(film *light, uint32_t block, term which, float lux);
 void film_set_brightness(film *light, uint32_t block, float lux);
+void film_add_reached_lights(film *light, uint32_t block, uint32_t lights);
+void film_set_unexplained(film *light, uint32_t block, bool is_unexplained);
+void film_set_thin_pool(film *light, uint32_t block, bool has_one);
+/* Has every block put to the stopping rule again. */
+void film_recheck_all(film *light);
 /* After the device has changed what a block shows. */
 void film_note_redrawn(film *light, uint32_t block);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <float.h>
 #include <string.h>
 
 /* Unfinished light is first shown after FIRST_SHOWING_SECONDS. The interval then grows by a factor, up to a
@@ -62,10 +63,7 @@ static term term_wanted(const integrator *tracer, const film *light, uint32_t bl
         return TERM_COUNT;
     if (samples_wanted(tracer, light, block, TERM_DIRECT))
         return TERM_DIRECT;
-    bool keeps_preview = film_style(light) != LAYER_STATIC &&
-                         stopping_rule_keeps_preview(&tracer->rule, film_block_at(light, block),
-                                                     exposure_discard_threshold(tracer->meter));
-    return !keeps_preview && samples_wanted(tracer, light, block, TERM_BOUNCE) ? TERM_BOUNCE : TERM_COUNT;
+    return samples_wanted(tracer, light, block, TERM_BOUNCE) ? TERM_BOUNCE : TERM_COUNT;
 }
 
 static void block_queue(const integrator *tracer, integrator_layer *layer, uint32_t block)
@@ -95,9 +93,9 @@ void integrator_set_camera(integrator *tracer, integrator_layer_array layers, co
                 blocks_requeue(tracer, layers.items[i], &layers.items[i]->waiting[view][which]);
 }
 
-void integrator_recheck(const integrator *tracer, integrator_layer *layer)
+static void layer_recheck(integrator_layer *layer)
 {
-    instances_queue_blocks(&tracer->scene->instances, film_events(layer->film, FILM_UNCHECKED), 0);
+    film_recheck_all(layer->film);
     irradiance_cache_recheck(&layer->cache);
     probes_recheck(&layer->probes);
 }
@@ -111,12 +109,13 @@ void integrator_follow(integrator *tracer, integrator_layer_array layers)
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
     bool has_changed = memcmp(&rule, &tracer->rule, sizeof rule) != 0;
     tracer->rule = rule;
-    tracer->samples_taken = tracer->shown_at = 0;
+    progress_begin_version(&tracer->progress);
+    tracer->shown_at = 0;
     tracer->interval = FIRST_SHOWING_SECONDS;
     for (size_t i = 0; i < layers.count; i++) {
         irradiance_cache_follow(&layers.items[i]->cache);
         if (has_changed)
-            integrator_recheck(tracer, layers.items[i]);
+            layer_recheck(layers.items[i]);
     }
 }
 
@@ -134,8 +133,9 @@ static uint32_t block_next(const integrator *tracer, integrator_layer *layer, id
     return NONE;
 }
 
-/* The direct term measures its noise within a job, so its jobs are never cut short. */
-static void direct_sample(const integrator *tracer, integrator_layer *layer, id_queue *queue)
+/* These two return the samples that they have added. The direct term measures its noise within a job, so its
+ * jobs are never cut short. */
+static double direct_sample(const integrator *tracer, integrator_layer *layer, id_queue *queue)
 {
     batch *work = batch_begin(tracer->dispatch, film_workspace(layer->film), KERNEL_SAMPLE_DIRECT);
     size_t left = id_queue_count(queue);
@@ -147,12 +147,15 @@ static void direct_sample(const integrator *tracer, integrator_layer *layer, id_
                   .starts_mean = done == 0);
     }
     batch_run_then(work, KERNEL_MEASURE_DIRECT);
-    EACH_JOB (direct_job, job, work)
+    EACH_JOB (direct_job, job, work) {
         film_set_samples(layer->film, job->block, TERM_DIRECT, job->first_sample + job->sample_count,
                          job->result.noise);
+        film_add_reached_lights(layer->film, job->block, job->result.reached_lights);
+    }
+    return work->cost;
 }
 
-static void bounce_sample(integrator *tracer, integrator_layer *layer, id_queue *queue)
+static double bounce_sample(const integrator *tracer, integrator_layer *layer, id_queue *queue)
 {
     irradiance_cache_send(&layer->cache);
     batch *work = batch_begin(tracer->dispatch, film_workspace(layer->film), KERNEL_SAMPLE_BOUNCE);
@@ -166,6 +169,7 @@ static void bounce_sample(integrator *tracer, integrator_layer *layer, id_queue 
                   .starts_mean = done == 0);
     }
     batch_run_then(work, KERNEL_MEASURE_BOUNCE);
+    double taken = 0;
     EACH_JOB (bounce_job, job, work) {
         if (job->result.missed_group) {
             irradiance_cache_request(&layer->cache, job->result.missed_group);
@@ -174,8 +178,10 @@ static void bounce_sample(integrator *tracer, integrator_layer *layer, id_queue 
         }
         film_set_samples(layer->film, job->block, TERM_BOUNCE, job->first_sample + job->sample_count,
                          job->result.noise);
-        tracer->samples_taken += job->sample_count;
+        film_set_unexplained(layer->film, job->block, job->result.is_unexplained);
+        taken += job->sample_count;
     }
+    return taken;
 }
 
 static bool has_waiting(const integrator_layer *layer, view_priority view)
@@ -210,14 +216,83 @@ static void next_batch_run(integrator *tracer, integrator_layer_array layers, vi
         layer = layers.items[tracer->turn++ % layers.count];
     while (!has_waiting(layer, view));
     id_queue *waiting = layer->waiting[view];
-    if (view == VIEW_UNSEEN && id_queue_count(&layer->probes.waiting))
-        probes_sample(&layer->probes);
-    else if (id_queue_count(&waiting[TERM_DIRECT]))
-        direct_sample(tracer, layer, &waiting[TERM_DIRECT]);
-    else if (id_queue_count(&layer->cache.waiting))
-        irradiance_cache_sample(&layer->cache);
-    else
-        bounce_sample(tracer, layer, &waiting[TERM_BOUNCE]);
+    int kind = view == VIEW_UNSEEN && id_queue_count(&layer->probes.waiting) ? WORK_PROBES
+               : id_queue_count(&waiting[TERM_DIRECT])                       ? TERM_DIRECT
+               : id_queue_count(&layer->cache.waiting)                       ? WORK_CACHE
+                                                                             : TERM_BOUNCE;
+    double start = clock_seconds();
+    double samples = kind == WORK_PROBES   ? probes_sample(&layer->probes)
+                     : kind == WORK_CACHE  ? irradiance_cache_sample(&layer->cache)
+                     : kind == TERM_DIRECT ? direct_sample(tracer, layer, &waiting[kind])
+                                           : bounce_sample(tracer, layer, &waiting[kind]);
+    progress_add(&tracer->progress, kind, clock_seconds() - start, samples);
+}
+
+/* What a selection of blocks or groups still needs. Those that have no samples yet are taken to need what the
+ * others need in all. */
+typedef struct owed_samples {
+    double owed, total; /* by those with samples: still, and in all */
+    double begun, unbegun;
+} owed_samples;
+
+static void owed_add(owed_samples *sums, const sample_limits *limits, uint32_t done, float noise,
+                     bool is_finished, double weight)
+{
+    double owed = is_finished ? 0 : stopping_rule_estimate(limits, done, noise, 0);
+    if (done) {
+        sums->owed += weight * owed, sums->total += weight * (done + owed), sums->begun += weight;
+    } else if (!is_finished) {
+        sums->unbegun += weight;
+    }
+}
+
+static double owed_total(const owed_samples *sums, const sample_limits *limits, double typical)
+{
+    return sums->owed +
+           sums->unbegun *
+               stopping_rule_estimate(limits, 0, 0, sums->begun > 0 ? sums->total / sums->begun : typical);
+}
+
+static void layer_owed(const integrator *tracer, const integrator_layer *layer, size_t most,
+                       double owed[WORK_KINDS])
+{
+    const stopping_rule *rule = &tracer->rule;
+    owed_samples terms[TERM_COUNT] = {0}, cache = {0};
+    for (int kind = 0; kind < VIEW_COUNT * TERM_COUNT; kind++) {
+        const id_queue *queue = &layer->waiting[kind / TERM_COUNT][kind % TERM_COUNT];
+        for (size_t at = 0, stride = id_queue_count(queue) / most + 1; at < id_queue_count(queue);
+             at += stride) {
+            uint32_t id = id_queue_at(queue, at);
+            const film_block *block = film_block_at(layer->film, id);
+            for (term which = 0; which < TERM_COUNT; which++)
+                owed_add(&terms[which], &rule->terms[which], block->samples[which],
+                         which == TERM_BOUNCE && rule->exactly ? FLT_MAX : block->noise[which],
+                         !samples_wanted(tracer, layer->film, id, which), (double)stride);
+        }
+    }
+    owed[TERM_DIRECT] += owed_total(&terms[TERM_DIRECT], &rule->terms[TERM_DIRECT], 0);
+    double paths = owed_total(&terms[TERM_BOUNCE], &rule->terms[TERM_BOUNCE],
+                              rule->exactly ? rule->exactly : TYPICAL_BOUNCE_SAMPLES);
+    owed[TERM_BOUNCE] += paths;
+
+    /* While paths are still owed, they may come to any group. */
+    size_t group_count = paths > 0 && tracer->scene->constants.uses_cache ? layer->cache.groups.count : 0;
+    for (size_t group = 0, stride = group_count / most + 1; group < group_count; group += stride) {
+        const cached_group *state = &layer->cache.groups.items[group];
+        if (device_scene_has_group(tracer->scene, (uint32_t)group))
+            owed_add(&cache, &rule->cache, state->samples, state->noise, layer->cache.is_ready.items[group],
+                     (double)stride);
+    }
+    owed[WORK_CACHE] += owed_total(&cache, &rule->cache, TYPICAL_BOUNCE_SAMPLES);
+    owed[WORK_PROBES] += (double)id_queue_count(&layer->probes.waiting) * rule->probes.least;
+}
+
+static void progress_estimate(integrator *tracer, integrator_layer_array layers)
+{
+    double owed[WORK_KINDS] = {0};
+    for (size_t i = 0; i < layers.count; i++)
+        layer_owed(tracer, layers.items[i], ESTIMATED_BLOCKS / layers.count + 1, owed);
+    progress_update(&tracer->progress, owed);
 }
 
 bool integrator_sample(integrator *tracer, integrator_layer_array layers)
@@ -228,6 +303,7 @@ bool integrator_sample(integrator *tracer, integrator_layer_array layers)
     if (view != VIEW_COUNT)
         next_batch_run(tracer, layers, view);
     view_priority next_view = queues_update(tracer, layers);
+    progress_estimate(tracer, layers);
     if (next_view == view && view != VIEW_COUNT && clock_seconds() < tracer->shown_at + tracer->interval)
         return false;
     tracer->interval = MIN(tracer->interval * SHOWING_GROWTH, LONGEST_SHOWING_SECONDS);
@@ -243,22 +319,4 @@ bool integrator_is_done(integrator_layer_array layers)
         if (!film_is_finished(layers.items[i]->film))
             return false;
     return first_view_waiting(layers) == VIEW_COUNT;
-}
-
-float integrator_progress(const integrator *tracer, integrator_layer_array layers)
-{
-    size_t most_blocks = ESTIMATED_BLOCKS / layers.count + 1;
-    double owed = 0;
-    for (size_t i = 0; i < layers.count; i++) {
-        const integrator_layer *layer = layers.items[i];
-        for (int kind = 0; kind < VIEW_COUNT * TERM_COUNT; kind++) {
-            const id_queue *queue = &layer->waiting[kind / TERM_COUNT][kind % TERM_COUNT];
-            size_t stride = id_queue_count(queue) / most_blocks + 1;
-            for (size_t at = 0; at < id_queue_count(queue); at += stride)
-                owed +=
-                    (double)stride *
-                    stopping_rule_estimate(&tracer->rule, film_block_at(layer->film, id_queue_at(queue, at)));
-        }
-    }
-    return (float)(tracer->samples_taken / (tracer->samples_taken + owed + 1));
 }

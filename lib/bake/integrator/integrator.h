@@ -4,6 +4,7 @@
 
 #include "bake/integrator/irradiance_cache.h"
 #include "bake/integrator/probes.h"
+#include "bake/integrator/progress.h"
 #include "scene/result.h"
 
 typedef enum view_priority {
@@ -25,14 +26,13 @@ typedef ARRAY(integrator_layer *) integrator_layer_array;
 typedef struct integrator {
     dispatcher *dispatch;
     const device_scene *scene;
-    const exposure *meter;
     stopping_rule rule;
     bake_camera camera;
     bool has_camera;
     size_t turn; /* this counts through the layers */
     double shown_at,
-        interval;         /* seconds: when unfinished light was last shown, and how long until it is again */
-    double samples_taken; /* for this version: paths a texel, summed over the blocks */
+        interval; /* seconds: when unfinished light was last shown, and how long until it is again */
+    progress_meter progress;
 } integrator;
 
 integrator_layer integrator_layer_make(const integrator *tracer, film *light);
@@ -40,13 +40,10 @@ void integrator_layer_free(integrator_layer *layer);
 
 /* Follows the settings of a new version, and looks at everything again if the stopping rule has changed. */
 void integrator_follow(integrator *tracer, integrator_layer_array layers);
-/* Has every block, group and probe of a layer put to the stopping rule again. */
-void integrator_recheck(const integrator *tracer, integrator_layer *layer);
+
 /* `camera` may be NULL. */
 void integrator_set_camera(integrator *tracer, integrator_layer_array layers, const bake_camera *camera);
 
 /* This stage runs one batch, and returns true whenever it is time to show the result. */
 bool integrator_sample(integrator *tracer, integrator_layer_array layers);
 bool integrator_is_done(integrator_layer_array layers);
-/* Estimates the fraction of the version's work that is done. */
-float integrator_progress(const integrator *tracer, integrator_layer_array layers);

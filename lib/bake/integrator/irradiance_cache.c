@@ -31,7 +31,7 @@ void irradiance_cache_free(irradiance_cache *cache)
 
 void irradiance_cache_drop(irradiance_cache *cache, uint32_t group)
 {
-    cache->groups.items[group].samples = 0;
+    cache->groups.items[group] = (cached_group){0};
     readiness_update(cache, group);
 }
 
@@ -41,13 +41,20 @@ void irradiance_cache_drop_all(irradiance_cache *cache)
         irradiance_cache_drop(cache, group);
 }
 
+void irradiance_cache_forget_noise(irradiance_cache *cache)
+{
+    for (uint32_t group = 0; group < cache->groups.count; group++)
+        cache->groups.items[group].noise = INFINITY;
+    irradiance_cache_recheck(cache);
+}
+
 void irradiance_cache_recheck(irradiance_cache *cache)
 {
     for (uint32_t group = 0; group < cache->groups.count; group++)
         readiness_update(cache, group);
 }
 
-/* A GPU samples a whole level's groups in the time of a few, so it does not wait for each one to be missed.
+/* A GPU samples a whole scene's groups in the time of a few, so it does not wait for each one to be missed.
  */
 void irradiance_cache_request(irradiance_cache *cache, uint32_t group)
 {
@@ -59,7 +66,7 @@ void irradiance_cache_request(irradiance_cache *cache, uint32_t group)
     id_queue_push(&cache->waiting, group);
 }
 
-void irradiance_cache_sample(irradiance_cache *cache)
+double irradiance_cache_sample(irradiance_cache *cache)
 {
     batch *work = batch_begin(cache->dispatch, cache->space, KERNEL_SAMPLE_CACHE);
     uint32_t most = batch_most_samples(work, id_queue_count(&cache->waiting));
@@ -71,12 +78,13 @@ void irradiance_cache_sample(irradiance_cache *cache)
     }
     batch_run_then(work, KERNEL_MEASURE_CACHE);
     EACH_JOB (cache_job, job, work) {
-        cache->groups.items[job->group] =
-            (cached_group){job->first_sample + job->sample_count, job->result.noise};
+        cache->groups.items[job->group] = (cached_group){job->first_sample + job->sample_count,
+                                                         job->result.noise, job->result.is_unexplained};
         readiness_update(cache, job->group);
         if (!cache->is_ready.items[job->group])
             id_queue_push(&cache->waiting, job->group);
     }
+    return work->cost;
 }
 
 void irradiance_cache_send(irradiance_cache *cache)

@@ -9,6 +9,7 @@
 typedef struct cached_group {
     uint32_t samples;
     float noise;
+    bool is_unexplained; /* it holds far more light than its preview */
 } cached_group;
 
 typedef struct irradiance_cache {
@@ -28,12 +29,14 @@ void irradiance_cache_free(irradiance_cache *cache);
 
 void irradiance_cache_drop(irradiance_cache *cache, uint32_t group);
 void irradiance_cache_drop_all(irradiance_cache *cache);
+/* Every group keeps its samples, but must take more before it is read again. */
+void irradiance_cache_forget_noise(irradiance_cache *cache);
 /* After a change of the stopping rule. */
 void irradiance_cache_recheck(irradiance_cache *cache);
 
 /* Queues a group that a path has missed. */
 void irradiance_cache_request(irradiance_cache *cache, uint32_t group);
-/* Adds samples to one batch of the groups that wait. */
-void irradiance_cache_sample(irradiance_cache *cache);
+/* Adds samples to one batch of the groups that wait, and returns how many. */
+double irradiance_cache_sample(irradiance_cache *cache);
 /* Tells the device which groups are ready, before paths read them. */
 void irradiance_cache_send(irradiance_cache *cache);

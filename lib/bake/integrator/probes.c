@@ -73,10 +73,9 @@ static void grid_allocate(probe_set *probes, uint32_t slot, const scene_grid *gr
     workspace_reserve(probes->space, BUFFER_PROBE_LINK_LENGTHS, probes->states.count * PROBE_LINKS);
 }
 
-bool probes_follow(probe_set *probes, const scene_change *change)
+void probes_follow(probe_set *probes, const scene_change *change)
 {
     const scene *snapshot = probes->scene->snapshot;
-    bool has_new = false;
     ARRAY_RESIZE(probes->grids, MAX(probes->grids.count, scene_slot_count(snapshot, SCENE_GRID)));
     for (uint32_t slot = 0; slot < probes->grids.count; slot++) {
         const scene_grid *grid = scene_at(snapshot, SCENE_GRID, slot);
@@ -86,8 +85,14 @@ bool probes_follow(probe_set *probes, const scene_change *change)
         grid_release(probes, &probes->grids.items[slot]);
         probes->grids.items[slot].key = key;
         if (grid)
-            grid_allocate(probes, slot, grid), has_new = true;
+            grid_allocate(probes, slot, grid), probes->has_new = true;
     }
+}
+
+bool probes_take_new(probe_set *probes)
+{
+    bool has_new = probes->has_new;
+    probes->has_new = false;
     return has_new;
 }
 
@@ -164,7 +169,7 @@ static void pass_add(const probe_set *probes, batch *work, uint32_t id, uint32_t
               .starts_mean = starts_mean);
 }
 
-void probes_sample(probe_set *probes)
+double probes_sample(probe_set *probes)
 {
     batch *work = batch_begin(probes->dispatch, probes->space, KERNEL_SAMPLE_PROBES);
     while (id_queue_count(&probes->waiting) && batch_has_room(work)) {
@@ -175,6 +180,7 @@ void probes_sample(probe_set *probes)
     probes_run_batch(work, KERNEL_SUM_PROBES);
     EACH_JOB (probe_job, job, work)
         probes_set_passes(probes, job->probe, job->pass + 1, job->result.noise);
+    return (double)work->count;
 }
 
 bool probes_average(probe_set *probes, uint32_t pass, uint32_t *next)

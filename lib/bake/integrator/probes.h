@@ -27,10 +27,10 @@ typedef struct probe_set {
     ARRAY(resident_grid) grids; /* by slot */
     ARRAY(probe_state) states;
     id_queue waiting; /* for passes */
+    bool has_new;     /* some probe may be new */
 } probe_set;
 
-/* Follows the scene's grids, and returns whether any probe is new. */
-bool probes_follow(probe_set *probes, const scene_change *change);
+void probes_follow(probe_set *probes, const scene_change *change);
 void probes_free(probe_set *probes);
 
 /* After a probe's mean has been set back to its preview. */
@@ -40,8 +40,11 @@ void probes_set_passes(probe_set *probes, uint32_t probe, uint32_t passes, float
 /* After a change of the stopping rule. */
 void probes_recheck(probe_set *probes);
 
-/* Adds a pass to one batch of the probes that wait for one. */
-void probes_sample(probe_set *probes);
+/* Returns whether any probe has become new since the last call. */
+bool probes_take_new(probe_set *probes);
+
+/* Adds a pass to one batch of the probes that wait for one, and returns how many they were. */
+double probes_sample(probe_set *probes);
 /* Mixes a pass into the running average of one batch of probes, from `*next` on. Returns whether that was the
  * last. */
 bool probes_average(probe_set *probes, uint32_t pass, uint32_t *next);

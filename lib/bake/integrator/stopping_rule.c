@@ -28,12 +28,11 @@
 #define LEAST_CACHED_SAMPLES 32
 /* Noise is measured between the even passes and the odd ones. */
 #define LEAST_PROBE_PASSES 2
-/* A texel takes about this many paths at the default noise. */
-#define TYPICAL_BOUNCE_SAMPLES 64
 
-/* In discard thresholds: under this, the radiosity preview of a style has less error than a few paths would.
- */
-#define DIMMEST_SAMPLED 10
+/* A block that may hold a thin pool takes this many samples of the direct term, since few of them hit it. */
+#define LEAST_THIN_POOL_SAMPLES 256U
+/* A block that stops at this many times the noise target has failed to reach it. */
+#define FAILED_NOISE_FACTOR 2.0F
 
 /* Raises a limit for a noise below the default. */
 static uint32_t limit_scaled(uint32_t limit, float noise)
@@ -86,6 +85,8 @@ uint32_t stopping_rule_next(const stopping_rule *rule, const film_block *block, 
         return 0;
     bool is_quiet = done > 0 && (uint64_t)done * texel_count >= (uint64_t)limits->least * LANES &&
                     !(block->noise[which] > limits->noise);
+    if (which == TERM_DIRECT && block->has_thin_pool)
+        is_quiet &= done >= LEAST_THIN_POOL_SAMPLES;
     if (which == TERM_DIRECT)
         return is_quiet ? 0 : CLAMP(done, FIRST_DIRECT_SAMPLES, LARGEST_DIRECT_JOB);
     return rule->exactly ? MIN(round_rest(done, false), rule->exactly - done) : round_rest(done, is_quiet);
@@ -104,16 +105,18 @@ bool stopping_rule_wants_pass(const stopping_rule *rule, uint32_t passes, float 
     return passes < rule->probes.most && (!may_stop || noise > rule->probes.noise);
 }
 
-bool stopping_rule_keeps_preview(const stopping_rule *rule, const film_block *block, float discard_threshold)
-{
-    return !rule->exactly && !block->samples[TERM_BOUNCE] &&
-           block->peaks[TERM_BOUNCE] < DIMMEST_SAMPLED * discard_threshold;
-}
-
-double stopping_rule_estimate(const stopping_rule *rule, const film_block *block)
+bool stopping_rule_has_failed(const stopping_rule *rule, const film_block *block)
 {
     const sample_limits *limits = &rule->terms[TERM_BOUNCE];
-    double done = block->samples[TERM_BOUNCE], ratio = block->noise[TERM_BOUNCE] / limits->noise;
-    double total = rule->exactly ? rule->exactly : done > 0 ? done * ratio * ratio : TYPICAL_BOUNCE_SAMPLES;
-    return fmax(fmin(total, limits->most) - done, stopping_rule_next(rule, block, LANES, TERM_BOUNCE));
+    return !rule->exactly && limits->most && block->samples[TERM_BOUNCE] >= limits->most &&
+           isfinite(block->noise[TERM_BOUNCE]) &&
+           block->noise[TERM_BOUNCE] > FAILED_NOISE_FACTOR * limits->noise;
+}
+
+/* Noise falls with the square root of the samples, and a round is finished once it is begun. */
+double stopping_rule_estimate(const sample_limits *limits, uint32_t done, float noise, double typical)
+{
+    double ratio = noise / limits->noise,
+           total = done > 0 && isfinite(noise) ? done * ratio * ratio : typical;
+    return fmax(fmin(fmax(total, fmax(limits->least, done + 1)), limits->most) - done, 0);
 }

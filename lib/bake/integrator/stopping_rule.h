@@ -4,6 +4,9 @@
 
 #include "bake/film/exposure.h"
 
+/* A texel takes about this many paths at the default noise. */
+#define TYPICAL_BOUNCE_SAMPLES 64
+
 /* Sampling stops at a relative noise, but not before `least` samples, and at `most` in any case. */
 typedef struct sample_limits {
     float noise;
@@ -26,7 +29,8 @@ uint32_t stopping_rule_next(const stopping_rule *rule, const film_block *block, 
 uint32_t stopping_rule_next_cached(const stopping_rule *rule, uint32_t done, float noise);
 bool stopping_rule_wants_pass(const stopping_rule *rule, uint32_t passes, float noise);
 
-/* Whether a style's bounce term is so dim in a block that it takes no paths at all. */
-bool stopping_rule_keeps_preview(const stopping_rule *rule, const film_block *block, float discard_threshold);
-/* Estimates all the paths a texel that the block's bounce term still needs. */
-double stopping_rule_estimate(const stopping_rule *rule, const film_block *block);
+/* Whether a block has taken all the samples that it may, and is still far from the noise target. */
+bool stopping_rule_has_failed(const stopping_rule *rule, const film_block *block);
+
+/* Estimates the samples that are still needed after `done` of them, which measured this noise. */
+double stopping_rule_estimate(const sample_limits *limits, uint32_t done, float noise, double typical);

@@ -2,8 +2,8 @@
  * since its samples were begun. The preview's rays are fixed, so that difference is free of noise. */
 #include "bake/invalidate/invalidator.h"
 
-/* Where a style is not sampled, its preview is shown, and is sent again once its peak has moved by this
- * fraction. */
+/* A style's peak in a block decides whether it is sampled there, which is decided again once that has moved
+ * by this fraction. */
 #define UNSAMPLED_TOLERANCE 0.1F
 /* A block that falls below this fraction of its brightness has its noise measured again. */
 #define DIMMED_FRACTION 0.5F
@@ -65,7 +65,7 @@ static void review_add(const invalidator *rules, dirty_layer *layer, batch *work
     if (is_lenient)
         id_queue_push(&layer->deferred, block);
     BATCH_ADD(work, 1, bounce_review_job, .block = block, .drops_samples = drops, .is_lenient = is_lenient,
-              .may_skip = may_skip, .adds_totals = rules->meter->is_measuring_white);
+              .may_skip = may_skip);
 }
 
 static void review_take(const invalidator *rules, dirty_layer *layer, const bounce_review_job *job)
@@ -98,15 +98,25 @@ bool invalidate_review_bounce(const invalidator *rules, dirty_layer *layer)
     return !id_queue_count(&layer->bounce_to_review);
 }
 
-/* No patch sees into a cranny, so its preview cannot tell what has changed there. */
-void invalidate_crannies(const invalidator *rules, dirty_layer *layer)
+/* No patch sees into a cranny, so a block there is dropped along with those around it. Samples that hold far
+ * more light than the preview come from a source that it has missed, so they are dropped after any change of
+ * light. */
+void invalidate_unvouched(const invalidator *rules, dirty_layer *layer)
 {
-    for (uint32_t block = 0;
-         block < device_scene_block_count(rules->scene) && layer->dropped.count && !rules->keeps_stale;
-         block++)
-        if (is_in_cranny(rules, block) && film_block_at(layer->film, block)->samples[TERM_BOUNCE] &&
-            boxes_overlap(layer->dropped.items, layer->dropped.count,
-                          block_bounds(device_scene_block(rules->scene, block))))
+    bool checks = !rules->keeps_stale && (layer->dropped.count || layer->has_unseen_edits);
+    for (uint32_t block = 0; block < device_scene_block_count(rules->scene) && checks; block++) {
+        const film_block *state = film_block_at(layer->film, block);
+        if (state->samples[TERM_BOUNCE] &&
+            ((state->is_unexplained && layer->has_unseen_edits) ||
+             (is_in_cranny(rules, block) &&
+              boxes_overlap(layer->dropped.items, layer->dropped.count,
+                            block_bounds(device_scene_block(rules->scene, block))))))
             id_queue_mark(&layer->bounce_to_review, block, MARK_DROP);
+    }
+    irradiance_cache *cache = &layer->paths->cache;
+    for (uint32_t group = 0; group < cache->groups.count && checks && layer->has_unseen_edits; group++)
+        if (cache->groups.items[group].is_unexplained)
+            irradiance_cache_drop(cache, group);
+    layer->has_unseen_edits = false;
     layer->dropped.count = 0;
 }

@@ -32,7 +32,8 @@ bool invalidate_review_direct(const invalidator *rules, dirty_layer *layer)
     while (id_queue_count(&layer->direct_to_review) && batch_has_room(work)) {
         uint32_t block = id_queue_pop(&layer->direct_to_review);
         if (!id_queue_has(&layer->direct_to_preview, block))
-            BATCH_ADD(work, 1, direct_review_job, .block = block, .light_count = layer->reviewed_light_count);
+            BATCH_ADD(work, 1, direct_review_job, .block = block, .light_count = layer->reviewed_light_count,
+                      .reached_lights = film_block_at(layer->film, block)->reached_lights);
     }
     batch_run(work);
     EACH_JOB (direct_review_job, job, work)
@@ -41,7 +42,7 @@ bool invalidate_review_direct(const invalidator *rules, dirty_layer *layer)
     return !id_queue_count(&layer->direct_to_review);
 }
 
-bool invalidate_drop_direct(const invalidator *rules, dirty_layer *layer)
+bool invalidate_preview_direct(const invalidator *rules, dirty_layer *layer)
 {
     for (id_queue *allocated = film_events(layer->film, FILM_ALLOCATED); id_queue_count(allocated);) {
         uint32_t block = id_queue_pop(allocated);
@@ -49,13 +50,18 @@ bool invalidate_drop_direct(const invalidator *rules, dirty_layer *layer)
         id_queue_mark(&layer->bounce_to_review, block, MARK_DROP);
     }
     batch *work = batch_begin(rules->dispatch, layer->sources->space, KERNEL_SAMPLE_DIRECT);
-    while (id_queue_count(&layer->direct_to_preview) && batch_has_room(work))
-        BATCH_ADD(work, 1, direct_job, .block = id_queue_pop(&layer->direct_to_preview), .sample_count = 1,
-                  .starts_mean = true, .is_preview = true, .adds_totals = rules->meter->is_measuring_white);
+    while (id_queue_count(&layer->direct_to_preview) && batch_has_room(work)) {
+        uint32_t block = id_queue_pop(&layer->direct_to_preview);
+        /* A block may have been listed before an edit that removed it. */
+        if (device_scene_block(rules->scene, block)->texel_count)
+            BATCH_ADD(work, 1, direct_job, .block = block, .sample_count = 1, .starts_mean = true,
+                      .is_preview = true);
+    }
     batch_run(work);
     EACH_JOB (direct_job, job, work) {
         invalidate_note_preview(layer, job->block, TERM_DIRECT, float_from_bits(job->result.peak_bits), true,
                                 false);
+        film_add_reached_lights(layer->film, job->block, job->result.reached_lights);
         id_queue_push(&layer->bounce_to_review, job->block);
     }
     return !id_queue_count(&layer->direct_to_preview);

@@ -10,7 +10,8 @@ void invalidator_free(invalidator *rules)
 void dirty_layer_free(dirty_layer *layer)
 {
     id_queue *queues[] = {&layer->direct_to_review, &layer->direct_to_preview, &layer->bounce_to_review,
-                          &layer->deferred,         &layer->cache_to_review,   &layer->probes_to_review};
+                          &layer->deferred,         &layer->cache_to_review,   &layer->probes_to_review,
+                          &layer->thin_pools};
     for (size_t i = 0; i < COUNT_OF(queues); i++)
         id_queue_free(queues[i]);
     ARRAY_FREE(layer->dropped);
@@ -35,24 +36,19 @@ static content_hash sampling_hash(const device_scene *resident)
 }
 
 /* Samples outlast a change of the stopping rule, unless there are more than an exact number allows. Their
- * noise was measured with the filter's gain and against the discard threshold, so it does not outlast a
- * change of those. */
+ * noise was measured with the filter's gain, so it does not outlast a change of the filter. */
 static void stopping_changes_apply(const invalidator *rules, dirty_layer *layer, bool refilters,
                                    bool recounts)
 {
-    bool is_stricter = film_style(layer->film) != LAYER_STATIC &&
-                       exposure_discard_threshold(rules->meter) < rules->meter->settled_threshold;
-    if (is_stricter)
-        irradiance_cache_drop_all(&layer->paths->cache);
     uint32_t exactly = rules->tracer->rule.exactly;
-    for (uint32_t block = 0;
-         block < device_scene_block_count(rules->scene) && (refilters || recounts || is_stricter); block++) {
+    for (uint32_t block = 0; block < device_scene_block_count(rules->scene) && (refilters || recounts);
+         block++) {
         if (exactly && film_block_at(layer->film, block)->samples[TERM_BOUNCE] > exactly)
             film_drop_samples(layer->film, block, TERM_BOUNCE);
-        if (refilters || is_stricter)
+        if (refilters) {
             film_forget_noise(layer->film, block, TERM_BOUNCE);
-        if (refilters)
             film_refilter(layer->film, block);
+        }
     }
 }
 
@@ -84,6 +80,7 @@ void invalidator_begin(invalidator *rules, dirty_layer_array layers, const scene
     for (size_t i = 0; i < layers.count; i++) {
         dirty_layer *layer = layers.items[i];
         layer->relights_all = layer->sources->lamps_changed;
+        layer->has_unseen_moves |= change->instances.count > 0;
         moved_cache_drop(rules, layer);
         stopping_changes_apply(rules, layer, refilters, recounts);
     }
@@ -96,26 +93,10 @@ void invalidator_end_preview(invalidator *rules, dirty_layer_array layers)
         layers.items[i]->relights_all = false;
 }
 
-void invalidate_for_white(invalidator *rules, dirty_layer_array layers)
+static void dark_blocks_recheck(const invalidator *rules, dirty_layer *layer, float old_floor)
 {
-    bool has_new_light = false;
-    for (size_t i = 0; i < layers.count; i++)
-        has_new_light |= layers.items[i]->has_new_light;
-    if (rules->meter->measured_white > 0 || !has_new_light)
-        return;
-    exposure_begin_white(rules->meter);
-    for (size_t i = 0; i < layers.count; i++) {
-        layers.items[i]->relights_all = true;
-        instances_queue_blocks(&rules->scene->instances, &layers.items[i]->bounce_to_review, 0);
-    }
-}
-
-void invalidate_dark_blocks(const invalidator *rules, dirty_layer *layer, float old_floor)
-{
-    if (rules->keeps_stale)
-        return;
     layer->is_unsettled = true;
-    irradiance_cache_drop_all(&layer->paths->cache);
+    irradiance_cache_forget_noise(&layer->paths->cache);
     for (uint32_t block = 0; block < device_scene_block_count(rules->scene); block++) {
         if (film_has_slot(layer->film, block) && film_block_at(layer->film, block)->brightness < old_floor) {
             film_forget_noise(layer->film, block, TERM_DIRECT);
@@ -123,4 +104,18 @@ void invalidate_dark_blocks(const invalidator *rules, dirty_layer *layer, float 
             id_queue_push(&layer->bounce_to_review, block);
         }
     }
+}
+
+bool invalidate_for_exposure(invalidator *rules, dirty_layer_array layers)
+{
+    float floor = rules->meter->noise_floor, threshold = exposure_discard_threshold(rules->meter);
+    for (size_t i = 0; i < layers.count && !rules->keeps_stale; i++) {
+        if (i != LAYER_STATIC && threshold < rules->discard_threshold)
+            dark_blocks_recheck(rules, layers.items[i], INFINITY);
+        else if (floor < rules->noise_floor)
+            dark_blocks_recheck(rules, layers.items[i], rules->noise_floor);
+    }
+    bool has_changed = threshold != rules->discard_threshold;
+    rules->noise_floor = floor, rules->discard_threshold = threshold;
+    return has_changed;
 }

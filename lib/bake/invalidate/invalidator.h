@@ -3,13 +3,17 @@
  *
  *   invalidator.c   settings and exposure, which can make everything stale at once
  *   patch_rules.c   the radiosity patches, and the irradiance cache on them
+ *   guide_rules.c   the search for small sources, and the light through their guides
  *   direct_rules.c  the direct term of the blocks
  *   bounce_rules.c  their bounce term
  *   probe_rules.c   the probes
+ * These rules start from what scene/ says has changed, and from the blocks that film/texels.c has had to
+ * place again.
  *
  * A stage runs one batch each time that it is called, and returns whether it is done. */
 #pragma once
 
+#include "bake/guiding/guides.h"
 #include "bake/integrator/integrator.h"
 #include "bake/radiosity/patches.h"
 #include "bake/radiosity/solver.h"
@@ -28,6 +32,7 @@ typedef struct invalidator {
     content_hash sampling_hash; /* of the settings that every sample depends on */
     bool denoised;              /* these two are as they were in the last version */
     uint32_t exact_samples;
+    float noise_floor, discard_threshold; /* lux: what the samples that are kept were measured against */
 
     /* These concern the latest version. */
     bool drops_all; /* no sample is kept */
@@ -51,12 +56,15 @@ typedef struct invalidator {
 typedef struct dirty_layer {
     const source_set *sources;
     film *film;
+    guide_set *guides;
     integrator_layer *paths;
 
-    bool relights_all;  /* the direct term of every block is stale */
-    bool is_unsettled;  /* a preview has left small changes out */
-    bool has_new_light; /* the probes have yet to look at it */
-    bool has_new_probes;
+    bool relights_all;         /* the direct term of every block is stale */
+    bool is_unsettled;         /* a preview has left small changes out */
+    bool has_new_light;        /* the probes have yet to look at it */
+    bool has_new_guided_light; /* the solver has yet to bounce it */
+    bool has_unseen_moves;     /* blocks have moved since the thin pools were last found */
+    bool has_unseen_edits;     /* light has changed since the unexplained samples were last dropped */
 
     id_queue direct_to_review;  /* blocks that may see an edited light, or a light past the edit */
     word reviewed_light_count;  /* how many such lights there are */
@@ -66,6 +74,7 @@ typedef struct dirty_layer {
     ARRAY(box) dropped; /* these hold the blocks that have lost their bounce term since the last settling */
     id_queue cache_to_review; /* groups with samples, whose preview has changed */
     id_queue probes_to_review;
+    id_queue thin_pools; /* the blocks that may hold one */
 } dirty_layer;
 
 typedef ARRAY(dirty_layer *) dirty_layer_array;
@@ -78,10 +87,9 @@ void dirty_layer_free(dirty_layer *layer);
 /* Starts on a new version. */
 void invalidator_begin(invalidator *rules, dirty_layer_array layers, const scene_change *change);
 void invalidator_end_preview(invalidator *rules, dirty_layer_array layers);
-/* White is measured from the first preview that has light. This has every block previewed for that. */
-void invalidate_for_white(invalidator *rules, dirty_layer_array layers);
-/* After the noise floor has fallen: what was too dark to matter may matter now. */
-void invalidate_dark_blocks(const invalidator *rules, dirty_layer *layer, float old_floor);
+/* Follows the exposure, and returns whether the discard threshold has changed. If that or the noise floor has
+ * fallen, what was too dark to matter may matter now. */
+bool invalidate_for_exposure(invalidator *rules, dirty_layer_array layers);
 
 /* ---- patch_rules.c ---- */
 
@@ -94,20 +102,29 @@ bool invalidate_patch_light(invalidator *rules, dirty_layer *layer);
 bool invalidate_settled_light(invalidator *rules, dirty_layer *layer);
 bool invalidate_cache(const invalidator *rules, dirty_layer *layer);
 
+/* ---- guide_rules.c ---- */
+
+/* Lists the groups that must search for small sources again, or choose their guides again. */
+void invalidate_searches(const invalidator *rules, dirty_layer *layer);
+/* Makes the guides from what the search has found, and marks the blocks that hold thin pools. */
+void invalidate_thin_pools(const invalidator *rules, dirty_layer *layer);
+/* This stage measures the light through the guides. */
+bool invalidate_guided_light(const invalidator *rules, dirty_layer *layer);
+
 /* ---- direct_rules.c ---- */
 
 /* Lists the blocks that lose their samples without a review, and those whose direct term needs one. */
 void invalidate_list_blocks(const invalidator *rules, dirty_layer *layer);
 bool invalidate_review_direct(const invalidator *rules, dirty_layer *layer);
 /* This stage replaces each stale direct term by its preview, which is one sample. */
-bool invalidate_drop_direct(const invalidator *rules, dirty_layer *layer);
+bool invalidate_preview_direct(const invalidator *rules, dirty_layer *layer);
 
 /* ---- bounce_rules.c ---- */
 
 /* This stage replaces the bounce term by the preview wherever that has changed. */
 bool invalidate_review_bounce(const invalidator *rules, dirty_layer *layer);
-/* Lists the blocks in crannies to be dropped, wherever those around them have been. */
-void invalidate_crannies(const invalidator *rules, dirty_layer *layer);
+/* Lists for dropping the blocks whose preview cannot vouch for their samples. */
+void invalidate_unvouched(const invalidator *rules, dirty_layer *layer);
 /* Tells the film of a term's new preview, whose peak is in lux. */
 void invalidate_note_preview(dirty_layer *layer, uint32_t block, term which, float peak, bool is_stale,
                              bool is_forced);

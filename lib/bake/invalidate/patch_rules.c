@@ -40,7 +40,11 @@ void invalidate_patch_places(invalidator *rules, const scene_change *change)
 /* Returns what the changes to a style's sources make dirty in every group. */
 static word source_changes(const source_set *sources)
 {
-    return (sources->is_new ? GROUP_NEW | GROUP_EMISSION | GROUP_LAMPS : 0) |
+    bool is_sun_edited = false;
+    for (word i = 0; i < sources->constants.edited_light_count; i++)
+        is_sun_edited |= sources->lights.items[sources->constants.light_count + i].kind == LIGHT_KIND_SUN;
+    return (is_sun_edited || sources->environment_changed ? GROUP_GUIDES : 0) |
+           (sources->is_new ? GROUP_NEW | GROUP_EMISSION | GROUP_LAMPS : 0) |
            (sources->emission_changed ? GROUP_EMISSION : 0) | (sources->lamps_changed ? GROUP_LAMPS : 0);
 }
 
@@ -90,8 +94,9 @@ static void updates_end(invalidator *rules, dirty_layer *layer)
     const source_set *sources = layer->sources;
     bool is_relit = rules->relit_groups.count > 0;
     patches_update_bounds(rules->patches, sources->space, &rules->relit_groups);
-    layer->has_new_light |= is_relit || rules->scene->change.boxes.count || rules->drops_all ||
-                            source_changes(sources) || sources->constants.edited_light_count;
+    bool has_new_light = is_relit || rules->scene->change.boxes.count || rules->drops_all ||
+                         source_changes(sources) || sources->constants.edited_light_count;
+    layer->has_new_light |= has_new_light, layer->has_unseen_edits |= has_new_light;
     layer->is_unsettled |= is_relit;
     rules->phase = is_relit ? PATCHES_SOLVING : PATCHES_IDLE;
     if (is_relit)
@@ -109,6 +114,9 @@ static bool solve_advance(invalidator *rules, dirty_layer *layer)
     for (uint32_t group = 0; group < reports->count && !rules->keeps_stale; group++) {
         if ((reports->items[group] & REPORT_CHANGED) && layer->paths->cache.groups.items[group].samples)
             id_queue_push(&layer->cache_to_review, group);
+        /* A patch that has become darker may now need to search for smaller sources. */
+        if ((reports->items[group] & REPORT_CHANGED) && !rules->is_previewed)
+            source_search_queue(&layer->guides->search, group, 0);
         if (reports->items[group] & REPORT_VISIBLE_CHANGE)
             patches_queue_readers(rules->patches, group, &layer->bounce_to_review);
     }
@@ -131,14 +139,14 @@ bool invalidate_patch_light(invalidator *rules, dirty_layer *layer)
 
 bool invalidate_settled_light(invalidator *rules, dirty_layer *layer)
 {
-    if (!layer->is_unsettled || solver_counts_bounces(rules->solve))
+    if (!layer->is_unsettled || (solver_counts_bounces(rules->solve) && !layer->has_new_guided_light))
         return true;
     if (rules->phase == PATCHES_IDLE)
         solver_begin(rules->solve, SOLVE_SETTLE);
     rules->phase = PATCHES_SOLVING;
     if (!solve_advance(rules, layer))
         return false;
-    layer->is_unsettled = false;
+    layer->is_unsettled = layer->has_new_guided_light = false;
     layer->has_new_light = true;
     return true;
 }

@@ -2,8 +2,7 @@
  * its passes once the preview from those links has moved by STALE_FRACTION. */
 #include "bake/invalidate/invalidator.h"
 
-/* The patches bounce light as often as the scene says, so their preview cannot vouch for a grid that does
- * not. */
+/* A grid with its own bounce count cannot be judged by the patches' preview. */
 static bool has_own_bounces(const device_scene *resident, uint32_t slot)
 {
     const scene_grid *grid = scene_at(resident->snapshot, SCENE_GRID, slot);
@@ -12,9 +11,10 @@ static bool has_own_bounces(const device_scene *resident, uint32_t slot)
 
 static void probes_list(const invalidator *rules, dirty_layer *layer)
 {
-    const probe_set *probes = &layer->paths->probes;
+    probe_set *probes = &layer->paths->probes;
+    bool has_new_probes = probes_take_new(probes);
     bool has_new_light = layer->has_new_light && !rules->keeps_stale;
-    for (uint32_t id = 0; id < probes->states.count && (has_new_light || layer->has_new_probes); id++) {
+    for (uint32_t id = 0; id < probes->states.count && (has_new_light || has_new_probes); id++) {
         const probe_state *probe = &probes->states.items[id];
         if (probe->grid == NONE || !(probe->is_new || has_new_light))
             continue;
@@ -22,7 +22,7 @@ static void probes_list(const invalidator *rules, dirty_layer *layer)
                                               has_own_bounces(rules->scene, probe->grid));
         id_queue_mark(&layer->probes_to_review, id, drops ? MARK_DROP : 0);
     }
-    layer->has_new_light = layer->has_new_probes = false;
+    layer->has_new_light = false;
 }
 
 bool invalidate_probes(const invalidator *rules, dirty_layer *layer)

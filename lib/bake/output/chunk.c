@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* The layout's settings are among these, because each block is checked by its unwrap instead. */
+/* Samples do not depend on these settings. Each block is checked against its unwrap, which covers the
+ * layout's. */
 static bool leaves_samples_alone(scene_kind kind, const char *name)
 {
     static const char *const SETTINGS[] = {"density", "page",  "unwrap",      "padding",     "max_pages",

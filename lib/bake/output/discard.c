@@ -4,6 +4,7 @@
 
 #include "runtime/halves.h"
 
+/* These bits of a half are all but its sign. */
 #define MAGNITUDE_BITS 0x7fffU
 
 static float tile_peak(const bake_tile *tile)

@@ -101,12 +101,11 @@ static void spent_measure(film_array films, const tile_state *tile, float spent[
 {
     for (size_t index = 1; index < films.count; index++) {
         const film *light = films.items[index];
-        bool is_encoded = tile_is_sampled(tile, light);
+
         for (int i = 0; i < TILE_BLOCK_COUNT; i++) {
             if (tile->blocks[i] == NONE || film_has_slot(light, tile->blocks[i]))
                 continue;
-            const film_block *block = film_block_at(light, tile->blocks[i]);
-            spent[i] += is_encoded ? block->peaks[TERM_DIRECT] : film_block_peak(block);
+            spent[i] += film_block_peak(film_block_at(light, tile->blocks[i]));
         }
     }
 }

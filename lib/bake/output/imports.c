@@ -52,6 +52,9 @@ static bool term_take(film *light, uint32_t block, const chunk_block *record, te
     if (samples <= film_block_at(light, block)->samples[which] || samples > LIMIT_SAMPLES)
         return false;
     film_set_samples(light, block, which, samples, record->noise[which]);
+    /* A chunk does not say which lights its samples hold. */
+    if (which == TERM_DIRECT)
+        film_add_reached_lights(light, block, UINT32_MAX);
     return true;
 }
 

@@ -52,7 +52,13 @@ static bool lattices_send(probe_output *output)
     return has_changed;
 }
 
-void probe_output_follow(probe_output *output, bool threshold_changed)
+void probe_output_reshow(probe_output *output)
+{
+    for (size_t slot = 0; slot < output->grids.count; slot++)
+        output->grids.items[slot].is_shown = false;
+}
+
+void probe_output_follow(probe_output *output)
 {
     const probe_set *probes = output->probes;
     ARRAY_RESIZE(output->grids, probes->grids.count);
@@ -66,9 +72,8 @@ void probe_output_follow(probe_output *output, bool threshold_changed)
         ARRAY_RESIZE(own->measured, grid ? grid_probe_count(grid) : 0);
         ARRAY_RESIZE(own->shown, own->measured.count);
     }
-    bool shows_all = lattices_send(output) || threshold_changed;
-    for (size_t slot = 0; slot < output->grids.count && shows_all; slot++)
-        output->grids.items[slot].is_shown = false;
+    if (lattices_send(output))
+        probe_output_reshow(output);
 }
 
 static void changes_read(probe_output *output, uint32_t slot, const scene_grid *grid)

@@ -25,8 +25,9 @@ typedef struct probe_output {
 } probe_output;
 
 void probe_output_free(probe_output *output);
-/* `threshold_changed` says that which probes are negligible must be decided again. */
-void probe_output_follow(probe_output *output, bool threshold_changed);
+void probe_output_follow(probe_output *output);
+/* Has every probe listed again, after a change of what is negligible. */
+void probe_output_reshow(probe_output *output);
 
 /* Reads the probes that have changed, fills the buried ones, and adds the differences to `runs`. A styled
  * probe that gives no more than `negligible` lux is black. */

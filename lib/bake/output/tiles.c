@@ -70,14 +70,19 @@ static void map_rebuild(tile_table *table)
     map_free(&before);
 }
 
-void tiles_follow(tile_table *table, const scene_change *change, bool threshold_changed)
+void tiles_touch_all(tile_table *table)
+{
+    for (uint32_t tile = 0; tile < table->map.tiles.count; tile++)
+        id_queue_push(&table->map.stale, tile);
+}
+
+void tiles_follow(tile_table *table, const scene_change *change)
 {
     const device_scene *resident = table->scene;
     if (change->layout_changed || change->blocks_moved)
         map_rebuild(table);
-    bool encodes_all = threshold_changed || (resident->settings->outputs & ~table->outputs);
-    for (uint32_t tile = 0; tile < table->map.tiles.count && encodes_all; tile++)
-        id_queue_push(&table->map.stale, tile);
+    if (resident->settings->outputs & ~table->outputs)
+        tiles_touch_all(table);
     table->outputs = resident->settings->outputs;
     for (size_t i = 0; i < change->instances.count; i++) {
         instance_change changed = change->instances.items[i];

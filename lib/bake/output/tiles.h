@@ -29,11 +29,11 @@ typedef struct tile_table {
     ARRAY(bake_tile) encoded; /* for the next update */
 } tile_table;
 
-/* `threshold_changed` says that the styles which each tile keeps must be chosen again. */
-void tiles_follow(tile_table *table, const scene_change *change, bool threshold_changed);
+void tiles_follow(tile_table *table, const scene_change *change);
 void tiles_free(tile_table *table);
 
 /* Notes that a block's light has changed, and with it the padding that its neighbours take from it. */
 void tiles_touch(tile_table *table, uint32_t block);
+void tiles_touch_all(tile_table *table);
 /* Notes the same for every tile that has kept a style. */
 void tiles_touch_style(tile_table *table, uint32_t style);

@@ -99,7 +99,7 @@ static void parts_update(device_scene *resident, const scene *before, source_set
         lights_update(&resident->lights, resident, styles);
     environment_update(&resident->environment, resident, styles.items[0]);
     if (device_scene_is_shard(resident))
-        shards_divide(&resident->instances, resident->settings, styles.count > 1);
+        shards_divide(&resident->instances, resident->settings);
 }
 
 static void constants_send(const device_scene *resident, source_set_array styles)

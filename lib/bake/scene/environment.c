@@ -71,7 +71,8 @@ void environment_update(environment_state *state, const device_scene *resident, 
     }
     content_hash whole =
         images_hash(resident->snapshot, content_hash_of(&record, sizeof record), environment->image);
-    sources->emission_changed |= !content_hash_equal(whole, state->whole);
+    sources->environment_changed |= !content_hash_equal(whole, state->whole);
+    sources->emission_changed |= sources->environment_changed;
     state->whole = whole;
     sources->constants.environment = record;
 }

@@ -11,8 +11,8 @@
 #define SAMPLE_STRAY 3.0F
 /* An axis that is squashed below this fraction of its shape's is treated as flat. */
 #define FLAT_AXIS 0.01F
-/* So many blocks give the scene's brightness well enough, whatever its size. */
-#define MOST_METERED_BLOCKS 1024
+/* Up to about this many blocks give the scene's brightness well enough, whatever its size. */
+#define MOST_METERED_BLOCKS 2048
 
 /* What the functions of an update work on. */
 typedef struct instance_update {
@@ -274,6 +274,27 @@ static void instance_follow(const instance_update *update, uint32_t slot, const 
     ARRAY_PUSH(change->instances, (instance_change){slot, is_new ? INSTANCE_NEW : INSTANCE_MOVED});
 }
 
+/* A block is metered if a hash of its object and its place there falls under a limit, which is a power of
+ * two. */
+static void metered_choose(instance_table *table)
+{
+    size_t count = 0;
+    for (size_t block = 0; block < table->blocks.count; block++)
+        count += table->blocks.items[block].texel_count > 0;
+    uint32_t limit = UINT32_MAX;
+    for (; count > MOST_METERED_BLOCKS; count /= 2)
+        limit /= 2;
+    const uint32_t golden = 0x9e3779b9U;
+    table->metered.count = 0;
+    for (uint32_t id = 0; id < table->blocks.count; id++) {
+        scene_block *block = &table->blocks.items[id];
+        const instance *item = block->texel_count ? &table->slots.items[block->instance] : NULL;
+        block->is_metered = item && item->record.seed + (id - item->blocks.first) * golden <= limit;
+        if (block->is_metered)
+            ARRAY_PUSH(table->metered, id);
+    }
+}
+
 void instances_update(instance_table *table, const device_scene *resident, bool materials_changed,
                       scene_change *change)
 {
@@ -294,6 +315,8 @@ void instances_update(instance_table *table, const device_scene *resident, bool 
             instance_follow(&update, slot, object, placed->unwrap);
         }
     }
+    if (change->blocks_moved)
+        metered_choose(table);
 }
 
 void instances_free(instance_table *table, allocator *memory)
@@ -303,6 +326,7 @@ void instances_free(instance_table *table, allocator *memory)
     ARRAY_FREE(table->slots);
     ARRAY_FREE(table->blocks);
     ARRAY_FREE(table->group_owners);
+    ARRAY_FREE(table->metered);
     hash_map_free(&table->shapes);
 }
 
@@ -327,23 +351,4 @@ void instances_find_blocks(const instance_table *table, block_filter *accepts, c
                 accepts(context, block_bounds(&table->blocks.items[i]), texel_size))
                 id_queue_push(queue, i);
     }
-}
-
-static uint32_t metering_stride(const instance_table *table)
-{
-    return (uint32_t)(table->blocks.count / MOST_METERED_BLOCKS + 1);
-}
-
-/* One block is taken from each run of `stride`, at a place that varies so as not to follow the atlas's rows.
- */
-uint32_t instances_metered_block(const instance_table *table, uint32_t number)
-{
-    const uint32_t golden = 0x9e3779b9U, stride = metering_stride(table);
-    uint32_t block = number * stride + (number * golden >> 16) % stride;
-    return block < table->blocks.count ? block : NONE;
-}
-
-bool instances_is_metered(const instance_table *table, uint32_t block)
-{
-    return block == instances_metered_block(table, block / metering_stride(table));
 }

@@ -26,8 +26,9 @@ typedef struct scene_block {
     float radius; /* half the side of that cube */
     uint32_t instance;
     uint32_t texel_count; /* 0 if the block is free, or is only padding */
-    bool is_foreign;      /* another shard samples it */
-    bool is_skipped;      /* it is so far from this shard's blocks that its texels are not even placed */
+    bool is_metered;
+    bool is_foreign; /* another shard samples it */
+    bool is_skipped; /* it is so far from this shard's blocks that its texels are not even placed */
 } scene_block;
 
 typedef struct instance_table {
@@ -35,6 +36,9 @@ typedef struct instance_table {
     ARRAY(scene_block) blocks;
     index_array group_owners; /* by group: a slot, or NONE if the group is free */
     hash_map shapes;
+    /* The scene's brightness is measured from these blocks. They are chosen by their objects' names, and so
+     * do not depend on the edits that led to the scene. */
+    index_array metered;
 } instance_table;
 
 void instances_init(instance_table *table, allocator *memory);
@@ -53,11 +57,6 @@ void instances_queue_blocks(const instance_table *table, id_queue *queue, uint32
 typedef bool block_filter(const void *context, box bounds, float texel_size);
 void instances_find_blocks(const instance_table *table, block_filter *accepts, const void *context,
                            id_queue *queue);
-
-/* The scene's brightness is measured from an even selection of its blocks. This returns the one with a given
- * number, or NONE after the last. */
-uint32_t instances_metered_block(const instance_table *table, uint32_t number);
-bool instances_is_metered(const instance_table *table, uint32_t block);
 
 static inline box block_bounds(const scene_block *block)
 {

@@ -96,7 +96,7 @@ static content_hash beam_hash(const device_scene *resident, const scene_light *g
                               const resident_light *light)
 {
     light_record beam = light->record;
-    beam.intensity = vec3_splat(0), beam.indirect = 0;
+    beam.intensity = vec3_splat(0), beam.indirect = beam.strength = 0;
     content_hash profile = light->profile ? light->profile->hash : (content_hash){0};
     return images_hash(resident->snapshot, content_hash_join(content_hash_of(&beam, sizeof beam), profile),
                        given->map);
@@ -128,6 +128,7 @@ void resident_light_update(resident_light *light, const device_scene *resident, 
                     (given->type == LIGHT_AREA || (record->radius > 0 && given->shadows) ? LIGHT_IS_SOFT : 0);
     record->cone = cone_of(record);
     light->strength = candela * vec3_largest(record->intensity);
+    record->strength = light->strength;
     light->is_on = light->strength > 0;
     light->beam = beam_hash(resident, given, light);
 }

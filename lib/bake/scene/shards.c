@@ -70,14 +70,14 @@ static void foreign_blocks_empty(const division *all)
 {
     for (uint32_t id = 0; id < all->table->blocks.count; id++) {
         scene_block *block = &all->table->blocks.items[id];
-        if (!block->is_foreign || instances_is_metered(all->table, id))
+        if (!block->is_foreign || block->is_metered)
             continue;
         block->is_skipped = !boxes_overlap(all->own.items, all->own.count, block_bounds(block));
         block->texel_count = 0;
     }
 }
 
-void shards_divide(instance_table *table, const scene_settings *settings, bool has_styles)
+void shards_divide(instance_table *table, const scene_settings *settings)
 {
     ARRAY(ranked_block) blocks = {0};
     for (uint32_t id = 0; id < table->blocks.count; id++)
@@ -87,9 +87,8 @@ void shards_divide(instance_table *table, const scene_settings *settings, bool h
     uint32_t each = (uint32_t)CLAMP(blocks.count / shard_count / LEAST_REGION_BLOCKS, 1, MOST_REGIONS);
     division all = {.table = table, .settings = settings};
     regions_cut(&all, blocks.items, blocks.count, (range){0, each * shard_count});
-    /* Which styles are sampled depends on white, which is measured over every texel. */
-    if (!has_styles)
-        foreign_blocks_empty(&all);
+
+    foreign_blocks_empty(&all);
     ARRAY_FREE(all.own);
     ARRAY_FREE(blocks);
 }

@@ -3,6 +3,6 @@
 
 #include "bake/scene/instances.h"
 
-/* Marks the other shards' blocks as foreign, in a scene that starts from nothing. Without styles, it also
- * empties those that no sample of this shard depends on. */
-void shards_divide(instance_table *table, const scene_settings *settings, bool has_styles);
+/* Marks the other shards' blocks as foreign, in a scene that starts from nothing. It also empties those that
+ * no sample of this shard depends on. */
+void shards_divide(instance_table *table, const scene_settings *settings);

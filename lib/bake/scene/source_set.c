@@ -39,8 +39,15 @@ void source_set_send(source_set *sources)
     sources->is_sent = true;
 }
 
+bool source_set_has_changed(const source_set *sources)
+{
+    return sources->is_new || sources->emission_changed || sources->lamps_changed ||
+           sources->constants.edited_light_count;
+}
+
 void source_set_end_edit(source_set *sources)
 {
-    sources->is_new = sources->emission_changed = sources->lamps_changed = false;
+    sources->is_new = sources->emission_changed = sources->environment_changed = sources->lamps_changed =
+        false;
     sources->constants.edited_light_count = 0;
 }

@@ -15,7 +15,8 @@ typedef struct source_set {
     /* What the version that is being previewed has changed. */
     bool is_new;           /* the style has just come into use */
     bool emission_changed; /* of its emitters, or of the environment */
-    bool lamps_changed;    /* more lights than can be listed as edited */
+    bool environment_changed;
+    bool lamps_changed; /* more lights than can be listed as edited */
 } source_set;
 
 typedef ARRAY(source_set *) source_set_array;
@@ -27,4 +28,5 @@ source_set source_set_make(workspace *layer, uint32_t style);
 void source_set_free(source_set *sources);
 /* Sends the constants, if they have changed. */
 void source_set_send(source_set *sources);
+bool source_set_has_changed(const source_set *sources);
 void source_set_end_edit(source_set *sources);

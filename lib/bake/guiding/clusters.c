@@ -1,0 +1,159 @@
+#include "bake/guiding/clusters.h"
+
+#include <string.h>
+
+/* As a fraction of their view distance: two sources can merge only across a gap that is narrower than this.
+ */
+#define WIDEST_GAP 0.25F
+/* They do if the merged box has at most this multiple of their summed areas; or, as the parts of a slit do,
+ * if it is at most this many times as wide as the wider one. */
+#define MERGED_AREA 1.3F
+#define MERGED_WIDTH 1.5F
+/* As a fraction of its half width: an outline that sticks out of a box by no more than this leaves it as it
+ * is. */
+#define FIT_TOLERANCE 0.05F
+/* A source that gives less than this fraction of its room's light gets no guide. */
+#define LEAST_SHARE 0.002F
+
+static source_cluster cluster_of(const found_source *found)
+{
+    const small_source *source = &found->source;
+    source_cluster made = {.kind = found->kind,
+                           .bounds = oriented_box_fit(source->rim, RIM_POINTS),
+                           .radiance = source->radiance,
+                           .ambient = source->ambient,
+                           .view_distance = source->view_distance,
+                           .count = 1};
+    for (int i = 0; i < BOX_EXTREMES; i++)
+        made.extremes[i] = source->rim[i % RIM_POINTS];
+    return made;
+}
+
+/* In metres from its centre. */
+static float merging_reach(const source_cluster *cluster)
+{
+    return vec3_length(cluster->bounds.half_size) + WIDEST_GAP / 2 * cluster->view_distance;
+}
+
+/* Returns whether the two are one source, and if so grows the first to hold the second. */
+static bool bounds_merge(source_cluster *kept, const source_cluster *other)
+{
+    const oriented_box *a = &kept->bounds, *b = &other->bounds;
+    vec3 apart = vec3_subtract(a->centre, b->centre);
+    float reach = merging_reach(kept) + merging_reach(other);
+    if (kept->kind != other->kind || vec3_dot(apart, apart) > reach * reach)
+        return false;
+    if (oriented_box_holds(a, other->extremes, BOX_EXTREMES, FIT_TOLERANCE * a->half_size.y))
+        return true;
+    vec3 points[2 * BOX_EXTREMES];
+    memcpy(points, kept->extremes, sizeof kept->extremes);
+    memcpy(points + BOX_EXTREMES, other->extremes, sizeof other->extremes);
+    oriented_box both = oriented_box_fit(points, COUNT_OF(points));
+    if (oriented_box_area(&both) > MERGED_AREA * (oriented_box_area(a) + oriented_box_area(b)) &&
+        both.half_size.y > MERGED_WIDTH * MAX(a->half_size.y, b->half_size.y))
+        return false;
+    kept->bounds = both;
+    oriented_box_extremes(&both, points, COUNT_OF(points), kept->extremes);
+    return true;
+}
+
+static bool cluster_merge(source_cluster *kept, const source_cluster *other)
+{
+    if (!bounds_merge(kept, other))
+        return false;
+    kept->count += other->count;
+    float share = (float)other->count / (float)kept->count;
+    kept->radiance += (other->radiance - kept->radiance) * share;
+    kept->ambient += (other->ambient - kept->ambient) * share;
+    kept->view_distance += (other->view_distance - kept->view_distance) * share;
+    return true;
+}
+
+static float sweep_start(const source_cluster *cluster)
+{
+    return cluster->bounds.centre.x - merging_reach(cluster);
+}
+
+/* The bytes break ties, so that the result does not depend on the order in which the sources were found. */
+static int sweep_compare(const void *left, const void *right)
+{
+    float a = sweep_start(left), b = sweep_start(right);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
+    return a != b ? (a > b) - (a < b) : memcmp(left, right, sizeof(source_cluster));
+}
+
+/* Sweeps along x, and tries each cluster only against those before it that reach as far. */
+static void clusters_merge(cluster_array *clusters)
+{
+    qsort(clusters->items, clusters->count, sizeof *clusters->items, sweep_compare);
+    index_array open = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < clusters->count; i++) {
+        source_cluster next = clusters->items[i];
+        bool is_merged = false;
+        for (size_t at = open.count; at-- > 0 && !is_merged;) {
+            source_cluster *kept = &clusters->items[open.items[at]];
+            if (kept->bounds.centre.x + merging_reach(kept) < sweep_start(&next))
+                open.items[at] = open.items[--open.count];
+            else
+                is_merged = cluster_merge(kept, &next);
+        }
+        if (!is_merged) {
+            ARRAY_PUSH(open, (uint32_t)count);
+            clusters->items[count++] = next;
+        }
+    }
+    clusters->count = count;
+    ARRAY_FREE(open);
+}
+
+/* In square metres. */
+static float source_area(const source_cluster *cluster)
+{
+    return 4 * cluster->bounds.half_size.x * cluster->bounds.half_size.y;
+}
+
+/* Estimates the fraction of its room's indirect light that a source gives, taking the room for a sphere. */
+static float source_share(const source_cluster *cluster)
+{
+    float flux = PI * cluster->radiance * source_area(cluster);
+    return flux > 0
+               ? flux / (flux + cluster->ambient * 4 * PI * cluster->view_distance * cluster->view_distance)
+               : 0;
+}
+
+/* Estimates the relative variance that a source gives a BSDF sample. */
+static float source_variance(const source_cluster *cluster)
+{
+    float weight = source_share(cluster) * cluster->view_distance;
+    return weight * weight / source_area(cluster);
+}
+
+static int variance_compare(const void *left, const void *right)
+{
+    float a = source_variance(left), b = source_variance(right);
+    return a != b ? (a < b) - (a > b) : sweep_compare(left, right);
+}
+
+cluster_array clusters_make(const source_search *search)
+{
+    cluster_array clusters = {0};
+    ARRAY_RESERVE(clusters, 1);
+    for (size_t group = 0; group < search->groups.count; group++) {
+        const searched_group *searched = search->groups.items[group];
+        for (size_t i = 0; searched && i < searched->found.count; i++)
+            ARRAY_PUSH(clusters, cluster_of(&searched->found.items[i]));
+    }
+    /* A box that has grown may hold others that it could not take before, so this repeats while it helps
+     * much. */
+    for (size_t before = SIZE_MAX; clusters.count < before - before / 8; clusters_merge(&clusters))
+        before = clusters.count;
+
+    size_t count = 0;
+    for (size_t i = 0; i < clusters.count; i++)
+        if (source_share(&clusters.items[i]) >= LEAST_SHARE)
+            clusters.items[count++] = clusters.items[i];
+    clusters.count = count;
+    qsort(clusters.items, count, sizeof *clusters.items, variance_compare);
+    return clusters;
+}

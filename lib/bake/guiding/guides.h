@@ -1,0 +1,34 @@
+/* The guides of one style: boxes around its small sources, which each patch chooses a few of. A guide changes
+ * only how noisy a sample is, so samples outlast any change here. */
+#pragma once
+
+#include "bake/guiding/clusters.h"
+
+typedef struct guide_slot {
+    bool is_in_use;
+    uint32_t kind;
+    oriented_box bounds;
+    float radiance, reach;
+} guide_slot;
+
+typedef struct guide_set {
+    source_search search;
+    ARRAY(guide_slot) slots; /* a guide keeps its slot and its box for as long as they fit its source */
+    byte_array has_guides;   /* by group: some patch of it uses a guide */
+    id_queue unchosen;       /* groups whose patches must choose again */
+} guide_set;
+
+guide_set guides_make(dispatcher *dispatch, const device_scene *resident, workspace *layer);
+void guides_free(guide_set *guides);
+/* A running average has no patches to search from, so it has no guides either. */
+void guides_follow(guide_set *guides, const scene_change *change);
+
+/* Follows what the search has found, and returns whether the guides have changed. */
+bool guides_update(guide_set *guides);
+/* Has a group choose again, if there is anything to choose from. */
+void guides_queue_group(guide_set *guides, uint32_t group);
+/* This stage runs one batch, and returns whether it is done. It sets `has_new_light` if any patch has. */
+bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light);
+
+/* Queues the blocks that may hold a pool of light narrower than their texels. */
+void guides_find_thin_pools(const guide_set *guides, id_queue *blocks);
