@@ -77,9 +77,10 @@
     X(FILM_SLOTS, film_slots, word) /* by block; the next five are by cell */                                \
     X(DIRECT, direct, vec4)                                                                                  \
     X(BOUNCE, bounce, vec4)                                                                                  \
-    X(FIRST_PREVIEWS, first_previews, vec3) /* the preview when the bounce's samples were begun */           \
-    X(FILTERED, filtered, vec3)             /* the bounce after the filter's first pass */                   \
-    X(SHOWN, shown, vec3)                   /* the bounce as it goes into the tiles */                       \
+    X(FIRST_PREVIEWS, first_previews, vec3)          /* the preview when the bounce's samples were begun */  \
+    X(FILTERED, filtered, vec3)                      /* the bounce after the filter's first pass */          \
+    X(SHOWN, shown, vec3)                            /* the bounce as it goes into the tiles */              \
+    X(DIRECTION_MAPS, direction_maps, direction_map) /* by slot */                                           \
     X(PATCH_LIGHTS, patch_lights, patch_light)                                                               \
     X(EXITANCES, exitances, vec4)                                                                            \
     X(SMOOTHED, smoothed, vec4)                                                                              \

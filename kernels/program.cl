@@ -42,6 +42,7 @@
 #include "kernels/guiding/guides.cl"
 #include "kernels/guiding/search.cl"
 #include "kernels/guiding/choice.cl"
+#include "kernels/guiding/direction_map.cl"
 
 #include "kernels/integrator/virtual_lights.cl"
 #include "kernels/integrator/path_branch.cl"
@@ -49,8 +50,8 @@
 #include "kernels/integrator/direct.cl"
 #include "kernels/integrator/metering.cl"
 #include "kernels/integrator/irradiance_cache.cl"
-#include "kernels/integrator/bounce.cl"
 #include "kernels/integrator/noise.cl"
+#include "kernels/integrator/bounce.cl"
 #include "kernels/integrator/probes.cl"
 
 #include "kernels/invalidate/shadows.cl"

@@ -1,5 +1,7 @@
 /* What every kernel starts from: the device's buffers, and its own job. */
 
+#define HISTOGRAM_SIZE 257
+
 #define STATE_BUFFERS(X) SHARED_STATE_BUFFERS(X) LAYER_STATE_BUFFERS(X)
 
 #define AS_CONST_MEMBER(NAME, name, type) __global const type *name;
@@ -15,9 +17,10 @@ typedef struct kernel_globals {
     struct {
         STATE_BUFFERS(AS_MEMBER)
     } write;
-    uint job_index;         /* among the jobs of this launch */
-    uint ray_count;         /* traced by this work-item for the current job */
-    __local float4 *shared; /* one element for each work-item of the work-group */
+    uint job_index;          /* among the jobs of this launch */
+    uint ray_count;          /* traced by this work-item for the current job */
+    __local float4 *shared;  /* one element for each work-item of the work-group */
+    __local uint *histogram; /* HISTOGRAM_SIZE counts, which the lanes of a job share */
 } kernel_globals;
 
 /* A job has a fixed number of lanes, such as one for each texel of a block. A GPU gives each lane its own
@@ -51,7 +54,9 @@ typedef struct kernel_globals {
         BUFFER_CATALOGUE(AS_PARAMETER) launch_record launch)                                                 \
     {                                                                                                        \
         __local float4 shared[GROUP_SIZE];                                                                   \
-        kernel_globals globals = {BUFFER_CATALOGUE(AS_VALUE){STATE_BUFFERS(AS_VALUE)}, 0, 0, shared};        \
+        __local uint histogram[HISTOGRAM_SIZE];                                                              \
+        kernel_globals globals = {BUFFER_CATALOGUE(AS_VALUE){STATE_BUFFERS(AS_VALUE)}, 0, 0, shared,         \
+                                  histogram};                                                                \
         kernel_globals *kg = &globals;                                                                       \
         EACH_OWN_JOB(width)                                                                                  \
         {                                                                                                    \
@@ -71,6 +76,14 @@ typedef struct kernel_globals {
 /* A kernel that sums over a block or a group has GROUP_SIZE lanes, and each lane takes this many of its
  * texels or patches. */
 #define MEMBERS_PER_LANE (LANES / GROUP_SIZE)
+
+/* Lets every lane of such a kernel see what the others have written. */
+INLINE void lanes_wait(void)
+{
+#ifndef ON_CPU
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+#endif
+}
 
 /* Sums a value over all lanes of such a kernel. The order is fixed, so the result is reproducible. */
 INLINE float4 lanes_sum(const kernel_globals *kg, uint lane, float4 value)

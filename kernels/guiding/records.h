@@ -19,6 +19,18 @@ typedef struct guiding_constants {
     word guide_count;
 } guiding_constants;
 
+#define MAP_SIDE 16U
+#define MAP_BINS (MAP_SIDE * MAP_SIDE)
+
+/* From which directions a block's light comes, in world space. */
+typedef struct direction_map {
+    /* By bin, the integral of the squared light. The last is the second moment that BSDF samples would have.
+     */
+    word moments[MAP_BINS + 1];
+    float share; /* of the paths that follow the map */
+    unsigned short cdf[MAP_BINS];
+} direction_map;
+
 /* What a search looks for. */
 enum {
     SEARCH_POOL,

@@ -97,19 +97,24 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
     uint start = round_start(job->first_sample), seed = hash_pair(block_seed(kg, job->block), ~start);
     uint first_index = lane_morton(texel % LANES) * round_size(start) - start;
 
+    __global const direction_map *map = kg->direction_maps + kg->film_slots[job->block];
+    float map_share = direction_map_share(map, sub_sat(job->learnt_samples, job->first_sample - start));
+    float own_light =
+        luminance(load3(kg->first_previews[texel_cell(kg, texel)])) + texel_noise_floor(kg, texel) + TINY;
+
     path p;
     sampler rng;
     estimate found;
-    float3 direction;
+    first_direction first;
     bool continues = false;
     for (uint sample = job->first_sample; sample < job->first_sample + job->sample_count;
          sample += !continues) {
         if (!continues) {
             rng = sampler_make(seed, first_index + sample);
-            direction = bsdf_direction(&at, sampler_next(&rng));
+            first = first_direction_sample(map, map_share, &at, sampler_next(&rng));
             found = texel_next_event(kg, &at, &guides, &rng);
-            path_begin(kg, &p, &at, ray_make(at.position, direction, FAR_AWAY, at.lod), kg->scene->bounces, 1,
-                       &guides, &rng);
+            path_begin(kg, &p, &at, ray_make(at.position, first.direction, FAR_AWAY, at.lod),
+                       kg->scene->bounces, 1, &guides, &rng);
             p.reads_cache = kg->scene->uses_cache;
         }
         continues = path_step(kg, &p, &rng);
@@ -117,12 +122,16 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
             return p.missed_group;
         if (continues)
             continue;
-        estimate_add(&found, point_keep_outside(&at, direction), (p.radiance - p.guided_radiance) * PI);
+        float3 along_first = (p.radiance - p.guided_radiance) * (PI * first.weight);
+        direction_map_record(kg, &first, luminance(along_first) / own_light);
+        estimate_add(&found, point_keep_outside(&at, first.direction), along_first);
         estimate_add(&found, p.guided_direction, p.guided_radiance * PI);
         if (!(sum3(found.irradiance) < LARGEST_SAMPLE))
             found.irradiance = found.moment = 0;
         means->light = path_mean_add(kg, means->light, found.irradiance, sample);
-        float4 extra = (float4)(found.moment, p.first_distance > kg->scene->ao_distance);
+        /* Only BSDF samples measure the openness, since weights would make it noisy. */
+        float4 extra = (float4)(found.moment, first.is_bsdf_sample ? p.first_distance > kg->scene->ao_distance
+                                                                   : means->extra.w);
         means->extra = mean_add(kg, means->extra, extra, sample);
     }
     return 0;
@@ -131,13 +140,14 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
 /* Adds paths to the bounce term of a block. If any path lacks the irradiance cache of a group, the job
  * reports such a group, changes nothing and counts no rays.
  *
- * Reads: texels, statuses, patches, bindings, film, film_slots, patch_lights, guiding, guides, cache,
- * cached_groups.
- * Writes: extras, bounce. */
+ * Reads: texels, statuses, groups, patches, link_summaries, bindings, film, film_slots, first_previews,
+ * patch_lights, guiding, guides, cache, cached_groups.
+ * Writes: extras, bounce, direction_maps. */
 KERNEL(sample_bounce, bounce_job, GROUP_SIZE)
 {
     bounce_means means[MEMBERS_PER_LANE];
     uint first = job->block * LANES + lane, missed = 0;
+    direction_map_begin(kg, lane);
     for (uint i = 0; i < MEMBERS_PER_LANE && !missed; i++) {
         if (texel_is_sampled(kg, first + i)) {
             bounce_means own = bounce_means_read(kg, job, first + i);
@@ -154,4 +164,8 @@ KERNEL(sample_bounce, bounce_job, GROUP_SIZE)
     for (uint i = 0; i < MEMBERS_PER_LANE; i++)
         if (texel_is_sampled(kg, first + i))
             bounce_means_write(kg, first + i, means[i]);
+    uint end = job->first_sample + job->sample_count;
+    direction_map_commit(kg, kg->write.direction_maps + kg->film_slots[job->block], lane, job->learnt_samples,
+                         end == round_start(end) &&
+                             job->learnt_samples + job->sample_count >= LEAST_LEARNT_SAMPLES);
 }

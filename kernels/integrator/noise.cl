@@ -5,6 +5,10 @@
  * second, however few texels the window holds. */
 #define MOST_DENOISER_GAIN 12.0F
 #define LEAST_DENOISER_GAIN 2.0F
+/* A block that needs this many paths a texel is lit by rare bright ones. Stratification does not make their
+ * errors cancel between neighbours, so the denoiser gains less. */
+#define RARE_LIGHT_SAMPLES 64
+#define RARE_LIGHT_GAIN 9.0F
 /* In patch sizes: a longer link adds no more to a patch's effective sample count, so that a few links into
  * the open cannot dominate it. */
 #define LONGEST_COUNTED_LINK 12.0F
@@ -60,9 +64,9 @@ INLINE block_means block_average(const kernel_globals *kg, uint block, uint lane
 }
 
 /* Returns the root mean square of the noise that one term of a block will show, relative to all the light of
- * each texel. */
+ * each texel. `whole_gain` is the denoiser's where its window is whole, or 1 without it. */
 INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const block_means *means,
-                         bool is_direct)
+                         bool is_direct, float whole_gain)
 {
     uint first = block * LANES + lane, cells = texel_cell(kg, first);
     float ambient = (is_direct ? means->preview : means->bounce) + means->noise_floor + TINY, total = 0;
@@ -72,9 +76,9 @@ INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const 
         float4 direct = kg->direct[cells + i];
         float variance =
             square((is_direct ? direct.w : kg->bounce[cells + i].w) / (luminance(direct.xyz) + ambient));
-        if (!is_direct && kg->scene->denoises && variance > 0)
-            variance /= greater(square(MOST_DENOISER_GAIN) * walk_coverage(kg, first + i),
-                                square(LEAST_DENOISER_GAIN));
+        if (whole_gain > 1 && variance > 0)
+            variance /=
+                greater(square(whole_gain) * walk_coverage(kg, first + i), square(LEAST_DENOISER_GAIN));
         total += variance;
     }
     total = lanes_sum(kg, lane, total).x;
@@ -89,7 +93,7 @@ INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const 
 KERNEL(measure_direct, direct_job, GROUP_SIZE)
 {
     block_means means = block_average(kg, job->block, lane);
-    float noise = block_noise(kg, job->block, lane, &means, true);
+    float noise = block_noise(kg, job->block, lane, &means, true, 1);
     if (lane == 0)
         job->result.noise = noise;
 }
@@ -103,9 +107,11 @@ KERNEL(measure_direct, direct_job, GROUP_SIZE)
 KERNEL_WHERE(measure_bounce, bounce_job, GROUP_SIZE, !job->result.missed_group)
 {
     block_means means = block_average(kg, job->block, lane);
-    float noise = block_noise(kg, job->block, lane, &means, false);
+    uint samples = job->first_sample + job->sample_count;
+    float gain = samples < RARE_LIGHT_SAMPLES ? MOST_DENOISER_GAIN : RARE_LIGHT_GAIN;
+    float noise = block_noise(kg, job->block, lane, &means, false, kg->scene->denoises ? gain : 1);
     bool may_have_missed = means.bounce + means.noise_floor < MISSED_SOURCE_FRACTION * means.preview &&
-                           job->first_sample + job->sample_count < MISSED_SOURCE_SAMPLES;
+                           samples < MISSED_SOURCE_SAMPLES;
     if (lane == 0) {
         job->result.noise = may_have_missed ? INFINITY : noise;
         job->result.is_unexplained =

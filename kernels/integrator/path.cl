@@ -133,6 +133,7 @@ INLINE bool segment_trace(kernel_globals *kg, path *p, sampler *rng)
     else if (now->bounce + 1 < p->bounces)
         irradiance += vertex_vpls(kg, &now->from, rng);
     path_add(p, irradiance * (1 / PI));
+    now->throughput *= p->branch_weight, p->branch_weight = 1;
     return !is_cached && path_scatter(kg, p, &guides, rng);
 }
 

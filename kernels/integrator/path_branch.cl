@@ -24,8 +24,8 @@ typedef struct path {
     bool first_is_back;   /* that ray hit a back face */
 
     bool is_in_branch;
-    /* The branch's MIS weight, or 1. It is kept out of the throughput, where Russian roulette would end the
-     * branch at once. */
+    /* The branch's MIS weight, or 1. It joins the throughput only after the branch's first hit, since Russian
+     * roulette would end the branch at once. */
     float branch_weight;
     path_segment waiting; /* what the path resumes with */
     sampler waiting_rng;

@@ -55,6 +55,7 @@ typedef struct bounce_job {
     word block;
     word first_sample, sample_count; /* these lie within one round */
     word starts_mean;                /* what the film held is discarded */
+    word learnt_samples;             /* how many of the earlier samples its direction map holds */
     struct {
         word rays;
         word missed_group; /* 0, or a group whose irradiance cache a path lacked: the job then changed nothing

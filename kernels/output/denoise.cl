@@ -20,6 +20,10 @@ __constant float DETAIL_THRESHOLDS[SCALES] = {0, 10, 18};
 /* Detail must also exceed this many times the variance that the window's noisiest texel adds by itself, so
  * that a firefly is not kept. */
 #define FIREFLY_THRESHOLD 3.0F
+/* Two rare paths in one texel can hide each other from its noise estimate. But a true peak has shoulders, so
+ * a texel's rise above its window counts as noise where it is over this many times the next highest texel's.
+ */
+#define SHOULDER_RATIO 3.0F
 /* In squared texels: the regularisation that keeps a plane from tilting where its window is a thin strip. */
 #define FIT_REGULARISATION 0.05F
 /* As a fraction of its window's mean: a fit is never darker than this, so a steep plane cannot go
@@ -77,7 +81,27 @@ INLINE float plane_variance(const plane_sums *sums)
            (1 + y / (sums->yy * scale - y + FIT_REGULARISATION));
 }
 
+/* The two brightest texels of a window. */
+typedef struct window_peak {
+    float first, second; /* luminance */
+    float weight;        /* of the first */
+} window_peak;
+
+INLINE void peak_add(window_peak *peak, float light, float weight)
+{
+    peak->second = greater(peak->second, lesser(light, peak->first));
+    peak->weight = light > peak->first ? weight : peak->weight;
+    peak->first = greater(peak->first, light);
+}
+
+/* Returns the part of the brightest texel's rise above `level` that its shoulders do not explain. */
+INLINE float peak_spike(const window_peak *peak, float level)
+{
+    return greater(peak->first - level - SHOULDER_RATIO * greater(peak->second - level, 0.0F), 0.0F);
+}
+
 typedef struct window_sums {
+    window_peak peaks[SCALES];
     plane_sums planes[SCALES];
     column_sums columns[SCALES];
     float worst_variances[SCALES]; /* the largest of any texel's variance times its squared weight */
@@ -106,6 +130,8 @@ INLINE void window_add_tap(const kernel_globals *kg, window_sums *sums, uint tex
         float weight = scale_weight(scale, x) * scale_weight(scale, y);
         column_add(&sums->columns[scale], value, (float)y, scale_weight(scale, y));
         sums->worst_variances[scale] = greater(sums->worst_variances[scale], value.w * weight * weight);
+        if (scale > 0)
+            peak_add(&sums->peaks[scale], luminance(value.xyz), weight);
         if (scale == 1 && kg->film->has_extras)
             sums->moment += load3(kg->extras[texel].bounce_moment) * weight;
         if (scale == 2 && kg->film->has_extras)
@@ -139,18 +165,22 @@ INLINE float3 window_filter(const window_sums *sums, float4 own)
      * the dark side. */
     float relative_variance = sums->planes[0].value.w / greater(sums->squares, 1e-37F), variance = 0;
     float3 filtered = plane_solve(&sums->planes[0]);
+    float spike = 0;
 #pragma unroll
     for (int scale = 1; scale < SCALES; scale++) {
         const plane_sums *narrower = &sums->planes[scale];
         float3 light = plane_solve(narrower);
         float level = lesser(luminance(filtered), 0.5F * (luminance(filtered) + luminance(light)));
         variance = greater(relative_variance * square(level), narrower->value.w / narrower->weight);
+        spike = peak_spike(&sums->peaks[scale], luminance(filtered));
+        float worst = greater(sums->worst_variances[scale], square(spike * sums->peaks[scale].weight));
         float noise = greater(DETAIL_THRESHOLDS[scale] * variance * plane_variance(narrower),
-                              FIREFLY_THRESHOLD * sums->worst_variances[scale] / square(narrower->weight));
+                              FIREFLY_THRESHOLD * worst / square(narrower->weight));
         filtered = detail_keep(filtered, light, noise);
     }
-    return detail_keep(filtered, own.xyz,
-                       greater(OWN_THRESHOLD * variance, FIREFLY_THRESHOLD * square(own.w)));
+    bool is_peak = sums->peaks[SCALES - 1].weight == 1;
+    float worst = greater(square(own.w), is_peak ? square(spike) : 0.0F);
+    return detail_keep(filtered, own.xyz, greater(OWN_THRESHOLD * variance, FIREFLY_THRESHOLD * worst));
 }
 
 /* Runs the denoiser's first pass on a block. With the denoiser off, it shows the means as they are, and no

@@ -144,6 +144,7 @@ void film_send_slots(film *light)
     workspace_write(light->space, BUFFER_FILM_SLOTS, 0, light->slots.count, light->slots.items);
     for (size_t i = 0; i < COUNT_OF(CELL_BUFFERS); i++)
         workspace_reserve(light->space, CELL_BUFFERS[i], (size_t)light->slot_count * LANES);
+    workspace_reserve(light->space, BUFFER_DIRECTION_MAPS, light->slot_count);
     light->are_slots_sent = true;
 }
 
@@ -162,7 +163,7 @@ void film_drop_samples(film *light, uint32_t block, term which)
     if (which == TERM_DIRECT)
         state->reached_lights = 0;
     else
-        state->is_unexplained = false;
+        state->is_unexplained = false, state->learnt_samples = 0;
     id_queue_push(&light->events[FILM_UNCHECKED], block);
 }
 
@@ -188,8 +189,9 @@ void film_add_reached_lights(film *light, uint32_t block, uint32_t lights)
     light->blocks.items[block].reached_lights |= lights;
 }
 
-void film_set_unexplained(film *light, uint32_t block, bool is_unexplained)
+void film_note_paths(film *light, uint32_t block, uint32_t learnt_samples, bool is_unexplained)
 {
+    light->blocks.items[block].learnt_samples = learnt_samples;
     light->blocks.items[block].is_unexplained = is_unexplained;
 }
 

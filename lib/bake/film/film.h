@@ -17,6 +17,7 @@ typedef struct film_block {
     float noise[TERM_COUNT]; /* relative; infinite until it is measured again */
     float peaks[TERM_COUNT]; /* lux, in the preview, over texels and channels; kept only for styles */
     float brightness;        /* lux: the preview's mean luminance */
+    uint32_t learnt_samples; /* how many of its paths a texel its direction map holds */
     uint32_t reached_lights; /* a LIGHT_BIT() for each light that its direct term may hold */
     bool is_unexplained;     /* its bounce term holds far more light than its preview */
     bool has_thin_pool;      /* a pool of light that is narrower than a texel may lie in it */
@@ -67,7 +68,7 @@ void film_forget_noise(film *light, uint32_t block, term which);
 void film_set_peak(film *light, uint32_t block, term which, float lux);
 void film_set_brightness(film *light, uint32_t block, float lux);
 void film_add_reached_lights(film *light, uint32_t block, uint32_t lights);
-void film_set_unexplained(film *light, uint32_t block, bool is_unexplained);
+void film_note_paths(film *light, uint32_t block, uint32_t learnt_samples, bool is_unexplained);
 void film_set_thin_pool(film *light, uint32_t block, bool has_one);
 /* Has every block put to the stopping rule again. */
 void film_recheck_all(film *light);

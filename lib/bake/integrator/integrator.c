@@ -163,10 +163,11 @@ static double bounce_sample(const integrator *tracer, integrator_layer *layer, i
     uint32_t most = batch_most_samples(work, left);
     for (uint32_t block;
          batch_has_room(work) && (block = block_next(tracer, layer, queue, TERM_BOUNCE, &left)) != NONE;) {
-        uint32_t done = film_block_at(layer->film, block)->samples[TERM_BOUNCE];
+        const film_block *state = film_block_at(layer->film, block);
+        uint32_t done = state->samples[TERM_BOUNCE];
         uint32_t count = MIN(samples_wanted(tracer, layer->film, block, TERM_BOUNCE), most);
         BATCH_ADD(work, count, bounce_job, .block = block, .first_sample = done, .sample_count = count,
-                  .starts_mean = done == 0);
+                  .starts_mean = done == 0, .learnt_samples = MIN(state->learnt_samples, done));
     }
     batch_run_then(work, KERNEL_MEASURE_BOUNCE);
     double taken = 0;
@@ -178,7 +179,8 @@ static double bounce_sample(const integrator *tracer, integrator_layer *layer, i
         }
         film_set_samples(layer->film, job->block, TERM_BOUNCE, job->first_sample + job->sample_count,
                          job->result.noise);
-        film_set_unexplained(layer->film, job->block, job->result.is_unexplained);
+        film_note_paths(layer->film, job->block, job->learnt_samples + job->sample_count,
+                        job->result.is_unexplained);
         taken += job->sample_count;
     }
     return taken;

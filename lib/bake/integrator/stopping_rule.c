@@ -10,7 +10,7 @@
 
 /* At the default noise, nothing takes more samples than these, however noisy it is. */
 #define MOST_DIRECT_SAMPLES 256
-#define MOST_BOUNCE_SAMPLES 1024
+#define MOST_BOUNCE_SAMPLES 2048
 #define MOST_CACHED_SAMPLES 512
 #define MOST_PROBE_PASSES 64
 
