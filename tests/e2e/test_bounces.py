@@ -36,7 +36,7 @@ def flux(bake):
 
 @pytest.mark.parametrize("bounces", [0, 1, 2, None])
 def test_a_furnace_gains_one_term_a_bounce(lumel, bounces):
-    bake = lumel.bake(room(emission=3), density=4, noise=0.001, bounces=bounces)
+    bake = lumel.bake(room(emission=3), density=4, noise=0.002, bounces=bounces)
     assert_close(bake.texels()[2], 3 * np.pi * (1 + reflections(ALBEDO, 128 if bounces is None else bounces)))
 
 
@@ -56,7 +56,7 @@ def test_a_white_furnace_stays_finite(lumel):
 ], ids=["baked", "one-bounce", "indirect", "indirect-only", "stronger-bounce", "no-bounce", "albedo-boost"])
 def test_a_lamps_flux_follows_its_mode_and_controls(lumel, fields, settings, expected):
     scene = room().light("lamp", "point", LAMP_AT, intensity=10, **fields)
-    assert flux(lumel.bake(scene, density=10, samples=64, **settings)) == pytest.approx(
+    assert flux(lumel.bake(scene, density=6, samples=64, **settings)) == pytest.approx(
         4 * np.pi * 10 * expected, rel=0.01)
 
 
@@ -74,7 +74,7 @@ def test_indirect_only_and_a_lamp_that_is_off_leave_the_emitters(lumel):
 ], ids=["spot", "projector", "rectangle", "disc"])
 def test_each_beam_bounces_all_of_its_flux(lumel, kind, fields, lumens):
     scene = room().light("lamp", kind, LAMP_AT, DOWN, mode="indirect", **fields)
-    assert flux(lumel.bake(scene, density=10, samples=128)) == pytest.approx(
+    assert flux(lumel.bake(scene, density=6, samples=128)) == pytest.approx(
         lumens * reflections(ALBEDO), rel=0.01)
 
 

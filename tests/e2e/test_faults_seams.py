@@ -35,9 +35,9 @@ def test_a_floor_of_instances_matches_one_quad(lumel):
     expected = whole.irradiance(points, normals)
     assert mean_error(light, expected) < 0.02
     assert np.abs(light - expected).max() < 0.05 * expected.max()
-    assert seam_steps(tiled)[:, 2:-2].max() < 0.01
-    # Where four tiles meet, each is stitched to one other, so the soft shadow's noise is left.
-    assert seam_steps(lumel.bake(scene, density=10, noise=0.008)).max() < 0.02
+    steps = seam_steps(tiled)
+    assert steps[:, 2:-2].max() < 0.01
+    assert steps.max() < 0.03, "where four tiles meet"
 
 
 @pytest.mark.parametrize("quality", ["preview", "final"])

@@ -24,7 +24,7 @@ START = (mesh("room", *box_mesh((3, 2, 3), inward=True)) + mesh("box", *box_mesh
          change("material", "walls") + change("material", "paint") + change("material", "trim") +
          change("object", "room", mesh="room", material="walls") +
          change("light", "lamp-0", position=(0, 0.7, 0), intensity=5) +
-         change("settings", density=4, samples=48, style_threshold=0))
+         change("settings", density=4))
 
 
 class Editor:
@@ -83,6 +83,34 @@ class Editor:
                       **self.some(color=self.color(), style=self.pick(*STYLES),
                                   mode=self.pick("baked", "baked", "indirect", "off")))
 
+    def spot(self):
+        """Its pool is far smaller than a texel."""
+        return self.pick(remove("light", "spot"), *[change(
+            "light", "spot", type="spot", position=self.place(), direction=self.random.normal(size=3),
+            inner=0, outer=0.02, intensity=2e5, style=self.pick(*STYLES))] * 2)
+
+    def slit(self):
+        """The room has no ceiling then, but two boards that leave a slit for the sun."""
+        positions, indices = box_mesh((3, 2, 3), inward=True)
+        walls = [triangle for triangle in np.reshape(indices, (-1, 3)) if (positions[triangle, 1] < 1).any()]
+        gap, middle = self.pick(0, 0.002, 0.02), self.random.uniform(-0.8, 0.8)
+        boards = [change("object", f"board-{side}", mesh="board", material="walls", lightmapped=False,
+                         translation=(middle + side * (1.25 + gap / 2), 1, 0)) for side in (-1, 1)]
+        return (sum(boards, mesh("room", positions, walls) + mesh("board", *box_mesh((2.5, 0.002, 3.2)))) +
+                change("light", "sun", type="sun", direction=(0.05, -1, 0.1), intensity=3000))
+
+    def night(self):
+        return remove("light", "sun") + change("environment", color=(0, 0, 0), image=None)
+
+    def repaint(self):
+        """Thin stripes, which no patch's centre need lie on."""
+        pixels = np.full((1, 64, 4), 255)
+        pixels[0, self.random.integers(4)::4, :3] = self.random.integers(0, 255, 3)
+        return (change("image", "stripes", width=64, height=1, pixels=pixels.ravel()) +
+                change("material", "stripes", albedo=(0.9, 0.9, 0.9), albedo_texture={"image": "stripes"}) +
+                change("object", "rug", mesh="sheet", material="stripes", translation=(0, -0.9, 0),
+                       scale=(2.6, 1, 2.6)))
+
     def sky(self):
         return (change("environment", color=self.color(), image=self.pick(None, "picture")) +
                 change("object", "room", casts=self.pick(True, False)))
@@ -101,7 +129,7 @@ class Editor:
     def any(self):
         return self.pick(self.thing, self.thing, self.detail, self.removal, self.reshape, self.material,
                          self.material, self.picture, self.lamp, self.sky, self.grid, self.settings,
-                         self.settings)()
+                         self.settings, self.spot, self.slit, self.night, self.repaint)()
 
 
 def plain(value):

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.samples
 
 BLOCK_SIDE = 8
 TOLERANCE = 0.03
+DEFAULT_NOISE = 0.02
 DENSITY = 6
 SAMPLES = {"two_corners": 2048, "door": 384}
 USUAL_SAMPLES = 256
@@ -170,6 +171,13 @@ def stale_daemon():
 def worst_block(lumel, fresh_bake, name):
     return block_errors(lumel.bake(Scene(), HISTORIES[name](), density=DENSITY, samples=samples_of(name)),
                         fresh_bake(name)).max()
+
+
+@pytest.mark.parametrize("name", ["narrow_spot", "light_off", "random_2", "random_3"])
+def test_so_does_final_at_the_default_noise(lumel, fresh_bake, name):
+    """The worst of some hundred blocks may be three times the noise target out."""
+    errors = block_errors(lumel.bake(Scene(), HISTORIES[name](), density=DENSITY), fresh_bake(name))
+    assert errors.mean() <= DEFAULT_NOISE and errors.max() <= 3 * DEFAULT_NOISE
 
 
 @pytest.mark.parametrize("name", HISTORIES)

@@ -17,7 +17,7 @@
 #define NOISE_FLOOR_FRACTION 0.05
 /* As a fraction of that floor: a room as dim as this, beside a sunlit yard, is still judged by its own light.
  */
-#define DIMMEST_ROOM 1e-3F
+#define DIMMEST_ROOM 1e-4F
 /* As a fraction of a style's floor: a change in dimmer light than this is too dark to see. */
 #define NEGLIGIBLE_STYLED 0.01F
 
