@@ -44,15 +44,41 @@ INLINE bool walk_advance_row(const kernel_globals *kg, uint *texel, uint *along,
         }                                                                                                    \
     }
 
-/* Estimates the fraction of the full window that a walk reaches. A direction that leaves the block is assumed
- * to continue to the end, so that a shard needs the graph of its own blocks only. */
-INLINE float walk_coverage(const kernel_globals *kg, uint centre)
+/* An edge of the bounce term lies between two texels if one has over this many times the other's light, and
+ * their squared difference is over this many times its variance. Nothing is filtered across one. */
+#define EDGE_CONTRAST 1.6F
+#define EDGE_THRESHOLD 9.0F
+
+/* `dispersion` is a texel's variance over its luminance, which is the same on both sides for light that paths
+ * find by chance. */
+INLINE bool is_light_edge(float a, float b, float dispersion)
 {
+    return greater(a, b) > EDGE_CONTRAST * lesser(a, b) &&
+           square(a - b) > EDGE_THRESHOLD * dispersion * (a + b);
+}
+
+INLINE float texel_bounce_luminance(const kernel_globals *kg, uint texel)
+{
+    return luminance(kg->bounce[texel_cell(kg, texel)].xyz);
+}
+
+/* Estimates the fraction of the full window that a walk reaches without crossing an edge of the light. A
+ * direction that leaves the block is assumed to continue to the end, so that a shard needs the graph of its
+ * own blocks only. */
+INLINE float walk_coverage(const kernel_globals *kg, uint centre, float dispersion)
+{
+    float own = texel_bounce_luminance(kg, centre);
     uint lengths[2] = {1, 1};
     for (uint way = 0; way < 4; way++) {
         uint texel = centre, direction = way, steps = 0;
-        while (steps < WALK_RADIUS && walk_advance(kg, &texel, &direction))
-            steps = texel / LANES == centre / LANES ? steps + 1 : WALK_RADIUS;
+        while (steps < WALK_RADIUS && walk_advance(kg, &texel, &direction)) {
+            if (texel / LANES != centre / LANES)
+                steps = WALK_RADIUS;
+            else if (is_light_edge(own, texel_bounce_luminance(kg, texel), dispersion))
+                break;
+            else
+                steps++;
+        }
         lengths[way & 1] += steps;
     }
     return (float)(lengths[0] * lengths[1]) / square(2 * WALK_RADIUS + 1);

@@ -9,6 +9,9 @@
  * errors cancel between neighbours, so the denoiser gains less. */
 #define RARE_LIGHT_SAMPLES 64
 #define RARE_LIGHT_GAIN 9.0F
+/* The noise of a few texels, such as those on the edge of a shadow, may be about this many times the target,
+ * however quiet the rest of their block is. */
+#define WORST_TEXEL_FACTOR 4.0F
 /* In patch sizes: a longer link adds no more to a patch's effective sample count, so that a few links into
  * the open cannot dominate it. */
 #define LONGEST_COUNTED_LINK 12.0F
@@ -45,6 +48,7 @@ INLINE float texel_noise_floor(const kernel_globals *kg, uint texel)
 /* The means over a block's texels, in lux. */
 typedef struct block_means {
     float bounce, preview, noise_floor;
+    float dispersion; /* the variance of the bounce term, over its mean */
     float count;
 } block_means;
 
@@ -53,13 +57,18 @@ INLINE block_means block_average(const kernel_globals *kg, uint block, uint lane
 {
     uint first = block * LANES + lane, cells = texel_cell(kg, first);
     float4 sums = 0;
-    for (uint i = 0; i < MEMBERS_PER_LANE; i++)
-        if (texel_is_sampled(kg, first + i))
-            sums += (float4)(luminance(kg->bounce[cells + i].xyz),
-                             luminance(load3(kg->first_previews[cells + i])),
-                             texel_noise_floor(kg, first + i), 1);
-    sums = lanes_sum(kg, lane, sums);
-    block_means means = {sums.x / sums.w, sums.y / sums.w, sums.z / sums.w, sums.w};
+    float variance = 0;
+    for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
+        if (!texel_is_sampled(kg, first + i))
+            continue;
+        variance += square(kg->bounce[cells + i].w);
+        sums +=
+            (float4)(luminance(kg->bounce[cells + i].xyz), luminance(load3(kg->first_previews[cells + i])),
+                     texel_noise_floor(kg, first + i), 1);
+    }
+    sums = lanes_sum(kg, lane, sums), variance = lanes_sum(kg, lane, variance).x;
+    block_means means = {sums.x / sums.w, sums.y / sums.w, sums.z / sums.w, variance / (sums.x + TINY),
+                         sums.w};
     return means;
 }
 
@@ -69,7 +78,8 @@ INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const 
                          bool is_direct, float whole_gain)
 {
     uint first = block * LANES + lane, cells = texel_cell(kg, first);
-    float ambient = (is_direct ? means->preview : means->bounce) + means->noise_floor + TINY, total = 0;
+    float ambient = (is_direct ? means->preview : means->bounce) + means->noise_floor + TINY;
+    float4 sums = 0; /* the variances, and their squares */
     for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
         if (!texel_is_sampled(kg, first + i))
             continue;
@@ -77,12 +87,12 @@ INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const 
         float variance =
             square((is_direct ? direct.w : kg->bounce[cells + i].w) / (luminance(direct.xyz) + ambient));
         if (whole_gain > 1 && variance > 0)
-            variance /=
-                greater(square(whole_gain) * walk_coverage(kg, first + i), square(LEAST_DENOISER_GAIN));
-        total += variance;
+            variance /= greater(square(whole_gain) * walk_coverage(kg, first + i, means->dispersion),
+                                square(LEAST_DENOISER_GAIN));
+        sums += (float4)(variance, square(variance), 0, 0);
     }
-    total = lanes_sum(kg, lane, total).x;
-    return sqrt(total / means->count);
+    sums = lanes_sum(kg, lane, sums);
+    return sqrt(greater(sums.x / means->count, sqrt(sums.y) / square(WORST_TEXEL_FACTOR)));
 }
 
 /* Measures the noise of a block's direct term.

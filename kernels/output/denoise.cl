@@ -1,7 +1,8 @@
 /* Denoises the bounce term along the texel graph, by first-order regression. A plane is fitted to a wide, a
- * medium and a narrow window, so gradients survive even beside a wall. A wider fit stands unless the next
- * narrower one, or the texel itself, differs from it by more than the measured noise explains; this keeps
- * contact shadows. A second pass restores the energy that the planes have cut off the peaks. */
+ * medium and a narrow window, so gradients survive even beside a wall. Texels beyond a sharp edge of the
+ * light are left out. A wider fit stands unless the next narrower one, or the texel itself, differs from it
+ * by more than the measured noise explains; this keeps contact shadows. A second pass restores the energy
+ * that the planes have cut off the peaks. */
 
 /* The wide, the medium and the narrow window. */
 #define SCALES 3
@@ -15,7 +16,10 @@ __constant float BALANCE_WEIGHTS[WALK_RADIUS + 1] = {1, 1, 0.95F, 0.85F, 0.68F, 
 /* In variances of the narrower estimate: a squared difference above this is detail, and not noise. The
  * threshold rises as the window narrows, because the noise of fewer texels has longer tails. */
 __constant float DETAIL_THRESHOLDS[SCALES] = {0, 10, 18};
-/* The same threshold for the texel's own value. */
+/* In variances of a texel: where a whole window strays further than this from its plane, the light is curved,
+ * and smaller details are kept too. */
+__constant float MISFIT_THRESHOLDS[SCALES] = {1.6F, 2, 3};
+/* The threshold of detail for the texel's own value. */
 #define OWN_THRESHOLD 25.0F
 /* Detail must also exceed this many times the variance that the window's noisiest texel adds by itself, so
  * that a firefly is not kept. */
@@ -24,6 +28,8 @@ __constant float DETAIL_THRESHOLDS[SCALES] = {0, 10, 18};
  * a texel's rise above its window counts as noise where it is over this many times the next highest texel's.
  */
 #define SHOULDER_RATIO 3.0F
+/* As a fraction of the light around it: the corner of an object can make a true spike of this height. */
+#define SLIGHT_SPIKE 0.5F
 /* In squared texels: the regularisation that keeps a plane from tilting where its window is a thin strip. */
 #define FIT_REGULARISATION 0.05F
 /* As a fraction of its window's mean: a fit is never darker than this, so a steep plane cannot go
@@ -36,6 +42,7 @@ __constant float DETAIL_THRESHOLDS[SCALES] = {0, 10, 18};
 typedef struct plane_sums {
     float weight, x, y, xx, xy, yy;
     float4 value, value_x, value_y;
+    float squares; /* of the luminance */
 } plane_sums;
 
 /* The same sums for one column of the window, over y. */
@@ -59,8 +66,12 @@ INLINE void plane_add(plane_sums *sums, const column_sums *column, float x, floa
     sums->value_y += column->value_y * weight;
 }
 
-/* Returns the fitted plane's value at the centre of the window. */
-INLINE float3 plane_solve(const plane_sums *sums)
+typedef struct plane_fit {
+    float3 light;   /* at the centre of the window */
+    float residual; /* the mean squared distance of the luminance from the plane */
+} plane_fit;
+
+INLINE plane_fit plane_solve(const plane_sums *sums)
 {
     float scale = 1 / sums->weight, x = sums->x * scale, y = sums->y * scale;
     float xx = sums->xx * scale - x * x + FIT_REGULARISATION,
@@ -69,7 +80,11 @@ INLINE float3 plane_solve(const plane_sums *sums)
     float3 mean = sums->value.xyz * scale;
     float3 with_x = sums->value_x.xyz * scale - mean * x, with_y = sums->value_y.xyz * scale - mean * y;
     float3 tilt = (with_x * (yy * x - xy * y) + with_y * (xx * y - xy * x)) / (xx * yy - xy * xy);
-    return GREATER(mean - tilt, DARKEST_FIT * mean);
+    float u = luminance(with_x), v = luminance(with_y);
+    float residual = sums->squares * scale - square(luminance(mean)) -
+                     (u * u * yy - 2 * u * v * xy + v * v * xx) / (xx * yy - xy * xy);
+    plane_fit fit = {GREATER(mean - tilt, DARKEST_FIT * mean), residual};
+    return fit;
 }
 
 /* Estimates the variance of that value, in units of one texel's variance. It is larger where the centre lies
@@ -94,20 +109,31 @@ INLINE void peak_add(window_peak *peak, float light, float weight)
     peak->first = greater(peak->first, light);
 }
 
-/* Returns the part of the brightest texel's rise above `level` that its shoulders do not explain. */
-INLINE float peak_spike(const window_peak *peak, float level)
+/* Returns the part of the brightest texel's rise above `level` that its shoulders do not explain. A slight
+ * one is believed, unless single paths have made as much noise nearby. */
+INLINE float peak_spike(const window_peak *peak, float level, float worst_variance)
 {
-    return greater(peak->first - level - SHOULDER_RATIO * greater(peak->second - level, 0.0F), 0.0F);
+    float spike = peak->first - level - SHOULDER_RATIO * greater(peak->second - level, 0.0F);
+    bool is_believed = spike < SLIGHT_SPIKE * level && square(spike) > OWN_THRESHOLD * worst_variance;
+    return is_believed ? 0.0F : greater(spike, 0.0F);
 }
 
+/* Texels across an edge from this luminance are left out of a window. */
+typedef struct window_range {
+    float centre, dispersion;
+} window_range;
+
 typedef struct window_sums {
+    window_range range;
+    float least, most; /* luminance */
+
     window_peak peaks[SCALES];
     plane_sums planes[SCALES];
     column_sums columns[SCALES];
     float worst_variances[SCALES]; /* the largest of any texel's variance times its squared weight */
-    float squares;                 /* the squared luminance, summed at the widest scale */
-    float3 moment;                 /* summed at the medium scale */
-    float openness;                /* summed at the narrowest scale */
+
+    float3 moment;  /* summed at the medium scale */
+    float openness; /* summed at the narrowest scale */
 } window_sums;
 
 INLINE float scale_weight(int scale, int steps)
@@ -121,17 +147,22 @@ INLINE void window_add_tap(const kernel_globals *kg, window_sums *sums, uint tex
     float4 value = cell == NONE ? NO_SAMPLES : kg->bounce[cell];
     if (value.x < 0)
         return;
+    float light = luminance(value.xyz);
+    if ((x || y) && is_light_edge(sums->range.centre, light, sums->range.dispersion))
+        return;
+    sums->least = lesser(sums->least, light), sums->most = greater(sums->most, light);
     value.w *= value.w;
-    sums->squares += square(luminance(value.xyz)) * (scale_weight(0, x) * scale_weight(0, y));
+
 #pragma unroll
     for (int scale = 0; scale < SCALES; scale++) {
         if (max(x * x, y * y) > SCALE_RADII[scale] * SCALE_RADII[scale])
             return;
         float weight = scale_weight(scale, x) * scale_weight(scale, y);
         column_add(&sums->columns[scale], value, (float)y, scale_weight(scale, y));
+        sums->planes[scale].squares += square(light) * weight;
         sums->worst_variances[scale] = greater(sums->worst_variances[scale], value.w * weight * weight);
         if (scale > 0)
-            peak_add(&sums->peaks[scale], luminance(value.xyz), weight);
+            peak_add(&sums->peaks[scale], light, weight);
         if (scale == 1 && kg->film->has_extras)
             sums->moment += load3(kg->extras[texel].bounce_moment) * weight;
         if (scale == 2 && kg->film->has_extras)
@@ -149,13 +180,25 @@ INLINE void window_end_column(window_sums *sums, int x)
     }
 }
 
-/* Shrinks the difference between two estimates. Returns `wider` if the squared difference is within `noise`,
- * and approaches `narrower` as it grows beyond that. */
-INLINE float3 detail_keep(float3 wider, float3 narrower, float noise)
+/* Shrinks the difference between two estimates. `noise` is the variance of the narrower one, and `firefly`
+ * what its noisiest texel could add. The result approaches `narrower` as the squared difference grows beyond
+ * `threshold` times the noise. It also does so, as a Wiener filter would, as the wider fit's `misfit`
+ * outgrows the noise. */
+INLINE float3 detail_keep(float3 wider, float misfit, float3 narrower, float noise, float threshold,
+                          float firefly)
 {
     float3 detail = narrower - wider;
-    float size = square(luminance(magnitudes(detail)));
-    return size > noise ? narrower - detail * square(noise / size) : wider;
+    firefly = luminance(detail) > 0 ? FIREFLY_THRESHOLD * firefly : 0.0F;
+    float size = square(luminance(magnitudes(detail))), least = greater(threshold * noise, firefly);
+    float kept =
+        greater(size > least ? 1 - square(least / size) : 0.0F, misfit / (misfit + noise + firefly + TINY));
+    return wider + detail * kept;
+}
+
+/* Returns the part of a fit's residual that a texel's variance does not explain. */
+INLINE float fit_misfit(const plane_fit *fit, int scale, float variance)
+{
+    return greater(fit->residual - MISFIT_THRESHOLDS[scale] * variance, 0.0F);
 }
 
 INLINE float3 window_filter(const window_sums *sums, float4 own)
@@ -163,24 +206,46 @@ INLINE float3 window_filter(const window_sums *sums, float4 own)
     /* A single texel's estimate of its variance is poor, so the variance is pooled over the widest window. It
      * is pooled relative to the light, so that the noise on the bright side of an edge cannot hide detail on
      * the dark side. */
-    float relative_variance = sums->planes[0].value.w / greater(sums->squares, 1e-37F), variance = 0;
-    float3 filtered = plane_solve(&sums->planes[0]);
+    const plane_sums *widest = &sums->planes[0];
+    float relative_variance = widest->value.w / greater(widest->squares, 1e-37F),
+          variance = widest->value.w / widest->weight;
+    plane_fit fit = plane_solve(widest);
+    float3 filtered = fit.light;
     float spike = 0;
 #pragma unroll
     for (int scale = 1; scale < SCALES; scale++) {
         const plane_sums *narrower = &sums->planes[scale];
-        float3 light = plane_solve(narrower);
-        float level = lesser(luminance(filtered), 0.5F * (luminance(filtered) + luminance(light)));
+        float misfit = fit_misfit(&fit, scale - 1, variance), wide = luminance(filtered);
+        fit = plane_solve(narrower);
+        float level = lesser(wide, 0.5F * (wide + luminance(fit.light)));
         variance = greater(relative_variance * square(level), narrower->value.w / narrower->weight);
-        spike = peak_spike(&sums->peaks[scale], luminance(filtered));
-        float worst = greater(sums->worst_variances[scale], square(spike * sums->peaks[scale].weight));
-        float noise = greater(DETAIL_THRESHOLDS[scale] * variance * plane_variance(narrower),
-                              FIREFLY_THRESHOLD * worst / square(narrower->weight));
-        filtered = detail_keep(filtered, light, noise);
+        spike = peak_spike(&sums->peaks[scale], wide, sums->worst_variances[0]);
+        float firefly = greater(sums->worst_variances[scale], square(spike * sums->peaks[scale].weight));
+        filtered = detail_keep(filtered, misfit, fit.light, variance * plane_variance(narrower),
+                               DETAIL_THRESHOLDS[scale], firefly / square(narrower->weight));
     }
     bool is_peak = sums->peaks[SCALES - 1].weight == 1;
-    float worst = greater(square(own.w), is_peak ? square(spike) : 0.0F);
-    return detail_keep(filtered, own.xyz, greater(OWN_THRESHOLD * variance, FIREFLY_THRESHOLD * worst));
+    return detail_keep(filtered, fit_misfit(&fit, SCALES - 1, variance), own.xyz, variance, OWN_THRESHOLD,
+                       greater(square(own.w), is_peak ? square(spike) : 0.0F));
+}
+
+/* Sums the window around a texel. If an edge of the light turns out to cross it, it is summed again without
+ * the far side. A firefly must not count as a side of its own, so the centre is taken to be no brighter than
+ * its brightest neighbour. */
+INLINE void window_gather(const kernel_globals *kg, uint centre, float own, window_sums *sums)
+{
+    window_range range = {own, FAR_AWAY};
+    for (uint pass = 0; pass < 2; pass++) {
+        const window_sums empty = {range, FAR_AWAY};
+        *sums = empty;
+        WALK(centre, window_add_tap(kg, sums, texel, x, y), window_end_column(sums, x))
+        const window_peak *nearest = &sums->peaks[SCALES - 1];
+        range.centre = nearest->weight == 1 && nearest->second > 0 ? nearest->second : own;
+        range.dispersion = sums->planes[0].value.w / (luminance(sums->planes[0].value.xyz) + TINY);
+        if (!is_light_edge(range.centre, sums->least, range.dispersion) &&
+            !is_light_edge(range.centre, sums->most, range.dispersion))
+            return;
+    }
 }
 
 /* Runs the denoiser's first pass on a block. With the denoiser off, it shows the means as they are, and no
@@ -206,8 +271,8 @@ KERNEL(denoise_texels, block_job, LANES)
         return;
     }
 
-    window_sums sums = {0};
-    WALK(centre, window_add_tap(kg, &sums, texel, x, y), window_end_column(&sums, x))
+    window_sums sums;
+    window_gather(kg, centre, luminance(own.xyz), &sums);
     kg->write.filtered[cell] = store3(window_filter(&sums, own));
     if (kg->film->has_extras) {
         extras->shown_direction = store3(sums.moment / greater(luminance(sums.planes[1].value.xyz), TINY));

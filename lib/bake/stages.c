@@ -73,7 +73,10 @@ STAGE(expose_preview)
 
 STAGE(expose)
 {
-    pipeline_expose(bake, true);
+    bool measures = bake->meter.measured_white == 0 || bake->scene.change.blocks_moved;
+    for (size_t i = 0; i < bake->layers.dirty.count; i++)
+        measures |= bake->layers.dirty.items[i]->has_unseen_edits;
+    pipeline_expose(bake, measures);
     return true;
 }
 
