@@ -128,7 +128,7 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
         estimate_add(&found, p.guided_direction, p.guided_radiance * PI);
         if (!(sum3(found.irradiance) < LARGEST_SAMPLE))
             found.irradiance = found.moment = 0;
-        means->light = path_mean_add(kg, means->light, found.irradiance, sample);
+        means->light = path_mean_add(kg, means->light, found.irradiance, sample, job->run_length);
         /* Only BSDF samples measure the openness, since weights would make it noisy. */
         float4 extra = (float4)(found.moment, first.is_bsdf_sample ? p.first_distance > kg->scene->ao_distance
                                                                    : means->extra.w);

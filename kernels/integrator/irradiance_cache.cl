@@ -64,7 +64,7 @@ KERNEL(sample_cache, cache_job, LANES)
         continues = path_step(kg, &p, &rng);
         if (!continues)
             mean = path_mean_add(kg, mean, sum3(p.radiance) < LARGEST_SAMPLE ? p.radiance * PI : (float3)(0),
-                                 sample);
+                                 sample, FIRST_ROUND / 2);
     }
     kg->write.cache[patch] = mean;
 }

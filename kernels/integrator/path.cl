@@ -144,9 +144,10 @@ INLINE bool path_step(kernel_globals *kg, path *p, sampler *rng)
 }
 
 /* Adds a path's irradiance to a mean. The samples go to the two halves of the noise estimate in alternating
- * runs of half the first round, so every round is split evenly. */
-INLINE float4 path_mean_add(const kernel_globals *kg, float4 mean, float3 irradiance, uint sample)
+ * runs of `run_length`, a power of two. */
+INLINE float4 path_mean_add(const kernel_globals *kg, float4 mean, float3 irradiance, uint sample,
+                            uint run_length)
 {
-    float sign = sample & FIRST_ROUND / 2 ? -1.0F : 1.0F;
+    float sign = sample & run_length ? -1.0F : 1.0F;
     return mean_add(kg, mean, (float4)(irradiance, sign * luminance(irradiance)), sample);
 }

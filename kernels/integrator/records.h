@@ -53,9 +53,10 @@ typedef struct direct_job {
 /* Samples the bounce term of a block, and then measures its noise. */
 typedef struct bounce_job {
     word block;
-    word first_sample, sample_count; /* these lie within one round */
+    word first_sample, sample_count; /* these lie within one round; with none, the noise is only measured */
     word starts_mean;                /* what the film held is discarded */
-    word learnt_samples;             /* how many of the earlier samples its direction map holds */
+    word run_length;     /* of the alternating runs of samples whose difference measures the noise */
+    word learnt_samples; /* how many of the earlier samples its direction map holds */
     struct {
         word rays;
         word missed_group; /* 0, or a group whose irradiance cache a path lacked: the job then changed nothing

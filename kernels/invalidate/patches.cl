@@ -28,7 +28,7 @@ INLINE bool lamps_changed(kernel_globals *kg, const patch_receiver *receiver, fl
                 kg->lights + (is_edited ? index - rows * BVH_WIDTH + kg->sources->light_count : index);
             if (!is_edited && !light_passes_edit(kg, light, receiver->at.position, spread))
                 continue;
-            for (uint i = 0; i < patch_light_sample_count(light); i++) {
+            for (uint i = 0; i < patch_light_sample_count(light, receiver); i++) {
                 ray shadow;
                 if (largest(patch_light_sample(kg, light, receiver, i, spread, &shadow)) > 0 &&
                     (is_edited || edit_is_crossed(kg, shadow.origin, shadow.direction, shadow.end, 0)) &&
@@ -70,7 +70,7 @@ KERNEL(update_patches, patch_update_job, LANES)
     guide_list guides = light->guides;
     patch_receiver receiver = receiver_make(kg, patch);
     float size = patch_instance(kg, patch)->patch_size, margin = PATCH_SPREAD * size;
-    float spread = lesser(kg->patches[patch].clearance, SUN_SPREAD * size);
+    float spread = lesser(kg->patches[patch].clearance, SHADOW_SPREAD * size);
     bool is_near = is_moved || (overlaps_hits && edit_is_near(kg, receiver.at.position, margin));
     bool is_relinked = overlaps_rays && links_update(kg, patch, &receiver, is_moved, is_near, margin);
     bool samples_emission =

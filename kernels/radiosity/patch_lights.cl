@@ -1,11 +1,13 @@
 /* The direct light that a patch gets from suns and lamps. The brightest of its lamps also guides the light
  * selection of the paths that pass nearby. */
 
-/* A patch takes this many samples of a soft light, and of a sun, whose sharp shadows one sample would
- * alias. */
+/* A patch takes this many samples of a soft light, and of a bright one whose sharp shadows one sample would
+ * alias: a sun, or a lamp within CLOSE_LAMP_SIZES of its own size. */
 #define PATCH_LIGHT_SAMPLES 4
-/* In patch sizes: the shadow rays to a sun start this far from the centre, so that they cover the patch. */
-#define SUN_SPREAD 0.35F
+#define CLOSE_LAMP_SIZES 6.0F
+/* In patch sizes: the shadow rays to a bright light start this far from the centre, so that they cover the
+ * patch. */
+#define SHADOW_SPREAD 0.35F
 /* In near radii: a patch always samples a lamp this near. Further away, the probability falls with the cube
  * of the distance, so that a larger scene adds few rays. */
 #define CERTAIN_RADII 1.5F
@@ -60,9 +62,16 @@ INLINE uint light_roulette_next(const kernel_globals *kg, light_roulette *roulet
     return roulette->row * BVH_WIDTH + lane;
 }
 
-INLINE uint patch_light_sample_count(__global const light_record *light)
+INLINE bool patch_spreads_shadow_rays(__global const light_record *light, const patch_receiver *receiver)
 {
-    return light->kind == LIGHT_KIND_SUN || (light->flags & LIGHT_IS_SOFT) ? PATCH_LIGHT_SAMPLES : 1;
+    float3 apart = load3(light->frame.translation) - receiver->at.position;
+    return light->kind == LIGHT_KIND_SUN || dot3(apart, apart) < square(CLOSE_LAMP_SIZES * receiver->size);
+}
+
+INLINE uint patch_light_sample_count(__global const light_record *light, const patch_receiver *receiver)
+{
+    return patch_spreads_shadow_rays(light, receiver) || (light->flags & LIGHT_IS_SOFT) ? PATCH_LIGHT_SAMPLES
+                                                                                        : 1;
 }
 
 /* Widens a narrow beam to LEAST_BEAM_RADIUS, by moving the point at which it is evaluated towards its axis.
@@ -82,14 +91,14 @@ INLINE float beam_widen(__global const light_record *light, float patch_size, fl
 }
 
 /* Returns the unshadowed irradiance of a patch's sample `index` of a light, and sets up its shadow ray. A
- * sun's shadow rays start `spread` metres from the patch's centre. */
+ * bright light's shadow rays start `spread` metres from the patch's centre. */
 INLINE float3 patch_light_sample(const kernel_globals *kg, __global const light_record *light,
                                  const patch_receiver *receiver, uint index, float spread, ray *shadow)
 {
     float2 random = (float2)(((float)index + receiver->shift) / PATCH_LIGHT_SAMPLES,
                              fraction((float)index * GOLDEN_TURN + receiver->shift));
     float3 shadow_origin = receiver->at.position;
-    if (light->kind == LIGHT_KIND_SUN) {
+    if (patch_spreads_shadow_rays(light, receiver)) {
         float3 aside = axis_step(receiver->axes.x, receiver->axes.y, index) * spread;
         shadow_origin += aside - receiver->at.face * dot3(aside, receiver->at.face);
     }
@@ -110,7 +119,7 @@ INLINE void patch_gather_lights(kernel_globals *kg, __global patch_light *record
     light_roulette roulette = light_roulette_begin(0, light_row_count(kg->sources->light_count));
     for (uint index; (index = light_roulette_next(kg, &roulette, receiver, &probability)) != NONE;) {
         __global const light_record *light = kg->lights + index;
-        uint count = patch_light_sample_count(light);
+        uint count = patch_light_sample_count(light, receiver);
         float weight = 1 / (probability * (float)count);
         float3 sum = 0;
         for (uint i = 0; i < count; i++) {

@@ -56,8 +56,20 @@ def test_a_white_furnace_stays_finite(lumel):
 ], ids=["baked", "one-bounce", "indirect", "indirect-only", "stronger-bounce", "no-bounce", "albedo-boost"])
 def test_a_lamps_flux_follows_its_mode_and_controls(lumel, fields, settings, expected):
     scene = room().light("lamp", "point", LAMP_AT, intensity=10, **fields)
-    assert flux(lumel.bake(scene, density=6, samples=64, **settings)) == pytest.approx(
+    assert flux(lumel.bake(scene, density=10, samples=64, **settings)) == pytest.approx(
         4 * np.pi * 10 * expected, rel=0.01)
+
+
+def test_a_coarse_light_map_lacks_only_what_bilinear_filtering_cuts_off(lumel):
+    """At density 6, flux() reads midway between texels. That is the trapezoid rule, which is 0.6% low
+    even for exact texels. At density 12 it reads at texels, which is the midpoint rule, and Simpson's
+    rule combines the two."""
+    scene = room().light("lamp", "point", LAMP_AT, intensity=10, mode="indirect")
+    lumens = 40 * np.pi * reflections(ALBEDO)
+    coarse, fine = (flux(lumel.bake(scene, density=density, samples=samples)) / lumens
+                    for density, samples in ((6, 2048), (12, 512)))
+    assert coarse == pytest.approx([1] * 3, rel=0.01)
+    assert (2 * fine + coarse) / 3 == pytest.approx([1] * 3, rel=0.002)
 
 
 def test_indirect_only_and_a_lamp_that_is_off_leave_the_emitters(lumel):
@@ -74,7 +86,7 @@ def test_indirect_only_and_a_lamp_that_is_off_leave_the_emitters(lumel):
 ], ids=["spot", "projector", "rectangle", "disc"])
 def test_each_beam_bounces_all_of_its_flux(lumel, kind, fields, lumens):
     scene = room().light("lamp", kind, LAMP_AT, DOWN, mode="indirect", **fields)
-    assert flux(lumel.bake(scene, density=6, samples=128)) == pytest.approx(
+    assert flux(lumel.bake(scene, density=10, samples=128)) == pytest.approx(
         lumens * reflections(ALBEDO), rel=0.01)
 
 

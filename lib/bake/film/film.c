@@ -151,9 +151,15 @@ void film_send_slots(film *light)
 void film_set_samples(film *light, uint32_t block, term which, uint32_t samples, float noise)
 {
     light->blocks.items[block].samples[which] = samples;
-    light->blocks.items[block].noise[which] = noise;
-    id_queue_push(&light->events[FILM_UNCHECKED], block);
+    film_set_noise(light, block, which, noise);
     film_refilter(light, block);
+}
+
+void film_set_noise(film *light, uint32_t block, term which, float noise)
+{
+    light->blocks.items[block].noise[which] = noise;
+    light->blocks.items[block].is_unmeasured &= which != TERM_BOUNCE;
+    id_queue_push(&light->events[FILM_UNCHECKED], block);
 }
 
 void film_drop_samples(film *light, uint32_t block, term which)
@@ -170,6 +176,7 @@ void film_drop_samples(film *light, uint32_t block, term which)
 void film_forget_noise(film *light, uint32_t block, term which)
 {
     light->blocks.items[block].noise[which] = INFINITY;
+    light->blocks.items[block].is_unmeasured |= which == TERM_BOUNCE;
     id_queue_push(&light->events[FILM_UNCHECKED], block);
 }
 

@@ -19,6 +19,7 @@ typedef struct film_block {
     float brightness;        /* lux: the preview's mean luminance */
     uint32_t learnt_samples; /* how many of its paths a texel its direction map holds */
     uint32_t reached_lights; /* a LIGHT_BIT() for each light that its direct term may hold */
+    bool is_unmeasured;      /* the noise of its bounce term is to be measured again, before any more paths */
     bool is_unexplained;     /* its bounce term holds far more light than its preview */
     bool has_thin_pool;      /* a pool of light that is narrower than a texel may lie in it */
     bool is_averaged;        /* a pass of the running average has reached it */
@@ -63,7 +64,8 @@ void film_send_slots(film *light);
  */
 void film_set_samples(film *light, uint32_t block, term which, uint32_t samples, float noise);
 void film_drop_samples(film *light, uint32_t block, term which);
-/* The term keeps its samples, but must take more before it may stop. */
+void film_set_noise(film *light, uint32_t block, term which, float noise);
+/* The term keeps its samples, but may not stop until its noise has been measured again. */
 void film_forget_noise(film *light, uint32_t block, term which);
 void film_set_peak(film *light, uint32_t block, term which, float lux);
 void film_set_brightness(film *light, uint32_t block, float lux);

@@ -166,8 +166,12 @@ static double bounce_sample(const integrator *tracer, integrator_layer *layer, i
         const film_block *state = film_block_at(layer->film, block);
         uint32_t done = state->samples[TERM_BOUNCE];
         uint32_t count = MIN(samples_wanted(tracer, layer->film, block, TERM_BOUNCE), most);
-        BATCH_ADD(work, count, bounce_job, .block = block, .first_sample = done, .sample_count = count,
-                  .starts_mean = done == 0, .learnt_samples = MIN(state->learnt_samples, done));
+        if (state->is_unmeasured && done > 0 && done == round_start(done) && !tracer->rule.exactly)
+            count = 0;
+        BATCH_ADD(work, MAX(count, 1), bounce_job, .block = block, .first_sample = done,
+                  .sample_count = count, .starts_mean = done == 0,
+                  .run_length = stopping_rule_run_length(&tracer->rule, done),
+                  .learnt_samples = MIN(state->learnt_samples, done));
     }
     batch_run_then(work, KERNEL_MEASURE_BOUNCE);
     double taken = 0;
@@ -177,8 +181,11 @@ static double bounce_sample(const integrator *tracer, integrator_layer *layer, i
             block_queue(tracer, layer, job->block);
             continue;
         }
-        film_set_samples(layer->film, job->block, TERM_BOUNCE, job->first_sample + job->sample_count,
-                         job->result.noise);
+        if (job->sample_count)
+            film_set_samples(layer->film, job->block, TERM_BOUNCE, job->first_sample + job->sample_count,
+                             job->result.noise);
+        else
+            film_set_noise(layer->film, job->block, TERM_BOUNCE, job->result.noise);
         film_note_paths(layer->film, job->block, job->learnt_samples + job->sample_count,
                         job->result.is_unexplained);
         taken += job->sample_count;

@@ -52,7 +52,8 @@ bool running_average_bounce(running_average *average, film *light)
 {
     batch *work = batch_begin(average->dispatch, film_workspace(light), KERNEL_SAMPLE_BOUNCE);
     for (uint32_t block; (block = block_next(average, work)) != NONE;)
-        BATCH_ADD(work, 1, bounce_job, .block = block, .first_sample = average->pass, .sample_count = 1,
+        BATCH_ADD(work, 1, bounce_job, .block = block, .run_length = FIRST_ROUND / 2,
+                  .first_sample = average->pass, .sample_count = 1,
                   .starts_mean = !film_block_at(light, block)->is_averaged);
     batch_run(work);
     EACH_JOB (bounce_job, job, work)

@@ -9,7 +9,7 @@
 #define CACHED_FRACTION 0.5F
 
 /* At the default noise, nothing takes more samples than these, however noisy it is. */
-#define MOST_DIRECT_SAMPLES 256
+#define MOST_DIRECT_SAMPLES 512
 #define MOST_BOUNCE_SAMPLES 2048
 #define MOST_CACHED_SAMPLES 512
 #define MOST_PROBE_PASSES 64
@@ -26,6 +26,8 @@
 #define LEAST_SOFT_SAMPLES 16
 #define LEAST_BOUNCE_SAMPLES 12
 #define LEAST_CACHED_SAMPLES 32
+/* An exact number of samples scales the first two as it differs from this. */
+#define USUAL_CARE_SAMPLES 256
 /* Noise is measured between the even passes and the odd ones. */
 #define LEAST_PROBE_PASSES 2
 
@@ -54,7 +56,8 @@ stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bo
         direct.noise /= sqrtf(MAX((float)exactly / TYPICAL_BOUNCE_SAMPLES, 1));
         bounce.most = exactly;
     }
-    float care = sqrtf((float)direct.most / MOST_DIRECT_SAMPLES);
+    float care =
+        sqrtf(exactly ? (float)direct.most / USUAL_CARE_SAMPLES : (float)direct.most / MOST_DIRECT_SAMPLES);
     direct.least =
         (uint32_t)(has_soft_lights ? LEAST_SOFT_SAMPLES * care * care : FIRST_DIRECT_SAMPLES / 2.0F * care);
     bounce.least = (uint32_t)(LEAST_BOUNCE_SAMPLES * care);
@@ -90,6 +93,15 @@ uint32_t stopping_rule_next(const stopping_rule *rule, const film_block *block, 
     if (which == TERM_DIRECT)
         return is_quiet ? 0 : CLAMP(done, FIRST_DIRECT_SAMPLES, LARGEST_DIRECT_JOB);
     return rule->exactly ? MIN(round_rest(done, false), rule->exactly - done) : round_rest(done, is_quiet);
+}
+
+uint32_t stopping_rule_run_length(const stopping_rule *rule, uint32_t done)
+{
+    uint32_t start = round_start(done), length = round_size(start);
+    while (rule->exactly && length > FIRST_ROUND && start + length > rule->exactly &&
+           (rule->exactly - start) % length)
+        length /= 2;
+    return length / 2;
 }
 
 uint32_t stopping_rule_next_cached(const stopping_rule *rule, uint32_t done, float noise)

@@ -26,6 +26,9 @@ stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bo
 /* These two return the samples up to the next chance to stop, or 0 if there are enough. */
 uint32_t stopping_rule_next(const stopping_rule *rule, const film_block *block, uint32_t texel_count,
                             term which);
+/* Returns the longest runs that split a block's current round evenly into two halves. Longer runs are better
+ * stratified, so their difference overstates the noise less. */
+uint32_t stopping_rule_run_length(const stopping_rule *rule, uint32_t done);
 uint32_t stopping_rule_next_cached(const stopping_rule *rule, uint32_t done, float noise);
 bool stopping_rule_wants_pass(const stopping_rule *rule, uint32_t passes, float noise);
 

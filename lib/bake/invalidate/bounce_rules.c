@@ -5,8 +5,7 @@
 /* A style's peak in a block decides whether it is sampled there, which is decided again once that has moved
  * by this fraction. */
 #define UNSAMPLED_TOLERANCE 0.1F
-/* A block that falls below this fraction of its brightness has its noise measured again. */
-#define DIMMED_FRACTION 0.5F
+
 /* A block lies in a cranny if more than this fraction of its open texels see no patch. */
 #define CRANNY_FRACTION 0.2F
 /* With more boxes around dropped blocks than this, they are merged in pairs. */
@@ -24,16 +23,6 @@ void invalidate_note_preview(dirty_layer *layer, uint32_t block, term which, flo
         film_drop_samples(light, block, which);
     if (has_slot ? is_stale : has_moved)
         film_note_redrawn(light, block);
-}
-
-/* Noise is measured against all of a block's light, so samples that were enough beside a lamp's direct light
- * may not be once that has gone. */
-static void brightness_take(film *light, uint32_t block, float brightness)
-{
-    const film_block *state = film_block_at(light, block);
-    if (brightness < DIMMED_FRACTION * state->brightness && state->samples[TERM_BOUNCE])
-        film_forget_noise(light, block, TERM_BOUNCE);
-    film_set_brightness(light, block, brightness);
 }
 
 static bool is_in_cranny(const invalidator *rules, uint32_t block)
@@ -75,7 +64,7 @@ static void review_take(const invalidator *rules, dirty_layer *layer, const boun
                          (block_coverage){job->result.buried_texels, job->result.unbound_texels});
     if (job->result.is_stale && !is_in_cranny(rules, job->block))
         drop_note(layer, block_bounds(block));
-    brightness_take(layer->film, job->block, job->result.luminance / (float)block->texel_count);
+    film_set_brightness(layer->film, job->block, job->result.luminance / (float)block->texel_count);
     invalidate_note_preview(layer, job->block, TERM_BOUNCE, float_from_bits(job->result.peak_bits),
                             job->result.is_stale, job->drops_samples);
 }

@@ -62,6 +62,10 @@ bool invalidate_preview_direct(const invalidator *rules, dirty_layer *layer)
         invalidate_note_preview(layer, job->block, TERM_DIRECT, float_from_bits(job->result.peak_bits), true,
                                 false);
         film_add_reached_lights(layer->film, job->block, job->result.reached_lights);
+        /* Noise is measured against all of a texel's light, so paths that were enough beside a lamp's direct
+         * light may not be once that has gone. */
+        if (!rules->keeps_stale && film_block_at(layer->film, job->block)->samples[TERM_BOUNCE])
+            film_forget_noise(layer->film, job->block, TERM_BOUNCE);
         id_queue_push(&layer->bounce_to_review, job->block);
     }
     return !id_queue_count(&layer->direct_to_preview);
