@@ -168,6 +168,8 @@ INLINE void direction_map_commit(const kernel_globals *kg, __global direction_ma
     for (uint bin = lane; bin <= MAP_BINS; bin += GROUP_SIZE)
         map->moments[bin] = add_sat(learnt ? map->moments[bin] : 0U, kg->histogram[bin]);
     lanes_wait();
+    if (lane == 0 && !learnt)
+        map->share = 0;
     if (lane == 0 && ends_round)
         direction_map_rebuild(map);
 }

@@ -197,10 +197,12 @@ def test_a_dim_style_leaks_no_more_than_static_light(lumel):
 def test_progress_among_white_walls_starts_early_and_never_falls(lumel):
     scene = Scene()
     scene.box("room", (0, 1, 0), (3, 2, 3), scene.material(1), inward=True).light("lamp", "point", UP)
-    shares = []
-    with lumel.open(scene.quad("rug", (0, 0.1, 0), (1, 1)), density=10) as resident:
+    seen = []
+    with lumel.open(scene.quad("rug", (0, 0.1, 0), (1, 1)), density=10, device_share=0.5) as resident:
         while (progress := resident.status()["progress"])["quality"] != "final":
             if progress["quality"] == "preview":
-                shares.append(progress["fraction"])
-    assert shares == sorted(shares)
-    assert not shares or np.mean(np.array(shares) == 0) < 0.5 or len(shares) < 6
+                seen.append((progress["fraction"], progress["total_rays"]))
+    fractions, rays = np.transpose(seen)
+    midway = fractions[np.abs(rays / progress["total_rays"] - 0.5) < 0.3]
+    assert (np.diff(fractions) >= 0).all()
+    assert len(midway) and 0.05 < midway.min() and midway.max() < 0.98

@@ -10,6 +10,12 @@ from test_random_edits import plain
 from wire import ENDLESS, YARD, Remote, move
 
 LONG = YARD + change("settings", samples=1024, density=5) + change("light", "lamp", style="hall")
+# The wall sees a sunlit yard under an awning, so its blocks learn where to send their paths.
+AWNING = (change("material", "soot", albedo=(0, 0, 0)) +
+          add_box("wall", (8, 1, 0), (0.1, 2, 2), material="soot") +
+          add_box("awning", (7, 2.1, 0), (9, 0.1, 9), material="soot", lightmapped=False) +
+          add_box("yard", (0, -0.2, 0), (9, 0.1, 9), lightmapped=False) +
+          change("light", "sun", type="sun", direction=(0, -1, 0.1), intensity=1000, style="hall"))
 
 
 def follow(daemon, name="yard"):
@@ -20,14 +26,16 @@ def progress_of(scene):
     return scene.ask("status")["progress"]
 
 
-def test_an_interrupted_bake_ends_with_the_same_bytes_for_fewer_rays(durable):
+@pytest.mark.parametrize("edits", [LONG, AWNING + change("settings", samples=2048, density=8)],
+                         ids=["plain", "guided"])
+def test_an_interrupted_bake_ends_with_the_same_bytes_for_fewer_rays(durable, edits):
     hurry = change("settings", device_share=1)
     whole = follow(durable, "whole")
-    whole.ask("edit", create=True, edits=LONG)
+    whole.ask("edit", create=True, edits=edits)
     whole.wait()
     rays = progress_of(whole)["total_rays"]
     scene = follow(durable)
-    scene.ask("edit", create=True, edits=LONG + change("settings", device_share=0.3))  # to be caught halfway
+    scene.ask("edit", create=True, edits=edits + change("settings", device_share=0.3))  # to be caught halfway
     while scene.poll(wait_ms=1000)["progress"]["total_rays"] < rays / 2:
         continue
     scene.ask("pause")

@@ -202,6 +202,19 @@ void film_note_paths(film *light, uint32_t block, uint32_t learnt_samples, bool 
     light->blocks.items[block].is_unexplained = is_unexplained;
 }
 
+void film_read_direction_map(const film *light, uint32_t block, direction_map *map)
+{
+    workspace_read(light->space, BUFFER_DIRECTION_MAPS, light->slots.items[block], 1, map);
+    /* Only a map that is in use has a distribution. */
+    if (map->share == 0)
+        memset(map->cdf, 0, sizeof map->cdf);
+}
+
+void film_write_direction_map(film *light, uint32_t block, const direction_map *map)
+{
+    workspace_write(light->space, BUFFER_DIRECTION_MAPS, light->slots.items[block], 1, map);
+}
+
 void film_set_thin_pool(film *light, uint32_t block, bool has_one)
 {
     light->blocks.items[block].has_thin_pool = has_one;

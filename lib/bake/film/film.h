@@ -4,6 +4,7 @@
 #pragma once
 
 #include "bake/scene/device_scene.h"
+#include "kernels/guiding/records.h"
 
 /* The two parts of a texel's light, which are sampled and dropped separately. */
 typedef enum term {
@@ -71,6 +72,9 @@ void film_set_peak(film *light, uint32_t block, term which, float lux);
 void film_set_brightness(film *light, uint32_t block, float lux);
 void film_add_reached_lights(film *light, uint32_t block, uint32_t lights);
 void film_note_paths(film *light, uint32_t block, uint32_t learnt_samples, bool is_unexplained);
+/* These copy a block's direction map from and to the device, for saved samples. */
+void film_read_direction_map(const film *light, uint32_t block, direction_map *map);
+void film_write_direction_map(film *light, uint32_t block, const direction_map *map);
 void film_set_thin_pool(film *light, uint32_t block, bool has_one);
 /* Has every block put to the stopping rule again. */
 void film_recheck_all(film *light);

@@ -1,5 +1,5 @@
-/* A chunk of raw samples, as stores and shards keep it: a header, then `count` records, and for blocks the
- * SAVED_FLOATS of each of their texels. All numbers are little-endian. */
+/* A chunk of raw samples, as stores and shards keep it: a header, then `count` records. For blocks, the
+ * SAVED_FLOATS of each of their texels follow, and then the path states. All numbers are little-endian. */
 #pragma once
 
 #include "bake/integrator/integrator.h"
@@ -20,7 +20,11 @@ typedef struct chunk_header {
     content_hash content; /* of the scene */
     content_hash style;   /* of its name */
     word kind, count;
-    word grid, first; /* for probes: the grid's slot, and the first one's place in its baked range */
+    word grid; /* for probes: the grid's slot */
+    union {
+        word first;       /* for probes: the first one's place in the grid's baked range */
+        word state_count; /* for blocks */
+    };
 } chunk_header;
 
 typedef struct chunk_block {
@@ -30,6 +34,14 @@ typedef struct chunk_block {
     float noise[TERM_COUNT];
 } chunk_block;
 
+/* What a block's paths have found out, beyond their mean. Only a block that is unfinished or unexplained has
+ * one. With it, a bake that resumes takes the same paths as one that never stopped. */
+typedef struct chunk_path_state {
+    word record; /* the block's place in the chunk */
+    word learnt_samples, is_unexplained;
+    direction_map map;
+} chunk_path_state;
+
 typedef struct chunk_probe {
     word passes;
     float noise;
@@ -37,7 +49,8 @@ typedef struct chunk_probe {
     float imbalance[SH_COUNT];
 } chunk_probe;
 
-_Static_assert(sizeof(chunk_header) == 56 && sizeof(chunk_block) == 40 && sizeof(chunk_probe) == 264,
+_Static_assert(sizeof(chunk_header) == 56 && sizeof(chunk_block) == 40 && sizeof(chunk_probe) == 264 &&
+                   sizeof(chunk_path_state) == 1556,
                "these are stored, so a change needs a new format");
 
 static inline size_t chunk_float_count(const chunk_header *header)
@@ -48,8 +61,10 @@ static inline size_t chunk_float_count(const chunk_header *header)
 
 static inline size_t chunk_size(const chunk_header *header)
 {
-    size_t record = header->kind == CHUNK_PROBES ? sizeof(chunk_probe) : sizeof(chunk_block);
-    return sizeof *header + header->count * record + chunk_float_count(header) * sizeof(float);
+    if (header->kind == CHUNK_PROBES)
+        return sizeof *header + header->count * sizeof(chunk_probe);
+    return sizeof *header + header->count * sizeof(chunk_block) + chunk_float_count(header) * sizeof(float) +
+           header->state_count * sizeof(chunk_path_state);
 }
 
 /* What a chunk must have been sampled for, to serve the scene that is on the device. */

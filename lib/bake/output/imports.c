@@ -58,22 +58,45 @@ static bool term_take(film *light, uint32_t block, const chunk_block *record, te
     return true;
 }
 
+static bool direction_map_is_sound(const direction_map *map)
+{
+    bool can_be_sampled = map->share > 0 && map->share < 1 && map->cdf[MAP_BINS - 1] > 0;
+    for (uint32_t bin = 1; bin < MAP_BINS; bin++)
+        can_be_sampled &= map->cdf[bin] >= map->cdf[bin - 1];
+    return map->share == 0 || can_be_sampled;
+}
+
+/* `block` has just taken its bounce term from the chunk. Without a state, it starts to learn again. */
+static void path_state_take(film *light, uint32_t block, const chunk_path_state *state)
+{
+    uint32_t learnt = state && direction_map_is_sound(&state->map) ? state->learnt_samples : 0;
+    if (learnt)
+        film_write_direction_map(light, block, &state->map);
+    film_note_paths(light, block, learnt, state && state->is_unexplained);
+}
+
 /* These two return whether all of the chunk fitted. */
 static bool blocks_take(integrator_layer *layer, const device_scene *resident, const chunk_header *header)
 {
     const chunk_block *records = (const chunk_block *)(header + 1);
     const float *values = (const float *)(records + header->count);
     size_t stride = chunk_float_count(header) / MAX(header->count, 1);
+    const chunk_path_state *next_state = (const chunk_path_state *)(values + chunk_float_count(header));
+    const chunk_path_state *states_end = next_state + header->state_count;
     batch *work = batch_begin(layer->cache.dispatch, film_workspace(layer->film), KERNEL_RESTORE_TEXELS);
     float_array taken = {0};
     bool all_fit = true;
     for (size_t i = 0; i < header->count; i++) {
+        const chunk_path_state *state =
+            next_state < states_end && next_state->record == i ? next_state++ : NULL;
         uint32_t block = block_find(resident, &records[i]);
         all_fit &= block != NONE;
         if (block == NONE || !film_has_slot(layer->film, block))
             continue;
         bool has_direct = term_take(layer->film, block, &records[i], TERM_DIRECT);
         bool has_bounce = term_take(layer->film, block, &records[i], TERM_BOUNCE);
+        if (has_bounce)
+            path_state_take(layer->film, block, state);
         BATCH_ADD(work, 1, transfer_job, .block = block, .has_direct = has_direct, .has_bounce = has_bounce);
         ARRAY_RESIZE(taken, taken.count + stride);
         memcpy(taken.items + taken.count - stride, values + i * stride, stride * sizeof *values);

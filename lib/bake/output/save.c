@@ -20,6 +20,24 @@ static chunk_block block_describe(const device_scene *resident, const film *ligh
     return record;
 }
 
+typedef ARRAY(chunk_path_state) path_state_array;
+
+static void path_state_list(const integrator_layer *layer, uint32_t id, word record, path_state_array *states)
+{
+    const film_block *block = film_block_at(layer->film, id);
+    uint32_t texel_count = device_scene_block(layer->cache.scene, id)->texel_count;
+    bool goes_on =
+        block->learnt_samples && stopping_rule_next(layer->cache.rule, block, texel_count, TERM_BOUNCE);
+    if (!goes_on && !block->is_unexplained)
+        return;
+    chunk_path_state state = {.record = record, .is_unexplained = block->is_unexplained};
+    if (goes_on) {
+        state.learnt_samples = block->learnt_samples;
+        film_read_direction_map(layer->film, id, &state.map);
+    }
+    ARRAY_PUSH(*states, state);
+}
+
 /* These two go on from `*next`, and return NULL if nothing there has samples. */
 static blob *blocks_save(chunk_identity *identity, const integrator_layer *layer, uint32_t *next)
 {
@@ -35,8 +53,12 @@ static blob *blocks_save(chunk_identity *identity, const integrator_layer *layer
     if (!work->count)
         return NULL;
 
+    path_state_array states = {0};
+    word place = 0;
+    EACH_JOB (transfer_job, job, work)
+        path_state_list(layer, job->block, place++, &states);
     chunk_header header = chunk_header_make(identity, light, false);
-    header.count = (word)work->count;
+    header.count = (word)work->count, header.state_count = (word)states.count;
     chunk_header *chunk = chunk_allocate(&header);
     chunk_block *record = (chunk_block *)(chunk + 1);
     EACH_JOB (transfer_job, job, work)
@@ -46,6 +68,10 @@ static blob *blocks_save(chunk_identity *identity, const integrator_layer *layer
     batch_run(work);
     workspace_allow_overdraft(space, false);
     workspace_read(space, BUFFER_SAVED_SAMPLES, 0, chunk_float_count(&header), record);
+    chunk_path_state *saved = (chunk_path_state *)((float *)record + chunk_float_count(&header));
+    for (size_t i = 0; i < states.count; i++)
+        saved[i] = states.items[i];
+    ARRAY_FREE(states);
     return blob_adopt(chunk, chunk_size(&header));
 }
 
