@@ -12,6 +12,8 @@
 /* The noise of a few texels, such as those on the edge of a shadow, may be about this many times the target,
  * however quiet the rest of their block is. */
 #define WORST_TEXEL_FACTOR 4.0F
+/* Where the preview is too dark, noise is measured against this share of a texel's own samples. */
+#define OWN_SAMPLES_SHARE 0.5F
 /* In patch sizes: a longer link adds no more to a patch's effective sample count, so that a few links into
  * the open cannot dominate it. */
 #define LONGEST_COUNTED_LINK 12.0F
@@ -31,7 +33,7 @@
 /* Returns the irradiance that is added to a place's light before its noise is measured against that. */
 INLINE float patch_noise_floor(const kernel_globals *kg, uint patch)
 {
-    if (patch == NO_PATCH || (kg->link_summaries[patch].flags & PATCH_BURIED) ||
+    if (patch == NO_PATCH || (kg->link_summaries[patch].flags & PATCH_BACKSTAGE) ||
         kg->patches[patch].view_distance <
             lesser(CRANNY_METRES, CRANNY_PATCHES * patch_instance(kg, patch)->patch_size))
         return kg->film->noise_floor;
@@ -72,18 +74,30 @@ INLINE block_means block_average(const kernel_globals *kg, uint block, uint lane
     return means;
 }
 
+/* Returns the bounce that a texel's noise is measured against. A block can hold many small charts, so a dim
+ * one must not be judged by the bright ones. A texel's own samples count for less than its preview, since a
+ * firefly would otherwise excuse itself. */
+INLINE float texel_ambient(const kernel_globals *kg, uint cell, const block_means *means)
+{
+    float own = greater(luminance(load3(kg->first_previews[cell])),
+                        OWN_SAMPLES_SHARE * luminance(kg->bounce[cell].xyz));
+    return lesser(own, means->bounce);
+}
+
 /* Returns the root mean square of the noise that one term of a block will show, relative to all the light of
  * each texel. `whole_gain` is the denoiser's where its window is whole, or 1 without it. */
 INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const block_means *means,
                          bool is_direct, float whole_gain)
 {
     uint first = block * LANES + lane, cells = texel_cell(kg, first);
-    float ambient = (is_direct ? means->preview : means->bounce) + means->noise_floor + TINY;
     float4 sums = 0; /* the variances, and their squares */
     for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
         if (!texel_is_sampled(kg, first + i))
             continue;
         float4 direct = kg->direct[cells + i];
+        float ambient =
+            TINY + (is_direct ? means->preview + means->noise_floor
+                              : texel_ambient(kg, cells + i, means) + texel_noise_floor(kg, first + i));
         float variance =
             square((is_direct ? direct.w : kg->bounce[cells + i].w) / (luminance(direct.xyz) + ambient));
         if (whole_gain > 1 && variance > 0)

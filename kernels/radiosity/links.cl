@@ -14,6 +14,8 @@
 /* A patch is buried if more than this many of its links hit something that has no patch, such as the inside
  * of a solid. */
 #define BURIED_LINKS (PATCH_LINKS * 3 / 4)
+/* With more than this many it is backstage, since a player there would look at the backs of faces. */
+#define BACKSTAGE_LINKS (PATCH_LINKS * 3 / 8)
 
 /* In a patch's view distance, a link that hits nothing counts as OPEN_DISTANCE patch sizes, with this weight.
  */
@@ -75,7 +77,8 @@ INLINE void links_summarise(const kernel_globals *kg, uint patch)
     }
     __global link_summary *summary = kg->write.link_summaries + patch;
     bool is_buried = sum8(dead) > BURIED_LINKS;
-    summary->flags = summary->flags & ~PATCH_BURIED | (is_buried ? PATCH_BURIED : 0);
+    summary->flags = summary->flags & ~(PATCH_BURIED | PATCH_BACKSTAGE) | (is_buried ? PATCH_BURIED : 0) |
+                     (sum8(dead) > BACKSTAGE_LINKS ? PATCH_BACKSTAGE : 0);
     summary->openness = sum8(open) / PATCH_LINKS;
 
     __global patch_record *record = kg->write.patches + patch;

@@ -26,7 +26,8 @@ typedef struct patch_record {
 
 enum {
     PATCH_BURIED = 1,
-    PATCH_FIRST_NEIGHBOUR = 2, /* this and the bits above it: no wall parts the patch from that neighbour */
+    PATCH_BACKSTAGE = 2,       /* it lies behind the set, such as in a hollow wall, where no player stands */
+    PATCH_FIRST_NEIGHBOUR = 4, /* this and the bits above it: no wall parts the patch from that neighbour */
 };
 
 /* What a patch's links have found. */

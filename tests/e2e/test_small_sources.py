@@ -1,5 +1,6 @@
 """Light that paths seldom find, at default settings: `final` holds it, and it goes with its source."""
 import re
+import time
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from bake_folder import write_image
 from builder import DOWN, QUAD_INDICES, UP, Scene, box_mesh, quad_corners, turn, unit
 from closed_forms import polygon_irradiance, sh_irradiance
 from edits import add_box, change, move, remove
+from test_random_edits import plain
+from wire import Connection, Remote
 
 pytestmark = pytest.mark.samples
 
@@ -194,15 +197,19 @@ def test_a_dim_style_leaks_no_more_than_static_light(lumel):
     assert bake.texels("room", ("style", "flicker"))[2].max() == 0
 
 
-def test_progress_among_white_walls_starts_early_and_never_falls(lumel):
-    scene = Scene()
-    scene.box("room", (0, 1, 0), (3, 2, 3), scene.material(1), inward=True).light("lamp", "point", UP)
+def test_progress_among_white_walls_keeps_pace_with_the_work(daemon):
+    edits = (change("material", "white", albedo=(1, 1, 1)) + change("material", "rug", albedo=(0.5,) * 3) +
+             add_box("room", (0, 1, 0), (3, 2, 3), inward=True, material="white") +
+             add_box("rug", (0, 0.05, 0), (1, 0.1, 1), material="rug") + change("light", "lamp", position=UP) +
+             change("settings", density=10, device_share=0.5))
     seen = []
-    with lumel.open(scene.quad("rug", (0, 0.1, 0), (1, 1)), density=10, device_share=0.5) as resident:
-        while (progress := resident.status()["progress"])["quality"] != "final":
-            if progress["quality"] == "preview":
+    with Connection(daemon.url) as link, Remote(link, "white-walls") as scene:
+        version = scene.edit(*plain(edits))
+        while (progress := scene.ask("status")["progress"])["quality"] != "final" or progress["version"] < version:
+            if progress["quality"] == "preview" and progress["version"] == version:
                 seen.append((progress["fraction"], progress["total_rays"]))
+            time.sleep(0.005)
     fractions, rays = np.transpose(seen)
-    midway = fractions[np.abs(rays / progress["total_rays"] - 0.5) < 0.3]
+    midway = fractions[np.abs(rays / progress["total_rays"] - 0.5) < 0.25]
     assert (np.diff(fractions) >= 0).all()
-    assert len(midway) and 0.05 < midway.min() and midway.max() < 0.98
+    assert 0.05 < midway.min() and midway.max() < 0.98

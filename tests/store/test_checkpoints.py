@@ -26,10 +26,14 @@ def progress_of(scene):
     return scene.ask("status")["progress"]
 
 
-@pytest.mark.parametrize("edits", [LONG, AWNING + change("settings", samples=2048, density=8)],
+@pytest.mark.parametrize("edits", [LONG, plain(AWNING) + change("settings", samples=2048, density=8)],
                          ids=["plain", "guided"])
 def test_an_interrupted_bake_ends_with_the_same_bytes_for_fewer_rays(durable, edits):
     hurry = change("settings", device_share=1)
+    start = follow(durable, "start")  # what a bake traces before its first samples is not saved
+    start.ask("edit", create=True, edits=edits + change("settings", samples=1))
+    start.wait()
+    start_rays = progress_of(start)["total_rays"]
     whole = follow(durable, "whole")
     whole.ask("edit", create=True, edits=edits)
     whole.wait()
@@ -46,7 +50,7 @@ def test_an_interrupted_bake_ends_with_the_same_bytes_for_fewer_rays(durable, ed
     scene.ask("resume")
     scene.wait()
     assert scene.state() == whole.state() and (scene.page(layer=4) == whole.page(layer=4)).all()
-    assert progress_of(scene)["total_rays"] < (rays - spent) + rays / 10
+    assert progress_of(scene)["total_rays"] < start_rays + (rays - spent) + rays / 20 < rays
 
 
 def test_after_a_kill_a_bake_goes_on_unasked_from_its_checkpoint(durable):
