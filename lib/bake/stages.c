@@ -73,7 +73,7 @@ STAGE(expose_preview)
 
 STAGE(expose)
 {
-    bool measures = bake->meter.measured_white == 0 || bake->scene.change.blocks_moved;
+    bool measures = bake->meter.measured_white == 0 || bake->meter.is_outdated;
     for (size_t i = 0; i < bake->layers.dirty.count; i++)
         measures |= bake->layers.dirty.items[i]->has_unseen_edits;
     pipeline_expose(bake, measures);

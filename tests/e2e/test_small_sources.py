@@ -186,6 +186,16 @@ def test_white_and_what_is_discarded_do_not_depend_on_history(lumel, first, last
     assert edited.styled_tiles == fresh.styled_tiles and bool(fresh.styled_tiles) == (last == 0)
 
 
+@pytest.mark.parametrize("style", ["static", "hall"])
+def test_white_falls_with_the_last_light_of_a_style(lumel, style):
+    scene = Scene().quad("floor", (0, 0, 0), (4, 4))
+    scene.light("torch", "point", (0, 1, 0), intensity=20, style="flicker")
+    floodlit = scene.copy().light("flood", "point", (0, 3, 0), intensity=1e6, style=style)
+    edited, fresh = lumel.bake(floodlit, [remove("light", "flood")], density=6), lumel.bake(scene, density=6)
+    assert edited.manifest["white"] == pytest.approx(fresh.manifest["white"], rel=0.01)
+    assert edited.styled_tiles == fresh.styled_tiles and fresh.styled_tiles
+
+
 def test_a_dim_style_leaks_no_more_than_static_light(lumel):
     """A lamp just bright enough to be kept stands outside a sealed room."""
     scene = Scene().quad("yard", (0, 0, 0), (6, 6))
@@ -210,6 +220,6 @@ def test_progress_among_white_walls_keeps_pace_with_the_work(daemon):
                 seen.append((progress["fraction"], progress["total_rays"]))
             time.sleep(0.005)
     fractions, rays = np.transpose(seen)
-    midway = fractions[np.abs(rays / progress["total_rays"] - 0.5) < 0.25]
+    midway = fractions[np.abs((rays - rays[0]) / (progress["total_rays"] - rays[0]) - 0.6) < 0.2]
     assert (np.diff(fractions) >= 0).all()
     assert 0.05 < midway.min() and midway.max() < 0.98

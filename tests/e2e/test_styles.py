@@ -156,7 +156,9 @@ def test_a_switch_changes_the_light_of_a_picture_and_nothing_else(lone_lumel, sp
     on, first = picture(lone_lumel, sparse, size="48x27")
     off, second = picture(lone_lumel, sparse, *all_off, size="48x27")
     assert first == second and first["white"] == pytest.approx(sparse.manifest["white"])
-    assert np.array_equal(on, np.rint(read_image(sparse.path / "preview.png") * 255))
+    # The preview is drawn before the UVs are written as floats, which can tip the rounding of a pixel.
+    differences = np.abs(on - np.rint(read_image(sparse.path / "preview.png") * 255))
+    assert differences.max() <= 1 and differences.sum() <= 3
     assert off.mean() < on.mean() and picture(lone_lumel, sparse, *all_off, **VIEW)[0].max() == 0
 
     at_lava = {"eye": (-6, 1, 0.1), "target": (-6, 2.4, 0), "size": "9x9"}

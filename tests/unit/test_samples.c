@@ -106,6 +106,17 @@ static size_t light_differences(const bakery *a, const bakery *b)
     return count;
 }
 
+/* Of the kernels whose names start with "sample_". */
+static uint64_t sampling_rays(const bakery *shop)
+{
+    uint64_t rays = 0;
+    const kernel_profile *kernels = baker_profile(shop->oven)->kernels;
+    for (size_t i = 0; i < PROFILE_MOST_ENTRIES; i++)
+        if (kernels[i].name && strncmp(kernels[i].name, "sample_", strlen("sample_")) == 0)
+            rays += kernels[i].rays;
+    return rays;
+}
+
 static device *device_take(void)
 {
     device *compute = NULL;
@@ -139,7 +150,8 @@ START_TEST(merged_shards_are_one_bake_and_need_no_more_samples)
     ck_assert_uint_eq(merged.progress.pieces_taken, pieces);
     ck_assert_uint_eq(light_differences(&whole, &merged), 0);
     ck_assert_uint_gt(light_differences(&previewed, &merged), 0);
-    ck_assert_uint_lt(merged.progress.rays, previewed.progress.rays * 11 / 10);
+    ck_assert_uint_gt(sampling_rays(&whole), 2 * sampling_rays(&previewed));
+    ck_assert_uint_le(sampling_rays(&merged), sampling_rays(&previewed) * 11 / 10);
     bakery_close(&previewed);
     bakery_close(&merged);
     bakery_close(&whole);
@@ -204,9 +216,8 @@ START_TEST(foreign_and_damaged_pieces_do_no_harm)
 }
 END_TEST
 
-/* Lamps that are added one by one all stay in the direct term, where a fresh level would move some to the
- * bounce. */
-START_TEST(samples_that_split_the_lamps_another_way_are_ignored)
+/* With so many lamps, the far ones move from the direct term to the bounce. */
+START_TEST(lamps_are_split_as_in_a_fresh_level_whatever_came_before)
 {
     device *compute = device_take();
     scene *snapshot = NULL;
@@ -221,7 +232,7 @@ START_TEST(samples_that_split_the_lamps_another_way_are_ignored)
     uint32_t pieces = samples_pass(&edited, &fresh);
     bakery_finish(&fresh);
     ck_assert_uint_gt(pieces, 0);
-    ck_assert_uint_eq(fresh.progress.pieces_ignored, pieces);
+    ck_assert_uint_eq(fresh.progress.pieces_taken, pieces);
     scene_release(snapshot);
     bakery_close(&fresh);
     bakery_close(&edited);
@@ -267,7 +278,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, merged_shards_are_one_bake_and_need_no_more_samples, 0, COUNT_OF(VARIANTS));
     tcase_add_test(cases, a_bake_resumes_from_any_step);
     tcase_add_test(cases, foreign_and_damaged_pieces_do_no_harm);
-    tcase_add_test(cases, samples_that_split_the_lamps_another_way_are_ignored);
+    tcase_add_test(cases, lamps_are_split_as_in_a_fresh_level_whatever_came_before);
     tcase_add_test(cases, any_launch_of_a_removal_may_fail);
     suite_add_tcase(suite, cases);
     return suite;

@@ -88,6 +88,7 @@ void exposure_measure(exposure *meter, film_array films)
     size_t metered_count;
     float_array lit = lit_texels_read(meter, films, &metered_count);
     meter->measured_white = meter->noise_floor = 0;
+    meter->is_outdated = false;
     if (lit.count) {
         qsort(lit.items, lit.count, sizeof *lit.items, float_compare);
         meter->measured_white = lit.items[(size_t)ceil(WHITE_PERCENTILE * (double)lit.count) - 1];

@@ -14,6 +14,7 @@ typedef struct exposure {
     const device_scene *scene;
     float measured_white; /* lux; 0 while there is no light */
     float noise_floor;    /* lux, in the static style */
+    bool is_outdated;     /* a source or an object has changed since they were measured */
 } exposure;
 
 /* In lux: as it is set, or else as it was measured. */
