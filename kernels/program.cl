@@ -11,6 +11,7 @@
 #include "kernels/scene/intersect.cl"
 #include "kernels/scene/trace.cl"
 #include "kernels/scene/surface_point.cl"
+#include "kernels/scene/sides.cl"
 #include "kernels/scene/textures.cl"
 #include "kernels/scene/materials.cl"
 #include "kernels/scene/visibility.cl"
@@ -31,6 +32,7 @@
 #include "kernels/film/walk.cl"
 
 #include "kernels/radiosity/patches.cl"
+#include "kernels/radiosity/translucency.cl"
 #include "kernels/radiosity/placement.cl"
 #include "kernels/radiosity/receiver.cl"
 #include "kernels/radiosity/links.cl"

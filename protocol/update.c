@@ -6,6 +6,18 @@
 
 #include <string.h>
 
+static void write_sizes(writer *out, const char *key, const layout_size *sizes, uint32_t count)
+{
+    write_array(out, key);
+    for (uint32_t piece = 0; piece < count; piece++) {
+        write_map(out, NULL);
+        write_unsigned(out, "width", sizes[piece].width);
+        write_unsigned(out, "height", sizes[piece].height);
+        write_end(out);
+    }
+    write_end(out);
+}
+
 static void write_unwrap(writer *out, const layout_unwrap *unwrap)
 {
     write_map(out, NULL);
@@ -16,14 +28,17 @@ static void write_unwrap(writer *out, const layout_unwrap *unwrap)
     write_borrowed(out, "triangle_pieces", unwrap->triangle_pieces,
                    unwrap->triangle_count * sizeof(uint32_t));
     write_borrowed(out, "uvs", unwrap->uvs, 3 * sizeof(vec2) * unwrap->triangle_count);
-    write_array(out, "pieces");
-    for (uint32_t piece = 0; piece < unwrap->piece_count; piece++) {
-        write_map(out, NULL);
-        write_unsigned(out, "width", unwrap->pieces[piece].width);
-        write_unsigned(out, "height", unwrap->pieces[piece].height);
+    uint32_t front_count = layout_front_piece_count(unwrap);
+    write_sizes(out, "pieces", unwrap->pieces, front_count);
+    if (unwrap->backs) {
+        size_t first = unwrap->triangle_count, count = backs_count(unwrap->backs);
+        write_map(out, "backs");
+        write_borrowed(out, "triangles", unwrap->backs->data, unwrap->backs->size);
+        write_borrowed(out, "triangle_pieces", unwrap->triangle_pieces + first, count * sizeof(uint32_t));
+        write_borrowed(out, "uvs", unwrap->uvs + 3 * first, 3 * sizeof(vec2) * count);
+        write_sizes(out, "pieces", unwrap->pieces + front_count, unwrap->piece_count - front_count);
         write_end(out);
     }
-    write_end(out);
     write_end(out);
 }
 
@@ -45,13 +60,11 @@ static void write_unwraps(writer *out, const layout *current, const uint64_t *st
     hash_map_free(&known);
 }
 
-static void write_object(writer *out, const layout_object *object)
+static void write_places(writer *out, const char *key, const layout_place *places, uint32_t count)
 {
-    write_text(out, "id", object->id);
-    write_bytes(out, "unwrap", object->unwrap->key.bytes, sizeof object->unwrap->key.bytes);
-    write_array(out, "places");
-    for (uint32_t piece = 0; piece < object->unwrap->piece_count; piece++) {
-        layout_place place = object->places[piece];
+    write_array(out, key);
+    for (uint32_t piece = 0; piece < count; piece++) {
+        layout_place place = places[piece];
         write_map(out, NULL);
         if (place.page != LAYOUT_NO_PAGE)
             write_unsigned(out, "page", place.page);
@@ -60,6 +73,17 @@ static void write_object(writer *out, const layout_object *object)
         write_end(out);
     }
     write_end(out);
+}
+
+static void write_object(writer *out, const layout_object *object)
+{
+    const layout_unwrap *unwrap = object->unwrap;
+    uint32_t front_count = layout_front_piece_count(unwrap);
+    write_text(out, "id", object->id);
+    write_bytes(out, "unwrap", unwrap->key.bytes, sizeof unwrap->key.bytes);
+    write_places(out, "places", object->places, front_count);
+    if (front_count < unwrap->piece_count)
+        write_places(out, "back_places", object->places + front_count, unwrap->piece_count - front_count);
 }
 
 void write_layout(writer *out, const char *key, const layout *current, const uint64_t *stamps, uint64_t since)
@@ -98,26 +122,53 @@ static layout_size read_size(const msgpack_object *value)
     return (layout_size){(uint32_t)MIN(width, LIMIT_PAGE_SIDE), (uint32_t)MIN(height, LIMIT_PAGE_SIDE)};
 }
 
+/* The members that an unwrap has once for its fronts, and again for its backs. */
+typedef struct sent_faces {
+    msgpack_object_array pieces;
+    msgpack_object_bin triangle_pieces, uvs;
+    uint32_t count;
+} sent_faces;
+
+/* False if the arrays differ in length. */
+static bool read_faces(const msgpack_object *value, sent_faces *faces)
+{
+    faces->pieces = value_array(value_member(value, "pieces"));
+    faces->triangle_pieces = value_bytes(value_member(value, "triangle_pieces"));
+    faces->uvs = value_bytes(value_member(value, "uvs"));
+    faces->count = faces->triangle_pieces.size / sizeof(uint32_t);
+    return faces->uvs.size == 3 * sizeof(vec2) * faces->count;
+}
+
+static void faces_copy(const sent_faces *faces, layout_unwrap *unwrap, size_t first, uint32_t first_piece)
+{
+    if (faces->count > 0) {
+        memcpy(unwrap->triangle_pieces + first, faces->triangle_pieces.ptr, faces->count * sizeof(uint32_t));
+        memcpy(unwrap->uvs + 3 * first, faces->uvs.ptr, faces->uvs.size);
+    }
+    for (uint32_t piece = 0; piece < faces->pieces.size; piece++)
+        unwrap->pieces[first_piece + piece] = read_size(&faces->pieces.ptr[piece]);
+}
+
 /* NULL if it is malformed. */
 static layout_unwrap *read_unwrap(const msgpack_object *value)
 {
-    msgpack_object_array pieces = value_array(value_member(value, "pieces"));
-    msgpack_object_bin triangle_pieces = value_bytes(value_member(value, "triangle_pieces"));
-    msgpack_object_bin uvs = value_bytes(value_member(value, "uvs"));
-    uint32_t triangle_count = triangle_pieces.size / sizeof(uint32_t);
-    if (uvs.size != 3 * sizeof(vec2) * triangle_count)
+    sent_faces fronts, backs;
+    msgpack_object_bin listed = value_bytes(value_member(value_member(value, "backs"), "triangles"));
+    if (!read_faces(value, &fronts) || !read_faces(value_member(value, "backs"), &backs) ||
+        listed.size != backs.count * sizeof(uint32_t))
         return NULL;
-    layout_unwrap *unwrap = layout_unwrap_create(pieces.size, triangle_count);
-    memcpy(unwrap->triangle_pieces, triangle_pieces.ptr, triangle_count * sizeof(uint32_t));
-    memcpy(unwrap->uvs, uvs.ptr, uvs.size);
-    for (uint32_t piece = 0; piece < pieces.size; piece++)
-        unwrap->pieces[piece] = read_size(&pieces.ptr[piece]);
+    layout_unwrap *unwrap =
+        layout_unwrap_create(fronts.pieces.size + backs.pieces.size, fronts.count + backs.count);
+    faces_copy(&fronts, unwrap, 0, 0);
+    faces_copy(&backs, unwrap, fronts.count, fronts.pieces.size);
+    layout_unwrap_set_backs(unwrap, backs.count ? blob_copy(listed.ptr, listed.size) : NULL);
     unwrap->density = (float)member_number(value, "density");
     bool sound = value_hash(value_member(value, "key"), &unwrap->key) &&
                  value_hash(value_member(value, "mesh"), &unwrap->mesh) &&
-                 value_floats(value_member(value, "scale"), unwrap->scale.axis, 3);
-    for (uint32_t triangle = 0; triangle < triangle_count; triangle++)
-        sound = sound && unwrap->triangle_pieces[triangle] < pieces.size;
+                 value_floats(value_member(value, "scale"), unwrap->scale.axis, 3) &&
+                 backs_are_valid(unwrap->backs, fronts.count);
+    for (size_t face = 0; face < layout_face_count(unwrap); face++)
+        sound = sound && unwrap->triangle_pieces[face] < unwrap->piece_count;
     if (sound)
         return unwrap;
     layout_unwrap_release(unwrap);
@@ -144,11 +195,13 @@ static bool read_object(const msgpack_object *value, const hash_map *unwraps, la
 
     const layout_unwrap *unwrap = hash_map_get(unwraps, key);
     msgpack_object_array places = value_array(value_member(value, "places"));
+    msgpack_object_array back_places = value_array(value_member(value, "back_places"));
     char *id = value_text_copy(value_member(value, "id"));
-    bool sound = id && unwrap && places.size == unwrap->piece_count;
+    bool sound = id && unwrap && places.size + back_places.size == unwrap->piece_count;
     layout_object *object = next->objects.items[slot] = sound ? layout_object_create(id, unwrap) : NULL;
-    for (uint32_t piece = 0; sound && piece < places.size; piece++) {
-        const msgpack_object *place = &places.ptr[piece];
+    for (uint32_t piece = 0; sound && piece < unwrap->piece_count; piece++) {
+        const msgpack_object *place =
+            piece < places.size ? &places.ptr[piece] : &back_places.ptr[piece - places.size];
         uint64_t page = LAYOUT_NO_PAGE;
         sound = !value_unsigned(value_member(place, "page"), &page) || page < next->pages.count;
         object->places[piece] = (layout_place){(uint32_t)page, (uint32_t)member_unsigned(place, "x"),

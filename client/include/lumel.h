@@ -175,6 +175,15 @@ typedef struct lumel_surface {
     const float *uvs;                /* 6 a triangle, in texels from its piece's top left corner */
 } lumel_surface;
 
+/* The backs of a surface's double-sided triangles that have light of their own. Draw each as one more
+ * triangle, with its front's corners in the order 0, 2, 1, and cull the back faces of both. */
+typedef struct lumel_backs {
+    uint32_t count;
+    const uint32_t *triangles;       /* the front of each, in rising order */
+    const uint32_t *triangle_pieces; /* a piece with only backs has a number past the surface's piece_count */
+    const float *uvs;                /* 6 a back */
+} lumel_backs;
+
 typedef struct lumel_piece {
     uint32_t page;
     uint32_t x, y, width, height; /* in texels */
@@ -184,6 +193,8 @@ typedef struct lumel_piece {
 uint32_t lumel_get_surface_count(const lumel_session *session);
 /* False if no lightmapped object has this number. */
 bool lumel_get_surface(const lumel_session *session, uint32_t number, lumel_surface *surface);
+/* All zero if the surface has none. */
+lumel_backs lumel_get_backs(const lumel_session *session, uint32_t number);
 /* All zero if there is no such piece. */
 lumel_piece lumel_get_piece(const lumel_session *session, uint32_t number, uint32_t piece);
 

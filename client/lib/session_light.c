@@ -104,11 +104,23 @@ bool lumel_get_surface(const lumel_session *session, uint32_t number, lumel_surf
     const layout_object *object = session_lightmapped_object(session, number);
     if (object)
         *surface = (lumel_surface){.id = object->id,
-                                   .piece_count = object->unwrap->piece_count,
+                                   .piece_count = layout_front_piece_count(object->unwrap),
                                    .triangle_count = object->unwrap->triangle_count,
                                    .triangle_pieces = object->unwrap->triangle_pieces,
                                    .uvs = (const float *)object->unwrap->uvs};
     return object != NULL;
+}
+
+lumel_backs lumel_get_backs(const lumel_session *session, uint32_t number)
+{
+    const layout_object *object = session_lightmapped_object(session, number);
+    if (!object || !object->unwrap->backs)
+        return (lumel_backs){0};
+    const layout_unwrap *unwrap = object->unwrap;
+    return (lumel_backs){.count = backs_count(unwrap->backs),
+                         .triangles = unwrap->backs->data,
+                         .triangle_pieces = unwrap->triangle_pieces + unwrap->triangle_count,
+                         .uvs = (const float *)(unwrap->uvs + 3 * (size_t)unwrap->triangle_count)};
 }
 
 lumel_piece lumel_get_piece(const lumel_session *session, uint32_t number, uint32_t piece)

@@ -83,6 +83,18 @@ static bool unwrap_is_kept(content_hash key, const scene *before, uint32_t slot)
     return mesh && content_hash_equal(key, unwrap_key(object, mesh));
 }
 
+/* At worst, every triangle of a double-sided object gets a twin. */
+static uint64_t face_count(const scene *snapshot, const scene_object *object, const scene_mesh *mesh)
+{
+    for (uint32_t slot = 0; slot <= object->materials.count; slot++) {
+        const scene_material *material =
+            scene_find(snapshot, SCENE_MATERIAL, scene_object_material(object, slot));
+        if (material && material->double_sided)
+            return 2 * (uint64_t)mesh->triangle_count;
+    }
+    return mesh->triangle_count;
+}
+
 static uint64_t unwraps_cost(const scene *next, const scene *before)
 {
     bool has_same_meshes = before && scene_shares(next, before, SCENE_MESH);
@@ -101,8 +113,9 @@ static uint64_t unwraps_cost(const scene *next, const scene *before)
         if (hash_map_find(&counted, key) || (before && unwrap_is_kept(key, before, slot)))
             continue;
         hash_map_insert(&counted, key);
-        triangles += mesh->triangle_count;
-        largest = MAX(largest, mesh->triangle_count);
+        uint64_t faces = face_count(next, object, mesh);
+        triangles += faces;
+        largest = MAX(largest, faces);
     }
     hash_map_free(&counted);
     return triangles * KEPT_BYTES_PER_TRIANGLE + largest * UNWRAPPING_BYTES_PER_TRIANGLE;

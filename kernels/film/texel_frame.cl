@@ -61,7 +61,7 @@ SHARED texel_frame texel_frame_at(const kernel_globals *kg, hit point, uint lod)
     frame.at.normal = hit_normal(kg, &point);
     frame.at.position = transform_point(&instance->to_world, in_shape) + frame.at.face * instance->epsilon;
     frame.at.lod = lod;
-    float rise = smooth_rise(triangle, in_shape, weights);
+    float rise = triangle->is_card ? 0.0F : smooth_rise(triangle, in_shape, weights);
     frame.lift = frame.at.normal * (rise > instance->epsilon ? rise : 0.0F);
 
     float2 a = load2(triangle->uvs[1]) - load2(triangle->uvs[0]),

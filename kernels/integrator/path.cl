@@ -24,6 +24,7 @@ enum {
     DECIDE_VPL_ORIGIN = 2,
     DECIDE_VPL_DIRECTION = 4,
     DECIDE_VPL_PASS_THROUGH = 6,
+    DECIDE_SIDE = 7,
 };
 
 /* Estimates the irradiance that a vertex gets straight from all sources, by next-event estimation. */
@@ -110,12 +111,12 @@ INLINE bool segment_trace(kernel_globals *kg, path *p, sampler *rng)
     }
     if (now->bounce == 0 && !p->is_in_branch)
         p->first_distance = end.found.distance, p->first_is_back = end.is_back;
-    now->throughput *= end.albedo;
-    if (now->bounce == p->bounces || largest(now->throughput) <= 0)
+    if (now->bounce == p->bounces || largest(now->throughput * (end.albedo + end.translucency)) <= 0)
         return false;
 
     bool previous_has_vpls = !point_is_in_space(&now->from);
-    now->from = hit_point(kg, &now->next, &end.found, end.face);
+    now->from = path_hit_scatter(kg, &now->next, &end, sampler_extra(rng, DECIDE_SIDE));
+    now->throughput *= end.albedo;
     now->from.to_previous = previous_has_vpls ? now->next.origin - now->from.position : (float3)(0);
     uint patch =
         p->reads_cache || patches_guide_lamps(kg) || scene_has_guides(kg) ? hit_patch(kg, &end) : NO_PATCH;

@@ -83,6 +83,8 @@ SHARED light_sample vpl_sample(kernel_globals *kg, const surface_point *at, bool
     if (end.found.instance == NONE)
         return light_sample_none();
     surface_point vpl = hit_point(kg, &r, &end.found, end.face);
+    if (largest(end.translucency) > 0 && dot3(vpl.face, at->position - vpl.position) < 0)
+        vpl = path_hit_cross(kg, &r, &end);
     float3 step = vpl.position - at->position;
     light_sample sample = {unit(step), length3(step), out.flux * end.tint * end.albedo};
     sample.light *= range_fade(out.range, end.found.distance) *

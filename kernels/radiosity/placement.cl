@@ -17,11 +17,12 @@ INLINE hit footprint_hit(footprint_point point, uint instance)
     return found;
 }
 
-/* Returns the mean albedo over a patch's footprint, or over its sample points if those are more. */
-INLINE float3 mesh_patch_albedo(const kernel_globals *kg, __global const mesh_patch_record *mesh_patch,
-                                uint instance, bool is_back)
+/* Sets the mean albedo and translucency over a patch's footprint, or over its sample points if those are
+ * more. */
+INLINE void patch_paint(const kernel_globals *kg, __global patch_record *record,
+                        __global const mesh_patch_record *mesh_patch, uint instance, bool is_back)
 {
-    float3 sum = 0;
+    float3 sum = 0, through = 0;
     float total = 0;
     bool has_footprint = mesh_patch->footprint_point_count >= PATCH_SAMPLE_POINTS;
     for (uint i = 0; i < max(mesh_patch->footprint_point_count, (uint)PATCH_SAMPLE_POINTS); i++) {
@@ -33,9 +34,12 @@ INLINE float3 mesh_patch_albedo(const kernel_globals *kg, __global const mesh_pa
         evaluated_material material = material_evaluate(kg, &point);
         float weight = OPAQUE_WEIGHT - material.pass_probability;
         sum += !is_back || (material.flags & MATERIAL_DOUBLE_SIDED) ? material.albedo * weight : (float3)(0);
+        through += material.translucency * weight;
         total += weight;
     }
-    return LESSER(sum / total, (float3)(BRIGHTEST_PATCH_ALBEDO));
+    float3 albedo = LESSER(sum / total, (float3)(BRIGHTEST_PATCH_ALBEDO));
+    record->albedo = store3(albedo);
+    record->translucency = translucency_pack(LESSER(through / total, BRIGHTEST_PATCH_ALBEDO - albedo));
 }
 
 /* Returns the distance along the surface to the nearest wall, looking no further than `reach`. */
@@ -90,7 +94,7 @@ KERNEL(place_patches, patch_placement_job, LANES)
         record->face = store3(at.face * side);
     }
     if (job->dirty & (GROUP_MOVED | GROUP_REPAINTED))
-        record->albedo = store3(mesh_patch_albedo(kg, mesh_patch, index, is_back));
+        patch_paint(kg, record, mesh_patch, index, is_back);
 
     surface_point at = patch_point(kg, patch);
     float reach = PATCH_SPREAD * instance->patch_size;

@@ -21,7 +21,7 @@ typedef struct patch_record {
         validity_radius; /* metres: its indirect light is much the same this far, at most to the clearance */
     vec3 face, albedo;
     float view_distance; /* metres: about how far away the surfaces are that it sees */
-    word unused;
+    word translucency;   /* packed; 0 if no light comes through it */
 } patch_record;
 
 enum {

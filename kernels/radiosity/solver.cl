@@ -96,7 +96,8 @@ INLINE bool patch_reflect(const kernel_globals *kg, uint patch, sweep_record swe
 {
     __global const patch_light *record = kg->patch_lights + patch;
     float3 exitance =
-        load3(kg->patches[patch].albedo) * (load3(record->lamp_light) + patch_indirect_light(record));
+        load3(kg->patches[patch].albedo) * (load3(record->lamp_light) + patch_indirect_light(record)) +
+        patch_transmitted_light(kg, patch);
     if (!light_differs(kg, exitance, kg->exitances[patch].xyz, sweep.tolerance))
         return false;
     uint stride = light_differs(kg, exitance, kg->exitances[patch].xyz, LARGE_CHANGE) ? 1 : ACTIVATION_STRIDE;
@@ -107,14 +108,14 @@ INLINE bool patch_reflect(const kernel_globals *kg, uint patch, sweep_record swe
     return true;
 }
 
-/* Sets the exitance of each active patch to its albedo times all its irradiance.
+/* Sets the exitance of each active patch to its albedo times all its irradiance, plus what comes through it.
  *
  * Reads: patches, links, film, patch_lights.
  * Writes: groups, exitances. */
 KERNEL(reflect_patches, sweep_job, GROUP_SIZE)
 {
     uint changes = 0;
-    EACH_PATCH_WHERE(group_is_active(kg, group, launch.sweep),
+    EACH_PATCH_WHERE(group_is_active(kg, group, launch.sweep) || group_is_translucent(kg, group),
                      changes += patch_reflect(kg, patch, launch.sweep));
     if (changes && launch.sweep.counts_changes)
         JOB_ADD(&job->result.changed_patches, changes);

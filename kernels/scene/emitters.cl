@@ -70,8 +70,11 @@ INLINE float emitter_pdf(const kernel_globals *kg, const hit *found, float3 dire
 
 /* Returns the MIS weight of a BSDF sample from `from` that has hit an emitter. */
 SHARED float emitter_hit_weight(const kernel_globals *kg, const surface_point *from, float3 direction,
-                                const hit *found, float nee_ratio)
+                                const hit *side, float nee_ratio)
 {
+    /* A triangle emits for its twin too. */
+    const hit front = hit_triangle(kg, side)->twin < side->triangle ? hit_twin(kg, side) : *side,
+              *found = &front;
     uint first = kg->instances[found->instance].first_emitter;
     uint lane =
         first == NONE || !kg->sources->has_emitters ? NONE : kg->emitter_lanes[first + found->triangle];

@@ -10,6 +10,7 @@ typedef struct ray {
     float skip;  /* see-through surfaces up to this distance are ignored */
     float slack; /* TRIANGLE_SLACK, or 0 to hit triangles exactly */
     uint lod;    /* the lower-detail instance that is being lit, or NONE */
+    bool fronts_only;
 } ray;
 
 typedef struct hit {

@@ -18,7 +18,27 @@ typedef struct evaluated_material {
     float3 transmittance;   /* the fraction of the light that goes straight on */
     float pass_probability; /* with which a path goes straight on */
     uint flags;
+    float3 translucency; /* as the albedo, for the light that leaves from the other side */
 } evaluated_material;
+
+/* Moves a translucent material's share of the diffuse light from its albedo to its other side. */
+INLINE void material_apply_translucency(const kernel_globals *kg, const hit *found,
+                                        evaluated_material *evaluated)
+{
+    __global const instance_record *instance = kg->instances + found->instance;
+    __global const material_record *material = triangle_material(kg, instance, found->triangle);
+    float share = material->translucency;
+    float3 color = load3(material->translucency_color);
+    if (instance->first_attribute != NONE) {
+        __global const attribute_record *attributes =
+            kg->attributes + instance->first_attribute + found->triangle;
+        share *= material_texture(kg, attributes, &material->translucency_texture, hit_weights(found)).w;
+        color *=
+            material_texture(kg, attributes, &material->translucency_color_texture, hit_weights(found)).xyz;
+    }
+    evaluated->albedo *= 1 - share;
+    evaluated->translucency = LESSER(color, (float3)(1)) * share;
+}
 
 SHARED evaluated_material material_evaluate(const kernel_globals *kg, const hit *found)
 {
@@ -45,6 +65,8 @@ SHARED evaluated_material material_evaluate(const kernel_globals *kg, const hit 
     evaluated_material evaluated = {LESSER(tint * kg->scene->albedo_boost, (float3)(1)), emission * coverage,
                                     1 - coverage + coverage * transmission * tint,
                                     1 - coverage + coverage * transmission, material->flags};
+    if (material->flags & MATERIAL_TRANSLUCENT)
+        material_apply_translucency(kg, found, &evaluated);
     return evaluated;
 }
 

@@ -47,9 +47,11 @@ typedef struct bvh_instance {
 } bvh_instance;
 
 typedef struct triangle_record {
-    vec3 face, normals[3];                      /* the geometric normal, and those of the vertices */
-    word slot;                                  /* which of the instance's materials it has */
-    word is_solid;                              /* it is part of a closed surface that is wound outwards */
+    vec3 face, normals[3]; /* the geometric normal, and those of the vertices */
+    word slot;             /* which of the instance's materials it has */
+    word is_solid;         /* it is part of a closed surface that is wound outwards */
+    word is_card;          /* its normals lie in its plane, as those of foliage often do */
+    word twin;             /* the triangle that is its other side, or NONE */
     word first_block, blocks_wide, blocks_high; /* its piece of the atlas, among the shape's blocks */
     vec2 uvs[3];                                /* in that piece's texels */
     vec3 corners[3];
@@ -63,7 +65,9 @@ typedef struct attribute_record {
 
 enum {
     INSTANCE_SEE_THROUGH = 1, /* at least one of its materials lets light through */
-    INSTANCE_TWO_SIDED = 2,   /* it has patches on its back too */
+    INSTANCE_TWO_SIDED = 2,   /* it has a second set of patches, for the backs that have no twin */
+    INSTANCE_TRANSLUCENT = 4, /* at least one of its materials is */
+    INSTANCE_HAS_CARDS = 8,
 };
 
 typedef struct instance_record {
@@ -175,6 +179,7 @@ enum {
     MATERIAL_BLENDED = 4,
     MATERIAL_SEE_THROUGH = 8, /* it is masked, blended or transmitting */
     MATERIAL_EMITS = 16,
+    MATERIAL_TRANSLUCENT = 32,
 };
 
 typedef struct material_record {
@@ -183,6 +188,9 @@ typedef struct material_record {
     vec3 albedo, emission;
     float alpha, alpha_cutoff, transmission;
     texture_record albedo_texture, emission_texture, transmission_texture;
+    float translucency;
+    vec3 translucency_color;
+    texture_record translucency_texture, translucency_color_texture;
 } material_record;
 
 /* ---- Lights ---- */

@@ -80,6 +80,19 @@ INLINE uint children_sort(const kernel_globals *kg, __global const bvh_node *nod
     return nearest.item;
 }
 
+/* Returns a leaf's distances without those of the triangles that the ray hits from behind. */
+INLINE float4 leaf_cull_backs(const kernel_globals *kg, __global const bvh_leaf *leaf, uint instance,
+                              float3 direction, float4 distances)
+{
+    __global const instance_record *record = kg->instances + instance;
+    float3 in_shape = transform_direction(&record->to_local, direction);
+    lanes4 kept = {distances};
+    for (uint lane = 0; lane < BVH_LEAF_SIZE; lane++)
+        if (dot3(load3(kg->triangles[record->first_triangle + leaf->triangles[lane]].face), in_shape) >= 0)
+            kept.lane[lane] = INFINITY;
+    return kept.all;
+}
+
 /* Replaces `best` if the leaf has a nearer hit, and returns whether it has. */
 INLINE bool leaf_intersect(const kernel_globals *kg, const ray *r, const sheared_ray *sheared, uint instance,
                            uint item, hit *best)
@@ -95,6 +108,11 @@ INLINE bool leaf_intersect(const kernel_globals *kg, const ray *r, const sheared
     float4 distances = hits.distance.all;
     if (!MASK_OF_4(distances < INFINITY))
         return false;
+    if (r->fronts_only) {
+        distances = leaf_cull_backs(kg, leaf, instance, r->direction, distances);
+        if (!MASK_OF_4(distances < INFINITY))
+            return false;
+    }
     float4 nearest = LESSER(distances, distances.yxwz);
     nearest = LESSER(nearest, nearest.zwxy);
     uint lane = LOWEST_BIT(MASK_OF_4(distances == nearest));

@@ -23,6 +23,8 @@ SHARED float3 trace_transmittance(kernel_globals *kg, ray *r, bool any)
         hit found = trace(kg, r, any);
         if (found.instance == NONE)
             return transmittance;
+        if (ray_leave_card(kg, r, &found))
+            continue;
         if (hit_is_opaque(kg, &found)) {
             r->end = found.distance;
             break;
@@ -42,7 +44,8 @@ SHARED float3 trace_transmittance(kernel_globals *kg, ray *r, bool any)
 INLINE hit trace_segment(kernel_globals *kg, float3 origin, float3 step, uint lod, bool any)
 {
     ray r = {origin, step, 0, 1, FAR_AWAY, 0, lod};
-    return trace(kg, &r, any);
+    float3 face;
+    return any ? trace(kg, &r, true) : trace_side(kg, &r, &face);
 }
 
 /* Returns whether no wall stands between two nearby points of a surface. The test follows an arch of two

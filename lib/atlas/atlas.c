@@ -1,5 +1,6 @@
 #include "atlas/atlas.h"
 
+#include "atlas/back_table.h"
 #include "atlas/pages.h"
 #include "atlas/plan.h"
 
@@ -7,10 +8,12 @@
 
 struct atlas {
     class_store classes;
+    back_table backs;
     /* Of the last update that succeeded. Of `done`, only the rules, classes and unwraps are still valid. */
     scene *snapshot;
     layout *current;
     plan done;
+    uint64_t backs_edition;
     atlas_memory saved; /* zeroed once it has served */
 };
 
@@ -38,6 +41,7 @@ void atlas_destroy(atlas *packer)
         return;
     ARRAY_FREE(packer->done.seats);
     atlas_sweep(packer);
+    back_table_free(&packer->backs);
     layout_release(packer->current);
     layout_release(packer->saved.places);
     scene_release(packer->snapshot);
@@ -68,11 +72,15 @@ static bool atlas_slot_is_unchanged(const atlas *packer, const scene *snapshot, 
 {
     const scene_object *was = scene_at(packer->snapshot, SCENE_OBJECT, slot);
     const scene_object *now = scene_at(snapshot, SCENE_OBJECT, slot);
-    if (!was || !now || (was == now && same_meshes))
+    if (!was || !now)
         return was == now;
+    const layout_object *placed = packer->current->objects.items[slot];
+    if (placed && !blob_equal(placed->unwrap->backs, back_table_at(&packer->backs, slot)))
+        return false;
+    if (was == now && same_meshes)
+        return true;
     const scene_mesh *old_mesh = scene_find(packer->snapshot, SCENE_MESH, was->mesh);
     const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, now->mesh);
-    const layout_object *placed = packer->current->objects.items[slot];
     return strcmp(was->item.id, now->item.id) == 0 && content_hash_equal(old_mesh->hash, mesh->hash) &&
            was->density_scale == now->density_scale && was->lightmapped == now->lightmapped &&
            groups_equal(was->group, now->group) &&
@@ -86,7 +94,8 @@ static bool atlas_is_current(const atlas *packer, const scene *snapshot)
         !settings_agree(scene_settings_of(packer->snapshot), scene_settings_of(snapshot)))
         return false;
     bool same_meshes = scene_shares(packer->snapshot, snapshot, SCENE_MESH);
-    if (same_meshes && scene_shares(packer->snapshot, snapshot, SCENE_OBJECT))
+    if (same_meshes && scene_shares(packer->snapshot, snapshot, SCENE_OBJECT) &&
+        packer->backs_edition == packer->backs.edition)
         return true;
     for (uint32_t slot = 0; slot < slots; slot++)
         if (!atlas_slot_is_unchanged(packer, snapshot, slot, same_meshes))
@@ -116,6 +125,7 @@ static plan atlas_plan(atlas *packer, const scene *snapshot)
             seat.kind = class_find(&packer->classes, mesh, class_scale_of(object));
         }
         seat.object = object;
+        seat.backs = back_table_at(&packer->backs, slot);
         if (seat.kind && seat.kind->extent.area > 0)
             intent.seats.items[slot] = seat;
     }
@@ -256,6 +266,9 @@ static status atlas_advance(atlas *packer, const scene *snapshot, layout_builder
     plan intent = atlas_plan(packer, snapshot);
     layout *built = NULL;
     status outcome = build(packer, &intent, snapshot, &built, err);
+    for (size_t i = 0; i < intent.extended.count; i++)
+        layout_object_release(intent.extended.items[i]);
+    ARRAY_FREE(intent.extended);
     if (outcome == STATUS_OK) {
         plan_warn(&intent, built);
         layout_release(packer->current);
@@ -296,10 +309,12 @@ static bool atlas_advance_from_saved(atlas *packer, const scene *snapshot)
 
 status atlas_update(atlas *packer, const scene *snapshot, layout **result, error *err)
 {
+    back_table_update(&packer->backs, snapshot);
     if (!atlas_advance_from_saved(packer, snapshot) && !atlas_is_current(packer, snapshot))
         TRY(atlas_advance(packer, snapshot, atlas_build, err));
     if (scene_version(snapshot) >= packer->saved.version)
         atlas_resume(packer, &(atlas_memory){0});
+    packer->backs_edition = packer->backs.edition;
     scene *previous = packer->snapshot;
     packer->snapshot = scene_retain(snapshot);
     scene_release(previous);

@@ -1,5 +1,7 @@
 #include "atlas/classes.h"
 
+#include "atlas/unwrap_backs.h"
+
 #include <float.h>
 
 /* The largest ratio, on any axis, between an instance's scale and its class's. */
@@ -55,14 +57,15 @@ scale_class *class_find(class_store *store, const scene_mesh *mesh, vec3 scale)
     return founded;
 }
 
-static content_hash recipe_of(const scene_object *object, const unwrap_rules *rules)
+static content_hash recipe_of(const scene_object *object, const blob *backs, const unwrap_rules *rules)
 {
     struct {
         unwrap_rules rules;
         float density_scale;
         uint32_t lightmapped;
     } recipe = {*rules, object->density_scale, object->lightmapped};
-    return content_hash_of(&recipe, sizeof recipe);
+    content_hash plain = content_hash_of(&recipe, sizeof recipe);
+    return backs ? content_hash_join(plain, backs->hash) : plain;
 }
 
 static class_unwrap *class_unwrap_with(const scale_class *kind, content_hash recipe)
@@ -82,28 +85,42 @@ static class_unwrap *class_unwrap_add(scale_class *kind, content_hash recipe, la
     return added;
 }
 
-status class_unwrap_find(scale_class *kind, const scene_object *object, const unwrap_rules *rules,
-                         class_unwrap **found, error *err)
+static unwrap_order object_order(const scale_class *kind, const scene_object *object)
 {
-    content_hash recipe = recipe_of(object, rules);
-    *found = class_unwrap_with(kind, recipe);
-    if (*found)
-        return STATUS_OK;
     unwrap_order order = class_order(kind);
     order.density_scale = object->density_scale;
     order.lightmapped = object->lightmapped;
+    return order;
+}
+
+status class_unwrap_find(scale_class *kind, const scene_object *object, blob *backs,
+                         const unwrap_rules *rules, class_unwrap **found, error *err)
+{
+    content_hash recipe = recipe_of(object, backs, rules);
+    *found = class_unwrap_with(kind, recipe);
+    if (*found)
+        return STATUS_OK;
+    unwrap_order order = object_order(kind, object);
     layout_unwrap *unwrap;
     char *warning;
-    if (unwrap_make(&order, rules, &unwrap, &warning, err) != STATUS_OK)
+    if (unwrap_make_with_backs(&order, backs, rules, &unwrap, &warning, err) != STATUS_OK)
         return error_wrap(err, "mesh '%s' of object '%s'", object->mesh, object->item.id);
     *found = class_unwrap_add(kind, recipe, unwrap, warning);
     return STATUS_OK;
 }
 
+status class_unwrap_add_backs(const scale_class *kind, const scene_object *object, blob *backs,
+                              const unwrap_rules *rules, const layout_unwrap *fronts, layout_unwrap **made,
+                              error *err)
+{
+    unwrap_order order = object_order(kind, object);
+    return unwrap_add_backs(fronts, &order, backs, rules, made, err);
+}
+
 class_unwrap *class_unwrap_adopt(scale_class *kind, const scene_object *object, const unwrap_rules *rules,
                                  const layout_unwrap *unwrap)
 {
-    content_hash recipe = recipe_of(object, rules);
+    content_hash recipe = recipe_of(object, unwrap->backs, rules);
     class_unwrap *known = class_unwrap_with(kind, recipe);
     return known ? known : class_unwrap_add(kind, recipe, layout_unwrap_retain(unwrap), NULL);
 }

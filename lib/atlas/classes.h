@@ -36,8 +36,12 @@ bool class_scales_agree(vec3 scale, vec3 other);
 /* The class that suits the scale best, which is founded if none does. */
 scale_class *class_find(class_store *store, const scene_mesh *mesh, vec3 scale);
 /* The class's unwrap for this object, which is made if need be. An error names the object. */
-status class_unwrap_find(scale_class *kind, const scene_object *object, const unwrap_rules *rules,
-                         class_unwrap **found, error *err);
+status class_unwrap_find(scale_class *kind, const scene_object *object, blob *backs,
+                         const unwrap_rules *rules, class_unwrap **found, error *err);
+/* Yields a new unwrap: one from an earlier bake, with more pieces for backs that it lacks. */
+status class_unwrap_add_backs(const scale_class *kind, const scene_object *object, blob *backs,
+                              const unwrap_rules *rules, const layout_unwrap *fronts, layout_unwrap **made,
+                              error *err);
 /* Makes an unwrap from an earlier bake the one that class_unwrap_find() yields, unless there is one. */
 class_unwrap *class_unwrap_adopt(scale_class *kind, const scene_object *object, const unwrap_rules *rules,
                                  const layout_unwrap *unwrap);

@@ -71,9 +71,35 @@ layout_unwrap *layout_unwrap_create(uint32_t piece_count, uint32_t triangle_coun
     return unwrap;
 }
 
+void layout_unwrap_set_backs(layout_unwrap *unwrap, blob *backs)
+{
+    unwrap->backs = backs;
+    unwrap->triangle_count -= backs_count(backs);
+}
+
+uint32_t layout_front_piece_count(const layout_unwrap *unwrap)
+{
+    uint32_t count = unwrap->backs ? 1 : unwrap->piece_count;
+    for (size_t triangle = 0; count < unwrap->piece_count && triangle < unwrap->triangle_count; triangle++)
+        count = MAX(count, unwrap->triangle_pieces[triangle] + 1);
+    return count;
+}
+
+layout_unwrap layout_unwrap_flatten(const layout_unwrap *unwrap)
+{
+    return (layout_unwrap){.key = unwrap->key,
+                           .scale = unwrap->scale,
+                           .density = unwrap->density,
+                           .piece_count = unwrap->piece_count,
+                           .pieces = unwrap->pieces,
+                           .triangle_count = (uint32_t)layout_face_count(unwrap),
+                           .triangle_pieces = unwrap->triangle_pieces,
+                           .uvs = unwrap->uvs};
+}
+
 void layout_unwrap_seal(layout_unwrap *unwrap)
 {
-    size_t triangles = unwrap->triangle_count;
+    size_t triangles = layout_face_count(unwrap);
     content_hash parts[] = {
         unwrap->mesh,
         content_hash_of(&unwrap->scale, sizeof unwrap->scale),
@@ -83,6 +109,8 @@ void layout_unwrap_seal(layout_unwrap *unwrap)
         content_hash_of(unwrap->uvs, 3 * triangles * sizeof *unwrap->uvs),
     };
     unwrap->key = content_hash_of(parts, sizeof parts);
+    if (unwrap->backs)
+        unwrap->key = content_hash_join(unwrap->key, unwrap->backs->hash);
 }
 
 layout_unwrap *layout_unwrap_retain(const layout_unwrap *unwrap)
@@ -98,6 +126,7 @@ void layout_unwrap_release(const layout_unwrap *unwrap)
     layout_unwrap *held = (layout_unwrap *)unwrap;
     if (!held || atomic_fetch_sub(&held->references, 1) != 1)
         return;
+    blob_release(held->backs);
     free(held->pieces);
     free(held->triangle_pieces);
     free(held->uvs);

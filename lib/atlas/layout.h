@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "scene/items.h"
+#include "scene/mesh_backs.h"
 
 /* Rectangles start and end on multiples of this, so a block of texels has one owner. */
 #define LAYOUT_BLOCK 8
@@ -17,8 +17,9 @@ typedef struct layout_size {
     uint32_t width, height;
 } layout_size;
 
-/* One mesh flattened for one class of scale, and shared by its instances. It is one piece unless it is too
- * large for a page. Triangles are the mesh's, in its order. */
+/* One mesh flattened for one class of scale, and shared by its instances. Its fronts are one piece unless
+ * they are too large for a page. Triangles are the mesh's, in its order, and the backs that have texels
+ * follow them in both arrays. Pieces that hold only backs come last. */
 typedef struct layout_unwrap {
     atomic_int references;
     content_hash key;  /* of everything below */
@@ -26,11 +27,18 @@ typedef struct layout_unwrap {
     vec3 scale;        /* positive; the instances' column lengths are within a few percent of it */
     float density;     /* texels per metre at that scale, as reached */
     uint32_t piece_count;
-    layout_size *pieces; /* multiples of LAYOUT_BLOCK */
-    uint32_t triangle_count;
+    layout_size *pieces;     /* multiples of LAYOUT_BLOCK */
+    uint32_t triangle_count; /* without the backs */
+    blob *backs;             /* a list as in scene/mesh_backs.h */
     uint32_t *triangle_pieces;
     vec2 *uvs; /* 3 a triangle, in texels from its piece's top left corner */
 } layout_unwrap;
+
+/* Its triangles and their backs. */
+static inline size_t layout_face_count(const layout_unwrap *unwrap)
+{
+    return (size_t)unwrap->triangle_count + backs_count(unwrap->backs);
+}
 
 /* Where one piece of one object lies. */
 typedef struct layout_place {
@@ -73,6 +81,12 @@ void layout_unwrap_release(const layout_unwrap *unwrap);
 layout *layout_create(void);
 layout_object *layout_object_create(const char *id, const layout_unwrap *unwrap);
 layout_unwrap *layout_unwrap_create(uint32_t piece_count, uint32_t triangle_count);
+/* Takes over the list, whose backs are the last of the triangles that the unwrap was created with. */
+void layout_unwrap_set_backs(layout_unwrap *unwrap, blob *backs);
+/* The number of pieces that hold a front. */
+uint32_t layout_front_piece_count(const layout_unwrap *unwrap);
+/* The same unwrap as one of mesh_with_backs(). It borrows the arrays, and is not to be released. */
+layout_unwrap layout_unwrap_flatten(const layout_unwrap *unwrap);
 /* Sets the key of an unwrap that has been filled in. */
 void layout_unwrap_seal(layout_unwrap *unwrap);
 

@@ -1,5 +1,6 @@
 /* A layout as bytes. After the signature come, as 32-bit little-endian words and counted strings: the
- * version, the density, the pages, the distinct unwraps and the objects. A hash of all that ends the file. */
+ * version, the density, the pages, the distinct unwraps and the objects. A hash of all that ends the file.
+ * In version 2 each unwrap ends with its list of backs. A layout without any is written as version 1. */
 #include "atlas/layout.h"
 
 #include "scene/scene_limits.h"
@@ -11,7 +12,8 @@ static const char SIGNATURE[] = "LUMELUVS";
 
 enum {
     SIGNATURE_SIZE = sizeof SIGNATURE - 1,
-    FORMAT_VERSION = 1,
+    PLAIN_VERSION = 1,
+    BACKS_VERSION = 2,
     WORD_SIZE = 4,
     PIECE_WORDS = 2,
     TRIANGLE_WORDS = 7,
@@ -49,23 +51,27 @@ static void write_size(byte_array *out, layout_size size)
     write_word(out, size.height);
 }
 
-static void write_unwrap(byte_array *out, const layout_unwrap *unwrap)
+static void write_unwrap(byte_array *out, const layout_unwrap *unwrap, uint32_t version)
 {
     write_word(out, unwrap->piece_count);
-    write_word(out, unwrap->triangle_count);
+    write_word(out, (uint32_t)layout_face_count(unwrap));
     byte_array_append(out, &unwrap->mesh, sizeof unwrap->mesh);
     for (int axis = 0; axis < 3; axis++)
         write_float(out, unwrap->scale.axis[axis]);
     write_float(out, unwrap->density);
     for (uint32_t piece = 0; piece < unwrap->piece_count; piece++)
         write_size(out, unwrap->pieces[piece]);
-    for (size_t triangle = 0; triangle < unwrap->triangle_count; triangle++) {
+    for (size_t triangle = 0; triangle < layout_face_count(unwrap); triangle++) {
         write_word(out, unwrap->triangle_pieces[triangle]);
         for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++) {
             write_float(out, unwrap->uvs[corner].x);
             write_float(out, unwrap->uvs[corner].y);
         }
     }
+    if (version == BACKS_VERSION)
+        write_word(out, backs_count(unwrap->backs));
+    for (size_t back = 0; back < backs_count(unwrap->backs); back++)
+        write_word(out, backs_front(unwrap->backs, back));
 }
 
 static int unwrap_compare(const void *a, const void *b)
@@ -101,11 +107,20 @@ static void write_object(byte_array *out, const layout_object *object, const unw
     }
 }
 
+static uint32_t version_for(const layout *shared)
+{
+    for (size_t i = 0; i < shared->objects.count; i++)
+        if (shared->objects.items[i] && shared->objects.items[i]->unwrap->backs)
+            return BACKS_VERSION;
+    return PLAIN_VERSION;
+}
+
 blob *layout_save(const layout *shared)
 {
+    uint32_t version = version_for(shared);
     byte_array out = {0};
     byte_array_append(&out, SIGNATURE, SIGNATURE_SIZE);
-    write_word(&out, FORMAT_VERSION);
+    write_word(&out, version);
     write_float(&out, shared->density);
     write_word(&out, (uint32_t)shared->pages.count);
     for (size_t i = 0; i < shared->pages.count; i++) {
@@ -121,7 +136,7 @@ blob *layout_save(const layout *shared)
     unwraps_deduplicate(&unwraps);
     write_word(&out, (uint32_t)unwraps.count);
     for (size_t i = 0; i < unwraps.count; i++)
-        write_unwrap(&out, unwraps.items[i]);
+        write_unwrap(&out, unwraps.items[i], version);
     write_word(&out, (uint32_t)object_count);
     for (size_t i = 0; i < shared->objects.count; i++)
         if (shared->objects.items[i])
@@ -138,6 +153,7 @@ typedef struct reader {
     const uint8_t *next;
     size_t left;
     const char *fault;
+    uint32_t version;
 } reader;
 
 static bool read_require(reader *in, bool condition, const char *fault)
@@ -217,6 +233,19 @@ static void read_triangle(reader *in, layout_unwrap *unwrap, size_t triangle)
     }
 }
 
+static void read_backs(reader *in, layout_unwrap *unwrap)
+{
+    uint32_t count = in->version == BACKS_VERSION ? read_word(in) : 0;
+    if (count == 0 || !read_require(in, count <= unwrap->triangle_count / 2, "an unwrap has too many backs"))
+        return;
+    uint32_t *fronts = NEW(uint32_t, count);
+    for (uint32_t back = 0; back < count; back++)
+        fronts[back] = read_word(in);
+    layout_unwrap_set_backs(unwrap, blob_adopt(fronts, count * sizeof *fronts));
+    read_require(in, backs_are_valid(unwrap->backs, unwrap->triangle_count),
+                 "a back names a missing triangle");
+}
+
 static void read_unwrap(reader *in, unwrap_array *unwraps)
 {
     uint64_t pieces = read_word(in);
@@ -234,6 +263,7 @@ static void read_unwrap(reader *in, unwrap_array *unwraps)
         unwrap->pieces[piece] = read_size(in);
     for (size_t triangle = 0; triangle < triangles; triangle++)
         read_triangle(in, unwrap, triangle);
+    read_backs(in, unwrap);
     layout_unwrap_seal(unwrap);
 }
 
@@ -293,11 +323,12 @@ status layout_load(const blob *bytes, layout **loaded, error *err)
         return error_set(err, STATUS_INVALID, "this is not a saved layout; take one from a bake folder");
     size_t size = bytes->size - sizeof check;
     reader in = {.next = data + SIGNATURE_SIZE, .left = size - SIGNATURE_SIZE};
-    uint32_t version = read_word(&in);
-    if (version != FORMAT_VERSION)
-        return error_set(err, STATUS_INVALID,
-                         "the saved layout has format %u, and this Lumel reads format %d; bake without it",
-                         version, FORMAT_VERSION);
+    in.version = read_word(&in);
+    if (in.version != PLAIN_VERSION && in.version != BACKS_VERSION)
+        return error_set(
+            err, STATUS_INVALID,
+            "the saved layout has format %u, and this Lumel reads up to format %d; bake without it",
+            in.version, BACKS_VERSION);
     memcpy(&check, data + size, sizeof check);
     read_require(&in, content_hash_equal(check, content_hash_of(data, size)), "its checksum is wrong");
 

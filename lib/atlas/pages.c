@@ -179,6 +179,8 @@ static void placer_place(placer *state, const page_request *requests, size_t cou
     for (size_t i = 0; i < count; i++) {
         const layout_unwrap *unwrap = requests[i].object->unwrap;
         for (uint32_t piece = 0; piece < unwrap->piece_count; piece++) {
+            if (requests[i].object->places[piece].page != LAYOUT_NO_PAGE)
+                continue;
             homeless added = {&requests[i].object->places[piece], size_in_blocks(unwrap->pieces[piece]),
                               requests[i].group, state->waiting.count};
             ARRAY_PUSH(state->waiting, added);

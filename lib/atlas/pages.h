@@ -8,7 +8,7 @@ typedef struct page_request {
     const char *group;
 } page_request;
 
-/* The layout's objects either are among the requests, with every place on LAYOUT_NO_PAGE, or have their
+/* The layout's objects either are among the requests, with their last places on LAYOUT_NO_PAGE, or have their
  * places. Adds pages as needed and crops them all. Fails only if rectangles that have their places overlap.
  */
 status pages_place(layout *result, const page_request *requests, size_t count, uint32_t side, error *err);

@@ -79,7 +79,7 @@ static status plan_check_triangles(const plan *intent, const plan_totals *totals
     if (seat->kept || (rules->mode != UNWRAP_ALWAYS && seat->kind->mesh->uv1))
         return STATUS_OK;
     class_unwrap *unwrap;
-    return class_unwrap_find(seat->kind, seat->object, rules, &unwrap, err);
+    return class_unwrap_find(seat->kind, seat->object, seat->backs, rules, &unwrap, err);
 }
 
 static int seat_compare(const void *a, const void *b)
@@ -103,7 +103,8 @@ static status plan_unwrap(plan *intent, error *err)
     status outcome = STATUS_OK;
     for (size_t i = 0; i < open.count && outcome == STATUS_OK; i++) {
         plan_seat *seat = open.items[i];
-        outcome = class_unwrap_find(seat->kind, seat->object, &intent->rules, &seat->unwrap, err);
+        outcome =
+            class_unwrap_find(seat->kind, seat->object, seat->backs, &intent->rules, &seat->unwrap, err);
     }
     ARRAY_FREE(open);
     return outcome;
@@ -143,7 +144,9 @@ static status plan_place(const plan *intent, layout *result, error *err)
         if (!seat->object)
             continue;
         result->objects.items[slot] = seat->kept ? layout_object_retain(seat->kept) : seat_new_object(seat);
-        if (!seat->kept && seat->object->lightmapped)
+        const layout_object *placed = result->objects.items[slot];
+        if (seat->object->lightmapped &&
+            placed->places[placed->unwrap->piece_count - 1].page == LAYOUT_NO_PAGE)
             ARRAY_PUSH(requests, (page_request){result->objects.items[slot], seat->object->group});
     }
     status outcome = pages_place(result, requests.items, requests.count, intent->rules.side, err);

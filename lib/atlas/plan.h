@@ -8,6 +8,7 @@
 /* All NULL for an empty slot, or an object with no surface. */
 typedef struct plan_seat {
     const scene_object *object;
+    blob *backs; /* those that get texels */
     scale_class *kind;
     class_unwrap *unwrap;      /* once it is known */
     const layout_object *kept; /* from the basis, if the object stays where it is */
@@ -18,6 +19,9 @@ typedef struct plan {
     unwrap_rules rules;
     ARRAY(plan_seat) seats; /* by slot */
     const layout *basis;    /* whose pages go on, or NULL */
+    /* Objects of the basis that have gained pieces for backs, which have no places yet. The plan holds them.
+     */
+    ARRAY(layout_object *) extended;
     /* The density that the last search found, over its first guess; 0 if there has been none. */
     double guess_correction;
 } plan;

@@ -8,7 +8,8 @@
 
 static bool unwrap_is_square(const layout_unwrap *unwrap, uint32_t side)
 {
-    return unwrap->piece_count == 1 && unwrap->pieces[0].width == side && unwrap->pieces[0].height == side;
+    return layout_front_piece_count(unwrap) == 1 && unwrap->pieces[0].width == side &&
+           unwrap->pieces[0].height == side;
 }
 
 static bool unwrap_has_density(const layout_unwrap *unwrap, const scene_object *object,
@@ -43,6 +44,8 @@ static bool seat_is_unchanged(const plan_seat *seat, const layout_object *saved,
     if (!content_hash_equal(unwrap->mesh, mesh->hash) || unwrap->triangle_count != mesh->triangle_count ||
         !class_scales_agree(class_scale_of(seat->object), unwrap->scale))
         return false;
+    if (!blob_equal(unwrap->backs, seat->backs) && (unwrap->backs || !seat_is_lit(seat)))
+        return false;
     if (!seat_is_lit(seat))
         return saved->places[0].page == LAYOUT_NO_PAGE;
     return unwrap_has_density(unwrap, seat->object, &intent->rules) &&
@@ -71,6 +74,26 @@ static uint32_t saved_square(const layout *saved)
     return side;
 }
 
+/* Returns a saved object with more pieces for the seat's backs, so that its fronts stay where they are; or
+ * NULL if they cannot be unwrapped. `unwraps` holds those made so far, which instances share. */
+static const layout_object *object_extend(plan *intent, const plan_seat *seat, const layout_object *saved,
+                                          hash_map *unwraps)
+{
+    content_hash key = content_hash_join(saved->unwrap->key, seat->backs->hash);
+    layout_unwrap *unwrap = layout_unwrap_retain(hash_map_get(unwraps, key));
+    if (!unwrap && class_unwrap_add_backs(seat->kind, seat->object, seat->backs, &intent->rules,
+                                          saved->unwrap, &unwrap, &(error){0}) != STATUS_OK)
+        return NULL;
+    hash_map_insert(unwraps, key)->pointer = unwrap;
+    layout_object *extended = layout_object_create(saved->id, unwrap);
+    for (uint32_t piece = 0; piece < unwrap->piece_count; piece++)
+        extended->places[piece] = piece < saved->unwrap->piece_count ? saved->places[piece]
+                                                                     : (layout_place){.page = LAYOUT_NO_PAGE};
+    layout_unwrap_release(unwrap);
+    ARRAY_PUSH(intent->extended, extended);
+    return extended;
+}
+
 static void plan_take_over(plan *intent, const scene *snapshot, const layout *saved, bool is_own)
 {
     plan_keep_nothing(intent);
@@ -81,6 +104,7 @@ static void plan_take_over(plan *intent, const scene *snapshot, const layout *sa
     if (square > 2 * MAX(rules->padding, 1) && square <= rules->side)
         rules->square = square;
     bool keeps_any = false;
+    hash_map extended_unwraps = {0};
     for (size_t i = 0; i < saved->objects.count; i++) {
         const layout_object *object = saved->objects.items[i];
         uint32_t slot = scene_slot_of(snapshot, SCENE_OBJECT, object->id);
@@ -88,15 +112,20 @@ static void plan_take_over(plan *intent, const scene *snapshot, const layout *sa
         if (!seat || !(is_own ? seat->object != NULL : seat_is_lit(seat)) ||
             !seat_is_unchanged(seat, object, intent))
             continue;
+        if (seat->backs && !object->unwrap->backs)
+            object = object_extend(intent, seat, object, &extended_unwraps);
+        if (!object)
+            continue;
         keeps_any = true;
         seat->kept = object;
         /* New instances share the saved unwrap only if it is for exactly their class's scale. */
         if (!vec3_equal(seat->kind->scale, object->unwrap->scale))
             continue;
         if (is_own && seat_may_draw_warning(seat, rules))
-            class_unwrap_find(seat->kind, seat->object, rules, &seat->unwrap, &(error){0});
+            class_unwrap_find(seat->kind, seat->object, seat->backs, rules, &seat->unwrap, &(error){0});
         seat->unwrap = class_unwrap_adopt(seat->kind, seat->object, rules, object->unwrap);
     }
+    hash_map_free(&extended_unwraps);
     if (!keeps_any)
         intent->basis = NULL;
 }

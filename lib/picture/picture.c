@@ -61,7 +61,7 @@ static void object_draw(painter *artist, uint32_t owner)
         artist->shape = shape;
         const scene_material *material = artist->triangle.material;
         bool is_solid = !material_is_clear(material);
-        if (shape.is_clockwise == object->is_mirrored || material->double_sided)
+        if (shape.is_clockwise == object->is_mirrored || lit_shows_back(object, index, material))
             frame_draw(&artist->view, &shape, owner, index, is_solid ? NULL : sample_is_covered, artist);
     }
 }

@@ -37,9 +37,11 @@ lit_scene lit_scene_make(const baked_scene *baked)
         if (!object || object->lod_of)
             continue;
         const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, object->mesh);
+        const layout_object *placed = places.items[slot];
         box bounds = affine_box(&object->transform, mesh->bounds);
-        ARRAY_PUSH(lit.objects, (lit_object){object, mesh, places.items[slot], bounds,
-                                             affine_determinant(&object->transform) < 0});
+        ARRAY_PUSH(lit.objects,
+                   (lit_object){object, mesh_with_backs(mesh, placed ? placed->unwrap->backs : NULL), placed,
+                                bounds, affine_determinant(&object->transform) < 0});
         lit.bounds = box_union(lit.bounds, bounds);
     }
     for (size_t i = 0; i < baked->grids.count; i++)
@@ -50,6 +52,8 @@ lit_scene lit_scene_make(const baked_scene *baked)
 
 void lit_scene_free(lit_scene *lit)
 {
+    for (size_t i = 0; i < lit->objects.count; i++)
+        scene_item_release(lit->objects.items[i].mesh);
     ARRAY_FREE(lit->objects);
     ARRAY_FREE(lit->grids);
     scene_item_release(lit->default_material);
@@ -80,6 +84,21 @@ const scene_material *lit_material(const lit_scene *lit, const lit_object *objec
     const scene_material *material = scene_find(lit->baked->snapshot, SCENE_MATERIAL,
                                                 scene_object_material(object->object, part ? part->slot : 0));
     return material ? material : lit->default_material;
+}
+
+static int triangle_compare(const void *a, const void *b)
+{
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+bool lit_shows_back(const lit_object *object, uint32_t triangle, const scene_material *material)
+{
+    const blob *backs = object->placed ? object->placed->unwrap->backs : NULL;
+    if (!backs || !material->double_sided)
+        return material->double_sided;
+    return triangle < object->placed->unwrap->triangle_count &&
+           !bsearch(&triangle, backs->data, backs_count(backs), sizeof triangle, triangle_compare);
 }
 
 const float_image *lit_locate(const lit_scene *lit, surface_point point, vec2 *place)

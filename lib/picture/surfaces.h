@@ -6,7 +6,7 @@
 
 typedef struct lit_object {
     const scene_object *object;
-    const scene_mesh *mesh;
+    const scene_mesh *mesh;      /* with the backs that have texels */
     const layout_object *placed; /* NULL if it has no light map */
     box bounds;
     bool is_mirrored;
@@ -34,6 +34,8 @@ void lit_scene_free(lit_scene *lit);
 /* In world space and in the mesh's order. Yields the front's normal, times twice the area. */
 vec3 lit_triangle(const lit_object *object, uint32_t triangle, vec3 corners[3]);
 const scene_material *lit_material(const lit_scene *lit, const lit_object *object, uint32_t triangle);
+/* Whether a triangle is drawn from behind too: it is double-sided, and no twin stands for its back. */
+bool lit_shows_back(const lit_object *object, uint32_t triangle, const scene_material *material);
 
 /* The page of a point on a lightmapped object, and its place there in texels. */
 const float_image *lit_locate(const lit_scene *lit, surface_point point, vec2 *place);

@@ -69,6 +69,11 @@ typedef struct scene_material {
     alpha_mode alpha_mode;
     float alpha, alpha_cutoff;
     float transmission;
+    /* The share of the diffuse light that leaves from the other side, as in
+     * KHR_materials_diffuse_transmission. The alpha of its texture multiplies it. */
+    float translucency;
+    vec3 translucency_color;
+    scene_texture translucency_texture, translucency_color_texture;
     bool double_sided;
     char *style; /* NULL: static */
 } scene_material;

@@ -79,6 +79,10 @@ static const field material_fields[] = {
     {FLOAT(alpha), SHARE, .initial = {1}},
     {FLOAT(alpha_cutoff), BETWEEN(0, FLT_MAX), .initial = {0.5}},
     {FLOAT(transmission), SHARE},
+    {FLOAT(translucency), SHARE},
+    {FLOATS(translucency_color, 3), SHARE, .initial = {1, 1, 1}},
+    {NESTED(translucency_texture, texture_fields)},
+    {NESTED(translucency_color_texture, texture_fields)},
     {FLAG(double_sided)},
     {MEMBER(style, FIELD_TEXT)},
 };

@@ -34,6 +34,7 @@ RESULTS = {
                               count=c_size_t),
     "get_page": structure(**words("width height"), group=c_char_p),
     "get_surface": c_bool,
+    "get_backs": structure(count=c_uint32, triangles=c_void_p, pieces=c_void_p, uvs=c_void_p),
     "get_piece": structure(**words("page x y width height")),
     "get_scene_version": c_uint64,
     "get_style_name": c_char_p,

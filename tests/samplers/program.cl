@@ -16,6 +16,7 @@
 #include "kernels/scene/intersect.cl"
 #include "kernels/scene/trace.cl"
 #include "kernels/scene/surface_point.cl"
+#include "kernels/scene/sides.cl"
 #include "kernels/scene/textures.cl"
 #include "kernels/scene/materials.cl"
 #include "kernels/scene/visibility.cl"

@@ -2,7 +2,7 @@
 import numpy as np
 import pytest
 
-from builder import Scene, png_bytes
+from builder import DOWN, QUAD_UVS, UP, Scene, png_bytes
 from editor_page import eventually
 from edits import change, move
 from yard import ALBEDO, IES, OPEN, SHADED, SUNLIGHT, WHITE, bare_yard, is_shaded, lux_on_floor, yard
@@ -144,3 +144,15 @@ def test_past_eight_live_lamps_the_viewport_says_how_many_are_left_out(edit):
     _, page = edit(scene, indirect_only=True, bounces=0)
     page.wait_for_text(".legend", "2 distant indirect lights")
     assert SUNLIGHT / 10 < lux_on_floor(page.picture(), SHADED) < SUNLIGHT / 2
+
+
+@pytest.mark.parametrize("normal, uv1", [(UP, None), (DOWN, None), (DOWN, QUAD_UVS)],
+                         ids=["front", "back", "a piece of backs"])
+def test_a_double_sided_sheet_shows_the_side_in_view(edit, normal, uv1):
+    scene = yard()
+    scene.quad("awning", (2, 0.5, 2), (1.5, 1.5), normal, scene.material(0, double_sided=True), uv1)
+    _, page = edit(scene)
+    page.press("m")
+    page.press("2")
+    picture = page.picture()
+    assert picture.at((2, 0.5, 2))[GREEN] == pytest.approx(picture.at(OPEN)[GREEN], rel=0.05)

@@ -39,14 +39,14 @@ export class SurfaceMaterial extends MeshLambertMaterial {
     Object.assign(shader.uniforms, this.extras);
   }
 
-  wear({ values, map, emissiveMap }: SurfaceLook): this {
+  wear({ values, map, emissiveMap }: SurfaceLook, hasTwins = false): this {
     const { albedo, emission, alpha, alpha_mode: mode, alpha_cutoff: cutoff, transmission } = values;
     this.color.fromArray(albedo);
     this.emissive.fromArray(emission);
     return Object.assign(this, {
       map: map ?? null,
       emissiveMap: emissiveMap ?? null,
-      side: values.double_sided ? DoubleSide : FrontSide,
+      side: values.double_sided && !hasTwins ? DoubleSide : FrontSide,
       opacity: (mode === 'opaque' ? 1 : alpha) * Math.max(1 - transmission, GLASS_OPACITY),
       alphaTest: mode === 'mask' ? cutoff : 0,
       transparent: mode === 'blend' || transmission > 0,

@@ -76,7 +76,8 @@ export class Surfaces {
     mesh: ItemOf<'mesh'>,
     placing: Placing | undefined,
   ): Surface {
-    const placed = placing?.unwrap.trianglePieces.length === triangleCount(mesh.values) ? placing : undefined;
+    const frontCount = placing && placing.unwrap.trianglePieces.length - placing.unwrap.backs.length;
+    const placed = frontCount === triangleCount(mesh.values) ? placing : undefined;
     const geometry = this.geometries.obtain(`${placed?.unwrap.key} ${mesh.id}`, [mesh], () => {
       return new SurfaceGeometry(mesh.values, placed?.unwrap);
     });
@@ -108,9 +109,9 @@ export class Surfaces {
   }
 
   private dress(surface: Surface, object: ItemOf<'object'>, looks: Map<string, SurfaceLook>): void {
-    surface.geometry.batches.forEach(({ slot }, i) => {
+    surface.geometry.batches.forEach(({ slot, hasTwins }, i) => {
       const look = looks.get(materialOf(object, slot) ?? '') ?? looks.get('')!;
-      if (look !== surface.looks[i]) surface.material[i].wear((surface.looks[i] = look));
+      if (look !== surface.looks[i]) surface.material[i].wear((surface.looks[i] = look), hasTwins);
     });
     surface.castShadow = object.values.casts && surface.material.some((material) => material.castsShadow);
     if (surface.object === object) return;

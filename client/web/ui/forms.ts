@@ -35,6 +35,7 @@ export const MATERIAL_FORM: Form = {
     { name: 'emission', label: 'Emission', input: 'radiance' },
     { ...STYLE, label: 'Glow style' },
     { name: 'transmission', label: 'Transmission', step: 0.005, hint: 'The share of light that passes through' },
+    { name: 'translucency', label: 'Translucency', step: 0.005, hint: 'The share that scatters out of the other side' },
     { name: 'double_sided', label: 'Double-sided' },
   ],
 };

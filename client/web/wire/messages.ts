@@ -32,12 +32,22 @@ export interface Place {
   y: number;
 }
 
+/** Where triangles lie in the pieces of an unwrap. */
+export interface Faces {
+  pieces: Size[];
+  triangle_pieces: Uint8Array;
+  uvs: Uint8Array;
+}
+
 export interface LayoutChange {
   density: number;
   pages: Size[];
   slots: number;
-  unwraps?: { key: Uint8Array; pieces: Size[]; triangle_pieces: Uint8Array; uvs: Uint8Array }[];
-  objects?: ({ slot: number; id?: undefined } | { slot: number; id: string; unwrap: Uint8Array; places: Place[] })[];
+  unwraps?: (Faces & { key: Uint8Array; backs?: Faces & { triangles: Uint8Array } })[];
+  objects?: (
+    | { slot: number; id?: undefined }
+    | { slot: number; id: string; unwrap: Uint8Array; places: Place[]; back_places?: Place[] }
+  )[];
 }
 
 export interface TileChange {

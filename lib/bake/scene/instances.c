@@ -134,6 +134,13 @@ static uint32_t original_of(const device_scene *resident, const scene_object *ob
     return slot;
 }
 
+/* A back that has no texels still reflects, and so needs patches. */
+static bool needs_back_patches(const shape *geometry, word material_flags)
+{
+    return (material_flags & MATERIAL_DOUBLE_SIDED) &&
+           geometry->faces->triangle_count < 2 * (size_t)geometry->mesh->triangle_count;
+}
+
 static void record_fill(const device_scene *resident, instance *item, const scene_object *object)
 {
     shape *geometry = item->geometry;
@@ -148,7 +155,9 @@ static void record_fill(const device_scene *resident, instance *item, const scen
     item->bounds = box_grow(bounds, 2 * record->epsilon);
 
     record->flags = (item->surface.flags & MATERIAL_SEE_THROUGH ? INSTANCE_SEE_THROUGH : 0) |
-                    (item->surface.flags & MATERIAL_DOUBLE_SIDED ? INSTANCE_TWO_SIDED : 0);
+                    (item->surface.flags & MATERIAL_TRANSLUCENT ? INSTANCE_TRANSLUCENT : 0) |
+                    (geometry->has_cards ? INSTANCE_HAS_CARDS : 0) |
+                    (needs_back_patches(geometry, item->surface.flags) ? INSTANCE_TWO_SIDED : 0);
     record->lod_of = original_of(resident, object);
     record->first_triangle = geometry->triangles.first;
     record->first_attribute = item->surface.has_texture || geometry->mesh->colors
@@ -247,7 +256,7 @@ static void instance_follow(const instance_update *update, uint32_t slot, const 
         materials_of_object(&resident->materials, resident->snapshot, object, geometry->slot_count);
     size_t block_count = object->lightmapped ? geometry->blocks.count : 0;
     size_t group_count =
-        (size_t)geometry->mesh_patches.count / LANES * (surface.flags & MATERIAL_DOUBLE_SIDED ? 2 : 1);
+        (size_t)geometry->mesh_patches.count / LANES * (needs_back_patches(geometry, surface.flags) ? 2 : 1);
     bool stays =
         geometry == item->geometry && block_count == item->blocks.count && group_count == item->groups.count;
     if (stays) {

@@ -21,6 +21,7 @@ static material_record record_make(const device_scene *resident, const scene_mat
 {
     word flags =
         (material->double_sided ? MATERIAL_DOUBLE_SIDED : 0) |
+        (material->translucency > 0 ? MATERIAL_TRANSLUCENT | MATERIAL_DOUBLE_SIDED : 0) |
         (material->alpha_mode == ALPHA_MASK ? MATERIAL_MASKED : 0) |
         (material->alpha_mode == ALPHA_BLEND ? MATERIAL_BLENDED : 0) |
         (material->alpha_mode != ALPHA_OPAQUE || material->transmission > 0 ? MATERIAL_SEE_THROUGH : 0) |
@@ -36,6 +37,10 @@ static material_record record_make(const device_scene *resident, const scene_mat
         .albedo_texture = texture_make(resident, &material->albedo_texture, 0),
         .emission_texture = texture_make(resident, &material->emission_texture, 0),
         .transmission_texture = texture_make(resident, &material->transmission_texture, TEXTURE_DATA),
+        .translucency = material->translucency,
+        .translucency_color = material->translucency_color,
+        .translucency_texture = texture_make(resident, &material->translucency_texture, 0),
+        .translucency_color_texture = texture_make(resident, &material->translucency_color_texture, 0),
     };
 }
 
@@ -57,8 +62,19 @@ static material_hashes hashes_make(const device_scene *resident, const scene_mat
         .opacity = record_hash(resident, opacity, NULL),
         .flags = record->flags,
         .has_texture = record->albedo_texture.first_pixel || record->emission_texture.first_pixel ||
-                       record->transmission_texture.first_pixel,
+                       record->transmission_texture.first_pixel || record->translucency_texture.first_pixel ||
+                       record->translucency_color_texture.first_pixel,
     };
+    if (record->flags & MATERIAL_TRANSLUCENT) {
+        material_record through = {.translucency = record->translucency,
+                                   .translucency_color = record->translucency_color,
+                                   .translucency_texture = record->translucency_texture,
+                                   .translucency_color_texture = record->translucency_color_texture};
+        content_hash scattering = images_hash(
+            resident->snapshot, record_hash(resident, through, material->translucency_texture.image),
+            material->translucency_color_texture.image);
+        made.albedo = content_hash_join(made.albedo, scattering);
+    }
     if (record->flags & MATERIAL_SEE_THROUGH)
         made.opacity =
             images_hash(resident->snapshot, record_hash(resident, *record, material->albedo_texture.image),

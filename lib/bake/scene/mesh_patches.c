@@ -31,7 +31,7 @@ typedef struct cell {
 
 typedef struct cluster {
     cell place;
-    uint32_t facing;    /* the nearest of the six axis directions */
+    uint32_t facing;    /* the nearest of the six axis directions, plus 6 on a back that has a twin */
     uint32_t next;      /* in its cell, or NONE */
     vec3 point, normal; /* of its first sample point, and later of its central one */
     vec3 sum;
@@ -78,14 +78,14 @@ static bool cluster_holds(const gathering *all, const cluster *group, vec3 point
 }
 
 /* `guess` is the cluster of the previous sample point, which usually serves. */
-static uint32_t cluster_find(gathering *all, vec3 point, vec3 normal, uint32_t guess)
+static uint32_t cluster_find(gathering *all, vec3 point, vec3 normal, bool is_back, uint32_t guess)
 {
     cell place = {0};
     for (int axis = 0; axis < 3; axis++) {
         float at = (point.axis[axis] - all->low.axis[axis]) / all->cell_size.axis[axis] + CELL_SHIFT;
         place.at[axis] = (int32_t)CLAMP(at, 0, all->cell_counts.axis[axis] - 1);
     }
-    uint32_t facing = facing_of(normal), layers = 0;
+    uint32_t facing = facing_of(normal) + (is_back ? 6 : 0), layers = 0;
     const cluster *before = guess == NONE ? NULL : &all->clusters.items[guess];
     if (before && before->facing == facing && memcmp(&before->place, &place, sizeof place) == 0 &&
         cluster_holds(all, before, point, normal))
@@ -168,7 +168,7 @@ static int ranking_compare(const void *left, const void *right)
  * mostly one side of one wall. */
 static void clusters_number(gathering *all)
 {
-    const int fine_bits = 9, facing_bits = 3;
+    const int fine_bits = 9, facing_bits = 4;
     ranking *order = NEW(ranking, all->clusters.count);
     for (uint32_t i = 0; i < all->clusters.count; i++) {
         const cluster *group = &all->clusters.items[i];
@@ -206,7 +206,9 @@ mesh_patch_plan mesh_patches_make(const triangle_record *triangles, sample_point
         if (point->triangle == NONE)
             continue;
         vec3 position = sample_point_blend(point, triangles[point->triangle].corners);
-        found = cluster_find(&all, position, triangles[point->triangle].face, found);
+        /* A back may lie under a front of another colour, which hides it, so the two never share a patch. */
+        bool is_back = triangles[point->triangle].twin < point->triangle;
+        found = cluster_find(&all, position, triangles[point->triangle].face, is_back, found);
         cluster *group = &all.clusters.items[found];
         group->sum = vec3_add(group->sum, position), group->count++;
         point->mesh_patch |= found;

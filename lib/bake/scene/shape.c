@@ -28,6 +28,7 @@ static void triangles_measure(shape *geometry, const triangle_record *triangles)
     geometry->slot_count = 1;
     for (const triangle_record *triangle = triangles; triangle < triangles + geometry->mesh->triangle_count;
          triangle++) {
+        geometry->has_cards |= triangle->is_card;
         geometry->slot_count = MAX(geometry->slot_count, triangle->slot + 1);
         for (int i = 0; i < 3; i++) {
             geometry->bounds = box_include(geometry->bounds, triangle->corners[i]);
@@ -134,12 +135,16 @@ static void patch_map_upload(allocator *memory, const shape *geometry, const sam
     free(map);
 }
 
-shape *shape_create(allocator *memory, const scene_mesh *mesh, const layout_unwrap *unwrap)
+shape *shape_create(allocator *memory, const scene_mesh *fronts, const layout_unwrap *sided)
 {
+    scene_mesh *mesh = mesh_with_backs(fronts, sided->backs);
+    const layout_unwrap flattened = layout_unwrap_flatten(sided), *unwrap = &flattened;
     shape *geometry = NEW(shape, 1);
-    *geometry = (shape){.key = unwrap->key, .mesh = scene_item_retain(mesh), .scale = unwrap->scale};
+    *geometry =
+        (shape){.key = unwrap->key, .mesh = scene_item_retain(fronts), .faces = mesh, .scale = unwrap->scale};
     uint32_t *first_blocks = blocks_list(geometry, unwrap);
     triangle_record *triangles = triangles_make(mesh, unwrap, first_blocks);
+    triangles_pair(triangles, fronts->triangle_count, sided->backs);
     triangles_measure(geometry, triangles);
     geometry->texel_size = MIN(1 / unwrap->density, vec3_largest(box_size(geometry->bounds)));
     geometry->triangles = allocator_add(memory, BUFFER_TRIANGLES, mesh->triangle_count, triangles);
@@ -180,6 +185,7 @@ void shape_destroy(allocator *memory, shape *geometry)
     allocator_return(memory, BUFFER_MESH_PATCHES, &geometry->mesh_patches);
     allocator_return(memory, BUFFER_FOOTPRINTS, &geometry->footprints);
     scene_item_release(geometry->mesh);
+    scene_item_release(geometry->faces);
     ARRAY_FREE(geometry->blocks);
     ARRAY_FREE(geometry->parts);
     free(geometry->first_readers);
@@ -190,9 +196,9 @@ void shape_destroy(allocator *memory, shape *geometry)
 word shape_attributes(allocator *memory, shape *geometry)
 {
     if (!geometry->attributes.count) {
-        attribute_record *attributes = triangles_attributes(geometry->mesh);
+        attribute_record *attributes = triangles_attributes(geometry->faces);
         geometry->attributes =
-            allocator_add(memory, BUFFER_ATTRIBUTES, geometry->mesh->triangle_count, attributes);
+            allocator_add(memory, BUFFER_ATTRIBUTES, geometry->faces->triangle_count, attributes);
         free(attributes);
     }
     return geometry->attributes.first;

@@ -17,6 +17,8 @@ typedef struct shape {
     content_hash key;
     uint32_t users;
     scene_mesh *mesh;
+    scene_mesh *faces; /* the mesh and the backs that have texels */
+    bool has_cards;
     vec3 scale; /* of the mesh, about the middle of its bounds */
     box bounds;
     float longest_edge, texel_size, patch_size;
@@ -31,7 +33,7 @@ typedef struct shape {
     uint32_t *first_readers, *readers;
 } shape;
 
-shape *shape_create(allocator *memory, const scene_mesh *mesh, const layout_unwrap *unwrap);
+shape *shape_create(allocator *memory, const scene_mesh *fronts, const layout_unwrap *sided);
 void shape_destroy(allocator *memory, shape *geometry);
 
 /* Returns the first of its attribute records, which are made when they are first asked for. */

@@ -79,14 +79,18 @@ static void solids_mark(const scene_mesh *mesh, triangle_record *triangles)
     free(welded);
 }
 
-/* The geometric normal stands in where the mesh gives none that points out of the front. */
-static vec3 corner_normal(const scene_mesh *mesh, size_t corner, vec3 scale, vec3 face)
+/* The geometric normal stands in where the mesh gives none that points out of the front. A card's normals
+ * are kept, though never behind its plane. */
+static vec3 corner_normal(const scene_mesh *mesh, size_t corner, vec3 scale, vec3 face, bool is_card)
 {
     if (!mesh->normals)
         return face;
     vec3 given = ((const vec3 *)mesh->normals->data)[mesh_vertex(mesh, corner)];
     vec3 normal = vec3_normalize(vec3_make(given.x / scale.x, given.y / scale.y, given.z / scale.z));
-    return vec3_dot(normal, face) > 0 ? normal : face;
+    float cosine = vec3_dot(normal, face);
+    if (cosine > 0)
+        return normal;
+    return is_card ? vec3_normalize(vec3_subtract(normal, vec3_scale(face, cosine))) : face;
 }
 
 triangle_record *triangles_make(const scene_mesh *mesh, const layout_unwrap *unwrap,
@@ -105,8 +109,11 @@ triangle_record *triangles_make(const scene_mesh *mesh, const layout_unwrap *unw
             vec3_normalize(triangle_cross(triangle->corners[0], triangle->corners[1], triangle->corners[2]));
         if (vec3_largest(triangle->face) == 0)
             triangle->face.y = 1;
+        triangle->twin = NONE;
+        triangle->is_card = mesh_triangle_is_card(mesh, i);
         for (size_t corner = 0; corner < 3; corner++)
-            triangle->normals[corner] = corner_normal(mesh, 3 * i + corner, unwrap->scale, triangle->face);
+            triangle->normals[corner] =
+                corner_normal(mesh, 3 * i + corner, unwrap->scale, triangle->face, triangle->is_card);
 
         uint32_t piece = unwrap->triangle_pieces[i];
         triangle->first_block = first_blocks[piece];
@@ -121,6 +128,14 @@ triangle_record *triangles_make(const scene_mesh *mesh, const layout_unwrap *unw
     }
     solids_mark(mesh, triangles);
     return triangles;
+}
+
+void triangles_pair(triangle_record *triangles, uint32_t front_count, const blob *backs)
+{
+    for (uint32_t back = 0; back < backs_count(backs); back++) {
+        triangles[front_count + back].twin = backs_front(backs, back);
+        triangles[backs_front(backs, back)].twin = front_count + back;
+    }
 }
 
 attribute_record *triangles_attributes(const scene_mesh *mesh)

@@ -27,7 +27,8 @@ static bool object_may_be_exported(const layout_object *placed, const scene *sna
     return mesh && mesh->uv1 && !content_hash_equal(mesh->hash, placed->unwrap->mesh);
 }
 
-/* One piece of an unwrap, for the mesh that holds that piece's triangles in their order. NULL if it does not.
+/* The fronts in one piece of an unwrap, for the mesh that holds that piece's triangles in their order. NULL
+ * if it does not.
  */
 static layout_unwrap *piece_extract(const layout_unwrap *whole, uint32_t piece, const scene_mesh *mesh)
 {
@@ -48,6 +49,24 @@ static layout_unwrap *piece_extract(const layout_unwrap *whole, uint32_t piece, 
     return part;
 }
 
+/* The whole of an unwrap, backs and all, for a mesh with the same triangles. NULL if it has others. */
+static layout_unwrap *unwrap_restate(const layout_unwrap *whole, const scene_mesh *mesh)
+{
+    if (whole->triangle_count != mesh->triangle_count)
+        return NULL;
+    size_t faces = layout_face_count(whole);
+    layout_unwrap *same = layout_unwrap_create(whole->piece_count, (uint32_t)faces);
+    layout_unwrap_set_backs(same, blob_retain(whole->backs));
+    same->mesh = mesh->hash;
+    same->scale = whole->scale;
+    same->density = whole->density;
+    memcpy(same->pieces, whole->pieces, whole->piece_count * sizeof *same->pieces);
+    memcpy(same->triangle_pieces, whole->triangle_pieces, faces * sizeof *same->triangle_pieces);
+    memcpy(same->uvs, whole->uvs, 3 * faces * sizeof *same->uvs);
+    layout_unwrap_seal(same);
+    return same;
+}
+
 /* False unless the scene has the piece's object as it was exported. */
 static bool piece_fit(layout_fitter *fitter, const layout_object *placed, uint32_t piece, const char *id)
 {
@@ -59,11 +78,13 @@ static bool piece_fit(layout_fitter *fitter, const layout_object *placed, uint32
                                          content_hash_of(&piece, sizeof piece));
     hash_entry *made = hash_map_insert(&fitter->unwraps, key);
     if (!made->pointer)
-        made->pointer = piece_extract(placed->unwrap, piece, mesh);
+        made->pointer = layout_front_piece_count(placed->unwrap) == 1
+                            ? unwrap_restate(placed->unwrap, mesh)
+                            : piece_extract(placed->unwrap, piece, mesh);
     if (!made->pointer)
         return false;
     layout_object *fitted = layout_object_create(id, made->pointer);
-    fitted->places[0] = placed->places[piece];
+    memcpy(fitted->places, placed->places + piece, fitted->unwrap->piece_count * sizeof *fitted->places);
     ARRAY_PUSH(fitter->fitted->objects, fitted);
     return true;
 }
@@ -73,7 +94,8 @@ static void object_fit(layout_fitter *fitter, const layout_object *placed)
     bool is_exported = false;
     bool may_be =
         object_may_be_exported(placed, fitter->snapshot) && placed->places[0].page != LAYOUT_NO_PAGE;
-    for (uint32_t piece = 0; may_be && piece < placed->unwrap->piece_count; piece++) {
+    uint32_t piece_count = may_be ? layout_front_piece_count(placed->unwrap) : 0;
+    for (uint32_t piece = 0; piece < piece_count; piece++) {
         char *id = gltf_piece_id(placed->id, piece);
         is_exported |= piece_fit(fitter, placed, piece, id);
         free(id);

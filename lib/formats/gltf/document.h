@@ -14,6 +14,7 @@
 #define GLTF_EMISSIVE_STRENGTH "extensions/KHR_materials_emissive_strength/emissiveStrength"
 #define GLTF_GLOSSINESS "extensions/KHR_materials_pbrSpecularGlossiness"
 #define GLTF_TRANSMISSION "extensions/KHR_materials_transmission"
+#define GLTF_TRANSLUCENCY "extensions/KHR_materials_diffuse_transmission/diffuseTransmission"
 #define GLTF_TEXTURE_TRANSFORM "extensions/KHR_texture_transform"
 
 enum {

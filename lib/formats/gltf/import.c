@@ -8,6 +8,7 @@
 #include "formats/gltf/pose.h"
 #include "formats/gltf/reader.h"
 #include "formats/gltf/scene_file.h"
+#include "formats/gltf/sides.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -302,6 +303,7 @@ void gltf_asset_free(gltf_asset *asset)
 static status asset_import(gltf_asset *asset, const char *folder, float scale, text_array *warnings,
                            error *err)
 {
+    TRY(gltf_backs_remove(&asset->document, err));
     TRY(gltf_instances_expand(&asset->document, err));
     gltf_poses_separate(&asset->document);
     if (scale != 1) {

@@ -1,18 +1,13 @@
 /* Puts a layout into a glTF document: TEXCOORD_1 on meshes, and each node's place in its page. */
 #include "formats/gltf/accessor.h"
 #include "formats/gltf/gltf.h"
+#include "formats/gltf/sides.h"
 #include "formats/gltf/writer.h"
 
 #include <string.h>
 
-#define NO_VERTEX UINT32_MAX
 /* How far, in texels, a mesh's own UVs may lie from the layout's and still count as the same. */
 #define KEPT_UV_TOLERANCE 0.01F
-
-/* Takes TEXCOORD_1 to texels from the top left corner of a piece. */
-typedef struct uv_mapping {
-    float scale[2], offset[2];
-} uv_mapping;
 
 static bool is_texture_use(const char *key)
 {
@@ -88,7 +83,7 @@ static float vec2_axis(vec2 value, int axis)
 static bool mapping_fit(const scene_mesh *mesh, const blob *set, const layout_unwrap *unwrap,
                         uv_mapping *mapping)
 {
-    if (!set || unwrap->piece_count != 1)
+    if (!set || layout_front_piece_count(unwrap) != 1)
         return false;
     const vec2 *own = set->data;
     size_t corner_count = 3 * (size_t)mesh->triangle_count;
@@ -114,74 +109,6 @@ static bool mapping_fit(const scene_mesh *mesh, const blob *set, const layout_un
     return true;
 }
 
-/* A primitive's vertices, with a copy of one for each further UV that its corners have. */
-typedef struct vertex_split {
-    index_array sources; /* for each new vertex, the old one */
-    ARRAY(vec2) uvs;
-    index_array indices;
-    bool has_copies;
-} vertex_split;
-
-/* Splits the triangles that lie in `piece`. `first` is the number of the primitive's first triangle. */
-static vertex_split vertices_split(const index_array *corners, size_t vertex_count,
-                                   const layout_unwrap *unwrap, size_t first, uint32_t piece)
-{
-    vertex_split split = {0};
-    index_array earlier = {0};                      /* for each new vertex, the copy before it */
-    uint32_t *latest = NEW(uint32_t, vertex_count); /* for each old vertex, 1 + its latest copy */
-    layout_size size = unwrap->pieces[piece];
-    ARRAY_RESERVE(split.uvs, vertex_count);
-    ARRAY_RESERVE(earlier, vertex_count);
-    for (size_t corner = 0; corner < corners->count; corner++) {
-        if (unwrap->triangle_pieces[first + corner / 3] != piece)
-            continue;
-        uint32_t source = corners->items[corner];
-        vec2 texel = unwrap->uvs[3 * first + corner];
-        vec2 uv = {texel.x / (float)size.width, texel.y / (float)size.height};
-        uint32_t copy = latest[source] - 1;
-        while (copy != NO_VERTEX && (split.uvs.items[copy].x != uv.x || split.uvs.items[copy].y != uv.y))
-            copy = earlier.items[copy];
-        if (copy == NO_VERTEX) {
-            copy = (uint32_t)split.sources.count;
-            split.has_copies = split.has_copies || latest[source] > 0;
-            ARRAY_PUSH(earlier, latest[source] - 1);
-            ARRAY_PUSH(split.sources, source);
-            ARRAY_PUSH(split.uvs, uv);
-            latest[source] = copy + 1;
-        }
-        ARRAY_PUSH(split.indices, copy);
-    }
-    free(latest);
-    ARRAY_FREE(earlier);
-    return split;
-}
-
-static status attributes_select(gltf_document *document, json_t *attributes, const index_array *vertices,
-                                error *err)
-{
-    for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at)) {
-        size_t added = 0;
-        TRY(gltf_add_selection(document, json_to_size(json_object_iter_value(at), 0), vertices, &added, err));
-        json_object_iter_set_new(attributes, at, json_from_size(added));
-    }
-    return STATUS_OK;
-}
-
-static status primitive_rebuild(gltf_document *document, json_t *primitive, const vertex_split *split,
-                                error *err)
-{
-    json_erase(primitive, "attributes/TEXCOORD_1");
-    TRY(attributes_select(document, json_at(primitive, "attributes"), &split->sources, err));
-    const json_t *targets = json_at(primitive, "targets");
-    for (size_t i = 0; i < json_array_size(targets); i++)
-        TRY(attributes_select(document, json_array_get(targets, i), &split->sources, err));
-    json_erase(primitive, "mode");
-    json_put(primitive, "indices",
-             json_from_size(gltf_add_indices(document, split->indices.items, split->indices.count)));
-    gltf_set_uvs(primitive, 1, gltf_add_floats(document, &split->uvs.items->x, split->uvs.count, 2));
-    return STATUS_OK;
-}
-
 /* Where no vertex is split or left out, the primitive keeps its arrays. */
 static void primitive_extend(gltf_document *document, json_t *primitive, const vertex_split *split)
 {
@@ -203,7 +130,7 @@ static status primitive_unwrap(gltf_document *document, const json_t *original, 
                         : STATUS_OK;
     vertex_split split = {0};
     if (result == STATUS_OK && corners.count > 0)
-        split = vertices_split(&corners, vertex_count, unwrap, first, piece);
+        split = gltf_vertices_split(&corners, vertex_count, unwrap, first, piece);
     if (split.indices.count > 0 || (corners.count == 0 && piece == 0)) {
         json_t *primitive = json_deep_copy(original);
         json_push(mesh, "primitives", primitive);
@@ -212,12 +139,10 @@ static status primitive_unwrap(gltf_document *document, const json_t *original, 
         if (split.indices.count > 0 && is_whole)
             primitive_extend(document, primitive, &split);
         else if (split.indices.count > 0)
-            result = primitive_rebuild(document, primitive, &split, err);
+            result = gltf_primitive_rebuild(document, primitive, &split, err);
     }
     ARRAY_FREE(corners);
-    ARRAY_FREE(split.sources);
-    ARRAY_FREE(split.uvs);
-    ARRAY_FREE(split.indices);
+    gltf_vertex_split_free(&split);
     return result;
 }
 
@@ -268,25 +193,37 @@ static json_t *piece_describe(size_t mesh, uv_mapping mapping)
                      "offset", json_from_floats(mapping.offset, 2));
 }
 
+/* A mesh whose own UVs are the unwrap's, and their mapping; or NO_INDEX. */
+static size_t kept_piece_write(gltf_writer *writer, size_t origin, const scene_mesh *mesh,
+                               const layout_unwrap *unwrap, uv_mapping *mapping)
+{
+    for (size_t set = 2; set-- > 0;) {
+        uv_mapping fitted;
+        bool fits = mapping_fit(mesh, set ? mesh->uv1 : mesh->uv0, unwrap, &fitted);
+        size_t added = fits ? own_uvs_write(writer, origin, set) : NO_INDEX;
+        if (added != NO_INDEX) {
+            *mapping = fitted;
+            return added;
+        }
+    }
+    return NO_INDEX;
+}
+
 /* Appends to `pieces` each piece's glTF mesh and uv_mapping. */
 static status pieces_write(gltf_writer *writer, size_t origin, const scene_mesh *mesh,
                            const layout_unwrap *unwrap, json_t *pieces, error *err)
 {
-    for (size_t set = 2; set-- > 0;) {
-        uv_mapping mapping;
-        bool fits = mapping_fit(mesh, set ? mesh->uv1 : mesh->uv0, unwrap, &mapping);
-        size_t added = fits ? own_uvs_write(writer, origin, set) : NO_INDEX;
-        if (added != NO_INDEX) {
-            json_array_append_new(pieces, piece_describe(added, mapping));
-            return STATUS_OK;
-        }
-    }
     for (uint32_t piece = 0; piece < unwrap->piece_count; piece++) {
-        size_t added = 0;
-        TRY(piece_write(writer, origin, unwrap, piece, &added, err));
         layout_size size = unwrap->pieces[piece];
-        json_array_append_new(
-            pieces, piece_describe(added, (uv_mapping){.scale = {(float)size.width, (float)size.height}}));
+        sided_piece job = {mesh, unwrap, piece,
+                           .mapping = {.scale = {(float)size.width, (float)size.height}}};
+        size_t added = piece == 0 ? kept_piece_write(writer, origin, mesh, unwrap, &job.mapping) : NO_INDEX;
+        if (added == NO_INDEX)
+            TRY(piece_write(writer, origin, unwrap, piece, &added, err));
+        job.original = gltf_element(writer->document, "meshes", origin);
+        job.written = gltf_element(writer->document, "meshes", added);
+        TRY(gltf_backs_write(writer->document, &job, err));
+        json_array_append_new(pieces, piece_describe(added, job.mapping));
     }
     return STATUS_OK;
 }
@@ -322,7 +259,8 @@ static json_t *child_add(gltf_writer *writer, size_t parent, const scene_object 
     return child;
 }
 
-/* Hands the animations of a node's morph weights to its last `count` children. */
+/* Gives the animations of a node's morph weights to its last `count` children. It keeps them if it has a
+ * mesh. */
 static void morph_channels_share(gltf_document *document, size_t node, size_t count)
 {
     size_t first = gltf_count(document, "nodes") - count;
@@ -334,10 +272,12 @@ static void morph_channels_share(gltf_document *document, size_t node, size_t co
                 !json_text_is(channel, "target/path", "weights"))
                 continue;
             for (size_t child = first; child < first + count; child++) {
-                json_put(channel, "target/node", json_from_size(child));
-                json_array_append_new(channels, json_deep_copy(channel));
+                json_t *copy = json_deep_copy(channel);
+                json_put(copy, "target/node", json_from_size(child));
+                json_array_append_new(channels, copy);
             }
-            json_array_remove(channels, k);
+            if (!json_at(gltf_element(document, "nodes", node), "mesh"))
+                json_array_remove(channels, k);
         }
     }
 }
@@ -364,15 +304,18 @@ static status object_light(gltf_writer *writer, const layout *atlas_layout, cons
         TRY(pieces_write(writer, key.origin, mesh, unwrap, pieces, err));
     }
 
+    uint32_t front_count = layout_front_piece_count(unwrap), first_child = front_count == 1 ? 1 : 0;
     for (uint32_t piece = 0; piece < unwrap->piece_count; piece++) {
         layout_place place = placed->places[piece];
-        node_light(unwrap->piece_count > 1 ? child_add(writer, index, object, piece) : node,
-                   json_array_get(pieces, piece), place, atlas_layout->pages.items[place.page].size);
+        json_t *holder = piece < first_child ? node : child_add(writer, index, object, piece);
+        node_light(holder, json_array_get(pieces, piece), place, atlas_layout->pages.items[place.page].size);
+        if (piece >= front_count)
+            json_put(holder, SIDE_EXTRA, json_string("back"));
     }
-    if (unwrap->piece_count > 1) {
+    if (front_count > 1)
         gltf_node_drop_mesh(node);
-        morph_channels_share(writer->document, index, unwrap->piece_count);
-    }
+    if (unwrap->piece_count > 1)
+        morph_channels_share(writer->document, index, unwrap->piece_count - first_child);
     return STATUS_OK;
 }
 

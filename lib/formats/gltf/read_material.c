@@ -8,7 +8,7 @@
 #define PIXEL_LIMIT ((size_t)1 << 31)
 
 enum {
-    LIT_TEXTURES = 3
+    LIT_TEXTURES = 5
 };
 
 static const json_t *albedo_texture_of(const json_t *material)
@@ -23,11 +23,13 @@ static size_t uv_set_of(const json_t *use)
     return json_size_at(use, GLTF_TEXTURE_TRANSFORM "/texCoord", json_size_at(use, "texCoord", 0));
 }
 
-/* Of the textures that change light: albedo, emission and transmission. NULL if it has none. */
+/* Of the textures that change light: albedo, emission, transmission and translucency. NULL if it has none. */
 static const json_t *lit_texture_of(const json_t *material, size_t which)
 {
     const json_t *uses[LIT_TEXTURES] = {albedo_texture_of(material), json_at(material, "emissiveTexture"),
-                                        json_at(material, GLTF_TRANSMISSION "/transmissionTexture")};
+                                        json_at(material, GLTF_TRANSMISSION "/transmissionTexture"),
+                                        json_at(material, GLTF_TRANSLUCENCY "Texture"),
+                                        json_at(material, GLTF_TRANSLUCENCY "ColorTexture")};
     return uses[which];
 }
 
@@ -157,6 +159,20 @@ static float texture_read(gltf_reader *reader, size_t material, const json_t *us
     return 1;
 }
 
+static void translucency_read(gltf_reader *reader, size_t index, scene_material *material)
+{
+    const json_t *entry = gltf_element(reader->document, "materials", index);
+    material->translucency = CLAMP(json_float_at(entry, GLTF_TRANSLUCENCY "Factor", 0), 0, 1) *
+                             texture_read(reader, index, json_at(entry, GLTF_TRANSLUCENCY "Texture"),
+                                          &material->translucency_texture);
+    vec3 color = vec3_splat(1);
+    json_floats_at(entry, GLTF_TRANSLUCENCY "ColorFactor", color.axis, 3);
+    material->translucency_color =
+        vec3_scale(vec3_min(vec3_max(color, vec3_splat(0)), vec3_splat(1)),
+                   texture_read(reader, index, json_at(entry, GLTF_TRANSLUCENCY "ColorTexture"),
+                                &material->translucency_color_texture));
+}
+
 status gltf_read_material(gltf_reader *reader, size_t index)
 {
     const json_t *entry = gltf_element(reader->document, "materials", index);
@@ -190,6 +206,7 @@ status gltf_read_material(gltf_reader *reader, size_t index)
     material->transmission = json_float_at(transmission, "transmissionFactor", 0) *
                              texture_read(reader, index, json_at(transmission, "transmissionTexture"),
                                           &material->transmission_texture);
+    translucency_read(reader, index, material);
 
     gltf_warn_of_extras(reader, entry, 1U << SCENE_MATERIAL);
     return gltf_read_extras(reader, entry, material);

@@ -131,6 +131,22 @@ static void albedo_write(gltf_writer *writer, json_t *entry, const scene_materia
                       &material->albedo_texture);
 }
 
+static void translucency_write(gltf_writer *writer, json_t *entry, const scene_material *material,
+                               const scene_material *before)
+{
+    if (differs(material, before, "translucency"))
+        json_put(entry, GLTF_TRANSLUCENCY "Factor", json_from_float(material->translucency));
+    if (differs(material, before, "translucency_color"))
+        json_put(entry, GLTF_TRANSLUCENCY "ColorFactor",
+                 json_from_floats(material->translucency_color.axis, 3));
+    if (differs(material, before, "translucency_texture"))
+        texture_write(writer, entry, GLTF_TRANSLUCENCY "Texture", &material->translucency_texture);
+    if (differs(material, before, "translucency_color_texture"))
+        texture_write(writer, entry, GLTF_TRANSLUCENCY "ColorTexture", &material->translucency_color_texture);
+    if (json_at(entry, "extensions/KHR_materials_diffuse_transmission"))
+        gltf_extension_use(writer->document, "KHR_materials_diffuse_transmission");
+}
+
 static void material_patch(gltf_writer *writer, json_t *entry, const scene_material *material,
                            const scene_material *before)
 {
@@ -154,6 +170,7 @@ static void material_patch(gltf_writer *writer, json_t *entry, const scene_mater
                       &material->transmission_texture);
     if (json_at(entry, GLTF_TRANSMISSION))
         gltf_extension_use(writer->document, "KHR_materials_transmission");
+    translucency_write(writer, entry, material, before);
 
     /* An extra would overrule what was just written. */
     const field_table *table = &kind_describe(SCENE_MATERIAL)->table;
@@ -207,7 +224,8 @@ static json_t *textured_images(const scene *snapshot)
         if (!material)
             continue;
         const char *used[] = {material->albedo_texture.image, material->emission_texture.image,
-                              material->transmission_texture.image};
+                              material->transmission_texture.image, material->translucency_texture.image,
+                              material->translucency_color_texture.image};
         for (size_t i = 0; i < COUNT_OF(used); i++)
             if (used[i])
                 json_object_set_new(ids, used[i], json_true());
