@@ -9,6 +9,9 @@ import { HDRLoader } from 'three/addons/loaders/HDRLoader.js';
 
 const DEFAULT_ALBEDO = 0.6;
 const LARGEST_HALF = 65504;
+const SHARPENING = 0.25;
+const OUTLIER_VARIANCES = 16;
+const TINY = 1e-30;
 
 async function download(url) {
   const response = await fetch(url);
@@ -66,12 +69,97 @@ const READERS = {
   bc6h: readKtx2Page,
 };
 
-async function loadPage(folder, page, { name = 'exr', scale = 1 } = {}) {
+async function loadPage(folder, page, tsl, { name = 'exr', scale = 1 } = {}) {
   const bytes = await (await download(folder + page.lightmap)).arrayBuffer();
   const [texture, factor] = await READERS[name](bytes, page);
   const minFilter = texture.mipmaps.length > 1 ? THREE.LinearMipmapLinearFilter : THREE.LinearFilter;
   Object.assign(texture, { channel: 1, minFilter, magFilter: THREE.LinearFilter, needsUpdate: true });
-  return { lightMap: texture, lightMapIntensity: scale * factor };
+  const lightMapNode = tsl ? bicubicNode(tsl, texture) : null;
+  return { lightMap: texture, lightMapIntensity: scale * factor, lightMapNode, onBeforeCompile: filterInGlsl };
+}
+
+// The look-up of lib/picture/bicubic.c, which explains it. Texels that are no larger than pixels show no stairs, so they
+// stay bilinear.
+const BICUBIC_GLSL = `
+vec4 lumelSplineWeights(float share) {
+  vec2 t = vec2(share, 1.0 - share);
+  vec2 outer = t * t * t / 6.0, inner = 2.0 / 3.0 - t * t * (1.0 - t / 2.0);
+  return vec4(outer.y, inner, outer.x);
+}
+
+vec4 lumelBicubic(sampler2D page, vec2 uv) {
+  ivec2 size = textureSize(page, 0);
+  vec2 place = uv * vec2(size) - 0.5, first = floor(place);
+  float smallness = smoothstep(0.5, 1.0, min(length(dFdx(place)), length(dFdy(place))));
+  vec4 bilinear = texture(page, uv);
+  if (smallness == 1.0) return bilinear;
+  vec4 across = lumelSplineWeights(place.x - first.x), down = lumelSplineWeights(place.y - first.y);
+  vec3 texels[16], mean = vec3(0.0), peak = vec3(${TINY}), variance = vec3(${TINY}), thirdMoment = vec3(0.0);
+  for (int i = 0; i < 16; i++) {
+    texels[i] = texelFetch(page, clamp(ivec2(first) + ivec2(i & 3, i >> 2) - 1, ivec2(0), size - 1), 0).rgb;
+    mean += across[i & 3] * down[i >> 2] * texels[i];
+    peak = max(peak, texels[i]);
+  }
+  for (int i = 0; i < 16; i++) {
+    vec3 deviation = (texels[i] - mean) / peak, weighted = across[i & 3] * down[i >> 2] * deviation * deviation;
+    variance += weighted;
+    thirdMoment += weighted * deviation;
+  }
+  vec3 skew = thirdMoment / variance;
+  vec3 sharpened = mean - peak * ${SHARPENING} * skew / max(skew * skew / (${OUTLIER_VARIANCES}.0 * variance), 1.0);
+  vec3 least = min(min(texels[5], texels[6]), min(texels[9], texels[10]));
+  vec3 most = max(max(texels[5], texels[6]), max(texels[9], texels[10]));
+  vec3 light = clamp(sharpened, least, most);
+  return vec4(mix(light, bilinear.rgb, smallness), 1.0);
+}`;
+
+function filterInGlsl(shader) {
+  shader.fragmentShader = shader.fragmentShader
+    .replace('void main()', `${BICUBIC_GLSL}\nvoid main()`)
+    .replace('#include <lights_fragment_maps>', `
+      #ifdef USE_LIGHTMAP
+        irradiance += lumelBicubic(lightMap, vLightMapUv).rgb * lightMapIntensity;
+        #undef USE_LIGHTMAP
+      #endif
+      $&`);
+}
+
+// The same for WebGPURenderer.
+function bicubicNode(tsl, page) {
+  const { Fn, If, float, ivec2, materialLightMap, materialReference, textureLoad, uv, vec2, vec3 } = tsl;
+  const { width, height } = page.image;
+  const sum = (terms) => terms.reduce((a, b) => a.add(b));
+  const splineWeights = (share) => {
+    const outer = (t) => t.mul(t).mul(t).div(6).toVar();
+    const inner = (t) => float(2 / 3).sub(t.mul(t).mul(t.div(2).oneMinus())).toVar();
+    return [outer(share.oneMinus()), inner(share), inner(share.oneMinus()), outer(share)];
+  };
+  return Fn(() => {
+    const place = uv(1).mul(vec2(width, height)).sub(0.5).toVar();
+    const smallness = tsl.smoothstep(0.5, 1, place.dFdx().length().min(place.dFdy().length())).toVar();
+    const light = vec3(materialLightMap).toVar();
+    If(smallness.lessThan(1), () => {
+      const [across, down] = [place.x, place.y].map((along) => splineWeights(along.fract()));
+      const weights = down.flatMap((y) => across.map((x) => x.mul(y)));
+      const texels = weights.map((_, i) => {
+        const at = place.floor().add(vec2((i & 3) - 1, (i >> 2) - 1)).clamp(vec2(0), vec2(width - 1, height - 1));
+        return textureLoad(page, ivec2(at)).rgb.toVar();
+      });
+      const mean = sum(texels.map((texel, i) => texel.mul(weights[i]))).toVar();
+      const peak = tsl.max(...texels).max(TINY).toVar();
+      const deviations = texels.map((texel) => texel.sub(mean).div(peak));
+      const weighted = deviations.map((deviation, i) => deviation.mul(weights[i]).mul(deviation));
+      const variance = sum(weighted).add(TINY).toVar();
+      const thirdMoment = sum(weighted.map((term, i) => term.mul(deviations[i]))).toVar();
+      const skew = thirdMoment.div(variance);
+      const fade = skew.mul(skew).div(variance.mul(OUTLIER_VARIANCES)).max(1);
+      const inner = [5, 6, 9, 10].map((i) => texels[i]);
+      const sharpened = mean.sub(peak.mul(SHARPENING).mul(skew).div(fade));
+      const bounded = sharpened.clamp(tsl.min(...inner), tsl.max(...inner));
+      light.assign(tsl.mix(bounded.mul(materialReference('lightMapIntensity', 'float')), light, smallness));
+    });
+    return light;
+  })();
 }
 
 // Instances share a geometry, but each has a place of its own in the page.
@@ -119,9 +207,11 @@ function hideBakedLights({ scene }, settings) {
 export async function loadBake(url, gltfLoader = new GLTFLoader()) {
   const folder = url.endsWith('/') ? url : `${url}/`;
   const manifest = await (await download(`${folder}bake.json`)).json();
+  // A page that draws with WebGL alone need not have three.js's nodes in its import map.
+  const tsl = THREE.TSL ?? (await import('three/webgpu').catch(() => null))?.TSL;
   const [gltf, ...pages] = await Promise.all([
     gltfLoader.loadAsync(`${folder}scene.glb`),
-    ...manifest.pages.map((page) => loadPage(folder, page, manifest.encoding)),
+    ...manifest.pages.map((page) => loadPage(folder, page, tsl, manifest.encoding)),
   ]);
   applyPages(gltf, pages);
   hideBakedLights(gltf, manifest.settings);

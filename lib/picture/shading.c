@@ -1,6 +1,7 @@
 #include "picture/shading.h"
 
 #include "formats/images/color.h"
+#include "picture/bicubic.h"
 
 #include <string.h>
 
@@ -175,11 +176,20 @@ static vec3 false_color(const shader *paint, const shaded_triangle *triangle, su
     return vec3_scale(density_color(paint, triangle), is_odd ? CHECKER_CONTRAST : 1);
 }
 
+static vec3 shown_irradiance(const lit_scene *lit, surface_point point)
+{
+    if (!point.object->placed)
+        return lit_irradiance(lit, point);
+    vec2 place;
+    const float_image *page = lit_locate(lit, point, &place);
+    return bicubic_sample(page, place);
+}
+
 vec3 shade_surface(const shader *paint, const shaded_triangle *triangle, vec3 weights)
 {
     surface_point point = {triangle->object, triangle->index, weights};
     bool has_light = point.object->placed || paint->lit->grids.count > 0;
-    vec3 light = has_light ? vec3_scale(lit_irradiance(paint->lit, point), 1 / paint->white)
+    vec3 light = has_light ? vec3_scale(shown_irradiance(paint->lit, point), 1 / paint->white)
                            : vec3_splat(UNLIT_GREY * relief(triangle));
     if (paint->view == PICTURE_DENSITY || paint->view == PICTURE_VALIDITY) {
         float shadow = FALSE_COLOR_SHADOW / (1 + vec3_luminance(light) / HALF_SHADOW_LIGHT);

@@ -2,6 +2,7 @@
 import numpy as np
 import pytest
 
+import hut
 from bake_folder import read_image
 from builder import DOWN, Scene
 from programs import options
@@ -52,6 +53,14 @@ def test_lit_is_albedo_times_light_plus_emission(lone_lumel, bake):
 def test_light_has_no_albedo(lone_lumel, bake):
     picture = render(lone_lumel, bake, show="light", **ABOVE)
     assert np.array([seen_at(picture, -1, z) for z in (-1, 1)]) == pytest.approx(0.5, abs=0.01)
+
+
+def test_shadow_edges_have_no_stairs_and_a_sealed_hut_stays_black(lumel):
+    bake, white, height = lumel.bake(hut.hut(), **hut.SETTINGS), 2 * hut.SUNLIGHT, 500
+    picture = render(lumel, bake, show="light", eye=(0, height, 0), target=(0, 0, 0), size="256x256",
+                     field=2 * np.arctan(hut.REACH / height), white=white)
+    hut.assert_dark_inside(bake, hut.from_above(picture * white))
+    hut.assert_straight_shadow(bake, hut.from_above(picture * white))
 
 
 def test_density_is_green_at_the_scenes_and_red_at_twice(lone_lumel, bake):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import foreign
+import hut
 from browser import BUILD, HERE, call_three
 from builder import QUAD_INDICES, UP, Scene, quad_corners
 from programs import Lumel
@@ -63,6 +64,16 @@ def test_three_shows_albedo_over_pi_times_the_light(tmp_path, baked, backend):
         else:
             assert shown[has_material] == pytest.approx(expected[has_material], rel=TOLERANCES[name]), name
             assert shown == pytest.approx(expected, rel=0.05 + TOLERANCES[name]), name
+
+
+@pytest.mark.parametrize("backend", ["webgl", "webgpu"])
+def test_shadow_edges_have_no_stairs_and_a_sealed_hut_stays_black(tmp_path, backend):
+    bake, side = Lumel(tmp_path).bake(hut.hut(), **hut.SETTINGS), 256
+    (picture,) = call_three(tmp_path, "photographAll", backend, ["baked"], hut.REACH, side,
+                            module="engine.js", links={"baked": bake.path})
+    lux_at = hut.from_above(np.reshape(picture, (side, side, 4))[::-1] * np.pi / 0.6)
+    hut.assert_dark_inside(bake, lux_at)
+    hut.assert_straight_shadow(bake, lux_at)
 
 
 def test_what_lumel_writes_passes_the_khronos_validator(baked):

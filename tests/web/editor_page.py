@@ -64,12 +64,13 @@ class Picture:
     """The viewport at one moment, in linear light."""
 
     def __init__(self, page, pixels):
-        self.page, self.pixels = page, pixels
+        self.page, self.pixels, self.canvas = page, pixels, page.canvas
 
     def at(self, point, reach=2):
         """The mean colour in a square about a point of the scene, which may cut through pixels."""
+        place = self.page.project(point, self.canvas)
         across, down = (np.clip(reach + 1 - np.abs(np.arange(count) + 0.5 - middle), 0, 1)
-                        for count, middle in zip(self.pixels.shape[1::-1], self.page.project(point)))
+                        for count, middle in zip(self.pixels.shape[1::-1], place))
         return across @ np.tensordot(down, self.pixels, 1) / (across.sum() * down.sum())
 
 
@@ -170,12 +171,12 @@ class Page:
     def canvas(self):
         return self.driver.find_element(By.TAG_NAME, "canvas").rect
 
-    def project(self, point):
+    def project(self, point, canvas=None):
         """Where a point of the scene is in the window."""
         forward = unit(np.subtract(self.target, self.eye))
         right = unit(np.cross(forward, UP))
         x, y, depth = np.array([right, np.cross(right, forward), forward]) @ np.subtract(point, self.eye)
-        box = self.canvas
+        box = canvas or self.canvas
         middle = np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
         return middle + np.array([x, -y]) / depth / math.tan(HALF_FIELD) * box["height"] / 2
 

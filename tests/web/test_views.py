@@ -2,6 +2,7 @@
 import numpy as np
 import pytest
 
+import hut
 from builder import DOWN, QUAD_UVS, UP, Scene, png_bytes
 from editor_page import eventually
 from edits import change, move
@@ -58,6 +59,22 @@ def test_each_view_shows_what_it_says(edit):
     page.press("6")
     spheres = page.picture()
     assert spheres.at((2, 1.25, -1.6))[GREEN] > 1.3 * lit.at((2, 1.25, -1.6))[GREEN]
+
+
+def test_shadow_edges_have_no_stairs_and_a_sealed_hut_stays_black(lumel, show):
+    with lumel.open(hut.hut(), white=WHITE, **hut.SETTINGS) as resident:
+        bake = resident.export()
+        page = show(lumel, resident.name, eye=(1, 9, 0), target=(1, 0, -0.1))
+        page.settle()
+        page.press("m")
+        page.press("2")
+        picture = page.picture()
+
+    def lux_at(points):
+        return np.apply_along_axis(lambda point: picture.at(point, 0)[GREEN] * WHITE, -1, points)
+
+    hut.assert_dark_inside(bake, lux_at)
+    hut.assert_straight_shadow(bake, lux_at)
 
 
 def test_what_has_no_texels_is_lit_by_the_probes(edit):
