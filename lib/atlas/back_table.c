@@ -11,6 +11,9 @@
 #define SCALE_STEP 0.5F
 /* As a fraction of a cavity's size: a grid that reaches further past it stands around it, and not in it. */
 #define GRID_OVERHANG 0.15F
+/* In metres: a lamp with a beam stands this far along it, so one that is flush with a ceiling is in the room.
+ */
+#define LAMP_STANDOFF 0.001F
 
 typedef struct shared_survey {
     content_hash key;
@@ -33,8 +36,10 @@ static void viewpoint_add(viewpoint_array *list, const scene *snapshot, scene_ki
     const scene_light *light = kind == SCENE_LIGHT ? item : NULL;
     const scene_grid *grid = kind == SCENE_GRID ? item : NULL;
     const scene_object *object = kind == SCENE_OBJECT ? item : NULL;
-    if (light && light->type != LIGHT_SUN)
-        ARRAY_PUSH(*list, (viewpoint){light->position, .owner = SCENE_NO_SLOT});
+    if (light && light->type != LIGHT_SUN) {
+        vec3 ahead = vec3_scale(light->frame.column[2], light->type == LIGHT_POINT ? 0 : -LAMP_STANDOFF);
+        ARRAY_PUSH(*list, (viewpoint){vec3_add(light->position, ahead), .owner = SCENE_NO_SLOT});
+    }
     if (grid)
         ARRAY_PUSH(*list, (viewpoint){grid->position, vec3_scale(grid->size, 0.5F), SCENE_NO_SLOT});
     if (object) {

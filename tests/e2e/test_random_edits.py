@@ -72,7 +72,7 @@ class Editor:
         return change("material", self.pick("paint", "trim"), **self.some(
             albedo=self.color(), emission=self.color(self.pick(0, 3)), style=self.pick(*STYLES),
             double_sided=self.pick(True, False), transmission=self.pick(0, 0, 0.5),
-            albedo_texture=self.pick(None, {"image": "picture"})))
+            translucency=self.pick(0, 0.5), albedo_texture=self.pick(None, {"image": "picture"})))
 
     def picture(self):
         return change("image", "picture", pixels=[*self.random.integers(60, 255, 3), 255])

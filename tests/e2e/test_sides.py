@@ -126,10 +126,12 @@ def solid(size=ROOM):
     (solid().light("lamp", "point", (0, 0.85, 0)), False),
     (solid().grid("air", ORIGIN, 3 * ROOM, (2, 2, 2)), False),
     (solid().light("lamp", "spot", ROOM * 0.48), True),
+    (solid().light("panel", "area", (0, 0.8001, 0), size=(0.5, 0.5)), True),
     (solid(ROOM / 50).light("lamp", "point"), True),
     (solid().grid("air", ORIGIN, ROOM, (2, 2, 2)), True),
     ((lit := solid()).quad("panel", (0, 0.7, 0), (0.5, 0.5), DOWN, lit.material(0, 5)), True),
-], ids=["empty", "sun", "lamp outside", "grid around", "lamp in a corner", "tiny", "grid", "emitter"])
+], ids=["empty", "sun", "lamp outside", "grid around", "lamp in a corner", "flush", "tiny", "grid",
+        "emitter"])
 def test_the_inside_of_a_solid_has_texels_only_in_a_room(lumel, scene, is_room):
     bake = lumel.bake(scene, density=4, quality="preview")
     assert triangle_count(bake, "solid") == (24 if is_room else 12)
