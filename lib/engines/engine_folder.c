@@ -2,6 +2,7 @@
 
 #include "engines/ktx2.h"
 #include "formats/bake_folder/bake_folder.h"
+#include "formats/bake_folder/probe_file.h"
 #include "formats/common/file.h"
 
 #include <float.h>
@@ -192,8 +193,11 @@ static status others_write(converter *job, error *err)
 {
     const char *index = json_text_at(job->manifest, "styled_tiles/index");
     const char *copied[] = {BAKE_SCENE_NAME, BAKE_PROBES_NAME,
+                            json_at(job->manifest, "binary_probes") ? PROBE_FILE_NAME : NULL,
                             index && !strpbrk(index, "/\\") ? index : NULL};
-    for (size_t i = 0; i < COUNT_OF(copied) && copied[i]; i++) {
+    for (size_t i = 0; i < COUNT_OF(copied); i++) {
+        if (!copied[i])
+            continue;
         byte_array bytes = {0};
         TRY(file_read_in(job->bake, copied[i], &bytes, err));
         if (strcmp(copied[i], BAKE_SCENE_NAME) == 0)

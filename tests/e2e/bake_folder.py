@@ -43,6 +43,14 @@ def bilinear(page, places):
             (page[y1, x0] * (1 - across) + page[y1, x1] * across) * down)
 
 
+def forget_binary_probes(folder):
+    """Leaves probes.json to be read, as in a folder of release 1.0.0."""
+    manifest = json.loads((folder / "bake.json").read_text())
+    del manifest["binary_probes"]
+    (folder / "bake.json").write_text(json.dumps(manifest))
+    (folder / "probes.bin").unlink()
+
+
 def node_matrix(node):
     if "matrix" in node:
         return np.reshape(node["matrix"], (4, 4)).T.astype(float)

@@ -162,7 +162,8 @@ def test_an_empty_scene_gives_a_folder_without_pages(lumel):
     ("lightmap-0.exr", lambda data: data[:len(data) // 2], "lightmap-0.exr"),
     ("lightmap-0.exr", None, "lightmap-0.exr"),
     ("scene.glb", lambda data: data[:-9], "cut short"),
-    ("probes.json", lambda data: data.replace(b"[3, 2, 4]", b"[3, 2, 5]"), "do not match its counts"),
+    ("probes.bin", None, "probes.bin"),
+    ("probes.bin", lambda data: data[:-4], "probes.bin: it is cut short"),
 ])
 def test_a_damaged_folder_is_named(lone_lumel, bake, name, damage, cause):
     file = shutil.copytree(bake.path, lone_lumel.folder / "copy") / name

@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from bake_folder import VALID, read_image
+from bake_folder import forget_binary_probes, VALID, read_image
 from builder import DOWN, UP, Scene
 from edits import change, remove
 from programs import BUILD, TIMEOUT, options
@@ -226,6 +226,7 @@ def test_a_bad_switch_is_refused(lone_lumel, sparse, word, status, message):
 ])
 def test_a_damaged_folder_is_refused(lone_lumel, sparse, name, damage):
     folder = shutil.copytree(sparse.path, lone_lumel.folder / "damaged")
+    forget_binary_probes(folder)
     content = json.loads((folder / name).read_text())
     damage(content)
     (folder / name).write_text(json.dumps(content))

@@ -1,6 +1,7 @@
 #include "formats/bake_folder/bake_folder.h"
 #include "formats/bake_folder/baked_styles.h"
 #include "formats/bake_folder/exported_layout.h"
+#include "formats/bake_folder/probe_file.h"
 #include "formats/bake_folder/styles.h"
 #include "formats/common/field_json.h"
 #include "formats/common/file.h"
@@ -161,22 +162,33 @@ static status scene_read(const char *folder, baked_scene *baked, error *err)
     return result;
 }
 
-static status grid_read(const json_t *entry, const baked_scene *baked, baked_grid *light, error *err)
+/* Adds a grid without its probes. */
+static status grid_add(const json_t *entry, baked_scene *baked, error *err)
 {
-    scene_grid *grid = light->grid;
+    const char *id = json_text_at(entry, "id");
+    scene_grid *grid = scene_item_create(SCENE_GRID, id ? id : "");
+    ARRAY_PUSH(baked->grids, (baked_grid){.grid = grid});
     const field_table *table = &kind_describe(SCENE_GRID)->table;
     for (const field *member = table->fields; member < table->fields + table->count; member++)
         if (json_at(entry, member->name))
             TRY(field_from_json(member, grid, json_at(entry, member->name), err));
-
-    const json_t *valid = json_at(entry, "valid");
-    const json_t *coefficients = json_at(entry, "sh");
-    size_t count = json_array_size(valid);
-    if (count == 0 || (double)count != (double)grid->counts[0] * grid->counts[1] * grid->counts[2] ||
-        json_array_size(coefficients) != count * PROBE_FLOATS)
-        return error_set(err, STATUS_INVALID, "its probes do not match its counts; bake the scene again");
+    double count = (double)grid->counts[0] * grid->counts[1] * grid->counts[2];
+    if (count == 0 || count > LIMIT_PROBES)
+        return error_set(err, STATUS_INVALID, "its counts are missing or too large; bake the scene again");
     for (int axis = 0; axis < 3; axis++)
         grid->resolved_counts[axis] = grid->counts[axis];
+    return STATUS_OK;
+}
+
+static status grid_read(const json_t *entry, baked_scene *baked, error *err)
+{
+    TRY(grid_add(entry, baked, err));
+    baked_grid *light = &baked->grids.items[baked->grids.count - 1];
+    const json_t *valid = json_at(entry, "valid");
+    const json_t *coefficients = json_at(entry, "sh");
+    size_t count = grid_probe_count(light->grid);
+    if (json_array_size(valid) != count || json_array_size(coefficients) != count * PROBE_FLOATS)
+        return error_set(err, STATUS_INVALID, "its probes do not match its counts; bake the scene again");
     light->probes = NEW(bake_probe, count);
     for (size_t probe = 0; probe < count; probe++) {
         light->probes[probe].valid = json_is_true(json_array_get(valid, probe));
@@ -187,18 +199,39 @@ static status grid_read(const json_t *entry, const baked_scene *baked, baked_gri
     return styled_probes_read(json_at(entry, "styles"), baked, light, err);
 }
 
-static status probes_read(const char *folder, baked_scene *baked, error *err)
+static status json_probes_read(const char *folder, baked_scene *baked, error *err)
 {
     json_t *root = NULL;
     status result = json_read_in(folder, BAKE_PROBES_NAME, &root, err);
     const json_t *grids = json_at(root, "grids");
-    for (size_t i = 0; i < json_array_size(grids) && result == STATUS_OK; i++) {
-        const char *id = json_text_at(json_array_get(grids, i), "id");
-        ARRAY_PUSH(baked->grids, (baked_grid){.grid = scene_item_create(SCENE_GRID, id ? id : "")});
-        if (grid_read(json_array_get(grids, i), baked, &baked->grids.items[i], err) != STATUS_OK)
+    for (size_t i = 0; i < json_array_size(grids) && result == STATUS_OK; i++)
+        if (grid_read(json_array_get(grids, i), baked, err) != STATUS_OK)
             result = error_wrap(err, "%s: " BAKE_PROBES_NAME ": grids[%zu]", folder, i);
-    }
     json_decref(root);
+    return result;
+}
+
+static status binary_probes_read(const char *folder, const json_t *grids, const byte_array *file,
+                                 baked_scene *baked, error *err)
+{
+    for (size_t i = 0; i < json_array_size(grids); i++)
+        if (grid_add(json_array_get(grids, i), baked, err) != STATUS_OK)
+            return error_wrap(err, "%s: " MANIFEST_NAME ": grids[%zu]", folder, i);
+    if (probe_file_decode(file, baked, err) != STATUS_OK)
+        return error_wrap(err, "%s: " PROBE_FILE_NAME, folder);
+    return STATUS_OK;
+}
+
+static status probes_read(const char *folder, const json_t *manifest, baked_scene *baked, error *err)
+{
+    if (!json_at(manifest, "binary_probes"))
+        return json_probes_read(folder, baked, err);
+    byte_array file = {0};
+    TRY(file_read_in(folder, PROBE_FILE_NAME, &file, err));
+    status result = probe_file_is_newer(&file)
+                        ? json_probes_read(folder, baked, err)
+                        : binary_probes_read(folder, json_at(manifest, "grids"), &file, baked, err);
+    ARRAY_FREE(file);
     return result;
 }
 
@@ -225,7 +258,7 @@ static status members_read(const char *folder, const json_t *manifest, baked_sce
     if (json_at(manifest, "styled_tiles"))
         TRY(styled_tiles_read(folder, baked, err));
     TRY(scene_read(folder, baked, err));
-    TRY(probes_read(folder, baked, err));
+    TRY(probes_read(folder, manifest, baked, err));
     baked->white = json_float_at(manifest, baked_has_styles(baked) ? "white" : "settings/white", 0);
     return STATUS_OK;
 }

@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 #include "formats/bake_folder/bake_folder.h"
+#include "formats/bake_folder/probe_file.h"
 #include "formats/bake_folder/styles.h"
 #include "formats/common/field_json.h"
 #include "formats/gltf/gltf.h"
@@ -189,6 +190,13 @@ static status probes_encode(const member *file, byte_array *bytes, error *err)
     return STATUS_OK;
 }
 
+static status binary_probes_encode(const member *file, byte_array *bytes, error *err)
+{
+    (void)err;
+    probe_file_encode(file->baked, bytes);
+    return STATUS_OK;
+}
+
 static status preview_encode(const member *file, byte_array *bytes, error *err)
 {
     (void)err;
@@ -258,6 +266,10 @@ static status files_write(const staging *stage, const baked_scene *baked, const 
     member_add(&files, common, text_copy(BAKE_SCENE_NAME), scene_encode);
     member_add(&files, common, text_copy(BAKE_LAYOUT_NAME), layout_encode);
     member_add(&files, common, text_copy(BAKE_PROBES_NAME), probes_encode);
+    if (baked->grids.count) {
+        json_put(manifest, "binary_probes", json_string(PROBE_FILE_NAME));
+        member_add(&files, common, text_copy(PROBE_FILE_NAME), binary_probes_encode);
+    }
     parallel_run(files.count, member_write, files.items);
 
     status result = STATUS_OK;
