@@ -89,13 +89,13 @@ static status layer_measure(converter *job, float_image *image, const data_layer
     return STATUS_OK;
 }
 
-/* One for all pages and styles, so that an engine needs one number. */
+/* One for all pages and styles, so that an engine needs one number. A .hdr file could hold any value, but
+ * engines load it into a format with the same ceiling as those of KTX2. */
 static float scale_choose(page_format format, float brightest)
 {
     if (format == PAGES_RGBM)
         return brightest > 0 ? brightest : 1;
-    return format == PAGES_HDR || brightest <= KTX2_LARGEST ? 1
-                                                            : exp2f(ceilf(log2f(brightest / KTX2_LARGEST)));
+    return brightest <= KTX2_LARGEST ? 1 : exp2f(ceilf(log2f(brightest / KTX2_LARGEST)));
 }
 
 static uint8_t byte_of(float share)

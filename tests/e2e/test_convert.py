@@ -82,12 +82,13 @@ def test_bc6h_follows_every_shape_and_contrast(lumel):
     assert read_light(folder / "lightmap-0.ktx2")[covered] == pytest.approx(page[covered], rel=0.04)
 
 
-@pytest.mark.parametrize("to", ["rgbm", "rgb9e5", "bc6h"])
+@pytest.mark.parametrize("to", ["hdr", "rgbm", "rgb9e5", "bc6h"])
 def test_sunlight_is_scaled_and_not_clipped(lumel, to):
     bake = lumel.bake(yard(1e5), density=4, **QUICK)
     folder, manifest = convert(lumel, bake, to)
     errors, values = misses(bake, folder, manifest)
     assert manifest["encoding"]["scale"] > 1 and errors[values.argmax()] < 0.15 * values.max()
+    assert read_light(folder / manifest["pages"][0]["lightmap"]).max() <= 65408 < values.max()
 
 
 def test_the_folder_stands_alone_and_other_layers_become_png(lumel, bake):
