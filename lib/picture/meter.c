@@ -51,7 +51,7 @@ static void object_search(const lit_object *object, vec3 place, vec3 normal, sur
         float found = vec3_length(affine_direction(&span, weights));
         if (found < *distance) {
             *distance = found;
-            *nearest = (surface_point){object, triangle, weights};
+            *nearest = (surface_point){object, triangle, .weights = weights};
         }
     }
 }

@@ -101,7 +101,9 @@ static surface_point sample_locate(painter *artist, uint32_t x, uint32_t y)
         artist->triangle = shader_prepare(&artist->paint, object, sample.part);
         frame_project(&artist->view, artist->triangle.corners, &artist->shape);
     }
-    return (surface_point){object, sample.part, frame_weights(&artist->shape, x, y)};
+    artist->triangle.is_back = artist->shape.is_clockwise != object->is_mirrored;
+    return (surface_point){object, sample.part, frame_weights(&artist->shape, x, y),
+                           artist->triangle.is_back};
 }
 
 static vec3 sample_shade(painter *artist, uint32_t x, uint32_t y)

@@ -187,10 +187,8 @@ static vec3 shown_irradiance(const lit_scene *lit, surface_point point)
 
 vec3 shade_surface(const shader *paint, const shaded_triangle *triangle, vec3 weights)
 {
-    surface_point point = {triangle->object, triangle->index, weights};
-    bool has_light = point.object->placed || paint->lit->grids.count > 0;
-    vec3 light = has_light ? vec3_scale(shown_irradiance(paint->lit, point), 1 / paint->white)
-                           : vec3_splat(UNLIT_GREY * relief(triangle));
+    surface_point point = {triangle->object, triangle->index, weights, triangle->is_back};
+    vec3 light = vec3_scale(shown_irradiance(paint->lit, point), 1 / paint->white);
     if (paint->view == PICTURE_DENSITY || paint->view == PICTURE_VALIDITY) {
         float shadow = FALSE_COLOR_SHADOW / (1 + vec3_luminance(light) / HALF_SHADOW_LIGHT);
         return vec3_scale(false_color(paint, triangle, point), relief(triangle) * (1 - shadow));

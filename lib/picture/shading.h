@@ -21,7 +21,8 @@ typedef struct shaded_triangle {
     const scene_image *albedo_image, *emission_image; /* or NULL */
     vec3 emission;
     vec3 corners[3];
-    vec3 cross; /* the front's normal, times twice the area */
+    vec3 cross;   /* the front's normal, times twice the area */
+    bool is_back; /* it is seen from behind; whoever draws it says so */
 } shaded_triangle;
 
 shader shader_make(const lit_scene *lit, picture_view view);

@@ -123,10 +123,25 @@ const float *page_texel(const float_image *page, vec2 place)
     return page->pixels + index * IMAGE_CHANNELS;
 }
 
+/* The front's, or zero where the shading is flat. */
+static vec3 smooth_normal(surface_point point)
+{
+    const scene_mesh *mesh = point.object->mesh;
+    vec3 sum = vec3_splat(0);
+    for (size_t i = 0; mesh->normals && i < 3; i++) {
+        vec3 normal = ((const vec3 *)mesh->normals->data)[mesh_vertex(mesh, 3 * (size_t)point.triangle + i)];
+        normal = affine_normal(&point.object->object->transform, normal);
+        sum = vec3_add(sum, vec3_scale(normal, point.weights.axis[i]));
+    }
+    return sum;
+}
+
 static vec3 probe_irradiance(const lit_scene *lit, surface_point point)
 {
     vec3 corners[3];
-    vec3 normal = vec3_normalize(lit_triangle(point.object, point.triangle, corners));
+    vec3 flat = lit_triangle(point.object, point.triangle, corners);
+    vec3 smooth = smooth_normal(point);
+    vec3 normal = vec3_scale(vec3_normalize(vec3_length(smooth) > 0 ? smooth : flat), point.is_back ? -1 : 1);
     affine span = {.column = {corners[0], corners[1], corners[2]}};
     vec3 irradiance;
     lumel_probes_sample(lit->grids.items, lit->grids.count, affine_direction(&span, point.weights).axis,

@@ -25,6 +25,7 @@ typedef struct surface_point {
     const lit_object *object;
     uint32_t triangle;
     vec3 weights; /* of its three corners */
+    bool is_back;
 } surface_point;
 
 /* `baked` must outlive the result. */
@@ -41,5 +42,6 @@ bool lit_shows_back(const lit_object *object, uint32_t triangle, const scene_mat
 const float_image *lit_locate(const lit_scene *lit, surface_point point, vec2 *place);
 /* The RGBA of the texel that holds a place, clamped to the page. */
 const float *page_texel(const float_image *page, vec2 place);
-/* Filtered bilinearly, as by an engine. An object without a light map reads the probes. */
+/* Filtered bilinearly, as by an engine. An object without a light map reads the probes with its
+ * shading normal, and is black if there are none. */
 vec3 lit_irradiance(const lit_scene *lit, surface_point point);

@@ -160,7 +160,8 @@ def test_unlit_shows_albedo_times_light_plus_emission(lumel):
     halves = scene.texture([[(255, 0, 0)] * 4 + [(0, 0, 255)] * 4])
     scene.quad("rug", (3, 0, -1), (1, 1), material=scene.material(0.8, texture=halves), scale=(-1, 1, 1))
     scene.quad("sign", (3, 0, 1), (1, 1), material=scene.material(0.5, glow, alpha=0.4, alpha_mode="BLEND"))
-    scene.box("prop", (0, 3, 3), (1, 1, 1), lightmapped=False)
+    scene.box("prop", (0, 3, 3), (1, 1, 1), lightmapped=False, casts=False)
+    scene.grid("air", (0, 3, 3), (2, 2, 2), (1, 1, 1))
     bake = lumel.bake(scene, density=16, **QUICK)
     lumel.run("convert", bake, "--to", "unlit", "-o", "unlit.glb", "--white", white)
     glb, scratch = Glb(lumel.folder / "unlit.glb"), lumel.folder / "page.png"
@@ -171,7 +172,9 @@ def test_unlit_shows_albedo_times_light_plus_emission(lumel):
         assert colors[:, :3] == pytest.approx(expected, rel=0.03, abs=3e-4)
         assert colors[:, 3] == pytest.approx(alpha, abs=0.005)
         assert material["alphaMode"] == ("OPAQUE" if alpha == 1 else "BLEND")
-    assert glb.corners(glb.find("prop")[0], "COLOR_0").min() > 0
+    top = 0.6 * np.array(lumel.sample(bake, (0, 3.5, 3), UP, probes=True)) / white
+    colors = glb.corners(glb.find("prop")[0], "COLOR_0")[..., :3]
+    assert top.min() > 0 and np.abs(colors - top).max(-1).min() < 1e-4
 
 
 def test_styles_stay_sheets_for_an_engine_and_are_mixed_for_a_viewer(lumel):

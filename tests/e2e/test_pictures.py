@@ -63,6 +63,20 @@ def test_shadow_edges_have_no_stairs_and_a_sealed_hut_stays_black(lumel):
     hut.assert_straight_shadow(bake, hut.from_above(picture * white))
 
 
+def test_a_prop_shows_the_probes_on_its_smooth_or_far_side_and_is_black_without(lumel):
+    scene = Scene().light("sun", "sun", direction=(-1, -1, 0), intensity=5).quad("floor", (0, -2, 0), (1, 1))
+    unlit = {"lightmapped": False, "casts": False}
+    scene.sphere("ball", (0, 0, 0), 1, rings=2, segments=4, **unlit)
+    scene.quad("sheet", (2, 0, 0), (1, 1), DOWN, scene.material(double_sided=True), **unlit)
+    assert not seen_at(render(lumel, lumel.bake(scene, quality="preview", density=2), **ABOVE), 2, 0).any()
+    bake = lumel.bake(scene.grid("air", (0, 0, 0), (6, 2, 2), (1, 1, 1)), quality="preview", density=2)
+    picture = render(lumel, bake, show="light", **ABOVE)
+    upwards = np.array(lumel.sample(bake, (0, 1, 0), (0, 1, 0), probes=True)) / ABOVE["white"]
+    assert seen_at(picture, 2, 0) == pytest.approx(upwards, rel=0.02)
+    apex = slice(SIDE // 2 - 1, SIDE // 2 + 1)
+    assert picture[apex, apex] == pytest.approx(upwards[0], rel=0.1)
+
+
 def test_density_is_green_at_the_scenes_and_red_at_twice(lone_lumel, bake):
     picture = render(lone_lumel, bake, show="density", **ABOVE)
     assert [seen_at(picture, -1, z).argmax() for z in (1, -1)] == [GREEN, RED]

@@ -70,7 +70,8 @@ void main() {
 #endif
 
   vec3 front = normalize(vFacing);
-  vec3 irradiance = bakedIrradiance(front) + liveIrradiance(vPoint, gl_FrontFacing ? front : -front);
+  vec3 seen = gl_FrontFacing ? front : -front;
+  vec3 irradiance = bakedIrradiance(seen) + liveIrradiance(vPoint, seen);
   vec3 light = irradiance / white;
   vec3 color = soften(shading == LIT ? diffuseColor.rgb * light + totalEmissiveRadiance * PI / white : light);
   if (shading == DENSITY || shading == VALIDITY)
