@@ -33,7 +33,8 @@ $(addprefix $(BUILD)/,$(MAN_PAGES) $(COMPLETIONS)) &: $(BUILD)/bin/lumel $(BUILD
 	$(PYTHON) -B $(PACKAGE)/describe.py $(BUILD) '$(PREFIX)'
 
 # Laid out as in the source, so that the manual's links and paths hold.
-$(BUILD)/share/doc/lumel: README.md $(wildcard docs/*.* client/examples/*.* client/include/* client/three/*.*)
+$(BUILD)/share/doc/lumel: README.md $(wildcard docs/*.* client/examples/*.* client/include/* client/three/*.* \
+		client/three/example/*)
 	rm -rf $@ && mkdir -p $@ && cp --parents $(filter-out %.mk,$^) $@
 
 # The second make starts once every fragment has added to the list.

@@ -10,19 +10,12 @@ import foreign
 import hut
 from browser import BUILD, HERE, call_three
 from builder import QUAD_INDICES, UP, Scene, quad_corners
+from materials import paint
 from programs import Lumel
 
 REACH, SIDE, WHITE = 2, 64, 60
 TOLERANCES = {"exr": 0.004, "hdr": 0.012, "rgbm": 0.012, "rgb9e5": 0.008, "bc6h": 0.06}
 ALBEDOS = np.array([[(0.6, 0.6, 0.6), (0.8, 0.4, 0.2)], [(0.2, 0.4, 0.8), (0.2, 0.4, 0.8)]])  # by z, then x
-
-
-def paint(scene, albedo):
-    """Matt to the last, since three.js takes a highlight's share from the diffuse light."""
-    index = scene.material(albedo)
-    scene.doc["materials"][index]["pbrMetallicRoughness"]["metallicFactor"] = 0
-    scene.doc["materials"][index]["extensions"] = {scene.use("KHR_materials_specular"): {"specularFactor": 0}}
-    return index
 
 
 @pytest.fixture(scope="module")
