@@ -23,6 +23,7 @@ static void write_unwrap(writer *out, const layout_unwrap *unwrap)
     write_map(out, NULL);
     write_bytes(out, "key", unwrap->key.bytes, sizeof unwrap->key.bytes);
     write_bytes(out, "mesh", unwrap->mesh.bytes, sizeof unwrap->mesh.bytes);
+    write_bytes(out, "materials", unwrap->materials.bytes, sizeof unwrap->materials.bytes);
     write_floats(out, "scale", unwrap->scale.axis, 3);
     write_number(out, "density", unwrap->density);
     write_borrowed(out, "triangle_pieces", unwrap->triangle_pieces,
@@ -163,6 +164,7 @@ static layout_unwrap *read_unwrap(const msgpack_object *value)
     faces_copy(&backs, unwrap, fronts.count, fronts.pieces.size);
     layout_unwrap_set_backs(unwrap, backs.count ? blob_copy(listed.ptr, listed.size) : NULL);
     unwrap->density = (float)member_number(value, "density");
+    value_hash(value_member(value, "materials"), &unwrap->materials);
     bool sound = value_hash(value_member(value, "key"), &unwrap->key) &&
                  value_hash(value_member(value, "mesh"), &unwrap->mesh) &&
                  value_floats(value_member(value, "scale"), unwrap->scale.axis, 3) &&

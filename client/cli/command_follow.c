@@ -72,7 +72,7 @@ static status stream_print(job *task, json_t *changes, error *err)
         update_report(task, light, &before, changes);
         json_array_clear(changes);
         if (light->warnings_changed)
-            job_warn(task, &light->warnings);
+            job_warn_of_light(task);
         mirror_forget_changes(light);
         if (until == QUALITY_NONE || light->progress.version < light->scene_version)
             continue;

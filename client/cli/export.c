@@ -55,14 +55,14 @@ static void preview_draw(const void *source, const baked_scene *baked, byte_arra
     picture_draw(baked, &(picture_options){.width = (uint32_t)size[0], .height = (uint32_t)size[1]}, png);
 }
 
-static void folder_report(const job *task, const baked_scene *baked, json_t *statistics, double seconds)
+static void folder_report(const job *task, const baked_scene *baked, const bake_notes *notes, double seconds)
 {
     const double milliseconds = 1e3;
     const char *folder = argument_text(&task->given, OPTION_OUTPUT);
-    json_t *record = json_copy(statistics);
+    json_t *record = json_copy(notes->statistics);
     json_put(record, "density", json_from_float(baked->layout->density));
     json_put(record, "seconds", json_real(round(seconds * milliseconds) / milliseconds));
-    json_put(record, "warnings", json_from_size(task->warnings.count));
+    json_put(record, "warnings", json_from_size(notes->warnings->count));
     job_report(task, record,
                text_format("Wrote %s: %s quality, %zu page%s, %zu texels at %g a metre, in %.1f s on %s",
                            folder, json_text_at(record, "quality"), baked->pages.count,
@@ -75,11 +75,11 @@ static status folder_write(job *task, const scene *authored, double started, err
     const mirror *light = follower_mirror(task->stream);
     json_t *daemon = NULL;
     TRY(job_ask(task, "status", NULL, &daemon, err));
-    job_warn(task, &light->warnings);
+    text_array warnings = job_standing_warnings(task);
     baked_scene baked = capture_baked(task);
     bake_notes notes = {statistics_gather(light, &baked, task->shard_rays),
                         shadow_channels_gather(light),
-                        &task->warnings,
+                        &warnings,
                         preview_draw,
                         layer_read,
                         task,
@@ -90,7 +90,8 @@ static status folder_write(job *task, const scene *authored, double started, err
     status result = bake_folder_write(argument_text(&task->given, OPTION_OUTPUT), &baked, &notes, err);
     task->interrupted_by = interruption_release(guard);
     if (result == STATUS_OK)
-        folder_report(task, &baked, notes.statistics, clock_seconds() - started);
+        folder_report(task, &baked, &notes, clock_seconds() - started);
+    text_array_free(&warnings);
     json_decref(notes.shadow_channels);
     json_decref(notes.statistics);
     json_decref(daemon);

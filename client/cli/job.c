@@ -11,7 +11,9 @@
 
 /* The rest are in bake.json and in `lumel status NAME`. */
 enum {
-    MOST_PRINTED_WARNINGS = 20
+    MOST_PRINTED_WARNINGS = 20,
+    /* Of one kind, so that a thousand of them do not hide the others. */
+    MOST_PRINTED_ALIKE = 8,
 };
 
 void job_disconnect(job *task)
@@ -30,6 +32,7 @@ void job_free(job *task)
     free(task->store);
     scene_release(task->snapshot);
     text_array_free(&task->warnings);
+    json_decref(task->light_warnings);
     text_array_free(&task->files);
     arguments_free(&task->given);
 }
@@ -112,29 +115,80 @@ status job_wait(job *task, uint64_t version, bake_quality quality, error *err)
     progress_end(&display);
     mirror *light = follower_mirror(task->stream);
     if (light->warnings_changed)
-        job_warn(task, &light->warnings);
+        job_warn_of_light(task);
     mirror_forget_changes(light);
     return result;
 }
 
+/* Counts a warning among those that differ from it only in quoted names and in numbers, and returns the
+ * count. */
+static size_t kinds_count(json_t *kinds, const char *warning)
+{
+    char *kind = text_copy(warning), *end = kind;
+    bool is_quoted = false;
+    for (const char *next = warning; *next; next++) {
+        is_quoted ^= *next == '\'' || *next == '"';
+        if (!is_quoted && *next >= 'a' && *next <= 'z')
+            *end++ = *next;
+    }
+    *end = 0;
+    size_t count = json_to_size(json_object_get(kinds, kind), 0) + 1;
+    json_object_set_new_nocheck(kinds, kind, json_from_size(count));
+    free(kind);
+    return count;
+}
+
+static void set_add(json_t *set, const text_array *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        json_object_set_new_nocheck(set, texts->items[i], json_true());
+}
+
 void job_warn(job *task, const text_array *warnings)
 {
-    json_t *known = json_object();
-    for (size_t i = 0; i < task->warnings.count; i++)
-        json_object_set_new_nocheck(known, task->warnings.items[i], json_true());
-    size_t fresh = 0;
+    json_t *known = json_object(), *kinds = json_object();
+    set_add(known, &task->warnings);
+    size_t fresh = 0, printed = 0;
     for (size_t i = 0; i < warnings->count; i++) {
         if (json_object_get(known, warnings->items[i]))
             continue;
         json_object_set_new_nocheck(known, warnings->items[i], json_true());
         ARRAY_PUSH(task->warnings, text_copy(warnings->items[i]));
-        if (++fresh <= MOST_PRINTED_WARNINGS)
+        fresh++;
+        if (printed < MOST_PRINTED_WARNINGS && kinds_count(kinds, warnings->items[i]) <= MOST_PRINTED_ALIKE) {
             fprintf(stderr, "lumel: warning: %s\n", warnings->items[i]);
+            printed++;
+        }
     }
-    if (fresh > MOST_PRINTED_WARNINGS)
+    if (fresh > printed)
         fprintf(stderr, "lumel: and %zu more warnings, which a bake lists in its bake.json\n",
-                fresh - MOST_PRINTED_WARNINGS);
+                fresh - printed);
+    json_decref(kinds);
     json_decref(known);
+}
+
+void job_warn_of_light(job *task)
+{
+    const text_array *warnings = &follower_mirror(task->stream)->warnings;
+    job_warn(task, warnings);
+    if (!task->light_warnings)
+        task->light_warnings = json_object();
+    set_add(task->light_warnings, warnings);
+}
+
+text_array job_standing_warnings(job *task)
+{
+    job_warn_of_light(task);
+    json_t *current = json_object();
+    set_add(current, &follower_mirror(task->stream)->warnings);
+    text_array standing = {0};
+    for (size_t i = 0; i < task->warnings.count; i++) {
+        const char *warning = task->warnings.items[i];
+        if (json_object_get(current, warning) || !json_object_get(task->light_warnings, warning))
+            ARRAY_PUSH(standing, text_copy(warning));
+    }
+    json_decref(current);
+    return standing;
 }
 
 void job_warn_once(job *task, char *warning)

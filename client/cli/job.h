@@ -14,11 +14,12 @@ typedef struct job {
     char *store; /* where a private daemon keeps its scenes, or NULL */
     connection *link;
     follower *stream;
-    scene *snapshot;     /* as this client knows it */
-    text_array warnings; /* those that have been printed */
-    text_array files;    /* those that the snapshot was read from, other than the scene file itself */
-    uint64_t shard_rays; /* that the shards of a merge traced */
-    int interrupted_by;  /* a signal that was held back, or 0 */
+    scene *snapshot;        /* as this client knows it */
+    text_array warnings;    /* those that have been printed */
+    json_t *light_warnings; /* as keys, those of them that were the daemon's; or NULL */
+    text_array files;       /* those that the snapshot was read from, other than the scene file itself */
+    uint64_t shard_rays;    /* that the shards of a merge traced */
+    int interrupted_by;     /* a signal that was held back, or 0 */
     const atomic_bool *is_cancelled; /* ends a wait for an export; or NULL */
 } job;
 
@@ -47,6 +48,10 @@ status job_wait(job *task, uint64_t version, bake_quality quality, error *err);
 
 /* Prints to stderr those of the warnings that it has not printed yet. */
 void job_warn(job *task, const text_array *warnings);
+/* The same for the daemon's warnings about the light that the job follows. */
+void job_warn_of_light(job *task);
+/* Does that, and returns the job's warnings without those that edits have since put right. */
+text_array job_standing_warnings(job *task);
 /* The same for one, which it takes over. */
 void job_warn_once(job *task, char *warning);
 /* Reports that the scene is at `version`, which took this many edits. */

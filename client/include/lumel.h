@@ -167,7 +167,8 @@ lumel_page lumel_get_page(const lumel_session *session, uint32_t page);
 /* Writes one layer of a whole page as width * height RGBA floats, first row on top. */
 void lumel_read_page(const lumel_session *session, uint32_t page, uint32_t layer, float *texels);
 
-/* Where an object's light is. An object is one piece unless it is too large for a page. */
+/* Where an object's light is. An object is one piece unless it is too large for a page, or only some of its
+ * materials are lightmapped. */
 typedef struct lumel_surface {
     const char *id;
     uint32_t piece_count, triangle_count;
@@ -195,7 +196,7 @@ uint32_t lumel_get_surface_count(const lumel_session *session);
 bool lumel_get_surface(const lumel_session *session, uint32_t number, lumel_surface *surface);
 /* All zero if the surface has none. */
 lumel_backs lumel_get_backs(const lumel_session *session, uint32_t number);
-/* All zero if there is no such piece. */
+/* All zero if there is no such piece, or if its triangles have a material that is not lightmapped. */
 lumel_piece lumel_get_piece(const lumel_session *session, uint32_t number, uint32_t piece);
 
 typedef struct lumel_probe {

@@ -126,7 +126,7 @@ lumel_backs lumel_get_backs(const lumel_session *session, uint32_t number)
 lumel_piece lumel_get_piece(const lumel_session *session, uint32_t number, uint32_t piece)
 {
     const layout_object *object = session_lightmapped_object(session, number);
-    if (!object || piece >= object->unwrap->piece_count)
+    if (!object || piece >= object->unwrap->piece_count || !layout_piece_is_lit(object, piece))
         return (lumel_piece){0};
     layout_place place = object->places[piece];
     layout_size size = object->unwrap->pieces[piece];

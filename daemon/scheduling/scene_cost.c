@@ -1,6 +1,7 @@
 #include "daemon/scheduling/scene_cost.h"
 
 #include "atlas/atlas.h"
+#include "atlas/slots.h"
 #include "base/hash_map.h"
 
 /* These are the growth of the daemon's peak memory for each added item, less its buffers on the device, and
@@ -67,20 +68,23 @@ uint64_t scene_cost_estimate_quickly(const scene *next, const scene *before)
 }
 
 /* Names the unwrap that an object will use. Equal keys share one, though unequal ones may too. */
-static content_hash unwrap_key(const scene_object *object, const scene_mesh *mesh)
+static content_hash unwrap_key(const scene *snapshot, const scene_object *object, const scene_mesh *mesh)
 {
-    float classes[4] = {[3] = object->lightmapped ? object->density_scale : 0};
+    slot_rules slots = slots_of(snapshot, object);
+    content_hash key = content_hash_join(mesh->hash, slots_key(&slots, 1, false));
+    ARRAY_FREE(slots);
+    float classes[3];
     for (int axis = 0; axis < 3; axis++)
         classes[axis] =
             floorf(logf(vec3_length(object->transform.column[axis])) / logf(SCALE_CLASS_RATIO) + 0.5F);
-    return content_hash_join(mesh->hash, content_hash_of(classes, sizeof classes));
+    return content_hash_join(key, content_hash_of(classes, sizeof classes));
 }
 
 static bool unwrap_is_kept(content_hash key, const scene *before, uint32_t slot)
 {
     const scene_object *object = scene_at(before, SCENE_OBJECT, slot);
     const scene_mesh *mesh = object ? scene_find(before, SCENE_MESH, object->mesh) : NULL;
-    return mesh && content_hash_equal(key, unwrap_key(object, mesh));
+    return mesh && content_hash_equal(key, unwrap_key(before, object, mesh));
 }
 
 /* At worst, every triangle of a double-sided object gets a twin. */
@@ -97,19 +101,20 @@ static uint64_t face_count(const scene *snapshot, const scene_object *object, co
 
 static uint64_t unwraps_cost(const scene *next, const scene *before)
 {
-    bool has_same_meshes = before && scene_shares(next, before, SCENE_MESH);
-    if (has_same_meshes && scene_shares(next, before, SCENE_OBJECT))
+    bool has_same_assets =
+        before && scene_shares(next, before, SCENE_MESH) && scene_shares(next, before, SCENE_MATERIAL);
+    if (has_same_assets && scene_shares(next, before, SCENE_OBJECT))
         return 0;
     hash_map counted = {0};
     uint64_t triangles = 0, largest = 0;
     for (uint32_t slot = 0; slot < scene_slot_count(next, SCENE_OBJECT); slot++) {
         const scene_object *object = scene_at(next, SCENE_OBJECT, slot);
-        if (!object || (has_same_meshes && object == scene_at(before, SCENE_OBJECT, slot)))
+        if (!object || (has_same_assets && object == scene_at(before, SCENE_OBJECT, slot)))
             continue;
         const scene_mesh *mesh = scene_find(next, SCENE_MESH, object->mesh);
         if (!mesh)
             continue;
-        content_hash key = unwrap_key(object, mesh);
+        content_hash key = unwrap_key(next, object, mesh);
         if (hash_map_find(&counted, key) || (before && unwrap_is_kept(key, before, slot)))
             continue;
         hash_map_insert(&counted, key);

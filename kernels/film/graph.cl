@@ -66,7 +66,7 @@ INLINE uint edge_find(kernel_globals *kg, uint texel, const surface_point *at, u
         return NONE;
 
     hit reached = surface_step(kg, at, step, instance->epsilon + ASSUMED_LIFT * length3(step));
-    if (reached.instance == NONE || kg->instances[reached.instance].first_block == NONE)
+    if (reached.instance == NONE || !hit_has_texels(kg, &reached))
         return NONE;
     other = kg->instances[reached.instance].first_block * LANES +
             shape_texel(hit_triangle(kg, &reached), hit_uv(kg, &reached));

@@ -134,7 +134,7 @@ INLINE void texel_cross_seam(kernel_globals *kg, uint texel, const hit *edge, te
     if (!normals_agree(&frame->at, &there.at))
         return;
 
-    if (kg->instances[reached.instance].first_block != NONE) {
+    if (hit_has_texels(kg, &reached)) {
         float2 back = (float2)(dot3(step, there.axes[0]) / dot3(there.axes[0], there.axes[0]),
                                dot3(step, there.axes[1]) / dot3(there.axes[1], there.axes[1]));
         seam_record(kg, kg->write.statuses + texel, 0, edge, uv);

@@ -92,6 +92,12 @@ INLINE float2 hit_uv(const kernel_globals *kg, const hit *found)
     return load2(uvs[0]) * weights.x + load2(uvs[1]) * weights.y + load2(uvs[2]) * weights.z;
 }
 
+/* Returns whether a triangle that was hit is lightmapped. */
+INLINE bool hit_has_texels(const kernel_globals *kg, const hit *found)
+{
+    return hit_triangle(kg, found)->first_block < kg->instances[found->instance].block_count;
+}
+
 /* Returns the texel that holds `uv` in a triangle's piece, counted from the first texel of the shape. */
 INLINE uint shape_texel(__global const triangle_record *triangle, float2 uv)
 {

@@ -83,6 +83,7 @@ typedef struct instance_record {
     float epsilon;      /* metres: how far off its surface a ray must start */
     word first_sample_point;
     word first_block; /* NONE if it has no light map */
+    word block_count; /* its shape's later blocks are of materials that are not lightmapped */
     word first_mesh_patch, first_patch;
     word mesh_patch_count; /* the patches of its back follow those of its front at this distance */
     word seed;
@@ -343,3 +344,20 @@ typedef struct ray_job {
         word rays;
     } result;
 } ray_job;
+
+/* A confinement job sends at most this many rays from its light. */
+#define CONFINEMENT_RAYS 256U
+
+/* Tests whether a light is shut in. */
+typedef struct confinement_job {
+    word light; /* in `lights` */
+    /* The rest is for a sun: which of its rays to trace, the instance to suspect, and a sphere around that.
+     */
+    word round, dome;
+    vec3 centre;
+    float radius;
+    struct {
+        word rays;
+        word shell; /* the instance that stops the light, or NONE */
+    } result;
+} confinement_job;

@@ -8,77 +8,13 @@
 
 #include <string.h>
 
-/* A chart is resized to a whole number of cells, which puts its edges on texel centres, if that takes a
- * factor between these. */
-#define MOST_SHRINK 0.95
-#define MOST_STRETCH 1.1
-/* Texels. A smaller chart is enlarged to this, or its UVs would vanish in a float's rounding. */
-#define LEAST_EXTENT 0.05
-
 enum {
     MORTON_BITS = 10
 };
 
-/* Maps one axis of a chart onto a whole number of cells. */
-typedef struct axis_fit {
-    uint32_t cells;
-    double scale, offset;
-} axis_fit;
-
-static axis_fit axis_fit_of(flat_span span, double scale, uint32_t most_cells)
-{
-    double length = flat_span_length(span);
-    double wanted = length * scale;
-    double cells = round(wanted);
-    if (cells < wanted * MOST_SHRINK - ARRANGE_INSET)
-        cells++;
-    cells = CLAMP(cells, 1, most_cells);
-    double extent = cells - 2 * ARRANGE_INSET;
-    if (extent > wanted * MOST_STRETCH)
-        extent = MAX(wanted, LEAST_EXTENT);
-    return (axis_fit){(uint32_t)cells, extent / length, (cells - extent) / 2 - span.low * extent / length};
-}
-
-static flat_point chart_axis(const chart_set *set, const uint32_t *triangles, uint32_t count, double longest)
-{
-    flat_point *points = NEW(flat_point, 3 * (size_t)count);
-    for (size_t i = 0; i < count; i++)
-        memcpy(&points[3 * i], set->flats[triangles[i]].corner, sizeof(flat_triangle));
-    flat_point axis = flat_tightest_axis(points, 3 * (size_t)count, longest);
-    free(points);
-    return axis;
-}
-
-/* Turns the chart square to the cells, gives it its true area, and moves it to the origin. Returns its size.
- */
-static layout_size chart_fit(const surface *shape, chart_set *set, chart fitted, uint32_t most_cells)
-{
-    const uint32_t *triangles = set->triangles.items + fitted.first;
-    flat_point axis = chart_axis(set, triangles, fitted.count, most_cells);
-    flat_bounds bounds = flat_bounds_empty();
-    double true_area = 0;
-    double area = 0;
-    for (uint32_t i = 0; i < fitted.count; i++) {
-        flat_triangle *flat = &set->flats[triangles[i]];
-        for (int j = 0; j < 3; j++)
-            flat->corner[j] = flat_along(flat->corner[j], axis);
-        bounds = flat_bounds_with(bounds, flat);
-        true_area += shape->faces[triangles[i]].area;
-        area += flat_area(flat);
-    }
-    axis_fit x = axis_fit_of(bounds.x, sqrt(true_area / area), most_cells);
-    axis_fit y = axis_fit_of(bounds.y, sqrt(true_area / area), most_cells);
-    for (uint32_t i = 0; i < fitted.count; i++)
-        for (int j = 0; j < 3; j++) {
-            flat_point *corner = &set->flats[triangles[i]].corner[j];
-            *corner = (flat_point){corner->x * x.scale + x.offset, corner->y * y.scale + y.offset};
-        }
-    return (layout_size){x.cells, y.cells};
-}
-
 static void cells_mark(uint8_t *cells, layout_size size, const flat_triangle *flat)
 {
-    const double reach = ARRANGE_INSET / 2;
+    const double reach = CHART_INSET / 2;
     flat_span rows = flat_bounds_with(flat_bounds_empty(), flat).y;
     for (uint32_t y = (uint32_t)MAX(rows.low - reach, 0); y < size.height && y <= rows.high + reach; y++) {
         flat_span span = flat_slice(flat, y - reach, y + 1 + reach);
@@ -165,10 +101,17 @@ static uint64_t chart_neighbourhood(const surface *shape, uint32_t corner)
     return code;
 }
 
-static void job_add_charts(pack_job *job, const surface *shape, chart_set *set)
+static bool chart_is_lit(const surface *shape, const chart_set *set, size_t index)
+{
+    return shape->faces[set->triangles.items[set->charts.items[index].first]].is_lit;
+}
+
+static void job_add_charts(pack_job *job, const surface *shape, chart_set *set, bool are_lit)
 {
     hash_map known = {0};
     for (size_t i = 0; i < set->charts.count; i++) {
+        if (chart_is_lit(shape, set, i) != are_lit)
+            continue;
         chart added = set->charts.items[i];
         const uint32_t *triangles = set->triangles.items + added.first;
         layout_size size = chart_fit(shape, set, added, job->side - job->gap);
@@ -224,24 +167,43 @@ static layout_unwrap *unwrap_of_nothing(const surface *shape)
     return unwrap;
 }
 
+/* Fills in the pieces from `first_piece` on, and the UVs, from a job that job_add_charts() has filled. */
+static void unwrap_add_job(layout_unwrap *unwrap, uint32_t first_piece, const pack_job *job,
+                           const surface *shape, const chart_set *set, bool are_lit)
+{
+    for (size_t sheet = 0; sheet < job->sheets.count; sheet++)
+        unwrap->pieces[first_piece + sheet] = job->sheets.items[sheet];
+    for (size_t i = 0, items = 0; i < set->charts.count; i++) {
+        if (chart_is_lit(shape, set, i) != are_lit)
+            continue;
+        const pack_item *item = &job->items.items[items++];
+        for (uint32_t j = 0; j < set->charts.items[i].count; j++) {
+            size_t triangle = set->triangles.items[set->charts.items[i].first + j];
+            unwrap->triangle_pieces[triangle] = first_piece + item->sheet;
+            for (size_t corner = 0; corner < 3; corner++)
+                unwrap->uvs[3 * triangle + corner] =
+                    item_place(job, item, set->flats[triangle].corner[corner]);
+        }
+    }
+}
+
 layout_unwrap *arrange_charts(const surface *shape, chart_set *set, uint32_t gap, uint32_t side,
                               uint32_t grain)
 {
     if (set->charts.count == 0)
         return unwrap_of_nothing(shape);
-    pack_job job = {.gap = gap, .side = side, .grain = grain};
-    job_add_charts(&job, shape, set);
-    pack_run(&job);
-    layout_unwrap *unwrap = layout_unwrap_create((uint32_t)job.sheets.count, shape->triangle_count);
-    memcpy(unwrap->pieces, job.sheets.items, job.sheets.count * sizeof *unwrap->pieces);
-    for (size_t i = 0; i < set->triangles.count; i++) {
-        size_t triangle = set->triangles.items[i];
-        const pack_item *item = &job.items.items[set->owners[triangle]];
-        unwrap->triangle_pieces[triangle] = item->sheet;
-        for (size_t j = 0; j < 3; j++)
-            unwrap->uvs[3 * triangle + j] = item_place(&job, item, set->flats[triangle].corner[j]);
-    }
+    pack_job lit = {.gap = gap, .side = side, .grain = grain};
+    pack_job unlit = {.gap = 1, .side = side, .grain = grain};
+    job_add_charts(&lit, shape, set, true);
+    job_add_charts(&unlit, shape, set, false);
+    pack_run(&lit);
+    pack_run(&unlit);
+    layout_unwrap *unwrap =
+        layout_unwrap_create((uint32_t)(lit.sheets.count + unlit.sheets.count), shape->triangle_count);
+    unwrap_add_job(unwrap, 0, &lit, shape, set, true);
+    unwrap_add_job(unwrap, (uint32_t)lit.sheets.count, &unlit, shape, set, false);
     unwrap_collapse_rest(unwrap, shape, set);
-    pack_free(&job);
+    pack_free(&lit);
+    pack_free(&unlit);
     return unwrap;
 }

@@ -66,9 +66,29 @@ static bool settings_agree(const scene_settings *a, const scene_settings *b)
     return content_hash_equal(atlas_rules_key(a), atlas_rules_key(b));
 }
 
+/* Whether an object's materials ask the same of its unwrap as they did. */
+static bool atlas_materials_agree(const atlas *packer, const scene *snapshot, uint32_t slot)
+{
+    slot_rules was = slots_of(packer->snapshot, scene_at(packer->snapshot, SCENE_OBJECT, slot));
+    slot_rules now = slots_of(snapshot, scene_at(snapshot, SCENE_OBJECT, slot));
+    const layout_object *placed = packer->current->objects.items[slot];
+    bool agree = content_hash_equal(slots_key(&was, 1, false), slots_key(&now, 1, false)) &&
+                 (!placed || content_hash_equal(placed->unwrap->materials, (content_hash){0}) ||
+                  slots_have_key(&now, packer->current->density, placed->unwrap->materials));
+    ARRAY_FREE(was);
+    ARRAY_FREE(now);
+    return agree;
+}
+
+static bool atlas_shares_assets(const atlas *packer, const scene *snapshot)
+{
+    return scene_shares(packer->snapshot, snapshot, SCENE_MESH) &&
+           scene_shares(packer->snapshot, snapshot, SCENE_MATERIAL);
+}
+
 /* Whether the object in a slot, or its absence, needs the very same texels as it did. */
 static bool atlas_slot_is_unchanged(const atlas *packer, const scene *snapshot, uint32_t slot,
-                                    bool same_meshes)
+                                    bool same_assets)
 {
     const scene_object *was = scene_at(packer->snapshot, SCENE_OBJECT, slot);
     const scene_object *now = scene_at(snapshot, SCENE_OBJECT, slot);
@@ -77,14 +97,14 @@ static bool atlas_slot_is_unchanged(const atlas *packer, const scene *snapshot, 
     const layout_object *placed = packer->current->objects.items[slot];
     if (placed && !blob_equal(placed->unwrap->backs, back_table_at(&packer->backs, slot)))
         return false;
-    if (was == now && same_meshes)
+    if (was == now && same_assets)
         return true;
     const scene_mesh *old_mesh = scene_find(packer->snapshot, SCENE_MESH, was->mesh);
     const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, now->mesh);
     return strcmp(was->item.id, now->item.id) == 0 && content_hash_equal(old_mesh->hash, mesh->hash) &&
-           was->density_scale == now->density_scale && was->lightmapped == now->lightmapped &&
            groups_equal(was->group, now->group) &&
-           class_scales_agree(class_scale_of(now), placed ? placed->unwrap->scale : class_scale_of(was));
+           class_scales_agree(class_scale_of(now), placed ? placed->unwrap->scale : class_scale_of(was)) &&
+           atlas_materials_agree(packer, snapshot, slot);
 }
 
 static bool atlas_is_current(const atlas *packer, const scene *snapshot)
@@ -93,31 +113,44 @@ static bool atlas_is_current(const atlas *packer, const scene *snapshot)
     if (!packer->current || slots != packer->done.seats.count ||
         !settings_agree(scene_settings_of(packer->snapshot), scene_settings_of(snapshot)))
         return false;
-    bool same_meshes = scene_shares(packer->snapshot, snapshot, SCENE_MESH);
-    if (same_meshes && scene_shares(packer->snapshot, snapshot, SCENE_OBJECT) &&
+    bool same_assets = atlas_shares_assets(packer, snapshot);
+    if (same_assets && scene_shares(packer->snapshot, snapshot, SCENE_OBJECT) &&
         packer->backs_edition == packer->backs.edition)
         return true;
     for (uint32_t slot = 0; slot < slots; slot++)
-        if (!atlas_slot_is_unchanged(packer, snapshot, slot, same_meshes))
+        if (!atlas_slot_is_unchanged(packer, snapshot, slot, same_assets))
             return false;
     return true;
+}
+
+static unwrap_rules rules_of(const scene_settings *settings)
+{
+    return (unwrap_rules){
+        .mode = settings->unwrap,
+        .padding = settings->padding,
+        .side = settings->page / LAYOUT_BLOCK * LAYOUT_BLOCK,
+    };
 }
 
 /* A plan that keeps every unchanged object where it is. */
 static plan atlas_plan(atlas *packer, const scene *snapshot)
 {
-    plan intent = {.settings = scene_settings_of(snapshot),
-                   .rules = packer->done.rules,
+    const scene_settings *settings = scene_settings_of(snapshot);
+    bool same_rules = packer->current && settings_agree(scene_settings_of(packer->snapshot), settings);
+    bool same_assets = packer->current && atlas_shares_assets(packer, snapshot);
+    plan intent = {.snapshot = snapshot,
+                   .settings = settings,
+                   .rules = same_rules ? packer->done.rules : rules_of(settings),
                    .basis = packer->current,
                    .guess_correction = packer->done.guess_correction};
-    bool same_meshes = packer->current && scene_shares(packer->snapshot, snapshot, SCENE_MESH);
     ARRAY_RESIZE(intent.seats, scene_slot_count(snapshot, SCENE_OBJECT));
     for (uint32_t slot = 0; slot < intent.seats.count; slot++) {
         const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
         plan_seat seat = {0};
         if (!object)
             continue;
-        if (packer->current && atlas_slot_is_unchanged(packer, snapshot, slot, same_meshes)) {
+        bool is_unchanged = packer->current && atlas_slot_is_unchanged(packer, snapshot, slot, same_assets);
+        if (is_unchanged) {
             seat = packer->done.seats.items[slot];
             seat.kept = packer->current->objects.items[slot];
         } else {
@@ -126,9 +159,13 @@ static plan atlas_plan(atlas *packer, const scene *snapshot)
         }
         seat.object = object;
         seat.backs = back_table_at(&packer->backs, slot);
-        if (seat.kind && seat.kind->extent.area > 0)
-            intent.seats.items[slot] = seat;
+        if (!seat.kind || seat.kind->map.whole.area == 0)
+            continue;
+        if (!is_unchanged || !same_rules)
+            seat_measure(&seat, snapshot);
+        intent.seats.items[slot] = seat;
     }
+    plan_set_ground_density(&intent);
     return intent;
 }
 
@@ -143,7 +180,7 @@ static status build_within_budget(plan *intent, layout **built, error *err)
     return outcome;
 }
 
-static status build_from_saved(plan *intent, const scene *snapshot, layout **built, error *err)
+static status build_from_saved(plan *intent, layout **built, error *err)
 {
     const scene_settings *settings = intent->settings;
     layout *saved;
@@ -153,7 +190,7 @@ static status build_from_saved(plan *intent, const scene *snapshot, layout **bui
         return outcome;
     }
     plan_set_density(intent, settings->density > 0 ? settings->density : saved->density);
-    plan_adopt(intent, snapshot, saved);
+    plan_adopt(intent, saved);
     outcome = intent->basis || settings->density > 0 ? build_within_budget(intent, built, err)
                                                      : plan_build_choosing(intent, built, err);
     if (outcome == STATUS_OK && !intent->basis)
@@ -164,25 +201,15 @@ static status build_from_saved(plan *intent, const scene *snapshot, layout **bui
     return outcome;
 }
 
-static unwrap_rules rules_of(const scene_settings *settings)
-{
-    return (unwrap_rules){
-        .mode = settings->unwrap,
-        .padding = settings->padding,
-        .side = settings->page / LAYOUT_BLOCK * LAYOUT_BLOCK,
-    };
-}
-
-static status build_afresh(plan *intent, const scene *snapshot, layout **built, error *err)
+static status build_afresh(plan *intent, layout **built, error *err)
 {
     const scene_settings *settings = intent->settings;
-    intent->rules = rules_of(settings);
     if (2 * settings->padding + LAYOUT_BLOCK > intent->rules.side)
         return error_set(err, STATUS_INVALID,
                          "padding %u leaves no room on a page of %u texels; lower it, or raise page",
                          settings->padding, settings->page);
     if (settings->layout_from)
-        return build_from_saved(intent, snapshot, built, err);
+        return build_from_saved(intent, built, err);
     if (settings->density == 0)
         return plan_build_choosing(intent, built, err);
     plan_keep_nothing(intent);
@@ -225,13 +252,12 @@ static bool build_if_density_is_far_off(plan *intent, layout **built)
     return true;
 }
 
-static status atlas_build(const atlas *packer, plan *intent, const scene *snapshot, layout **built,
-                          error *err)
+static status atlas_build(const atlas *packer, plan *intent, layout **built, error *err)
 {
     const scene_settings *settings = intent->settings;
     if (!packer->current || packer->current->pages.count == 0 ||
         !settings_agree(scene_settings_of(packer->snapshot), settings))
-        return build_afresh(intent, snapshot, built, err);
+        return build_afresh(intent, built, err);
 
     if (build_if_density_is_far_off(intent, built))
         return STATUS_OK;
@@ -242,30 +268,27 @@ static status atlas_build(const atlas *packer, plan *intent, const scene *snapsh
             return outcome;
     }
     /* Moving everything is better than refusing the edit. */
-    TRY(build_afresh(intent, snapshot, built, err));
+    TRY(build_afresh(intent, built, err));
     warn_of_new_layout(*built, packer->current->density);
     return STATUS_OK;
 }
 
-static status build_resumed(const atlas *packer, plan *intent, const scene *snapshot, layout **built,
-                            error *err)
+static status build_resumed(const atlas *packer, plan *intent, layout **built, error *err)
 {
-    intent->rules = rules_of(intent->settings);
     plan_set_density(intent, packer->saved.places->density);
-    if (scene_version(snapshot) > packer->saved.version && build_if_density_is_far_off(intent, built))
+    if (scene_version(intent->snapshot) > packer->saved.version && build_if_density_is_far_off(intent, built))
         return STATUS_OK;
-    plan_resume(intent, snapshot, packer->saved.places);
+    plan_resume(intent, packer->saved.places);
     return build_within_budget(intent, built, err);
 }
 
-typedef status layout_builder(const atlas *packer, plan *intent, const scene *snapshot, layout **built,
-                              error *err);
+typedef status layout_builder(const atlas *packer, plan *intent, layout **built, error *err);
 
 static status atlas_advance(atlas *packer, const scene *snapshot, layout_builder *build, error *err)
 {
     plan intent = atlas_plan(packer, snapshot);
     layout *built = NULL;
-    status outcome = build(packer, &intent, snapshot, &built, err);
+    status outcome = build(packer, &intent, &built, err);
     for (size_t i = 0; i < intent.extended.count; i++)
         layout_object_release(intent.extended.items[i]);
     ARRAY_FREE(intent.extended);

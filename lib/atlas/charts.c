@@ -8,6 +8,9 @@
 #include "atlas/front.h"
 #include "atlas/unfold.h"
 
+#include <limits.h>
+#include <string.h>
+
 /* A chart gets no new corners beyond an edge whose length is off by this share. */
 #define GROWTH_STRAIN 0.15
 /* The share by which a triangle may be stretched or squeezed in any direction. */
@@ -53,6 +56,7 @@ typedef struct grower {
     uint32_t *vertices_at; /* by point: the chart's newest vertex there, or SURFACE_NONE */
 
     /* Of the chart that is growing. */
+    const surface_face *seed;
     ARRAY(chart_vertex) vertices;
     front steps;
     box_set boxes;
@@ -68,7 +72,10 @@ static bool grower_owns(const grower *growth, uint32_t edge)
 
 static bool grower_may_take(const grower *growth, uint32_t edge)
 {
-    return edge != SURFACE_NONE && growth->set->owners[edge / 3] == SURFACE_NONE;
+    if (edge == SURFACE_NONE || growth->set->owners[edge / 3] != SURFACE_NONE)
+        return false;
+    const surface_face *face = &growth->shape->faces[edge / 3];
+    return face->scale == growth->seed->scale && face->is_lit == growth->seed->is_lit;
 }
 
 /* The chart's vertex at a corner's point that is nearest to `place`, or NULL. */
@@ -247,7 +254,7 @@ static void grower_step(grower *growth, front_step step)
 static void grower_finish(grower *growth, uint32_t first)
 {
     chart_set *set = growth->set;
-    chart grown = {first, (uint32_t)set->triangles.count - first};
+    chart grown = {.first = first, .count = (uint32_t)set->triangles.count - first};
     for (uint32_t clear; (clear = chart_clear_count(growth->shape, set, grown)) < grown.count;)
         while (grown.count > clear)
             set->owners[set->triangles.items[first + --grown.count]] = SURFACE_NONE;
@@ -262,16 +269,17 @@ static void grower_finish(grower *growth, uint32_t first)
 static void grower_grow(grower *growth, uint32_t seed)
 {
     uint32_t first = (uint32_t)growth->set->triangles.count;
+    growth->seed = &growth->shape->faces[seed];
     growth->bounds = flat_bounds_empty();
     growth->area = 0;
-    growth->lineages[seed] = (lineage){.wide = growth->shape->faces[seed].width >= 1 ? seed : SURFACE_NONE};
+    growth->lineages[seed] = (lineage){.wide = growth->seed->width >= 1 ? seed : SURFACE_NONE};
     flat_triangle flat = unfold_seed(&growth->shape->positions[3 * (size_t)seed]);
     grower_take(growth, (front_step){.to = 3 * seed}, &flat);
     for (uint32_t next_check = FIRST_CHECK; growth->steps.count > 0;) {
         front_step step = front_pop(&growth->steps);
         if (grower_may_take(growth, step.to))
             grower_step(growth, step);
-        chart grown = {first, (uint32_t)growth->set->triangles.count - first};
+        chart grown = {.first = first, .count = (uint32_t)growth->set->triangles.count - first};
         if (grown.count < next_check)
             continue;
         next_check *= 2;
@@ -289,6 +297,36 @@ static uint32_t *indices_unset(size_t count)
     return indices;
 }
 
+/* One byte of a key that falls as a face's area grows, since positive floats sort as their bits do. */
+static uint8_t area_digit(const surface_face *face, int shift)
+{
+    uint32_t bits;
+    memcpy(&bits, &face->area, sizeof bits);
+    return (uint8_t)(~bits >> shift);
+}
+
+/* The largest first, by a radix sort. */
+static uint32_t *triangles_by_area(const surface *shape)
+{
+    uint32_t *order = NEW(uint32_t, shape->triangle_count), *sorted = NEW(uint32_t, shape->triangle_count);
+    for (uint32_t i = 0; i < shape->triangle_count; i++)
+        order[i] = i;
+    for (int shift = 0; shift < (int)sizeof(float) * CHAR_BIT; shift += CHAR_BIT) {
+        uint32_t next[UINT8_MAX + 2] = {0};
+        for (uint32_t i = 0; i < shape->triangle_count; i++)
+            next[area_digit(&shape->faces[i], shift) + 1]++;
+        for (size_t digit = 1; digit < COUNT_OF(next); digit++)
+            next[digit] += next[digit - 1];
+        for (uint32_t i = 0; i < shape->triangle_count; i++)
+            sorted[next[area_digit(&shape->faces[order[i]], shift)]++] = order[i];
+        uint32_t *spare = order;
+        order = sorted;
+        sorted = spare;
+    }
+    free(sorted);
+    return order;
+}
+
 chart_set charts_grow(const surface *shape, double longest)
 {
     chart_set set = {
@@ -302,16 +340,11 @@ chart_set charts_grow(const surface *shape, double longest)
         .lineages = NEW(lineage, shape->triangle_count),
         .vertices_at = indices_unset(shape->point_count),
     };
-    front seeds = {0};
-    for (uint32_t triangle = 0; triangle < shape->triangle_count; triangle++)
-        if (shape->faces[triangle].area > 0)
-            front_push(&seeds, (front_step){.cost = -shape->faces[triangle].area, .to = 3 * triangle});
-    while (seeds.count > 0) {
-        uint32_t edge = front_pop(&seeds).to;
-        if (grower_may_take(&growth, edge))
-            grower_grow(&growth, edge / 3);
-    }
-    ARRAY_FREE(seeds);
+    uint32_t *seeds = triangles_by_area(shape);
+    for (size_t i = 0; i < shape->triangle_count && shape->faces[seeds[i]].area > 0; i++)
+        if (set.owners[seeds[i]] == SURFACE_NONE)
+            grower_grow(&growth, seeds[i]);
+    free(seeds);
     free(growth.lineages);
     free(growth.vertices_at);
     ARRAY_FREE(growth.vertices);

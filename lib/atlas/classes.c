@@ -30,9 +30,10 @@ bool class_scales_agree(vec3 scale, vec3 other)
     return scales_ratio(scale, other) <= CLASS_TOLERANCE;
 }
 
-static unwrap_order class_order(const scale_class *kind)
+unwrap_order class_order(const scale_class *kind, const scene *snapshot, const scene_object *object)
 {
-    return (unwrap_order){.mesh = kind->mesh, .scale = kind->scale, .extent = kind->extent};
+    return (unwrap_order){
+        .mesh = kind->mesh, .scale = kind->scale, .map = &kind->map, .slots = slots_of(snapshot, object)};
 }
 
 scale_class *class_find(class_store *store, const scene_mesh *mesh, vec3 scale)
@@ -49,22 +50,17 @@ scale_class *class_find(class_store *store, const scene_mesh *mesh, vec3 scale)
         .next = entry->pointer,
         .mesh = scene_item_retain(mesh),
         .scale = scale,
-        .extent = surface_measure(mesh, scale),
+        .map = zones_create(mesh, scale),
     };
-    unwrap_order order = class_order(founded);
-    founded->square_side = unwrap_square_side(&order);
+    founded->square_side = unwrap_square_side(mesh, founded->map.whole.area);
     entry->pointer = founded;
     return founded;
 }
 
-static content_hash recipe_of(const scene_object *object, const blob *backs, const unwrap_rules *rules)
+static content_hash recipe_of(const unwrap_order *order, const blob *backs, const unwrap_rules *rules)
 {
-    struct {
-        unwrap_rules rules;
-        float density_scale;
-        uint32_t lightmapped;
-    } recipe = {*rules, object->density_scale, object->lightmapped};
-    content_hash plain = content_hash_of(&recipe, sizeof recipe);
+    content_hash plain =
+        content_hash_join(content_hash_of(rules, sizeof *rules), slots_key(&order->slots, 1, true));
     return backs ? content_hash_join(plain, backs->hash) : plain;
 }
 
@@ -76,53 +72,43 @@ static class_unwrap *class_unwrap_with(const scale_class *kind, content_hash rec
     return known;
 }
 
-static class_unwrap *class_unwrap_add(scale_class *kind, content_hash recipe, layout_unwrap *unwrap,
-                                      char *warning)
+static class_unwrap *class_unwrap_add(scale_class *kind, const unwrap_order *order, const unwrap_rules *rules,
+                                      layout_unwrap *unwrap, char *warning)
 {
     class_unwrap *added = NEW(class_unwrap, 1);
-    *added = (class_unwrap){.next = kind->unwraps, .recipe = recipe, .unwrap = unwrap, .warning = warning};
+    *added = (class_unwrap){
+        .next = kind->unwraps,
+        .recipe = recipe_of(order, unwrap->backs, rules),
+        .unwrap = unwrap,
+        .lit_pieces = unwrap_lit_pieces(unwrap, order),
+        .warning = warning,
+    };
     kind->unwraps = added;
     return added;
 }
 
-static unwrap_order object_order(const scale_class *kind, const scene_object *object)
-{
-    unwrap_order order = class_order(kind);
-    order.density_scale = object->density_scale;
-    order.lightmapped = object->lightmapped;
-    return order;
-}
-
-status class_unwrap_find(scale_class *kind, const scene_object *object, blob *backs,
+status class_unwrap_find(scale_class *kind, const scene *snapshot, const scene_object *object, blob *backs,
                          const unwrap_rules *rules, class_unwrap **found, error *err)
 {
-    content_hash recipe = recipe_of(object, backs, rules);
-    *found = class_unwrap_with(kind, recipe);
-    if (*found)
-        return STATUS_OK;
-    unwrap_order order = object_order(kind, object);
+    unwrap_order order = class_order(kind, snapshot, object);
+    *found = class_unwrap_with(kind, recipe_of(&order, backs, rules));
     layout_unwrap *unwrap;
     char *warning;
-    if (unwrap_make_with_backs(&order, backs, rules, &unwrap, &warning, err) != STATUS_OK)
-        return error_wrap(err, "mesh '%s' of object '%s'", object->mesh, object->item.id);
-    *found = class_unwrap_add(kind, recipe, unwrap, warning);
-    return STATUS_OK;
+    if (!*found && unwrap_make_with_backs(&order, backs, rules, &unwrap, &warning, err) == STATUS_OK)
+        *found = class_unwrap_add(kind, &order, rules, unwrap, warning);
+    ARRAY_FREE(order.slots);
+    return *found ? STATUS_OK : error_wrap(err, "mesh '%s' of object '%s'", object->mesh, object->item.id);
 }
 
-status class_unwrap_add_backs(const scale_class *kind, const scene_object *object, blob *backs,
-                              const unwrap_rules *rules, const layout_unwrap *fronts, layout_unwrap **made,
-                              error *err)
+class_unwrap *class_unwrap_adopt(scale_class *kind, const scene *snapshot, const scene_object *object,
+                                 const unwrap_rules *rules, const layout_unwrap *unwrap)
 {
-    unwrap_order order = object_order(kind, object);
-    return unwrap_add_backs(fronts, &order, backs, rules, made, err);
-}
-
-class_unwrap *class_unwrap_adopt(scale_class *kind, const scene_object *object, const unwrap_rules *rules,
-                                 const layout_unwrap *unwrap)
-{
-    content_hash recipe = recipe_of(object, unwrap->backs, rules);
-    class_unwrap *known = class_unwrap_with(kind, recipe);
-    return known ? known : class_unwrap_add(kind, recipe, layout_unwrap_retain(unwrap), NULL);
+    unwrap_order order = class_order(kind, snapshot, object);
+    class_unwrap *known = class_unwrap_with(kind, recipe_of(&order, unwrap->backs, rules));
+    if (!known)
+        known = class_unwrap_add(kind, &order, rules, layout_unwrap_retain(unwrap), NULL);
+    ARRAY_FREE(order.slots);
+    return known;
 }
 
 static void class_sweep_unwraps(scale_class *kind)
@@ -136,6 +122,7 @@ static void class_sweep_unwraps(scale_class *kind)
         }
         *link = known->next;
         layout_unwrap_release(known->unwrap);
+        free(known->lit_pieces);
         free(known->warning);
         free(known);
     }
@@ -154,6 +141,7 @@ static scale_class *classes_sweep(scale_class *first)
         }
         *link = kind->next;
         scene_item_release(kind->mesh);
+        zones_free(&kind->map);
         free(kind);
     }
     return first;

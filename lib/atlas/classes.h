@@ -9,7 +9,8 @@ typedef struct class_unwrap {
     struct class_unwrap *next;
     content_hash recipe;
     layout_unwrap *unwrap;
-    char *warning; /* or NULL */
+    bool *lit_pieces; /* by piece: whether it goes on a page */
+    char *warning;    /* or NULL */
     bool in_use;
 } class_unwrap;
 
@@ -17,7 +18,7 @@ typedef struct scale_class {
     struct scale_class *next; /* of the same mesh */
     scene_mesh *mesh;
     vec3 scale;
-    surface_extent extent;
+    zone_map map;
     double square_side; /* see unwrap_square_side() */
     class_unwrap *unwraps;
     bool in_use;
@@ -35,15 +36,13 @@ bool class_scales_agree(vec3 scale, vec3 other);
 
 /* The class that suits the scale best, which is founded if none does. */
 scale_class *class_find(class_store *store, const scene_mesh *mesh, vec3 scale);
+/* What to unwrap for an object of the class. The caller frees its `slots`. */
+unwrap_order class_order(const scale_class *kind, const scene *snapshot, const scene_object *object);
 /* The class's unwrap for this object, which is made if need be. An error names the object. */
-status class_unwrap_find(scale_class *kind, const scene_object *object, blob *backs,
+status class_unwrap_find(scale_class *kind, const scene *snapshot, const scene_object *object, blob *backs,
                          const unwrap_rules *rules, class_unwrap **found, error *err);
-/* Yields a new unwrap: one from an earlier bake, with more pieces for backs that it lacks. */
-status class_unwrap_add_backs(const scale_class *kind, const scene_object *object, blob *backs,
-                              const unwrap_rules *rules, const layout_unwrap *fronts, layout_unwrap **made,
-                              error *err);
 /* Makes an unwrap from an earlier bake the one that class_unwrap_find() yields, unless there is one. */
-class_unwrap *class_unwrap_adopt(scale_class *kind, const scene_object *object, const unwrap_rules *rules,
-                                 const layout_unwrap *unwrap);
+class_unwrap *class_unwrap_adopt(scale_class *kind, const scene *snapshot, const scene_object *object,
+                                 const unwrap_rules *rules, const layout_unwrap *unwrap);
 /* Frees all that is not marked `in_use`, and clears the marks. */
 void class_store_sweep(class_store *store);

@@ -4,7 +4,9 @@
 
 enum {
     /* A hull with more edges is nearly round, and trying some of them is enough. */
-    MOST_AXES_TRIED = 128
+    MOST_AXES_TRIED = 128,
+    /* So few points are sorted faster by insertion. */
+    MOST_INSERTED = 48,
 };
 
 box flat_box(const flat_triangle *triangle)
@@ -53,19 +55,37 @@ bool flat_overlap(const flat_triangle *a, const flat_triangle *b, double toleran
     return !flat_separates(a, b, tolerance) && !flat_separates(b, a, tolerance);
 }
 
+static bool flat_precedes(flat_point a, flat_point b)
+{
+    return a.x != b.x ? a.x < b.x : a.y < b.y;
+}
+
 static int flat_compare(const void *a, const void *b)
 {
     const flat_point *first = a;
     const flat_point *second = b;
-    if (first->x != second->x)
-        return first->x < second->x ? -1 : 1;
-    return (first->y > second->y) - (first->y < second->y);
+    return flat_precedes(*second, *first) - flat_precedes(*first, *second);
 }
 
-/* Andrew's monotone chain. The first point is repeated at the end, and `hull` has room for twice `count`. */
-static size_t flat_hull(flat_point *points, size_t count, flat_point *hull)
+static void flat_sort(flat_point *points, size_t count)
 {
-    qsort(points, count, sizeof *points, flat_compare);
+    if (count > MOST_INSERTED) {
+        qsort(points, count, sizeof *points, flat_compare);
+        return;
+    }
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        flat_point next = points[sorted];
+        size_t at = sorted;
+        for (; at > 0 && flat_precedes(next, points[at - 1]); at--)
+            points[at] = points[at - 1];
+        points[at] = next;
+    }
+}
+
+/* Andrew's monotone chain. */
+size_t flat_hull(flat_point *points, size_t count, flat_point *hull)
+{
+    flat_sort(points, count);
     size_t size = 0;
     size_t settled = 0;
     for (size_t step = 0; step + 1 < 2 * count; step++) {
@@ -77,37 +97,41 @@ static size_t flat_hull(flat_point *points, size_t count, flat_point *hull)
             size--;
         hull[size++] = next;
     }
-    return size;
+    return size - (size > 1); /* The chain ends where it began. */
+}
+
+flat_bounds flat_bounds_along(const flat_point *points, size_t count, flat_point axis)
+{
+    flat_bounds bounds = flat_bounds_empty();
+    for (size_t i = 0; i < count; i++)
+        bounds = flat_bounds_include(bounds, flat_along(points[i], axis));
+    return bounds;
 }
 
 /* The area of the bounds, with a texel's margin so that thin shapes compare by their length. */
-static double flat_axis_cost(const flat_point *hull, size_t size, flat_point axis, double longest)
+static double flat_axis_cost(const flat_point *hull, size_t count, flat_point axis, double longest)
 {
-    flat_bounds bounds = flat_bounds_empty();
-    for (size_t i = 0; i < size; i++)
-        bounds = flat_bounds_include(bounds, flat_along(hull[i], axis));
+    flat_bounds bounds = flat_bounds_along(hull, count, axis);
     if (flat_bounds_longer_side(bounds) > longest)
         return INFINITY;
     return (flat_span_length(bounds.x) + 1) * (flat_span_length(bounds.y) + 1);
 }
 
-flat_point flat_tightest_axis(flat_point *points, size_t count, double longest)
+flat_point flat_tightest_axis(const flat_point *hull, size_t count, double longest)
 {
-    flat_point *hull = NEW(flat_point, 2 * count);
-    size_t size = flat_hull(points, count, hull);
     flat_point best = {1, 0};
-    double least = flat_axis_cost(hull, size, best, longest);
-    for (size_t i = 0; i + 1 < size; i += 1 + size / MOST_AXES_TRIED) {
-        double length = flat_distance(hull[i], hull[i + 1]);
+    double least = flat_axis_cost(hull, count, best, longest);
+    for (size_t i = 0; i < count; i += 1 + count / MOST_AXES_TRIED) {
+        flat_point end = hull[i + 1 < count ? i + 1 : 0];
+        double length = flat_distance(hull[i], end);
         if (length == 0)
             continue;
-        flat_point axis = flat_scale(flat_subtract(hull[i + 1], hull[i]), 1 / length);
-        double cost = flat_axis_cost(hull, size, axis, longest);
+        flat_point axis = flat_scale(flat_subtract(end, hull[i]), 1 / length);
+        double cost = flat_axis_cost(hull, count, axis, longest);
         if (cost < least) {
             least = cost;
             best = axis;
         }
     }
-    free(hull);
     return best;
 }

@@ -2,6 +2,7 @@
  * errors add up. */
 #pragma once
 
+#include "base/array.h"
 #include "base/maths.h"
 
 #include <stddef.h>
@@ -9,6 +10,8 @@
 typedef struct flat_point {
     double x, y;
 } flat_point;
+
+typedef ARRAY(flat_point) flat_point_array;
 
 typedef struct flat_triangle {
     flat_point corner[3];
@@ -41,6 +44,11 @@ static inline flat_point flat_scale(flat_point a, double factor)
 static inline flat_point flat_mix(flat_point a, flat_point b, double share)
 {
     return flat_add(a, flat_scale(flat_subtract(b, a), share));
+}
+
+static inline bool flat_equal(flat_point a, flat_point b)
+{
+    return a.x == b.x && a.y == b.y;
 }
 
 static inline double flat_dot(flat_point a, flat_point b)
@@ -120,6 +128,11 @@ box flat_box(const flat_triangle *triangle);
 flat_span flat_slice(const flat_triangle *triangle, double top, double bottom);
 /* Whether the two reach into each other by more than `tolerance`. Either may have either winding. */
 bool flat_overlap(const flat_triangle *a, const flat_triangle *b, double tolerance);
-/* The unit x axis of the frame in which the points have the bounds of least area, among those with no side
- * over `longest`. Sorts the points. */
-flat_point flat_tightest_axis(flat_point *points, size_t count, double longest);
+/* Fills in the corners of the points' convex hull, and returns their number. Sorts the points. `hull` has
+ * room for twice `count`. */
+size_t flat_hull(flat_point *points, size_t count, flat_point *hull);
+/* In the frame whose x axis is the unit vector `axis`. */
+flat_bounds flat_bounds_along(const flat_point *points, size_t count, flat_point axis);
+/* The unit x axis of the frame in which a hull has the bounds of least area, among those with no side over
+ * `longest`. */
+flat_point flat_tightest_axis(const flat_point *hull, size_t count, double longest);

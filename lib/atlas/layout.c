@@ -111,6 +111,8 @@ void layout_unwrap_seal(layout_unwrap *unwrap)
     unwrap->key = content_hash_of(parts, sizeof parts);
     if (unwrap->backs)
         unwrap->key = content_hash_join(unwrap->key, unwrap->backs->hash);
+    if (!content_hash_equal(unwrap->materials, (content_hash){0}))
+        unwrap->key = content_hash_join(unwrap->key, unwrap->materials);
 }
 
 layout_unwrap *layout_unwrap_retain(const layout_unwrap *unwrap)

@@ -18,14 +18,17 @@ typedef struct layout_size {
 } layout_size;
 
 /* One mesh flattened for one class of scale, and shared by its instances. Its fronts are one piece unless
- * they are too large for a page. Triangles are the mesh's, in its order, and the backs that have texels
- * follow them in both arrays. Pieces that hold only backs come last. */
+ * they are too large for a page, or only some of their materials are lightmapped. Triangles are the mesh's,
+ * in its order, and the backs that have texels follow them in both arrays. Pieces that hold only backs come
+ * last. */
 typedef struct layout_unwrap {
     atomic_int references;
     content_hash key;  /* of everything below */
     content_hash mesh; /* the scene_mesh's hash */
     vec3 scale;        /* positive; the instances' column lengths are within a few percent of it */
-    float density;     /* texels per metre at that scale, as reached */
+    float density;     /* texels per metre at that scale, as reached by most of its texels */
+    /* The slots_key() that it was made for; zero if it has one density throughout, whatever hides what. */
+    content_hash materials;
     uint32_t piece_count;
     layout_size *pieces;     /* multiples of LAYOUT_BLOCK */
     uint32_t triangle_count; /* without the backs */
@@ -42,7 +45,7 @@ static inline size_t layout_face_count(const layout_unwrap *unwrap)
 
 /* Where one piece of one object lies. */
 typedef struct layout_place {
-    uint32_t page; /* LAYOUT_NO_PAGE if the object is not lightmapped */
+    uint32_t page; /* LAYOUT_NO_PAGE if the piece is not lightmapped */
     uint32_t x, y;
 } layout_place;
 
@@ -52,7 +55,7 @@ typedef struct layout_object {
     atomic_int references;
     char *id;
     layout_unwrap *unwrap;
-    layout_place *places; /* by piece */
+    layout_place *places; /* by piece; if any is on a page, the first is */
 } layout_object;
 
 typedef struct layout_page {
@@ -68,6 +71,11 @@ typedef struct layout {
     ARRAY(layout_object *) objects; /* by the scene's object slot; NULL where there is no surface */
     text_array warnings;
 } layout;
+
+static inline bool layout_piece_is_lit(const layout_object *object, uint32_t piece)
+{
+    return object->places[piece].page != LAYOUT_NO_PAGE;
+}
 
 /* All of these accept NULL, and any thread may call them. */
 layout *layout_retain(const layout *shared);

@@ -13,7 +13,7 @@ static const char SIGNATURE[] = "LUMELUVS";
 enum {
     SIGNATURE_SIZE = sizeof SIGNATURE - 1,
     PLAIN_VERSION = 1,
-    BACKS_VERSION = 2,
+    FULL_VERSION = 2, /* whose unwraps also have `backs` and `materials` */
     WORD_SIZE = 4,
     PIECE_WORDS = 2,
     TRIANGLE_WORDS = 7,
@@ -56,6 +56,8 @@ static void write_unwrap(byte_array *out, const layout_unwrap *unwrap, uint32_t 
     write_word(out, unwrap->piece_count);
     write_word(out, (uint32_t)layout_face_count(unwrap));
     byte_array_append(out, &unwrap->mesh, sizeof unwrap->mesh);
+    if (version == FULL_VERSION)
+        byte_array_append(out, &unwrap->materials, sizeof unwrap->materials);
     for (int axis = 0; axis < 3; axis++)
         write_float(out, unwrap->scale.axis[axis]);
     write_float(out, unwrap->density);
@@ -68,7 +70,7 @@ static void write_unwrap(byte_array *out, const layout_unwrap *unwrap, uint32_t 
             write_float(out, unwrap->uvs[corner].y);
         }
     }
-    if (version == BACKS_VERSION)
+    if (version == FULL_VERSION)
         write_word(out, backs_count(unwrap->backs));
     for (size_t back = 0; back < backs_count(unwrap->backs); back++)
         write_word(out, backs_front(unwrap->backs, back));
@@ -109,9 +111,11 @@ static void write_object(byte_array *out, const layout_object *object, const unw
 
 static uint32_t version_for(const layout *shared)
 {
-    for (size_t i = 0; i < shared->objects.count; i++)
-        if (shared->objects.items[i] && shared->objects.items[i]->unwrap->backs)
-            return BACKS_VERSION;
+    for (size_t i = 0; i < shared->objects.count; i++) {
+        const layout_unwrap *unwrap = shared->objects.items[i] ? shared->objects.items[i]->unwrap : NULL;
+        if (unwrap && (unwrap->backs || !content_hash_equal(unwrap->materials, (content_hash){0})))
+            return FULL_VERSION;
+    }
     return PLAIN_VERSION;
 }
 
@@ -235,7 +239,7 @@ static void read_triangle(reader *in, layout_unwrap *unwrap, size_t triangle)
 
 static void read_backs(reader *in, layout_unwrap *unwrap)
 {
-    uint32_t count = in->version == BACKS_VERSION ? read_word(in) : 0;
+    uint32_t count = in->version == FULL_VERSION ? read_word(in) : 0;
     if (count == 0 || !read_require(in, count <= unwrap->triangle_count / 2, "an unwrap has too many backs"))
         return;
     uint32_t *fronts = NEW(uint32_t, count);
@@ -256,6 +260,8 @@ static void read_unwrap(reader *in, unwrap_array *unwraps)
     layout_unwrap *unwrap = layout_unwrap_create((uint32_t)pieces, (uint32_t)triangles);
     ARRAY_PUSH(*unwraps, unwrap);
     read_bytes(in, &unwrap->mesh, sizeof unwrap->mesh);
+    if (in->version == FULL_VERSION)
+        read_bytes(in, &unwrap->materials, sizeof unwrap->materials);
     for (int axis = 0; axis < 3; axis++)
         unwrap->scale.axis[axis] = read_float(in, nextafterf(0, 1), INFINITY);
     unwrap->density = read_float(in, 0, INFINITY);
@@ -324,11 +330,11 @@ status layout_load(const blob *bytes, layout **loaded, error *err)
     size_t size = bytes->size - sizeof check;
     reader in = {.next = data + SIGNATURE_SIZE, .left = size - SIGNATURE_SIZE};
     in.version = read_word(&in);
-    if (in.version != PLAIN_VERSION && in.version != BACKS_VERSION)
+    if (in.version != PLAIN_VERSION && in.version != FULL_VERSION)
         return error_set(
             err, STATUS_INVALID,
             "the saved layout has format %u, and this Lumel reads up to format %d; bake without it",
-            in.version, BACKS_VERSION);
+            in.version, FULL_VERSION);
     memcpy(&check, data + size, sizeof check);
     read_require(&in, content_hash_equal(check, content_hash_of(data, size)), "its checksum is wrong");
 

@@ -52,7 +52,7 @@ static status placer_claim(placer *state, const layout_object *object, error *er
 {
     for (uint32_t piece = 0; piece < object->unwrap->piece_count; piece++) {
         layout_place place = object->places[piece];
-        if (place.page == LAYOUT_NO_PAGE)
+        if (place.page == LAYOUT_NO_PAGE || place.page == PAGE_WANTED)
             continue;
         if (!state->boards[place.page])
             state->boards[place.page] = board_create((layout_size){state->side, state->side});
@@ -179,7 +179,7 @@ static void placer_place(placer *state, const page_request *requests, size_t cou
     for (size_t i = 0; i < count; i++) {
         const layout_unwrap *unwrap = requests[i].object->unwrap;
         for (uint32_t piece = 0; piece < unwrap->piece_count; piece++) {
-            if (requests[i].object->places[piece].page != LAYOUT_NO_PAGE)
+            if (requests[i].object->places[piece].page != PAGE_WANTED)
                 continue;
             homeless added = {&requests[i].object->places[piece], size_in_blocks(unwrap->pieces[piece]),
                               requests[i].group, state->waiting.count};

@@ -4,20 +4,50 @@
 
 /* The share of the texels that is surface, when a refusal suggests a density. */
 #define CAUTIOUS_FILL 0.4
+/* Ground is set apart if it has this many times the area of all else. */
+#define DWARFING_GROUND 3.0
+
+void seat_measure(plan_seat *seat, const scene *snapshot)
+{
+    const scene_settings *settings = scene_settings_of(snapshot);
+    scale_class *kind = seat->kind;
+    bool has_ground = settings->density == 0 && settings->unwrap != UNWRAP_SQUARES;
+    if (has_ground && seat->object->lightmapped)
+        zones_seek_ground(&kind->map, kind->mesh, kind->scale);
+    slot_rules slots = slots_of(snapshot, seat->object);
+    seat->lit = seat->lit_ground = (surface_extent){0};
+    seat->largest_scale = 0;
+    for (size_t i = 0; i < kind->map.zones.count; i++) {
+        const zone *part = &kind->map.zones.items[i];
+        slot_rule rule = slots.items[part->slot];
+        if (!rule.is_lit || part->extent.area == 0)
+            continue;
+        extent_add(has_ground && part->is_ground ? &seat->lit_ground : &seat->lit, part->extent,
+                   rule.density_scale);
+        seat->largest_scale = fmax(seat->largest_scale, rule.density_scale);
+    }
+    ARRAY_FREE(slots);
+}
 
 plan_totals plan_total(const plan *intent)
 {
     plan_totals totals = {0};
+    surface_extent lit = {0}, ground = {0};
     for (size_t slot = 0; slot < intent->seats.count; slot++) {
         const plan_seat *seat = &intent->seats.items[slot];
         if (!seat_is_lit(seat))
             continue;
-        double factor = seat->object->density_scale;
         totals.objects++;
-        totals.area += seat->kind->extent.area * factor * factor;
-        totals.widest = MAX(totals.widest, seat->kind->extent.widest * factor);
-        totals.square_side = MAX(totals.square_side, seat->kind->square_side * factor);
+        totals.square_side = MAX(totals.square_side, seat->kind->square_side * seat->largest_scale);
+        extent_add(&lit, seat->lit, 1);
+        extent_add(&ground, seat->lit_ground, 1);
     }
+    if (lit.area > 0 && ground.area >= DWARFING_GROUND * lit.area)
+        totals.ground_area = ground.area;
+    else
+        extent_add(&lit, ground, 1);
+    totals.area = lit.area;
+    totals.widest = lit.widest;
     return totals;
 }
 
@@ -26,7 +56,8 @@ double plan_texels(const plan *intent, const plan_totals *totals)
     const unwrap_rules *rules = &intent->rules;
     if (rules->mode == UNWRAP_SQUARES)
         return (double)totals->objects * rules->square * rules->square;
-    return totals->area * rules->density * rules->density;
+    double on_ground = MIN(rules->density, rules->ground_density);
+    return totals->area * rules->density * rules->density + totals->ground_area * on_ground * on_ground;
 }
 
 void plan_set_density(plan *intent, float density)
@@ -64,7 +95,7 @@ static status plan_check_size(const plan *intent, double texels, error *err)
 
 static double seat_widest(const plan_seat *seat)
 {
-    return seat->object->lightmapped ? seat->kind->extent.widest * seat->object->density_scale : 0;
+    return MAX(seat->lit.widest, seat->lit_ground.widest);
 }
 
 /* Refuses, before all else, a triangle that no page holds, unless the mesh's own UVs may yet save it. */
@@ -79,7 +110,7 @@ static status plan_check_triangles(const plan *intent, const plan_totals *totals
     if (seat->kept || (rules->mode != UNWRAP_ALWAYS && seat->kind->mesh->uv1))
         return STATUS_OK;
     class_unwrap *unwrap;
-    return class_unwrap_find(seat->kind, seat->object, seat->backs, rules, &unwrap, err);
+    return class_unwrap_find(seat->kind, intent->snapshot, seat->object, seat->backs, rules, &unwrap, err);
 }
 
 static int seat_compare(const void *a, const void *b)
@@ -103,8 +134,8 @@ static status plan_unwrap(plan *intent, error *err)
     status outcome = STATUS_OK;
     for (size_t i = 0; i < open.count && outcome == STATUS_OK; i++) {
         plan_seat *seat = open.items[i];
-        outcome =
-            class_unwrap_find(seat->kind, seat->object, seat->backs, &intent->rules, &seat->unwrap, err);
+        outcome = class_unwrap_find(seat->kind, intent->snapshot, seat->object, seat->backs, &intent->rules,
+                                    &seat->unwrap, err);
     }
     ARRAY_FREE(open);
     return outcome;
@@ -119,7 +150,8 @@ static double plan_rectangle_texels(const plan *intent)
             continue;
         const layout_unwrap *unwrap = seat->kept ? seat->kept->unwrap : seat->unwrap->unwrap;
         for (uint32_t piece = 0; piece < unwrap->piece_count; piece++)
-            texels += (double)unwrap->pieces[piece].width * unwrap->pieces[piece].height;
+            if (seat->kept ? layout_piece_is_lit(seat->kept, piece) : seat->unwrap->lit_pieces[piece])
+                texels += (double)unwrap->pieces[piece].width * unwrap->pieces[piece].height;
     }
     return texels;
 }
@@ -128,8 +160,16 @@ static layout_object *seat_new_object(const plan_seat *seat)
 {
     layout_object *object = layout_object_create(seat->object->item.id, seat->unwrap->unwrap);
     for (uint32_t piece = 0; piece < object->unwrap->piece_count; piece++)
-        object->places[piece].page = LAYOUT_NO_PAGE;
+        object->places[piece].page = seat->unwrap->lit_pieces[piece] ? PAGE_WANTED : LAYOUT_NO_PAGE;
     return object;
+}
+
+static bool object_wants_page(const layout_object *object)
+{
+    for (uint32_t piece = 0; piece < object->unwrap->piece_count; piece++)
+        if (object->places[piece].page == PAGE_WANTED)
+            return true;
+    return false;
 }
 
 static status plan_place(const plan *intent, layout *result, error *err)
@@ -144,9 +184,7 @@ static status plan_place(const plan *intent, layout *result, error *err)
         if (!seat->object)
             continue;
         result->objects.items[slot] = seat->kept ? layout_object_retain(seat->kept) : seat_new_object(seat);
-        const layout_object *placed = result->objects.items[slot];
-        if (seat->object->lightmapped &&
-            placed->places[placed->unwrap->piece_count - 1].page == LAYOUT_NO_PAGE)
+        if (object_wants_page(result->objects.items[slot]))
             ARRAY_PUSH(requests, (page_request){result->objects.items[slot], seat->object->group});
     }
     status outcome = pages_place(result, requests.items, requests.count, intent->rules.side, err);

@@ -17,6 +17,8 @@
 #define BUDGET_BOOST 4.0
 /* The share of the pages that is surface: the first guess. */
 #define LIKELY_FILL 0.55
+/* The most of a budget of pages that ground may cover, where it dwarfs the rest. */
+#define GROUND_SHARE 0.25
 /* The search aims to use this share of the budget, and ends when it can gain no more than CLOSE_ENOUGH. */
 #define AIMED_USE 0.92
 #define CLOSE_ENOUGH 1.06
@@ -66,13 +68,34 @@ typedef struct density_search {
     layout *best;
 } density_search;
 
+/* The highest density that is wanted for a surface of `area`, whose texels have `covered_area` to cover. */
+static double density_wanted(const plan *intent, double area, double covered_area)
+{
+    double texels = CLAMP(ROOM_TEXELS * sqrt(sqrt(area / ROOM_AREA)), FEWEST_TEXELS, MOST_TEXELS);
+    return sqrt(texels / covered_area) * (intent->settings->max_pages ? BUDGET_BOOST : 1);
+}
+
+/* In texels of pages. */
+static double plan_budget(const plan *intent)
+{
+    uint32_t pages = intent->settings->max_pages;
+    return (double)(pages ? pages : LAYOUT_MAX_PAGES) * intent->rules.side * intent->rules.side;
+}
+
+void plan_set_ground_density(plan *intent)
+{
+    double area = plan_total(intent).ground_area;
+    intent->rules.ground_density = area > 0
+                                       ? density_round(fmin(density_wanted(intent, area, area),
+                                                            sqrt(GROUND_SHARE * plan_budget(intent) / area)))
+                                       : 0;
+}
+
 static density_search search_begin(const plan *intent, const plan_totals *totals)
 {
-    double texels = CLAMP(ROOM_TEXELS * sqrt(sqrt(totals->area / ROOM_AREA)), FEWEST_TEXELS, MOST_TEXELS);
-    uint32_t pages = intent->settings->max_pages;
     return (density_search){
-        .budget = (double)(pages ? pages : LAYOUT_MAX_PAGES) * intent->rules.side * intent->rules.side,
-        .ceiling = fmin(sqrt(texels / totals_area(intent, totals)) * (pages ? BUDGET_BOOST : 1),
+        .budget = plan_budget(intent),
+        .ceiling = fmin(density_wanted(intent, totals->area, totals_area(intent, totals)),
                         density_ceiling(intent, totals)),
         .too_high = INFINITY,
     };

@@ -53,20 +53,14 @@ static surface_face face_read(const scene_mesh *mesh, vec3 scale, size_t triangl
     return face_measure(corners, vec3_largest(reach));
 }
 
-surface_extent surface_measure(const scene_mesh *mesh, vec3 scale)
+surface_extent surface_measure(const scene_mesh *mesh, vec3 scale, uint32_t triangle)
 {
-    surface_extent extent = {0};
     vec3 corners[3];
-    for (size_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
-        float area = face_read(mesh, scale, triangle, corners).area;
-        if (area == 0)
-            continue;
-        flat_triangle flat = unfold_seed(corners);
-        extent.area += area;
-        extent.widest =
-            fmax(extent.widest, flat_bounds_longer_side(flat_bounds_with(flat_bounds_empty(), &flat)));
-    }
-    return extent;
+    float area = face_read(mesh, scale, triangle, corners).area;
+    if (area == 0)
+        return (surface_extent){0};
+    flat_triangle flat = unfold_seed(corners);
+    return (surface_extent){area, flat_bounds_longer_side(flat_bounds_with(flat_bounds_empty(), &flat))};
 }
 
 static void surface_weld(surface *shape)
@@ -107,13 +101,37 @@ surface surface_create(const scene_mesh *mesh, vec3 stretch)
         .positions = NEW(vec3, 3 * triangles),
         .points = NEW(uint32_t, 3 * triangles),
     };
-    for (size_t triangle = 0; triangle < triangles; triangle++)
+    for (size_t triangle = 0; triangle < triangles; triangle++) {
         shape.faces[triangle] = face_read(mesh, stretch, triangle, &shape.positions[3 * triangle]);
+        shape.faces[triangle].scale = 1;
+        shape.faces[triangle].is_lit = true;
+    }
     float magnitude = fmaxf(vec3_largest(vec3_multiply(mesh->bounds.low, stretch)),
                             vec3_largest(vec3_multiply(mesh->bounds.high, stretch)));
     shape.tolerance = MIN(2 * ROUNDING * magnitude, LARGEST_TOLERANCE);
     surface_weld(&shape);
     return shape;
+}
+
+void surface_scale_face(surface *shape, uint32_t triangle, float scale)
+{
+    surface_face *face = &shape->faces[triangle];
+    surface_face scaled = face_read(shape->mesh, vec3_scale(shape->stretch, scale), triangle,
+                                    &shape->positions[3 * (size_t)triangle]);
+    face->normal = scaled.normal;
+    face->area = scaled.area;
+    face->width = scaled.width;
+    face->scale = scale;
+}
+
+vec3 surface_normal(const surface *shape, uint32_t corner)
+{
+    const scene_mesh *mesh = shape->mesh;
+    vec3 normal =
+        mesh->normals ? ((const vec3 *)mesh->normals->data)[mesh_vertex(mesh, corner)] : vec3_splat(0);
+    for (int axis = 0; axis < 3; axis++)
+        normal.axis[axis] /= shape->stretch.axis[axis];
+    return vec3_largest(normal) > 0 ? vec3_normalize(normal) : shape->faces[corner / 3].normal;
 }
 
 void surface_free(surface *shape)

@@ -12,6 +12,9 @@ typedef struct surface_face {
     vec3 normal; /* of unit length */
     float area;  /* 0 if the triangle is degenerate: such a one has no links */
     float width; /* its least height */
+    float scale; /* its density over the surface's; its corners, area and width are scaled by it too */
+    bool is_lit; /* it is to have texels on a page */
+    bool hides;  /* nothing can be seen through it, or on its back */
 } surface_face;
 
 typedef struct surface {
@@ -27,8 +30,10 @@ typedef struct surface {
     uint32_t *first_links, *links;
 } surface;
 
-/* Without links. The surface borrows the mesh. */
+/* Without links. Every face is lit, at a scale of 1, and hides nothing. The surface borrows the mesh. */
 surface surface_create(const scene_mesh *mesh, vec3 stretch);
+/* Sets a face's scale, once, before the surface is linked. */
+void surface_scale_face(surface *shape, uint32_t triangle, float scale);
 void surface_link(surface *shape);
 void surface_free(surface *shape);
 
@@ -37,13 +42,23 @@ typedef struct surface_extent {
     double widest; /* the side of a square that holds any one triangle */
 } surface_extent;
 
-/* Of a mesh whose axes are scaled. */
-surface_extent surface_measure(const scene_mesh *mesh, vec3 scale);
+/* Of one triangle of a mesh whose axes are scaled. */
+surface_extent surface_measure(const scene_mesh *mesh, vec3 scale, uint32_t triangle);
+
+/* Adds an extent whose lengths are multiplied by `scale`. */
+static inline void extent_add(surface_extent *sum, surface_extent added, double scale)
+{
+    sum->area += added.area * scale * scale;
+    sum->widest = MAX(sum->widest, added.widest * scale);
+}
 
 static inline vec3 surface_edge(const surface *shape, uint32_t edge)
 {
     return vec3_subtract(shape->positions[corner_next(edge)], shape->positions[edge]);
 }
+
+/* The shading normal at a corner, of unit length. */
+vec3 surface_normal(const surface *shape, uint32_t corner);
 
 /* The linked edge that has the same two ends, or SURFACE_NONE. */
 static inline uint32_t surface_twin(const surface *shape, uint32_t edge)

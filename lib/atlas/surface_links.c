@@ -36,24 +36,14 @@ static void pairs_index(const pair_array *pairs, size_t count, uint32_t **firsts
     *firsts = first;
 }
 
-static vec3 corner_normal(const surface *shape, uint32_t corner)
-{
-    const scene_mesh *mesh = shape->mesh;
-    vec3 normal =
-        mesh->normals ? ((const vec3 *)mesh->normals->data)[mesh_vertex(mesh, corner)] : vec3_splat(0);
-    for (int axis = 0; axis < 3; axis++)
-        normal.axis[axis] /= shape->stretch.axis[axis];
-    return vec3_largest(normal) > 0 ? vec3_normalize(normal) : shape->faces[corner / 3].normal;
-}
-
 static bool edges_are_smooth(const surface *shape, uint32_t edge, uint32_t other)
 {
     const surface_face *face = &shape->faces[edge / 3];
     const surface_face *other_face = &shape->faces[other / 3];
     float least = MAX(face->width, other_face->width) < 1 ? NARROW_SMOOTH_COSINE : SMOOTH_COSINE;
     return vec3_dot(face->normal, other_face->normal) >= FOLD_COSINE &&
-           vec3_dot(corner_normal(shape, edge), corner_normal(shape, corner_next(other))) >= least &&
-           vec3_dot(corner_normal(shape, corner_next(edge)), corner_normal(shape, other)) >= least;
+           vec3_dot(surface_normal(shape, edge), surface_normal(shape, corner_next(other))) >= least &&
+           vec3_dot(surface_normal(shape, corner_next(edge)), surface_normal(shape, other)) >= least;
 }
 
 /* The angle about an edge from its face's front to the face of `other`, which lies on the same line. */

@@ -1,12 +1,12 @@
 #include "atlas/unwrap.h"
 
 #include "atlas/arrange.h"
+#include "atlas/enclosure.h"
 #include "atlas/given_uvs.h"
+#include "atlas/strips.h"
+#include "atlas/unwrap_densities.h"
+#include "base/parallel.h"
 
-/* An object that is not lightmapped gets this share of the density, and at most this many texels of surface.
- */
-#define COARSE_DENSITY 0.25
-#define COARSE_TEXELS 65536.0
 /* The share of a square that new charts are expected to cover, and the most that they are tried at. */
 #define LIKELY_SQUARE_FILL 0.6
 #define BEST_SQUARE_FILL 0.85
@@ -14,8 +14,9 @@
 #define SQUARE_RETREAT 0.93
 
 enum {
-    COARSE_SIDE = 1024,
     SQUARE_ATTEMPTS = 12,
+    /* A mesh of so many triangles is worth starting a thread for. */
+    THREAD_TRIANGLES = 2048,
 };
 
 static uint32_t rules_gap(const unwrap_rules *rules)
@@ -28,12 +29,11 @@ double unwrap_density_limit(const unwrap_rules *rules, double widest)
     return (rules->side - rules_gap(rules)) / widest;
 }
 
-double unwrap_square_side(const unwrap_order *order)
+double unwrap_square_side(const scene_mesh *mesh, double area)
 {
-    const scene_mesh *mesh = order->mesh;
     double covered = mesh->uv0 ? given_uvs_area(mesh, mesh->uv0->data) : 0;
     bool plausible = covered > 1 - BEST_SQUARE_FILL && (float)covered <= 1;
-    return sqrt(order->extent.area / (plausible ? covered : LIKELY_SQUARE_FILL));
+    return sqrt(area / (plausible ? covered : LIKELY_SQUARE_FILL));
 }
 
 float density_round(double density)
@@ -47,24 +47,77 @@ static surface order_surface(const unwrap_order *order, double density)
     return surface_create(order->mesh, vec3_scale(order->scale, (float)density));
 }
 
-static layout_unwrap *unwrap_afresh(const unwrap_order *order, double density, uint32_t gap, uint32_t side,
-                                    uint32_t grain)
+/* What new charts are packed into. */
+typedef struct piece_limits {
+    uint32_t gap, side, grain;
+} piece_limits;
+
+/* The two halves of the work on a surface that need nothing from each other. */
+typedef struct charting {
+    surface *shape;
+    piece_limits limits;
+    chart_set set;
+    enclosure walls;
+} charting;
+
+static void charting_run(void *context, size_t half)
 {
-    surface shape = order_surface(order, density);
-    surface_link(&shape);
-    chart_set set = charts_grow(&shape, side - gap);
-    layout_unwrap *unwrap = arrange_charts(&shape, &set, gap, side, grain);
-    unwrap->density = (float)density;
-    charts_free(&set);
-    surface_free(&shape);
+    charting *work = context;
+    if (half == 1) {
+        enclosure_init(&work->walls, work->shape);
+        return;
+    }
+    uint32_t longest = work->limits.side - work->limits.gap;
+    surface_link(work->shape);
+    work->set = charts_grow(work->shape, longest);
+    strips_cut(work->shape, &work->set, work->limits.gap, longest);
+}
+
+/* Takes over the surface. Returns in `has_enclosed` whether the result depends on which faces hide others. */
+static layout_unwrap *unwrap_surface(surface *shape, piece_limits limits, bool *has_enclosed)
+{
+    charting work = {.shape = shape, .limits = limits};
+    if (shape->triangle_count >= THREAD_TRIANGLES)
+        parallel_run(2, charting_run, &work);
+    else
+        charting_run(&work, 0), charting_run(&work, 1);
+    *has_enclosed = enclosure_mark(&work.walls, shape, &work.set);
+    enclosure_free(&work.walls);
+    layout_unwrap *unwrap = arrange_charts(shape, &work.set, limits.gap, limits.side, limits.grain);
+    charts_free(&work.set);
+    surface_free(shape);
     return unwrap;
 }
 
-static layout_unwrap *unwrap_coarsely(const unwrap_order *order, double density)
+/* At one density, whatever the materials. */
+static layout_unwrap *unwrap_evenly(const unwrap_order *order, double density, piece_limits limits)
 {
-    density = fmin(density * COARSE_DENSITY, sqrt(COARSE_TEXELS / order->extent.area));
-    density = fmin(density, (COARSE_SIDE - 1) / order->extent.widest);
-    return unwrap_afresh(order, density, 1, COARSE_SIDE, LAYOUT_BLOCK);
+    surface shape = order_surface(order, density);
+    layout_unwrap *unwrap = unwrap_surface(&shape, limits, &(bool){false});
+    unwrap->density = (float)density;
+    return unwrap;
+}
+
+static layout_unwrap *unwrap_by_zone(const unwrap_order *order, const unwrap_rules *rules,
+                                     const density_plan *plan)
+{
+    surface shape = order_surface(order, plan->main);
+    uint32_t *zones = zones_by_triangle(order->map, order->mesh);
+    for (uint32_t triangle = 0; triangle < shape.triangle_count; triangle++) {
+        slot_rule rule = order->slots.items[order->map->zones.items[zones[triangle]].slot];
+        shape.faces[triangle].hides = rule.is_opaque && (!rule.is_double_sided || order->has_seen_backs);
+        shape.faces[triangle].is_lit = rule.is_lit;
+        if (plan->zones.items[zones[triangle]] != plan->main)
+            surface_scale_face(&shape, triangle, (float)(plan->zones.items[zones[triangle]] / plan->main));
+    }
+    free(zones);
+    bool has_enclosed;
+    layout_unwrap *unwrap =
+        unwrap_surface(&shape, (piece_limits){rules_gap(rules), rules->side, LAYOUT_BLOCK}, &has_enclosed);
+    unwrap->density = (float)plan->main;
+    if (has_enclosed || !plan->is_even)
+        unwrap->materials = slots_key(&order->slots, rules->density, has_enclosed);
+    return unwrap;
 }
 
 static char *warn_if_crowded(const surface *shape, const layout_unwrap *unwrap, const char *set_name)
@@ -91,8 +144,8 @@ static layout_unwrap *unwrap_on_cells(const scene_mesh *mesh, const uv_survey *s
     flat_point cells = {CLAMP(round(span.x * survey->scale.x * shrink), 1, rules->side - gap),
                         CLAMP(round(span.y * survey->scale.y * shrink), 1, rules->side - gap)};
     uv_mapping mapping = {
-        .scale = {(cells.x - 2 * ARRANGE_INSET) / span.x, (cells.y - 2 * ARRANGE_INSET) / span.y}};
-    double margin = arrange_margin(gap) + ARRANGE_INSET;
+        .scale = {(cells.x - 2 * CHART_INSET) / span.x, (cells.y - 2 * CHART_INSET) / span.y}};
+    double margin = arrange_margin(gap) + CHART_INSET;
     mapping.offset.x = margin - survey->bounds.x.low * mapping.scale.x;
     mapping.offset.y = margin - survey->bounds.y.low * mapping.scale.y;
     layout_size size = {blocks_round_up(cells.x + gap), blocks_round_up(cells.y + gap)};
@@ -126,24 +179,43 @@ static layout_unwrap *unwrap_keeping(const unwrap_order *order, const unwrap_rul
     return unwrap;
 }
 
-static status unwrap_at_density(const unwrap_order *order, const unwrap_rules *rules, layout_unwrap **made,
-                                char **warning, error *err)
+static status check_triangles_fit(const unwrap_order *order, const unwrap_rules *rules,
+                                  const density_plan *plan, error *err)
 {
-    double density = (double)rules->density * order->density_scale;
-    if (rules->mode != UNWRAP_ALWAYS && order->mesh->uv1)
-        *made = unwrap_keeping(order, rules, density, warning);
-    else if (rules->mode == UNWRAP_KEEP)
+    double least_share = 1, widest = 0;
+    for (size_t i = 0; i < plan->zones.count; i++) {
+        const zone *part = &order->map->zones.items[i];
+        if (plan->zones.items[i] == 0)
+            continue;
+        double share = unwrap_density_limit(rules, part->extent.widest) / plan->zones.items[i];
+        if (share < least_share) {
+            least_share = share;
+            widest = part->extent.widest;
+        }
+    }
+    if (least_share == 1)
+        return STATUS_OK;
+    return error_set(
+        err, STATUS_LIMIT,
+        "a triangle %.4g m across is too large for a page of %u texels at density %g; density %g "
+        "would fit, or raise page, or subdivide the mesh",
+        widest, rules->side, rules->density, density_round(rules->density * least_share));
+}
+
+static status unwrap_at_density(const unwrap_order *order, const unwrap_rules *rules,
+                                const density_plan *plan, layout_unwrap **made, char **warning, error *err)
+{
+    if (!order->mesh->uv1 && rules->mode == UNWRAP_KEEP)
         *warning = text_copy("there is no TEXCOORD_1 to keep, so the mesh was unwrapped");
+    else if (order->mesh->uv1 && rules->mode == UNWRAP_AUTO && !plan->is_even)
+        *warning = text_copy("its materials differ in density_scale or lightmapped, which TEXCOORD_1 cannot "
+                             "follow, so the mesh was unwrapped anew; set unwrap to 'keep' to keep it");
+    else if (order->mesh->uv1 && rules->mode != UNWRAP_ALWAYS)
+        *made = unwrap_keeping(order, rules, plan->highest, warning);
     if (*made)
         return STATUS_OK;
-    double limit = unwrap_density_limit(rules, order->extent.widest);
-    if (density > limit)
-        return error_set(
-            err, STATUS_LIMIT,
-            "a triangle %.4g m across is too large for a page of %u texels at density %g; density %g "
-            "would fit, or raise page, or subdivide the mesh",
-            order->extent.widest, rules->side, rules->density, density_round(limit / order->density_scale));
-    *made = unwrap_afresh(order, density, rules_gap(rules), rules->side, LAYOUT_BLOCK);
+    TRY(check_triangles_fit(order, rules, plan, err));
+    *made = unwrap_by_zone(order, rules, plan);
     return STATUS_OK;
 }
 
@@ -156,10 +228,10 @@ static layout_unwrap *unwrap_into_square(const unwrap_order *order, const unwrap
         return NULL;
     uint32_t side = rules->square - 2 * border;
     double density =
-        (side - gap) * fmin(sqrt(BEST_SQUARE_FILL / order->extent.area), 1 / order->extent.widest);
+        (side - gap) * fmin(sqrt(BEST_SQUARE_FILL / order->map->whole.area), 1 / order->map->whole.widest);
     for (int attempt = 0; attempt < SQUARE_ATTEMPTS; attempt++) {
         density *= pow(SQUARE_RETREAT, attempt);
-        layout_unwrap *unwrap = unwrap_afresh(order, density, gap, side, 1);
+        layout_unwrap *unwrap = unwrap_evenly(order, density, (piece_limits){gap, side, 1});
         if (unwrap->piece_count == 1) {
             unwrap->pieces[0] = (layout_size){rules->square, rules->square};
             for (size_t corner = 0; corner < 3 * (size_t)unwrap->triangle_count; corner++) {
@@ -191,7 +263,7 @@ static status unwrap_as_square(const unwrap_order *order, const unwrap_rules *ru
         double inside = rules->square - 2 * margin;
         *made = given_uvs_map(mesh, mesh->uv0->data, (uv_mapping){{inside, inside}, {margin, margin}},
                               (layout_size){rules->square, rules->square});
-        (*made)->density = (float)(inside * sqrt(survey.area / order->extent.area));
+        (*made)->density = (float)(inside * sqrt(survey.area / order->map->whole.area));
         *warning = warn_if_crowded(&shape, *made, "TEXCOORD_0");
     }
     surface_free(&shape);
@@ -210,19 +282,49 @@ status unwrap_make(const unwrap_order *order, const unwrap_rules *rules, layout_
     *made = NULL;
     *warning = NULL;
     status outcome = STATUS_OK;
-    if (!order->lightmapped)
-        *made = unwrap_coarsely(order, (double)rules->density * order->density_scale);
+    density_plan plan = densities_plan(order, rules);
+    if (plan.highest == 0)
+        *made = unwrap_evenly(order, plan.main, (piece_limits){1, COARSE_SIDE, LAYOUT_BLOCK});
     else if (rules->mode == UNWRAP_SQUARES)
         outcome = unwrap_as_square(order, rules, made, warning, err);
     else
-        outcome = unwrap_at_density(order, rules, made, warning, err);
+        outcome = unwrap_at_density(order, rules, &plan, made, warning, err);
+    ARRAY_FREE(plan.zones);
     if (outcome != STATUS_OK) {
         free(*warning);
         *warning = NULL;
         return outcome;
     }
+    if (!plan.is_even && content_hash_equal((*made)->materials, (content_hash){0})) {
+        (*made)->materials = slots_key(&order->slots, rules->density, false);
+        if (!*warning)
+            *warning = text_copy("its materials differ in density_scale or lightmapped, which its own UVs "
+                                 "cannot follow, so all get the highest density; set unwrap to 'auto'");
+    }
     (*made)->mesh = order->mesh->hash;
     (*made)->scale = order->scale;
     layout_unwrap_seal(*made);
     return STATUS_OK;
+}
+
+bool *unwrap_lit_pieces(const layout_unwrap *unwrap, const unwrap_order *order)
+{
+    uint32_t *zones = zones_by_triangle(order->map, order->mesh);
+    bool *is_lit = NEW(bool, unwrap->piece_count);
+    for (size_t face = 0; face < layout_face_count(unwrap); face++) {
+        size_t triangle =
+            face < unwrap->triangle_count ? face : backs_front(unwrap->backs, face - unwrap->triangle_count);
+        const zone *part = &order->map->zones.items[zones[triangle]];
+        flat_triangle flat = flat_triangle_of(&unwrap->uvs[3 * face]);
+        /* A triangle that is a point may lie in a piece of any material. The lit pieces start with the first.
+         */
+        if (order->slots.items[part->slot].is_lit && part->extent.area > 0)
+            is_lit[flat_area(&flat) != 0 ? unwrap->triangle_pieces[face] : 0] = true;
+    }
+    /* Only pieces that were cut by material differ. */
+    for (uint32_t piece = 1;
+         content_hash_equal(unwrap->materials, (content_hash){0}) && piece < unwrap->piece_count; piece++)
+        is_lit[piece] = is_lit[0];
+    free(zones);
+    return is_lit;
 }

@@ -1,14 +1,18 @@
 #include "atlas/unwrap_backs.h"
 
+#include "atlas/unwrap_densities.h"
+
 #include <string.h>
 
 /* Takes over `mesh`, and unwraps it in place of the order's. */
-static status stand_in_unwrap(unwrap_order order, scene_mesh *mesh, const unwrap_rules *rules,
-                              layout_unwrap **made, char **warning, error *err)
+static status stand_in_unwrap(unwrap_order order, scene_mesh *mesh, const blob *backs,
+                              const unwrap_rules *rules, layout_unwrap **made, char **warning, error *err)
 {
     order.mesh = mesh;
-    order.extent = surface_measure(mesh, order.scale);
+    zone_map map = zones_with_backs(order.map, mesh, backs, order.scale);
+    order.map = &map;
     status outcome = unwrap_make(&order, rules, made, warning, err);
+    zones_free(&map);
     scene_item_release(mesh);
     return outcome;
 }
@@ -49,13 +53,18 @@ status unwrap_add_backs(const layout_unwrap *fronts, const unwrap_order *order, 
     back_rules.mode = rules->mode == UNWRAP_SQUARES ? UNWRAP_SQUARES : UNWRAP_ALWAYS;
     unwrap_order back_order = *order;
     back_order.scale = fronts->scale;
-    if (rules->mode != UNWRAP_SQUARES && order->lightmapped) {
-        double limit = unwrap_density_limit(rules, surface_measure(order->mesh, fronts->scale).widest);
-        back_rules.density = MIN(rules->density, density_round(limit / order->density_scale));
-    }
+    density_plan plan = densities_plan(order, rules);
+    double growth = 0; /* the most by which the fronts' scale exceeds the class's */
+    for (int axis = 0; axis < 3; axis++)
+        growth = fmax(growth, fronts->scale.axis[axis] / order->scale.axis[axis]);
+    double limit = unwrap_density_limit(rules, order->map->whole.widest * growth);
+    if (rules->mode != UNWRAP_SQUARES && plan.highest > limit)
+        back_rules.density = density_round(rules->density * limit / plan.highest);
+    ARRAY_FREE(plan.zones);
     layout_unwrap *added;
     char *warning; /* the fronts have drawn the same one */
-    TRY(stand_in_unwrap(back_order, mesh_of_backs(order->mesh, backs), &back_rules, &added, &warning, err));
+    TRY(stand_in_unwrap(back_order, mesh_of_backs(order->mesh, backs), backs, &back_rules, &added, &warning,
+                        err));
     free(warning);
 
     size_t kept = fronts->triangle_count;
@@ -69,6 +78,7 @@ status unwrap_add_backs(const layout_unwrap *fronts, const unwrap_order *order, 
     for (size_t back = 0; back < added->triangle_count; back++)
         both->triangle_pieces[kept + back] = fronts->piece_count + added->triangle_pieces[back];
     both->scale = fronts->scale, both->density = fronts->density;
+    both->materials = fronts->materials;
     layout_unwrap_release(added);
     unwrap_finish(both, order->mesh, backs);
     return STATUS_OK;
@@ -76,17 +86,21 @@ status unwrap_add_backs(const layout_unwrap *fronts, const unwrap_order *order, 
 
 static bool order_may_keep_uvs(const unwrap_order *order, const unwrap_rules *rules)
 {
-    return order->lightmapped &&
+    density_plan plan = densities_plan(order, rules);
+    ARRAY_FREE(plan.zones);
+    return plan.highest > 0 &&
            (rules->mode == UNWRAP_SQUARES || (rules->mode != UNWRAP_ALWAYS && order->mesh->uv1));
 }
 
 status unwrap_make_with_backs(const unwrap_order *order, blob *backs, const unwrap_rules *rules,
                               layout_unwrap **made, char **warning, error *err)
 {
+    unwrap_order whole = *order;
+    whole.has_seen_backs = true;
     if (!backs)
-        return unwrap_make(order, rules, made, warning, err);
+        return unwrap_make(&whole, rules, made, warning, err);
     if (!order_may_keep_uvs(order, rules)) {
-        TRY(stand_in_unwrap(*order, mesh_with_backs(order->mesh, backs), rules, made, warning, err));
+        TRY(stand_in_unwrap(whole, mesh_with_backs(order->mesh, backs), backs, rules, made, warning, err));
         unwrap_finish(*made, order->mesh, backs);
         return STATUS_OK;
     }

@@ -43,7 +43,8 @@ static void object_search(const lit_object *object, vec3 place, vec3 normal, sur
         return;
     for (uint32_t triangle = 0; triangle < object->mesh->triangle_count; triangle++) {
         affine span = {0};
-        if (vec3_dot(vec3_normalize(lit_triangle(object, triangle, span.column)), normal) <= FACING)
+        if (!lit_has_texels(object, triangle) ||
+            vec3_dot(vec3_normalize(lit_triangle(object, triangle, span.column)), normal) <= FACING)
             continue;
         for (int i = 0; i < 3; i++)
             span.column[i] = vec3_subtract(span.column[i], place);

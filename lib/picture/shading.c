@@ -166,7 +166,7 @@ static vec3 false_color(const shader *paint, const shaded_triangle *triangle, su
         [TEXEL_BURIED] = {.axis = {0.95F, 0.04F, 0.03F}}, [TEXEL_MOVED] = {.axis = {0.95F, 0.6F, 0.03F}},
         [TEXEL_VALID] = {.axis = {0.14F, 0.6F, 0.18F}},
     };
-    if (!point.object->placed)
+    if (!lit_has_texels(point.object, point.triangle))
         return vec3_splat(UNLIT_GREY);
     vec2 place;
     const float_image *page = lit_locate(paint->lit, point, &place);
@@ -178,7 +178,7 @@ static vec3 false_color(const shader *paint, const shaded_triangle *triangle, su
 
 static vec3 shown_irradiance(const lit_scene *lit, surface_point point)
 {
-    if (!point.object->placed)
+    if (!lit_has_texels(point.object, point.triangle))
         return lit_irradiance(lit, point);
     vec2 place;
     const float_image *page = lit_locate(lit, point, &place);

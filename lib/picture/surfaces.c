@@ -101,6 +101,12 @@ bool lit_shows_back(const lit_object *object, uint32_t triangle, const scene_mat
            !bsearch(&triangle, backs->data, backs_count(backs), sizeof triangle, triangle_compare);
 }
 
+bool lit_has_texels(const lit_object *object, uint32_t triangle)
+{
+    const layout_object *placed = object->placed;
+    return placed && placed->places[placed->unwrap->triangle_pieces[triangle]].page != LAYOUT_NO_PAGE;
+}
+
 const float_image *lit_locate(const lit_scene *lit, surface_point point, vec2 *place)
 {
     const layout_object *placed = point.object->placed;
@@ -151,7 +157,7 @@ static vec3 probe_irradiance(const lit_scene *lit, surface_point point)
 
 vec3 lit_irradiance(const lit_scene *lit, surface_point point)
 {
-    if (!point.object->placed)
+    if (!lit_has_texels(point.object, point.triangle))
         return probe_irradiance(lit, point);
     vec2 place;
     const float_image *page = lit_locate(lit, point, &place);

@@ -38,7 +38,9 @@ const scene_material *lit_material(const lit_scene *lit, const lit_object *objec
 /* Whether a triangle is drawn from behind too: it is double-sided, and no twin stands for its back. */
 bool lit_shows_back(const lit_object *object, uint32_t triangle, const scene_material *material);
 
-/* The page of a point on a lightmapped object, and its place there in texels. */
+/* Whether a triangle is lightmapped, which its object and its material decide. */
+bool lit_has_texels(const lit_object *object, uint32_t triangle);
+/* The page of a point on a lightmapped triangle, and its place there in texels. */
 const float_image *lit_locate(const lit_scene *lit, surface_point point, vec2 *place);
 /* The RGBA of the texel that holds a place, clamped to the page. */
 const float *page_texel(const float_image *page, vec2 place);

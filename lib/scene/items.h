@@ -76,6 +76,8 @@ typedef struct scene_material {
     scene_texture translucency_texture, translucency_color_texture;
     bool double_sided;
     char *style; /* NULL: static */
+    float density_scale;
+    bool lightmapped;
 } scene_material;
 
 /* A run of a mesh's indices that takes the object's material number `slot`. */

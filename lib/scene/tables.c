@@ -85,6 +85,8 @@ static const field material_fields[] = {
     {NESTED(translucency_color_texture, texture_fields)},
     {FLAG(double_sided)},
     {MEMBER(style, FIELD_TEXT)},
+    {FLOAT(density_scale), POSITIVE(LIMIT_LENGTH), .initial = {1}},
+    {FLAG(lightmapped), .initial = {true}},
 };
 #undef RECORD
 

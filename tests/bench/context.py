@@ -1,5 +1,6 @@
 """What every section works with, and the scoring of bakes against references."""
 import json
+import lzma
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any, Optional
 from checker import load_checker
 from programs import Client, Json, last_json, run
 from report import Report, Target
-from scenes import REAL_LEVELS, settings_of
+from scenes import PAGE_TEXELS, REAL_LEVELS, settings_of
 
 THREE_STEPS = 5
 SMALL_LEVEL, LARGE_LEVEL = 8, 25  # rooms along a side
@@ -36,7 +37,14 @@ class Bench:
     def scene(self, name: str) -> Path:
         if name == f"level-{LARGE_LEVEL}":
             return self.large_level
-        return self.shared / "scenes" / ("real" if name in REAL_LEVELS else "") / f"{name}.glb"
+        is_real = name in REAL_LEVELS or name in PAGE_TEXELS
+        path = self.shared / "scenes" / ("real" if is_real else "") / f"{name}.glb"
+        packed, unpacked = path.with_suffix(".glb.xz"), self.out / path.name
+        if not packed.exists():
+            return path
+        if not unpacked.exists():
+            unpacked.write_bytes(lzma.decompress(packed.read_bytes()))
+        return unpacked
 
     @cached_property
     def large_level(self) -> Path:

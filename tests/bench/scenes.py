@@ -12,8 +12,10 @@ from programs import Json
 
 DAYLIGHT = ["--sky", "0.5,0.7,1", "--sun", "0.35,-0.8,0.45,10"]
 DENSITIES = {"room": 20, "cornell": 40, "gallery": 20, "furnace": 20, "sealed": 40, "level-2": 10,
-             "level-8": 10, "apartment": 20, "zdm2-grey": 5}
+             "level-8": 10, "apartment": 20, "zdm2-grey": 5, "sponza": 10, "bistro-night": 10}
 REAL_LEVELS = ("apartment", "zdm2-grey")
+# The most texels that the pages of these levels may have.
+PAGE_TEXELS = {"sponza": 1.4e6, "bistro-night": 7e6}
 
 CUBE_POSITIONS = [((corner >> axis) & 1) - 0.5 for corner in range(8) for axis in range(3)]
 CUBE_INDICES = [index for a, b, c, d in [(0, 4, 6, 2), (1, 3, 7, 5), (0, 1, 5, 4), (2, 6, 7, 3), (0, 2, 3, 1),

@@ -11,8 +11,8 @@ import numpy as np
 from context import LARGE_LEVEL, SMALL_LEVEL, Bench
 from programs import Json, Resident, last_json, run
 from report import Race, Target, at_least, at_most
-from scenes import (CUBE_INDICES, CUBE_POSITIONS, DENSITIES, REAL_LEVELS, block, light_names, settings_of,
-                    write_blocks, write_hall)
+from scenes import (CUBE_INDICES, CUBE_POSITIONS, DENSITIES, PAGE_TEXELS, REAL_LEVELS, block, light_names,
+                    settings_of, write_blocks, write_hall)
 
 TILE_SIDE = 32
 STEPS_A_TURN = 6
@@ -63,11 +63,15 @@ def rays(bench: Bench) -> None:
 
 
 def unwrap(bench: Bench) -> None:
-    """time and coverage of unwrapping the real levels"""
+    """time, coverage and page texels of unwrapping the real levels"""
     for name in REAL_LEVELS:
         result = last_json(run(bench.build / "bench/unwrap", bench.scene(name), DENSITIES[name]))
         bench.report.figure(f"{name}: unwrap", result["seconds"], " s", at_most(3))
         bench.report.figure(f"{name}: charts' share of the pages", result["coverage"], "%", at_least(0.6))
+    for name, most in PAGE_TEXELS.items():
+        result = last_json(run(bench.build / "bench/unwrap", bench.scene(name), DENSITIES[name]))
+        bench.report.figure(f"{name}: unwrap", result["seconds"], " s")
+        bench.report.figure(f"{name}: page texels", result["texels"] / 1e6, " M", at_most(most / 1e6))
 
 
 def room_previews(bench: Bench) -> list[Json]:

@@ -6,6 +6,7 @@
 #include "formats/gltf/gltf.h"
 
 #include <stdio.h>
+#include <time.h>
 
 enum {
     REPEATS = 3
@@ -17,7 +18,7 @@ typedef struct round_trip {
 } round_trip;
 
 typedef struct timings {
-    double seconds; /* from scratch */
+    double seconds, processor_seconds; /* from scratch; the second is summed over all threads */
     round_trip move, removal;
 } timings;
 
@@ -59,13 +60,15 @@ static void tally_piece(tally *sum, const layout_unwrap *unwrap, const scene_mes
     free(texels);
 }
 
-static void tally_object(tally *sum, const layout_unwrap *unwrap, const scene_mesh *mesh)
+static void tally_object(tally *sum, const layout_object *placed, const scene_mesh *mesh)
 {
+    const layout_unwrap *unwrap = placed->unwrap;
     for (const vec2 *uv = unwrap->uvs; uv < unwrap->uvs + 3 * (size_t)unwrap->triangle_count; uv += 3)
         sum->uv_area +=
             fabsf((uv[1].x - uv[0].x) * (uv[2].y - uv[0].y) - (uv[2].x - uv[0].x) * (uv[1].y - uv[0].y)) / 2;
     for (uint32_t piece = 0; piece < unwrap->piece_count; piece++)
-        tally_piece(sum, unwrap, mesh, piece);
+        if (layout_piece_is_lit(placed, piece))
+            tally_piece(sum, unwrap, mesh, piece);
 }
 
 /* Times the step from the scene to an edited one, and back. Takes over the draft. */
@@ -110,17 +113,18 @@ static void report(const scene *snapshot, const layout *result, const timings *t
     for (uint32_t slot = 0; slot < result->objects.count; slot++) {
         const layout_object *placed = result->objects.items[slot];
         const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
-        if (placed && object->lightmapped)
-            tally_object(&sum, placed->unwrap, scene_find(snapshot, SCENE_MESH, object->mesh));
+        if (placed && layout_piece_is_lit(placed, 0))
+            tally_object(&sum, placed, scene_find(snapshot, SCENE_MESH, object->mesh));
     }
     double texels = 0;
     for (size_t page = 0; page < result->pages.count; page++)
         texels += (double)result->pages.items[page].size.width * result->pages.items[page].size.height;
     printf("{\"seconds\": %.3f, \"coverage\": %.4f, \"uv_coverage\": %.4f, \"pages\": %zu, \"charts\": %.0f, "
            "\"texels\": %.0f, \"density\": %g, \"move_seconds\": %.6f, \"remove_seconds\": %.6f, "
-           "\"add_seconds\": %.6f}\n",
+           "\"add_seconds\": %.6f, \"processor_seconds\": %.3f}\n",
            times->seconds, sum.owned / fmax(texels, 1), sum.uv_area / fmax(texels, 1), result->pages.count,
-           sum.charts, texels, result->density, times->move.there, times->removal.there, times->removal.back);
+           sum.charts, texels, result->density, times->move.there, times->removal.there, times->removal.back,
+           times->processor_seconds);
 }
 
 static status measure(const scene *imported, float density, error *err)
@@ -133,8 +137,10 @@ static status measure(const scene *imported, float density, error *err)
     atlas *packer = atlas_create();
     layout *result = NULL;
     double start = clock_seconds();
+    clock_t ticks = clock();
     status outcome = atlas_update(packer, snapshot, &result, err);
-    timings times = {.seconds = clock_seconds() - start};
+    timings times = {.seconds = clock_seconds() - start,
+                     .processor_seconds = (double)(clock() - ticks) / CLOCKS_PER_SEC};
     if (outcome == STATUS_OK)
         outcome = edits_time(packer, snapshot, &times, err);
     if (outcome == STATUS_OK)

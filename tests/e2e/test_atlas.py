@@ -2,8 +2,10 @@
 import numpy as np
 import pytest
 
+from bake_folder import BakeFolder
 from builder import DOWN, QUAD_INDICES, QUAD_UVS, UP, Scene, box_mesh, quad_corners
-from closed_forms import assert_close, lamp_irradiance
+from closed_forms import assert_close, lamp_irradiance, polygon_irradiance
+from edits import change
 from programs import options
 from readings import mean_error, readings
 
@@ -86,6 +88,78 @@ def test_an_object_that_is_not_lightmapped_has_no_texels_but_casts(lumel):
     bake = lumel.bake(scene, density=8, sun=(*DOWN, 5), **QUICK)
     assert list(bake.objects) == ["floor"] and set(bake.surface().names) == {"floor"}
     assert bake.irradiance([(0, 0, 0), (0.8, 0, 0)], UP)[:, 0] == pytest.approx([0, 5], abs=0.01)
+
+
+def two_part_floor(**fields):
+    """One object, whose half at positive x has a material with these fields."""
+    scene = lamp_scene()
+    stone, rug = scene.material(name="stone"), scene.material(name="rug", **fields)
+    halves = [scene.primitive(quad_corners((x, 0, 0), (2, 2)), QUAD_INDICES, material=material)
+              for x, material in ((-1, stone), (1, rug))]
+    return scene.node("floor", scene.add("meshes", {"primitives": halves}))
+
+
+def half_densities(bake):
+    surface = bake.surface()
+    sides = surface.corners.mean(1)[:, 0] > 0
+    return [surface.select(sides == side).density() for side in np.unique(sides)]
+
+
+@pytest.mark.parametrize("scale", [0.5, 3])
+def test_density_follows_a_materials_density_scale(lumel, scale):
+    bake = lumel.bake(two_part_floor(density_scale=scale), density=10, bounces=0)
+    assert half_densities(bake) == pytest.approx([10, 10 * scale], rel=0.01)
+    assert_lit_by_lamp(bake)
+
+
+def test_edits_of_a_materials_fields_are_followed_and_saved(lumel):
+    with lumel.open(two_part_floor(), density=10, **QUICK) as resident:
+        for fields, densities in (({"density_scale": 2}, [10, 20]), ({"lightmapped": False}, [10]),
+                                  ({"lightmapped": True}, [10, 20])):
+            resident.edit(change("material", "rug", **fields))
+            bake = resident.export()
+            assert half_densities(bake) == pytest.approx(densities, rel=0.01)
+            assert_lit_by_lamp(bake)
+            again = lumel.bake(bake.path / "scene.glb", layout_from=bake.path, **QUICK)
+            assert again.surface().texels == pytest.approx(bake.surface().texels, abs=1e-3)
+            assert again.warnings == []
+
+
+def test_a_material_that_is_not_lightmapped_has_no_texels_but_casts_and_bounces(lumel):
+    """A sunlit panel, of the floor's own mesh, is all that lights the floor."""
+    scene, panel = Scene().light("sun", "sun", direction=(1, 0, 0), intensity=np.pi), (1, 1, 0)
+    corners = quad_corners(panel, (1, 1), (-1, 0, 0))
+    parts = [scene.primitive(corners, QUAD_INDICES, material=scene.material(0.5, lightmapped=False)),
+             scene.primitive(quad_corners((0, 0, 0), (1, 1)), QUAD_INDICES, material=scene.material(0))]
+    bake = lumel.bake(scene.node("yard", scene.add("meshes", {"primitives": parts})), density=16)
+    points, normals, light = readings(bake, steps=4)
+    assert np.allclose(normals, UP) and bake.manifest["statistics"]["texels"] < 20 * 20
+    assert mean_error(light[:, 0], 0.5 * polygon_irradiance(points, np.array(UP), corners)) < 0.03
+    assert sum("mesh" in node for node, _ in bake.glb.nodes()) == 2
+
+
+@pytest.mark.parametrize("page", [32, 2048])
+def test_the_backs_of_a_sheet_follow_their_materials(lumel, page):
+    """On the small page, each side of the lit half fills a piece of its own."""
+    scene = Scene().light("above", "sun", intensity=2).light("below", "sun", direction=UP, intensity=3)
+    halves = [scene.primitive(quad_corners((x, 0, 0), (2, 2)), QUAD_INDICES,
+                              material=scene.material(double_sided=True, lightmapped=x < 0)) for x in (-1, 1)]
+    scene.node("sheet", scene.add("meshes", {"primitives": halves}))
+    bake = lumel.bake(scene, density=10, page=page, **QUICK)
+    points, normals, light = readings(bake)
+    assert points[:, 0].max() < 0.01 and normals[:, 1].min() < 0 < normals[:, 1].max()
+    assert_close(light[:, 0], np.where(normals[:, 1] > 0, 2, 3))
+    for source in (scene, bake.path / "scene.glb"):
+        again = lumel.bake(source, layout_from=bake.path, page=page, **QUICK)
+        points, normals, light = readings(again)
+        assert_close(light[:, 0], np.where(normals[:, 1] > 0, 2, 3))
+
+
+def test_a_vast_plane_leaves_the_default_density_of_the_rest_alone(lumel):
+    alone = lumel.bake(crates(2), **QUICK)
+    bake = lumel.bake(crates(2).quad("plain", (0, -1, 0), (500, 500)), page=512, **QUICK)
+    assert bake.objects["crate-0"]["density"] == alone.objects["crate-0"]["density"]
+    assert bake.surface("plain").density() == pytest.approx(1, rel=0.01) and bake.warnings == []
 
 
 @pytest.mark.parametrize("detailed, coarse, fields", [
@@ -175,13 +249,16 @@ def test_islands_that_share_texels_draw_a_warning(lumel):
     assert warnings_of(lumel.bake(scene, density=8, **QUICK), "shelves", "share texels")
 
 
-def test_objects_with_too_few_texels_are_named_and_then_counted(lumel):
-    scene = lamp_scene().quad("floor", (0, 0, 0), (2, 2))
-    for number in range(11):
-        scene.box(f"screw-{number}", (0.1 * number, 0.5, 0), [0.02] * 3)
-    bake = lumel.bake(scene, density=8, **QUICK)
-    assert warnings_of(bake, "screw-0", "too few texels", "density_scale")
-    assert warnings_of(bake, "3 more objects") and not warnings_of(bake, "floor")
+def test_every_object_that_a_warning_concerns_is_listed_and_each_kind_is_printed(lumel):
+    scene = lamp_scene().box("rock", (0, -2, 0), (2, 2, 2)).box("fossil", (0, -2, 0), (1, 1, 1))
+    screws = [f"screw-{number}" for number in range(30)]
+    for number, name in enumerate(screws):
+        scene.box(name, (0.1 * number, 0.5, 0), [0.02] * 3)
+    printed = lumel.run("bake", lumel.scene_path(scene), "-o", "screws", *options(density=8, **QUICK)).stderr
+    assert "fossil" in printed and "22 more warnings" in printed
+    bake = BakeFolder(lumel.folder / "screws")
+    assert [name for name in bake.objects
+            if warnings_of(bake, f"'{name}'", "too few texels", "density_scale")] == screws
 
 
 def test_a_mostly_buried_object_is_named(lumel):

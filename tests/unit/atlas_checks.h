@@ -194,6 +194,8 @@ static inline void check_pages(const stage *level)
         REQUIRE(object || !placed, "a removed object is still laid out");
         for (uint32_t piece = 0; placed && object->lightmapped && piece < placed->unwrap->piece_count;
              piece++) {
+            if (placed->places[piece].page == LAYOUT_NO_PAGE && object->materials.count > 0)
+                continue;
             laid_rectangle laid = {placed->places[piece], placed->unwrap->pieces[piece]};
             check_rectangle(level, object, laid);
             for (size_t i = 0; i < seen.count; i++)

@@ -169,7 +169,7 @@ static float fresh_density(const stage *level)
 }
 
 /* The loop's index is `max_pages`. */
-START_TEST(a_chosen_density_follows_a_ground_plane_that_comes_and_goes)
+START_TEST(a_chosen_density_follows_a_large_building_that_comes_and_goes)
 {
     stage level = stage_create(0);
     stage_settings(&level)->max_pages = (uint32_t)_i;
@@ -177,13 +177,13 @@ START_TEST(a_chosen_density_follows_a_ground_plane_that_comes_and_goes)
     stage_commit(&level);
     float alone = level.result->density;
 
-    stage_add(&level, "ground", soup_quad(200, 200));
+    stage_add(&level, "tower", soup_cube(80));
     stage_commit(&level);
     ck_assert_float_lt(level.result->density, alone / 2);
     ck_assert_float_eq(level.result->density, fresh_density(&level));
     ck_assert(stage_warns(&level, "outgrew", "laid out again"));
 
-    scene_draft_remove(level.draft, SCENE_OBJECT, "ground");
+    scene_draft_remove(level.draft, SCENE_OBJECT, "tower");
     stage_commit(&level);
     ck_assert_float_eq(level.result->density, alone);
     ck_assert(stage_warns(&level, "too small", "laid out again"));
@@ -339,8 +339,12 @@ START_TEST(an_edit_leaves_every_other_rectangle_where_it_is)
                 REQUIRE(stage_placed(&level, was->id) == was, "%s has moved", was->id);
         }
         const scene_object *object = scene_find(level.snapshot, SCENE_OBJECT, edited.text);
-        if (object && object->lightmapped)
-            ck_assert_double_eq_tol(measured_density(&level, edited.text) / object->density_scale, 10, 1);
+        if (object && object->lightmapped) {
+            double density = measured_density(&level, edited.text) / object->density_scale;
+            float thinnest = MIN(MIN(object->scale.x, object->scale.y), object->scale.z);
+            bool is_widened = 10 * object->density_scale * thinnest < 1; /* to a whole texel */
+            ck_assert(density > 9 && (density < 11 || is_widened));
+        }
         layout_release(before);
     }
     stage_free(&level);
@@ -496,7 +500,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, groups_and_levels_of_detail_get_texels_of_their_own);
     tcase_add_loop_test(cases, a_budget_of_pages_chooses_a_density_that_fills_it, 0, 4);
     tcase_add_test(cases, a_budget_holds_while_the_scene_grows);
-    tcase_add_loop_test(cases, a_chosen_density_follows_a_ground_plane_that_comes_and_goes, 0, 2);
+    tcase_add_loop_test(cases, a_chosen_density_follows_a_large_building_that_comes_and_goes, 0, 2);
     tcase_add_loop_test(cases, a_chosen_density_is_kept_until_it_is_off_by_a_factor_of_two, 0, 2);
     tcase_add_test(cases, a_density_that_padding_holds_down_outlasts_small_edits);
     tcase_add_loop_test(cases, a_density_is_chosen_for_a_scene_of_any_size, 0, 4);

@@ -72,7 +72,13 @@ START_TEST(a_broken_mesh_never_overlaps)
         }
     }
     ARRAY_FREE(shape.uv0);
-    stage_add(&level, "shape", shape);
+    stage_add(&level, "shape", shape)->material = text_copy("skin");
+    scene_draft_edit(level.draft, SCENE_MATERIAL, "skin");
+    stage_commit(&level);
+    for (uint32_t piece = 0; piece < stage_placed(&level, "shape")->unwrap->piece_count; piece++)
+        check_no_overlap(&level, "shape", piece);
+    /* Only now can the faces that point inwards be seen, and so need texels of their own. */
+    ((scene_material *)scene_draft_edit(level.draft, SCENE_MATERIAL, "skin"))->transmission = 1;
     stage_commit(&level);
     check_unwrap(&level, "shape");
     stage_free(&level);
@@ -323,7 +329,7 @@ START_TEST(meshes_without_uvs_do_not_hide_a_fault_in_another)
     stage_add(&level, "tiled", plane_with_uv1((vec2){3, 1}));
     stage_commit(&level);
     ck_assert(stage_warns(&level, "mesh 'tiled'", "outside 0..1"));
-    ck_assert(stage_warns(&level, "8 more objects", ""));
+    ck_assert(stage_warns(&level, "object 'p'", "no TEXCOORD_1"));
     stage_free(&level);
 }
 END_TEST

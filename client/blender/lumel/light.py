@@ -77,8 +77,10 @@ class Light:
         return texels[:height, :width]
 
     def atlas_uvs(self, name: str) -> tuple[Array, Array]:
-        """An object's coordinates at each triangle's corners, from the top left, and each triangle's page."""
+        """An object's coordinates at each triangle's corners, from the top left, and each triangle's page.
+        A triangle whose material is not lightmapped lies at the corner of the object's first page."""
         unwrap, places = self.surfaces[name]
-        pages = np.array([place["page"] for place in places])[unwrap.pieces]
+        pages = np.array([place.get("page", places[0]["page"]) for place in places])[unwrap.pieces]
         origins = np.array([(place["x"], place["y"]) for place in places])[unwrap.pieces]
-        return (unwrap.uvs + origins[:, None]) / np.array(self.sizes)[pages][:, None], pages
+        uvs = (unwrap.uvs + origins[:, None]) / np.array(self.sizes)[pages][:, None]
+        return uvs * np.array(["page" in place for place in places])[unwrap.pieces, None, None], pages

@@ -182,6 +182,8 @@ class Viewport:
         self._shader.uniform_float("transform", transform @ placement.matrix)
         for part in self._parts[key]:
             place = places[part.piece]
+            if "page" not in place:
+                continue
             self._shader.uniform_float("origin", (place["x"], place["y"]))
             self._shader.uniform_sampler("page", self._pages.textures[place["page"]])
             yield placement.looks[part.slot], part.batch

@@ -34,6 +34,7 @@ export interface Values {
     alpha_cutoff: number;
     transmission: number;
     double_sided: boolean;
+    lightmapped: boolean;
     style?: string;
   };
   mesh: { positions: Bulk; indices?: Bulk; normals?: Bulk; uv0?: Bulk; uv1?: Bulk; colors?: Bulk; parts?: Bulk };

@@ -82,7 +82,7 @@ export class Surfaces {
       return new SurfaceGeometry(mesh.values, placed?.unwrap);
     });
     const pages = geometry.batches.map(({ piece }) => this.pages.pages[placed?.places[piece].page ?? -1]);
-    const grid = pages[0]
+    const grid = pages.every(Boolean)
       ? undefined
       : this.grids.choose(geometry.boundingBox!.getCenter(new Vector3()).applyMatrix4(poseOf(object)));
     const styles = geometry.batches.map(({ slot }) => scene.get('material', materialOf(object, slot))?.values.style);

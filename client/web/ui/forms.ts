@@ -37,6 +37,8 @@ export const MATERIAL_FORM: Form = {
     { name: 'transmission', label: 'Transmission', step: 0.005, hint: 'The share of light that passes through' },
     { name: 'translucency', label: 'Translucency', step: 0.005, hint: 'The share that scatters out of the other side' },
     { name: 'double_sided', label: 'Double-sided' },
+    { name: 'lightmapped', label: 'Has texels', hint: 'Otherwise the probes light the faces with this material' },
+    { name: 'density_scale', label: 'Texel density', unit: '×', hint: "Multiplies each object's density" },
   ],
 };
 
@@ -155,7 +157,10 @@ export const LABELS = new Map(
 export function idleReasons({ kind, values }: Item): Record<string, string | false> {
   switch (kind) {
     case 'material':
-      return { style: !values.style && Math.max(...values.emission) === 0 && 'The material has no emission' };
+      return {
+        style: !values.style && Math.max(...values.emission) === 0 && 'The material has no emission',
+        density_scale: !values.lightmapped && 'The material is not lightmapped',
+      };
     case 'object':
       return { density_scale: !values.lightmapped && 'The object is not lightmapped' };
     case 'light':

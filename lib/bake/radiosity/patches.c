@@ -79,6 +79,6 @@ void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue 
     const instance *item =
         device_scene_instance(patches->scene, patches->scene->instances.group_owners.items[group]);
     const uint32_t *first = item->geometry->first_readers + (group - item->groups.first);
-    for (uint32_t i = first[0]; i < first[1]; i++)
+    for (uint32_t i = first[0]; i < first[1] && item->geometry->readers[i] < item->blocks.count; i++)
         id_queue_push(blocks, item->blocks.first + item->geometry->readers[i]);
 }

@@ -29,13 +29,13 @@ void instances_init(instance_table *table, allocator *memory)
 }
 
 static shape *shape_obtain(instance_table *table, const device_scene *resident, const scene_object *object,
-                           const layout_unwrap *unwrap)
+                           const layout_object *placed)
 {
-    shape *geometry = hash_map_get(&table->shapes, unwrap->key);
+    shape *geometry = hash_map_get(&table->shapes, placed->unwrap->key);
     if (!geometry) {
         geometry =
-            shape_create(resident->memory, scene_find(resident->snapshot, SCENE_MESH, object->mesh), unwrap);
-        hash_map_insert(&table->shapes, unwrap->key)->pointer = geometry;
+            shape_create(resident->memory, scene_find(resident->snapshot, SCENE_MESH, object->mesh), placed);
+        hash_map_insert(&table->shapes, placed->unwrap->key)->pointer = geometry;
     }
     geometry->users++;
     return geometry;
@@ -166,6 +166,7 @@ static void record_fill(const device_scene *resident, instance *item, const scen
     record->first_slot = item->slots.first;
     record->first_sample_point = geometry->sample_points.first;
     record->first_block = item->blocks.count ? item->blocks.first : NONE;
+    record->block_count = item->blocks.count;
     record->first_mesh_patch = geometry->mesh_patches.first;
     record->first_patch = item->groups.first * LANES;
     record->mesh_patch_count = geometry->mesh_patches.count;
@@ -245,16 +246,27 @@ static void material_changes_note(scene_change *change, uint32_t slot, const ins
         presence_note(change, item);
 }
 
+/* Returns how many of its shape's blocks are in the pieces that an object has on pages. They come first. */
+static size_t lit_blocks(const layout_object *placed)
+{
+    size_t count = 0;
+    for (uint32_t piece = 0; piece < placed->unwrap->piece_count; piece++)
+        if (layout_piece_is_lit(placed, piece))
+            count +=
+                (size_t)placed->unwrap->pieces[piece].width * placed->unwrap->pieces[piece].height / LANES;
+    return count;
+}
+
 static void instance_follow(const instance_update *update, uint32_t slot, const scene_object *object,
-                            const layout_unwrap *unwrap)
+                            const layout_object *placed)
 {
     const device_scene *resident = update->resident;
     scene_change *change = update->change;
     instance *item = &update->table->slots.items[slot], before = *item;
-    shape *geometry = shape_obtain(update->table, resident, object, unwrap);
+    shape *geometry = shape_obtain(update->table, resident, object, placed);
     material_hashes surface =
         materials_of_object(&resident->materials, resident->snapshot, object, geometry->slot_count);
-    size_t block_count = object->lightmapped ? geometry->blocks.count : 0;
+    size_t block_count = lit_blocks(placed);
     size_t group_count =
         (size_t)geometry->mesh_patches.count / LANES * (needs_back_patches(geometry, surface.flags) ? 2 : 1);
     bool stays =
@@ -321,7 +333,7 @@ void instances_update(instance_table *table, const device_scene *resident, bool 
         } else if (materials_changed || object != item->object || item->record.lod_of != NONE ||
                    (change->layout_changed &&
                     !content_hash_equal(item->geometry->key, placed->unwrap->key))) {
-            instance_follow(&update, slot, object, placed->unwrap);
+            instance_follow(&update, slot, object, placed);
         }
     }
     if (change->blocks_moved)

@@ -7,11 +7,16 @@
 
 #include <string.h>
 
-/* Returns the first block of each piece. */
-static uint32_t *blocks_list(shape *geometry, const layout_unwrap *unwrap)
+/* Returns the first block of each piece. Those that are on no page come last, and instances leave them out.
+ */
+static uint32_t *blocks_list(shape *geometry, const layout_object *placed)
 {
+    const layout_unwrap *unwrap = placed->unwrap;
     uint32_t *first_blocks = NEW(uint32_t, unwrap->piece_count);
-    for (uint32_t piece = 0; piece < unwrap->piece_count; piece++) {
+    for (uint32_t turn = 0; turn < 2 * unwrap->piece_count; turn++) {
+        uint32_t piece = turn % unwrap->piece_count;
+        if (layout_piece_is_lit(placed, piece) != (turn == piece))
+            continue;
         first_blocks[piece] = (uint32_t)geometry->blocks.count;
         uint32_t wide = unwrap->pieces[piece].width / BLOCK_SIDE,
                  high = unwrap->pieces[piece].height / BLOCK_SIDE;
@@ -135,14 +140,15 @@ static void patch_map_upload(allocator *memory, const shape *geometry, const sam
     free(map);
 }
 
-shape *shape_create(allocator *memory, const scene_mesh *fronts, const layout_unwrap *sided)
+shape *shape_create(allocator *memory, const scene_mesh *fronts, const layout_object *placed)
 {
+    const layout_unwrap *sided = placed->unwrap;
     scene_mesh *mesh = mesh_with_backs(fronts, sided->backs);
     const layout_unwrap flattened = layout_unwrap_flatten(sided), *unwrap = &flattened;
     shape *geometry = NEW(shape, 1);
     *geometry =
         (shape){.key = unwrap->key, .mesh = scene_item_retain(fronts), .faces = mesh, .scale = unwrap->scale};
-    uint32_t *first_blocks = blocks_list(geometry, unwrap);
+    uint32_t *first_blocks = blocks_list(geometry, placed);
     triangle_record *triangles = triangles_make(mesh, unwrap, first_blocks);
     triangles_pair(triangles, fronts->triangle_count, sided->backs);
     triangles_measure(geometry, triangles);

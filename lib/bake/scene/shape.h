@@ -29,11 +29,11 @@ typedef struct shape {
     range nodes, leaves, triangles, attributes, sample_points, mesh_patches, footprints;
     ARRAY(shape_block) blocks;
     /* The blocks whose preview reads group g are those in `readers` from first_readers[g] up to
-     * first_readers[g + 1]. */
+     * first_readers[g + 1], in rising order. */
     uint32_t *first_readers, *readers;
 } shape;
 
-shape *shape_create(allocator *memory, const scene_mesh *fronts, const layout_unwrap *sided);
+shape *shape_create(allocator *memory, const scene_mesh *fronts, const layout_object *placed);
 void shape_destroy(allocator *memory, shape *geometry);
 
 /* Returns the first of its attribute records, which are made when they are first asked for. */

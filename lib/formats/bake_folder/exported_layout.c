@@ -1,5 +1,6 @@
 #include "formats/bake_folder/exported_layout.h"
 
+#include "atlas/slots.h"
 #include "base/hash_map.h"
 #include "formats/bake_folder/bake_folder.h"
 #include "formats/common/path.h"
@@ -30,7 +31,8 @@ static bool object_may_be_exported(const layout_object *placed, const scene *sna
 /* The fronts in one piece of an unwrap, for the mesh that holds that piece's triangles in their order. NULL
  * if it does not.
  */
-static layout_unwrap *piece_extract(const layout_unwrap *whole, uint32_t piece, const scene_mesh *mesh)
+static layout_unwrap *piece_extract(const layout_unwrap *whole, uint32_t piece, const scene_mesh *mesh,
+                                    content_hash materials)
 {
     uint32_t count = 0;
     for (uint32_t triangle = 0; triangle < whole->triangle_count; triangle++)
@@ -39,6 +41,7 @@ static layout_unwrap *piece_extract(const layout_unwrap *whole, uint32_t piece, 
         return NULL;
     layout_unwrap *part = layout_unwrap_create(1, count);
     part->mesh = mesh->hash;
+    part->materials = materials;
     part->scale = whole->scale;
     part->density = whole->density;
     part->pieces[0] = whole->pieces[piece];
@@ -50,7 +53,8 @@ static layout_unwrap *piece_extract(const layout_unwrap *whole, uint32_t piece, 
 }
 
 /* The whole of an unwrap, backs and all, for a mesh with the same triangles. NULL if it has others. */
-static layout_unwrap *unwrap_restate(const layout_unwrap *whole, const scene_mesh *mesh)
+static layout_unwrap *unwrap_restate(const layout_unwrap *whole, const scene_mesh *mesh,
+                                     content_hash materials)
 {
     if (whole->triangle_count != mesh->triangle_count)
         return NULL;
@@ -58,6 +62,7 @@ static layout_unwrap *unwrap_restate(const layout_unwrap *whole, const scene_mes
     layout_unwrap *same = layout_unwrap_create(whole->piece_count, (uint32_t)faces);
     layout_unwrap_set_backs(same, blob_retain(whole->backs));
     same->mesh = mesh->hash;
+    same->materials = materials;
     same->scale = whole->scale;
     same->density = whole->density;
     memcpy(same->pieces, whole->pieces, whole->piece_count * sizeof *same->pieces);
@@ -65,6 +70,17 @@ static layout_unwrap *unwrap_restate(const layout_unwrap *whole, const scene_mes
     memcpy(same->uvs, whole->uvs, 3 * faces * sizeof *same->uvs);
     layout_unwrap_seal(same);
     return same;
+}
+
+/* What the `materials` of an unwrap become for the object that a piece of it was exported as. */
+static content_hash piece_materials(const layout_fitter *fitter, const layout_unwrap *whole, const char *id)
+{
+    if (content_hash_equal(whole->materials, (content_hash){0}))
+        return whole->materials;
+    slot_rules slots = slots_of(fitter->exported, scene_find(fitter->exported, SCENE_OBJECT, id));
+    content_hash key = slots_key(&slots, fitter->fitted->density, true);
+    ARRAY_FREE(slots);
+    return key;
 }
 
 /* False unless the scene has the piece's object as it was exported. */
@@ -76,11 +92,12 @@ static bool piece_fit(layout_fitter *fitter, const layout_object *placed, uint32
         return false;
     content_hash key = content_hash_join(content_hash_join(placed->unwrap->key, mesh->hash),
                                          content_hash_of(&piece, sizeof piece));
+    content_hash materials = piece_materials(fitter, placed->unwrap, id);
     hash_entry *made = hash_map_insert(&fitter->unwraps, key);
     if (!made->pointer)
         made->pointer = layout_front_piece_count(placed->unwrap) == 1
-                            ? unwrap_restate(placed->unwrap, mesh)
-                            : piece_extract(placed->unwrap, piece, mesh);
+                            ? unwrap_restate(placed->unwrap, mesh, materials)
+                            : piece_extract(placed->unwrap, piece, mesh, materials);
     if (!made->pointer)
         return false;
     layout_object *fitted = layout_object_create(id, made->pointer);

@@ -116,7 +116,8 @@ static json_t *objects_describe(const layout *atlas_layout)
         json_object_update_new(entry, piece_describe(object, 0));
         for (uint32_t piece = 0; object->unwrap->piece_count > 1 && piece < object->unwrap->piece_count;
              piece++)
-            json_push(entry, "pieces", piece_describe(object, piece));
+            if (layout_piece_is_lit(object, piece))
+                json_push(entry, "pieces", piece_describe(object, piece));
         json_array_append_new(described, entry);
     }
     return described;

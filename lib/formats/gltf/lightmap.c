@@ -233,7 +233,6 @@ static void node_light(json_t *node, const json_t *piece, layout_place place, la
     uv_mapping mapping = {0};
     json_floats_at(piece, "scale", mapping.scale, 2);
     json_floats_at(piece, "offset", mapping.offset, 2);
-    json_put(node, "mesh", json_copy(json_at(piece, "mesh")));
     json_put(gltf_extras_of(node), "lumel_lightmap",
              json_pack("{si s[ff] s[ff]}", "page", (int)place.page, "scale",
                        (double)mapping.scale[0] / page.width, (double)mapping.scale[1] / page.height,
@@ -308,7 +307,10 @@ static status object_light(gltf_writer *writer, const layout *atlas_layout, cons
     for (uint32_t piece = 0; piece < unwrap->piece_count; piece++) {
         layout_place place = placed->places[piece];
         json_t *holder = piece < first_child ? node : child_add(writer, index, object, piece);
-        node_light(holder, json_array_get(pieces, piece), place, atlas_layout->pages.items[place.page].size);
+        json_put(holder, "mesh", json_copy(json_at(json_array_get(pieces, piece), "mesh")));
+        if (place.page != LAYOUT_NO_PAGE)
+            node_light(holder, json_array_get(pieces, piece), place,
+                       atlas_layout->pages.items[place.page].size);
         if (piece >= front_count)
             json_put(holder, SIDE_EXTRA, json_string("back"));
     }

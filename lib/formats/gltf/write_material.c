@@ -182,6 +182,10 @@ static void material_patch(gltf_writer *writer, json_t *entry, const scene_mater
     }
     if (material->style)
         json_put(gltf_extras_of(entry), "lumel_style", json_string(material->style));
+    if (material->density_scale != 1)
+        json_put(gltf_extras_of(entry), "lumel_density_scale", json_from_float(material->density_scale));
+    if (!material->lightmapped)
+        json_put(gltf_extras_of(entry), "lumel_lightmapped", json_false());
 }
 
 static void material_write(gltf_writer *writer, const scene_material *material)

@@ -128,6 +128,8 @@ func _add_users(placement: Placement, unwrap: Unwrap, places: Array) -> void:
 			unwrap.surfaces()
 		return
 	for piece: int in places.size():
+		if "page" not in places[piece]:
+			continue
 		var user := User.new()
 		user.placement = placement
 		user.unwrap = unwrap
