@@ -95,6 +95,7 @@
 /* Each entry is X(NAME, name, type of a job, work-items that a job takes on a GPU). */
 #define KERNEL_CATALOGUE(X)                                                                                  \
     X(TRACE_RAYS, trace_rays, ray_job, LANES)                                                                \
+    X(FIND_SHELL, find_shell, confinement_job, 1)                                                            \
     X(PLACE_TEXELS, place_texels, texel_placement_job, LANES)                                                \
     X(JOIN_TEXELS, join_texels, block_job, LANES)                                                            \
     X(PLACE_PATCHES, place_patches, patch_placement_job, LANES)                                              \

@@ -23,6 +23,7 @@
 #include "kernels/scene/emitters.cl"
 #include "kernels/scene/emission.cl"
 #include "kernels/scene/path_hit.cl"
+#include "kernels/scene/confinement.cl"
 
 #include "kernels/film/texels.cl"
 #include "kernels/film/accumulate.cl"

@@ -24,6 +24,7 @@ pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *
                                 .solve = &bake->solve,
                                 .tracer = &bake->tracer,
                                 .keeps_stale = keeps_stale};
+    bake->shut_in = (confinement){.dispatch = dispatch, .scene = resident, .dome = NONE};
     bake->tiles = (tile_table){.scene = resident, .texels = &bake->texels};
     bake->identity = (chunk_identity){.scene = resident};
     bake->imports = imports;
@@ -85,6 +86,7 @@ void pipeline_destroy(pipeline *bake)
     list_free(&bake->layers);
     ARRAY_FREE(bake->probe_runs);
     tiles_free(&bake->tiles);
+    confinement_free(&bake->shut_in);
     invalidator_free(&bake->rules);
     solver_free(&bake->solve);
     patches_free(&bake->patches);
@@ -146,6 +148,7 @@ void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places
     integrator_follow(&bake->tracer, layers->paths);
     running_average_follow(&bake->average, layers->films);
     invalidator_begin(&bake->rules, layers->dirty, change);
+    confinement_follow(&bake->shut_in, change);
     tiles_follow(&bake->tiles, change);
 }
 

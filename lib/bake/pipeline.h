@@ -2,6 +2,7 @@
  * part is handed the few others that it needs. */
 #pragma once
 
+#include "bake/confinement.h"
 #include "bake/integrator/running_average.h"
 #include "bake/invalidate/invalidator.h"
 #include "bake/output/filter.h"
@@ -40,6 +41,7 @@ typedef struct pipeline {
     integrator tracer;
     running_average average;
     invalidator rules;
+    confinement shut_in;
     tile_table tiles;
     probe_run_array probe_runs; /* for the next update */
     chunk_identity identity;

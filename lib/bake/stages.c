@@ -123,6 +123,11 @@ STAGE(review_probes)
     return invalidate_probes(&bake->rules, &own->dirty);
 }
 
+STAGE(find_shut_in)
+{
+    return confinement_test(&bake->shut_in, &own->sources);
+}
+
 STAGE(import_samples)
 {
     return imports_take(bake->imports, &bake->identity, bake->layers.paths);
@@ -200,6 +205,7 @@ const stage PREVIEW[] = {
     RUN(allocate_styles, 0),         /* finds where a style has become bright enough to be sampled */
     RUN(preview_direct, EACH_STYLE), /* these two preview it there */
     RUN(review_bounce, EACH_STYLE),
+    RUN(find_shut_in, EACH_STYLE),   /* finds the lights that light nothing, for a warning */
     RUN(review_probes, EACH_STYLE),
     RUN(show_probes, EACH_STYLE | ONLY_SHOWS),
     RUN(look_up_probes, EACH_STYLE | ONLY_SHOWS),
@@ -240,6 +246,7 @@ const stage AVERAGE_START[] = {
     RUN(place_texels, 0),
     RUN(bind_texels, 0),
     RUN(expose_preview, 0),
+    RUN(find_shut_in, EACH_STYLE),
     {0},
 };
 

@@ -3,26 +3,41 @@
 /* An object gets a warning if more than this fraction of its texels is buried. A wall between two rooms has a
  * good part of its faces inside others. */
 #define MOSTLY_BURIED 0.75
-/* So many objects are named, and the rest are counted. */
-#define MOST_NAMED 20
 /* A block with fewer open texels than this cannot measure its noise well enough for a warning. */
 #define FEWEST_NOISY_TEXELS 8
 
+static void shut_in_list(const pipeline *bake, text_array *warnings)
+{
+    for (uint32_t slot = 0; slot < bake->shut_in.lights.count; slot++) {
+        uint32_t shell = bake->shut_in.lights.items[slot].shell;
+        if (shell == NONE)
+            continue;
+        const scene_light *light = scene_at(bake->scene.snapshot, SCENE_LIGHT, slot);
+        const char *object = device_scene_instance(&bake->scene, shell)->object->item.id;
+        ARRAY_PUSH(
+            *warnings,
+            light->type == LIGHT_SUN
+                ? text_format("light '%s' is shut out by object '%s', and lights nothing inside it; if "
+                              "that is a sky dome, remove it or set casts to false on it",
+                              light->item.id, object)
+                : text_format("light '%s' is shut in by object '%s', and lights nothing; move the light "
+                              "out, or set casts to false on that object, or check its winding",
+                              light->item.id, object));
+    }
+}
+
 static void buried_list(const pipeline *bake, text_array *warnings)
 {
-    size_t found = 0;
     for (size_t slot = 0; slot < bake->scene.instances.slots.count; slot++) {
         const instance *item = &bake->scene.instances.slots.items[slot];
         double texels = item->texel_count, buried = bake->texels.buried_counts.items[slot];
-        if (buried > MOSTLY_BURIED * texels && found++ < MOST_NAMED)
+        if (buried > MOSTLY_BURIED * texels)
             ARRAY_PUSH(
                 *warnings,
                 text_format("object '%s' is mostly buried: %.0f%% of its texels lie inside geometry; move "
                             "it out, check its winding, or set lightmapped to false",
                             item->object->item.id, 100 * buried / texels));
     }
-    if (found > MOST_NAMED)
-        ARRAY_PUSH(*warnings, text_format("%zu more objects are mostly buried", found - MOST_NAMED));
 }
 
 /* The blocks of one object that have not reached the noise target. */
@@ -50,9 +65,8 @@ static void noisy_list(const pipeline *bake, text_array *warnings)
             break;
         }
     }
-    size_t found = 0;
     for (uint32_t slot = 0; slot < resident->instances.slots.count; slot++) {
-        if (!parts[slot].texels || found++ >= MOST_NAMED)
+        if (!parts[slot].texels)
             continue;
         vec3 place =
             vec3_add(device_scene_block(resident, parts[slot].worst_block)->centre, resident->origin);
@@ -63,14 +77,13 @@ static void noisy_list(const pipeline *bake, text_array *warnings)
                                device_scene_instance(resident, slot)->object->item.id, parts[slot].texels,
                                100 * parts[slot].worst_noise, place.x, place.y, place.z));
     }
-    if (found > MOST_NAMED)
-        ARRAY_PUSH(*warnings, text_format("%zu more objects are still noisy", found - MOST_NAMED));
     free(parts);
 }
 
 void warnings_list(const pipeline *bake, bool is_final, text_array *warnings)
 {
     text_array_free(warnings);
+    shut_in_list(bake, warnings);
     for (size_t i = 0; i < bake->scene.layout->warnings.count; i++)
         ARRAY_PUSH(*warnings, text_copy(bake->scene.layout->warnings.items[i]));
     buried_list(bake, warnings);

@@ -228,13 +228,25 @@ def test_a_lamp_inside_a_bulb_is_warned_of(daemon, tmp_path):
     scene.node("Faint", "OmniLight3D", position=(1, 0.1, 1), omni_range=0.3)
     scene.lightmap(bounces=0, generate_probes_subdiv=0, metadata__lumel_samples=1)
     project.write("bulbs.tscn", scene)
-    warned = [text.split(":")[0] for text in warnings_in(project.bake("bulbs.tscn")) if "around it" in text]
-    assert warned == ["Omni", "Spot"]
+    warned = warnings_in(project.bake("bulbs.tscn"))
+    assert [text.split(":")[0] for text in warned if "around it" in text] == ["Omni", "Spot"]
+    assert not any("shut in" in text for text in warned)
+
+
+def test_a_sun_outside_a_sky_dome_is_warned_of(daemon, tmp_path):
+    project, scene = Project(tmp_path, daemon.url), Scene()
+    scene.floor()
+    dome = scene.resource("SphereMesh", radius=10.0, height=20.0, flip_faces=True)
+    scene.mesh("Dome", dome, cast_shadow=SHADOWS_ONLY)
+    scene.node("Sun", "DirectionalLight3D", rotation=turn(-60))
+    scene.lightmap(bounces=0, generate_probes_subdiv=0, metadata__lumel_samples=1)
+    project.write("dome.tscn", scene)
+    (warning,) = [text for text in warnings_in(project.bake("dome.tscn")) if text.startswith("Sun")]
+    assert "shut out by Dome," in warning and warning.endswith("set its GI Mode to Dynamic")
 
 
 def troubled():
-    """It draws each warning that notices.gd knows by its words. The CSG trees, which come first and lack UV2,
-    are more than the daemon names."""
+    """It draws each warning about a mesh that notices.gd knows by its words. The CSG trees lack UV2."""
     scene = Scene()
     for number in range(10):
         scene.node(f"Shape{number}", "CSGBox3D", position=(2 * number, 0, 9), size=(1, 1, 0.5 + number / 20))

@@ -11,7 +11,7 @@ const Placement := preload("../scene/placement.gd")
 ## The daemon's warnings that hold these words do not apply in Godot, or are given here in another form. The protocol
 ## gives a warning only as text, so a test has the daemon say each of these, and of WORDS, and fails if one is reworded.
 const IGNORED: Array[String] = [
-	"no TEXCOORD_1 to keep", "TEXCOORD_1 is unusable", "UVs drew a warning", "the shadow mask has four channels",
+	"no TEXCOORD_1 to keep", "TEXCOORD_1 is unusable", "is shut in by", "the shadow mask has four channels",
 ]
 const WORDS: Dictionary[String, String] = {
 	"TEXCOORD_1": "UV2",
@@ -19,6 +19,7 @@ const WORDS: Dictionary[String, String] = {
 	"raise the density, or set unwrap to 'always'": "or raise its Lightmap Texel Scale",
 	"raise page, or set unwrap to 'auto' to split the mesh": "split the mesh",
 	"set lightmapped to false": "set its GI Mode to Dynamic",
+	"set casts to false on it": "set its GI Mode to Dynamic",
 	"make it not lightmapped and light it from probes": "set its GI Mode to Dynamic",
 	"or raise page, or subdivide the mesh": "so lower its Lightmap Texel Scale, or split it",
 }
@@ -79,6 +80,10 @@ func translated(message: String, description: Description) -> Notice:
 	var subject := "it" if found.get_string(1) in ["object", "light"] else "its " + found.get_string(1)
 	var text := message.replace(found.get_string() + ": ", "" if subject == "it" else subject + ": ")
 	text = text.replace(found.get_string(), subject)
+	for other: RegExMatch in _quoted_id.search_all(text):
+		var named := _assets.object_of(other.get_string(2)) as Node
+		if named:
+			text = text.replace(other.get_string(), named.name)
 	return Notice.new(text, _node_of(found.get_string(2), description))
 
 
