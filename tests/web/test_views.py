@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import hut
-from builder import DOWN, QUAD_UVS, UP, Scene, png_bytes
+from builder import DOWN, QUAD_INDICES, QUAD_UVS, UP, Scene, png_bytes, quad_corners
 from editor_page import eventually
 from edits import change, move
 from yard import ALBEDO, IES, OPEN, SHADED, SUNLIGHT, WHITE, bare_yard, is_shaded, lux_on_floor, yard
@@ -82,6 +82,25 @@ def test_what_has_no_texels_is_lit_by_the_probes(edit):
     resident, page = edit(scene.grid("all", (2, 1, 0), (3, 1, 4), (2, 2, 3)))
     expected = resident.sample((2.5, 0.05, 1.5), (0, 1, 0), probes=True)
     assert page.picture().at((2.5, 0.05, 1.5)) / 0.6 * WHITE == pytest.approx(expected, rel=0.03)
+
+
+def test_a_materials_panel_sets_the_texels_of_its_part_of_an_object(edit):
+    scene, mat = yard(), (2.5, 0.05, 1.5)
+    parts = [scene.primitive(quad_corners(place, (1, 1)), QUAD_INDICES, material=scene.material(name=name))
+             for name, place in (("felt", mat), ("cork", (2.5, 0.05, -1.5)))]
+    scene.node("mats", scene.add("meshes", {"primitives": parts}))
+    resident, page = edit(scene.grid("all", (2, 1, 0), (3, 1, 4), (2, 2, 3)))
+    page.pick(mat)
+    page.fill("Texel density", 2)
+    page.click("Has texels")
+    eventually(lambda: not resident.get("felt", "material")["lightmapped"])
+    assert resident.get("felt", "material")["density_scale"] == 2
+    page.settle()
+    page.select("wall")  # whose handles are out of the way
+    picture = page.picture()
+    assert picture.at(mat) / 0.6 * WHITE == pytest.approx(resident.sample(mat, UP, probes=True), rel=0.03)
+    lightmapped = (2.5, 0.05, -1.5)
+    assert picture.at(lightmapped) / 0.6 * WHITE == pytest.approx(resident.sample(lightmapped, UP), rel=0.03)
 
 
 def test_an_indirect_light_is_drawn_live_as_it_would_be_baked(edit, tmp_path):
