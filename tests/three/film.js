@@ -29,6 +29,12 @@ async function shoot(renderer, scene, { eye, target, field }, side) {
   return renderer.backend?.isWebGPUBackend ? rows : rows.reverse();
 }
 
+function evenEnvironment(color) {
+  const halves = Uint16Array.from([...color, 1], THREE.DataUtils.toHalfFloat);
+  const face = () => new THREE.DataTexture(halves, 1, 1, THREE.RGBAFormat, THREE.HalfFloatType);
+  return Object.assign(new THREE.CubeTexture(Array.from({ length: 6 }, face)), { type: THREE.HalfFloatType, needsUpdate: true });
+}
+
 // What a shot changes stays so for those after it.
 async function filmOne(renderer, { url, captures, shots }, side) {
   const bake = await loadBake(url, captures ? { renderer } : new GLTFLoader());
@@ -40,6 +46,7 @@ async function filmOne(renderer, { url, captures, shots }, side) {
     if (shot.time !== undefined) bake.update(shot.time);
     for (const [style, level] of Object.entries(shot.levels ?? {})) bake.setLevel(style, level);
     if (shot.capture) bake.captureReflections(renderer, new THREE.Vector3(...shot.capture));
+    if (shot.environment) scene.environment = evenEnvironment(shot.environment);
     if (shot.shift) bake.scene.position.fromArray(shot.shift);
     if (shot.ball && !balls.has(shot.ball)) {
       const ball = new THREE.Mesh(new THREE.SphereGeometry(0.2), BALLS[shot.ball]());

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
-from bake_folder import forget_binary_probes, read_image
+from bake_folder import forget_binary_probes, read_image, write_image
 from browser import BUNDLER_IMPORTS, WEBGL_IMPORTS, call_three
 from builder import Scene, png_bytes, sheet_mesh, unit
 from materials import paint
@@ -79,6 +79,15 @@ def statue():
     return scene
 
 
+def noon(lumel):
+    """A sky that is too bright for half floats, and a lamp that the engine draws."""
+    sky = np.repeat(np.float32([(0, 0, 2e5), (1e5, 0, 0)]), 8, 0)
+    write_image(lumel.folder / "noon.exr", np.repeat(sky[:, None], 32, 1))
+    scene = Scene().sky("noon.exr")
+    scene.light("lamp", "point", (0, 1, 0), intensity=40, mode="indirect", style="hall")
+    return scene.quad("floor", (0, 0, 0), (1, 1), material=paint(scene, (0, 1, 0)))
+
+
 def at_ball(kind, place, **more):
     """The ball just fills the picture."""
     return {"ball": kind, "target": list(place), "eye": list(np.add(place, (0, 0, 0.8))), "field": 0.5} | more
@@ -95,6 +104,10 @@ def films(backend):
     plans = {"court": mixed, "rooms": {"first": at_ball("mirror", CARRIED[1])} | carried | metal | shifted,
              "statue": sizes, **{name: {"wall": WALL_VIEW} for name in (*LAMP_SIDES, "left-hdr")},
              **{f"court-{name}": {"dimmed": mixed["dimmed"]} for name in (*FORMATS, "json", "cut")}}
+    down = {"eye": (0, 2, 0.01), "target": (0, 0, 0), "field": 0.1}
+    plans["noon"] = {"sky": {"eye": (0, 0, 5), "target": (0, 0, 9), "field": 1.5}, "lamp": down,
+                     "dimmed": down | {"levels": {"hall": 0.25}},
+                     "environment": at_ball("mirror", (0, 3, 0), environment=(1, 2, 3))}
     if backend == "fallback":
         plans = {name: plans[name] for name in ("court", "rooms")}
     plans = {name: {"url": f"baked/{name}", "captures": name == "rooms", "shots": shots}
@@ -108,7 +121,7 @@ def lumel(tmp_path_factory):
     """Its folder has every bake, by name."""
     with Daemon() as daemon:
         lumel = Lumel(tmp_path_factory.mktemp("baked"), daemon.url)
-        scenes = {"court": court(lumel), "rooms": rooms(), "statue": statue(),
+        scenes = {"court": court(lumel), "rooms": rooms(), "statue": statue(), "noon": noon(lumel),
                   **{name: wall(side) for name, side in LAMP_SIDES.items()}}
         for name, scene in scenes.items():
             bake = lumel.bake(scene, density=6, bounces=1, samples=32, outputs="directional")
@@ -227,6 +240,23 @@ def test_one_detail_is_shown_and_a_lower_one_as_it_shrinks(filmed, backend):
 def test_a_prop_is_black_against_the_sky_without_probes(filmed, backend):
     picture = filmed(backend, "statue", "0.5")
     assert not picture[SIDE // 2, 6 * SIDE // 7].any() and picture[0, 0] == pytest.approx(np.pi, rel=0.01)
+
+
+@both
+def test_a_bright_sky_is_upright_and_not_clipped(filmed, backend):
+    above, below = filmed(backend, "noon", "sky")[[0, -1], SIDE // 2] / np.pi
+    assert above == pytest.approx([0, 0, 2e5], rel=0.01) and below == pytest.approx([1e5, 0, 0], rel=0.01)
+
+
+@both
+def test_a_live_light_follows_its_style(filmed, backend):
+    shown = [middle(filmed(backend, "noon", shot))[GREEN] for shot in ("lamp", "dimmed")]
+    assert shown == pytest.approx([40, 10], rel=0.02)
+
+
+@both
+def test_metal_still_reflects_the_programs_own_environment(filmed, backend):
+    assert middle(filmed(backend, "noon", "environment")) / np.pi == pytest.approx([1, 2, 3], rel=0.03)
 
 
 def test_mistakes_are_named(filmed):
