@@ -28,7 +28,9 @@
 #include "kernels/film/texels.cl"
 #include "kernels/film/accumulate.cl"
 #include "kernels/film/texel_frame.cl"
+#include "kernels/film/surroundings.cl"
 #include "kernels/film/placement.cl"
+#include "kernels/film/neighbours.cl"
 #include "kernels/film/graph.cl"
 #include "kernels/film/walk.cl"
 

@@ -7,12 +7,6 @@
 /* As a fraction of a step: a texel may have been lifted this far off its surface. */
 #define ASSUMED_LIFT 0.25F
 
-INLINE int2 direction_offset(uint direction)
-{
-    int sign = direction & 2 ? -1 : 1;
-    return direction & 1 ? (int2)(0, sign) : (int2)(sign, 0);
-}
-
 /* Converts a direction in one texel's axes to the axes of the texel that an edge leads to. */
 INLINE uint edge_turn(uint edge, uint direction)
 {

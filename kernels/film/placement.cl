@@ -1,109 +1,79 @@
-/* Decides where each texel is sampled, so that light does not leak. A texel that lies inside a solid is moved
- * out to where its light will be seen. One whose centre lies past the edge of its chart is moved onto the
- * surface that continues there. */
+/* Decides where each texel is sampled, so that it stands for the part of its footprint that can be seen. A
+ * texel that lies inside a solid or behind a sheet is moved out. One whose centre lies past the edge of its
+ * chart is moved onto the surface that continues there. */
 
-/* In texels: how far a buried texel looks for a way out. Bilinear filtering shows no texel that lies deeper
- * in a solid than this. */
-#define EXIT_REACH 2.0F
-/* As a fraction of that reach: a moved texel ends this far outside the solid, clear of its face. */
+/* As a fraction of EXIT_REACH: a moved texel ends this far outside what hid it, clear of its face. */
 #define EXIT_MARGIN 0.02F
-/* As a fraction of that reach: how far below a moved texel its surface may lie. */
-#define EXIT_DROP 0.25F
+/* As a fraction of a step along a surface: how far a curved one may fall away under it. */
+#define SURFACE_DROP 0.5F
+/* It is still the same surface as long as it has turned by less than 35 degrees, whose cosine this is. */
+#define SURFACE_COSINE 0.82F
+/* Of 255: a clearance that reaches past its surface is halved down to this, and then given up. */
+#define LEAST_HALVED_CLEARANCE 63
+/* A way out may lead through this many faces, such as those of a wall and of its skirting. */
+#define MOST_EXIT_FACES 3
 /* Scales the sum of two axis steps to a diagonal step of about the same length. */
 #define DIAGONAL_SCALE 0.75F
-/* This many rays around a point must all hit back faces before an open mesh buries it. */
-#define ENCLOSURE_RAYS 32
-/* In scene extents: a ray this long crosses the whole scene from any point in it. */
-#define SCENE_CROSSING 4
 
-/* What a ray has hit from behind. Later values are stronger evidence that its origin is buried. */
-typedef enum back_face {
-    BACK_FACE_NONE,
-    BACK_FACE_OPEN_MESH,
-    BACK_FACE_SOLID
-} back_face;
-
-INLINE back_face hit_back_face(const kernel_globals *kg, const hit *found, float3 direction)
+/* Returns the instance whose surface goes on under a point that lies a step along it from a frame, or NONE.
+ */
+SHARED uint surface_under(kernel_globals *kg, const texel_frame *frame, float3 step, float epsilon)
 {
-    if (found->instance == NONE || dot3(hit_face(kg, found), direction) <= 0)
-        return BACK_FACE_NONE;
-    return hit_triangle(kg, found)->is_solid ? BACK_FACE_SOLID : BACK_FACE_OPEN_MESH;
+    float3 down = frame->at.face * -(SURFACE_DROP * length3(step) + length3(frame->lift) + 2 * epsilon);
+    hit below = trace_segment(kg, frame->at.position + step, down, frame->at.lod, false);
+    return below.instance != NONE && dot3(hit_face(kg, &below), frame->at.face) > SURFACE_COSINE
+               ? below.instance
+               : NONE;
 }
 
-INLINE back_face back_face_towards(kernel_globals *kg, const surface_point *at, float3 direction)
+/* Returns a texel's clearances, cut back to where its surface ends. */
+INLINE uint clearances_keep_on_surface(kernel_globals *kg, uint texel, const texel_frame *frame,
+                                       uint clearances, bool is_in_place)
 {
-    float3 step = direction * (SCENE_CROSSING * kg->scene->extent);
-    hit found = trace_segment(kg, at->position, step, at->lod, false);
-    return hit_back_face(kg, &found, direction);
-}
-
-/* A mesh with holes, such as a pillar without a bottom, buries a point only if the point sees back faces all
- * around. */
-SHARED bool point_is_enclosed(kernel_globals *kg, const surface_point *at)
-{
-    basis around = basis_around(at->face);
-    for (uint i = 0; i < ENCLOSURE_RAYS; i++) {
-        float3 direction = basis_apply(around, (float3)(circle_point(unit_float(bits_reverse(i))), 0));
-        if (back_face_towards(kg, at, direction) == BACK_FACE_NONE)
-            return false;
-    }
-    return true;
-}
-
-typedef struct surroundings {
-    bool is_buried;
-    uint clearances; /* as in a texel_record */
-} surroundings;
-
-/* Traces along the normal and along both axes, to find whether a point is buried and how much room it has. */
-SHARED surroundings surroundings_trace(kernel_globals *kg, const texel_frame *frame)
-{
-    back_face overhead = back_face_towards(kg, &frame->at, frame->at.face), beside = BACK_FACE_NONE;
-    surroundings seen = {false, 0};
-    for (uint axis = 0; axis < 2; axis++) {
-        float3 step = frame->axes[axis] * EXIT_REACH;
-        /* For most texels, one ray shows that both directions of the axis are open. */
-        if (trace_segment(kg, frame->at.position - step, 2 * step, frame->at.lod, true).instance == NONE) {
-            seen.clearances |= 0xff00ffU << 8 * axis;
+    float epsilon = block_instance(kg, texel / LANES)->epsilon;
+    for (uint direction = 0; direction < 4; direction++) {
+        uint room = clearances >> 8 * direction & 0xff,
+             next = texel_beside(kg, texel, direction_offset(direction));
+        if (is_in_place && next != NONE && texel_lies_on_chart(kg, next))
             continue;
-        }
-        for (uint direction = axis; direction < 4; direction += 2, step = -step) {
-            hit found = trace_segment(kg, frame->at.position, step, frame->at.lod, false);
-            beside = max(beside, hit_back_face(kg, &found, step));
-            seen.clearances |= (uint)(lesser(found.distance * EXIT_REACH, 1.0F) * 255) << 8 * direction;
-        }
+        float3 step = axis_step(frame->axes[0], frame->axes[1], direction) * (0.5F * TEXEL_FOOTPRINT / 255);
+        while (room && surface_under(kg, frame, step * (float)room, epsilon) == NONE)
+            room = room > LEAST_HALVED_CLEARANCE ? room / 2 : 0;
+        clearances = clearances & ~(0xffU << 8 * direction) | room << 8 * direction;
     }
-    seen.is_buried = max(overhead, beside) == BACK_FACE_SOLID ||
-                     (max(overhead, beside) == BACK_FACE_OPEN_MESH && point_is_enclosed(kg, &frame->at));
-    return seen;
+    return clearances;
 }
 
-/* Moves a buried texel through the nearest of eight exits that ends in the open and has surface below it.
- * Returns whether there is one. */
-INLINE bool texel_move_out(kernel_globals *kg, texel_frame *frame, float epsilon)
+/* Moves a concealed texel through the nearest of eight exits that ends in the open, and updates `seen`. A
+ * buried one also takes an exit into a crack, if there is no other. Returns whether it has moved. */
+INLINE bool texel_move_out(kernel_globals *kg, texel_frame *frame, __global const instance_record *instance,
+                           surroundings *seen)
 {
-    texel_frame best = *frame;
-    float nearest = FAR_AWAY;
+    float3 best = frame->at.position;
+    float least_cost = FAR_AWAY;
+    concealment worst = seen->concealed == CONCEALMENT_BURIED ? CONCEALMENT_LIKELY : CONCEALMENT_NONE;
     for (uint way = 0; way < 8; way++) {
-        float3 step = axis_step(frame->axes[0], frame->axes[1], way % 4) * EXIT_REACH;
-        if (way >= 4)
-            step = DIAGONAL_SCALE *
-                   (step + axis_step(frame->axes[0], frame->axes[1], (way + 1) % 4) * EXIT_REACH);
-        hit found = trace_segment(kg, frame->at.position, step, frame->at.lod, false);
-        float length = length3(step);
-        if (hit_back_face(kg, &found, step) == BACK_FACE_NONE || found.distance * length >= nearest)
-            continue;
-
+        float3 step = EXIT_REACH * (way < 4 ? axis_step(frame->axes[0], frame->axes[1], way)
+                                            : DIAGONAL_SCALE * corner_step(frame, way - 4));
+        float reach = length3(step), margin = greater(EXIT_MARGIN, 4 * instance->epsilon / reach), gone = 0;
         texel_frame outside = *frame;
-        outside.at.position += step * found.distance + step * greater(EXIT_MARGIN, 4 * epsilon / length);
-        float3 down = frame->at.face * -(EXIT_DROP * length + length3(frame->lift) + 2 * epsilon);
-        hit below = trace_segment(kg, outside.at.position, down, frame->at.lod, false);
-        if (below.instance != NONE && hit_back_face(kg, &below, down) == BACK_FACE_NONE &&
-            !surroundings_trace(kg, &outside).is_buried)
-            best = outside, nearest = found.distance * length;
+        for (uint face = 0; face < MOST_EXIT_FACES && gone < 1; face++) {
+            hit found = trace_segment(kg, outside.at.position, step * (1 - gone), frame->at.lod, false);
+            gone += found.distance * (1 - gone) + margin;
+            if (found.instance == NONE || gone * reach >= least_cost)
+                break;
+            outside.at.position = frame->at.position + step * gone;
+            if ((hit_triangle(kg, &found)->is_solid && hit_back_face(kg, &found, step) == BACK_FACE_NONE) ||
+                surface_under(kg, frame, step * gone, instance->epsilon) != (uint)(instance - kg->instances))
+                continue;
+            surroundings there = surroundings_trace(kg, &outside, instance);
+            float cost = gone * reach + (there.concealed ? TEXEL_REACH * instance->texel_size : 0.0F);
+            if (cost < least_cost && there.concealed <= worst)
+                best = outside.at.position, least_cost = cost, *seen = there;
+        }
     }
-    *frame = best;
-    return nearest < FAR_AWAY;
+    frame->at.position = best;
+    return least_cost < FAR_AWAY;
 }
 
 /* Records where one side of a seam lies in the atlas, for stitching. */
@@ -116,14 +86,21 @@ INLINE void seam_record(const kernel_globals *kg, __global texel_status *status,
     status->seam_fractions[side] = (uint)part.x | (uint)part.y << 16;
 }
 
+/* Returns the step from a texel's sample point, whose frame is given, to the texel's centre. */
+INLINE float3 texel_centre_step(const kernel_globals *kg, uint texel, const hit *point,
+                                const texel_frame *frame)
+{
+    int2 coordinates = texel_coordinates(kg, texel);
+    float2 beyond = (float2)(coordinates.x, coordinates.y) + 0.5F - hit_uv(kg, point);
+    return frame->axes[0] * beyond.x + frame->axes[1] * beyond.y;
+}
+
 /* Moves a texel whose centre lies past its chart from `edge`, the nearest point of the chart, to where that
  * centre lies on the adjoining surface. The texels on both sides of a seam then sample the same light, each
  * at its true position. */
 INLINE void texel_cross_seam(kernel_globals *kg, uint texel, const hit *edge, texel_frame *frame)
 {
-    int2 coordinates = texel_coordinates(kg, texel);
-    float2 uv = hit_uv(kg, edge), beyond = (float2)(coordinates.x, coordinates.y) + 0.5F - uv;
-    float3 step = frame->axes[0] * beyond.x + frame->axes[1] * beyond.y;
+    float3 step = texel_centre_step(kg, texel, edge, frame);
     __global const instance_record *instance = kg->instances + edge->instance;
     float3 inset = frame->at.position - hit_position(kg, edge);
     inset -= frame->at.face * dot3(inset, frame->at.face);
@@ -137,7 +114,7 @@ INLINE void texel_cross_seam(kernel_globals *kg, uint texel, const hit *edge, te
     if (hit_has_texels(kg, &reached)) {
         float2 back = (float2)(dot3(step, there.axes[0]) / dot3(there.axes[0], there.axes[0]),
                                dot3(step, there.axes[1]) / dot3(there.axes[1], there.axes[1]));
-        seam_record(kg, kg->write.statuses + texel, 0, edge, uv);
+        seam_record(kg, kg->write.statuses + texel, 0, edge, hit_uv(kg, edge));
         seam_record(kg, kg->write.statuses + texel, 1, &reached, hit_uv(kg, &reached) - back);
     }
     frame->at = there.at, frame->lift = there.lift;
@@ -169,7 +146,8 @@ KERNEL(place_texels, texel_placement_job, LANES)
             return;
         lanes_set_bits(&job->result.is_near_edit, 1);
         float longer_axis = greater(length3(load3(before->axes[0])), length3(load3(before->axes[1])));
-        if (!edit_is_near(kg, load3(before->position), (EXIT_REACH + 1) * longer_axis))
+        if (!edit_is_near(kg, load3(before->position),
+                          EXIT_REACH * longer_axis + VIEW_REACH * instance->texel_size))
             return;
     }
 
@@ -184,44 +162,26 @@ KERNEL(place_texels, texel_placement_job, LANES)
         frame.at.position += frame.lift;
     }
 
-    surroundings seen = surroundings_trace(kg, &frame);
-    uint state = !seen.is_buried                                 ? STATE_VALID
-                 : texel_move_out(kg, &frame, instance->epsilon) ? STATE_MOVED
-                                                                 : STATE_BURIED;
+    surroundings seen = surroundings_trace(kg, &frame, instance);
+    uint state = seen.concealed < CONCEALMENT_LIKELY           ? STATE_VALID
+                 : texel_move_out(kg, &frame, instance, &seen) ? STATE_MOVED
+                 : seen.concealed == CONCEALMENT_LIKELY        ? STATE_VALID
+                                                               : STATE_BURIED;
+    if (seen.rise > 0) {
+        frame.at.position += frame.at.face * (seen.rise + 2 * instance->epsilon);
+        frame.lift += frame.at.face * (seen.rise + 2 * instance->epsilon);
+        seen = surroundings_trace(kg, &frame, instance);
+    }
+    if (seen.clearances != ALL_CLEAR)
+        seen.clearances =
+            clearances_keep_on_surface(kg, texel, &frame, seen.clearances, state != STATE_MOVED);
     texel_record record = {store3(frame.at.position),
                            {store3(frame.axes[0]), store3(frame.axes[1])},
                            normal_pack(frame.at.normal),
                            normal_pack(frame.at.face),
-                           state == STATE_MOVED ? 0 : seen.clearances};
+                           seen.clearances};
     kg->write.texels[texel] = record;
     if (job->is_new || state != STATE_VALID || status->state != STATE_VALID)
         kg->write.bindings[texel].weights = 0;
-    status->state = state;
-}
-
-/* In texels: how far a buried texel looks for an open one to show. */
-#define FILL_REACH 3
-/* The cosine between the two texels' faces must exceed this, so that the fill does not come round a
- * corner. */
-#define FILL_COSINE 0.5F
-
-/* Returns the texel whose light a buried one shows: the nearest open texel of its chart, or else itself. This
- * keeps mip maps from going dark where objects touch. */
-INLINE uint texel_find_fill(const kernel_globals *kg, uint texel)
-{
-    __global const texel_record *record = kg->texels + texel;
-    float nearest = square(FILL_REACH * length3(load3(record->axes[0])));
-    uint found = texel;
-    for (int y = -FILL_REACH; y <= FILL_REACH; y++) {
-        for (int x = -FILL_REACH; x <= FILL_REACH; x++) {
-            uint other = texel_beside(kg, texel, (int2)(x, y));
-            if (other == NONE || kg->statuses[other].state < STATE_MOVED)
-                continue;
-            float3 apart = load3(kg->texels[other].position) - load3(record->position);
-            if (dot3(apart, apart) < nearest &&
-                dot3(normal_unpack(kg->texels[other].face), normal_unpack(record->face)) > FILL_COSINE)
-                nearest = dot3(apart, apart), found = other;
-        }
-    }
-    return found;
+    status->state = state, status->wall_height = seen.wall_height, status->has_relief = seen.has_relief;
 }

@@ -33,10 +33,18 @@ enum {
     STATE_VALID
 };
 
+/* In texels: the side of the square around a texel in which its rivals lie. */
+#define RIVAL_WINDOW 5
+
 /* Whether a texel is sampled, and how its light reaches the page. */
 typedef struct texel_status {
     word state;
     word source; /* the texel whose light it shows: itself, unless it is padding or buried */
+    /* A bit for each texel of the window, row by row, that lies beyond a wall from where this one is read
+     * too. */
+    word rivals;
+    float wall_height; /* metres: the height at which it looks for walls; 0 if nothing at all is near it */
+    word has_relief;   /* something low or slanted stands in its footprint, whose shade is narrower than it */
     /* For a texel on a seam, the nearest point of the seam in this chart and in the one beyond. Each is the
      * top left of the four texels around the point (NONE off a seam), and two 16-bit fractions. */
     word seam_texels[2], seam_fractions[2];

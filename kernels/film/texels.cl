@@ -1,8 +1,10 @@
 /* Addresses texels: finds where a texel lies on its surface, and which texel holds a hit. */
 
-/* In texels: the width over which a texel's samples are spread. It is a little under one, since bilinear
- * filtering blurs the result too. */
-#define TEXEL_FOOTPRINT 0.8F
+/* In texels: the width over which a texel's samples are spread. A narrower one leaves stairs in the edge of a
+ * shadow. It is just under one, so that its corners keep clear of a diagonal wall. */
+#define TEXEL_FOOTPRINT 0.99F
+/* The clearances of a texel that has a whole step of room on every side. */
+#define ALL_CLEAR 0xffffffffU
 
 INLINE __global const instance_record *block_instance(const kernel_globals *kg, uint block)
 {
@@ -26,6 +28,13 @@ INLINE sample_point_record texel_sample_point(const kernel_globals *kg, uint tex
 {
     __global const instance_record *instance = block_instance(kg, texel / LANES);
     return kg->sample_points[instance->first_sample_point + texel - instance->first_block * LANES];
+}
+
+/* Returns whether a triangle holds the texel's centre. */
+INLINE bool texel_lies_on_chart(const kernel_globals *kg, uint texel)
+{
+    sample_point_record point = texel_sample_point(kg, texel);
+    return point.triangle != NONE && !(point.mesh_patch & SAMPLE_POINT_OUTSIDE);
 }
 
 INLINE hit sample_point_hit(sample_point_record sample_point, uint instance)
@@ -52,9 +61,8 @@ INLINE surface_point texel_point(const kernel_globals *kg, uint texel)
 INLINE float3 texel_jitter(__global const texel_record *record, float2 random)
 {
     uint4 bytes = (uint4)(record->clearances) >> (uint4)(0, 8, 16, 24) & 0xff;
-    float2 offset = random - 0.5F;
-    offset *= (float2)(offset.x > 0 ? bytes.x : bytes.z, offset.y > 0 ? bytes.y : bytes.w) *
-              (TEXEL_FOOTPRINT / 255);
+    float2 ahead = (float2)(bytes.x, bytes.y), behind = (float2)(bytes.z, bytes.w);
+    float2 offset = (random * (ahead + behind) - behind) * (0.5F * TEXEL_FOOTPRINT / 255);
     return load3(record->position) + load3(record->axes[0]) * offset.x + load3(record->axes[1]) * offset.y;
 }
 
@@ -110,4 +118,11 @@ INLINE uint shape_texel(__global const triangle_record *triangle, float2 uv)
 INLINE float3 axis_step(float3 u_axis, float3 v_axis, uint direction)
 {
     return (direction & 1 ? v_axis : u_axis) * (direction & 2 ? -1.0F : 1.0F);
+}
+
+/* Returns the same step in the atlas. */
+INLINE int2 direction_offset(uint direction)
+{
+    int sign = direction & 2 ? -1 : 1;
+    return direction & 1 ? (int2)(0, sign) : (int2)(sign, 0);
 }

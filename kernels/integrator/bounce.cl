@@ -112,6 +112,9 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
         if (!continues) {
             rng = sampler_make(seed, first_index + sample);
             first = first_direction_sample(map, map_share, &at, sampler_next(&rng));
+            /* The shade in a narrow crease must not stand for the whole texel. */
+            if (kg->statuses[texel].has_relief)
+                at.position = texel_jitter(kg->texels + texel, sampler_next(&rng));
             found = texel_next_event(kg, &at, &guides, &rng);
             path_begin(kg, &p, &at, ray_make(at.position, first.direction, FAR_AWAY, at.lod),
                        kg->scene->bounces, 1, &guides, &rng);

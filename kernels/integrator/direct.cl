@@ -1,5 +1,5 @@
 /* The direct term: the light of every sun and near lamp, summed at each texel. It is never denoised. Its
- * shadow rays start all over the texel, which antialiases the edges of shadows. */
+ * shadow rays start all over the texel, which antialiases shadows and projected patterns. */
 
 /* Returns the share of a light that the direct term samples at a position. A light whose direct light is not
  * baked is still sampled if it has a channel of the shadow mask. */
@@ -11,6 +11,21 @@ INLINE float light_direct_share(__global const light_record *light, float3 posit
     return dot3(apart, apart) < square(light->near_radius) ? light_near_share(light, position) : 0.0F;
 }
 
+/* Returns how much of a texel's width a lamp's beam must be filtered over, from 0 to 1. A beam that fades
+ * over two texels or more needs none, and is exact at the texel's centre. */
+INLINE float beam_sharpness(__global const light_record *light, float3 position, float texel_size)
+{
+    if (light->map.first_pixel)
+        return 1;
+    if (light->kind != LIGHT_KIND_SPOT && light->kind != LIGHT_KIND_PROJECTOR)
+        return 0;
+    float fade_angle = light->kind == LIGHT_KIND_PROJECTOR
+                           ? light->fade * lesser(light->extent.x, light->extent.y)
+                           : (light->cos_inner - light->cos_outer) /
+                                 sqrt(1 - square(0.5F * (light->cos_inner + light->cos_outer)) + TINY);
+    return saturate(2 - fade_angle * length3(load3(light->frame.translation) - position) / texel_size);
+}
+
 /* Returns a texel's unshadowed sample `index` of a light, and sets up its shadow ray. */
 INLINE light_sample direct_sample(const kernel_globals *kg, __global const light_record *light, uint texel,
                                   const surface_point *at, uint index, bool is_centred, ray *shadow)
@@ -19,7 +34,10 @@ INLINE light_sample direct_sample(const kernel_globals *kg, __global const light
     sampler rng = sampler_make(seed, index);
     float3 shadow_origin = is_centred ? at->position : texel_jitter(kg->texels + texel, sampler_next(&rng));
     float2 random = light->flags & LIGHT_IS_SOFT ? sampler_next(&rng) : (float2)(0);
-    return light_sample_unshadowed(kg, light, at, shadow_origin, random, shadow);
+    surface_point lit = *at;
+    lit.position += (shadow_origin - at->position) *
+                    beam_sharpness(light, at->position, block_instance(kg, texel / LANES)->texel_size);
+    return light_sample_unshadowed(kg, light, &lit, shadow_origin, random, shadow);
 }
 
 /* The sums over one job's samples of a texel. */
@@ -39,8 +57,9 @@ INLINE void direct_add_light(kernel_globals *kg, uint texel, __global const ligh
         light_sample sample = direct_sample(kg, light, texel, &at, first + i, is_centred, &shadow);
         float3 irradiance = light_sample_irradiance(&sample, &at);
         if (largest(irradiance) <= 0) {
-            /* Only an area light's unshadowed irradiance varies from sample to sample. */
-            if (light->kind < LIGHT_KIND_RECTANGLE)
+            /* Only area lights and sharp beams vary from sample to sample. */
+            if (light->kind < LIGHT_KIND_RECTANGLE &&
+                beam_sharpness(light, at.position, block_instance(kg, texel / LANES)->texel_size) == 0)
                 break;
             continue;
         }

@@ -11,9 +11,9 @@
 #define RARE_LIGHT_GAIN 9.0F
 /* The noise of a few texels, such as those on the edge of a shadow, may be about this many times the target,
  * however quiet the rest of their block is. */
-#define WORST_TEXEL_FACTOR 4.0F
-/* Where the preview is too dark, noise is measured against this share of a texel's own samples. */
-#define OWN_SAMPLES_SHARE 0.5F
+#define WORST_TEXEL_FACTOR 3.0F
+/* A texel's preview stands for its light as long as it is within this factor of its samples. */
+#define PREVIEW_TRUST 2.5F
 /* In patch sizes: a longer link adds no more to a patch's effective sample count, so that a few links into
  * the open cannot dominate it. */
 #define LONGEST_COUNTED_LINK 12.0F
@@ -75,13 +75,12 @@ INLINE block_means block_average(const kernel_globals *kg, uint block, uint lane
 }
 
 /* Returns the bounce that a texel's noise is measured against. A block can hold many small charts, so a dim
- * one must not be judged by the bright ones. A texel's own samples count for less than its preview, since a
- * firefly would otherwise excuse itself. */
+ * one must not be judged by the bright ones. It is the texel's preview, as far as its samples bear that out;
+ * by its samples alone, a firefly would excuse itself. */
 INLINE float texel_ambient(const kernel_globals *kg, uint cell, const block_means *means)
 {
-    float own = greater(luminance(load3(kg->first_previews[cell])),
-                        OWN_SAMPLES_SHARE * luminance(kg->bounce[cell].xyz));
-    return lesser(own, means->bounce);
+    float sampled = luminance(kg->bounce[cell].xyz), preview = luminance(load3(kg->first_previews[cell]));
+    return lesser(lesser(greater(preview, sampled / PREVIEW_TRUST), sampled * PREVIEW_TRUST), means->bounce);
 }
 
 /* Returns the root mean square of the noise that one term of a block will show, relative to all the light of

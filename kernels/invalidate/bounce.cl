@@ -74,6 +74,7 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
             continue;
         counted++, buried += kg->statuses[first + i].state == STATE_BURIED;
         unbound += kg->statuses[first + i].state > STATE_BURIED && !kg->bindings[first + i].weights;
+        lanes_set_bits(&job->result.has_rivals, kg->statuses[first + i].rivals != 0);
         previews[i] = texel_preview(kg, first + i);
         float3 total = previews[i].xyz;
         peak = GREATER(peak, total);

@@ -51,6 +51,7 @@ typedef struct bounce_review_job {
         word is_stale;
         /* The rest is left at zero by a job that is skipped. */
         word buried_texels, unbound_texels;
+        word has_rivals;
         float luminance; /* of both terms, summed over the texels */
         word peak_bits;  /* the bits of a float: the most light of any texel and channel in the preview */
     } result;

@@ -1,5 +1,5 @@
-/* Turns the film into tiles of halves. It adds the two terms, stitches seams, and fills in buried and padding
- * texels. None of this is written back to the film. */
+/* Turns the film into tiles of halves. It adds the two terms, stitches seams, fills in buried and padding
+ * texels, and takes the darker side of thin walls. None of this is written back to the film. */
 
 /* This is added to a sum of squared bilinear weights. It keeps a texel that barely shows at its seam from
  * being pulled far. */
@@ -7,6 +7,11 @@
 /* As a fraction of a texel's light: the most that stitching may change it, so that it cannot carry light into
  * the dark. */
 #define STITCH_LIMIT 0.25F
+
+/* A texel yields to a rival as its own light grows from the first of these times the rival's to the second.
+ * A smaller difference is no visible leak, and may be noise. */
+#define LEAST_LEAK 1.15F
+#define PLAIN_LEAK 1.4F
 
 /* Returns the sum of a texel's two terms. Where a style is too dim to be sampled it is black, since its
  * preview may leak. */
@@ -68,6 +73,20 @@ INLINE float3 texel_stitched(const kernel_globals *kg, uint texel)
     return light + LESSER(GREATER(change, -STITCH_LIMIT * light), STITCH_LIMIT * light);
 }
 
+/* Returns the darker of a texel's `own` value and that of its rivals, for its light or its shadow mask. */
+INLINE float4 texel_darker_side(const kernel_globals *kg, uint texel, float4 own, uint content)
+{
+    float4 darkest = own;
+    for (uint bits = kg->statuses[texel].rivals; bits; bits &= bits - 1) {
+        uint rival = texel_beside(kg, texel, rival_offset(LOWEST_BIT(bits)));
+        darkest = LESSER(darkest, content == CONTENT_LIGHT ? (float4)(texel_light(kg, rival), own.w)
+                                                           : vload4(0, kg->extras[rival].visibility));
+    }
+    float4 share = (own - LEAST_LEAK * darkest) / ((PLAIN_LEAK - LEAST_LEAK) * darkest + TINY);
+    share = LESSER(GREATER(share, (float4)(0)), (float4)(1));
+    return own * (1 - share) + darkest * share;
+}
+
 /* Returns a texel's four channels in a tile. The alpha of the static style's light encodes the texel's
  * state. */
 INLINE float4 texel_content(const kernel_globals *kg, uint texel, uint content)
@@ -76,12 +95,16 @@ INLINE float4 texel_content(const kernel_globals *kg, uint texel, uint content)
     if (state == STATE_UNUSED)
         return 0;
     uint source = state == STATE_VALID ? texel : texel_source(kg, texel);
+    uint sampled = state == STATE_PADDING ? kg->statuses[texel].source : texel;
     if (content == CONTENT_LIGHT)
-        return (float4)(texel_stitched(kg, source), kg->sources->style ? 0.0F : (float)state / STATE_VALID);
+        return texel_darker_side(
+            kg, sampled,
+            (float4)(texel_stitched(kg, source), kg->sources->style ? 0.0F : (float)state / STATE_VALID),
+            content);
 
     __global const extras_record *extras = kg->extras + source;
     if (content == CONTENT_VISIBILITY)
-        return vload4(0, extras->visibility);
+        return texel_darker_side(kg, sampled, vload4(0, extras->visibility), content);
     if (content == CONTENT_OPENNESS)
         return (float4)((float3)(extras->shown_openness), 1);
     float3 moment = load3(extras->direct_moment) +

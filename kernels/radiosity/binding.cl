@@ -89,8 +89,8 @@ INLINE binding_record binding_make(kernel_globals *kg, uint texel, const surface
     return binding;
 }
 
-/* Binds the texels of a block that have moved or lie near the edit, and finds the open texel that each buried
- * one shows. A running average has no patches, so it does only the latter.
+/* Binds the texels of a block that have moved or lie near the edit, and finds the other texels whose light
+ * they show. A running average has no patches, so it does only the latter.
  *
  * Reads: texels, patches, link_summaries.
  * Writes: statuses, bindings. */
@@ -103,7 +103,9 @@ KERNEL(bind_texels, binding_job, LANES)
                                         TEXEL_REACH * block_instance(kg, job->block)->texel_size))
         return;
     bool is_buried = kg->statuses[texel].state == STATE_BURIED;
-    kg->write.statuses[texel].source = is_buried ? texel_find_fill(kg, texel) : texel;
+    uint source = is_buried ? texel_find_fill(kg, texel) : texel;
+    kg->write.statuses[texel].source = source;
+    kg->write.statuses[texel].rivals = texel_find_rivals(kg, texel, source);
     if (kg->scene->average_weight > 0)
         return;
     surface_point at = texel_point(kg, texel);

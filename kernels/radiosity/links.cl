@@ -14,7 +14,8 @@
 /* A patch is buried if more than this many of its links hit something that has no patch, such as the inside
  * of a solid. */
 #define BURIED_LINKS (PATCH_LINKS * 3 / 4)
-/* With more than this many it is backstage, since a player there would look at the backs of faces. */
+/* With more than this many such links, or links to hidden backs, it is backstage: a player there would look
+ * at the backs of faces. */
 #define BACKSTAGE_LINKS (PATCH_LINKS * 3 / 8)
 
 /* In a patch's view distance, a link that hits nothing counts as OPEN_DISTANCE patch sizes, with this weight.
@@ -61,6 +62,19 @@ INLINE bool links_retrace(kernel_globals *kg, uint patch, patch_receiver *receiv
     return differs;
 }
 
+/* Counts the links that hit the back of a double-sided face that has no texels there. */
+INLINE uint links_count_hidden_backs(const kernel_globals *kg, uint patch)
+{
+    uint count = 0;
+    for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link++) {
+        uint target = kg->links[link];
+        if (target != NO_PATCH)
+            count += side_first_patch(patch_instance(kg, target), target) !=
+                     patch_instance(kg, target)->first_patch;
+    }
+    return count;
+}
+
 /* Derives from a patch's links whether it is buried, its ambient occlusion, its view distance, and its
  * validity radius for the irradiance cache (Ward and others, "A ray tracing solution for diffuse
  * interreflection"). */
@@ -77,8 +91,9 @@ INLINE void links_summarise(const kernel_globals *kg, uint patch)
     }
     __global link_summary *summary = kg->write.link_summaries + patch;
     bool is_buried = sum8(dead) > BURIED_LINKS;
+    bool is_backstage = (uint)sum8(dead) + links_count_hidden_backs(kg, patch) > BACKSTAGE_LINKS;
     summary->flags = summary->flags & ~(PATCH_BURIED | PATCH_BACKSTAGE) | (is_buried ? PATCH_BURIED : 0) |
-                     (sum8(dead) > BACKSTAGE_LINKS ? PATCH_BACKSTAGE : 0);
+                     (is_backstage ? PATCH_BACKSTAGE : 0);
     summary->openness = sum8(open) / PATCH_LINKS;
 
     __global patch_record *record = kg->write.patches + patch;

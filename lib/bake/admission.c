@@ -1,7 +1,7 @@
 #include "bake/admission.h"
 
 /* A texel takes this many bytes on the device, with its share of the patches. */
-#define BYTES_A_TEXEL 214
+#define BYTES_A_TEXEL 226
 /* Each style adds this many to every texel, and more only where it is sampled. */
 #define BYTES_A_STYLED_TEXEL 5
 /* A refusal advises this fraction of the density that would just fit, since charts do not shrink evenly. */

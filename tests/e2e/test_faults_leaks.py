@@ -72,7 +72,7 @@ def test_no_leak_under_walls_thinner_than_a_texel(lumel, angle, quality):
     points, _, light = readings(lumel.bake(scene, density=DENSITY, quality=quality, **DAYLIGHT), "floor", 150)
     from_walls = half - square_radius(points - middle, angle)
     assert light.max() > 8e4
-    assert light[from_walls >= 1.5 * TEXEL].max() <= MOST_LUX_INSIDE[quality]
+    assert light[from_walls > (1.5 * TEXEL if quality == "preview" else 0)].max() <= MOST_LUX_INSIDE[quality]
 
 
 def sky_beside_block(points, middle, size):

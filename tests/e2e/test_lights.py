@@ -4,7 +4,7 @@ import pytest
 
 from bake_folder import write_image
 from builder import DOWN, UP, Scene, quad_corners, turn, unit
-from closed_forms import (assert_close, disc_irradiance, disc_share, lamp_irradiance, light_axes,
+from closed_forms import (assert_close, disc_irradiance, disc_share, lamp_irradiance, light_axes, midpoints,
                           polygon_irradiance, range_fade, spot_beam)
 from edits import change
 
@@ -115,13 +115,18 @@ def test_a_map_tints_the_beam_and_gives_the_aspect(lumel, kind):
               "ies": {"outer": 0.6, "profile": "lamp.ies"}}
     points, light = light_floor(lumel, type=kind, position=ABOVE, direction=LEANING, map="map.exr",
                                 **fields[kind])
+    # A map is filtered over each texel.
+    offsets = np.array([(x, 0, z) for x in midpoints(6) for z in midpoints(6)]) / 8
+    points = (points[:, None] + offsets).reshape(-1, 3)
     places = frame_places(points, LEANING, 0.6, 24 / 16)
     beam = {"projector": projector_beam(places, 0.6, 0), "spot": spot_beam(points, ABOVE, LEANING, 0, 0.6),
             "ies": profile_candela(table, points, light_axes(LEANING))}[kind]
     column, row = (places > 0).astype(int).T
     grey = beam * lamp_irradiance(points, UP, ABOVE) * (np.abs(places).max(1) < 0.5)
-    is_unblended = np.abs(places).min(1) > 1 / 32
-    assert_close(light[is_unblended], (grey[:, None] * QUARTERS[row, column])[is_unblended])
+    expected = (grey[:, None] * QUARTERS[row, column]).reshape(len(light), -1, 3).mean(1)
+    from_edges = np.minimum(np.abs(places).min(1), np.abs(np.abs(places).max(1) - 0.5))
+    is_unblended = from_edges.reshape(len(light), -1).min(1) > 1 / 32
+    assert_close(light[is_unblended], expected[is_unblended])
 
 
 @pytest.mark.parametrize("height, direction", [(1.5, LEANING), (0.1, DOWN)], ids=["far", "close"])

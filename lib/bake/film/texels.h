@@ -12,8 +12,9 @@ enum {
 };
 
 typedef struct block_coverage {
-    uint8_t buried;  /* texels that lie in a solid */
+    uint8_t buried;  /* texels that lie in a solid or under a cover */
     uint8_t unbound; /* open texels that see none of the patches around them */
+    bool has_rivals; /* a texel may show the light beyond a wall */
 } block_coverage;
 
 typedef struct texel_table {

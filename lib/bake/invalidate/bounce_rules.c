@@ -60,8 +60,9 @@ static void review_add(const invalidator *rules, dirty_layer *layer, batch *work
 static void review_take(const invalidator *rules, dirty_layer *layer, const bounce_review_job *job)
 {
     const scene_block *block = device_scene_block(rules->scene, job->block);
-    texels_note_coverage(rules->texels, job->block,
-                         (block_coverage){job->result.buried_texels, job->result.unbound_texels});
+    texels_note_coverage(
+        rules->texels, job->block,
+        (block_coverage){job->result.buried_texels, job->result.unbound_texels, job->result.has_rivals});
     if (job->result.is_stale && !is_in_cranny(rules, job->block))
         drop_note(layer, block_bounds(block));
     film_set_brightness(layer->film, job->block, job->result.luminance / (float)block->texel_count);

@@ -111,9 +111,10 @@ void tiles_touch(tile_table *table, uint32_t block)
         for (int x = own->x ? -1 : 0; x <= (own->x + 1 < own->blocks_wide); x++) {
             uint32_t other = block + (uint32_t)(y * (int)own->blocks_wide + x);
             uint32_t tile = table->block_tiles.items[other];
-            bool is_filled = device_scene_block(resident, other)->texel_count < LANES ||
-                             table->texels->coverage.items[other].buried;
-            if (tile != NONE && (other == block || is_filled))
+            block_coverage coverage = table->texels->coverage.items[other];
+            bool shows_others = device_scene_block(resident, other)->texel_count < LANES || coverage.buried ||
+                                coverage.has_rivals;
+            if (tile != NONE && (other == block || shows_others))
                 id_queue_push(&table->map.stale, tile);
         }
     }

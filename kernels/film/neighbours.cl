@@ -1,0 +1,169 @@
+/* Decides which other texels' light a texel may have to show. A buried texel is filled from an open one. A
+ * texel that bilinear filtering reads from both sides of a wall has rivals beyond that wall, and shows the
+ * darker side. */
+
+/* In texels: how far a buried texel looks for an open one to show. */
+#define FILL_REACH 3
+/* The cosine between two texels' faces must exceed this, so that light does not come round a corner. */
+#define FILL_COSINE 0.5F
+/* In texels: a neighbour that lies further than this from its place in the atlas belongs to another chart. */
+#define STRAY_NEIGHBOUR 2.0F
+/* A point at this fraction of the way to a wall is still in front of it. */
+#define WALL_APPROACH 0.95F
+/* The bits of the centre of the window of rivals, of the eight texels around it, and of the sixteen around
+ * those. */
+#define RIVAL_CENTRE 0x1000U
+#define RIVAL_INNER_RING 0x729c0U
+#define RIVAL_OUTER_RING 0x1f8c63fU
+/* All bits of that window but those of its left column, and all but those of its right one. */
+#define RIVAL_NOT_LEFT 0x1ef7bdeU
+#define RIVAL_NOT_RIGHT 0xf7bdefU
+
+INLINE bool texel_faces_alike(const kernel_globals *kg, uint texel, uint other)
+{
+    return dot3(normal_unpack(kg->texels[other].face), normal_unpack(kg->texels[texel].face)) > FILL_COSINE;
+}
+
+/* Returns the texel whose light a buried one shows: the nearest open texel of its chart, or else itself. This
+ * keeps the rim of a rug, and mip maps, from going dark. */
+INLINE uint texel_find_fill(const kernel_globals *kg, uint texel)
+{
+    __global const texel_record *record = kg->texels + texel;
+    float nearest =
+        square(FILL_REACH * greater(length3(load3(record->axes[0])), length3(load3(record->axes[1]))));
+    uint found = texel;
+    for (int y = -FILL_REACH; y <= FILL_REACH; y++) {
+        for (int x = -FILL_REACH; x <= FILL_REACH; x++) {
+            uint other = texel_beside(kg, texel, (int2)(x, y));
+            if (other == NONE || kg->statuses[other].state < STATE_MOVED)
+                continue;
+            float3 apart = load3(kg->texels[other].position) - load3(record->position);
+            if (dot3(apart, apart) < nearest && texel_faces_alike(kg, texel, other))
+                nearest = dot3(apart, apart), found = other;
+        }
+    }
+    return found;
+}
+
+INLINE int2 rival_offset(uint bit)
+{
+    return (int2)(bit % RIVAL_WINDOW, bit / RIVAL_WINDOW) - RIVAL_WINDOW / 2;
+}
+
+/* Returns the bits of a window that touch one of `bits`. */
+INLINE uint window_grow(uint bits)
+{
+    bits |= (bits & RIVAL_NOT_LEFT) >> 1 | (bits & RIVAL_NOT_RIGHT) << 1;
+    return bits | bits >> RIVAL_WINDOW | bits << RIVAL_WINDOW;
+}
+
+/* Returns a texel's sample point, raised over any relief. */
+INLINE float3 texel_raised(const kernel_globals *kg, uint texel, float height)
+{
+    float own = kg->statuses[texel].wall_height;
+    return load3(kg->texels[texel].position) +
+           normal_unpack(kg->texels[texel].face) * (own > 0 ? lesser(own, height) : height);
+}
+
+SHARED bool texels_are_connected(kernel_globals *kg, uint a, uint b, float height)
+{
+    return points_are_connected(kg, texel_raised(kg, a, height), normal_unpack(kg->texels[a].face),
+                                texel_raised(kg, b, height), normal_unpack(kg->texels[b].face),
+                                instance_lod(kg, kg->blocks[a / LANES].instance));
+}
+
+/* A texel whose rivals are sought. */
+typedef struct rival_search {
+    uint texel, shown;
+    float3 centre;          /* of the square in which it is read, wherever it is sampled */
+    float height;           /* at which walls are looked for */
+    uint connected, parted; /* the open neighbours, as bits of the window */
+    uint unmoved;           /* those of `connected` that are sampled where they lie */
+} rival_search;
+
+/* Sorts the open neighbours among `bits` by whether the texel that is shown sees them. */
+INLINE void rivals_sort(kernel_globals *kg, rival_search *search, uint bits)
+{
+    float3 u = load3(kg->texels[search->texel].axes[0]), v = load3(kg->texels[search->texel].axes[1]);
+    for (; bits; bits &= bits - 1) {
+        uint bit = bits & -bits;
+        int2 offset = rival_offset(LOWEST_BIT(bits));
+        uint other = texel_beside(kg, search->texel, offset);
+        if (other == NONE || kg->statuses[other].state < STATE_MOVED ||
+            !texel_faces_alike(kg, search->texel, other))
+            continue;
+        float3 stray =
+            load3(kg->texels[other].position) - (search->centre + u * (float)offset.x + v * (float)offset.y);
+        if (dot3(stray, stray) > square(STRAY_NEIGHBOUR) * greater(dot3(u, u), dot3(v, v)))
+            continue;
+        /* A texel with nothing near it needs no ray to reach those around it. */
+        bool is_clear = kg->statuses[other].wall_height == 0 && (window_grow(bit) & search->unmoved);
+        if (other != search->shown && !is_clear &&
+            !texels_are_connected(kg, search->shown, other, search->height)) {
+            search->parted |= bit;
+            continue;
+        }
+        search->connected |= bit;
+        search->unmoved |= kg->statuses[other].state == STATE_VALID ? bit : 0;
+    }
+}
+
+/* A post or the end of a wall parts nothing, since light goes round it. */
+INLINE void rivals_walk_round(kernel_globals *kg, rival_search *search)
+{
+    for (uint fresh = search->connected; fresh && search->parted;) {
+        uint from = texel_beside(kg, search->texel, rival_offset(LOWEST_BIT(fresh)));
+        uint beside = window_grow(fresh & -fresh) & search->parted;
+        for (fresh &= fresh - 1; beside; beside &= beside - 1)
+            if (texels_are_connected(kg, from,
+                                     texel_beside(kg, search->texel, rival_offset(LOWEST_BIT(beside))),
+                                     search->height))
+                search->parted &= ~(beside & -beside), fresh |= beside & -beside;
+    }
+}
+
+/* Returns whether the texel is read on the side of a wall where `other` lies, and a player can see that side.
+ * The latter is judged near the wall, where its back or a crack would fill the view. */
+INLINE bool rival_reads(kernel_globals *kg, const rival_search *search, uint other)
+{
+    __global const texel_record *record = kg->texels + search->texel;
+    surface_point at = texel_point(kg, other);
+    float3 from = texel_raised(kg, other, search->height);
+    float3 step = texel_raised(kg, search->shown, search->height) - from;
+    hit wall = trace_segment(kg, from, step, at.lod, false);
+    if (wall.instance == NONE || hit_back_face(kg, &wall, step) != BACK_FACE_NONE)
+        return false;
+    float3 face = hit_face(kg, &wall);
+    float depth = dot3(face, from + step * wall.distance - search->centre);
+    if (depth >= fabs(dot3(face, load3(record->axes[0]))) + fabs(dot3(face, load3(record->axes[1]))))
+        return false;
+    float size = block_instance(kg, other / LANES)->texel_size;
+    at.position = from + step * (WALL_APPROACH * wall.distance);
+    return point_look_around(kg, &at, face * (0.5F * size), size) == VIEW_OPEN;
+}
+
+/* Returns the `rivals` of a texel that would otherwise show the light of `shown`. */
+INLINE uint texel_find_rivals(kernel_globals *kg, uint texel, uint shown)
+{
+    if (kg->statuses[shown].state == STATE_BURIED || (shown == texel && kg->statuses[texel].wall_height == 0))
+        return 0;
+    uint index = kg->blocks[texel / LANES].instance;
+    hit point = sample_point_hit(texel_sample_point(kg, texel), index);
+    texel_frame frame = texel_frame_at(kg, point, NONE);
+    rival_search search = {texel, shown, frame.at.position + texel_centre_step(kg, texel, &point, &frame),
+                           WALL_HEIGHT * kg->instances[index].texel_size};
+    rivals_sort(kg, &search, RIVAL_CENTRE);
+    rivals_sort(kg, &search, RIVAL_INNER_RING);
+    rivals_sort(kg, &search, RIVAL_OUTER_RING);
+    rivals_walk_round(kg, &search);
+
+    /* The light of a side is taken from its texels that lie nearest. */
+    uint rivals = 0, parted = search.parted;
+    for (uint ring = RIVAL_INNER_RING; parted; ring = ~ring) {
+        for (uint bits = parted & ring; bits; bits &= bits - 1)
+            if (rival_reads(kg, &search, texel_beside(kg, texel, rival_offset(LOWEST_BIT(bits)))))
+                rivals |= bits & -bits;
+        parted &= ~ring & ~window_grow(rivals);
+    }
+    return rivals;
+}
