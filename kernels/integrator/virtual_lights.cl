@@ -15,6 +15,7 @@ typedef struct light_ray {
     float3 origin, direction;
     float3 flux; /* divided by the pdf of the origin and the direction */
     float range;
+    float exclusion; /* a receiver within this squared distance takes no light from it */
 } light_ray;
 
 INLINE light_ray lamp_emit(const kernel_globals *kg, __global const light_record *lamp, float2 origin_random,
@@ -53,7 +54,7 @@ INLINE light_ray emitter_emit(const kernel_globals *kg, emitter_record emitter, 
         basis_apply(basis_around(face),
                     cosine_direction((float2)(direction_random.x, fraction(direction_random.y * sides)))),
         material.emission * (PI * sides * 0.5F * length3(emitter_doubled_area(kg, &point)) / density),
-        FAR_AWAY};
+        FAR_AWAY, emitter_vpl_exclusion(kg, &point)};
     if (!instance_is_visible(kg, emitter.instance, lod))
         out.flux = 0;
     return out;
@@ -73,7 +74,7 @@ SHARED light_sample vpl_sample(kernel_globals *kg, const surface_point *at, bool
     light_ray out =
         of_emitters ? emitter_emit(kg, kg->emitters[selected.index], at->lod, origin_random, direction_random)
                     : lamp_emit(kg, kg->lights + selected.index, origin_random, direction_random);
-    if (largest(out.flux) <= 0)
+    if (largest(out.flux) <= 0 || dot3(out.origin - at->position, out.origin - at->position) <= out.exclusion)
         return light_sample_none();
 
     ray r = ray_make(out.origin, out.direction,

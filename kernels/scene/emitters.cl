@@ -61,6 +61,22 @@ INLINE float3 emitter_doubled_area(const kernel_globals *kg, const hit *found)
                   transform_direction(to_world, load3(corners[2]) - load3(corners[0])));
 }
 
+/* Returns the squared distance within which a receiver takes no VPLs from an emitter. To so near a receiver
+ * the triangle is no small source. Its VPLs would be rare and huge, while paths find its light easily. */
+INLINE float emitter_vpl_exclusion(const kernel_globals *kg, const hit *found)
+{
+    const float share_of_area = 0.1F;
+    return share_of_area * 0.5F * length3(emitter_doubled_area(kg, found));
+}
+
+/* As point_is_covered_by_vpls(), for a point of an emitter. */
+INLINE bool emitter_is_covered_by_vpls(const kernel_globals *kg, const surface_point *at, const hit *found,
+                                       float3 to_source)
+{
+    return point_is_covered_by_vpls(at, to_source) &&
+           dot3(to_source - at->to_previous, to_source - at->to_previous) > emitter_vpl_exclusion(kg, found);
+}
+
 /* Returns the pdf, per solid angle, of sampling a triangle uniformly once that triangle is selected. */
 INLINE float emitter_pdf(const kernel_globals *kg, const hit *found, float3 direction)
 {
@@ -102,7 +118,7 @@ SHARED light_sample emitters_sample(const kernel_globals *kg, const surface_poin
     hit target = emitter_point(kg, emitter, (float2)(selected.random, random.y), &density);
     __global const instance_record *instance = kg->instances + emitter.instance;
     float3 step = hit_position(kg, &target) - at->position;
-    if (point_is_covered_by_vpls(at, step))
+    if (emitter_is_covered_by_vpls(kg, at, &target, step))
         return light_sample_none();
     target.distance = length3(step);
     float3 direction = unit(step);

@@ -25,7 +25,7 @@ SHARED path_hit trace_path_hit(kernel_globals *kg, ray *r, const surface_point *
         bool is_lit_side = !is_back || (material.flags & MATERIAL_DOUBLE_SIDED);
         end.is_plain &= !(material.flags & (MATERIAL_EMITS | MATERIAL_SEE_THROUGH));
         if (is_lit_side && largest(material.emission) > 0 &&
-            !point_is_covered_by_vpls(from, r->direction * end.found.distance))
+            !emitter_is_covered_by_vpls(kg, from, &end.found, r->direction * end.found.distance))
             end.emitted += end.tint * material.emission *
                            emitter_hit_weight(kg, from, r->direction, &end.found, nee_ratio);
         if (random >= material.pass_probability) {
