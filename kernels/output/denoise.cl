@@ -71,7 +71,18 @@ typedef struct plane_fit {
     float residual; /* the mean squared distance of the luminance from the plane */
 } plane_fit;
 
-INLINE plane_fit plane_solve(const plane_sums *sums)
+/* Estimates the variance of a plane's value at the centre, in units of one texel's variance. It is larger
+ * where the centre lies to one side of the texels that were found. */
+INLINE float plane_variance(const plane_sums *sums)
+{
+    float scale = 1 / sums->weight, x = square(sums->x * scale), y = square(sums->y * scale);
+    return SQUARED_WEIGHT_RATIO * scale * (1 + x / (sums->xx * scale - x + FIT_REGULARISATION)) *
+           (1 + y / (sums->yy * scale - y + FIT_REGULARISATION));
+}
+
+/* Where the centre lies to one side of the window, the plane's tilt adds noise to its value. So the tilt is
+ * shrunk as far as a texel's `variance` could explain it. */
+INLINE plane_fit plane_solve(const plane_sums *sums, float variance)
 {
     float scale = 1 / sums->weight, x = sums->x * scale, y = sums->y * scale;
     float xx = sums->xx * scale - x * x + FIT_REGULARISATION,
@@ -80,20 +91,14 @@ INLINE plane_fit plane_solve(const plane_sums *sums)
     float3 mean = sums->value.xyz * scale;
     float3 with_x = sums->value_x.xyz * scale - mean * x, with_y = sums->value_y.xyz * scale - mean * y;
     float3 tilt = (with_x * (yy * x - xy * y) + with_y * (xx * y - xy * x)) / (xx * yy - xy * xy);
+    float tilt_noise = variance * (plane_variance(sums) - SQUARED_WEIGHT_RATIO * scale),
+          rise = square(luminance(magnitudes(tilt)));
+    tilt *= rise / (rise + greater(tilt_noise, 0.0F) + TINY);
     float u = luminance(with_x), v = luminance(with_y);
     float residual = sums->squares * scale - square(luminance(mean)) -
                      (u * u * yy - 2 * u * v * xy + v * v * xx) / (xx * yy - xy * xy);
     plane_fit fit = {GREATER(mean - tilt, DARKEST_FIT * mean), residual};
     return fit;
-}
-
-/* Estimates the variance of that value, in units of one texel's variance. It is larger where the centre lies
- * to one side of the texels that were found. */
-INLINE float plane_variance(const plane_sums *sums)
-{
-    float scale = 1 / sums->weight, x = square(sums->x * scale), y = square(sums->y * scale);
-    return SQUARED_WEIGHT_RATIO * scale * (1 + x / (sums->xx * scale - x + FIT_REGULARISATION)) *
-           (1 + y / (sums->yy * scale - y + FIT_REGULARISATION));
 }
 
 /* The two brightest texels of a window. */
@@ -209,14 +214,14 @@ INLINE float3 window_filter(const window_sums *sums, float4 own)
     const plane_sums *widest = &sums->planes[0];
     float relative_variance = widest->value.w / greater(widest->squares, 1e-37F),
           variance = widest->value.w / widest->weight;
-    plane_fit fit = plane_solve(widest);
+    plane_fit fit = plane_solve(widest, variance);
     float3 filtered = fit.light;
     float spike = 0;
 #pragma unroll
     for (int scale = 1; scale < SCALES; scale++) {
         const plane_sums *narrower = &sums->planes[scale];
         float misfit = fit_misfit(&fit, scale - 1, variance), wide = luminance(filtered);
-        fit = plane_solve(narrower);
+        fit = plane_solve(narrower, 0);
         float level = lesser(wide, 0.5F * (wide + luminance(fit.light)));
         variance = greater(relative_variance * square(level), narrower->value.w / narrower->weight);
         spike = peak_spike(&sums->peaks[scale], wide, sums->worst_variances[0]);

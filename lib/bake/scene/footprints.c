@@ -14,12 +14,15 @@ typedef struct found_point {
 
 typedef ARRAY(found_point) found_array;
 
-/* Returns a triangle's area in texels. */
-static double triangle_texels(const triangle_record *triangle)
+/* Returns a triangle's area in square texels of this size. A coarse chart counts for no more than it has. */
+static double triangle_texels(const triangle_record *triangle, double texel_size)
 {
     const vec2 *uvs = triangle->uvs;
-    return 0.5 * fabsf((uvs[1].x - uvs[0].x) * (uvs[2].y - uvs[0].y) -
-                       (uvs[1].y - uvs[0].y) * (uvs[2].x - uvs[0].x));
+    double in_atlas =
+        fabsf((uvs[1].x - uvs[0].x) * (uvs[2].y - uvs[0].y) - (uvs[1].y - uvs[0].y) * (uvs[2].x - uvs[0].x));
+    double in_space =
+        vec3_length(triangle_cross(triangle->corners[0], triangle->corners[1], triangle->corners[2]));
+    return 0.5 * fmin(in_atlas, in_space / (texel_size * texel_size));
 }
 
 /* Returns the sample point of the texel in which a point of a triangle lies. */
@@ -62,7 +65,7 @@ range footprints_add(allocator *memory, const triangle_record *triangles, uint32
 {
     double texels = 0;
     for (uint32_t i = 0; i < triangle_count; i++)
-        texels += triangle_texels(&triangles[i]);
+        texels += triangle_texels(&triangles[i], texel_size);
     if (!(texels > 0))
         return (range){0};
     /* The second term thins the points where a mesh's own UVs overlap. */
@@ -70,7 +73,8 @@ range footprints_add(allocator *memory, const triangle_record *triangles, uint32
                                              2 * (double)plan->mesh_patches.count / texels);
     found_array found = {0};
     for (uint32_t i = 0; i < triangle_count; i++)
-        triangle_spread(&triangles[i], i, density * triangle_texels(&triangles[i]), sample_points, &found);
+        triangle_spread(&triangles[i], i, density * triangle_texels(&triangles[i], texel_size), sample_points,
+                        &found);
 
     mesh_patch_record *patches = plan->mesh_patches.items;
     uint32_t *next = NEW(uint32_t, plan->mesh_patches.count + 1);
