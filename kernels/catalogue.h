@@ -85,6 +85,7 @@
     X(EXITANCES, exitances, vec4)                                                                            \
     X(SMOOTHED, smoothed, vec4)                                                                              \
     X(GUIDING, guiding, guiding_constants)                                                                   \
+    X(GUIDE_CHOICES, guide_choices, guide_choice)                                                            \
     X(GUIDES, guides, guide_record)                                                                          \
     X(CACHE, cache, vec4)                                                                                    \
     X(CACHED_GROUPS, cached_groups, word) /* by group: whether paths may read its irradiance cache */        \

@@ -5,13 +5,22 @@
 /* A point uses a guide if BSDF samples alone would have at least this relative variance from its source. It
  * keeps one that it has down to a quarter of that, so that small edits do not change the choice. */
 #define LEAST_GUIDED_VARIANCE 2.0F
+/* A link that brings more than this fraction of a point's indirect light has met a small source by luck. That
+ * is no ambient light, and must not make the guides seem needless. */
+#define LUCKY_LINK_FRACTION 0.2F
 /* About this fraction of the directions through a guide's box go through its source. */
 #define GUIDE_FILL 0.5F
-/* The brightest guides, this many of them, are tested for visibility, with this many rays each. */
-#define GUIDE_CANDIDATES 8
+/* The guides are tested for visibility, the brightest first, until the hidden ones outnumber the visible ones
+ * by this many. */
+#define MOST_HIDDEN_GUIDES 8
+#define GUIDE_CANDIDATES (GUIDES_PER_POINT + MOST_HIDDEN_GUIDES)
 #define VISIBILITY_RAYS 4
-/* The preview sends this many rays through a point's guides. */
-#define GUIDED_PREVIEW_RAYS 16
+/* The weight of a point's brightest guide, which is the most that fits an entry. */
+#define HEAVIEST_GUIDE (USHRT_MAX / MOST_GUIDES)
+/* The preview sends at least this many rays through a point's guides, and at least this many for each guide.
+ */
+#define LEAST_GUIDED_RAYS 16
+#define RAYS_PER_GUIDE 4
 
 typedef struct guide_candidate {
     uint index;
@@ -21,8 +30,8 @@ typedef struct guide_candidate {
 INLINE bool guides_hold(const guide_list *list, uint index)
 {
     bool holds = false;
-    for (uint i = 0; i < GUIDES_PER_POINT; i++)
-        holds |= list->entries[i] && (list->entries[i] & GUIDE_INDEX) == index;
+    for (uint i = 0; i < list->count; i++)
+        holds |= guides_index(list, i) == index;
     return holds;
 }
 
@@ -64,16 +73,19 @@ INLINE bool guide_is_visible(kernel_globals *kg, __global const guide_record *gu
     return false;
 }
 
-/* Returns the brightest guides that can be seen. `ambient` is the point's other indirect light, in lux. */
+/* Replaces a choice of `count_before` guides with the brightest that can be seen, and returns those.
+ * `ambient` is the point's other indirect light, in lux. */
 SHARED guide_list guides_choose(kernel_globals *kg, const surface_point *at, float spread, float ambient,
-                                const guide_list *before)
+                                __global guide_choice *choice, uint count_before)
 {
+    guide_list before = guides_of(choice, count_before);
     guide_candidate candidates[GUIDE_CANDIDATES + 1];
     uint count = 0;
     for (uint index = 0; index < kg->guiding->guide_count; index++) {
-        float least_variance = guides_hold(before, index) ? LEAST_GUIDED_VARIANCE / 4 : LEAST_GUIDED_VARIANCE;
-        guide_candidate next = {index, guide_worth(kg->guides + index, at, spread, ambient, least_variance)};
-        if (!(next.irradiance > 0))
+        __global const guide_record *guide = kg->guides + index;
+        guide_candidate next = {index, guide_worth(guide, at, spread, ambient, LEAST_GUIDED_VARIANCE / 4)};
+        if (!(next.irradiance > 0) || !(guide_worth(guide, at, spread, ambient, LEAST_GUIDED_VARIANCE) > 0 ||
+                                        guides_hold(&before, index)))
             continue;
         uint place = count;
         for (; place > 0 && candidates[place - 1].irradiance < next.irradiance; place--)
@@ -83,22 +95,29 @@ SHARED guide_list guides_choose(kernel_globals *kg, const surface_point *at, flo
     }
 
     uint taken = 0;
-    float total = 0;
-    for (uint i = 0; i < count && taken < GUIDES_PER_POINT; i++)
+    for (uint i = 0; i < count && taken < GUIDES_PER_POINT && i - taken < taken + MOST_HIDDEN_GUIDES; i++)
         if (guide_is_visible(kg, kg->guides + candidates[i].index, at, spread))
-            total += sqrt(candidates[i].irradiance), candidates[taken++] = candidates[i];
+            candidates[taken++] = candidates[i];
     /* The square root leaves the dimmer guides enough samples, in case the brighter ones are mostly hidden.
      */
-    guide_list chosen = guides_none();
-    for (uint i = 0; i < taken; i++)
-        chosen.entries[i] =
-            candidates[i].index | (1 + (uint)(GUIDE_WEIGHT_TOTAL * sqrt(candidates[i].irradiance) / total))
-                                      << GUIDE_WEIGHT_SHIFT;
-    return chosen;
+    for (uint i = 0; i < taken; i++) {
+        float weight = HEAVIEST_GUIDE * sqrt(candidates[i].irradiance / candidates[0].irradiance);
+        choice->entries[i] = (ushort)(candidates[i].index + MOST_GUIDES * max((uint)(weight + 0.5F), 1U));
+    }
+    return guides_of(choice, taken);
+}
+
+/* It is a power of two, so that the rays are stratified. */
+INLINE uint guided_preview_ray_count(const guide_list *guides)
+{
+    uint count = LEAST_GUIDED_RAYS;
+    while (count < RAYS_PER_GUIDE * guides->count)
+        count *= 2;
+    return count;
 }
 
 /* Traces one of the preview's rays through a point's guides. It finds the environment, or the direct light
- * that a surface reflects, and returns that as one of GUIDED_PREVIEW_RAYS samples. */
+ * that a surface reflects, and returns that as one of guided_preview_ray_count() samples. */
 SHARED light_sample guided_preview_sample(kernel_globals *kg, const surface_point *at,
                                           const guide_list *guides, uint seed, uint index, float nee_ratio)
 {
@@ -122,18 +141,15 @@ SHARED light_sample guided_preview_sample(kernel_globals *kg, const surface_poin
         radiance *= end.albedo / PI;
     }
     light_sample sample = {guided.direction, end.found.distance,
-                           radiance * end.tint / (guided.pdf * GUIDED_PREVIEW_RAYS)};
+                           radiance * end.tint / (guided.pdf * (float)guided_preview_ray_count(guides))};
     return sample;
 }
 
-/* Returns the part of a link's radiance that guided_preview_sample() finds too, if the link goes through a
- * guide. */
-INLINE float3 link_guided_radiance(const kernel_globals *kg, const surface_point *at,
-                                   const guide_list *guides, float3 direction, uint target, float length,
-                                   float nee_ratio)
+/* Returns the part of a link's radiance that a guide could find too: the environment, or the direct light
+ * that its patch reflects. The caller applies the tint of what the link has passed. */
+INLINE float3 link_source_radiance(const kernel_globals *kg, const surface_point *at, float3 direction,
+                                   uint target, float length, float nee_ratio)
 {
-    if (guides_pdf(kg, guides, at->position, direction) <= 0)
-        return 0;
     if (greater(length, -length) == FAR_AWAY)
         return environment_evaluate(kg, at, direction, nee_ratio);
     return target == NO_PATCH || kg->scene->bounces == 0
@@ -141,20 +157,42 @@ INLINE float3 link_guided_radiance(const kernel_globals *kg, const surface_point
                : load3(kg->patches[target].albedo) * load3(kg->patch_lights[target].lamp_light) / PI;
 }
 
+/* Returns the irradiance that this gives a patch. As in the solver, only the environment is tinted. */
+SHARED float3 patch_link_source_light(kernel_globals *kg, uint patch, const patch_receiver *receiver,
+                                      uint link)
+{
+    float length = kg->link_lengths[patch * (ulong)PATCH_LINKS + link];
+    ray r;
+    float3 tint = length == -FAR_AWAY ? link_trace(kg, receiver, link, &r).tint : (float3)(1);
+    return link_source_radiance(kg, &receiver->at, link_direction(receiver, link),
+                                kg->links[patch * (ulong)PATCH_LINKS + link], length, PATCH_NEE_RATIO) *
+           tint * (PI / PATCH_LINKS);
+}
+
+/* In lux: a patch's indirect light, without that of its guides and its lucky links. */
+INLINE float patch_ambient(kernel_globals *kg, uint patch, const patch_receiver *receiver)
+{
+    __global const patch_light *light = kg->patch_lights + patch;
+    float linked = luminance(load3(light->emitted_light) + load3(light->gathered)), lucky = 0;
+    for (uint link = 0; link < PATCH_LINKS && linked > 0; link++) {
+        float own = luminance(patch_link_source_light(kg, patch, receiver, link));
+        lucky += own > LUCKY_LINK_FRACTION * linked ? own : 0.0F;
+    }
+    return greater(linked - lucky, 0.0F);
+}
+
 INLINE float3 patch_guided_light(kernel_globals *kg, uint patch, const patch_receiver *receiver,
                                  const guide_list *guides)
 {
     float3 sum = 0;
-    for (uint i = 0; i < GUIDED_PREVIEW_RAYS; i++) {
+    for (uint i = 0; i < guided_preview_ray_count(guides); i++) {
         light_sample sample =
             guided_preview_sample(kg, &receiver->at, guides, receiver->seed, i, PATCH_NEE_RATIO);
         sum += receiver_irradiance(receiver, &sample);
     }
     for (uint link = 0; link < PATCH_LINKS; link++)
-        sum -= link_guided_radiance(kg, &receiver->at, guides, link_direction(receiver, link),
-                                    kg->links[patch * (ulong)PATCH_LINKS + link],
-                                    kg->link_lengths[patch * (ulong)PATCH_LINKS + link], PATCH_NEE_RATIO) *
-               (PI / PATCH_LINKS);
+        if (guides_pdf(kg, guides, receiver->at.position, link_direction(receiver, link)) > 0)
+            sum -= patch_link_source_light(kg, patch, receiver, link);
     return sum;
 }
 
@@ -162,7 +200,7 @@ INLINE float3 patch_guided_light(kernel_globals *kg, uint patch, const patch_rec
  * solver.
  *
  * Reads: patches, link_summaries, links, link_lengths, guiding, guides.
- * Writes: groups, patch_lights. */
+ * Writes: groups, patch_lights, guide_choices. */
 KERNEL(choose_guides, guide_choice_job, LANES)
 {
     uint patch = job->group * LANES + lane;
@@ -170,10 +208,10 @@ KERNEL(choose_guides, guide_choice_job, LANES)
         return;
     __global patch_light *light = kg->write.patch_lights + patch;
     patch_receiver receiver = receiver_make(kg, patch);
-    guide_list before = light->guides;
-    float ambient = luminance(load3(light->emitted_light) + load3(light->gathered));
-    guide_list guides = guides_choose(kg, &receiver.at, POOL_SEARCH_RADIUS * receiver.size, ambient, &before);
-    light->guides = guides;
+    float ambient = patch_ambient(kg, patch, &receiver);
+    guide_list guides = guides_choose(kg, &receiver.at, POOL_SEARCH_RADIUS * receiver.size, ambient,
+                                      kg->write.guide_choices + patch, light->guide_count);
+    light->guide_count = guides.count;
     float3 guided = guides_any(&guides) ? patch_guided_light(kg, patch, &receiver, &guides) : (float3)(0);
     if (guides_any(&guides))
         lanes_set_bits(&job->result.has_guides, 1);

@@ -2,20 +2,37 @@
  * box that are turned towards the point. Its pdf is then t^3 / W, where t is the distance at which it enters
  * the box, and W sums each such face's area times the point's distance from its plane. */
 
-#define GUIDE_INDEX 0xffffU
-#define GUIDE_WEIGHT_SHIFT 16
-/* The weights of a point's guides sum to about this. */
-#define GUIDE_WEIGHT_TOTAL 60000
+/* The entries of a guide_choice that are in use. */
+typedef struct guide_list {
+    __global const ushort *entries;
+    uint count;
+} guide_list;
 
 INLINE guide_list guides_none(void)
 {
-    guide_list none = {{0, 0, 0, 0}};
+    guide_list none = {0, 0};
     return none;
+}
+
+INLINE guide_list guides_of(__global const guide_choice *choice, uint count)
+{
+    guide_list list = {choice->entries, count};
+    return list;
 }
 
 INLINE bool guides_any(const guide_list *list)
 {
-    return list->entries[0] != 0;
+    return list->count > 0;
+}
+
+INLINE uint guides_index(const guide_list *list, uint entry)
+{
+    return list->entries[entry] % MOST_GUIDES;
+}
+
+INLINE float guides_weight(const guide_list *list, uint entry)
+{
+    return (float)(list->entries[entry] / MOST_GUIDES);
 }
 
 INLINE bool scene_has_guides(const kernel_globals *kg)
@@ -25,7 +42,9 @@ INLINE bool scene_has_guides(const kernel_globals *kg)
 
 INLINE guide_list patch_guides(const kernel_globals *kg, uint patch)
 {
-    return patch != NO_PATCH && scene_has_guides(kg) ? kg->patch_lights[patch].guides : guides_none();
+    if (patch == NO_PATCH || !scene_has_guides(kg))
+        return guides_none();
+    return guides_of(kg->guide_choices + patch, kg->patch_lights[patch].guide_count);
 }
 
 INLINE float3 guide_to_local(__global const guide_record *guide, float3 a)
@@ -83,19 +102,18 @@ INLINE guide_sample guide_sample_one(__global const guide_record *guide, float3 
 
 INLINE float guides_total_weight(const guide_list *list)
 {
-    uint total = 0;
-    for (uint i = 0; i < GUIDES_PER_POINT; i++)
-        total += list->entries[i] >> GUIDE_WEIGHT_SHIFT;
-    return (float)total;
+    float total = 0;
+    for (uint i = 0; i < list->count; i++)
+        total += guides_weight(list, i);
+    return total;
 }
 
 /* Returns the pdf, per solid angle, with which guides_sample() returns a direction. */
 SHARED float guides_pdf(const kernel_globals *kg, const guide_list *list, float3 position, float3 direction)
 {
     float sum = 0;
-    for (uint i = 0; i < GUIDES_PER_POINT && list->entries[i]; i++)
-        sum += (float)(list->entries[i] >> GUIDE_WEIGHT_SHIFT) *
-               guide_pdf(kg->guides + (list->entries[i] & GUIDE_INDEX), position, direction);
+    for (uint i = 0; i < list->count; i++)
+        sum += guides_weight(list, i) * guide_pdf(kg->guides + guides_index(list, i), position, direction);
     return sum > 0 ? sum / guides_total_weight(list) : 0.0F;
 }
 
@@ -104,12 +122,11 @@ SHARED guide_sample guides_sample(const kernel_globals *kg, const guide_list *li
                                   float2 random)
 {
     float total = guides_total_weight(list), target = random.x * total;
-    uint entry = list->entries[0];
-    for (uint i = 1;
-         i < GUIDES_PER_POINT && list->entries[i] && target >= (float)(entry >> GUIDE_WEIGHT_SHIFT); i++)
-        target -= (float)(entry >> GUIDE_WEIGHT_SHIFT), entry = list->entries[i];
-    float weight = (float)(entry >> GUIDE_WEIGHT_SHIFT);
-    guide_sample sample = guide_sample_one(kg->guides + (entry & GUIDE_INDEX), position,
+    uint entry = 0;
+    for (; entry + 1 < list->count && target >= guides_weight(list, entry); entry++)
+        target -= guides_weight(list, entry);
+    float weight = guides_weight(list, entry);
+    guide_sample sample = guide_sample_one(kg->guides + guides_index(list, entry), position,
                                            (float2)(lesser(target / weight, ONE_MINUS_EPSILON), random.y));
     /* At the very edge of a box, rounding can make guides_pdf() miss the box that was sampled. */
     if (sample.pdf > 0)

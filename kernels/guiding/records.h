@@ -15,6 +15,15 @@ typedef struct guide_record {
     float radiance; /* the luminance that a ray finds if it goes through the source */
 } guide_record;
 
+/* A point uses at most this many guides. Where it sees more sources than that, BSDF samples find the rest. */
+#define GUIDES_PER_POINT 64
+
+/* The guides that a patch or a probe has chosen, the brightest first. Each entry is an index in `guides`,
+ * plus MOST_GUIDES times a weight. */
+typedef struct guide_choice {
+    unsigned short entries[GUIDES_PER_POINT];
+} guide_choice;
+
 typedef struct guiding_constants {
     word guide_count;
 } guiding_constants;

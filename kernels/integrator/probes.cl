@@ -90,7 +90,7 @@ INLINE probe_light probe_parts_sum(const kernel_globals *kg, uint part_count)
 /* Traces one pass of a probe, with a path in each direction of a Fibonacci sphere. Every pass but the first
  * rotates the sphere at random.
  *
- * Reads: patches, probes, patch_lights, guiding, guides, cache, cached_groups.
+ * Reads: patches, probes, patch_lights, guiding, guide_choices, guides, cache, cached_groups.
  * Writes: probe_parts. */
 KERNEL(sample_probes, probe_job, LANES)
 {
@@ -106,7 +106,7 @@ KERNEL(sample_probes, probe_job, LANES)
     }
 
     surface_point at = probe_point(probe);
-    guide_list guides = scene_has_guides(kg) ? probe->guides : guides_none();
+    guide_list guides = scene_has_guides(kg) ? guides_of(&probe->guides, probe->guide_count) : guides_none();
     probe_light sum = {0};
     for (uint i = lane; i < count; i += LANES) {
         sampler rng = sampler_make(seed, i);

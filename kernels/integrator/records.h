@@ -104,7 +104,8 @@ typedef struct probe_record {
     vec3 position;
     float near_distance, far_distance;
     word sample_count, bounces, seed;
-    guide_list guides;
+    word guide_count;
+    guide_choice guides;
     probe_light first_preview; /* the preview when its samples were begun */
     probe_light mean;
     float imbalance[SH_COUNT]; /* the luminance of the even passes, less that of the odd ones */

@@ -62,12 +62,11 @@ KERNEL(update_patches, patch_update_job, LANES)
 
     __global patch_light *light = kg->write.patch_lights + patch;
     if (job->dirty & GROUP_NEW) {
-        light->gathered = store3((float3)(0)), light->changed_at = 0, light->guides = guides_none();
+        light->gathered = store3((float3)(0)), light->changed_at = 0, light->guide_count = 0;
         kg->write.exitances[patch] = 0;
     }
     if (job->dirty & (GROUP_MOVED | GROUP_NEW))
         kg->write.smoothed[patch] = NO_SAMPLES;
-    guide_list guides = light->guides;
     patch_receiver receiver = receiver_make(kg, patch);
     float size = patch_instance(kg, patch)->patch_size, margin = PATCH_SPREAD * size;
     float spread = lesser(kg->patches[patch].clearance, SHADOW_SPREAD * size);
@@ -89,8 +88,8 @@ KERNEL(update_patches, patch_update_job, LANES)
     /* Until the guides are chosen again, the links alone give a better preview than guided light from before
      * the edit. */
     bool loses_guided_light = (job->dirty & (GROUP_MOVED | GROUP_NEW | GROUP_LAMPS)) ||
-                              (guides_any(&guides) && ((job->dirty & GROUP_GUIDES) ||
-                                                       (needs_lamps && kg->sources->edited_light_count)));
+                              (light->guide_count && ((job->dirty & GROUP_GUIDES) ||
+                                                      (needs_lamps && kg->sources->edited_light_count)));
     if (loses_guided_light)
         light->guided_light = store3((float3)(0));
     if (needs_emission || needs_lamps || loses_guided_light || (job->dirty & GROUP_REPAINTED)) {

@@ -8,6 +8,13 @@
 /* The first coefficient of even light, for each lux that it gives a surface. */
 #define COEFFICIENT_PER_LUX 1.128379F
 
+INLINE path_hit probe_link_trace(kernel_globals *kg, __global const probe_record *probe, uint link, ray *r)
+{
+    surface_point at = probe_point(probe);
+    *r = probe_ray(probe, fibonacci_direction(link, PROBE_LINKS), FAR_AWAY);
+    return trace_path_hit(kg, r, &at, PROBE_NEE_RATIO, unit_float(hash_pair(probe->seed, link)));
+}
+
 /* Traces a probe's dirty links again, and leaves its preview in parts for `review_probes`.
  *
  * Reads: groups, patches, probes, exitances, guides.
@@ -24,9 +31,8 @@ KERNEL(preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)
         if (job->is_new || *length < 0 ||
             edit_is_crossed(kg, at.position, direction, *length,
                             patch_instance(kg, *target & ~PROBE_LINK_AT_BACK)->patch_size)) {
-            ray r = probe_ray(probe, direction, FAR_AWAY);
-            path_hit end =
-                trace_path_hit(kg, &r, &at, PROBE_NEE_RATIO, unit_float(hash_pair(probe->seed, link)));
+            ray r;
+            path_hit end = probe_link_trace(kg, probe, link, &r);
             bool is_miss = end.found.instance == NONE;
             *target = is_miss ? NO_PATCH
                               : hit_connected_patch(kg, &r, &end) | (end.is_back ? PROBE_LINK_AT_BACK : 0);
@@ -58,6 +64,33 @@ INLINE float harmonics_distance(const harmonics *a, const harmonics *b)
     return sqrt(sum);
 }
 
+/* Returns the part of a link's radiance that a guide could find too, times the link's solid angle. */
+SHARED float3 probe_link_source_light(kernel_globals *kg, uint index, uint link)
+{
+    __global const probe_record *probe = kg->probes + index;
+    surface_point at = probe_point(probe);
+    float length = kg->probe_link_lengths[index * PROBE_LINKS + link];
+    uint target =
+        probe->bounces > 0 ? kg->probe_links[index * PROBE_LINKS + link] & ~PROBE_LINK_AT_BACK : NO_PATCH;
+    ray r;
+    float3 tint = length < 0 ? probe_link_trace(kg, probe, link, &r).tint : (float3)(1);
+    return link_source_radiance(kg, &at, fibonacci_direction(link, PROBE_LINKS), target, length,
+                                PROBE_NEE_RATIO) *
+           tint * (4 * PI / PROBE_LINKS);
+}
+
+/* In lux: the mean irradiance of a probe's preview, without that of its lucky links. Over all the ways that a
+ * surface can face, the mean cosine is a quarter. */
+INLINE float probe_ambient(kernel_globals *kg, uint index, const probe_light *preview)
+{
+    float linked = luminance(load3(preview->ambient.coefficients[0])) / COEFFICIENT_PER_LUX, lucky = 0;
+    for (uint link = 0; link < PROBE_LINKS && linked > 0; link++) {
+        float own = luminance(probe_link_source_light(kg, index, link)) / 4;
+        lucky += own > LUCKY_LINK_FRACTION * linked ? own : 0.0F;
+    }
+    return greater(linked - lucky, 0.0F);
+}
+
 /* Chooses a probe's guides, and has its preview take the light through them from rays of its own, as a patch
  * does. */
 INLINE void probe_add_guided_light(kernel_globals *kg, __global const probe_review_job *job,
@@ -65,25 +98,21 @@ INLINE void probe_add_guided_light(kernel_globals *kg, __global const probe_revi
 {
     __global probe_record *probe = kg->write.probes + job->probe;
     surface_point at = probe_point(probe);
-    guide_list before = probe->guides;
-    float ambient = luminance(load3(preview->ambient.coefficients[0])) / COEFFICIENT_PER_LUX;
-    guide_list guides = guides_choose(kg, &at, 0, ambient, &before);
-    probe->guides = guides;
+    float ambient = scene_has_guides(kg) ? probe_ambient(kg, job->probe, preview) : 0.0F;
+    guide_list guides = guides_choose(kg, &at, 0, ambient, &probe->guides, probe->guide_count);
+    probe->guide_count = guides.count;
     if (!guides_any(&guides))
         return;
     harmonics linked = {0};
-    for (uint link = job->probe * PROBE_LINKS, i = 0; i < PROBE_LINKS; i++, link++) {
-        float3 direction = fibonacci_direction(i, PROBE_LINKS);
-        harmonics_add(&linked, direction,
-                      link_guided_radiance(kg, &at, &guides, direction,
-                                           kg->probe_links[link] & ~PROBE_LINK_AT_BACK,
-                                           kg->probe_link_lengths[link], PROBE_NEE_RATIO) *
-                          (4 * PI / PROBE_LINKS));
+    for (uint link = 0; link < PROBE_LINKS; link++) {
+        float3 direction = fibonacci_direction(link, PROBE_LINKS);
+        if (guides_pdf(kg, &guides, at.position, direction) > 0)
+            harmonics_add(&linked, direction, probe_link_source_light(kg, job->probe, link));
     }
     for (int i = 0; i < SH_COUNT; i++)
         preview->ambient.coefficients[i] =
             store3(load3(preview->ambient.coefficients[i]) - load3(linked.coefficients[i]));
-    for (uint i = 0; i < GUIDED_PREVIEW_RAYS; i++) {
+    for (uint i = 0; i < guided_preview_ray_count(&guides); i++) {
         light_sample sample = guided_preview_sample(kg, &at, &guides, probe->seed, i, PROBE_NEE_RATIO);
         if (sample.distance > probe->near_distance &&
             (sample.distance < probe->far_distance || sample.distance == FAR_AWAY) &&

@@ -46,14 +46,6 @@ typedef struct group_bounds {
     box miss_bounds, hit_bounds;
 } group_bounds;
 
-#define GUIDES_PER_POINT 4
-
-/* The guides through which a point sends extra paths. Each entry is an index in `guides`, with a weight in
- * its upper half. Unused entries come last, and are 0. */
-typedef struct guide_list {
-    word entries[GUIDES_PER_POINT];
-} guide_list;
-
 /* The irradiance of a patch in one style. */
 typedef struct patch_light {
     vec3 lamp_light;     /* from all suns and lamps, times their factors for bounced light */
@@ -62,8 +54,8 @@ typedef struct patch_light {
     vec3 gathered;       /* from the patches that it links to */
     vec3 guided_light; /* what comes through its guides, less what its links find there; so it may be negative
                         */
-    guide_list guides;
-    word guided_lamp;        /* the slot of the lamp that gives it the most light */
+    word guide_count;  /* in its `guide_choices` */
+    word guided_lamp;  /* the slot of the lamp that gives it the most light */
     float guide_probability; /* with which a path nearby samples that lamp, in place of the light tree */
     word changed_at;         /* the last solve that changed its light */
     vec3 cached_preview;     /* its indirect light when the samples of its irradiance cache were begun */

@@ -135,6 +135,9 @@ void guides_queue_group(guide_set *guides, uint32_t group)
 bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
 {
     const source_search *search = &guides->search;
+    /* A style that has never had a guide needs no room for choices. */
+    if (id_queue_count(&guides->unchosen))
+        workspace_reserve(search->space, BUFFER_GUIDE_CHOICES, guides->has_guides.count * LANES);
     batch *work = batch_begin(search->dispatch, search->space, KERNEL_CHOOSE_GUIDES);
     while (id_queue_count(&guides->unchosen) && batch_has_room(work)) {
         uint32_t group = id_queue_pop(&guides->unchosen);

@@ -1,5 +1,5 @@
-/* The guides of one style: boxes around its small sources, which each patch chooses a few of. A guide changes
- * only how noisy a sample is, so samples outlast any change here. */
+/* The guides of one style: boxes around its small sources, from which each patch chooses its own. A guide
+ * changes only how noisy a sample is, so samples outlast any change here. */
 #pragma once
 
 #include "bake/guiding/clusters.h"
