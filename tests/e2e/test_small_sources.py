@@ -7,7 +7,7 @@ import pytest
 
 from bake_folder import write_image
 from builder import DOWN, QUAD_INDICES, UP, Scene, box_mesh, quad_corners, turn, unit
-from closed_forms import polygon_irradiance, sh_irradiance
+from closed_forms import polygon_irradiance, probe_positions, sh_irradiance
 from edits import add_box, change, move, remove
 from test_random_edits import plain
 from wire import Connection, Remote
@@ -130,6 +130,73 @@ def test_a_pool_appears_when_its_hole_is_uncovered(lumel):
     scene = sunlit_room(hole).box("lid", (HOLE_AT[0], 5, HOLE_AT[2]), (0.5, 0.1, 0.5))
     bake = lumel.bake(scene, [move("lid", (3, 5, 0))], density=9)
     assert_right(ceiling_light(bake), pool_bounce(level_grid(HEIGHT), hole))
+
+
+def test_a_pool_appears_when_a_small_cap_leaves_its_spot(lumel):
+    angle, lamp = 0.01, HOLE_AT - (0, 0.1, 0)
+    scene = with_mat(holed_room((0.01, 0.01)))
+    scene.light("spot", "spot", lamp, DOWN, LUMENS / (np.pi * angle ** 2), inner=0.999 * angle, outer=angle)
+    scene.box("cap", lamp - (0, 0.05, 0), (0.02, 0.01, 0.02), scene.material(0), lightmapped=False)
+    side = np.sqrt(np.pi) * (lamp[1] - MAT_HEIGHT) * angle
+    assert_right(ceiling_light(lumel.bake(scene, [remove("object", "cap")], density=8)),
+                 pool_bounce(level_grid(HEIGHT), (side, side)), bias=0.03)
+
+
+def sieve(count, side):
+    """Returns a black room with count × count square holes in its roof, and their centres. Each face of the
+    room is an object."""
+    steps = ((np.arange(count) + 0.5) / count - 0.5) * 2.4
+    edges = np.concatenate([[-HALF], np.ravel([steps - side / 2, steps + side / 2], "F"), [HALF]])
+    middles, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
+    roof = [quad_corners((middles[i], HEIGHT, middles[j]), (widths[i], widths[j]), DOWN)
+            for i in range(len(widths)) for j in range(len(widths)) if not (i % 2 and j % 2)]
+    faces = box_mesh((2 * HALF, HEIGHT, 2 * HALF), inward=True)[0].reshape(6, 4, 3) + (0, HEIGHT / 2, 0)
+    scene = Scene()
+    black = scene.material(0)
+    for number, quads in enumerate([roof] + [[face] for face in faces if not (face[:, 1] == HEIGHT).all()]):
+        indices = np.concatenate([np.ravel(QUAD_INDICES) + 4 * index for index in range(len(quads))])
+        scene.node(f"face-{number}", scene.mesh(np.concatenate(quads), indices, material=black))
+    return scene, [(x, HEIGHT, z) for x in steps for z in steps]
+
+
+def assert_sky_through(bake, holes, side):
+    floor = level_grid(0)
+    assert_right(bake.irradiance(floor, UP)[:, 1],
+                 sum(100 * polygon_irradiance(floor, UP, quad_corners(at, (side, side), DOWN)) for at in holes))
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_the_sky_through_many_openings(lumel, count):
+    scene, holes = sieve(count, 0.04)
+    assert_sky_through(lumel.bake(scene.sky((100,) * 3), density=8), holes, 0.04)
+
+
+def test_every_probe_sees_many_openings(lumel):
+    """Some have a link through a hole. The first coefficient is proportional to the solid angle."""
+    scene, holes = sieve(3, 0.04)
+    scene.sky((100,) * 3).grid("grid", (0, 0.7, 0), (2, 0.6, 2), (6, 2, 6))
+    grid = lumel.bake(scene, density=4).grid()
+    steps = np.array(holes) - probe_positions(grid)[:, None]
+    solid_angles = (0.04 ** 2 * steps[..., 1] / np.linalg.norm(steps, axis=-1) ** 3).sum(1)
+    assert_right(grid["sh"][:, 0, 1], 100 * solid_angles / np.sqrt(4 * np.pi), worst=0.05)
+
+
+def test_a_tinted_pane_leaves_the_preview_of_its_opening_whole(lumel):
+    """The daemon's `white` is measured in the settled preview, so it shows that preview."""
+    def white(tint):
+        scene = holed_room((0.5, 0.5)).sky((100,) * 3)
+        scene.quad("pane", HOLE_AT, (0.8, 0.8), DOWN, scene.material(tint, transmission=1), lightmapped=False)
+        with lumel.open(scene, density=8) as resident:
+            resident.wait()
+            return resident.status()["white"]
+
+    assert white((0.05, 0.05, 1)) == pytest.approx((0.9278 * 0.05 + 0.0722) * white(1), rel=0.03)
+
+
+def test_the_sky_appears_when_a_small_plug_leaves_its_hole(lumel):
+    scene, holes = sieve(1, 0.02)
+    scene.box("plug", holes[0], (0.03, 0.01, 0.03), lightmapped=False).sky((100,) * 3)
+    assert_sky_through(lumel.bake(scene, [remove("object", "plug")], density=8), holes, 0.02)
 
 
 def test_a_dim_room_beside_a_sunlit_yard_is_judged_by_its_own_light(lumel):

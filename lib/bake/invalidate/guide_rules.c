@@ -4,18 +4,18 @@
 
 #include "bake/invalidate/shadow_volumes.h"
 
-/* In its own sizes: further from changed geometry than this, a patch does not look for an opening or a lamp's
- * pool that it may have uncovered. Nearer patches find the same one. */
+/* In its own sizes: a patch this near to changed geometry looks for an opening that it may have uncovered. */
 #define UNCOVERING_REACH 20.0F
+/* So does a patch whose links end this near to it, since a small plug may sit in the far wall of a hall. */
+#define THICKEST_WALL_METRES 1.0F
+/* In near radii: a patch this near to an edited lamp looks for its pools. */
+#define POOL_REACH 20.0F
 
-static bool may_uncover(const source_set *sources, box origins, box changed)
+static bool may_uncover_opening(const group_bounds *bounds, box changed)
 {
-    if (box_overlaps(origins, box_grow(changed, UNCOVERING_REACH * vec3_largest(box_size(changed)))))
-        return true;
-    for (word i = 0; i < sources->constants.sun_count; i++)
-        if (shadow_volumes_sun_passes(&sources->lights.items[i], origins, changed))
-            return true;
-    return false;
+    float reach = UNCOVERING_REACH * vec3_largest(box_size(changed));
+    return box_overlaps(bounds->origins, box_grow(changed, reach)) ||
+           box_overlaps(bounds->hit_bounds, box_grow(changed, MIN(reach, THICKEST_WALL_METRES)));
 }
 
 /* Whether an edited lamp can light a group, or could before. */
@@ -24,8 +24,7 @@ static bool edited_lamp_reaches(const source_set *sources, box origins)
     for (word i = 0; i < sources->constants.edited_light_count; i++) {
         const light_record *light = &sources->lights.items[sources->constants.light_count + i];
         box lamp = {light->frame.translation, light->frame.translation};
-        if (box_overlaps(origins,
-                         box_grow(lamp, MIN(light_reach(light), UNCOVERING_REACH * light->near_radius))))
+        if (box_overlaps(origins, box_grow(lamp, MIN(light_reach(light), POOL_REACH * light->near_radius))))
             return true;
     }
     return false;
@@ -37,20 +36,28 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
     const source_set *sources = layer->sources;
     bool searches_all =
         rules->drops_all || sources->is_new || sources->lamps_changed || sources->environment_changed;
+    /* A pool may have been uncovered wherever the changed geometry casts a shadow. */
+    shadow_array shadows = {0};
+    for (word i = 0; i < sources->constants.light_count; i++)
+        shadow_volumes_add(&shadows, &sources->lights.items[i], change);
     for (uint32_t group = 0; group < rules->patches->bounds.count; group++) {
-        box origins = rules->patches->bounds.items[group].origins;
+        const group_bounds *bounds = &rules->patches->bounds.items[group];
+        box origins = bounds->origins;
         bool is_repainted_or_moved =
             id_queue_has(&rules->dirty_groups, group) && id_queue_marks(&rules->dirty_groups, group);
         uint32_t marks =
             searches_all || is_repainted_or_moved || edited_lamp_reaches(sources, origins) ? SEARCH_AGAIN : 0;
         for (size_t i = 0; i < change->boxes.count && !marks; i++)
-            marks = may_uncover(sources, origins, change->boxes.items[i]) ? SEARCH_CROSSING : 0;
+            marks = may_uncover_opening(bounds, change->boxes.items[i]) ? SEARCH_CROSSING : 0;
+        if (!marks && shadow_volumes_reach(&shadows, origins))
+            marks = SEARCH_CROSSING;
         if (marks)
             source_search_queue(&layer->guides->search, group, marks);
         /* The rays through a guide are in no link bounds, so any edit may have changed their light. */
         if (marks || (layer->has_unseen_edits && layer->guides->has_guides.items[group]))
             guides_queue_group(layer->guides, group);
     }
+    ARRAY_FREE(shadows);
 }
 
 /* A few samples a texel can all miss a thin pool, so its blocks take many more; and they start anew if it is

@@ -1,13 +1,5 @@
 #include "bake/invalidate/shadow_volumes.h"
 
-/* A light, and a changed box that can stand in its way. The box is empty if the light itself was edited. */
-typedef struct shadow {
-    const light_record *light;
-    box caster;
-} shadow;
-
-typedef ARRAY(shadow) shadow_array;
-
 static bool is_within(const light_record *light, float radius, box bounds)
 {
     vec3 at = light->frame.translation;
@@ -54,14 +46,25 @@ static bool shadow_falls_on(const shadow *cast, box bounds)
     return box_is_empty(cast->caster) || sweep_meets(bounds, steps, 1, cast->caster);
 }
 
-static bool any_shadow_falls_on(const void *context, box bounds, float texel_size)
+bool shadow_volumes_reach(const shadow_array *shadows, box bounds)
 {
-    (void)texel_size;
-    const shadow_array *shadows = context;
     for (size_t i = 0; i < shadows->count; i++)
         if (shadow_falls_on(&shadows->items[i], bounds))
             return true;
     return false;
+}
+
+static bool any_shadow_falls_on(const void *shadows, box bounds, float texel_size)
+{
+    (void)texel_size;
+    return shadow_volumes_reach(shadows, bounds);
+}
+
+void shadow_volumes_add(shadow_array *shadows, const light_record *light, const scene_change *change)
+{
+    for (size_t i = 0; i < change->boxes.count && (light->flags & LIGHT_HAS_SHADOWS); i++)
+        if (is_within(light, light->near_radius + light_size(light), change->boxes.items[i]))
+            ARRAY_PUSH(*shadows, (shadow){light, change->boxes.items[i]});
 }
 
 static word lights_send(const source_set *sources, const shadow_array *shadows)
@@ -78,19 +81,15 @@ static word lights_send(const source_set *sources, const shadow_array *shadows)
 
 word shadow_volumes_find_blocks(const device_scene *resident, const source_set *sources, id_queue *blocks)
 {
-    const scene_change *change = &resident->change;
     shadow_array shadows = {0};
     for (word i = 0; i < sources->constants.light_count + sources->constants.edited_light_count; i++) {
         const light_record *light = &sources->lights.items[i];
         if (!(light->flags & LIGHT_IS_DIRECT) && light->channel == NONE)
             continue;
-        if (i >= sources->constants.light_count) {
+        if (i >= sources->constants.light_count)
             ARRAY_PUSH(shadows, (shadow){light, box_empty()});
-            continue;
-        }
-        for (size_t b = 0; b < change->boxes.count && (light->flags & LIGHT_HAS_SHADOWS); b++)
-            if (is_within(light, light->near_radius + light_size(light), change->boxes.items[b]))
-                ARRAY_PUSH(shadows, (shadow){light, change->boxes.items[b]});
+        else
+            shadow_volumes_add(&shadows, light, &resident->change);
     }
     if (shadows.count)
         instances_find_blocks(&resident->instances, any_shadow_falls_on, &shadows, blocks);

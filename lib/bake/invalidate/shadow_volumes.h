@@ -3,6 +3,19 @@
 
 #include "bake/scene/device_scene.h"
 
+/* A light, and a changed box that can stand in its way. The box is empty if the light itself was edited. */
+typedef struct shadow {
+    const light_record *light;
+    box caster;
+} shadow;
+
+typedef ARRAY(shadow) shadow_array;
+
+/* Adds the shadows that the changed boxes cast where a light is near. */
+void shadow_volumes_add(shadow_array *shadows, const light_record *light, const scene_change *change);
+/* Whether any of the shadows can fall on a box. */
+bool shadow_volumes_reach(const shadow_array *shadows, box bounds);
+
 /* Whether any ray from a box towards a sun can hit `caster`. */
 bool shadow_volumes_sun_passes(const light_record *sun, box from, box caster);
 
