@@ -19,6 +19,8 @@ from wire import Connection, Remote
 HERE = Path(__file__).parent
 TODAYS_HEADERS = [f"-I{HERE.parents[1] / folder}" for folder in ("client/include", "lib/runtime")]
 SAME_LIGHT = 0.05
+# The samples of these releases missed small sources of light.
+TRACED_ANEW = {"1.0.0"}
 STYLES = ["lightmap", ("style", "flicker")]
 PLACES = [((0, 0, 0), (0, 1, 0)), ((-1, 0, -1.2), (0, 1, 0)), ((0.5, 1, -2), (0, 0, 1))]
 # Members of a reply whose values rest on the machine, the moment or the baker. Their form is still compared.
@@ -83,7 +85,10 @@ def test_a_store_is_opened_and_goes_on(kept, tmp_path):
     with Daemon("--state", state) as first:
         lumel = Lumel(tmp_path, first.url)
         assert lumel.json("wait", "porch")[0]["version"] == 3
-        assert lumel.json("status", "porch")[0]["progress"]["pieces_taken"] > 0, "its checkpoint was dropped"
+        progress = lumel.json("status", "porch")[0]["progress"]
+        offered = progress["pieces_taken"] + progress["pieces_ignored"]
+        assert offered > 0, "its checkpoint was dropped"
+        assert progress["pieces_taken"] == (0 if kept.parent.name in TRACED_ANEW else offered)
         assert "never exported" in lumel.refusal("open", "porch", kept.parent / "bake/scene.glb")
         lumel.run("export", "porch", "-o", "restored", *SMALL_PREVIEW)
         lumel.run("edit", "porch", "-", stdin='{"op": "object.remove", "id": "wall"}')

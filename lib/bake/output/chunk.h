@@ -6,7 +6,9 @@
 #include "base/blob.h"
 
 #define CHUNK_MAGIC 0x4c504d53U /* "SMPL" */
-#define CHUNK_FORMAT 1
+/* Chunks of another format are ignored. It is also raised when older samples may hold wrong light: those of
+ * format 1 missed small sources. */
+#define CHUNK_FORMAT 2
 #define CHUNK_MOST_RECORDS 1024U
 
 enum {
