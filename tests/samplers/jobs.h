@@ -18,7 +18,9 @@
     X(LAMP_TREE, lamp_tree)                                                                                  \
     X(LAMP_CHOICE, lamp_choice)                                                                              \
     X(LAMP_POINT, lamp_origin)                                                                               \
-    X(LAMP_RAY, lamp_ray)
+    X(LAMP_RAY, lamp_ray)                                                                                    \
+    X(GUIDES, guided)                                                                                        \
+    X(DIRECTION_MAP, mapped)
 // clang-format on
 
 #define AS_SAMPLER_NAME(NAME, name) SAMPLER_##NAME,
@@ -35,6 +37,7 @@ enum {
     TASK_DRAW,      /* each lane draws an independent sample */
     TASK_SEQUENCE,  /* each lane draws the next sample of one sequence */
     TASK_INTEGRATE, /* each lane gives one bin's probability, as its `density` */
+    TASK_BUILD_MAP, /* one lane turns the first direction map's moments into its distribution */
 };
 
 typedef struct sampler_setup {

@@ -28,6 +28,8 @@
 #include "kernels/scene/emitters.cl"
 #include "kernels/scene/emission.cl"
 #include "kernels/scene/path_hit.cl"
+#include "kernels/guiding/guides.cl"
+#include "kernels/guiding/direction_map.cl"
 #include "kernels/integrator/virtual_lights.cl"
 #undef trace_rays
 // clang-format on
@@ -302,6 +304,36 @@ float lamp_ray_density(const trial *t, float2 place)
     return cosine >= cos(t->parameter) ? 2 / (1 - cos(t->parameter)) : 0;
 }
 
+/* The parameter is the number of guides in the first choice. */
+draw guided_draw(const trial *t, sampler *rng)
+{
+    guide_list guides = guides_of(t->kg->guide_choices, (uint)t->parameter);
+    guide_sample sample = guides_sample(t->kg, &guides, t->at.position, sampler_next(rng));
+    return sample.pdf > 0 ? draw_direction(sample.direction, sample.pdf) : draw_none();
+}
+
+float guided_density(const trial *t, float2 place)
+{
+    guide_list guides = guides_of(t->kg->guide_choices, (uint)t->parameter);
+    return SPHERE * guides_pdf(t->kg, &guides, t->at.position, direction_at(place));
+}
+
+/* The parameter is the share of paths that follow the first map. */
+draw mapped_draw(const trial *t, sampler *rng)
+{
+    first_direction first =
+        first_direction_sample(t->kg->direction_maps, t->parameter, &t->at, sampler_next(rng));
+    return draw_direction(first.direction,
+                          first.weight > 0 ? bsdf_pdf(&t->at, first.direction) / first.weight : 0);
+}
+
+float mapped_density(const trial *t, float2 place)
+{
+    float3 direction = direction_at(place);
+    return SPHERE * mix(bsdf_pdf(&t->at, direction), direction_map_pdf(t->kg->direction_maps, direction),
+                        t->parameter);
+}
+
 /* ---- The kernel ---- */
 
 #define AS_DRAW(NAME, name)                                                                                  \
@@ -342,6 +374,11 @@ INLINE float bin_integrate(uint kind, const trial *t, uint bin)
 
 INLINE void job_run(kernel_globals *kg, __global const sampler_job *job, uint lane)
 {
+    if (job->task == TASK_BUILD_MAP) {
+        if (lane == 0)
+            direction_map_rebuild(kg->write.direction_maps);
+        return;
+    }
     sampler_setup setup = job->setup;
     trial t = {kg,
                {load3(setup.position), unit(load3(setup.normal)), unit(load3(setup.face)), NONE},

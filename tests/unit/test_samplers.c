@@ -164,6 +164,11 @@ static const sampler_case CASES[] = {
     {"a spot light's rays", spot, .setup = {SAMPLER_LAMP_RAY, .parameter = 0.9F}},
     {"a rectangle's rays", rectangle, .setup = {SAMPLER_LAMP_RAY, .parameter = 3}},
     {"a disc's rays", disc, .setup = {SAMPLER_LAMP_RAY, .parameter = PI}},
+    {"a guide", .setup = {SAMPLER_GUIDES, .parameter = 1}},
+    {"guides that hide each other", .setup = {SAMPLER_GUIDES, .parameter = 7}},
+    {"guides from inside one of them", .setup = {SAMPLER_GUIDES, .position = {{1, 1.2F, 0.9F}}, .parameter = 7}},
+    {"a direction map", .setup = {SAMPLER_DIRECTION_MAP, .parameter = 1}},
+    {"a direction map and the BSDF", .setup = {SAMPLER_DIRECTION_MAP, TILTED, .parameter = 0.6F}},
 };
 // clang-format on
 
@@ -207,6 +212,37 @@ static sampler_answer *task_run(const tracers *both, sampler_setup setup, word t
     error err;
     ck_assert_msg(workspace_check(space, &err) == STATUS_OK, "%s", err.message);
     return (sampler_answer *)answers;
+}
+
+/* The boxes are turned, of every shape, and chosen in reverse. The first of the choice is centred at (1, 1,
+ * 1). */
+static void guides_send(workspace *space)
+{
+    uint64_t seed = 2;
+    guide_record guides[7];
+    guide_choice choice = {0};
+    for (word entry = 0; entry < COUNT_OF(guides); entry++) {
+        word index = COUNT_OF(guides) - 1 - entry;
+        vec3 along = vec3_normalize(random_point(&seed, -1, 1));
+        vec3 across = vec3_normalize(vec3_cross(along, random_point(&seed, -1, 1)));
+        guides[index] = (guide_record){.centre = entry ? random_point(&seed, -2, 3) : vec3_splat(1),
+                                       .axes = {along, across, vec3_cross(along, across)}};
+        guides[index].half_size = random_point(&seed, 0.3F, 0.9F);
+        choice.entries[entry] = (uint16_t)(index + MOST_GUIDES * (1 + random_below(&seed, 63)));
+    }
+    workspace_write(space, BUFFER_GUIDES, 0, COUNT_OF(guides), guides);
+    workspace_write(space, BUFFER_GUIDE_CHOICES, 0, 1, &choice);
+}
+
+/* Light has been found in one bin of eight, all over the sphere, and BSDF samples would do far worse. */
+static void direction_map_send(const tracers *both)
+{
+    uint64_t seed = 3;
+    direction_map map = {.moments[MAP_BINS] = UINT32_MAX};
+    for (word bin = 0; bin < MAP_BINS; bin++)
+        map.moments[bin] = random_below(&seed, 8) ? 0 : random_below(&seed, 10000);
+    workspace_write(both->bake->layers.all.items[0]->space, BUFFER_DIRECTION_MAPS, 0, 1, &map);
+    free(task_run(both, (sampler_setup){0}, TASK_BUILD_MAP, LANES));
 }
 
 /* ---- Statistics ---- */
@@ -262,6 +298,10 @@ START_TEST(each_sampler_follows_its_density_and_no_other)
     device *compute = device_obtain();
     for (const sampler_case *tried = CASES; tried < CASES + COUNT_OF(CASES); tried++) {
         tracers both = scene_send(compute, tried->furnish);
+        if (tried->setup.sampler == SAMPLER_GUIDES)
+            guides_send(both.bake->layers.all.items[0]->space);
+        if (tried->setup.sampler == SAMPLER_DIRECTION_MAP)
+            direction_map_send(&both);
         sampler_answer *samples = task_run(&both, tried->setup, TASK_DRAW, SAMPLE_COUNT);
         sampler_answer *bins = task_run(&both, tried->setup, TASK_INTEGRATE, BIN_COUNT);
         double right = misfit_score(samples, bins, 0), wrong = misfit_score(samples, bins, WRONG_BY);
