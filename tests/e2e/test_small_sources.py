@@ -161,8 +161,8 @@ def sieve(count, side):
 
 def assert_sky_through(bake, holes, side):
     floor = level_grid(0)
-    assert_right(bake.irradiance(floor, UP)[:, 1],
-                 sum(100 * polygon_irradiance(floor, UP, quad_corners(at, (side, side), DOWN)) for at in holes))
+    parts = [polygon_irradiance(floor, UP, quad_corners(at, (side, side), DOWN)) for at in holes]
+    assert_right(bake.irradiance(floor, UP)[:, 1], 100 * sum(parts))
 
 
 @pytest.mark.parametrize("count", [3, 5])
@@ -277,12 +277,13 @@ def test_a_dim_style_leaks_no_more_than_static_light(lumel):
 def test_progress_among_white_walls_keeps_pace_with_the_work(daemon):
     edits = (change("material", "white", albedo=(1, 1, 1)) + change("material", "rug", albedo=(0.5,) * 3) +
              add_box("room", (0, 1, 0), (3, 2, 3), inward=True, material="white") +
-             add_box("rug", (0, 0.05, 0), (1, 0.1, 1), material="rug") + change("light", "lamp", position=UP) +
-             change("settings", density=10, device_share=0.5))
+             add_box("rug", (0, 0.05, 0), (1, 0.1, 1), material="rug") +
+             change("light", "lamp", position=UP) + change("settings", density=10, device_share=0.5))
     seen = []
     with Connection(daemon.url) as link, Remote(link, "white-walls") as scene:
         version = scene.edit(*plain(edits))
-        while (progress := scene.ask("status")["progress"])["quality"] != "final" or progress["version"] < version:
+        while ((progress := scene.ask("status")["progress"])["quality"] != "final" or
+               progress["version"] < version):
             if progress["quality"] == "preview" and progress["version"] == version:
                 seen.append((progress["fraction"], progress["total_rays"]))
             time.sleep(0.005)

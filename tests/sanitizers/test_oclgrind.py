@@ -36,8 +36,8 @@ SCENE = [
             profile={"rows": 2, "columns": 1, "candela": [9, 0]}),
     *change("light", "torch", position=(-0.5, 1, 0), radius=0.1, style="flicker"),
     # The pool of this narrow beam is searched for, and gets a guide.
-    *change("light", "beam", type="spot", position=(-0.3, 1, 0.3), direction=(0, -1, 0), intensity=500, inner=0.2,
-            outer=0.25),
+    *change("light", "beam", type="spot", position=(-0.3, 1, 0.3), direction=(0, -1, 0), intensity=500,
+            inner=0.2, outer=0.25),
     *change("environment", image="dots"),
     *change("grid", "air", position=(0, 0.3, 0), counts=(1, 1, 1), sample_count=16),
     *change("settings", density=2, samples=4, noise=1, bounces=2,
