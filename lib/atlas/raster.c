@@ -6,6 +6,10 @@
  * for a texel only where no other does. */
 #define COLLAPSED_HANDICAP 16.0
 #define ON_EDGE 1e-9F
+/* A texel leaves a bevel for a face that has this many times the weight in it, if the cosine between the two
+ * is under BEVEL_COSINE. That is 12 degrees. */
+#define BEVEL_WEIGHT_RATIO 2.5
+#define BEVEL_COSINE 0.978F
 
 typedef struct raster_target {
     layout_size size;
@@ -78,11 +82,15 @@ static void raster_row(const raster_target *target, const flat_triangle *flat, u
     }
 }
 
+static vec3 raster_cross(const scene_mesh *mesh, size_t triangle)
+{
+    return triangle_cross(mesh_position(mesh, 3 * triangle), mesh_position(mesh, 3 * triangle + 1),
+                          mesh_position(mesh, 3 * triangle + 2));
+}
+
 static bool raster_has_area(const scene_mesh *mesh, size_t triangle)
 {
-    vec3 normal = triangle_cross(mesh_position(mesh, 3 * triangle), mesh_position(mesh, 3 * triangle + 1),
-                                 mesh_position(mesh, 3 * triangle + 2));
-    return vec3_largest(normal) > 0;
+    return vec3_largest(raster_cross(mesh, triangle)) > 0;
 }
 
 void raster_piece(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece, raster_texel *texels)
@@ -105,4 +113,76 @@ void raster_piece(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t 
             raster_row(&target, &flat, triangle, y);
     }
     free(target.distances);
+}
+
+/* Returns about how much of one texel a triangle can cover: its area, or its width if it is long. */
+static double raster_coverage(const flat_triangle *flat)
+{
+    double area = fabs(flat_area(flat)), longest = 0;
+    for (int i = 0; i < 3; i++)
+        longest = fmax(longest, flat_distance(flat->corner[i], flat->corner[(i + 1) % 3]));
+    return fmin(2 * area / fmax(longest, 1), 1);
+}
+
+/* Returns the weight that bilinear filtering gives a triangle in a texel, roughly, and sets the texel's
+ * point on it. */
+static double raster_weight(const flat_triangle *flat, double coverage, uint32_t x, uint32_t y,
+                            raster_texel *texel)
+{
+    return coverage * exp(-2 * sqrt(raster_nearest(flat, (flat_point){x + 0.5, y + 0.5}, texel)));
+}
+
+/* The heaviest triangle in a texel so far. */
+typedef struct raster_claim {
+    float weight;
+    raster_texel texel;
+} raster_claim;
+
+static void claims_add_triangle(raster_claim *claims, const layout_unwrap *unwrap, uint32_t triangle)
+{
+    layout_size size = unwrap->pieces[unwrap->triangle_pieces[triangle]];
+    flat_triangle flat = flat_triangle_of(&unwrap->uvs[3 * (size_t)triangle]);
+    double coverage = raster_coverage(&flat);
+    uint32_t y;
+    uint32_t y_end;
+    raster_reach(flat_bounds_with(flat_bounds_empty(), &flat).y, size.height, &y, &y_end);
+    for (; y < y_end; y++) {
+        uint32_t x;
+        uint32_t x_end;
+        raster_reach(flat_slice(&flat, y - 0.5, y + 1.5), size.width, &x, &x_end);
+        for (raster_claim *row = claims + (size_t)y * size.width; x < x_end; x++) {
+            raster_texel texel = {.triangle = triangle, .has_left_bevel = true};
+            double weight = coverage > row[x].weight ? raster_weight(&flat, coverage, x, y, &texel) : 0;
+            if (weight > row[x].weight)
+                row[x] = (raster_claim){(float)weight, texel};
+        }
+    }
+}
+
+void raster_leave_bevels(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece,
+                         raster_texel *texels)
+{
+    layout_size size = unwrap->pieces[piece];
+    size_t count = (size_t)size.width * size.height;
+    raster_claim *claims = NEW(raster_claim, count);
+    for (size_t i = 0; i < count; i++) {
+        claims[i].weight = INFINITY;
+        if (texels[i].triangle == RASTER_EMPTY)
+            continue;
+        flat_triangle flat = flat_triangle_of(&unwrap->uvs[3 * (size_t)texels[i].triangle]);
+        double coverage = raster_coverage(&flat);
+        if (BEVEL_WEIGHT_RATIO * coverage < 1)
+            claims[i].weight =
+                (float)(BEVEL_WEIGHT_RATIO * raster_weight(&flat, coverage, (uint32_t)(i % size.width),
+                                                           (uint32_t)(i / size.width), &claims[i].texel));
+    }
+    for (uint32_t triangle = 0; triangle < unwrap->triangle_count; triangle++)
+        if (unwrap->triangle_pieces[triangle] == piece && raster_has_area(mesh, triangle))
+            claims_add_triangle(claims, unwrap, triangle);
+    for (size_t i = 0; i < count; i++)
+        if (claims[i].texel.has_left_bevel &&
+            vec3_dot(vec3_normalize(raster_cross(mesh, texels[i].triangle)),
+                     vec3_normalize(raster_cross(mesh, claims[i].texel.triangle))) < BEVEL_COSINE)
+            texels[i] = claims[i].texel;
+    free(claims);
 }

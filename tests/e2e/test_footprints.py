@@ -116,6 +116,21 @@ def test_trim_does_not_darken_the_wall_beside_it(lumel, height):
     assert_close(bake.irradiance([(0, height, 0.02)], WALL, "rail"), np.pi, 0.02)
 
 
+@pytest.mark.parametrize("width, density", [(0.07, 10), (0.25, 10), (0.33, 7)])
+def test_a_face_between_bevels_keeps_its_own_light(lumel, width, density):
+    """The sun grazes the face from above, so the lower bevel is dark and the upper one bright."""
+    half, bevel = width / 2, 0.008
+    turns = np.radians([-60, -30, 0, 0, 30, 60])
+    profile = np.stack([np.sign(np.arange(6) - 2.5) * half + bevel * np.sin(turns), bevel * (np.cos(turns) - 1)], 1)
+    positions = [(x, y, z) for y, z in profile for x in (-1, 1)]
+    normals = [(0, np.sin(turned), np.cos(turned)) for turned in turns for _ in range(2)]
+    indices = [2 * strip + np.array([0, 1, 3, 0, 3, 2]) for strip in range(5)]
+    scene = Scene().light("sun", "sun", direction=(0, -0.96, -0.28), intensity=10)
+    bake = lumel.bake(scene.node("rail", scene.mesh(positions, indices, normals)), density=density, bounces=0)
+    face = [(0.1, y, 0) for y in np.linspace(-0.95, 0.95, 11) * half]
+    assert_close(bake.irradiance(face, WALL), 2.8, 0.1)
+
+
 def test_a_thin_wall_that_is_added_moved_and_removed_leaves_nothing_behind(lumel):
     scene = Scene().quad("floor", (0, 0, 0), (3, 2)).light("lamp", "point", (-1, 0.6, 0), intensity=10)
     edits = [add_box("screen", (0.31, 0.5, 0), (0.01, 1.1, 4)), move("screen", (-0.17, 0.5, 0)),
