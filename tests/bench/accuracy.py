@@ -1,11 +1,14 @@
 """The sections that score bakes against references."""
 import json
+from pathlib import Path
 
 from context import Bench
-from report import at_most, within
+from report import at_least, at_most, within
 from scenes import REAL_LEVELS, block, upward_irradiance, write_blocks
 
 FIREFLY = 1.05  # times the true irradiance
+SEEN_ERRORS = {"sponza": 0.045, "bistro-night": 0.05}
+AGREEMENT = 0.1  # of their mean, between two seeds
 
 
 def samples(bench: Bench) -> None:
@@ -44,6 +47,31 @@ def real(bench: Bench) -> None:
     for name in REAL_LEVELS:
         bench.score(bench.bake(name, "preview", "--quality", "preview"), name, error=at_most(0.15))
         bench.score(bench.bake(name, "final"), name, error=at_most(0.04))
+
+
+def agreement(bench: Bench, name: str, first: Path, second: Path) -> float:
+    """The share of the reference's points at which two bakes agree."""
+    checker = bench.checker
+    points = checker.read_reference(bench.reference(name))
+    reach = checker.REACH_TEXELS / points["density"]
+    a, b = (checker.sample_bake(bake, points["position"], points["normal"], reach)[0].sum(1)
+            for bake in (first, second))
+    return float((abs(a - b) <= AGREEMENT * (a + b) / 2).mean())
+
+
+def seen(bench: Bench) -> None:
+    """on a GPU, accuracy of Sponza and Bistro where a player looks, and of Sponza from seed to seed"""
+    if not bench.on_gpu:
+        bench.report.skip("seen", "it takes hours without a GPU")
+        return
+    for name, error in SEEN_ERRORS.items():
+        bench.score(bench.bake(name, "final"), name, error=at_most(error), bias=within(0.025),
+                    off=at_most(0.035))
+    for density in (10, 40):
+        first, second = (bench.bake("sponza", f"{density}.{seed}", "--density", density, "--seed", seed)
+                         for seed in (1, 2))
+        bench.report.figure(f"sponza at density {density}: two seeds agree",
+                            agreement(bench, "sponza", first, second), "%", at_least(0.99))
 
 
 def sky(bench: Bench) -> None:

@@ -80,6 +80,7 @@ class Bench:
         figures = self.checker.check(bake, path, indirect)
         if figures["missing"] or figures["nonfinite"]:
             self.report.fail(name, f"{figures['missing']} points missing, {figures['nonfinite']} not finite")
+        figures["off"] = None if figures["dark"] is None else figures["dark"] + figures["bright"]
         for figure, target in targets.items():
             unit = " lux" if figure == "max" else "%"
             self.report.figure(f"{name}: {figure}", figures[figure], unit, target)
