@@ -1,9 +1,10 @@
 /* Places the patches in world space, and measures their albedo and the room around them. */
 
 /* A patch measures its clearance with this many rays along its surface. */
-#define CLEARANCE_RAYS 8
-/* The shortest of those rays is scaled by this, to allow for a wall that comes nearer between two of them. */
-#define CLEARANCE_MARGIN 0.9F
+#define CLEARANCE_RAYS 16
+/* The shortest of those rays is scaled by this, to allow for the square corner of a building that points in
+ * between two of them: sin(45 degrees - half their spacing) / sin(45 degrees). */
+#define CLEARANCE_MARGIN 0.78F
 /* A patch's albedo is clamped to this, so that the solver converges even in a closed white room. */
 #define BRIGHTEST_PATCH_ALBEDO 0.99F
 /* A sample point weighs this, less its probability of letting a ray pass. The excess over 1 keeps the mean
