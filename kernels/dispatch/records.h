@@ -59,7 +59,7 @@ typedef struct sweep_record {
     word visits_all;     /* every group takes part, and not only the active ones */
     word propagates;     /* a patch that changes activates the groups that it links to */
     word from_black;     /* the patches gather nothing, so that bounces can be counted from zero */
-    word counts_changes; /* the jobs report how many patches changed */
+    word counts_changes; /* it is the last of its batch, so the jobs report how many patches changed */
     float tolerance;     /* a smaller relative change in a patch's light is ignored */
 } sweep_record;
 

@@ -76,7 +76,7 @@ SHARED bool texels_are_connected(kernel_globals *kg, uint a, uint b, float heigh
 typedef struct rival_search {
     uint texel, shown;
     float3 centre;          /* of the square in which it is read, wherever it is sampled */
-    float height;           /* at which walls are looked for */
+    float size, height;     /* metres: of the texel, and at which walls are looked for */
     uint connected, parted; /* the open neighbours, as bits of the window */
     uint unmoved;           /* those of `connected` that are sampled where they lie */
 } rival_search;
@@ -137,9 +137,8 @@ INLINE bool rival_reads(kernel_globals *kg, const rival_search *search, uint oth
     float depth = dot3(face, from + step * wall.distance - search->centre);
     if (depth >= fabs(dot3(face, load3(record->axes[0]))) + fabs(dot3(face, load3(record->axes[1]))))
         return false;
-    float size = block_instance(kg, other / LANES)->texel_size;
     at.position = from + step * (WALL_APPROACH * wall.distance);
-    return point_look_around(kg, &at, face * (0.5F * size), size) == VIEW_OPEN;
+    return point_look_around(kg, &at, face * (0.5F * search->size), search->size) == VIEW_OPEN;
 }
 
 /* Returns the `rivals` of a texel that would otherwise show the light of `shown`. */
@@ -151,7 +150,7 @@ INLINE uint texel_find_rivals(kernel_globals *kg, uint texel, uint shown)
     hit point = sample_point_hit(texel_sample_point(kg, texel), index);
     texel_frame frame = texel_frame_at(kg, point, NONE);
     rival_search search = {texel, shown, frame.at.position + texel_centre_step(kg, texel, &point, &frame),
-                           WALL_HEIGHT * kg->instances[index].texel_size};
+                           frame.size, WALL_HEIGHT * frame.size};
     rivals_sort(kg, &search, RIVAL_CENTRE);
     rivals_sort(kg, &search, RIVAL_INNER_RING);
     rivals_sort(kg, &search, RIVAL_OUTER_RING);

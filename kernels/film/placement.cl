@@ -66,8 +66,8 @@ INLINE bool texel_move_out(kernel_globals *kg, texel_frame *frame, __global cons
             if ((hit_triangle(kg, &found)->is_solid && hit_back_face(kg, &found, step) == BACK_FACE_NONE) ||
                 surface_under(kg, frame, step * gone, instance->epsilon) != (uint)(instance - kg->instances))
                 continue;
-            surroundings there = surroundings_trace(kg, &outside, instance);
-            float cost = gone * reach + (there.concealed ? TEXEL_REACH * instance->texel_size : 0.0F);
+            surroundings there = surroundings_trace(kg, &outside);
+            float cost = gone * reach + (there.concealed ? TEXEL_REACH * frame->size : 0.0F);
             if (cost < least_cost && there.concealed <= worst)
                 best = outside.at.position, least_cost = cost, *seen = there;
         }
@@ -142,12 +142,14 @@ KERNEL(place_texels, texel_placement_job, LANES)
     }
     if (!job->is_moved) {
         __global const texel_record *before = kg->texels + texel;
-        if (!edit_is_near(kg, load3(before->position), TEXEL_REACH * instance->texel_size))
+        float size = kg->blocks[job->block].texel_size;
+        if (!edit_is_near(kg, load3(before->position), TEXEL_REACH * size))
             return;
         lanes_set_bits(&job->result.is_near_edit, 1);
         float longer_axis = greater(length3(load3(before->axes[0])), length3(load3(before->axes[1])));
-        if (!edit_is_near(kg, load3(before->position),
-                          EXIT_REACH * longer_axis + VIEW_REACH * instance->texel_size))
+        /* A concealed texel has looked further, from each of its exits. */
+        if (status->state == STATE_VALID &&
+            !edit_is_near(kg, load3(before->position), EXIT_REACH * longer_axis + VIEW_REACH * size))
             return;
     }
 
@@ -162,7 +164,7 @@ KERNEL(place_texels, texel_placement_job, LANES)
         frame.at.position += frame.lift;
     }
 
-    surroundings seen = surroundings_trace(kg, &frame, instance);
+    surroundings seen = surroundings_trace(kg, &frame);
     uint state = seen.concealed < CONCEALMENT_LIKELY           ? STATE_VALID
                  : texel_move_out(kg, &frame, instance, &seen) ? STATE_MOVED
                  : seen.concealed == CONCEALMENT_LIKELY        ? STATE_VALID
@@ -170,7 +172,7 @@ KERNEL(place_texels, texel_placement_job, LANES)
     if (seen.rise > 0) {
         frame.at.position += frame.at.face * (seen.rise + 2 * instance->epsilon);
         frame.lift += frame.at.face * (seen.rise + 2 * instance->epsilon);
-        seen = surroundings_trace(kg, &frame, instance);
+        seen = surroundings_trace(kg, &frame);
     }
     if (seen.clearances != ALL_CLEAR)
         seen.clearances =

@@ -48,6 +48,23 @@ INLINE back_face hit_back_face(const kernel_globals *kg, const hit *found, float
     return hit_triangle(kg, found)->is_solid ? BACK_FACE_SOLID : BACK_FACE_OPEN_MESH;
 }
 
+/* Does the same for what lies `headroom` metres over a point. Where one solid is stacked on another, rounding
+ * decides which of their two faces a ray reports, so a short ray back down looks for the lower one. */
+INLINE back_face overhead_back_face(kernel_globals *kg, const surface_point *at, const hit *overhead,
+                                    float headroom)
+{
+    back_face side = hit_back_face(kg, overhead, at->face);
+    if (side != BACK_FACE_NONE || overhead->instance == NONE || !hit_triangle(kg, overhead)->is_solid)
+        return side;
+    float margin = lesser(kg->instances[overhead->instance].epsilon, 0.5F * headroom);
+    ray down = ray_make(at->position + at->face * (headroom + margin), -at->face, 2 * margin, at->lod);
+    down.fronts_only = true;
+    hit lower = trace(kg, &down, false);
+    bool is_stacked = lower.instance != NONE && hit_triangle(kg, &lower)->is_solid &&
+                      dot3(hit_face(kg, &lower), hit_face(kg, overhead)) < -COVER_COSINE;
+    return is_stacked ? BACK_FACE_SOLID : BACK_FACE_NONE;
+}
+
 /* A mesh with holes, such as a pillar without a bottom, buries a point only if the point sees back faces all
  * around. */
 SHARED bool point_is_enclosed(kernel_globals *kg, const surface_point *at)
@@ -169,12 +186,12 @@ INLINE void plan_trace_corners(kernel_globals *kg, const texel_frame *frame, flo
 
 /* Returns whether anything but tall, upright walls limits a point's clearances. */
 INLINE bool plan_has_relief(kernel_globals *kg, const texel_frame *frame, const floor_plan *plan,
-                            float headroom, float size)
+                            float headroom)
 {
-    if (headroom <= TALL_HEIGHT * size)
+    if (headroom <= TALL_HEIGHT * frame->size)
         return true;
     floor_plan above = {{1, 1, 1, 1}};
-    plan_trace_axes(kg, frame, TALL_HEIGHT * size, &above);
+    plan_trace_axes(kg, frame, TALL_HEIGHT * frame->size, &above);
     bool differs = false;
     for (uint direction = 0; direction < 4; direction++)
         differs |= fabs(above.clearances[direction] - plan->clearances[direction]) > UPRIGHT_LEAN;
@@ -183,21 +200,20 @@ INLINE bool plan_has_relief(kernel_globals *kg, const texel_frame *frame, const 
 
 /* Judges a point that is neither buried nor covered, but has something near it. */
 INLINE concealment plan_concealment(kernel_globals *kg, const texel_frame *frame, const floor_plan *plan,
-                                    float height, float size)
+                                    float height)
 {
     const float *room = plan->clearances;
     float3 away = frame->at.face * height +
                   0.5F * (frame->axes[0] * (room[0] - room[2]) + frame->axes[1] * (room[1] - room[3]));
-    point_view view = point_look_around(kg, &frame->at, away, size);
+    point_view view = point_look_around(kg, &frame->at, away, frame->size);
     if (view == VIEW_CRAMPED && lesser(room[0] + room[2], room[1] + room[3]) >= 1)
         return CONCEALMENT_CRAMPED;
     return view == VIEW_OPEN ? CONCEALMENT_NONE : CONCEALMENT_LIKELY;
 }
 
-SHARED surroundings surroundings_trace(kernel_globals *kg, const texel_frame *frame,
-                                       __global const instance_record *instance)
+SHARED surroundings surroundings_trace(kernel_globals *kg, const texel_frame *frame)
 {
-    float crossing = SCENE_CROSSING * kg->scene->extent, size = instance->texel_size;
+    float crossing = SCENE_CROSSING * kg->scene->extent, size = frame->size;
     hit overhead = trace_segment(kg, frame->at.position, frame->at.face * crossing, frame->at.lod, false);
     float headroom = overhead.distance * crossing, cover = lesser(COVER_TEXELS * size, COVER_METRES);
     float wall_height = lesser(WALL_HEIGHT * size, 0.5F * headroom);
@@ -205,8 +221,10 @@ SHARED surroundings surroundings_trace(kernel_globals *kg, const texel_frame *fr
     bool is_covered = headroom < cover && (!hit_triangle(kg, &overhead)->is_solid ||
                                            headroom + length3(frame->lift) < SOLID_COVER * cover);
 
-    floor_plan plan = {
-        {1, 1, 1, 1}, hit_back_face(kg, &overhead, frame->at.face), wall_height < WALL_HEIGHT * size, 0};
+    floor_plan plan = {{1, 1, 1, 1},
+                       overhead_back_face(kg, &frame->at, &overhead, headroom),
+                       wall_height < WALL_HEIGHT * size,
+                       0};
     plan_trace_axes(kg, frame, 0, &plan);
     if (!is_covered) {
         plan_trace_corners(kg, frame, wall_height, cover, &plan);
@@ -224,8 +242,8 @@ SHARED surroundings surroundings_trace(kernel_globals *kg, const texel_frame *fr
         seen.concealed = CONCEALMENT_COVERED;
         seen.rise = hit_triangle(kg, &overhead)->is_solid ? 0.0F : headroom;
     } else if (plan.is_obstructed) {
-        seen.concealed = plan_concealment(kg, frame, &plan, wall_height, size);
-        seen.has_relief = seen.clearances != ALL_CLEAR && plan_has_relief(kg, frame, &plan, headroom, size);
+        seen.concealed = plan_concealment(kg, frame, &plan, wall_height);
+        seen.has_relief = seen.clearances != ALL_CLEAR && plan_has_relief(kg, frame, &plan, headroom);
     }
     return seen;
 }

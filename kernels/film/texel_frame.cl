@@ -16,6 +16,7 @@ typedef struct texel_frame {
     surface_point at;
     float3 axes[2]; /* a step of one texel along u, and along v */
     float3 lift;    /* the offset to the smooth surface that the shading normals imply */
+    float size;     /* metres: the side of a texel on this chart */
 } texel_frame;
 
 /* Moves barycentric weights towards the triangle's incentre if they lie within `inset` of an edge. */
@@ -49,9 +50,9 @@ SHARED texel_frame texel_frame_at(const kernel_globals *kg, hit point, uint lod)
     __global const triangle_record *triangle = hit_triangle(kg, &point);
     float3 corners[3] = {load3(triangle->corners[0]), load3(triangle->corners[1]),
                          load3(triangle->corners[2])};
-    float inset = greater(SAMPLE_INSET * instance->texel_size, 4 * instance->epsilon);
+    float inset = greater(SAMPLE_INSET * triangle->texel_size, 4 * instance->epsilon);
     float3 weights =
-        weights_inset(corners, hit_weights(&point), inset, LONGEST_INSET_MOVE * instance->texel_size);
+        weights_inset(corners, hit_weights(&point), inset, LONGEST_INSET_MOVE * triangle->texel_size);
     point.u = weights.y, point.v = weights.z;
 
     texel_frame frame;
@@ -61,6 +62,7 @@ SHARED texel_frame texel_frame_at(const kernel_globals *kg, hit point, uint lod)
     frame.at.normal = hit_normal(kg, &point);
     frame.at.position = transform_point(&instance->to_world, in_shape) + frame.at.face * instance->epsilon;
     frame.at.lod = lod;
+    frame.size = triangle->texel_size;
     float rise = triangle->is_card ? 0.0F : smooth_rise(triangle, in_shape, weights);
     frame.lift = frame.at.normal * (rise > instance->epsilon ? rise : 0.0F);
 
@@ -69,7 +71,7 @@ SHARED texel_frame texel_frame_at(const kernel_globals *kg, hit point, uint lod)
     float determinant = a.x * b.y - a.y * b.x;
     if (square(determinant) < DEGENERATE_UVS) {
         basis around = basis_around(frame.at.face);
-        frame.axes[0] = around.x * instance->texel_size, frame.axes[1] = around.y * instance->texel_size;
+        frame.axes[0] = around.x * triangle->texel_size, frame.axes[1] = around.y * triangle->texel_size;
         return frame;
     }
     frame.axes[0] = (edges[0] * b.y - edges[1] * a.y) / determinant;
@@ -78,7 +80,7 @@ SHARED texel_frame texel_frame_at(const kernel_globals *kg, hit point, uint lod)
     for (int i = 0; i < 2; i++) {
         float3 axis = transform_direction(&instance->to_world, frame.axes[i]);
         axis -= frame.at.face * dot3(axis, frame.at.face);
-        frame.axes[i] = axis * lesser(0.5F * TEXEL_REACH * instance->texel_size / length3(axis), 1.0F);
+        frame.axes[i] = axis * lesser(0.5F * TEXEL_REACH * triangle->texel_size / length3(axis), 1.0F);
     }
     return frame;
 }

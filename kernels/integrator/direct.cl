@@ -36,7 +36,7 @@ INLINE light_sample direct_sample(const kernel_globals *kg, __global const light
     float2 random = light->flags & LIGHT_IS_SOFT ? sampler_next(&rng) : (float2)(0);
     surface_point lit = *at;
     lit.position += (shadow_origin - at->position) *
-                    beam_sharpness(light, at->position, block_instance(kg, texel / LANES)->texel_size);
+                    beam_sharpness(light, at->position, kg->blocks[texel / LANES].texel_size);
     return light_sample_unshadowed(kg, light, &lit, shadow_origin, random, shadow);
 }
 
@@ -59,7 +59,7 @@ INLINE void direct_add_light(kernel_globals *kg, uint texel, __global const ligh
         if (largest(irradiance) <= 0) {
             /* Only area lights and sharp beams vary from sample to sample. */
             if (light->kind < LIGHT_KIND_RECTANGLE &&
-                beam_sharpness(light, at.position, block_instance(kg, texel / LANES)->texel_size) == 0)
+                beam_sharpness(light, at.position, kg->blocks[texel / LANES].texel_size) == 0)
                 break;
             continue;
         }

@@ -15,8 +15,7 @@ KERNEL(review_direct, direct_review_job, LANES)
     for (uint entry = 0; entry < job->light_count; entry++) {
         __global const light_record *light = kg->lights + kg->reviewed_lights[entry];
         bool is_edited = kg->reviewed_lights[entry] >= kg->sources->light_count;
-        if (!(is_edited ||
-              light_passes_edit(kg, light, position, block_instance(kg, job->block)->texel_size)) ||
+        if (!(is_edited || light_passes_edit(kg, light, position, kg->blocks[job->block].texel_size)) ||
             light_direct_share(light, position) <= 0)
             continue;
         if (job->reached_lights & LIGHT_BIT(light->slot)) {

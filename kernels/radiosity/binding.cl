@@ -99,8 +99,8 @@ KERNEL(bind_texels, binding_job, LANES)
     uint texel = job->block * LANES + lane;
     if (!texel_is_sampled(kg, texel))
         return;
-    if (!job->is_moved && !edit_is_near(kg, load3(kg->texels[texel].position),
-                                        TEXEL_REACH * block_instance(kg, job->block)->texel_size))
+    if (!job->is_moved &&
+        !edit_is_near(kg, load3(kg->texels[texel].position), TEXEL_REACH * kg->blocks[job->block].texel_size))
         return;
     bool is_buried = kg->statuses[texel].state == STATE_BURIED;
     uint source = is_buried ? texel_find_fill(kg, texel) : texel;

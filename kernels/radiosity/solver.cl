@@ -36,9 +36,14 @@ INLINE void group_activate(const kernel_globals *kg, uint group, uint sweep)
         kg->write.groups[group].active_at[sweep & 1] = sweep;
 }
 
+/* No link leads to an unseen instance, so nothing activates it. It takes part in the last sweep of each
+ * batch. */
 INLINE bool group_is_active(const kernel_globals *kg, uint group, sweep_record sweep)
 {
-    return sweep.visits_all || kg->groups[group].active_at[sweep.number & 1] == sweep.number;
+    __global const group_record *record = kg->groups + group;
+    return sweep.visits_all || record->active_at[sweep.number & 1] == sweep.number ||
+           (sweep.counts_changes && record->is_in_use &&
+            (kg->instances[record->instance].flags & INSTANCE_UNSEEN));
 }
 
 /* Marks a patch's light as changed, so that its group and its neighbours' groups are smoothed again after

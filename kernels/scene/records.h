@@ -54,6 +54,7 @@ typedef struct triangle_record {
     word twin;             /* the triangle that is its other side, or NONE */
     word first_block, blocks_wide, blocks_high; /* its piece of the atlas, among the shape's blocks */
     vec2 uvs[3];                                /* in that piece's texels */
+    float texel_size;                           /* metres */
     vec3 corners[3];
 } triangle_record;
 
@@ -68,6 +69,7 @@ enum {
     INSTANCE_TWO_SIDED = 2,   /* it has a second set of patches, for the backs that have no twin */
     INSTANCE_TRANSLUCENT = 4, /* at least one of its materials is */
     INSTANCE_HAS_CARDS = 8,
+    INSTANCE_UNSEEN = 16, /* other objects' rays pass through it */
 };
 
 typedef struct instance_record {
@@ -87,7 +89,7 @@ typedef struct instance_record {
     word first_mesh_patch, first_patch;
     word mesh_patch_count; /* the patches of its back follow those of its front at this distance */
     word seed;
-    float texel_size, patch_size; /* metres */
+    float patch_size; /* metres */
 } instance_record;
 
 /* ---- Where a shape's texels and patches lie ---- */
@@ -143,6 +145,7 @@ typedef struct footprint_point {
 typedef struct block_record {
     word instance;
     word x, y, blocks_wide, blocks_high; /* its place in its piece of the atlas, and that piece's size */
+    float texel_size;                    /* metres: the largest of its texels' */
 } block_record;
 
 /* In texels: how far away geometry can change where a texel is sampled, which texels are its neighbours, or

@@ -2,8 +2,8 @@
 import numpy as np
 import pytest
 
-from bake_folder import write_image
-from builder import DOWN, QUAD_INDICES, UP, Scene, box_mesh, turn
+from bake_folder import BURIED, write_image
+from builder import DOWN, QUAD_INDICES, UP, Scene, box_mesh, quad_corners, turn
 from closed_forms import assert_close, polygon_irradiance
 from edits import add_box, move, remove
 from readings import readings
@@ -66,6 +66,56 @@ def test_no_wall_lets_light_onto_the_floor_behind_it(lumel, seed):
     assert light[radius > 0.6 + max(thickness, 1.5 / density) + 1.5 / density].min() > 1e4
 
 
+def hut_on_coarse_ground(angle, scale):
+    """Both are one mesh."""
+    scene = Scene()
+    ground = scene.primitive(quad_corners((0, 0, 0), (10, 10)), QUAD_INDICES,
+                             material=scene.material(density_scale=scale))
+    corners, indices = box_mesh((3, 2, 3), inward=True)
+    cosine, sine = np.cos(angle), np.sin(angle)
+    corners = corners @ np.array([(cosine, 0, -sine), (0, 1, 0), (sine, 0, cosine)]) + (0, 0.9, 0)
+    walls = scene.primitive(corners, indices, material=scene.material())
+    return scene.node("level", scene.add("meshes", {"primitives": [ground, walls]}))
+
+
+def ground_grid(half):
+    return np.array([(x, 0, z) for x in np.linspace(-half, half, 40) for z in np.linspace(-half, half, 40)])
+
+
+def test_nor_onto_a_chart_that_is_coarser_than_the_rest_of_its_mesh(lumel):
+    points = ground_grid(2.2)
+    bake = lumel.bake(hut_on_coarse_ground(0.35, 1 / 8), density=8, **DAYLIGHT)
+    assert bake.irradiance(points[square_radius(points, 0.35) < 1.49], UP).max() <= 1
+
+
+def test_an_edit_reaches_as_far_as_a_coarse_texel_does(lumel):
+    """The screen is further from some of the texels that it darkens than eight of the hut's texels."""
+    scene, points = hut_on_coarse_ground(0, 1 / 32), ground_grid(4.9)
+    scene.light("lamp", "point", (0, 8, 0), intensity=100)
+    edited = lumel.bake(scene, [add_box("screen", (3.2, 6, 0), (0.02, 12.2, 30))], density=16, bounces=0)
+    assert edited.irradiance(points[points[:, 0] > 3.22], UP).max() == 0
+
+
+@pytest.mark.parametrize("angle", [0.1, 0.35, 0.6, 1.1])
+def test_a_preview_does_not_leak_at_the_corners_of_a_hut(lumel, angle):
+    """A corner can point at a patch outside, between the rays that look for walls around that patch."""
+    scene = Scene().quad("floor", (0, 0, 0), (7, 7))
+    scene.box("hut", (0, 0.9, 0), (3, 2, 3), inward=True, rotation=turn(UP, angle))
+    points, _, light = readings(lumel.bake(scene, density=5, quality="preview", **DAYLIGHT), "floor", 200)
+    assert light[square_radius(points, angle) < 1.5].max() <= 1
+
+
+def test_the_floor_under_stacked_solids_is_buried(lumel):
+    """The top of each lower box coincides with the bottom of the upper one."""
+    scene, places = Scene().sky((1, 1, 1)).quad("floor", (0, 0, 0), (8, 2)), np.arange(-3, 4, 2)
+    for x, height in zip(places, (0.3, 0.5, 0.7, 1.1)):
+        scene.box(f"upper{x}", (x, height + 0.2, 0), (1.6, 0.4, 1.6))
+        scene.box(f"lower{x}", (x, height / 2, 0), (1.5, height, 1.5))
+    bake = lumel.bake(scene, density=8, quality="preview")
+    states = {bake.state((x + side, 0, side), UP, "floor") for x in places for side in (-0.3, 0, 0.3)}
+    assert states == {BURIED}
+
+
 def test_a_dim_room_keeps_its_own_light_up_to_a_thin_wall(lumel):
     scene = hut(0.02, 0.7, 0.4).light("lamp", "point", (0, 1, 0), intensity=20)
     points, _, by_night = readings(lumel.bake(scene, density=8), "floor", 150)
@@ -85,7 +135,8 @@ def test_the_sunken_part_of_a_wall_lends_it_no_light(lumel, sunk, density):
 def test_nor_does_it_lend_darkness(lumel, density):
     """A wall that faces a low sun stands in the ground, which shades its sunken part."""
     scene = Scene().quad("ground", (0, 0, 0), (9, 9), lightmapped=False)
-    scene.box("wall", (0, 0.4, -0.1), (2, 1.33, 0.2)).light("sun", "sun", direction=(0, -0.6, -0.8), intensity=10)
+    scene.box("wall", (0, 0.4, -0.1), (2, 1.33, 0.2))
+    scene.light("sun", "sun", direction=(0, -0.6, -0.8), intensity=10)
     foot = [(x, 0.003, 0) for x in np.linspace(-0.9, 0.9, 20)]
     assert_close(lumel.bake(scene, density=density, bounces=0).irradiance(foot, WALL), 8, 0.01)
 
@@ -147,7 +198,7 @@ def test_a_thin_wall_that_is_added_moved_and_removed_leaves_nothing_behind(lumel
 
 
 def test_the_far_side_of_a_thin_wall_is_sent_again_when_its_light_changes(lumel):
-    """The texels that show the darker side lie in other blocks and tiles than some of those that they show."""
+    """Some texels that show the darker side lie in other blocks and tiles than those that they show."""
     scene = hut(0.01, 1.2, 0.5).light("lamp", "point", (0, 1, 0), intensity=20)
     fresh = lumel.bake(hut(0.01, 1.2, 0.5), density=20, bounces=0, **DAYLIGHT)
     edited = lumel.bake(scene, [remove("light", "lamp")], density=20, bounces=0, **DAYLIGHT)
@@ -174,5 +225,6 @@ def test_an_edge_of_light_is_filtered_over_the_texel(lumel, source):
         scene.quad("shade", (0, 1, 2), (8, 4), parent="frame", lightmapped=False)
     else:
         write_image(lumel.folder / "map.exr", np.repeat([[[1, 1, 1]], [[0, 0, 0]]], 256, 0).repeat(512, 1))
-        scene.light("beam", "spot", (0, 40, 0), DOWN, 1600, parent="frame", inner=0.09, outer=0.1, map="map.exr")
+        scene.light("beam", "spot", (0, 40, 0), DOWN, 1600, parent="frame", inner=0.09, outer=0.1,
+                    map="map.exr")
     assert stair_height(lumel.bake(scene, density=8, bounces=0), angle) < 0.25

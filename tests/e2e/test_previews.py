@@ -97,3 +97,14 @@ def test_an_edit_that_changes_nothing_costs_nothing(lumel):
     with lumel.open(Scene(), density=6, samples=16) as resident:
         _, repeated = resident.edit(YARD, YARD, wait="final")
     assert (repeated["tiles"], repeated["rays"]) == (0, 0)
+
+
+@pytest.mark.parametrize("fields", [{"casts": False}, {"lod_of": "crate"}])
+def test_an_object_that_no_ray_meets_has_its_bounce_in_the_first_preview(lumel, fields):
+    """Its underside gets no direct light."""
+    scene = Scene().box("room", (0, 1, 0), (3, 2, 3), inward=True).light("lamp", "point", (0, 1.8, 0))
+    scene.box("crate", (0, 1, 0), (0.5, 0.5, 0.5), casts=False)
+    scene.box("ghost", (0, 1, 0), (0.5, 0.5, 0.5), **fields)
+    bakes = [lumel.bake(scene, density=6, quality=quality) for quality in ("preview", "final")]
+    preview, final = (bake.irradiance([(0, 0.75, 0)], (0, -1, 0), "ghost") for bake in bakes)
+    assert preview == pytest.approx(final, rel=0.25)

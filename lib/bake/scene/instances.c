@@ -85,7 +85,9 @@ static void instance_allocate(instance_table *table, const device_scene *residen
         ARRAY_RESIZE(table->blocks, range_end(item->blocks));
     for (size_t i = 0; i < block_count; i++) {
         table->blocks.items[item->blocks.first + i] =
-            (scene_block){.instance = slot, .texel_count = geometry->blocks.items[i].point_count};
+            (scene_block){.texel_size = geometry->blocks.items[i].record.texel_size,
+                          .instance = slot,
+                          .texel_count = geometry->blocks.items[i].point_count};
         item->texel_count += geometry->blocks.items[i].point_count;
     }
 
@@ -154,11 +156,12 @@ static void record_fill(const device_scene *resident, instance *item, const scen
                       TRIANGLE_SLACK * geometry->longest_edge;
     item->bounds = box_grow(bounds, 2 * record->epsilon);
 
-    record->flags = (item->surface.flags & MATERIAL_SEE_THROUGH ? INSTANCE_SEE_THROUGH : 0) |
+    record->lod_of = original_of(resident, object);
+    record->flags = (!item->casts || record->lod_of != NONE ? INSTANCE_UNSEEN : 0) |
+                    (item->surface.flags & MATERIAL_SEE_THROUGH ? INSTANCE_SEE_THROUGH : 0) |
                     (item->surface.flags & MATERIAL_TRANSLUCENT ? INSTANCE_TRANSLUCENT : 0) |
                     (geometry->has_cards ? INSTANCE_HAS_CARDS : 0) |
                     (needs_back_patches(geometry, item->surface.flags) ? INSTANCE_TWO_SIDED : 0);
-    record->lod_of = original_of(resident, object);
     record->first_triangle = geometry->triangles.first;
     record->first_attribute = item->surface.has_texture || geometry->mesh->colors
                                   ? shape_attributes(resident->memory, geometry)
@@ -170,7 +173,6 @@ static void record_fill(const device_scene *resident, instance *item, const scen
     record->first_mesh_patch = geometry->mesh_patches.first;
     record->first_patch = item->groups.first * LANES;
     record->mesh_patch_count = geometry->mesh_patches.count;
-    record->texel_size = geometry->texel_size;
     record->patch_size = geometry->patch_size;
     record->seed = seed_of(&object->item);
 }
@@ -217,7 +219,7 @@ static void blocks_place(instance_table *table, const instance *item)
             continue;
         box bounds = affine_box(&item->record.to_world, item->geometry->blocks.items[i].bounds);
         block->centre = box_centre(bounds);
-        block->radius = vec3_largest(box_size(bounds)) / 2 + SAMPLE_STRAY * item->geometry->texel_size;
+        block->radius = vec3_largest(box_size(bounds)) / 2 + SAMPLE_STRAY * block->texel_size;
     }
 }
 
@@ -363,13 +365,12 @@ void instances_find_blocks(const instance_table *table, block_filter *accepts, c
 {
     for (size_t slot = 0; slot < table->slots.count; slot++) {
         const instance *item = &table->slots.items[slot];
-        float texel_size = item->record.texel_size;
-        if (!item->blocks.count ||
-            !accepts(context, box_grow(item->bounds, SAMPLE_STRAY * texel_size), texel_size))
+        float largest = item->blocks.count ? item->geometry->largest_texel_size : 0;
+        if (!item->blocks.count || !accepts(context, box_grow(item->bounds, SAMPLE_STRAY * largest), largest))
             continue;
         for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++)
             if (table->blocks.items[i].texel_count && !id_queue_has(queue, i) &&
-                accepts(context, block_bounds(&table->blocks.items[i]), texel_size))
+                accepts(context, block_bounds(&table->blocks.items[i]), table->blocks.items[i].texel_size))
                 id_queue_push(queue, i);
     }
 }

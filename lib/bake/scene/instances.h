@@ -22,8 +22,9 @@ typedef struct instance {
 } instance;
 
 typedef struct scene_block {
-    vec3 centre;  /* of a cube that holds its texels */
-    float radius; /* half the side of that cube */
+    vec3 centre;      /* of a cube that holds its texels */
+    float radius;     /* half the side of that cube */
+    float texel_size; /* as in a block_record */
     uint32_t instance;
     uint32_t texel_count; /* 0 if the block is free, or is only padding */
     bool is_metered;
@@ -53,7 +54,7 @@ void instances_set_first_emitter(instance_table *table, const device_scene *resi
 /* Queues every block that has texels, with these marks. */
 void instances_queue_blocks(const instance_table *table, id_queue *queue, uint32_t marks);
 /* Queues the blocks with texels for which `accepts` holds. It is asked about a whole instance first, so if it
- * holds for a box, it must hold for any box around that one. */
+ * holds for a box, it must hold for any box around that one, and for any larger texel size. */
 typedef bool block_filter(const void *context, box bounds, float texel_size);
 void instances_find_blocks(const instance_table *table, block_filter *accepts, const void *context,
                            id_queue *queue);

@@ -3,6 +3,7 @@
 #include "bake/scene/footprints.h"
 #include "bake/scene/mesh_patches.h"
 #include "bake/scene/sample_points.h"
+#include "bake/scene/texel_sizes.h"
 #include "bake/scene/triangles.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ static uint32_t *blocks_list(shape *geometry, const layout_object *placed)
                  high = unwrap->pieces[piece].height / BLOCK_SIDE;
         for (uint32_t i = 0; i < wide * high; i++)
             ARRAY_PUSH(geometry->blocks,
-                       (shape_block){box_empty(), 0, piece, {NONE, i % wide, i / wide, wide, high}});
+                       (shape_block){box_empty(), 0, piece, {NONE, i % wide, i / wide, wide, high, 0}});
     }
     return first_blocks;
 }
@@ -65,8 +66,10 @@ static void blocks_measure(shape *geometry, const triangle_record *triangles,
         if (points[i].triangle == NONE)
             continue;
         shape_block *block = &geometry->blocks.items[i / LANES];
-        block->bounds =
-            box_include(block->bounds, sample_point_blend(&points[i], triangles[points[i].triangle].corners));
+        const triangle_record *triangle = &triangles[points[i].triangle];
+        block->bounds = box_include(block->bounds, sample_point_blend(&points[i], triangle->corners));
+        block->record.texel_size = MAX(block->record.texel_size, triangle->texel_size);
+        geometry->largest_texel_size = MAX(geometry->largest_texel_size, triangle->texel_size);
         block->point_count++;
     }
 }
@@ -152,7 +155,9 @@ shape *shape_create(allocator *memory, const scene_mesh *fronts, const layout_ob
     triangle_record *triangles = triangles_make(mesh, unwrap, first_blocks);
     triangles_pair(triangles, fronts->triangle_count, sided->backs);
     triangles_measure(geometry, triangles);
-    geometry->texel_size = MIN(1 / unwrap->density, vec3_largest(box_size(geometry->bounds)));
+    float widest = vec3_largest(box_size(geometry->bounds));
+    geometry->texel_size = MIN(1 / unwrap->density, widest);
+    texel_sizes_measure(triangles, mesh->triangle_count, geometry->texel_size, widest);
     geometry->triangles = allocator_add(memory, BUFFER_TRIANGLES, mesh->triangle_count, triangles);
     tree_upload(memory, geometry, triangles);
 

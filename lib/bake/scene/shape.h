@@ -21,7 +21,8 @@ typedef struct shape {
     bool has_cards;
     vec3 scale; /* of the mesh, about the middle of its bounds */
     box bounds;
-    float longest_edge, texel_size, patch_size;
+    float longest_edge, patch_size;
+    float texel_size, largest_texel_size; /* of most of its texels, and of any */
     uint32_t slot_count;
 
     word root;

@@ -30,9 +30,8 @@ static void region_deal(division *all, const ranked_block *blocks, size_t count,
     box reach = box_empty();
     for (size_t i = 0; i < count; i++) {
         scene_block *block = &table->blocks.items[blocks[i].id];
-        float texel_size = table->slots.items[block->instance].record.texel_size;
         block->is_foreign = !is_own;
-        reach = box_union(reach, box_grow(block_bounds(block), TEXEL_REACH * texel_size));
+        reach = box_union(reach, box_grow(block_bounds(block), TEXEL_REACH * block->texel_size));
     }
     if (is_own && count)
         ARRAY_PUSH(all->own, reach);
