@@ -1,9 +1,6 @@
 /* Builds the texel graph, which the denoiser filters along. It joins each texel to its four neighbours on the
  * surface, across charts and objects but never through a wall. */
 
-/* In squared steps: a neighbour this near to where one step ends is covered by the texels' clearances, and
- * needs no ray. */
-#define ALIGNED_NEIGHBOUR 0.01F
 /* As a fraction of a step: a texel may have been lifted this far off its surface. */
 #define ASSUMED_LIFT 0.25F
 

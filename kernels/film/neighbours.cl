@@ -81,6 +81,27 @@ typedef struct rival_search {
     uint unmoved;           /* those of `connected` that are sampled where they lie */
 } rival_search;
 
+/* Returns whether a neighbour's own surroundings show that it reaches one that is connected, which saves a
+ * ray. `bit` is its place in the window. */
+INLINE bool rival_is_clear(const kernel_globals *kg, const rival_search *search, uint other, uint bit)
+{
+    if (kg->statuses[other].wall_height == 0)
+        return window_grow(bit) & search->unmoved;
+    __global const texel_record *record = kg->texels + other;
+    const uint beside[4] = {(bit & RIVAL_NOT_RIGHT) << 1, bit << RIVAL_WINDOW, (bit & RIVAL_NOT_LEFT) >> 1,
+                            bit >> RIVAL_WINDOW};
+    for (uint direction = 0; direction < 4; direction++) {
+        if (!(beside[direction] & search->unmoved) || (record->clearances >> 8 * direction & 0xff) != 0xff)
+            continue;
+        float3 step = axis_step(load3(record->axes[0]), load3(record->axes[1]), direction);
+        float3 aside = load3(kg->texels[texel_beside(kg, other, direction_offset(direction))].position) -
+                       load3(record->position) - step;
+        if (dot3(aside, aside) < ALIGNED_NEIGHBOUR * dot3(step, step))
+            return true;
+    }
+    return false;
+}
+
 /* Sorts the open neighbours among `bits` by whether the texel that is shown sees them. */
 INLINE void rivals_sort(kernel_globals *kg, rival_search *search, uint bits)
 {
@@ -96,9 +117,7 @@ INLINE void rivals_sort(kernel_globals *kg, rival_search *search, uint bits)
             load3(kg->texels[other].position) - (search->centre + u * (float)offset.x + v * (float)offset.y);
         if (dot3(stray, stray) > square(STRAY_NEIGHBOUR) * greater(dot3(u, u), dot3(v, v)))
             continue;
-        /* A texel with nothing near it needs no ray to reach those around it. */
-        bool is_clear = kg->statuses[other].wall_height == 0 && (window_grow(bit) & search->unmoved);
-        if (other != search->shown && !is_clear &&
+        if (other != search->shown && !rival_is_clear(kg, search, other, bit) &&
             !texels_are_connected(kg, search->shown, other, search->height)) {
             search->parted |= bit;
             continue;

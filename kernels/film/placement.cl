@@ -52,7 +52,12 @@ INLINE bool texel_move_out(kernel_globals *kg, texel_frame *frame, __global cons
     float3 best = frame->at.position;
     float least_cost = FAR_AWAY;
     concealment worst = seen->concealed == CONCEALMENT_BURIED ? CONCEALMENT_LIKELY : CONCEALMENT_NONE;
-    for (uint way = 0; way < 8; way++) {
+    /* The nearest face is tried first, since an exit there spares the test of all others. */
+    uint first = 0;
+    for (uint way = 1; way < 4; way++)
+        first = (seen->clearances >> 8 * way & 0xff) < (seen->clearances >> 8 * first & 0xff) ? way : first;
+    for (uint tried = 0; tried < 8; tried++) {
+        uint way = tried ^ first;
         float3 step = EXIT_REACH * (way < 4 ? axis_step(frame->axes[0], frame->axes[1], way)
                                             : DIAGONAL_SCALE * corner_step(frame, way - 4));
         float reach = length3(step), margin = greater(EXIT_MARGIN, 4 * instance->epsilon / reach), gone = 0;
@@ -147,9 +152,11 @@ KERNEL(place_texels, texel_placement_job, LANES)
             return;
         lanes_set_bits(&job->result.is_near_edit, 1);
         float longer_axis = greater(length3(load3(before->axes[0])), length3(load3(before->axes[1])));
-        /* A concealed texel has looked further, from each of its exits. */
-        if (status->state == STATE_VALID &&
-            !edit_is_near(kg, load3(before->position), EXIT_REACH * longer_axis + VIEW_REACH * size))
+        /* A texel with something near it has looked around, and a concealed one from each of its exits too.
+         */
+        float looked = status->wall_height > 0 ? EXIT_REACH * longer_axis + VIEW_REACH * size
+                                               : EXIT_REACH * greater(longer_axis, size);
+        if (status->state == STATE_VALID && !edit_is_near(kg, load3(before->position), looked))
             return;
     }
 

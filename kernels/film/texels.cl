@@ -5,6 +5,9 @@
 #define TEXEL_FOOTPRINT 0.99F
 /* The clearances of a texel that has a whole step of room on every side. */
 #define ALL_CLEAR 0xffffffffU
+/* In squared steps: a neighbour this near to where one step ends is covered by the texels' clearances, and
+ * needs no ray. */
+#define ALIGNED_NEIGHBOUR 0.01F
 
 INLINE __global const instance_record *block_instance(const kernel_globals *kg, uint block)
 {

@@ -10,8 +10,9 @@
 #define RARE_LIGHT_SAMPLES 64
 #define RARE_LIGHT_GAIN 9.0F
 /* The noise of a few texels, such as those on the edge of a shadow, may be about this many times the target,
- * however quiet the rest of their block is. */
-#define WORST_TEXEL_FACTOR 3.0F
+ * however quiet the rest of their block is. Rare light has longer tails, so it is allowed less. */
+#define WORST_TEXEL_FACTOR 4.0F
+#define RARE_WORST_TEXEL_FACTOR 3.0F
 /* A texel's preview stands for its light as long as it is within this factor of its samples. */
 #define PREVIEW_TRUST 2.5F
 /* In patch sizes: a longer link adds no more to a patch's effective sample count, so that a few links into
@@ -86,7 +87,7 @@ INLINE float texel_ambient(const kernel_globals *kg, uint cell, const block_mean
 /* Returns the root mean square of the noise that one term of a block will show, relative to all the light of
  * each texel. `whole_gain` is the denoiser's where its window is whole, or 1 without it. */
 INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const block_means *means,
-                         bool is_direct, float whole_gain)
+                         bool is_direct, float whole_gain, float worst_factor)
 {
     uint first = block * LANES + lane, cells = texel_cell(kg, first);
     float4 sums = 0; /* the variances, and their squares */
@@ -105,7 +106,7 @@ INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const 
         sums += (float4)(variance, square(variance), 0, 0);
     }
     sums = lanes_sum(kg, lane, sums);
-    return sqrt(greater(sums.x / means->count, sqrt(sums.y) / square(WORST_TEXEL_FACTOR)));
+    return sqrt(greater(sums.x / means->count, sqrt(sums.y) / square(worst_factor)));
 }
 
 /* Measures the noise of a block's direct term.
@@ -116,7 +117,7 @@ INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const 
 KERNEL(measure_direct, direct_job, GROUP_SIZE)
 {
     block_means means = block_average(kg, job->block, lane);
-    float noise = block_noise(kg, job->block, lane, &means, true, 1);
+    float noise = block_noise(kg, job->block, lane, &means, true, 1, WORST_TEXEL_FACTOR);
     if (lane == 0)
         job->result.noise = noise;
 }
@@ -131,8 +132,10 @@ KERNEL_WHERE(measure_bounce, bounce_job, GROUP_SIZE, !job->result.missed_group)
 {
     block_means means = block_average(kg, job->block, lane);
     uint samples = job->first_sample + job->sample_count;
-    float gain = samples < RARE_LIGHT_SAMPLES ? MOST_DENOISER_GAIN : RARE_LIGHT_GAIN;
-    float noise = block_noise(kg, job->block, lane, &means, false, kg->scene->denoises ? gain : 1);
+    bool is_rare = samples >= RARE_LIGHT_SAMPLES;
+    float gain = is_rare ? RARE_LIGHT_GAIN : MOST_DENOISER_GAIN;
+    float noise = block_noise(kg, job->block, lane, &means, false, kg->scene->denoises ? gain : 1,
+                              is_rare ? RARE_WORST_TEXEL_FACTOR : WORST_TEXEL_FACTOR);
     bool may_have_missed = means.bounce + means.noise_floor < MISSED_SOURCE_FRACTION * means.preview &&
                            samples < MISSED_SOURCE_SAMPLES;
     if (lane == 0) {

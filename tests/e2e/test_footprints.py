@@ -172,7 +172,7 @@ def test_a_face_between_bevels_keeps_its_own_light(lumel, width, density):
     """The sun grazes the face from above, so the lower bevel is dark and the upper one bright."""
     half, bevel = width / 2, 0.008
     turns = np.radians([-60, -30, 0, 0, 30, 60])
-    profile = np.stack([np.sign(np.arange(6) - 2.5) * half + bevel * np.sin(turns), bevel * (np.cos(turns) - 1)], 1)
+    profile = zip(np.repeat([-half, half], 3) + bevel * np.sin(turns), bevel * (np.cos(turns) - 1))
     positions = [(x, y, z) for y, z in profile for x in (-1, 1)]
     normals = [(0, np.sin(turned), np.cos(turned)) for turned in turns for _ in range(2)]
     indices = [2 * strip + np.array([0, 1, 3, 0, 3, 2]) for strip in range(5)]

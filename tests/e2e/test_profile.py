@@ -6,7 +6,8 @@ from builder import Scene
 
 def test_a_bakes_profile_accounts_for_its_rays_and_its_time(lumel):
     scene = Scene().box("room", (0, 0, 0), (2, 2, 2), inward=True).light("lamp", "point")
-    output = lumel.run("bake", lumel.scene_path(scene), "-o", "out", "--density", 4, "--profile", "--json").stdout
+    output = lumel.run("bake", lumel.scene_path(scene), "-o", "out", "--density", 4, "--profile",
+                       "--json").stdout
     profile, summary = map(json.loads, output.splitlines())
     kernels = {kernel["name"]: kernel for kernel in profile["kernels"]}
     assert sum(kernel["rays"] for kernel in kernels.values()) == summary["rays"]

@@ -10,6 +10,8 @@
 #define FIRST_SHOWING_SECONDS 0.5
 #define SHOWING_GROWTH 2.0
 #define LONGEST_SHOWING_SECONDS 8.0
+/* It is also at least this many times as long as the last showing took. */
+#define SAMPLING_PER_SHOWING 12.0
 /* The work that is left is estimated from about this many of the blocks that wait. */
 #define ESTIMATED_BLOCKS 256
 
@@ -110,7 +112,7 @@ void integrator_follow(integrator *tracer, integrator_layer_array layers)
     bool has_changed = memcmp(&rule, &tracer->rule, sizeof rule) != 0;
     tracer->rule = rule;
     progress_begin_version(&tracer->progress);
-    tracer->shown_at = 0;
+    tracer->shown_at = tracer->paused_at = 0;
     tracer->interval = FIRST_SHOWING_SECONDS;
     for (size_t i = 0; i < layers.count; i++) {
         irradiance_cache_follow(&layers.items[i]->cache);
@@ -306,8 +308,12 @@ static void progress_estimate(integrator *tracer, integrator_layer_array layers)
 
 bool integrator_sample(integrator *tracer, integrator_layer_array layers)
 {
-    if (tracer->shown_at == 0)
+    if (tracer->shown_at == 0) {
         tracer->shown_at = clock_seconds();
+        if (tracer->paused_at > 0)
+            tracer->interval = CLAMP(SAMPLING_PER_SHOWING * (tracer->shown_at - tracer->paused_at),
+                                     tracer->interval, LONGEST_SHOWING_SECONDS);
+    }
     view_priority view = queues_update(tracer, layers);
     if (view != VIEW_COUNT)
         next_batch_run(tracer, layers, view);
@@ -316,7 +322,7 @@ bool integrator_sample(integrator *tracer, integrator_layer_array layers)
     if (next_view == view && view != VIEW_COUNT && clock_seconds() < tracer->shown_at + tracer->interval)
         return false;
     tracer->interval = MIN(tracer->interval * SHOWING_GROWTH, LONGEST_SHOWING_SECONDS);
-    tracer->shown_at = 0;
+    tracer->shown_at = 0, tracer->paused_at = clock_seconds();
     for (size_t i = 0; i < layers.count && next_view == VIEW_COUNT; i++)
         film_finish(layers.items[i]->film);
     return true;

@@ -31,7 +31,8 @@ typedef struct integrator {
     bool has_camera;
     size_t turn; /* this counts through the layers */
     double shown_at,
-        interval; /* seconds: when unfinished light was last shown, and how long until it is again */
+        interval;     /* seconds: when unfinished light was last shown, and how long until it is again */
+    double paused_at; /* when sampling last stopped for a showing; 0 if it has not in this version */
     progress_meter progress;
 } integrator;
 
