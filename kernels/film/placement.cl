@@ -52,12 +52,7 @@ INLINE bool texel_move_out(kernel_globals *kg, texel_frame *frame, __global cons
     float3 best = frame->at.position;
     float least_cost = FAR_AWAY;
     concealment worst = seen->concealed == CONCEALMENT_BURIED ? CONCEALMENT_LIKELY : CONCEALMENT_NONE;
-    /* The nearest face is tried first, since an exit there spares the test of all others. */
-    uint first = 0;
-    for (uint way = 1; way < 4; way++)
-        first = (seen->clearances >> 8 * way & 0xff) < (seen->clearances >> 8 * first & 0xff) ? way : first;
-    for (uint tried = 0; tried < 8; tried++) {
-        uint way = tried ^ first;
+    for (uint way = 0; way < 8; way++) {
         float3 step = EXIT_REACH * (way < 4 ? axis_step(frame->axes[0], frame->axes[1], way)
                                             : DIAGONAL_SCALE * corner_step(frame, way - 4));
         float reach = length3(step), margin = greater(EXIT_MARGIN, 4 * instance->epsilon / reach), gone = 0;
