@@ -94,9 +94,10 @@ INLINE bool rival_is_clear(const kernel_globals *kg, const rival_search *search,
         if (!(beside[direction] & search->unmoved) || (record->clearances >> 8 * direction & 0xff) != 0xff)
             continue;
         float3 step = axis_step(load3(record->axes[0]), load3(record->axes[1]), direction);
-        float3 aside = load3(kg->texels[texel_beside(kg, other, direction_offset(direction))].position) -
-                       load3(record->position) - step;
-        if (dot3(aside, aside) < ALIGNED_NEIGHBOUR * dot3(step, step))
+        __global const texel_record *next = kg->texels + texel_beside(kg, other, direction_offset(direction));
+        float3 aside = load3(next->position) - load3(record->position) - step;
+        if ((next->clearances >> 8 * (direction ^ 2) & 0xff) == 0xff &&
+            dot3(aside, aside) < ALIGNED_NEIGHBOUR * dot3(step, step))
             return true;
     }
     return false;

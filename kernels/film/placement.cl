@@ -122,6 +122,13 @@ INLINE void texel_cross_seam(kernel_globals *kg, uint texel, const hit *edge, te
         frame->axes[i] -= there.at.face * dot3(frame->axes[i], there.at.face);
 }
 
+/* A texel of a coarse smooth mesh is sampled far above its triangle, and an edit near either place can change
+ * that. */
+INLINE bool edit_is_near_either(const kernel_globals *kg, float3 sampled, float3 unlifted, float reach)
+{
+    return edit_is_near(kg, sampled, reach) || edit_is_near(kg, unlifted, reach);
+}
+
 /* Places the texels of a block in world space. A texel stays bound to its patches only if it was valid before
  * and still is.
  *
@@ -140,10 +147,12 @@ KERNEL(place_texels, texel_placement_job, LANES)
                              : instance->first_block * LANES + sample_point.padded_from;
         return;
     }
+    hit point = sample_point_hit(sample_point, index);
     if (!job->is_moved) {
         __global const texel_record *before = kg->texels + texel;
+        float3 unlifted = hit_position(kg, &point);
         float size = kg->blocks[job->block].texel_size;
-        if (!edit_is_near(kg, load3(before->position), TEXEL_REACH * size))
+        if (!edit_is_near_either(kg, load3(before->position), unlifted, TEXEL_REACH * size))
             return;
         lanes_set_bits(&job->result.is_near_edit, 1);
         float longer_axis = greater(length3(load3(before->axes[0])), length3(load3(before->axes[1])));
@@ -151,11 +160,11 @@ KERNEL(place_texels, texel_placement_job, LANES)
          */
         float looked = status->wall_height > 0 ? EXIT_REACH * longer_axis + VIEW_REACH * size
                                                : EXIT_REACH * greater(longer_axis, size);
-        if (status->state == STATE_VALID && !edit_is_near(kg, load3(before->position), looked))
+        if (status->state == STATE_VALID &&
+            !edit_is_near_either(kg, load3(before->position), unlifted, looked))
             return;
     }
 
-    hit point = sample_point_hit(sample_point, index);
     texel_frame frame = texel_frame_at(kg, point, instance_lod(kg, index));
     status->seam_texels[0] = NONE;
     if (sample_point.mesh_patch & SAMPLE_POINT_OUTSIDE)

@@ -1,7 +1,7 @@
 /* Virtual point lights (VPLs). A source close to a surface makes a small, bright spot on it, which a path
  * would seldom hit and would then show as a firefly. That light is therefore traced from the other end: a
  * light path leaves the source, its first hit becomes a VPL, and a shadow ray connects that to the receiver.
- * point_is_covered_by_vpls() makes the paths leave out the same light. */
+ * point_is_covered_by_vpls() and emitter_is_covered_by_vpls() make the paths leave out the same light. */
 
 /* The lamps and the emitters have separate light trees, so each kind gets a light path of its own. */
 enum {

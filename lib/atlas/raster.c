@@ -135,6 +135,7 @@ static double raster_weight(const flat_triangle *flat, double coverage, uint32_t
 /* The heaviest triangle in a texel so far. */
 typedef struct raster_claim {
     float weight;
+    bool is_made; /* by another triangle than the texel's own */
     raster_texel texel;
 } raster_claim;
 
@@ -143,6 +144,8 @@ static void claims_add_triangle(raster_claim *claims, const layout_unwrap *unwra
     layout_size size = unwrap->pieces[unwrap->triangle_pieces[triangle]];
     flat_triangle flat = flat_triangle_of(&unwrap->uvs[3 * (size_t)triangle]);
     double coverage = raster_coverage(&flat);
+    if (BEVEL_WEIGHT_RATIO * coverage < 1)
+        return;
     uint32_t y;
     uint32_t y_end;
     raster_reach(flat_bounds_with(flat_bounds_empty(), &flat).y, size.height, &y, &y_end);
@@ -151,10 +154,10 @@ static void claims_add_triangle(raster_claim *claims, const layout_unwrap *unwra
         uint32_t x_end;
         raster_reach(flat_slice(&flat, y - 0.5, y + 1.5), size.width, &x, &x_end);
         for (raster_claim *row = claims + (size_t)y * size.width; x < x_end; x++) {
-            raster_texel texel = {.triangle = triangle, .has_left_bevel = true};
+            raster_texel texel = {.triangle = triangle};
             double weight = coverage > row[x].weight ? raster_weight(&flat, coverage, x, y, &texel) : 0;
             if (weight > row[x].weight)
-                row[x] = (raster_claim){(float)weight, texel};
+                row[x] = (raster_claim){(float)weight, true, texel};
         }
     }
 }
@@ -180,9 +183,10 @@ void raster_leave_bevels(const layout_unwrap *unwrap, const scene_mesh *mesh, ui
         if (unwrap->triangle_pieces[triangle] == piece && raster_has_area(mesh, triangle))
             claims_add_triangle(claims, unwrap, triangle);
     for (size_t i = 0; i < count; i++)
-        if (claims[i].texel.has_left_bevel &&
+        if (claims[i].is_made &&
             vec3_dot(vec3_normalize(raster_cross(mesh, texels[i].triangle)),
                      vec3_normalize(raster_cross(mesh, claims[i].texel.triangle))) < BEVEL_COSINE)
-            texels[i] = claims[i].texel;
+            texels[i] = (raster_texel){claims[i].texel.triangle, claims[i].texel.u, claims[i].texel.v,
+                                       texels[i].holds_centre};
     free(claims);
 }

@@ -12,13 +12,13 @@ typedef struct raster_texel {
     /* Weights of the triangle's second and third corners at its point nearest to the centre. That point may
      * lie on an edge. Triangles without area in space own no texel. */
     float u, v;
-    bool holds_centre, has_left_bevel;
+    bool holds_centre;
 } raster_texel;
 
 /* Fills width * height texels of one piece, row by row. */
 void raster_piece(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece, raster_texel *texels);
 
 /* A texel that lies on a narrow bevel is read mostly from the wide face beside it, whose light differs. This
- * gives each such texel of raster_piece() the nearest point of that face, and sets `has_left_bevel`. */
+ * gives each such texel of raster_piece() the nearest point of that face. `holds_centre` stays as it was. */
 void raster_leave_bevels(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece,
                          raster_texel *texels);

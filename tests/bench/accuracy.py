@@ -56,7 +56,8 @@ def agreement(bench: Bench, name: str, first: Path, second: Path) -> float:
     reach = checker.REACH_TEXELS / points["density"]
     a, b = (checker.sample_bake(bake, points["position"], points["normal"], reach)[0].sum(1)
             for bake in (first, second))
-    return float((abs(a - b) <= AGREEMENT * (a + b) / 2).mean())
+    # A point with no light map reads 0 in both.
+    return float((abs(a - b) < AGREEMENT * (a + b) / 2).mean())
 
 
 def seen(bench: Bench) -> None:

@@ -7,7 +7,7 @@ from builder import DOWN, QUAD_INDICES, UP, Scene, box_mesh, quad_corners, turn
 from closed_forms import assert_close, polygon_irradiance
 from edits import add_box, move, remove
 from readings import readings
-from test_faults_leaks import DAYLIGHT, square_radius
+from test_faults_leaks import DAYLIGHT, column_by_a_wall, square_radius
 
 pytestmark = pytest.mark.samples
 
@@ -195,6 +195,16 @@ def test_a_thin_wall_that_is_added_moved_and_removed_leaves_nothing_behind(lumel
             assert_close(light[points[:, 0] < x - 0.25], before[points[:, 0] < x - 0.25], 0.002)
         resident.edit(edits[2])
         assert_close(readings(resident.export(), "floor", 90)[2], before, 0.002)
+
+
+def test_a_plate_close_to_a_coarse_smooth_column_shades_it_when_it_is_added(lumel):
+    """The column's samples are lifted by three texels, which is further than the plate is from its face."""
+    scene = column_by_a_wall().light("sun", "sun", direction=(0, 0, -1))
+    face = np.cos(np.pi / 8) / 2
+    plate = add_box("plate", (0, 0, face + 0.012), (0.3, 0.6, 0.004))
+    bake = lumel.bake(scene, [plate], density=45, bounces=0)
+    assert bake.irradiance([(0, 0.4, face)], WALL, "column").min() > 0.95
+    assert bake.irradiance([(0, 0, face)], WALL, "column").max() == 0
 
 
 def test_the_far_side_of_a_thin_wall_is_sent_again_when_its_light_changes(lumel):

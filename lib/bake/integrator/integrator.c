@@ -10,7 +10,7 @@
 #define FIRST_SHOWING_SECONDS 0.5
 #define SHOWING_GROWTH 2.0
 #define LONGEST_SHOWING_SECONDS 8.0
-/* It is also at least this many times as long as the last showing took. */
+/* It is also at least this many times as long as the last showing took, within that limit. */
 #define SAMPLING_PER_SHOWING 12.0
 /* The work that is left is estimated from about this many of the blocks that wait. */
 #define ESTIMATED_BLOCKS 256

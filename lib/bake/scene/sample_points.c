@@ -21,10 +21,8 @@ static sample_point_record point_make(const layout_unwrap *unwrap, const raster_
 {
     if (texel->triangle == RASTER_EMPTY)
         return (sample_point_record){.triangle = NONE, .padded_from = NONE};
-    sample_point_record point = {texel->triangle,
-                                 texel->u,
-                                 texel->v,
-                                 {texel->holds_centre || texel->has_left_bevel ? 0 : SAMPLE_POINT_OUTSIDE}};
+    sample_point_record point = {
+        texel->triangle, texel->u, texel->v, {texel->holds_centre ? 0 : SAMPLE_POINT_OUTSIDE}};
     const vec2 *uvs = unwrap->uvs + 3 * (size_t)texel->triangle;
     vec2 a = {uvs[1].x - uvs[0].x, uvs[1].y - uvs[0].y}, b = {uvs[2].x - uvs[0].x, uvs[2].y - uvs[0].y};
     float determinant = a.x * b.y - a.y * b.x;
