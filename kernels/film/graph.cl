@@ -45,12 +45,9 @@ INLINE uint edge_find(kernel_globals *kg, uint texel, const surface_point *at, u
     surface_point there;
     uint other = texel_beside(kg, texel, direction_offset(direction));
     if (texel_can_join(kg, other, at, step, is_buried, &there)) {
-        float3 aside = there.position - at->position - step;
-        bool is_clear = (record->clearances >> 8 * direction & 0xff) == 0xff &&
-                        (kg->texels[other].clearances >> 8 * (direction ^ 2) & 0xff) == 0xff &&
-                        dot3(aside, aside) < ALIGNED_NEIGHBOUR * dot3(step, step);
-        bool is_joined = is_clear || points_are_connected(kg, at->position, at->normal, there.position,
-                                                          there.normal, at->lod);
+        bool is_joined =
+            texels_are_clear(kg, texel, other, direction) ||
+            points_are_connected(kg, at->position, at->normal, there.position, there.normal, at->lod);
         return is_joined ? other : NONE;
     }
     if (is_buried)

@@ -87,19 +87,12 @@ INLINE bool rival_is_clear(const kernel_globals *kg, const rival_search *search,
 {
     if (kg->statuses[other].wall_height == 0)
         return window_grow(bit) & search->unmoved;
-    __global const texel_record *record = kg->texels + other;
     const uint beside[4] = {(bit & RIVAL_NOT_RIGHT) << 1, bit << RIVAL_WINDOW, (bit & RIVAL_NOT_LEFT) >> 1,
                             bit >> RIVAL_WINDOW};
-    for (uint direction = 0; direction < 4; direction++) {
-        if (!(beside[direction] & search->unmoved) || (record->clearances >> 8 * direction & 0xff) != 0xff)
-            continue;
-        float3 step = axis_step(load3(record->axes[0]), load3(record->axes[1]), direction);
-        __global const texel_record *next = kg->texels + texel_beside(kg, other, direction_offset(direction));
-        float3 aside = load3(next->position) - load3(record->position) - step;
-        if ((next->clearances >> 8 * (direction ^ 2) & 0xff) == 0xff &&
-            dot3(aside, aside) < ALIGNED_NEIGHBOUR * dot3(step, step))
+    for (uint direction = 0; direction < 4; direction++)
+        if ((beside[direction] & search->unmoved) &&
+            texels_are_clear(kg, other, texel_beside(kg, other, direction_offset(direction)), direction))
             return true;
-    }
     return false;
 }
 

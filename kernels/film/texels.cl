@@ -129,3 +129,15 @@ INLINE int2 direction_offset(uint direction)
     int sign = direction & 2 ? -1 : 1;
     return direction & 1 ? (int2)(0, sign) : (int2)(sign, 0);
 }
+
+/* Returns whether two texels' clearances show, without a ray, that nothing stands between them. `other` is
+ * the next texel of the atlas in that direction. */
+INLINE bool texels_are_clear(const kernel_globals *kg, uint texel, uint other, uint direction)
+{
+    __global const texel_record *record = kg->texels + texel, *next = kg->texels + other;
+    float3 step = axis_step(load3(record->axes[0]), load3(record->axes[1]), direction);
+    float3 aside = load3(next->position) - load3(record->position) - step;
+    return (record->clearances >> 8 * direction & 0xff) == 0xff &&
+           (next->clearances >> 8 * (direction ^ 2) & 0xff) == 0xff &&
+           dot3(aside, aside) < ALIGNED_NEIGHBOUR * dot3(step, step);
+}
