@@ -3,12 +3,16 @@
 #include "atlas/atlas.h"
 #include "atlas/slots.h"
 #include "base/hash_map.h"
+#include "base/parallel.h"
 
 /* These are the growth of the daemon's peak memory for each added item, less its buffers on the device, and
  * rounded up. tests/service/test_memory.py fails if one becomes too low. */
 enum {
-    /* Meshes are unwrapped one after another, so only the largest counts. */
+    /* Each thread unwraps one mesh at a time. */
     UNWRAPPING_BYTES_PER_TRIANGLE = 500,
+    /* Small meshes wait for the device together, and then take as much as a mesh of this size on each thread.
+     */
+    LEAST_TRIANGLES_PER_THREAD = 65536,
     /* A mesh has an unwrap, patches and a tree for each class of scale that it is used at. */
     KEPT_BYTES_PER_TRIANGLE = 200,
     BYTES_PER_OBJECT = 3500,
@@ -24,6 +28,12 @@ enum {
 static uint64_t growth(uint64_t next, uint64_t before)
 {
     return next - MIN(next, before);
+}
+
+static uint64_t triangles_cost(uint64_t triangles, uint64_t largest_mesh)
+{
+    uint64_t at_once = triangles ? parallel_width() * MAX(largest_mesh, LEAST_TRIANGLES_PER_THREAD) : 0;
+    return triangles * KEPT_BYTES_PER_TRIANGLE + MIN(triangles, at_once) * UNWRAPPING_BYTES_PER_TRIANGLE;
 }
 
 static uint64_t images_cost(const scene *next, const scene *before)
@@ -63,8 +73,7 @@ uint64_t scene_cost_estimate_quickly(const scene *next, const scene *before)
             largest = MAX(largest, mesh->triangle_count);
         }
     }
-    return items_cost(next, before) + triangles * KEPT_BYTES_PER_TRIANGLE +
-           largest * UNWRAPPING_BYTES_PER_TRIANGLE;
+    return items_cost(next, before) + triangles_cost(triangles, largest);
 }
 
 /* Names the unwrap that an object will use. Equal keys share one, though unequal ones may too. */
@@ -103,13 +112,12 @@ static uint64_t unwraps_cost(const scene *next, const scene *before)
 {
     bool has_same_assets =
         before && scene_shares(next, before, SCENE_MESH) && scene_shares(next, before, SCENE_MATERIAL);
-    if (has_same_assets && scene_shares(next, before, SCENE_OBJECT))
-        return 0;
+
     hash_map counted = {0};
     uint64_t triangles = 0, largest = 0;
-    for (uint32_t slot = 0; slot < scene_slot_count(next, SCENE_OBJECT); slot++) {
+    EACH_CHANGED_SLOT (slot, has_same_assets ? before : NULL, next, SCENE_OBJECT) {
         const scene_object *object = scene_at(next, SCENE_OBJECT, slot);
-        if (!object || (has_same_assets && object == scene_at(before, SCENE_OBJECT, slot)))
+        if (!object)
             continue;
         const scene_mesh *mesh = scene_find(next, SCENE_MESH, object->mesh);
         if (!mesh)
@@ -123,7 +131,7 @@ static uint64_t unwraps_cost(const scene *next, const scene *before)
         largest = MAX(largest, faces);
     }
     hash_map_free(&counted);
-    return triangles * KEPT_BYTES_PER_TRIANGLE + largest * UNWRAPPING_BYTES_PER_TRIANGLE;
+    return triangles_cost(triangles, largest);
 }
 
 uint64_t scene_cost_estimate(const scene *next, const scene *before)

@@ -5,6 +5,7 @@
 
 #include "atlas/pack.h"
 #include "base/hash_map.h"
+#include "base/parallel.h"
 
 #include <string.h>
 
@@ -72,19 +73,6 @@ static pack_shape shape_create(const uint8_t *cells, layout_size size, uint32_t 
     return shape;
 }
 
-/* The job's shape for these cells. Real levels repeat a few small shapes thousands of times. */
-static uint32_t shape_intern(pack_job *job, hash_map *known, const uint8_t *cells, layout_size size)
-{
-    content_hash parts[] = {content_hash_of(cells, (size_t)size.width * size.height),
-                            content_hash_of(&size, sizeof size)};
-    hash_entry *entry = hash_map_insert(known, content_hash_of(parts, sizeof parts));
-    if (known->count > job->shapes.count) {
-        entry->number = (uint32_t)job->shapes.count;
-        ARRAY_PUSH(job->shapes, shape_create(cells, size, job->gap));
-    }
-    return entry->number;
-}
-
 /* The place of one of a chart's corners on a Z-order curve through the mesh. */
 static uint64_t chart_neighbourhood(const surface *shape, uint32_t corner)
 {
@@ -106,26 +94,80 @@ static bool chart_is_lit(const surface *shape, const chart_set *set, size_t inde
     return shape->faces[set->triangles.items[set->charts.items[index].first]].is_lit;
 }
 
-static void job_add_charts(pack_job *job, const surface *shape, chart_set *set, bool are_lit)
+typedef struct fitted_chart {
+    chart whole;
+    layout_size size;
+    content_hash key; /* of its cells */
+    uint64_t neighbourhood;
+} fitted_chart;
+
+/* The charts that go into one job. */
+typedef struct fitting {
+    pack_job *job;
+    const surface *shape;
+    chart_set *set;
+    ARRAY(fitted_chart) charts;
+    index_array models; /* by the job's shape: the first of these charts that has it */
+} fitting;
+
+static uint8_t *cells_of(const chart_set *set, const fitted_chart *fitted)
 {
-    hash_map known = {0};
-    for (size_t i = 0; i < set->charts.count; i++) {
-        if (chart_is_lit(shape, set, i) != are_lit)
-            continue;
-        chart added = set->charts.items[i];
-        const uint32_t *triangles = set->triangles.items + added.first;
-        layout_size size = chart_fit(shape, set, added, job->side - job->gap);
-        uint8_t *cells = NEW(uint8_t, (size_t)size.width * size.height);
-        for (uint32_t j = 0; j < added.count; j++)
-            cells_mark(cells, size, &set->flats[triangles[j]]);
-        pack_item item = {
-            .shape = shape_intern(job, &known, cells, size),
-            .neighbourhood = chart_neighbourhood(shape, 3 * triangles[0]),
-        };
-        ARRAY_PUSH(job->items, item);
+    uint8_t *cells = NEW(uint8_t, (size_t)fitted->size.width * fitted->size.height);
+    for (uint32_t i = 0; i < fitted->whole.count; i++)
+        cells_mark(cells, fitted->size, &set->flats[set->triangles.items[fitted->whole.first + i]]);
+    return cells;
+}
+
+static void charts_fit(void *context, size_t first, size_t end)
+{
+    const fitting *work = context;
+    for (fitted_chart *fitted = work->charts.items + first; fitted < work->charts.items + end; fitted++) {
+        layout_size size = fitted->size =
+            chart_fit(work->shape, work->set, fitted->whole, work->job->side - work->job->gap);
+        uint8_t *cells = cells_of(work->set, fitted);
+        fitted->key = content_hash_join(content_hash_of(cells, (size_t)size.width * size.height),
+                                        content_hash_of(&size, sizeof size));
+        fitted->neighbourhood =
+            chart_neighbourhood(work->shape, 3 * work->set->triangles.items[fitted->whole.first]);
         free(cells);
     }
+}
+
+static void shapes_make(void *context, size_t first, size_t end)
+{
+    const fitting *work = context;
+    for (size_t i = first; i < end; i++) {
+        const fitted_chart *model = &work->charts.items[work->models.items[i]];
+        uint8_t *cells = cells_of(work->set, model);
+        work->job->shapes.items[i] = shape_create(cells, model->size, work->job->gap);
+        free(cells);
+    }
+}
+
+/* Charts with the same cells share a shape. Real levels repeat a few small ones thousands of times. */
+static void job_add_charts(pack_job *job, const surface *shape, chart_set *set, bool are_lit)
+{
+    fitting work = {.job = job, .shape = shape, .set = set};
+    for (size_t i = 0; i < set->charts.count; i++)
+        if (chart_is_lit(shape, set, i) == are_lit)
+            ARRAY_PUSH(work.charts, (fitted_chart){.whole = set->charts.items[i]});
+    parallel_ranges(work.charts.count, CHARTS_PER_TASK, charts_fit, &work);
+
+    hash_map known = {0};
+    for (uint32_t i = 0; i < work.charts.count; i++) {
+        hash_entry *entry = hash_map_insert(&known, work.charts.items[i].key);
+        if (known.count > work.models.count) {
+            entry->number = (uint32_t)work.models.count;
+            ARRAY_PUSH(work.models, i);
+        }
+        ARRAY_PUSH(job->items,
+                   (pack_item){.shape = entry->number, .neighbourhood = work.charts.items[i].neighbourhood});
+    }
+    ARRAY_RESIZE(job->shapes, work.models.count);
+    parallel_ranges(work.models.count, CHARTS_PER_TASK, shapes_make, &work);
     hash_map_free(&known);
+    ARRAY_FREE(work.models);
+    ARRAY_FREE(work.charts);
 }
 
 static vec2 item_place(const pack_job *job, const pack_item *item, flat_point point)

@@ -114,10 +114,9 @@ static bool atlas_is_current(const atlas *packer, const scene *snapshot)
         !settings_agree(scene_settings_of(packer->snapshot), scene_settings_of(snapshot)))
         return false;
     bool same_assets = atlas_shares_assets(packer, snapshot);
-    if (same_assets && scene_shares(packer->snapshot, snapshot, SCENE_OBJECT) &&
-        packer->backs_edition == packer->backs.edition)
-        return true;
-    for (uint32_t slot = 0; slot < slots; slot++)
+    const scene *basis =
+        same_assets && packer->backs_edition == packer->backs.edition ? packer->snapshot : NULL;
+    EACH_CHANGED_SLOT (slot, basis, snapshot, SCENE_OBJECT)
         if (!atlas_slot_is_unchanged(packer, snapshot, slot, same_assets))
             return false;
     return true;
@@ -144,27 +143,32 @@ static plan atlas_plan(atlas *packer, const scene *snapshot)
                    .basis = packer->current,
                    .guess_correction = packer->done.guess_correction};
     ARRAY_RESIZE(intent.seats, scene_slot_count(snapshot, SCENE_OBJECT));
+    bool *is_unchanged = NEW(bool, intent.seats.count);
     for (uint32_t slot = 0; slot < intent.seats.count; slot++) {
         const scene_object *object = scene_at(snapshot, SCENE_OBJECT, slot);
-        plan_seat seat = {0};
+        plan_seat *seat = &intent.seats.items[slot];
         if (!object)
             continue;
-        bool is_unchanged = packer->current && atlas_slot_is_unchanged(packer, snapshot, slot, same_assets);
-        if (is_unchanged) {
-            seat = packer->done.seats.items[slot];
-            seat.kept = packer->current->objects.items[slot];
+        is_unchanged[slot] = packer->current && atlas_slot_is_unchanged(packer, snapshot, slot, same_assets);
+        if (is_unchanged[slot]) {
+            *seat = packer->done.seats.items[slot];
+            seat->kept = packer->current->objects.items[slot];
         } else {
             const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, object->mesh);
-            seat.kind = class_find(&packer->classes, mesh, class_scale_of(object));
+            seat->kind = class_find(&packer->classes, mesh, class_scale_of(object));
         }
-        seat.object = object;
-        seat.backs = back_table_at(&packer->backs, slot);
-        if (!seat.kind || seat.kind->map.whole.area == 0)
-            continue;
-        if (!is_unchanged || !same_rules)
-            seat_measure(&seat, snapshot);
-        intent.seats.items[slot] = seat;
+        seat->object = object;
+        seat->backs = back_table_at(&packer->backs, slot);
     }
+    class_store_measure(&packer->classes);
+    for (uint32_t slot = 0; slot < intent.seats.count; slot++) {
+        plan_seat *seat = &intent.seats.items[slot];
+        if (!seat->kind || seat->kind->map.whole.area == 0)
+            *seat = (plan_seat){0};
+        else if (!is_unchanged[slot] || !same_rules)
+            seat_measure(seat, snapshot);
+    }
+    free(is_unchanged);
     plan_set_ground_density(&intent);
     return intent;
 }
@@ -330,9 +334,15 @@ static bool atlas_advance_from_saved(atlas *packer, const scene *snapshot)
     return atlas_advance(packer, snapshot, build_resumed, &(error){0}) == STATUS_OK;
 }
 
+void atlas_choose_backs(atlas *packer, const scene *snapshot)
+{
+    if (packer->backs.snapshot != snapshot)
+        back_table_update(&packer->backs, snapshot);
+}
+
 status atlas_update(atlas *packer, const scene *snapshot, layout **result, error *err)
 {
-    back_table_update(&packer->backs, snapshot);
+    atlas_choose_backs(packer, snapshot);
     if (!atlas_advance_from_saved(packer, snapshot) && !atlas_is_current(packer, snapshot))
         TRY(atlas_advance(packer, snapshot, atlas_build, err));
     if (scene_version(snapshot) >= packer->saved.version)

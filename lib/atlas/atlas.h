@@ -10,6 +10,8 @@ typedef struct atlas atlas;
 atlas *atlas_create(void);
 void atlas_destroy(atlas *packer);
 
+/* The first step of atlas_update(), for a caller that wants to time it apart. */
+void atlas_choose_backs(atlas *packer, const scene *snapshot);
 /* Yields a reference to the layout of `snapshot`: the same pointer as last time if nothing in it changed, as
  * after a move. The same scenes in the same order give the same bytes. After a failure, which names the
  * object and the remedy, the atlas is as it was. */

@@ -28,7 +28,7 @@ enum {
     MOST_WALKS = 256,
     WALK_STEPS = 3,
     VIEW_RAYS = 64,
-    SHEETS_PER_TASK = 1024,
+    SHEETS_PER_TASK = 64,
 };
 
 typedef struct verdict {
@@ -157,11 +157,10 @@ static verdict sheet_judge(const back_survey *survey, size_t index)
     return (verdict){lines_room || (float)sums.out >= SEEN_SHARE * (float)count, sums.facing};
 }
 
-static void sheets_judge(void *context, size_t task)
+static void sheets_judge(void *context, size_t first, size_t end)
 {
     back_survey *survey = context;
-    size_t end = MIN((task + 1) * SHEETS_PER_TASK, survey->set.sheets.count);
-    for (size_t index = task * SHEETS_PER_TASK; index < end; index++)
+    for (size_t index = first; index < end; index++)
         survey->verdicts[index] = sheet_judge(survey, index);
 }
 
@@ -227,7 +226,7 @@ back_survey *back_survey_create(const scene_mesh *mesh, vec3 scale, const uint8_
         if (!survey->set.is_solid[sheet_shell(&survey->set, i)])
             tree_ensure(survey);
     survey->verdicts = NEW(verdict, count);
-    parallel_run((count + SHEETS_PER_TASK - 1) / SHEETS_PER_TASK, sheets_judge, survey);
+    parallel_ranges(count, SHEETS_PER_TASK, sheets_judge, survey);
     cavities_find(survey);
     survey->open_backs = backs_list(survey, &(index_array){0});
     return survey;

@@ -2,6 +2,7 @@
 #include "atlas/back_table.h"
 
 #include "atlas/classes.h"
+#include "base/parallel.h"
 #include "scene/mesh_backs.h"
 
 #include <string.h>
@@ -19,6 +20,8 @@ typedef struct shared_survey {
     content_hash key;
     size_t users;
     back_survey *survey;
+    vec3 scale;
+    uint32_t founder; /* the slot of the object that it was first wanted for */
 } shared_survey;
 
 typedef struct viewpoint {
@@ -139,9 +142,24 @@ static back_survey *survey_make(const scene *snapshot, const scene_object *objec
     return survey;
 }
 
-/* Returns an entry for an object, with its survey but without rooms or backs. */
-static object_backs object_read(back_table *table, const scene *snapshot, const scene_object *object)
+typedef struct surveying {
+    const scene *snapshot;
+    shared_survey **sources;
+} surveying;
+
+static void source_survey(void *context, size_t index)
 {
+    const surveying *work = context;
+    shared_survey *source = work->sources[index];
+    const scene_object *object = scene_at(work->snapshot, SCENE_OBJECT, source->founder);
+    source->survey = survey_make(work->snapshot, object, scene_find(work->snapshot, SCENE_MESH, object->mesh),
+                                 source->scale);
+}
+
+/* Returns an entry for an object, without rooms or backs. A survey that is new is only listed as wanted. */
+static object_backs object_read(back_table *table, const scene *snapshot, uint32_t object_slot)
+{
+    const scene_object *object = scene_at(snapshot, SCENE_OBJECT, object_slot);
     const scene_mesh *mesh = scene_find(snapshot, SCENE_MESH, object->mesh);
     object_backs entry = {0};
     byte_array recipe = {0};
@@ -164,7 +182,8 @@ static object_backs object_read(back_table *table, const scene *snapshot, const 
         entry.source = hash_map_get(&table->surveys, key);
         if (!entry.source) {
             entry.source = hash_map_insert(&table->surveys, key)->pointer = NEW(shared_survey, 1);
-            *entry.source = (shared_survey){key, 0, survey_make(snapshot, object, mesh, scale)};
+            *entry.source = (shared_survey){.key = key, .scale = scale, .founder = object_slot};
+            ARRAY_PUSH(table->wanted, entry.source);
         }
         entry.source->users++;
     }
@@ -212,7 +231,7 @@ static uint8_t object_follow(back_table *table, const scene *snapshot, uint32_t 
     if (was == now && (shares_parts || !now))
         return 0;
     object_backs *entry = &table->slots.items[slot];
-    object_backs read = now ? object_read(table, snapshot, now) : (object_backs){0};
+    object_backs read = now ? object_read(table, snapshot, slot) : (object_backs){0};
     bool is_moved = was != now || !scene_shares(table->snapshot, snapshot, SCENE_MESH);
     if (entry->emits && (is_moved || !read.emits))
         viewpoint_add(changed, table->snapshot, SCENE_OBJECT, slot);
@@ -243,6 +262,8 @@ void back_table_update(back_table *table, const scene *snapshot)
     if (!shares_parts || !scene_shares(before, snapshot, SCENE_OBJECT))
         for (uint32_t slot = 0; slot < table->slots.count; slot++)
             flags[slot] = object_follow(table, snapshot, slot, shares_parts, &changed);
+    parallel_run(table->wanted.count, source_survey, &(surveying){snapshot, table->wanted.items});
+    ARRAY_FREE(table->wanted);
     viewpoints_add_changed(&changed, before, snapshot, SCENE_LIGHT);
     viewpoints_add_changed(&changed, before, snapshot, SCENE_GRID);
 

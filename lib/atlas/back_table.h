@@ -18,7 +18,8 @@ typedef struct back_table {
     scene *snapshot;
     ARRAY(object_backs) slots;
     hash_map surveys;
-    uint64_t edition; /* rises whenever a list changes */
+    ARRAY(struct shared_survey *) wanted; /* those that the update under way has yet to make */
+    uint64_t edition;                     /* rises whenever a list changes */
 } back_table;
 
 void back_table_update(back_table *table, const scene *snapshot);

@@ -1,5 +1,7 @@
 /* Each row is kept as bits, at several levels: a bit of level k says that the 2^k cells from there on are
- * free. Two reads then test a run of cells at 64 places at once. */
+ * free. Two reads then test a run of cells at 64 places at once. Each level of a row also has a summary,
+ * whose bit i is set if word i has any bit set, or word i + 64 and so on. That rules out most rows at a
+ * glance. */
 #include "atlas/board.h"
 
 enum {
@@ -8,6 +10,8 @@ enum {
     LONGEST_RUN = 1 << (LEVELS - 1),
     /* A prime, to step through a stencil's runs so that the first few tests are spread over the shape. */
     SCATTER = 104729,
+    /* So many of a stencil's runs are held against the summaries before any word is read. */
+    SCREENED_RUNS = 8,
 };
 
 struct board {
@@ -15,6 +19,7 @@ struct board {
     size_t words;  /* in one level of one row; the last is always zero */
     uint32_t rows; /* that exist so far; the rest are free */
     ARRAY(uint64_t) bits;
+    ARRAY(uint64_t) summaries; /* by row and level */
 };
 
 static void stencil_add_row(stencil *shape, uint32_t y, uint32_t start, uint32_t end)
@@ -86,8 +91,10 @@ board *board_create(layout_size size)
 
 void board_destroy(board *grid)
 {
-    if (grid)
-        ARRAY_FREE(grid->bits);
+    if (!grid)
+        return;
+    ARRAY_FREE(grid->bits);
+    ARRAY_FREE(grid->summaries);
     free(grid);
 }
 
@@ -111,15 +118,23 @@ static uint64_t bits_between(uint32_t word, uint32_t start, uint32_t end)
     return end < first + WORD_BITS ? mask & ~(UINT64_MAX << (end - first)) : mask;
 }
 
-/* Brings the higher levels up to date with a change to the cells from `start` up to `end`. */
+/* Brings the higher levels and the summaries up to date with a change to the cells from `start` up to `end`.
+ */
 static void board_refresh(board *grid, uint32_t y, uint32_t start, uint32_t end)
 {
     uint32_t first = start / WORD_BITS - (start >= WORD_BITS);
-    for (int level = 1; level < LEVELS; level++) {
-        const uint64_t *halves = board_row(grid, y, level - 1);
-        uint64_t *row = board_row(grid, y, level);
-        for (uint32_t word = first; word * WORD_BITS < end; word++)
-            row[word] = halves[word] & bits_from(halves, word * WORD_BITS + (1U << (level - 1)));
+    size_t words = grid->words;
+    uint64_t *row = board_row(grid, y, 0), *summaries = grid->summaries.items + (size_t)y * LEVELS;
+    for (int level = 0; level < LEVELS && summaries[level]; level++, row += words) {
+        for (uint32_t word = first; word * WORD_BITS < end; word++) {
+            if (level > 0)
+                row[word] =
+                    (row - words)[word] & bits_from(row - words, word * WORD_BITS + (1U << (level - 1)));
+            uint64_t any = row[word];
+            for (size_t other = word % WORD_BITS; words > WORD_BITS && other < words; other += WORD_BITS)
+                any |= row[other];
+            summaries[level] &= ~((uint64_t)!any << word % WORD_BITS);
+        }
     }
 }
 
@@ -128,11 +143,17 @@ static void board_extend(board *grid, uint32_t rows)
     if (rows <= grid->rows)
         return;
     ARRAY_RESIZE(grid->bits, (size_t)rows * LEVELS * grid->words);
+    ARRAY_RESIZE(grid->summaries, (size_t)rows * LEVELS);
     for (; grid->rows < rows; grid->rows++) {
-        uint64_t *row = board_row(grid, grid->rows, 0);
-        for (uint32_t word = 0; word * WORD_BITS < grid->size.width; word++)
-            row[word] = bits_between(word, 0, grid->size.width);
-        board_refresh(grid, grid->rows, 0, grid->size.width);
+        for (int level = 0; level < LEVELS && 1U << level <= grid->size.width; level++) {
+            uint64_t *row = board_row(grid, grid->rows, level);
+            uint32_t end = grid->size.width - (1U << level) + 1;
+            for (uint32_t word = 0; word * WORD_BITS < end; word++) {
+                row[word] = bits_between(word, 0, end);
+                grid->summaries.items[(size_t)grid->rows * LEVELS + (size_t)level] |= 1ULL
+                                                                                      << word % WORD_BITS;
+            }
+        }
     }
 }
 
@@ -154,6 +175,43 @@ static uint64_t board_test(const board *grid, const stencil *shape, uint32_t x, 
     return places;
 }
 
+static uint64_t bits_rotate(uint64_t bits, uint32_t count)
+{
+    return bits >> count % WORD_BITS | bits << -count % WORD_BITS;
+}
+
+/* The words of row `y` in which the shape may have a place, in the form of a summary. */
+static uint64_t board_screen(const board *grid, const stencil *shape, uint32_t y)
+{
+    uint64_t words = UINT64_MAX;
+    for (size_t i = 0; i < MIN(shape->runs.count, SCREENED_RUNS) && words; i++) {
+        stencil_run run = shape->runs.items[i];
+        uint64_t summary = grid->summaries.items[(size_t)(y + run.y) * LEVELS + (size_t)level_of(run.length)];
+        words &= bits_rotate(summary, run.x / WORD_BITS) |
+                 bits_rotate(summary, (run.x + WORD_BITS - 1U) / WORD_BITS);
+    }
+    return words;
+}
+
+/* Finds the leftmost place in the spot's row, left of `end`, at which the shape fits. */
+static bool board_find_in_row(const board *grid, const stencil *shape, uint32_t end, board_spot *spot)
+{
+    uint64_t screened = board_screen(grid, shape, spot->y);
+    for (uint32_t first = 0; screened && first * WORD_BITS < end; first += WORD_BITS) {
+        for (uint64_t words = screened; words; words &= words - 1) {
+            uint32_t word = first + (uint32_t)__builtin_ctzll(words);
+            if (word * WORD_BITS >= end)
+                break;
+            uint64_t places = board_test(grid, shape, word * WORD_BITS, spot->y, bits_between(word, 0, end));
+            if (places) {
+                spot->x = word * WORD_BITS + (uint32_t)__builtin_ctzll(places);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool board_find(board *grid, const stencil *shape, layout_size within, board_spot *spot)
 {
     uint32_t width = MIN(within.width, grid->size.width);
@@ -163,14 +221,8 @@ bool board_find(board *grid, const stencil *shape, layout_size within, board_spo
     uint32_t end = width - shape->size.width + 1;
     for (; spot->y + shape->size.height <= height; spot->y++) {
         board_extend(grid, spot->y + shape->size.height);
-        for (uint32_t word = 0; word * WORD_BITS < end; word++) {
-            uint64_t places = board_test(grid, shape, word * WORD_BITS, spot->y, bits_between(word, 0, end));
-            if (!places)
-                continue;
-            for (spot->x = word * WORD_BITS; !(places & 1); places >>= 1)
-                spot->x++;
+        if (board_find_in_row(grid, shape, end, spot))
             return true;
-        }
     }
     return false;
 }

@@ -86,6 +86,17 @@ void box_set_add(box_set *set, box bounds, uint32_t name)
     set->nodes.items[2 * (leaves - size)] = tree_build(set, leaves - size, size);
 }
 
+void box_set_index(box_set *set)
+{
+    size_t leaves = set->entries.count / LEAF_SIZE;
+    ARRAY_RESERVE(set->nodes, 2 * leaves);
+    while (leaves > 0) {
+        size_t size = tree_size(leaves);
+        leaves -= size;
+        set->nodes.items[2 * leaves] = tree_build(set, leaves, size);
+    }
+}
+
 static void entries_find(const box_set *set, size_t start, size_t end, const box *query, index_array *found)
 {
     for (size_t i = start; i < end; i++)

@@ -4,6 +4,9 @@
 #include "atlas/flat.h"
 #include "atlas/surface.h"
 
+/* Work on this many charts repays handing it to another thread. */
+#define CHARTS_PER_TASK 32
+
 typedef struct chart {
     uint32_t first, count; /* in the set's `triangles` */
     bool is_enclosed;      /* by its own mesh, so that it is never seen */

@@ -6,7 +6,9 @@
 #include "atlas/box_set.h"
 #include "atlas/chart_clearance.h"
 #include "atlas/front.h"
+#include "atlas/sheets.h"
 #include "atlas/unfold.h"
+#include "base/parallel.h"
 
 #include <limits.h>
 #include <string.h>
@@ -32,7 +34,9 @@
 enum {
     /* A chart's clearance is checked at this many triangles and at each doubling, so that one that will be
      * cut back does not first grow over the whole mesh. */
-    FIRST_CHECK = 256
+    FIRST_CHECK = 256,
+    /* Each task has a table of all the surface's points, so there are no more than about this many. */
+    MOST_TASKS = 48,
 };
 
 typedef struct chart_vertex {
@@ -327,30 +331,111 @@ static uint32_t *triangles_by_area(const surface *shape)
     return order;
 }
 
+/* Some islands of the surface, which no link leaves. Their charts grow without regard to any others. */
+typedef struct island_group {
+    index_array seeds; /* all their triangles, the largest first */
+    chart_set set;     /* it shares `owners` and `flats` with the other groups */
+    size_t merged;     /* how many of its charts the surface's set has */
+} island_group;
+
+typedef struct growing {
+    grower common;
+    ARRAY(island_group) groups;
+} growing;
+
+/* Returns the group of each triangle. An island that is worth a task has a group to itself, and these come
+ * first, so that they are started first. */
+static uint32_t *islands_group(const surface *shape, uint32_t *group_count)
+{
+    uint32_t count = shape->triangle_count, share = MAX(TRIANGLES_PER_TASK, count / MOST_TASKS);
+    *group_count = 1;
+    if (count <= share)
+        return NEW(uint32_t, count);
+    uint32_t *islands = forest_create(count), *sizes = NEW(uint32_t, count), *groups = NEW(uint32_t, count);
+    for (uint32_t edge = 0; edge < 3 * count; edge++)
+        for (uint32_t link = shape->first_links[edge]; link < shape->first_links[edge + 1]; link++)
+            if (shape->links[link] < edge)
+                forest_join(islands, edge / 3, shape->links[link] / 3);
+    for (uint32_t i = 0; i < count; i++)
+        sizes[islands[i] = forest_root(islands, i)]++;
+    uint32_t large_count = 0, small_triangles = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (sizes[i] >= share)
+            groups[i] = large_count++;
+    for (uint32_t i = 0; i < count; i++) {
+        if (sizes[i] >= share)
+            continue;
+        groups[i] = sizes[i] ? large_count + small_triangles / share : groups[islands[i]];
+        small_triangles += sizes[i];
+    }
+    *group_count = large_count + small_triangles / share + 1;
+    free(sizes);
+    free(islands);
+    return groups;
+}
+
+static void group_grow(void *context, size_t index)
+{
+    const growing *work = context;
+    island_group *group = &work->groups.items[index];
+    grower growth = work->common;
+    chart_set set = *growth.set;
+    growth.set = &set;
+    growth.vertices_at = indices_unset(growth.shape->point_count);
+    for (size_t i = 0; i < group->seeds.count; i++)
+        if (set.owners[group->seeds.items[i]] == SURFACE_NONE)
+            grower_grow(&growth, group->seeds.items[i]);
+    group->set = set;
+
+    free(growth.vertices_at);
+    ARRAY_FREE(growth.vertices);
+    ARRAY_FREE(growth.steps);
+    ARRAY_FREE(growth.near);
+    box_set_free(&growth.boxes);
+}
+
+/* Moves a group's next chart to the surface's set, if it grew from this triangle. */
+static void group_merge_chart(island_group *group, uint32_t seed, chart_set *set)
+{
+    if (group->merged == group->set.charts.count)
+        return;
+    chart next = group->set.charts.items[group->merged];
+    const uint32_t *triangles = group->set.triangles.items + next.first;
+    if (triangles[0] != seed)
+        return;
+    next.first = (uint32_t)set->triangles.count;
+    for (uint32_t i = 0; i < next.count; i++) {
+        set->owners[triangles[i]] = (uint32_t)set->charts.count;
+        ARRAY_PUSH(set->triangles, triangles[i]);
+    }
+    ARRAY_PUSH(set->charts, next);
+    group->merged++;
+}
+
 chart_set charts_grow(const surface *shape, double longest)
 {
     chart_set set = {
         .owners = indices_unset(shape->triangle_count),
         .flats = NEW(flat_triangle, shape->triangle_count),
     };
-    grower growth = {
-        .shape = shape,
-        .set = &set,
-        .longest = longest,
-        .lineages = NEW(lineage, shape->triangle_count),
-        .vertices_at = indices_unset(shape->point_count),
-    };
-    uint32_t *seeds = triangles_by_area(shape);
+    growing work = {.common = {shape, &set, longest, .lineages = NEW(lineage, shape->triangle_count)}};
+    uint32_t group_count, *groups = islands_group(shape, &group_count), *seeds = triangles_by_area(shape);
+    ARRAY_RESIZE(work.groups, group_count);
     for (size_t i = 0; i < shape->triangle_count && shape->faces[seeds[i]].area > 0; i++)
-        if (set.owners[seeds[i]] == SURFACE_NONE)
-            grower_grow(&growth, seeds[i]);
+        ARRAY_PUSH(work.groups.items[groups[seeds[i]]].seeds, seeds[i]);
+    parallel_run_if(group_count > 1, group_count, group_grow, &work);
+    for (size_t i = 0; i < shape->triangle_count; i++)
+        group_merge_chart(&work.groups.items[groups[seeds[i]]], seeds[i], &set);
+
+    for (island_group *group = work.groups.items; group < work.groups.items + group_count; group++) {
+        ARRAY_FREE(group->seeds);
+        ARRAY_FREE(group->set.charts);
+        ARRAY_FREE(group->set.triangles);
+    }
+    ARRAY_FREE(work.groups);
+    free(work.common.lineages);
     free(seeds);
-    free(growth.lineages);
-    free(growth.vertices_at);
-    ARRAY_FREE(growth.vertices);
-    ARRAY_FREE(growth.steps);
-    ARRAY_FREE(growth.near);
-    box_set_free(&growth.boxes);
+    free(groups);
     return set;
 }
 

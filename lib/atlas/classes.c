@@ -1,8 +1,10 @@
 #include "atlas/classes.h"
 
 #include "atlas/unwrap_backs.h"
+#include "base/parallel.h"
 
 #include <float.h>
+#include <uv.h>
 
 /* The largest ratio, on any axis, between an instance's scale and its class's. */
 #define CLASS_TOLERANCE 1.04F
@@ -50,11 +52,24 @@ scale_class *class_find(class_store *store, const scene_mesh *mesh, vec3 scale)
         .next = entry->pointer,
         .mesh = scene_item_retain(mesh),
         .scale = scale,
-        .map = zones_create(mesh, scale),
+
     };
-    founded->square_side = unwrap_square_side(mesh, founded->map.whole.area);
+    ARRAY_PUSH(store->unmeasured, founded);
     entry->pointer = founded;
     return founded;
+}
+
+static void class_measure(void *classes, size_t index)
+{
+    scale_class *kind = ((scale_class **)classes)[index];
+    kind->map = zones_create(kind->mesh, kind->scale);
+    kind->square_side = unwrap_square_side(kind->mesh, kind->map.whole.area);
+}
+
+void class_store_measure(class_store *store)
+{
+    parallel_run(store->unmeasured.count, class_measure, (void *)store->unmeasured.items);
+    ARRAY_FREE(store->unmeasured);
 }
 
 static content_hash recipe_of(const unwrap_order *order, const blob *backs, const unwrap_rules *rules)
@@ -72,32 +87,126 @@ static class_unwrap *class_unwrap_with(const scale_class *kind, content_hash rec
     return known;
 }
 
-static class_unwrap *class_unwrap_add(scale_class *kind, const unwrap_order *order, const unwrap_rules *rules,
-                                      layout_unwrap *unwrap, char *warning)
+static class_unwrap *class_unwrap_create(const unwrap_order *order, const unwrap_rules *rules,
+                                         layout_unwrap *unwrap, char *warning)
 {
-    class_unwrap *added = NEW(class_unwrap, 1);
-    *added = (class_unwrap){
-        .next = kind->unwraps,
+    class_unwrap *created = NEW(class_unwrap, 1);
+    *created = (class_unwrap){
         .recipe = recipe_of(order, unwrap->backs, rules),
         .unwrap = unwrap,
         .lit_pieces = unwrap_lit_pieces(unwrap, order),
         .warning = warning,
     };
-    kind->unwraps = added;
-    return added;
+    return created;
+}
+
+static class_unwrap *class_add(scale_class *kind, class_unwrap *added)
+{
+    added->next = kind->unwraps;
+    return kind->unwraps = added;
+}
+
+/* An unwrap that no class has yet. */
+typedef struct missing_unwrap {
+    const unwrap_request *request; /* the first that wants it */
+    size_t rank;                   /* among the missing ones, in the order of the requests */
+    unwrap_order order;
+    class_unwrap *made; /* NULL if it has failed, or was not tried */
+} missing_unwrap;
+
+typedef struct unwrapping {
+    const unwrap_rules *rules;
+    ARRAY(missing_unwrap) missing;
+    uv_mutex_t lock;    /* over the next two */
+    size_t failed_rank; /* the lowest so far, or SIZE_MAX. Nothing of a higher rank is tried. */
+    error *err;
+} unwrapping;
+
+static void missing_make(void *context, size_t index)
+{
+    unwrapping *work = context;
+    missing_unwrap *wanted = &work->missing.items[index];
+    uv_mutex_lock(&work->lock);
+    bool is_needless = work->failed_rank < wanted->rank;
+    uv_mutex_unlock(&work->lock);
+    if (is_needless)
+        return;
+    layout_unwrap *unwrap;
+    char *warning;
+    error failure;
+    if (unwrap_make_with_backs(&wanted->order, wanted->request->backs, work->rules, &unwrap, &warning,
+                               &failure) == STATUS_OK) {
+        wanted->made = class_unwrap_create(&wanted->order, work->rules, unwrap, warning);
+        return;
+    }
+    const scene_object *object = wanted->request->object;
+    error_prepend(&failure, "mesh '%s' of object '%s'", object->mesh, object->item.id);
+    uv_mutex_lock(&work->lock);
+    if (wanted->rank < work->failed_rank)
+        work->failed_rank = wanted->rank, *work->err = failure;
+    uv_mutex_unlock(&work->lock);
+}
+
+/* The largest meshes go first, so that the cores finish together. */
+static int missing_compare(const void *a, const void *b)
+{
+    const missing_unwrap *first = a, *second = b;
+    if (first->order.mesh->triangle_count != second->order.mesh->triangle_count)
+        return first->order.mesh->triangle_count > second->order.mesh->triangle_count ? -1 : 1;
+    return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+/* Returns each request's recipe, and lists those that its class lacks. */
+static content_hash *missing_list(unwrapping *work, const unwrap_request *requests, size_t count,
+                                  const scene *snapshot)
+{
+    content_hash *recipes = NEW(content_hash, count);
+    hash_map listed = {0};
+    for (size_t i = 0; i < count; i++) {
+        const scale_class *kind = requests[i].kind;
+        unwrap_order order = class_order(kind, snapshot, requests[i].object);
+        recipes[i] = recipe_of(&order, requests[i].backs, work->rules);
+        if (!class_unwrap_with(kind, recipes[i]))
+            hash_map_insert(&listed,
+                            content_hash_join(recipes[i], content_hash_of(&(uintptr_t){(uintptr_t)kind},
+                                                                          sizeof(uintptr_t))));
+        if (listed.count > work->missing.count)
+            ARRAY_PUSH(work->missing, (missing_unwrap){&requests[i], listed.count, order, NULL});
+        else
+            ARRAY_FREE(order.slots);
+    }
+    hash_map_free(&listed);
+    return recipes;
+}
+
+status class_unwraps_find(const unwrap_request *requests, size_t count, const scene *snapshot,
+                          const unwrap_rules *rules, error *err)
+{
+    unwrapping work = {.rules = rules, .failed_rank = SIZE_MAX, .err = err};
+    if (uv_mutex_init(&work.lock))
+        memory_exhausted();
+    content_hash *recipes = missing_list(&work, requests, count, snapshot);
+    if (work.missing.count > 0)
+        qsort(work.missing.items, work.missing.count, sizeof *work.missing.items, missing_compare);
+    parallel_run(work.missing.count, missing_make, &work);
+    for (size_t i = 0; i < work.missing.count; i++) {
+        missing_unwrap *wanted = &work.missing.items[i];
+        if (wanted->made)
+            class_add(wanted->request->kind, wanted->made);
+        ARRAY_FREE(wanted->order.slots);
+    }
+    for (size_t i = 0; i < count; i++)
+        *requests[i].found = class_unwrap_with(requests[i].kind, recipes[i]);
+    free(recipes);
+    ARRAY_FREE(work.missing);
+    uv_mutex_destroy(&work.lock);
+    return work.failed_rank == SIZE_MAX ? STATUS_OK : err->code;
 }
 
 status class_unwrap_find(scale_class *kind, const scene *snapshot, const scene_object *object, blob *backs,
                          const unwrap_rules *rules, class_unwrap **found, error *err)
 {
-    unwrap_order order = class_order(kind, snapshot, object);
-    *found = class_unwrap_with(kind, recipe_of(&order, backs, rules));
-    layout_unwrap *unwrap;
-    char *warning;
-    if (!*found && unwrap_make_with_backs(&order, backs, rules, &unwrap, &warning, err) == STATUS_OK)
-        *found = class_unwrap_add(kind, &order, rules, unwrap, warning);
-    ARRAY_FREE(order.slots);
-    return *found ? STATUS_OK : error_wrap(err, "mesh '%s' of object '%s'", object->mesh, object->item.id);
+    return class_unwraps_find(&(unwrap_request){kind, object, backs, found}, 1, snapshot, rules, err);
 }
 
 class_unwrap *class_unwrap_adopt(scale_class *kind, const scene *snapshot, const scene_object *object,
@@ -106,7 +215,7 @@ class_unwrap *class_unwrap_adopt(scale_class *kind, const scene *snapshot, const
     unwrap_order order = class_order(kind, snapshot, object);
     class_unwrap *known = class_unwrap_with(kind, recipe_of(&order, unwrap->backs, rules));
     if (!known)
-        known = class_unwrap_add(kind, &order, rules, layout_unwrap_retain(unwrap), NULL);
+        known = class_add(kind, class_unwrap_create(&order, rules, layout_unwrap_retain(unwrap), NULL));
     ARRAY_FREE(order.slots);
     return known;
 }

@@ -2,6 +2,8 @@
  * if all its points are. Most charts are cleared by their first ray. */
 #include "atlas/enclosure.h"
 
+#include "base/parallel.h"
+
 /* In texels: a smaller chart has too little to gain. */
 #define SMALLEST_AREA 16.0
 /* A chart is tested at one point for this many texels of its area, and of its outline's length. */
@@ -137,15 +139,23 @@ void enclosure_free(enclosure *walls)
     surface_free(&walls->unscaled);
 }
 
+static void charts_mark(void *context, size_t first, size_t end)
+{
+    survey look = *(const survey *)context;
+    for (chart *tested = look.set->charts.items + first; tested < look.set->charts.items + end; tested++) {
+        double area = chart_area(look.shape, look.set, *tested);
+        look.draws = tested->first;
+        tested->is_enclosed = area >= SMALLEST_AREA && chart_is_enclosed(&look, *tested, area);
+    }
+}
+
 bool enclosure_mark(const enclosure *walls, const surface *shape, chart_set *set)
 {
-    survey look = {.shape = shape, .set = set, .tree = &walls->tree};
+    if (!walls->tree.shape)
+        return false;
+    parallel_ranges(set->charts.count, CHARTS_PER_TASK, charts_mark, &(survey){shape, set, &walls->tree, 0});
     bool has_found = false;
-    for (size_t i = 0; walls->tree.shape && i < set->charts.count; i++) {
-        chart *tested = &set->charts.items[i];
-        double area = chart_area(shape, set, *tested);
-        tested->is_enclosed = area >= SMALLEST_AREA && chart_is_enclosed(&look, *tested, area);
-        has_found |= tested->is_enclosed;
-    }
+    for (size_t i = 0; i < set->charts.count; i++)
+        has_found |= set->charts.items[i].is_enclosed;
     return has_found;
 }

@@ -1,6 +1,8 @@
 /* Large items go first, each to the topmost spot that takes it, so that small ones fill the holes. */
 #include "atlas/pack.h"
 
+#include "base/parallel.h"
+
 /* Items go by the logarithm of their length squared times their width, in classes this many to a doubling.
  * Within a class they go by neighbourhood. */
 #define CLASSES_PER_DOUBLING 2
@@ -11,18 +13,21 @@
 /* A sheet twice as long as it is wide counts as this much larger: square ones pack better themselves. */
 #define OBLONG_PENALTY 0.01
 
+#define NO_SHEET UINT32_MAX
+
 enum {
     MOST_WIDTHS = 48,
     /* Cells that may be packed in search of the best width; an item counts as ITEM_EFFORT more. */
     SEARCH_EFFORT = 1 << 20,
     ITEM_EFFORT = 64,
+    /* The widths are tried side by side if there are more items than this. */
+    ITEMS_PER_TASK = 256,
 };
 
 typedef struct queued {
     uint32_t item;
     int32_t size_class;
     uint64_t neighbourhood;
-    bool placed;
 } queued;
 
 typedef ARRAY(queued) queue;
@@ -47,7 +52,7 @@ static queue queue_create(const pack_job *job)
         double bulk = (double)(size.width + job->gap) * (size.height + job->gap) *
                       (MAX(size.width, size.height) + job->gap);
         int32_t size_class = (int32_t)(CLASSES_PER_DOUBLING * log2(bulk));
-        ARRAY_PUSH(waiting, (queued){i, size_class, job->items.items[i].neighbourhood, false});
+        ARRAY_PUSH(waiting, (queued){i, size_class, job->items.items[i].neighbourhood});
     }
     if (waiting.count > 0)
         qsort(waiting.items, waiting.count, sizeof *waiting.items, queued_compare);
@@ -79,21 +84,23 @@ static bool pack_find(const pack_shape *shape, board *grid, uint32_t *first_rows
 }
 
 typedef struct attempt {
+    uint32_t width;
+    pack_item *items; /* in the order of the queue; those that found no room have NO_SHEET */
     layout_size size;
     uint64_t area_left; /* of the items that found no room */
 } attempt;
 
-static attempt pack_attempt(pack_job *job, queue *waiting, uint32_t width)
+static attempt pack_attempt(const pack_job *job, const queue *waiting, uint32_t width)
 {
     board *grid = board_create((layout_size){width - job->gap, job->side - job->gap});
     uint32_t *first_rows = NEW(uint32_t, job->shapes.count * PACK_TURNS);
-    attempt result = {0};
+    attempt result = {.width = width, .items = NEW(pack_item, waiting->count)};
     for (size_t i = 0; i < waiting->count; i++) {
-        pack_item *item = &job->items.items[waiting->items[i].item];
+        pack_item *item = &result.items[i];
+        *item = job->items.items[waiting->items[i].item];
         const pack_shape *shape = &job->shapes.items[item->shape];
-        waiting->items[i].placed =
-            pack_find(shape, grid, first_rows + (size_t)item->shape * PACK_TURNS, item);
-        if (!waiting->items[i].placed) {
+        if (!pack_find(shape, grid, first_rows + (size_t)item->shape * PACK_TURNS, item)) {
+            item->sheet = NO_SHEET;
             result.area_left += shape->area;
             continue;
         }
@@ -151,39 +158,55 @@ static index_array pack_widths(const pack_job *job, const queue *waiting)
     return widths;
 }
 
-static layout_size pack_sheet(pack_job *job, queue *waiting)
+typedef struct width_search {
+    const pack_job *job;
+    const queue *waiting;
+    index_array widths;
+    attempt attempts[MOST_WIDTHS];
+} width_search;
+
+static void width_try(void *context, size_t index)
 {
-    index_array widths = pack_widths(job, waiting);
-    uint32_t best_width = 0;
-    uint32_t last_width = 0;
-    attempt best = {.area_left = UINT64_MAX};
-    for (size_t i = 0; i < widths.count; i++) {
-        last_width = widths.items[i];
-        attempt tried = pack_attempt(job, waiting, last_width);
-        if (attempt_is_better(tried, best)) {
-            best = tried;
-            best_width = last_width;
-        }
-        if (i + 1 == widths.count && best.area_left > 0 && last_width < job->side)
-            ARRAY_PUSH(widths, job->side);
-    }
-    if (best_width != last_width)
-        pack_attempt(job, waiting, best_width);
-    ARRAY_FREE(widths);
-    return best.size;
+    width_search *search = context;
+    search->attempts[index] = pack_attempt(search->job, search->waiting, search->widths.items[index]);
+}
+
+/* Takes over both. */
+static attempt attempts_choose(attempt best, attempt tried)
+{
+    bool is_better = attempt_is_better(tried, best);
+    free(is_better ? best.items : tried.items);
+    return is_better ? tried : best;
+}
+
+static attempt pack_sheet(const pack_job *job, const queue *waiting)
+{
+    width_search search = {.job = job, .waiting = waiting, .widths = pack_widths(job, waiting)};
+    size_t count = search.widths.count;
+    parallel_run_if(waiting->count > ITEMS_PER_TASK, count, width_try, &search);
+    attempt best = search.attempts[0];
+    for (size_t i = 1; i < count; i++)
+        best = attempts_choose(best, search.attempts[i]);
+    if (best.area_left > 0 && search.attempts[count - 1].width < job->side)
+        best = attempts_choose(best, pack_attempt(job, waiting, job->side));
+    ARRAY_FREE(search.widths);
+    return best;
 }
 
 void pack_run(pack_job *job)
 {
     queue waiting = queue_create(job);
     while (waiting.count > 0) {
-        layout_size size = pack_sheet(job, &waiting);
-        ARRAY_PUSH(job->sheets, size);
+        attempt best = pack_sheet(job, &waiting);
+        ARRAY_PUSH(job->sheets, best.size);
         size_t left = 0;
         for (size_t i = 0; i < waiting.count; i++)
-            if (!waiting.items[i].placed)
+            if (best.items[i].sheet == NO_SHEET)
                 waiting.items[left++] = waiting.items[i];
+            else
+                job->items.items[waiting.items[i].item] = best.items[i];
         waiting.count = left;
+        free(best.items);
     }
     ARRAY_FREE(waiting);
 }

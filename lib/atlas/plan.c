@@ -122,7 +122,7 @@ static int seat_compare(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* Starts with the largest triangles, so that a refusal comes at once and its density fits every object. */
+/* The largest triangles rank first, so that the density that a refusal gives fits every object. */
 static status plan_unwrap(plan *intent, error *err)
 {
     ARRAY(plan_seat *) open = {0};
@@ -131,12 +131,13 @@ static status plan_unwrap(plan *intent, error *err)
             ARRAY_PUSH(open, &intent->seats.items[slot]);
     if (open.count > 0)
         qsort(open.items, open.count, sizeof(plan_seat *), seat_compare);
-    status outcome = STATUS_OK;
-    for (size_t i = 0; i < open.count && outcome == STATUS_OK; i++) {
+    unwrap_request *requests = NEW(unwrap_request, open.count);
+    for (size_t i = 0; i < open.count; i++) {
         plan_seat *seat = open.items[i];
-        outcome = class_unwrap_find(seat->kind, intent->snapshot, seat->object, seat->backs, &intent->rules,
-                                    &seat->unwrap, err);
+        requests[i] = (unwrap_request){seat->kind, seat->object, seat->backs, &seat->unwrap};
     }
+    status outcome = class_unwraps_find(requests, open.count, intent->snapshot, &intent->rules, err);
+    free(requests);
     ARRAY_FREE(open);
     return outcome;
 }

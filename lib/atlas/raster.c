@@ -1,6 +1,7 @@
 #include "atlas/raster.h"
 
 #include "atlas/flat.h"
+#include "base/parallel.h"
 
 /* Squared texels added to the distance of a triangle that is a line or a point in the page, so that it stands
  * for a texel only where no other does. */
@@ -11,10 +12,16 @@
 #define BEVEL_WEIGHT_RATIO 2.5
 #define BEVEL_COSINE 0.978F
 
+/* A piece is drawn in bands of whole rows, each with about this many texels. */
+#define TEXELS_PER_TASK 16384
+
 typedef struct raster_target {
-    layout_size size;
-    raster_texel *texels;
-    float *distances; /* squared, from each centre to its triangle */
+    const layout_unwrap *unwrap;
+    const scene_mesh *mesh;
+    uint32_t width, top, bottom; /* of the band, which ends before the row `bottom` */
+    index_array triangles;       /* those that reach into it, in rising order */
+    raster_texel *texels;        /* the band's */
+    float *distances;            /* squared, from each centre to its triangle */
 } raster_target;
 
 /* Sets the texel's weights to the outline's point nearest to `centre`; returns the squared distance. */
@@ -66,9 +73,9 @@ static void raster_row(const raster_target *target, const flat_triangle *flat, u
 {
     uint32_t first;
     uint32_t end;
-    raster_reach(flat_slice(flat, y - 0.5, y + 1.5), target->size.width, &first, &end);
+    raster_reach(flat_slice(flat, y - 0.5, y + 1.5), target->width, &first, &end);
     for (uint32_t x = first; x < end; x++) {
-        size_t index = (size_t)y * target->size.width + x;
+        size_t index = (size_t)(y - target->top) * target->width + x;
         if (target->texels[index].holds_centre)
             continue;
         raster_texel texel = {.triangle = triangle};
@@ -93,26 +100,69 @@ static bool raster_has_area(const scene_mesh *mesh, size_t triangle)
     return vec3_largest(raster_cross(mesh, triangle)) > 0;
 }
 
-void raster_piece(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece, raster_texel *texels)
+/* The rows of the band that a triangle reaches. */
+static void raster_rows(const raster_target *target, const flat_triangle *flat, uint32_t *first,
+                        uint32_t *end)
+{
+    raster_reach(flat_bounds_with(flat_bounds_empty(), flat).y, target->bottom, first, end);
+    *first = MAX(*first, target->top);
+}
+
+static void band_draw(void *bands, size_t index)
+{
+    raster_target *target = (raster_target *)bands + index;
+    size_t count = (size_t)target->width * (target->bottom - target->top), kept = 0;
+    target->distances = NEW(float, count);
+    for (size_t i = 0; i < count; i++) {
+        target->texels[i] = (raster_texel){.triangle = RASTER_EMPTY};
+        target->distances[i] = INFINITY;
+    }
+    for (size_t i = 0; i < target->triangles.count; i++) {
+        uint32_t triangle = target->triangles.items[i], y, end;
+        if (!raster_has_area(target->mesh, triangle))
+            continue;
+        target->triangles.items[kept++] = triangle;
+        flat_triangle flat = flat_triangle_of(&target->unwrap->uvs[3 * (size_t)triangle]);
+        for (raster_rows(target, &flat, &y, &end); y < end; y++)
+            raster_row(target, &flat, triangle, y);
+    }
+    target->triangles.count = kept;
+    free(target->distances);
+}
+
+/* Runs a task for each band of a piece. */
+static void bands_run(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece,
+                      raster_texel *texels, parallel_task *task)
 {
     layout_size size = unwrap->pieces[piece];
-    size_t count = (size_t)size.width * size.height;
-    raster_target target = {size, texels, NEW(float, count)};
-    for (size_t i = 0; i < count; i++) {
-        texels[i] = (raster_texel){.triangle = RASTER_EMPTY};
-        target.distances[i] = INFINITY;
-    }
+    uint32_t rows = MAX(TEXELS_PER_TASK / size.width, LAYOUT_BLOCK);
+    size_t count = parallel_range_count(size.height, rows);
+    raster_target *bands = NEW(raster_target, count);
+    for (uint32_t i = 0; i < count; i++)
+        bands[i] = (raster_target){unwrap,
+                                   mesh,
+                                   size.width,
+                                   i * rows,
+                                   MIN((i + 1) * rows, size.height),
+                                   .texels = texels + (size_t)i * rows * size.width};
     for (uint32_t triangle = 0; triangle < unwrap->triangle_count; triangle++) {
-        if (unwrap->triangle_pieces[triangle] != piece || !raster_has_area(mesh, triangle))
+        if (unwrap->triangle_pieces[triangle] != piece)
             continue;
         flat_triangle flat = flat_triangle_of(&unwrap->uvs[3 * (size_t)triangle]);
-        uint32_t first;
-        uint32_t end;
+        uint32_t first, end;
         raster_reach(flat_bounds_with(flat_bounds_empty(), &flat).y, size.height, &first, &end);
-        for (uint32_t y = first; y < end; y++)
-            raster_row(&target, &flat, triangle, y);
+        for (uint32_t band = first / rows; band * rows < end; band++)
+            ARRAY_PUSH(bands[band].triangles, triangle);
     }
-    free(target.distances);
+    parallel_run_if(count > 1, count, task, bands);
+    for (size_t i = 0; i < count; i++)
+        ARRAY_FREE(bands[i].triangles);
+    free(bands);
+}
+
+void raster_piece(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece, raster_texel *texels)
+{
+    bands_run(unwrap, mesh, piece, texels, band_draw);
 }
 
 /* Returns about how much of one texel a triangle can cover: its area, or its width if it is long. */
@@ -139,21 +189,19 @@ typedef struct raster_claim {
     raster_texel texel;
 } raster_claim;
 
-static void claims_add_triangle(raster_claim *claims, const layout_unwrap *unwrap, uint32_t triangle)
+static void claims_add_triangle(raster_claim *claims, const raster_target *target, uint32_t triangle)
 {
-    layout_size size = unwrap->pieces[unwrap->triangle_pieces[triangle]];
-    flat_triangle flat = flat_triangle_of(&unwrap->uvs[3 * (size_t)triangle]);
+    flat_triangle flat = flat_triangle_of(&target->unwrap->uvs[3 * (size_t)triangle]);
     double coverage = raster_coverage(&flat);
     if (BEVEL_WEIGHT_RATIO * coverage < 1)
         return;
     uint32_t y;
     uint32_t y_end;
-    raster_reach(flat_bounds_with(flat_bounds_empty(), &flat).y, size.height, &y, &y_end);
-    for (; y < y_end; y++) {
+    for (raster_rows(target, &flat, &y, &y_end); y < y_end; y++) {
         uint32_t x;
         uint32_t x_end;
-        raster_reach(flat_slice(&flat, y - 0.5, y + 1.5), size.width, &x, &x_end);
-        for (raster_claim *row = claims + (size_t)y * size.width; x < x_end; x++) {
+        raster_reach(flat_slice(&flat, y - 0.5, y + 1.5), target->width, &x, &x_end);
+        for (raster_claim *row = claims + (size_t)(y - target->top) * target->width; x < x_end; x++) {
             raster_texel texel = {.triangle = triangle};
             double weight = coverage > row[x].weight ? raster_weight(&flat, coverage, x, y, &texel) : 0;
             if (weight > row[x].weight)
@@ -162,31 +210,57 @@ static void claims_add_triangle(raster_claim *claims, const layout_unwrap *unwra
     }
 }
 
-void raster_leave_bevels(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece,
-                         raster_texel *texels)
+/* Returns the weight that a wide face must pass in each texel of the band, or NULL if no texel lies on a
+ * narrow triangle. */
+static raster_claim *claims_open(const raster_target *target, size_t count)
 {
-    layout_size size = unwrap->pieces[piece];
-    size_t count = (size_t)size.width * size.height;
-    raster_claim *claims = NEW(raster_claim, count);
-    for (size_t i = 0; i < count; i++) {
-        claims[i].weight = INFINITY;
-        if (texels[i].triangle == RASTER_EMPTY)
+    raster_claim *claims = NULL;
+    flat_triangle flat = {0};
+    double coverage = 1;
+    for (size_t i = 0, measured = RASTER_EMPTY; i < count; i++) {
+        if (target->texels[i].triangle == RASTER_EMPTY)
             continue;
-        flat_triangle flat = flat_triangle_of(&unwrap->uvs[3 * (size_t)texels[i].triangle]);
-        double coverage = raster_coverage(&flat);
-        if (BEVEL_WEIGHT_RATIO * coverage < 1)
-            claims[i].weight =
-                (float)(BEVEL_WEIGHT_RATIO * raster_weight(&flat, coverage, (uint32_t)(i % size.width),
-                                                           (uint32_t)(i / size.width), &claims[i].texel));
+        if (target->texels[i].triangle != measured) {
+            measured = target->texels[i].triangle;
+            flat = flat_triangle_of(&target->unwrap->uvs[3 * measured]);
+            coverage = raster_coverage(&flat);
+        }
+        if (BEVEL_WEIGHT_RATIO * coverage >= 1)
+            continue;
+        if (!claims) {
+            claims = NEW(raster_claim, count);
+            for (size_t other = 0; other < count; other++)
+                claims[other].weight = INFINITY;
+        }
+        uint32_t x = (uint32_t)(i % target->width), y = target->top + (uint32_t)(i / target->width);
+        claims[i].weight =
+            (float)(BEVEL_WEIGHT_RATIO * raster_weight(&flat, coverage, x, y, &claims[i].texel));
     }
-    for (uint32_t triangle = 0; triangle < unwrap->triangle_count; triangle++)
-        if (unwrap->triangle_pieces[triangle] == piece && raster_has_area(mesh, triangle))
-            claims_add_triangle(claims, unwrap, triangle);
+    return claims;
+}
+
+static void band_draw_off_bevels(void *bands, size_t index)
+{
+    band_draw(bands, index);
+    const raster_target *target = (raster_target *)bands + index;
+    raster_texel *texels = target->texels;
+    size_t count = (size_t)target->width * (target->bottom - target->top);
+    raster_claim *claims = claims_open(target, count);
+    if (!claims)
+        return;
+    for (size_t i = 0; i < target->triangles.count; i++)
+        claims_add_triangle(claims, target, target->triangles.items[i]);
     for (size_t i = 0; i < count; i++)
         if (claims[i].is_made &&
-            vec3_dot(vec3_normalize(raster_cross(mesh, texels[i].triangle)),
-                     vec3_normalize(raster_cross(mesh, claims[i].texel.triangle))) < BEVEL_COSINE)
+            vec3_dot(vec3_normalize(raster_cross(target->mesh, texels[i].triangle)),
+                     vec3_normalize(raster_cross(target->mesh, claims[i].texel.triangle))) < BEVEL_COSINE)
             texels[i] = (raster_texel){claims[i].texel.triangle, claims[i].texel.u, claims[i].texel.v,
                                        texels[i].holds_centre};
     free(claims);
+}
+
+void raster_piece_off_bevels(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece,
+                             raster_texel *texels)
+{
+    bands_run(unwrap, mesh, piece, texels, band_draw_off_bevels);
 }

@@ -19,6 +19,6 @@ typedef struct raster_texel {
 void raster_piece(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece, raster_texel *texels);
 
 /* A texel that lies on a narrow bevel is read mostly from the wide face beside it, whose light differs. This
- * gives each such texel of raster_piece() the nearest point of that face. `holds_centre` stays as it was. */
-void raster_leave_bevels(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece,
-                         raster_texel *texels);
+ * is raster_piece(), but gives each such texel the nearest point of that face, and leaves `holds_centre`. */
+void raster_piece_off_bevels(const layout_unwrap *unwrap, const scene_mesh *mesh, uint32_t piece,
+                             raster_texel *texels);

@@ -1,5 +1,7 @@
 #include "atlas/sheets.h"
 
+#include "base/parallel.h"
+
 #include <xxhash.h>
 
 /* The cosine of 45 degrees. Faces that meet at a sharper edge see different things from behind. */
@@ -144,12 +146,28 @@ static void sheets_list(sheet_set *set, const surface *shape, const uint8_t *sid
     }
 }
 
+typedef struct sheet_search {
+    sheet_set set;
+    const surface *shape;
+    const uint8_t *sides;
+} sheet_search;
+
+static void search_run(void *context, size_t half)
+{
+    sheet_search *search = context;
+    if (half == 0) {
+        sheets_list(&search->set, search->shape, search->sides);
+        return;
+    }
+    search->set.shells = shells_find(search->shape);
+    search->set.is_solid = solids_find(search->shape, search->sides, search->set.shells);
+}
+
 sheet_set sheets_find(const surface *shape, const uint8_t *sides)
 {
-    sheet_set set = {.shells = shells_find(shape)};
-    set.is_solid = solids_find(shape, sides, set.shells);
-    sheets_list(&set, shape, sides);
-    return set;
+    sheet_search search = {.shape = shape, .sides = sides};
+    parallel_run_if(shape->triangle_count > TRIANGLES_PER_TASK, 2, search_run, &search);
+    return search.set;
 }
 
 void sheets_free(sheet_set *set)

@@ -1,5 +1,7 @@
 #include "atlas/sight_lines.h"
 
+#include "base/parallel.h"
+
 /* As a fraction of the largest coordinate: it covers the rounding of the positions and of the tests. */
 #define EPSILON_SHARE 4e-6F
 /* As a fraction of a triangle: a ray hits it this far beyond its edges, so that none slips between two. */
@@ -65,11 +67,23 @@ static binning binning_of(const box *boxes, uint32_t count)
     return (binning){axis, centres.low.axis[axis], size.axis[axis] > 0 ? BIN_COUNT / size.axis[axis] : 0};
 }
 
-/* `boxes` runs parallel to the tree's `order`. */
-static void node_split(sight_tree *tree, box *boxes, size_t index, int depth)
+/* A node that is still a leaf. Its descendants take the nodes from `next` on, where there is room for two a
+ * triangle. */
+typedef struct sprout {
+    sight_tree *tree;
+    box *boxes; /* these run parallel to the tree's `order` */
+    size_t index, next;
+    int depth;
+} sprout;
+
+/* Splits a node for as long as that helps, and moves its `next` past the nodes that this takes. */
+static void node_split(void *sprouts, size_t which)
 {
-    sight_node node = tree->nodes.items[index];
-    if (node.count <= LEAF_TRIANGLES || depth == MOST_DEPTH)
+    sprout *parent = (sprout *)sprouts + which;
+    sight_tree *tree = parent->tree;
+    box *boxes = parent->boxes;
+    sight_node node = tree->nodes.items[parent->index];
+    if (node.count <= LEAF_TRIANGLES || parent->depth == MOST_DEPTH)
         return;
     binning rule = binning_of(boxes + node.first, node.count);
     bin bins[BIN_COUNT];
@@ -93,12 +107,20 @@ static void node_split(sight_tree *tree, box *boxes, size_t index, int depth)
         boxes[middle] = bounds, order[middle++] = triangle;
     }
     bin below = bins_unite(bins, 0, split), above = bins_unite(bins, split, BIN_COUNT);
-    size_t child = tree->nodes.count;
-    tree->nodes.items[index] = (sight_node){node.bounds, (uint32_t)child, 0};
-    ARRAY_PUSH(tree->nodes, (sight_node){below.bounds, node.first, below.count});
-    ARRAY_PUSH(tree->nodes, (sight_node){above.bounds, middle, above.count});
-    node_split(tree, boxes, child, depth + 1);
-    node_split(tree, boxes, child + 1, depth + 1);
+    size_t child = parent->next;
+    tree->nodes.items[parent->index] = (sight_node){node.bounds, (uint32_t)child, 0};
+    tree->nodes.items[child] = (sight_node){below.bounds, node.first, below.count};
+    tree->nodes.items[child + 1] = (sight_node){above.bounds, middle, above.count};
+    sprout halves[] = {{tree, boxes, child, child + 2, parent->depth + 1},
+                       {tree, boxes, child + 1, child + 2 * (size_t)below.count, parent->depth + 1}};
+    if (node.count > TRIANGLES_PER_TASK) {
+        parallel_run(2, node_split, halves);
+    } else {
+        node_split(halves, 0);
+        halves[1].next = halves[0].next;
+        node_split(halves, 1);
+    }
+    parent->next = halves[1].next;
 }
 
 sight_tree sight_tree_build(const surface *shape, index_array blockers)
@@ -116,8 +138,11 @@ sight_tree sight_tree_build(const surface *shape, index_array blockers)
                             tree.epsilon);
         bounds = box_union(bounds, boxes[i]);
     }
-    ARRAY_PUSH(tree.nodes, (sight_node){bounds, 0, (uint32_t)blockers.count});
-    node_split(&tree, boxes, 0, 0);
+    ARRAY_RESERVE(tree.nodes, 2 * blockers.count);
+    tree.nodes.items[0] = (sight_node){bounds, 0, (uint32_t)blockers.count};
+    sprout root = {&tree, boxes, .next = 1};
+    node_split(&root, 0);
+    tree.nodes.count = root.next;
     free(boxes);
     return tree;
 }

@@ -12,7 +12,7 @@ typedef struct sight_node {
 /* A binary BVH. */
 typedef struct sight_tree {
     const surface *shape;
-    ARRAY(sight_node) nodes;
+    ARRAY(sight_node) nodes; /* some are unused, and hold nothing */
     index_array order;
     float epsilon; /* faces that are nearer to each other than this coincide */
 } sight_tree;

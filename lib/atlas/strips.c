@@ -3,6 +3,8 @@
  * The slivers of a moulding thus join side by side, and then end to end for as long as it runs straight. */
 #include "atlas/strips.h"
 
+#include "base/parallel.h"
+
 #include <string.h>
 
 /* A seam costs as many texels as this times the square of its length, so that only limbs that are a few times
@@ -250,24 +252,43 @@ static void cutter_add_parts(cutter *cut, chart whole)
     free(unsorted);
 }
 
-void strips_cut(const surface *shape, chart_set *set, uint32_t gap, double longest)
+typedef struct cutting {
+    cutter common;
+    chart_array *results; /* by task */
+} cutting;
+
+static void charts_cut(void *context, size_t first, size_t end)
 {
-    cutter cut = {shape, set, gap, longest, .places = NEW(uint32_t, shape->triangle_count)};
-    for (size_t i = 0; i < set->charts.count; i++) {
-        chart whole = set->charts.items[i];
+    const cutting *work = context;
+    cutter cut = work->common;
+    for (size_t i = first; i < end; i++) {
+        chart whole = cut.set->charts.items[i];
         if (whole.count > 2 && cutter_find_parts(&cut, whole))
             cutter_add_parts(&cut, whole);
         else
             ARRAY_PUSH(cut.charts, whole);
     }
-    ARRAY_FREE(set->charts);
-    set->charts = cut.charts;
-    for (uint32_t i = 0; i < set->charts.count; i++)
-        for (uint32_t j = 0; j < set->charts.items[i].count; j++)
-            set->owners[set->triangles.items[set->charts.items[i].first + j]] = i;
-    free(cut.places);
+    work->results[first / CHARTS_PER_TASK] = cut.charts;
     ARRAY_FREE(cut.parts);
     ARRAY_FREE(cut.seams);
     ARRAY_FREE(cut.corners);
     ARRAY_FREE(cut.points);
+}
+
+void strips_cut(const surface *shape, chart_set *set, uint32_t gap, double longest)
+{
+    size_t task_count = parallel_range_count(set->charts.count, CHARTS_PER_TASK);
+    cutting work = {{shape, set, gap, longest, .places = NEW(uint32_t, shape->triangle_count)},
+                    NEW(chart_array, task_count)};
+    parallel_ranges(set->charts.count, CHARTS_PER_TASK, charts_cut, &work);
+    set->charts.count = 0;
+    for (size_t task = 0; task < task_count; task++) {
+        ARRAY_APPEND(set->charts, work.results[task]);
+        ARRAY_FREE(work.results[task]);
+    }
+    for (uint32_t i = 0; i < set->charts.count; i++)
+        for (uint32_t j = 0; j < set->charts.items[i].count; j++)
+            set->owners[set->triangles.items[set->charts.items[i].first + j]] = i;
+    free(work.results);
+    free(work.common.places);
 }

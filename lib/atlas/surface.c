@@ -1,7 +1,8 @@
 #include "atlas/surface.h"
 
 #include "atlas/unfold.h"
-#include "base/hash_map.h"
+#include "base/parallel.h"
+#include "base/weld.h"
 
 #include <float.h>
 #include <string.h>
@@ -70,24 +71,40 @@ static void surface_weld(surface *shape)
     double extent = vec3_largest(vec3_multiply(box_size(mesh->bounds), shape->stretch));
     /* A power of two, so that round coordinates lie in the middle of a step. */
     double step = extent > 0 ? exp2(ceil(log2(extent))) / WELD_STEPS : 1;
-    uint32_t *vertex_points = NEW(uint32_t, mesh->vertex_count);
-    hash_map points = {0};
-    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++) {
-        float place[3];
-        for (int axis = 0; axis < 3; axis++) /* Adding zero turns -0 into 0. */
-            place[axis] =
-                (float)round(positions[vertex].axis[axis] * (shape->stretch.axis[axis] / step)) + 0.0F;
-        content_hash key = {0};
-        memcpy(key.bytes, place, sizeof place);
-        hash_entry *point = hash_map_insert(&points, key);
-        if (points.count > shape->point_count)
-            point->number = shape->point_count++;
-        vertex_points[vertex] = point->number;
-    }
+
+    vec3 *snapped = NEW(vec3, mesh->vertex_count);
+    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
+        for (int axis = 0; axis < 3; axis++)
+            snapped[vertex].axis[axis] =
+                (float)round(positions[vertex].axis[axis] * (shape->stretch.axis[axis] / step));
+    uint32_t *vertex_points = weld_firsts(snapped, mesh->vertex_count);
+    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
+        vertex_points[vertex] =
+            vertex_points[vertex] == vertex ? shape->point_count++ : vertex_points[vertex_points[vertex]];
     for (size_t corner = 0; corner < 3 * (size_t)shape->triangle_count; corner++)
         shape->points[corner] = vertex_points[mesh_vertex(mesh, corner)];
-    hash_map_free(&points);
     free(vertex_points);
+    free(snapped);
+}
+
+static void faces_read(void *context, size_t first, size_t end)
+{
+    surface *shape = context;
+    for (size_t triangle = first; triangle < end; triangle++) {
+        shape->faces[triangle] =
+            face_read(shape->mesh, shape->stretch, triangle, &shape->positions[3 * triangle]);
+        shape->faces[triangle].scale = 1;
+        shape->faces[triangle].is_lit = true;
+    }
+}
+
+static void surface_fill(void *context, size_t half)
+{
+    surface *shape = context;
+    if (half == 0)
+        surface_weld(shape);
+    else
+        parallel_ranges(shape->triangle_count, TRIANGLES_PER_TASK, faces_read, shape);
 }
 
 surface surface_create(const scene_mesh *mesh, vec3 stretch)
@@ -101,15 +118,11 @@ surface surface_create(const scene_mesh *mesh, vec3 stretch)
         .positions = NEW(vec3, 3 * triangles),
         .points = NEW(uint32_t, 3 * triangles),
     };
-    for (size_t triangle = 0; triangle < triangles; triangle++) {
-        shape.faces[triangle] = face_read(mesh, stretch, triangle, &shape.positions[3 * triangle]);
-        shape.faces[triangle].scale = 1;
-        shape.faces[triangle].is_lit = true;
-    }
+
     float magnitude = fmaxf(vec3_largest(vec3_multiply(mesh->bounds.low, stretch)),
                             vec3_largest(vec3_multiply(mesh->bounds.high, stretch)));
     shape.tolerance = MIN(2 * ROUNDING * magnitude, LARGEST_TOLERANCE);
-    surface_weld(&shape);
+    parallel_run_if(triangles > TRIANGLES_PER_TASK, 2, surface_fill, &shape);
     return shape;
 }
 

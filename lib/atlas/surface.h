@@ -7,6 +7,8 @@
 #include "scene/items.h"
 
 #define SURFACE_NONE UINT32_MAX
+/* Work on this many triangles repays handing it to another thread. */
+#define TRIANGLES_PER_TASK 2048
 
 typedef struct surface_face {
     vec3 normal; /* of unit length */

@@ -2,6 +2,7 @@
 #include "atlas/surface.h"
 
 #include "atlas/box_set.h"
+#include "base/parallel.h"
 
 /* Cosines of the largest jump in shading normal that is no hard edge: 10 degrees, or 30 between facets too
  * narrow for the texels to tell apart. */
@@ -109,35 +110,75 @@ static int pair_compare(const void *a, const void *b)
     return (first->to > second->to) - (first->to < second->to);
 }
 
-static void link_twins(const surface *shape, pair_array *links, index_array *open)
+/* What one task has found. */
+typedef struct findings {
+    pair_array links;
+    index_array open;
+} findings;
+
+typedef struct linking {
+    const surface *shape;
+    uint32_t *firsts, *edges; /* the edges, grouped by the lower of their two points */
+    findings all;
+    findings *parts;    /* by task */
+    box_set open_boxes; /* these go by their places in `all.open` */
+} linking;
+
+/* Runs a task over ranges of points or of open edges, and gathers the findings in their order. */
+static void linking_run(linking *work, size_t count, parallel_range_task *task)
 {
-    pair_array pairs = {0};
-    for (uint32_t edge = 0; edge < 3 * shape->triangle_count; edge++) {
-        uint32_t start = shape->points[edge];
-        uint32_t end = shape->points[corner_next(edge)];
-        if (start != end && shape->faces[edge / 3].area > 0)
-            ARRAY_PUSH(pairs, (edge_pair){MIN(start, end), edge});
+    size_t task_count = parallel_range_count(count, TRIANGLES_PER_TASK);
+    work->parts = NEW(findings, task_count);
+    parallel_ranges(count, TRIANGLES_PER_TASK, task, work);
+    for (findings *part = work->parts; part < work->parts + task_count; part++) {
+        ARRAY_APPEND(work->all.links, part->links);
+        ARRAY_APPEND(work->all.open, part->open);
+        ARRAY_FREE(part->links);
+        ARRAY_FREE(part->open);
     }
-    uint32_t *firsts;
-    uint32_t *edges;
-    pairs_index(&pairs, shape->point_count, &firsts, &edges);
-    for (uint32_t point = 0; point < shape->point_count; point++) {
+    free(work->parts);
+}
+
+static void points_link(void *context, size_t first_point, size_t end_point)
+{
+    const linking *work = context;
+    const surface *shape = work->shape;
+    findings found = {0};
+    pair_array pairs = {0};
+    for (size_t point = first_point; point < end_point; point++) {
         pairs.count = 0;
-        for (uint32_t i = firsts[point]; i < firsts[point + 1]; i++) {
-            uint32_t far_end = MAX(shape->points[edges[i]], shape->points[corner_next(edges[i])]);
-            ARRAY_PUSH(pairs, (edge_pair){far_end, edges[i]});
+        for (uint32_t i = work->firsts[point]; i < work->firsts[point + 1]; i++) {
+            uint32_t edge = work->edges[i];
+            ARRAY_PUSH(pairs, (edge_pair){MAX(shape->points[edge], shape->points[corner_next(edge)]), edge});
         }
         if (pairs.count > 1)
             qsort(pairs.items, pairs.count, sizeof *pairs.items, pair_compare);
         for (size_t start = 0, end = 0; start < pairs.count; start = end) {
             while (end < pairs.count && pairs.items[end].from == pairs.items[start].from)
                 end++;
-            link_fellows(shape, pairs.items + start, end - start, links, open);
+            link_fellows(shape, pairs.items + start, end - start, &found.links, &found.open);
         }
     }
-    free(firsts);
-    free(edges);
     ARRAY_FREE(pairs);
+    work->parts[first_point / TRIANGLES_PER_TASK] = found;
+}
+
+static void link_twins(linking *work)
+{
+    const surface *shape = work->shape;
+    pair_array pairs = {0};
+    ARRAY_RESERVE(pairs, 3 * (size_t)shape->triangle_count);
+    for (uint32_t edge = 0; edge < 3 * shape->triangle_count; edge++) {
+        uint32_t start = shape->points[edge];
+        uint32_t end = shape->points[corner_next(edge)];
+        if (start != end && shape->faces[edge / 3].area > 0)
+            pairs.items[pairs.count++] = (edge_pair){MIN(start, end), edge};
+    }
+    pairs_index(&pairs, shape->point_count, &work->firsts, &work->edges);
+    ARRAY_FREE(pairs);
+    linking_run(work, shape->point_count, points_link);
+    free(work->firsts);
+    free(work->edges);
 }
 
 /* Whether the shorter of two edges runs against the longer on its line, for a part of its length. */
@@ -157,31 +198,47 @@ static bool edges_abut(const surface *shape, uint32_t edge, uint32_t other)
            vec3_length(vec3_cross(end, direction)) <= shape->tolerance;
 }
 
-static void link_junctions(const surface *shape, const index_array *open, pair_array *links)
+static box edge_bounds(const surface *shape, uint32_t edge)
 {
-    box_set earlier = {0};
+    return box_include((box){shape->positions[edge], shape->positions[edge]},
+                       shape->positions[corner_next(edge)]);
+}
+
+/* Links each of these open edges to the earlier ones that it abuts. */
+static void open_edges_link(void *context, size_t first, size_t end)
+{
+    const linking *work = context;
+    const surface *shape = work->shape;
+    const uint32_t *open = work->all.open.items;
+    findings found = {0};
     index_array near = {0};
-    for (size_t i = 0; i < open->count; i++) {
-        uint32_t edge = open->items[i];
-        box bounds = box_include((box){shape->positions[edge], shape->positions[edge]},
-                                 shape->positions[corner_next(edge)]);
-        box_set_find(&earlier, box_grow(bounds, (float)shape->tolerance), &near);
-        for (size_t j = 0; j < near.count; j++)
-            if (near.items[j] / 3 != edge / 3 && edges_abut(shape, edge, near.items[j]))
-                link_if_smooth(shape, edge, near.items[j], links);
-        box_set_add(&earlier, bounds, edge);
+    for (size_t i = first; i < end; i++) {
+        box_set_find(&work->open_boxes, box_grow(edge_bounds(shape, open[i]), (float)shape->tolerance),
+                     &near);
+        for (const uint32_t *j = near.items; j < near.items + near.count; j++)
+            if (*j < i && open[*j] / 3 != open[i] / 3 && edges_abut(shape, open[i], open[*j]))
+                link_if_smooth(shape, open[i], open[*j], &found.links);
     }
     ARRAY_FREE(near);
-    box_set_free(&earlier);
+    work->parts[first / TRIANGLES_PER_TASK] = found;
+}
+
+static void link_junctions(linking *work)
+{
+    const index_array *open = &work->all.open;
+    for (uint32_t i = 0; i < open->count; i++)
+        ARRAY_PUSH(work->open_boxes.entries, (box_entry){edge_bounds(work->shape, open->items[i]), i});
+    box_set_index(&work->open_boxes);
+    linking_run(work, open->count, open_edges_link);
+    box_set_free(&work->open_boxes);
 }
 
 void surface_link(surface *shape)
 {
-    pair_array links = {0};
-    index_array open = {0};
-    link_twins(shape, &links, &open);
-    link_junctions(shape, &open, &links);
-    pairs_index(&links, 3 * (size_t)shape->triangle_count, &shape->first_links, &shape->links);
-    ARRAY_FREE(links);
-    ARRAY_FREE(open);
+    linking work = {.shape = shape};
+    link_twins(&work);
+    link_junctions(&work);
+    pairs_index(&work.all.links, 3 * (size_t)shape->triangle_count, &shape->first_links, &shape->links);
+    ARRAY_FREE(work.all.links);
+    ARRAY_FREE(work.all.open);
 }

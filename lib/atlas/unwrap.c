@@ -15,8 +15,6 @@
 
 enum {
     SQUARE_ATTEMPTS = 12,
-    /* A mesh of so many triangles is worth starting a thread for. */
-    THREAD_TRIANGLES = 2048,
 };
 
 static uint32_t rules_gap(const unwrap_rules *rules)
@@ -77,10 +75,7 @@ static void charting_run(void *context, size_t half)
 static layout_unwrap *unwrap_surface(surface *shape, piece_limits limits, bool *has_enclosed)
 {
     charting work = {.shape = shape, .limits = limits};
-    if (shape->triangle_count >= THREAD_TRIANGLES)
-        parallel_run(2, charting_run, &work);
-    else
-        charting_run(&work, 0), charting_run(&work, 1);
+    parallel_run_if(shape->triangle_count > TRIANGLES_PER_TASK, 2, charting_run, &work);
     *has_enclosed = enclosure_mark(&work.walls, shape, &work.set);
     enclosure_free(&work.walls);
     layout_unwrap *unwrap = arrange_charts(shape, &work.set, limits.gap, limits.side, limits.grain);

@@ -3,6 +3,7 @@
 
 #include "atlas/ground.h"
 #include "atlas/slots.h"
+#include "base/parallel.h"
 #include "scene/mesh_backs.h"
 
 uint32_t *zones_by_triangle(const zone_map *map, const scene_mesh *mesh)
@@ -13,6 +14,19 @@ uint32_t *zones_by_triangle(const zone_map *map, const scene_mesh *mesh)
     return numbers;
 }
 
+typedef struct measuring {
+    const scene_mesh *mesh;
+    vec3 scale;
+    surface_extent *extents; /* by triangle */
+} measuring;
+
+static void triangles_measure(void *context, size_t first, size_t end)
+{
+    const measuring *work = context;
+    for (size_t triangle = first; triangle < end; triangle++)
+        work->extents[triangle] = surface_measure(work->mesh, work->scale, (uint32_t)triangle);
+}
+
 static void zones_measure(zone_map *map, const scene_mesh *mesh, vec3 scale)
 {
     uint32_t slots = slots_count(mesh);
@@ -20,12 +34,15 @@ static void zones_measure(zone_map *map, const scene_mesh *mesh, vec3 scale)
     for (uint32_t i = 0; i < map->zones.count; i++)
         map->zones.items[i] = (zone){.slot = i % slots, .is_ground = i >= slots};
     uint32_t *numbers = zones_by_triangle(map, mesh);
+    measuring work = {mesh, scale, NEW(surface_extent, mesh->triangle_count)};
+    parallel_ranges(mesh->triangle_count, TRIANGLES_PER_TASK, triangles_measure, &work);
     map->whole = (surface_extent){0};
     for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++) {
-        surface_extent added = surface_measure(mesh, scale, triangle);
+        surface_extent added = work.extents[triangle];
         extent_add(&map->zones.items[numbers[triangle]].extent, added, 1);
         extent_add(&map->whole, added, 1);
     }
+    free(work.extents);
     free(numbers);
 }
 

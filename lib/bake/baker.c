@@ -6,8 +6,6 @@
 #include "bake/warnings.h"
 #include "base/clock.h"
 
-#include <string.h>
-
 struct baker {
     device *compute;
     atlas *packer;
@@ -164,18 +162,6 @@ static bool may_take_latest(const baker *self)
     return (self->next->flags & INTERRUPTIBLE) || is_between_passes;
 }
 
-/* Adds the time since `start`, and the kernels' time since `kernel_start`, to a phase of the profile. */
-static void phase_account(bake_profile *profile, const char *name, double start, double kernel_start)
-{
-    phase_profile *phase = profile->phases;
-    while (phase < profile->phases + PROFILE_MOST_ENTRIES - 1 && phase->name &&
-           strcmp(phase->name, name) != 0)
-        phase++;
-    phase->name = name;
-    phase->seconds += clock_seconds() - start;
-    phase->kernel_seconds += profile->kernel_seconds - kernel_start;
-}
-
 const bake_profile *baker_profile(const baker *self)
 {
     return &self->profile;
@@ -193,25 +179,24 @@ static status latest_take(baker *self, double seconds, error *err)
     /* A shard knows only part of the scene, so nothing of it serves another version. */
     if (scene_settings_of(snapshot)->shard_count || (self->bake && device_scene_is_shard(&self->bake->scene)))
         baker_leave_device(self);
-    double start = clock_seconds();
+    /* The layout needs no device, so it is made while the device may still be starting. */
+    profile_begin_lap(&self->profile);
+    atlas_choose_backs(self->packer, snapshot);
+    profile_end_lap(&self->profile, "choose_backs");
+    layout *places = NULL;
+    status outcome = atlas_update(self->packer, snapshot, &places, err);
+    profile_end_lap(&self->profile, "lay_out_atlas");
     if (!self->bake) {
         self->bake = pipeline_create(self->compute, &self->profile, &self->imports, self->keeps_stale);
         pipeline_begin_step(self->bake, seconds);
         self->camera_changed = true;
+        profile_end_lap(&self->profile, "wait_for_device");
     }
-
-    phase_account(&self->profile, "build_kernels", start, self->profile.kernel_seconds);
-
-    start = clock_seconds();
-    layout *places = NULL;
-    status outcome = atlas_update(self->packer, snapshot, &places, err);
-    phase_account(&self->profile, "lay_out_atlas", start, self->profile.kernel_seconds);
     if (outcome == STATUS_OK)
         outcome = admission_check(self->bake, snapshot, places, self->most_texels, err);
     if (outcome == STATUS_OK) {
-        start = clock_seconds();
         pipeline_update(self->bake, snapshot, places);
-        phase_account(&self->profile, "upload_scene", start, self->profile.kernel_seconds);
+        profile_end_lap(&self->profile, "follow_scene");
         plan_start(self, device_scene_averages(&self->bake->scene) ? AVERAGE_START : PREVIEW);
     }
     layout_release(places);
@@ -255,9 +240,9 @@ static bool stage_run(baker *self)
     pipeline *bake = self->bake;
     if ((self->next->flags & ONLY_SHOWS) && device_scene_is_shard(&bake->scene))
         return true;
-    double start = clock_seconds(), kernel_start = self->profile.kernel_seconds;
+    profile_begin_lap(&self->profile);
     bool is_done = self->next->run(bake, bake->layers.all.items[self->next_layer]);
-    phase_account(&self->profile, self->next->name, start, kernel_start);
+    profile_end_lap(&self->profile, self->next->name);
     if (!is_done)
         return false;
     self->next_layer = self->next->flags & EACH_STYLE ? (self->next_layer + 1) % bake->layers.all.count : 0;

@@ -9,7 +9,7 @@ pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *
     const device_scene *resident = &bake->scene;
     bake->memory = allocator_create(workspace_create(compute, profile));
     bake->dispatch = (dispatcher){.device = device_describe(compute)};
-    device_scene_init(&bake->scene, &bake->memory);
+    device_scene_init(&bake->scene, &bake->memory, profile);
     bake->texels = (texel_table){.dispatch = dispatch, .scene = resident};
     bake->meter = (exposure){.dispatch = dispatch, .scene = resident};
     bake->patches = (patch_table){.dispatch = dispatch, .scene = resident};

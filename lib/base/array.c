@@ -24,6 +24,16 @@ void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, 
     return grown;
 }
 
+void *array_append(void *items, size_t *count, size_t *capacity, const void *added, size_t added_count,
+                   size_t item_size)
+{
+    char *grown = array_grow(items, capacity, *count + added_count, item_size);
+    if (added_count)
+        memcpy(grown + *count * item_size, added, added_count * item_size);
+    *count += added_count;
+    return grown;
+}
+
 void text_array_free(text_array *texts)
 {
     for (size_t i = 0; i < texts->count; i++)

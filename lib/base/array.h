@@ -19,6 +19,8 @@ typedef ARRAY(char *) text_array;
 
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);
+void *array_append(void *items, size_t *count, size_t *capacity, const void *added, size_t added_count,
+                   size_t item_size);
 
 /* NOLINTBEGIN(bugprone-sizeof-expression): the items may be pointers */
 #define ARRAY_RESERVE(array, wanted)                                                                         \
@@ -33,6 +35,10 @@ void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, 
 #define ARRAY_PUSH(array, ...)                                                                               \
     (ARRAY_RESERVE(array, (array).count + 1), (array).items[(array).count++] = __VA_ARGS__)
 
+/* Adds the items of another array of the same type. */
+#define ARRAY_APPEND(array, other)                                                                           \
+    ((array).items = array_append((array).items, &(array).count, &(array).capacity, (other).items,           \
+                                  (other).count, sizeof *(array).items))
 #define ARRAY_FREE(array) (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 
 /* Frees the strings too. */

@@ -4,6 +4,8 @@
 #include "bvh/tree_item.h"
 
 #define MOST_BINS 32
+/* More items than this are sorted into bins by several threads. */
+#define MOST_SERIAL_ITEMS 8192
 
 /* The items on one side of a plane. */
 typedef struct side {

@@ -2,6 +2,7 @@
  * (Ylitie, Karras and Laine, "Efficient incoherent ray traversal on GPUs through compressed wide BVHs"). */
 #include "bvh/box_tree.h"
 
+#include "base/parallel.h"
 #include "bvh/chop.h"
 #include "bvh/split.h"
 
@@ -17,6 +18,8 @@
 #define LEAST_OVERLAP 32
 /* It doubles the time to build, which a small mesh's shallow tree would not repay. */
 #define FEWEST_CHOPPED 1024
+/* The halves of more items than this are built side by side. */
+#define ITEMS_PER_TASK 2048
 
 typedef struct branch {
     tree_child span;
@@ -29,7 +32,9 @@ typedef struct branch {
     uint8_t first_lanes[BVH_WIDTH];
 } branch;
 
-/* The tree's `order` holds the items that have their branch, then room for chopping, then those that wait. */
+/* A builder works through a stretch of the tree's `order`. That holds the items that have their branch, then
+ * room for chopping, then those that wait. It also has two of the `branches` for each place in that stretch.
+ */
 typedef struct builder {
     box_tree tree;
     tree_item *waiting;
@@ -69,6 +74,39 @@ static parting waiting_part(builder *work, uint32_t count, uint32_t spare)
     return parts;
 }
 
+/* One side of a split, with a builder of its own. */
+typedef struct half {
+    builder work;
+    uint32_t count, spare;
+    double capacity;
+    uint32_t branch; /* the result */
+} half;
+
+static uint32_t branch_build(builder *work, uint32_t count, uint32_t spare, double capacity);
+
+static void half_build(void *halves, size_t index)
+{
+    half *own = (half *)halves + index;
+    own->branch = branch_build(&own->work, own->count, own->spare, own->capacity);
+}
+
+/* Each half gets its own share of the room for chopping. What the first leaves of it stays a gap. */
+static void halves_build_apart(builder *work, parting parts, uint32_t spare, double capacity,
+                               uint32_t branches[2])
+{
+    uint32_t near = parts.near.count, far = parts.far.count,
+             near_spare = (uint32_t)((uint64_t)spare * near / (near + far));
+    half halves[] = {{*work, near, near_spare, capacity, 0}, {*work, far, spare - near_spare, capacity, 0}};
+    halves[0].work.waiting = memmove(work->tree.order.items + work->tree.order.count + near_spare,
+                                     work->waiting, near * sizeof(tree_item));
+    halves[1].work.waiting += near;
+    halves[1].work.tree.order.count += near + near_spare;
+    halves[1].work.branches.count += 2 * (size_t)(near + near_spare) - 1;
+    parallel_run(2, half_build, halves);
+    *work = halves[1].work;
+    branches[0] = halves[0].branch, branches[1] = halves[1].branch;
+}
+
 /* Of the next `count` waiting items. More than half of `capacity` are split evenly, which bounds the height.
  */
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
@@ -86,18 +124,23 @@ static uint32_t branch_build(builder *work, uint32_t count, uint32_t spare, doub
         uint32_t near = is_even ? count / 2 : parts.near.count,
                  far = is_even ? count - near : parts.far.count;
         spare -= near + far - count;
-        /* The far side inherits what the near one leaves of its share. */
-        whole.halves[0] =
-            branch_build(work, near, (uint32_t)((uint64_t)spare * near / (near + far)), capacity / 2);
-        spare -= work->branches.items[whole.halves[0]].span.count - near;
-        whole.halves[1] = branch_build(work, far, spare, capacity / 2);
-        whole.span.count = (uint32_t)order->count - whole.span.first;
+        if (count > ITEMS_PER_TASK) {
+            halves_build_apart(work, (parting){.near.count = near, .far.count = far}, spare, capacity / 2,
+                               whole.halves);
+        } else {
+            /* The far side inherits what the near one leaves of its share. */
+            whole.halves[0] =
+                branch_build(work, near, (uint32_t)((uint64_t)spare * near / (near + far)), capacity / 2);
+            spare -= work->branches.items[whole.halves[0]].span.count - near;
+            whole.halves[1] = branch_build(work, far, spare, capacity / 2);
+        }
         const branch *a = &work->branches.items[whole.halves[0]], *b = &work->branches.items[whole.halves[1]];
+        whole.span.count = a->span.count + b->span.count;
         whole.span.bounds = box_union(a->span.bounds, b->span.bounds);
         whole.height = 1 + MAX(a->height, b->height);
         branch_price(&whole, a, b, work->leaf_size);
     }
-    ARRAY_PUSH(work->branches, whole);
+    work->branches.items[work->branches.count++] = whole;
     return (uint32_t)work->branches.count - 1;
 }
 

@@ -24,6 +24,7 @@ typedef struct box_tree {
 /* Takes over the items. No path has more than `depth` nodes, which must be enough to hold them. */
 box_tree box_tree_build(tree_item_array items, uint32_t leaf_size, uint32_t depth);
 /* The same for a shape's tree, over items whose ids name triangles. A triangle may be chopped into several
- * items, whose boxes cover it and its slack between them. */
+ * items, whose boxes cover it and its slack between them. Its `order` may have gaps, though none within a
+ * leaf. */
 box_tree box_tree_build_chopped(tree_item_array items, const triangle_record *triangles);
 void box_tree_free(box_tree *tree);

@@ -1,5 +1,7 @@
 #include "bvh/chop.h"
 
+#include "base/parallel.h"
+
 #include <float.h>
 
 /* A better plane is worth more among many items, so they get more bins. */
@@ -119,6 +121,37 @@ static void bins_add(bin *bins, const ruler *marks, const tree_item *item, const
     bins[last].bounds = box_union(bins[last].bounds, two.far);
 }
 
+/* The bins that some of the items fill along each axis. */
+typedef struct bin_rows {
+    bin bins[3][MOST_BINS];
+} bin_rows;
+
+typedef struct binning {
+    const triangle_record *triangles;
+    const tree_item *items;
+    ruler marks[3];
+    bin_rows *rows; /* by task */
+} binning;
+
+static void items_bin(void *context, size_t first, size_t end)
+{
+    const binning *work = context;
+    for (int axis = 0; axis < 3; axis++) {
+        const ruler *marks = &work->marks[axis];
+        bin *bins = work->rows[first / MOST_SERIAL_ITEMS].bins[axis];
+        bins_clear(bins, marks->bin_count);
+        for (size_t i = first; i < end && isfinite(marks->scale); i++)
+            bins_add(bins, marks, &work->items[i], work->triangles);
+    }
+}
+
+static void bins_merge(bin *bins, const bin *others, int count)
+{
+    for (int i = 0; i < count; i++)
+        bins[i] = (bin){box_union(bins[i].bounds, others[i].bounds), bins[i].beginning + others[i].beginning,
+                        bins[i].ending + others[i].ending};
+}
+
 static chop chop_find(const triangle_record *triangles, const tree_item *items, uint32_t spare,
                       const parting *plain)
 {
@@ -126,21 +159,24 @@ static chop chop_find(const triangle_record *triangles, const tree_item *items, 
     vec3 lengths = vec3_splat(0);
     for (uint32_t i = 0; i < count; i++)
         lengths = vec3_add(lengths, box_size(items[i].bounds));
+    size_t task_count = parallel_range_count(count, MOST_SERIAL_ITEMS);
+    binning work = {triangles, items, .rows = memory_resize(NULL, task_count, sizeof(bin_rows))};
+    for (int axis = 0; axis < 3; axis++)
+        work.marks[axis] = ruler_make(box_union(plain->near.bounds, plain->far.bounds), axis, count, lengths);
+    parallel_ranges(count, MOST_SERIAL_ITEMS, items_bin, &work);
 
     chop best = {.axis = -1, .parts = *plain};
     for (int axis = 0; axis < 3; axis++) {
-        ruler marks = ruler_make(box_union(plain->near.bounds, plain->far.bounds), axis, count, lengths);
-        if (!isfinite(marks.scale))
-            continue;
-        bin bins[MOST_BINS] = {0};
-        bins_clear(bins, marks.bin_count);
-        for (uint32_t i = 0; i < count; i++)
-            bins_add(bins, &marks, &items[i], triangles);
+        const ruler *marks = &work.marks[axis];
+        bin *bins = work.rows[0].bins[axis];
+        for (size_t task = 1; task < task_count; task++)
+            bins_merge(bins, work.rows[task].bins[axis], marks->bin_count);
         parting parts = best.parts;
-        int first_far = bins_sweep(bins, marks.bin_count, BVH_LEAF_SIZE, &parts);
+        int first_far = bins_sweep(bins, marks->bin_count, BVH_LEAF_SIZE, &parts);
         if (first_far && parts.near.count + parts.far.count - count <= spare)
-            best = (chop){axis, ruler_plane(&marks, first_far), parts};
+            best = (chop){axis, ruler_plane(marks, first_far), parts};
     }
+    free(work.rows);
     return best;
 }
 

@@ -1,5 +1,7 @@
 #include "bvh/split.h"
 
+#include "base/parallel.h"
+
 typedef struct cut {
     int axis; /* negative if the items' middles coincide */
     float start, scale;
@@ -17,29 +19,44 @@ static int bin_of(const cut *plane, const tree_item *item)
                plane->bin_count - 1);
 }
 
+/* The search along each axis. */
+typedef struct cut_search {
+    const tree_item *items;
+    uint32_t count, leaf_size;
+    box middles;
+    cut cuts[3];
+    parting partings[3];
+} cut_search;
+
+static void axis_search(void *context, size_t axis)
+{
+    cut_search *search = context;
+    int bin_count = (int)MIN(search->count, MOST_BINS);
+    cut plane = {(int)axis, search->middles.low.axis[axis],
+                 (float)bin_count / box_size(search->middles).axis[axis], bin_count, 0};
+    search->partings[axis].cost = INFINITY;
+    if (!isfinite(plane.scale))
+        return;
+    bin bins[MOST_BINS];
+    bins_clear(bins, bin_count);
+    for (const tree_item *item = search->items; item < search->items + search->count; item++) {
+        bin *into = &bins[bin_of(&plane, item)];
+        *into = (bin){box_union(into->bounds, item->bounds), into->beginning + 1, into->ending + 1};
+    }
+    plane.bin = bins_sweep(bins, bin_count, search->leaf_size, &search->partings[axis]);
+    search->cuts[axis] = plane;
+}
+
 static cut cut_find(const tree_item *items, uint32_t count, uint32_t leaf_size, parting *parts)
 {
-    box middles = box_empty();
+    cut_search search = {items, count, leaf_size, .middles = box_empty()};
     for (uint32_t i = 0; i < count; i++)
-        middles = box_include(middles, vec3_add(items[i].bounds.low, items[i].bounds.high));
-
-    int bin_count = (int)MIN(count, MOST_BINS);
+        search.middles = box_include(search.middles, vec3_add(items[i].bounds.low, items[i].bounds.high));
+    parallel_run_if(count > MOST_SERIAL_ITEMS, 3, axis_search, &search);
     cut best = {.axis = -1};
-    for (int axis = 0; axis < 3; axis++) {
-        cut plane = {axis, middles.low.axis[axis], (float)bin_count / box_size(middles).axis[axis], bin_count,
-                     0};
-        if (!isfinite(plane.scale))
-            continue;
-        bin bins[MOST_BINS];
-        bins_clear(bins, bin_count);
-        for (uint32_t i = 0; i < count; i++) {
-            bin *into = &bins[bin_of(&plane, &items[i])];
-            *into = (bin){box_union(into->bounds, items[i].bounds), into->beginning + 1, into->ending + 1};
-        }
-        plane.bin = bins_sweep(bins, bin_count, leaf_size, parts);
-        if (plane.bin)
-            best = plane;
-    }
+    for (int axis = 0; axis < 3; axis++)
+        if (search.partings[axis].cost < parts->cost)
+            best = search.cuts[axis], *parts = search.partings[axis];
     return best;
 }
 

@@ -113,6 +113,19 @@ uint32_t item_table_slot_of(const item_table *table, const char *id)
     return entry ? entry->number : SCENE_NO_SLOT;
 }
 
+uint32_t item_table_next_change(const item_table *a, const item_table *b, uint32_t from)
+{
+    size_t common_chunks = MIN(a->chunks.count, b->chunks.count);
+    for (uint32_t slot = from; a != b && slot < MAX(a->slot_count, b->slot_count); slot++) {
+        uint32_t chunk = slot / CHUNK_SLOTS;
+        if (chunk < common_chunks && a->chunks.items[chunk] == b->chunks.items[chunk])
+            slot = (chunk + 1) * CHUNK_SLOTS - 1;
+        else if (item_table_at(a, slot) != item_table_at(b, slot))
+            return slot;
+    }
+    return SCENE_NO_SLOT;
+}
+
 uint32_t item_table_free_slot(const item_table *table)
 {
     return table->free_slot;

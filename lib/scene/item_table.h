@@ -14,6 +14,8 @@ uint32_t item_table_slot_count(const item_table *table);
 uint32_t item_table_item_count(const item_table *table);
 scene_item *item_table_at(const item_table *table, uint32_t slot);
 uint32_t item_table_slot_of(const item_table *table, const char *id);
+/* As scene_next_change(). */
+uint32_t item_table_next_change(const item_table *a, const item_table *b, uint32_t from);
 /* The lowest empty slot, which may be one past the end. */
 uint32_t item_table_free_slot(const item_table *table);
 

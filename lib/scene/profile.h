@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#define PROFILE_MOST_ENTRIES 48
+#define PROFILE_MOST_ENTRIES 64
 
 /* The times are the device's own, from OpenCL's events. */
 typedef struct kernel_profile {
@@ -22,5 +22,10 @@ typedef struct phase_profile {
 typedef struct bake_profile {
     kernel_profile kernels[PROFILE_MOST_ENTRIES];
     phase_profile phases[PROFILE_MOST_ENTRIES];
-    double kernel_seconds; /* of all kernels together */
+    double kernel_seconds;              /* of all kernels together */
+    double lap_start, lap_kernel_start; /* the clock, and `kernel_seconds`, when the present lap began */
 } bake_profile;
+
+void profile_begin_lap(bake_profile *profile);
+/* Adds the present lap to a phase, and begins the next. */
+void profile_end_lap(bake_profile *profile, const char *name);

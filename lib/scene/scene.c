@@ -78,6 +78,13 @@ bool scene_shares(const scene *a, const scene *b, scene_kind kind)
     return a->tables[kind] == b->tables[kind];
 }
 
+uint32_t scene_next_change(const scene *before, const scene *now, scene_kind kind, uint32_t from)
+{
+    if (!before)
+        return from < scene_slot_count(now, kind) ? from : SCENE_NO_SLOT;
+    return item_table_next_change(before->tables[kind], now->tables[kind], from);
+}
+
 const scene_settings *scene_settings_of(const scene *snapshot)
 {
     return scene_at(snapshot, SCENE_SETTINGS, 0);

@@ -32,6 +32,13 @@ uint32_t scene_slot_of(const scene *snapshot, scene_kind kind, const char *id);
 const void *scene_find(const scene *snapshot, scene_kind kind, const char *id);
 /* True only if every slot of this kind holds the same item in both. Takes constant time. */
 bool scene_shares(const scene *a, const scene *b, scene_kind kind);
+/* The first slot from `from` on that holds different items in the two versions, or SCENE_NO_SLOT. It leaps
+ * over the runs of slots that they share. If `before` is NULL, every slot of `now` counts as changed. */
+uint32_t scene_next_change(const scene *before, const scene *now, scene_kind kind, uint32_t from);
+
+#define EACH_CHANGED_SLOT(slot, before, now, kind)                                                           \
+    for (uint32_t slot = scene_next_change(before, now, kind, 0); (slot) != SCENE_NO_SLOT;                   \
+         (slot) = scene_next_change(before, now, kind, (slot) + 1))
 
 const scene_settings *scene_settings_of(const scene *snapshot);
 const scene_environment *scene_environment_of(const scene *snapshot);

@@ -1,7 +1,9 @@
-/* Hashes, the hash map, messages, names and transforms. */
+/* Hashes, the hash map, messages, names, transforms, welding and parallel tasks. */
 #include "wire_support.h"
 
 #include "base/names.h"
+#include "base/parallel.h"
+#include "base/weld.h"
 
 #include <fnmatch.h>
 
@@ -120,6 +122,65 @@ START_TEST(a_slip_is_near_and_another_word_is_not)
 }
 END_TEST
 
+enum {
+    NESTED_COUNT = 5000,
+    NESTED_GRAIN = 7
+};
+
+typedef struct stretch {
+    uint8_t *visits;
+    size_t count;
+} stretch;
+
+static void range_visit(void *visits, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        ((uint8_t *)visits)[i]++;
+}
+
+/* Each call must find its own part finished when it returns. */
+static void stretch_visit(void *stretches, size_t index)
+{
+    stretch whole = ((stretch *)stretches)[index];
+    size_t third = whole.count / 3;
+    if (third < NESTED_GRAIN)
+        parallel_ranges(whole.count, NESTED_GRAIN, range_visit, whole.visits);
+    else
+        parallel_run(2, stretch_visit,
+                     (stretch[]){{whole.visits, third}, {whole.visits + third, whole.count - third}});
+    for (size_t i = 0; i < whole.count; i++)
+        if (whole.visits[i] != 1)
+            abort();
+}
+
+START_TEST(nested_tasks_each_run_once_before_their_call_returns)
+{
+    uint8_t visits[NESTED_COUNT] = {0};
+    parallel_run(1, stretch_visit, &(stretch){visits, NESTED_COUNT});
+    ck_assert_ptr_null(memchr(visits, 0, NESTED_COUNT));
+}
+END_TEST
+
+START_TEST(welding_finds_the_first_equal_point)
+{
+    vec3 points[500];
+    for (uint32_t i = 0; i < COUNT_OF(points); i++) {
+        content_hash random = content_hash_of(&i, sizeof i);
+        for (int axis = 0; axis < 3; axis++)
+            points[i].axis[axis] =
+                (float)(random.bytes[axis] % 4) * (random.bytes[3 + axis] % 2 ? 1.0F : -1.0F);
+    }
+    uint32_t *firsts = weld_firsts(points, COUNT_OF(points));
+    for (uint32_t i = 0; i < COUNT_OF(points); i++) {
+        uint32_t first = 0;
+        while (!vec3_equal(points[first], points[i]))
+            first++;
+        ck_assert_uint_eq(firsts[i], first);
+    }
+    free(firsts);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("base");
@@ -131,6 +192,8 @@ Suite *test_suite(void)
     tcase_add_test(cases, transforms_invert_and_keep_normals_square);
     tcase_add_test(cases, patterns_match_as_the_shell_s_do);
     tcase_add_test(cases, a_slip_is_near_and_another_word_is_not);
+    tcase_add_loop_test(cases, nested_tasks_each_run_once_before_their_call_returns, 0, 10);
+    tcase_add_test(cases, welding_finds_the_first_equal_point);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -7,6 +7,7 @@
 
 enum {
     TRIANGLE_COUNT = 1500,
+    FORKED_COUNT = 2200, /* enough for the halves to be built side by side */
     POINTS_A_TRIANGLE = 24,
 };
 
@@ -103,8 +104,9 @@ START_TEST(chopped_triangles_stay_covered_and_few)
 {
     uint64_t seed = (uint64_t)_i;
     int place = _i / CLUTTER_COUNT;
-    triangle_record *triangles = NEW(triangle_record, TRIANGLE_COUNT);
-    for (uint32_t i = 0; i < TRIANGLE_COUNT; i++) {
+    uint32_t count = place == 0 ? FORKED_COUNT : TRIANGLE_COUNT;
+    triangle_record *triangles = NEW(triangle_record, count);
+    for (uint32_t i = 0; i < count; i++) {
         vec3 *corners = triangles[i].corners;
         do {
             corners_draw(corners, (clutter)(_i % CLUTTER_COUNT), i, &seed);
@@ -113,12 +115,11 @@ START_TEST(chopped_triangles_stay_covered_and_few)
                                       vec3_splat(PLACEMENTS[place].distance));
         } while (vec3_largest(triangle_cross(corners[0], corners[1], corners[2])) == 0);
     }
-    bvh tree = bvh_over_triangles(triangles, TRIANGLE_COUNT),
-        again = bvh_over_triangles(triangles, TRIANGLE_COUNT);
+    bvh tree = bvh_over_triangles(triangles, count), again = bvh_over_triangles(triangles, count);
 
-    ck_assert_uint_gt(references_count(&tree), TRIANGLE_COUNT);
-    ck_assert_uint_le(references_count(&tree), TRIANGLE_COUNT * 3 / 2);
-    for (uint32_t i = 0; i < TRIANGLE_COUNT; i++)
+    ck_assert_uint_gt(references_count(&tree), count);
+    ck_assert_uint_le(references_count(&tree), count * 3 / 2);
+    for (uint32_t i = 0; i < count; i++)
         triangle_check(&tree, triangles[i].corners, i, PLACEMENTS[place].slack, &seed);
     ck_assert(again.nodes.count == tree.nodes.count && again.leaves.count == tree.leaves.count);
     ck_assert_mem_eq(again.nodes.items, tree.nodes.items, tree.nodes.count * sizeof(bvh_node));

@@ -1,6 +1,8 @@
 /* Whole scenes on pages: instances, groups, budgets, edits, and layouts taken from earlier bakes. */
 #include "atlas_checks.h"
 
+#include "atlas/board.h"
+
 #ifndef ROUNDS
 #define ROUNDS 8
 #endif
@@ -490,6 +492,46 @@ START_TEST(a_damaged_layout_is_refused_or_gives_sound_pages)
 }
 END_TEST
 
+/* The topmost and then leftmost place for a rectangle, cell by cell. */
+static bool cells_find(const bool *taken, layout_size whole, layout_size size, board_spot *spot)
+{
+    for (spot->y = 0; spot->y + size.height <= whole.height; spot->y++) {
+        for (spot->x = 0; spot->x + size.width <= whole.width; spot->x++) {
+            bool is_free = true;
+            for (uint32_t i = 0; is_free && i < size.width * size.height; i++)
+                is_free = !taken[(spot->y + i / size.width) * whole.width + spot->x + i % size.width];
+            if (is_free)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The widest board has more words in a row than a summary has bits. */
+START_TEST(a_board_finds_the_first_free_spot)
+{
+    const layout_size whole = {(const uint32_t[]){40, 700, 9000}[_i], 8};
+    bool *taken = NEW(bool, whole.width *whole.height);
+    board *grid = board_create(whole);
+    for (uint32_t trial = 0; trial < 600; trial++) {
+        content_hash random = content_hash_of(&trial, sizeof trial);
+        layout_size size = {1 + random.bytes[0] % (1U + whole.width / 4), 1 + random.bytes[1] % 4U};
+        stencil shape = stencil_rectangle(size);
+        board_spot found = {0}, expected;
+        bool fits = cells_find(taken, whole, size, &expected);
+        ck_assert(board_find(grid, &shape, whole, &found) == fits);
+        stencil_free(&shape);
+        if (!fits)
+            continue;
+        ck_assert(found.x == expected.x && found.y == expected.y && board_claim(grid, size, found));
+        for (uint32_t i = 0; i < size.width * size.height; i++)
+            taken[(found.y + i / size.width) * whole.width + found.x + i % size.width] = true;
+    }
+    board_destroy(grid);
+    free(taken);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("layout");
@@ -513,6 +555,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, an_earlier_layout_keeps_unchanged_objects_in_place, 0, 2);
     tcase_add_test(cases, a_saved_layout_loads_as_it_was);
     tcase_add_test(cases, a_damaged_layout_is_refused_or_gives_sound_pages);
+    tcase_add_loop_test(cases, a_board_finds_the_first_free_spot, 0, 3);
     suite_add_tcase(suite, cases);
     return suite;
 }

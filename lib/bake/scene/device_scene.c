@@ -5,9 +5,9 @@
 /* The origin moves to the scene's centre once that is this many of the scene's sizes away. */
 #define ORIGIN_DRIFT 2.0F
 
-void device_scene_init(device_scene *resident, allocator *memory)
+void device_scene_init(device_scene *resident, allocator *memory, bake_profile *profile)
 {
-    *resident = (device_scene){.memory = memory, .images = images_create(memory)};
+    *resident = (device_scene){.memory = memory, .profile = profile, .images = images_create(memory)};
     instances_init(&resident->instances, memory);
 }
 
@@ -86,8 +86,10 @@ static void parts_update(device_scene *resident, const scene *before, source_set
         images_update(resident->images, resident->snapshot);
     if (materials_changed)
         materials_update(&resident->materials, resident);
-    instances_update(&resident->instances, resident, materials_changed, change);
+    profile_end_lap(resident->profile, "upload_materials");
+    instances_update(&resident->instances, resident, materials_changed ? NULL : before, change);
     top_level_update(&resident->top_level, resident->memory, &resident->instances, change);
+    profile_end_lap(resident->profile, "upload_objects");
 
     for (size_t i = 0; i < styles.count; i++)
         change->emitters_changed |= styles.items[i]->is_new;
@@ -98,6 +100,7 @@ static void parts_update(device_scene *resident, const scene *before, source_set
         (change->instances.count && lights_need_new_threshold(&resident->lights, resident)))
         lights_update(&resident->lights, resident, styles);
     environment_update(&resident->environment, resident, styles.items[0]);
+    profile_end_lap(resident->profile, "upload_lights");
     if (device_scene_is_shard(resident))
         shards_divide(&resident->instances, resident->settings);
 }

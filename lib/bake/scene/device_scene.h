@@ -10,6 +10,7 @@
 
 struct device_scene {
     allocator *memory;
+    bake_profile *profile;
     const scene *snapshot;
     const layout *layout;
     const scene_settings *settings;
@@ -27,7 +28,8 @@ struct device_scene {
     scene_change change; /* by the last update */
 };
 
-void device_scene_init(device_scene *resident, allocator *memory);
+/* The steps of an update end laps of the profile. */
+void device_scene_init(device_scene *resident, allocator *memory, bake_profile *profile);
 void device_scene_free(device_scene *resident);
 
 /* Brings the device up to a version, which it retains, as it does the layout. `styles` has the sources of

@@ -1,11 +1,14 @@
 #include "bake/scene/footprints.h"
 
+#include "base/parallel.h"
+
 #include <xxhash.h>
 
 /* A whole patch gets this many points, which cost far less than its links. */
 #define POINTS_PER_PATCH 72.0
 /* The golden ratio's fraction, in units of 2^-32. */
 #define GOLDEN_BITS 0x9e3779b9U
+#define TRIANGLES_PER_SPREAD 1024
 
 typedef struct found_point {
     footprint_point point;
@@ -60,38 +63,63 @@ static void triangle_spread(const triangle_record *triangle, word index, double 
     }
 }
 
-range footprints_add(allocator *memory, const triangle_record *triangles, uint32_t triangle_count,
-                     const sample_point_record *sample_points, double texel_size, mesh_patch_plan *plan)
+typedef struct spreading {
+    const triangle_record *triangles;
+    const sample_point_record *sample_points;
+    double texel_size, density;
+    found_array *found; /* by task */
+} spreading;
+
+static void triangles_spread(void *context, size_t first, size_t end)
+{
+    const spreading *work = context;
+    found_array found = {0};
+    for (size_t i = first; i < end; i++)
+        triangle_spread(&work->triangles[i], (word)i,
+                        work->density * triangle_texels(&work->triangles[i], work->texel_size),
+                        work->sample_points, &found);
+    work->found[first / TRIANGLES_PER_SPREAD] = found;
+}
+
+/* Takes over the lists of points, and sorts them by patch. */
+static footprint_array points_sort(found_array *lists, size_t list_count, mesh_patch_plan *plan)
+{
+    uint32_t *next = NEW(uint32_t, plan->mesh_patches.count + 1);
+    for (const found_array *found = lists; found < lists + list_count; found++)
+        for (size_t i = 0; i < found->count; i++)
+            next[found->items[i].mesh_patch + 1]++;
+    for (size_t i = 0; i < plan->mesh_patches.count; i++) {
+        plan->mesh_patches.items[i].first_footprint_point = next[i];
+        plan->mesh_patches.items[i].footprint_point_count = next[i + 1];
+        next[i + 1] += next[i];
+    }
+    footprint_array sorted = {0};
+    sorted.count = next[plan->mesh_patches.count];
+    ARRAY_RESERVE(sorted, sorted.count);
+    for (found_array *found = lists; found < lists + list_count; found++) {
+        for (size_t i = 0; i < found->count; i++)
+            sorted.items[next[found->items[i].mesh_patch]++] = found->items[i].point;
+        ARRAY_FREE(*found);
+    }
+    free(next);
+    free(lists);
+    return sorted;
+}
+
+footprint_array footprints_make(const triangle_record *triangles, uint32_t triangle_count,
+                                const sample_point_record *sample_points, double texel_size,
+                                mesh_patch_plan *plan)
 {
     double texels = 0;
     for (uint32_t i = 0; i < triangle_count; i++)
         texels += triangle_texels(&triangles[i], texel_size);
     if (!(texels > 0))
-        return (range){0};
+        return (footprint_array){0};
     /* The second term thins the points where a mesh's own UVs overlap. */
     double density = POINTS_PER_PATCH * fmin(pow(texel_size / plan->patch_size, 2),
                                              2 * (double)plan->mesh_patches.count / texels);
-    found_array found = {0};
-    for (uint32_t i = 0; i < triangle_count; i++)
-        triangle_spread(&triangles[i], i, density * triangle_texels(&triangles[i], texel_size), sample_points,
-                        &found);
-
-    mesh_patch_record *patches = plan->mesh_patches.items;
-    uint32_t *next = NEW(uint32_t, plan->mesh_patches.count + 1);
-    for (size_t i = 0; i < found.count; i++)
-        next[found.items[i].mesh_patch + 1]++;
-    range taken = allocator_take(memory, BUFFER_FOOTPRINTS, found.count);
-    for (size_t i = 0; i < plan->mesh_patches.count; i++) {
-        patches[i].first_footprint_point = taken.first + next[i];
-        patches[i].footprint_point_count = next[i + 1];
-        next[i + 1] += next[i];
-    }
-    footprint_point *sorted = NEW(footprint_point, found.count);
-    for (size_t i = 0; i < found.count; i++)
-        sorted[next[found.items[i].mesh_patch]++] = found.items[i].point;
-    workspace_write(memory->space, BUFFER_FOOTPRINTS, taken.first, found.count, sorted);
-    free(sorted);
-    free(next);
-    ARRAY_FREE(found);
-    return taken;
+    size_t task_count = parallel_range_count(triangle_count, TRIANGLES_PER_SPREAD);
+    spreading work = {triangles, sample_points, texel_size, density, NEW(found_array, task_count)};
+    parallel_ranges(triangle_count, TRIANGLES_PER_SPREAD, triangles_spread, &work);
+    return points_sort(work.found, task_count, plan);
 }

@@ -4,9 +4,11 @@
  */
 #pragma once
 
-#include "bake/dispatch/allocator.h"
 #include "bake/scene/mesh_patches.h"
 
-/* Sends the points to the device, and enters each patch's share of them in the plan. */
-range footprints_add(allocator *memory, const triangle_record *triangles, uint32_t triangle_count,
-                     const sample_point_record *sample_points, double texel_size, mesh_patch_plan *plan);
+typedef ARRAY(footprint_point) footprint_array;
+
+/* It also enters each patch's share of the points in the plan. */
+footprint_array footprints_make(const triangle_record *triangles, uint32_t triangle_count,
+                                const sample_point_record *sample_points, double texel_size,
+                                mesh_patch_plan *plan);

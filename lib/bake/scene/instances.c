@@ -2,6 +2,8 @@
 
 #include "bake/scene/device_scene.h"
 #include "bake/scene/seed.h"
+#include "bake/scene/shape_draft.h"
+#include "base/parallel.h"
 
 /* A ray starts this fraction of an instance's largest coordinate off its surface, which covers a float's
  * rounding, and beyond its triangles' slack. */
@@ -13,12 +15,22 @@
 #define FLAT_AXIS 0.01F
 /* Up to about this many blocks give the scene's brightness well enough, whatever its size. */
 #define MOST_METERED_BLOCKS 2048
+/* New shapes are built in waves, with this many triangles for each thread. That bounds the memory of the
+ * drafts. */
+#define WAVE_TRIANGLES 131072
+/* So many texels weigh as much as a triangle in a draft. */
+#define TEXELS_A_TRIANGLE 6
 
 /* What the functions of an update work on. */
 typedef struct instance_update {
     instance_table *table;
     const device_scene *resident;
     scene_change *change;
+    index_array slots; /* those to follow */
+    /* The wave of new shapes, in the order in which those slots need them. */
+    index_array founders; /* the first slot that needs each */
+    shape_draft *drafts;
+    size_t sent;
 } instance_update;
 
 void instances_init(instance_table *table, allocator *memory)
@@ -28,14 +40,23 @@ void instances_init(instance_table *table, allocator *memory)
     workspace_zero(memory->space, BUFFER_INSTANCES, 0, 1);
 }
 
-static shape *shape_obtain(instance_table *table, const device_scene *resident, const scene_object *object,
-                           const layout_object *placed)
+static shape_draft draft_of(const device_scene *resident, uint32_t slot)
 {
-    shape *geometry = hash_map_get(&table->shapes, placed->unwrap->key);
+    const scene_object *object = scene_at(resident->snapshot, SCENE_OBJECT, slot);
+    return shape_draft_make(scene_find(resident->snapshot, SCENE_MESH, object->mesh),
+                            resident->layout->objects.items[slot]);
+}
+
+/* The wave lacks a shape that was still on the device when the wave was planned. */
+static shape *shape_obtain(instance_update *update, uint32_t slot, const layout_object *placed)
+{
+    shape *geometry = hash_map_get(&update->table->shapes, placed->unwrap->key);
     if (!geometry) {
-        geometry =
-            shape_create(resident->memory, scene_find(resident->snapshot, SCENE_MESH, object->mesh), placed);
-        hash_map_insert(&table->shapes, placed->unwrap->key)->pointer = geometry;
+        bool is_drafted =
+            update->sent < update->founders.count && update->founders.items[update->sent] == slot;
+        shape_draft draft = is_drafted ? update->drafts[update->sent++] : draft_of(update->resident, slot);
+        geometry = shape_draft_send(&draft, update->resident->memory);
+        hash_map_insert(&update->table->shapes, placed->unwrap->key)->pointer = geometry;
     }
     geometry->users++;
     return geometry;
@@ -259,13 +280,13 @@ static size_t lit_blocks(const layout_object *placed)
     return count;
 }
 
-static void instance_follow(const instance_update *update, uint32_t slot, const scene_object *object,
+static void instance_follow(instance_update *update, uint32_t slot, const scene_object *object,
                             const layout_object *placed)
 {
     const device_scene *resident = update->resident;
     scene_change *change = update->change;
     instance *item = &update->table->slots.items[slot], before = *item;
-    shape *geometry = shape_obtain(update->table, resident, object, placed);
+    shape *geometry = shape_obtain(update, slot, placed);
     material_hashes surface =
         materials_of_object(&resident->materials, resident->snapshot, object, geometry->slot_count);
     size_t block_count = lit_blocks(placed);
@@ -318,28 +339,110 @@ static void metered_choose(instance_table *table)
     }
 }
 
-void instances_update(instance_table *table, const device_scene *resident, bool materials_changed,
+static const layout_object *placement_at(const layout *places, uint32_t slot)
+{
+    return slot < places->objects.count ? places->objects.items[slot] : NULL;
+}
+
+/* Lists the slots whose instances may differ from their objects. */
+static void slots_list(instance_update *update, const scene *before)
+{
+    const device_scene *resident = update->resident;
+    if (before && !update->change->layout_changed) {
+        EACH_CHANGED_SLOT (slot, before, resident->snapshot, SCENE_OBJECT)
+            ARRAY_PUSH(update->slots, slot);
+        return;
+    }
+    for (uint32_t slot = 0; slot < update->table->slots.count; slot++) {
+        const instance *item = &update->table->slots.items[slot];
+        const layout_object *placed = placement_at(resident->layout, slot);
+        if (!before || !placed || scene_at(resident->snapshot, SCENE_OBJECT, slot) != item->object ||
+            item->record.lod_of != NONE || !content_hash_equal(item->geometry->key, placed->unwrap->key))
+            ARRAY_PUSH(update->slots, slot);
+    }
+}
+
+static size_t unwrap_weight(const layout_unwrap *unwrap)
+{
+    size_t texels = 0;
+    for (uint32_t piece = 0; piece < unwrap->piece_count; piece++)
+        texels += (size_t)unwrap->pieces[piece].width * unwrap->pieces[piece].height;
+    return layout_face_count(unwrap) + texels / TEXELS_A_TRIANGLE;
+}
+
+/* Finds the new shapes of the listed slots from `first` on, and returns where that wave ends. */
+static size_t wave_plan(instance_update *update, size_t first)
+{
+    hash_map planned = {0};
+    size_t end = first, room = 0;
+    update->founders.count = update->sent = 0;
+    for (; end < update->slots.count; end++) {
+        const layout_object *placed = placement_at(update->resident->layout, update->slots.items[end]);
+        if (!placed || hash_map_find(&update->table->shapes, placed->unwrap->key) ||
+            hash_map_find(&planned, placed->unwrap->key))
+            continue;
+        size_t weight = unwrap_weight(placed->unwrap);
+        if (!planned.count)
+            room = MAX(weight, WAVE_TRIANGLES * parallel_width());
+        if (weight > room)
+            break;
+        room -= weight;
+        hash_map_insert(&planned, placed->unwrap->key);
+        ARRAY_PUSH(update->founders, update->slots.items[end]);
+    }
+    hash_map_free(&planned);
+    return end;
+}
+
+static void wave_draft(void *context, size_t index)
+{
+    const instance_update *update = context;
+    update->drafts[index] = draft_of(update->resident, update->founders.items[index]);
+}
+
+static void wave_build(instance_update *update)
+{
+    const device_scene *resident = update->resident;
+    if (!update->founders.count)
+        return;
+    profile_end_lap(resident->profile, "upload_objects");
+    update->drafts = memory_resize(update->drafts, update->founders.count, sizeof *update->drafts);
+    parallel_run(update->founders.count, wave_draft, update);
+    profile_end_lap(resident->profile, "build_shapes");
+    /* Later shapes may take the places of old ones. */
+    if (update->change->is_fresh)
+        shape_drafts_reserve(resident->memory, update->drafts, update->founders.count);
+}
+
+static void slot_follow(instance_update *update, uint32_t slot)
+{
+    const layout_object *placed = placement_at(update->resident->layout, slot);
+    if (placed) {
+        instance_follow(update, slot, scene_at(update->resident->snapshot, SCENE_OBJECT, slot), placed);
+    } else if (slot < update->table->slots.count) {
+        presence_note(update->change, &update->table->slots.items[slot]);
+        instance_remove(update, slot);
+    }
+}
+
+void instances_update(instance_table *table, const device_scene *resident, const scene *before,
                       scene_change *change)
 {
-    const instance_update update = {table, resident, change};
-    const layout *places = resident->layout;
-    if (table->slots.count < places->objects.count)
-        ARRAY_RESIZE(table->slots, places->objects.count);
-    for (uint32_t slot = 0; slot < table->slots.count; slot++) {
-        const instance *item = &table->slots.items[slot];
-        const scene_object *object = scene_at(resident->snapshot, SCENE_OBJECT, slot);
-        const layout_object *placed = slot < places->objects.count ? places->objects.items[slot] : NULL;
-        if (!placed) {
-            presence_note(change, item);
-            instance_remove(&update, slot);
-        } else if (materials_changed || object != item->object || item->record.lod_of != NONE ||
-                   (change->layout_changed &&
-                    !content_hash_equal(item->geometry->key, placed->unwrap->key))) {
-            instance_follow(&update, slot, object, placed);
-        }
+    instance_update update = {.table = table, .resident = resident, .change = change};
+    if (table->slots.count < resident->layout->objects.count)
+        ARRAY_RESIZE(table->slots, resident->layout->objects.count);
+    slots_list(&update, before);
+    for (size_t next = 0; next < update.slots.count;) {
+        size_t end = wave_plan(&update, next);
+        wave_build(&update);
+        for (; next < end; next++)
+            slot_follow(&update, update.slots.items[next]);
     }
     if (change->blocks_moved)
         metered_choose(table);
+    free(update.drafts);
+    ARRAY_FREE(update.founders);
+    ARRAY_FREE(update.slots);
 }
 
 void instances_free(instance_table *table, allocator *memory)

@@ -44,9 +44,10 @@ typedef struct instance_table {
 
 void instances_init(instance_table *table, allocator *memory);
 void instances_free(instance_table *table, allocator *memory);
-/* Compares each object with its instance, and notes the differences in `change`. Unless `materials_changed`,
- * it passes over those whose item and shape are the same as before. */
-void instances_update(instance_table *table, const device_scene *resident, bool materials_changed,
+/* Compares each object with its instance, and notes the differences in `change`. It passes over those whose
+ * item and shape are the same as in the last version, `before`. That is NULL if the materials have changed.
+ */
+void instances_update(instance_table *table, const device_scene *resident, const scene *before,
                       scene_change *change);
 void instances_set_first_emitter(instance_table *table, const device_scene *resident, uint32_t slot,
                                  word first);

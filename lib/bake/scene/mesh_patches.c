@@ -2,6 +2,7 @@
 
 #include "bake/scene/sample_points.h"
 #include "base/hash_map.h"
+#include "base/parallel.h"
 
 #include <string.h>
 
@@ -40,12 +41,29 @@ typedef struct cluster {
     mesh_patch_record record;
 } cluster;
 
-typedef struct gathering {
-    const triangle_record *triangles;
-    vec3 low, cell_size, cell_counts;
-    float texel_size, patch_size;
+/* The cells are dealt out to tasks, in cubes of 2^DEALT_BITS a side. A cell's clusters depend on its own
+ * sample points alone. */
+#define DEALT_BITS 2
+#define POINTS_PER_TASK 32768
+#define MOST_TASKS 32
+#define NO_TASK UINT8_MAX
+
+/* The cells of one task. */
+typedef struct cell_share {
     ARRAY(cluster) clusters;
     hash_map cells; /* to 1 + the cell's first cluster */
+    index_array points;
+} cell_share;
+
+typedef struct gathering {
+    const triangle_record *triangles;
+    sample_point_record *points;
+    size_t point_count;
+    vec3 low, cell_size, cell_counts;
+    float texel_size, patch_size;
+    uint8_t *tasks; /* by sample point; NO_TASK if it has no triangle */
+    ARRAY(cell_share) shares;
+    mesh_patch_record *records;
 } gathering;
 
 static content_hash cell_key(cell place)
@@ -55,10 +73,23 @@ static content_hash cell_key(cell place)
     return key;
 }
 
-static uint32_t cell_first(const gathering *all, cell place)
+static cell cell_at(const gathering *all, vec3 point)
 {
-    const hash_entry *entry = hash_map_find(&all->cells, cell_key(place));
-    return entry ? entry->number - 1 : NONE;
+    cell place = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        float at = (point.axis[axis] - all->low.axis[axis]) / all->cell_size.axis[axis] + CELL_SHIFT;
+        place.at[axis] = (int32_t)CLAMP(at, 0, all->cell_counts.axis[axis] - 1);
+    }
+    return place;
+}
+
+static uint8_t cell_task(const gathering *all, cell place)
+{
+    const uint32_t golden = 0x9e3779b9U;
+    uint32_t mixed = 0;
+    for (int axis = 0; axis < 3; axis++)
+        mixed = (mixed + ((uint32_t)place.at[axis] >> DEALT_BITS)) * golden;
+    return (uint8_t)((uint64_t)mixed * all->shares.count >> 32);
 }
 
 static uint32_t facing_of(vec3 normal)
@@ -78,28 +109,25 @@ static bool cluster_holds(const gathering *all, const cluster *group, vec3 point
 }
 
 /* `guess` is the cluster of the previous sample point, which usually serves. */
-static uint32_t cluster_find(gathering *all, vec3 point, vec3 normal, bool is_back, uint32_t guess)
+static uint32_t cluster_find(const gathering *all, cell_share *own, vec3 point, vec3 normal, bool is_back,
+                             uint32_t guess)
 {
-    cell place = {0};
-    for (int axis = 0; axis < 3; axis++) {
-        float at = (point.axis[axis] - all->low.axis[axis]) / all->cell_size.axis[axis] + CELL_SHIFT;
-        place.at[axis] = (int32_t)CLAMP(at, 0, all->cell_counts.axis[axis] - 1);
-    }
+    cell place = cell_at(all, point);
     uint32_t facing = facing_of(normal) + (is_back ? 6 : 0), layers = 0;
-    const cluster *before = guess == NONE ? NULL : &all->clusters.items[guess];
+    const cluster *before = guess == NONE ? NULL : &own->clusters.items[guess];
     if (before && before->facing == facing && memcmp(&before->place, &place, sizeof place) == 0 &&
         cluster_holds(all, before, point, normal))
         return guess;
 
-    hash_entry *entry = hash_map_insert(&all->cells, cell_key(place));
-    for (uint32_t i = entry->number - 1; i != NONE; i = all->clusters.items[i].next) {
-        const cluster *group = &all->clusters.items[i];
+    hash_entry *entry = hash_map_insert(&own->cells, cell_key(place));
+    for (uint32_t i = entry->number - 1; i != NONE; i = own->clusters.items[i].next) {
+        const cluster *group = &own->clusters.items[i];
         if (group->facing == facing && (cluster_holds(all, group, point, normal) || ++layers == MOST_LAYERS))
             return i;
     }
-    ARRAY_PUSH(all->clusters,
+    ARRAY_PUSH(own->clusters,
                (cluster){place, facing, entry->number - 1, point, normal, .nearest = INFINITY});
-    entry->number = (uint32_t)all->clusters.count;
+    entry->number = (uint32_t)own->clusters.count;
     return entry->number - 1;
 }
 
@@ -141,8 +169,10 @@ static void neighbours_find(const gathering *all, cluster *group)
     const int32_t *at = group->place.at;
     for (int around = 0; around < 27; around++) {
         cell place = {{at[0] + around % 3 - 1, at[1] + around / 3 % 3 - 1, at[2] + around / 9 - 1}, 0};
-        for (uint32_t i = cell_first(all, place); i != NONE; i = all->clusters.items[i].next) {
-            const cluster *other = &all->clusters.items[i];
+        const cell_share *owner = &all->shares.items[cell_task(all, place)];
+        const hash_entry *entry = hash_map_find(&owner->cells, cell_key(place));
+        for (uint32_t i = entry ? entry->number - 1 : NONE; i != NONE; i = owner->clusters.items[i].next) {
+            const cluster *other = &owner->clusters.items[i];
             vec3 apart = vec3_subtract(other->point, group->point);
             float height = vec3_dot(apart, group->normal);
             if (other != group && vec3_dot(other->normal, group->normal) > LEAST_NEIGHBOUR_COSINE)
@@ -154,34 +184,43 @@ static void neighbours_find(const gathering *all, cluster *group)
 
 typedef struct ranking {
     uint64_t key;
-    uint32_t cluster;
+    cluster *group; /* those with equal keys are of one cell, and so of one array */
 } ranking;
 
 static int ranking_compare(const void *left, const void *right)
 {
     const ranking *a = left, *b = right;
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key)
-                            : (a->cluster > b->cluster) - (a->cluster < b->cluster);
+                            : (a->group > b->group) - (a->group < b->group);
 }
 
-/* Numbers the clusters in Morton order, but by facing within each cube of 8 x 8 x 8 cells, so a group is
- * mostly one side of one wall. */
-static void clusters_number(gathering *all)
+/* This is Morton order, but by facing within each cube of 8 x 8 x 8 cells, so a group is mostly one side of
+ * one wall. */
+static uint64_t cluster_rank(const cluster *group)
 {
     const int fine_bits = 9, facing_bits = 4;
-    ranking *order = NEW(ranking, all->clusters.count);
-    for (uint32_t i = 0; i < all->clusters.count; i++) {
-        const cluster *group = &all->clusters.items[i];
-        uint64_t morton = 0;
-        for (int bit = 0; bit < 3 * MORTON_BITS; bit++)
-            morton |= (uint64_t)((uint32_t)group->place.at[bit % 3] >> bit / 3 & 1) << bit;
-        uint64_t coarse = morton >> fine_bits << facing_bits | group->facing;
-        order[i] = (ranking){coarse << fine_bits | (morton & ((1U << fine_bits) - 1)), i};
-    }
-    qsort(order, all->clusters.count, sizeof *order, ranking_compare);
-    for (uint32_t mesh_patch = 0; mesh_patch < all->clusters.count; mesh_patch++)
-        all->clusters.items[order[mesh_patch].cluster].mesh_patch = mesh_patch;
-    free(order);
+    const int32_t *at = group->place.at;
+    uint64_t morton = 0;
+    for (int bit = 0; (at[0] | at[1] | at[2]) >> bit; bit++)
+        for (int axis = 0; axis < 3; axis++)
+            morton |= (uint64_t)(at[axis] >> bit & 1) << (3 * bit + axis);
+    uint64_t coarse = morton >> fine_bits << facing_bits | group->facing;
+    return coarse << fine_bits | (morton & ((1U << fine_bits) - 1));
+}
+
+/* Returns how many there are. */
+static size_t clusters_number(const gathering *all)
+{
+    ARRAY(ranking) order = {0};
+    for (const cell_share *own = all->shares.items; own < all->shares.items + all->shares.count; own++)
+        for (size_t i = 0; i < own->clusters.count; i++)
+            ARRAY_PUSH(order, (ranking){cluster_rank(&own->clusters.items[i]), &own->clusters.items[i]});
+    if (order.count)
+        qsort(order.items, order.count, sizeof *order.items, ranking_compare);
+    for (uint32_t mesh_patch = 0; mesh_patch < order.count; mesh_patch++)
+        order.items[mesh_patch].group->mesh_patch = mesh_patch;
+    free(order.items);
+    return order.count;
 }
 
 static gathering gathering_begin(const triangle_record *triangles, box bounds, float texel_size)
@@ -197,44 +236,88 @@ static gathering gathering_begin(const triangle_record *triangles, box bounds, f
     return all;
 }
 
+static void points_deal(void *context, size_t first, size_t end)
+{
+    const gathering *all = context;
+    for (size_t i = first; i < end; i++) {
+        const sample_point_record *point = &all->points[i];
+        if (point->triangle == NONE)
+            all->tasks[i] = NO_TASK;
+        else if (all->shares.count > 1)
+            all->tasks[i] = cell_task(
+                all, cell_at(all, sample_point_blend(point, all->triangles[point->triangle].corners)));
+    }
+}
+
+/* Enters each of a task's sample points in a cluster, whose number it then holds in place of a mesh patch. */
+static void share_cluster(void *context, size_t task)
+{
+    const gathering *all = context;
+    cell_share own = {0};
+    const uint8_t *tasks = all->tasks, *end = tasks + all->point_count;
+    uint32_t found = NONE;
+    for (const uint8_t *next = tasks; (next = memchr(next, (int)task, (size_t)(end - next))); next++) {
+        sample_point_record *point = &all->points[next - tasks];
+        const triangle_record *triangle = &all->triangles[point->triangle];
+        vec3 position = sample_point_blend(point, triangle->corners);
+        /* A back may lie under a front of another colour, which hides it, so the two never share a patch. */
+        found = cluster_find(all, &own, position, triangle->face, triangle->twin < point->triangle, found);
+        cluster *group = &own.clusters.items[found];
+        group->sum = vec3_add(group->sum, position), group->count++;
+        point->mesh_patch |= found;
+        ARRAY_PUSH(own.points, (uint32_t)(next - tasks));
+    }
+    all->shares.items[task] = own;
+}
+
+static void share_centre(void *context, size_t task)
+{
+    const gathering *all = context;
+    const cell_share *own = &all->shares.items[task];
+    for (size_t i = 0; i < own->points.count; i++) {
+        sample_point_record *point = &all->points[own->points.items[i]];
+        cluster *group = &own->clusters.items[point->mesh_patch & ~SAMPLE_POINT_OUTSIDE];
+        cluster_add_point(all, group, point, own->points.items[i]);
+        point->mesh_patch = (point->mesh_patch & SAMPLE_POINT_OUTSIDE) | group->mesh_patch;
+    }
+}
+
+static void share_record(void *context, size_t task)
+{
+    const gathering *all = context;
+    const cell_share *own = &all->shares.items[task];
+    for (size_t i = 0; i < own->clusters.count; i++) {
+        cluster *group = &own->clusters.items[i];
+        neighbours_find(all, group);
+        all->records[group->mesh_patch] = group->record;
+    }
+}
+
 mesh_patch_plan mesh_patches_make(const triangle_record *triangles, sample_point_record *points,
                                   size_t point_count, box bounds, float texel_size)
 {
     gathering all = gathering_begin(triangles, bounds, texel_size);
-    uint32_t found = NONE;
-    for (sample_point_record *point = points; point < points + point_count; point++) {
-        if (point->triangle == NONE)
-            continue;
-        vec3 position = sample_point_blend(point, triangles[point->triangle].corners);
-        /* A back may lie under a front of another colour, which hides it, so the two never share a patch. */
-        bool is_back = triangles[point->triangle].twin < point->triangle;
-        found = cluster_find(&all, position, triangles[point->triangle].face, is_back, found);
-        cluster *group = &all.clusters.items[found];
-        group->sum = vec3_add(group->sum, position), group->count++;
-        point->mesh_patch |= found;
-    }
-
-    clusters_number(&all);
-    for (uint32_t i = 0; i < point_count && all.clusters.count; i++) {
-        if (points[i].triangle == NONE)
-            continue;
-        cluster *group = &all.clusters.items[points[i].mesh_patch & ~SAMPLE_POINT_OUTSIDE];
-        cluster_add_point(&all, group, &points[i], i);
-        points[i].mesh_patch = (points[i].mesh_patch & SAMPLE_POINT_OUTSIDE) | group->mesh_patch;
-    }
+    all.points = points, all.point_count = point_count;
+    all.tasks = NEW(uint8_t, point_count);
+    size_t task_count = CLAMP(point_count / POINTS_PER_TASK, 1, MOST_TASKS);
+    ARRAY_RESIZE(all.shares, task_count);
+    parallel_ranges(point_count, POINTS_PER_TASK, points_deal, &all);
+    parallel_run(task_count, share_cluster, &all);
+    size_t count = clusters_number(&all);
+    parallel_run(task_count, share_centre, &all);
 
     mesh_patch_plan plan = {.patch_size = all.patch_size};
-    ARRAY_RESIZE(plan.mesh_patches, (all.clusters.count + LANES - 1) / LANES * LANES);
-    for (size_t i = 0; i < plan.mesh_patches.count; i++) {
-        if (i < all.clusters.count) {
-            cluster *group = &all.clusters.items[i];
-            neighbours_find(&all, group);
-            plan.mesh_patches.items[group->mesh_patch] = group->record;
-        } else {
-            memset(&plan.mesh_patches.items[i], 0xff, sizeof(mesh_patch_record));
-        }
+    ARRAY_RESIZE(plan.mesh_patches, (count + LANES - 1) / LANES * LANES);
+    all.records = plan.mesh_patches.items;
+    memset(all.records + count, 0xff, (plan.mesh_patches.count - count) * sizeof *all.records);
+    parallel_run(task_count, share_record, &all);
+
+    for (cell_share *own = all.shares.items; own < all.shares.items + task_count; own++) {
+        ARRAY_FREE(own->clusters);
+        ARRAY_FREE(own->points);
+        hash_map_free(&own->cells);
     }
-    ARRAY_FREE(all.clusters);
-    hash_map_free(&all.cells);
+    ARRAY_FREE(all.shares);
+    free(all.tasks);
     return plan;
 }

@@ -34,7 +34,7 @@ typedef struct shape {
     uint32_t *first_readers, *readers;
 } shape;
 
-shape *shape_create(allocator *memory, const scene_mesh *fronts, const layout_object *placed);
+/* shape_draft.h makes one. */
 void shape_destroy(allocator *memory, shape *geometry);
 
 /* Returns the first of its attribute records, which are made when they are first asked for. */

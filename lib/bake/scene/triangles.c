@@ -1,6 +1,7 @@
 #include "bake/scene/triangles.h"
 
-#include "base/hash_map.h"
+#include "base/parallel.h"
+#include "base/weld.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -8,6 +9,7 @@
 /* A closed surface is a sheet with two faces, and no solid, if its volume is under this fraction of the
  * unsigned volumes of the cones that it is summed from. */
 #define LEAST_SOLID_VOLUME 1e-5
+#define RECORDS_PER_TASK 4096
 
 typedef struct component {
     uint32_t parent;
@@ -22,34 +24,15 @@ static uint32_t component_root(component *components, uint32_t index)
     return index;
 }
 
-/* Returns, for each vertex, the first that stands at the same place. */
-static uint32_t *vertices_weld(const scene_mesh *mesh)
-{
-    uint32_t *welded = NEW(uint32_t, mesh->vertex_count);
-    hash_map places = {0};
-    for (uint32_t i = 0; i < mesh->vertex_count; i++) {
-        vec3 position =
-            vec3_add(((const vec3 *)mesh->positions->data)[i], vec3_splat(0)); /* no negative zero */
-        content_hash key = {0};
-        memcpy(key.bytes, &position, sizeof position);
-        hash_entry *entry = hash_map_insert(&places, key);
-        if (!entry->number)
-            entry->number = i + 1;
-        welded[i] = entry->number - 1;
-    }
-    hash_map_free(&places);
-    return welded;
-}
-
 static uint64_t edge_hash(uint32_t from, uint32_t to)
 {
     uint64_t pair = (uint64_t)from << 32 | to;
     return XXH3_64bits(&pair, sizeof pair);
 }
 
-static void solids_mark(const scene_mesh *mesh, triangle_record *triangles)
+void triangles_mark_solids(triangle_record *triangles, const scene_mesh *mesh)
 {
-    uint32_t *welded = vertices_weld(mesh);
+    uint32_t *welded = weld_firsts(mesh->positions->data, mesh->vertex_count);
     component *components = NEW(component, mesh->vertex_count);
     for (uint32_t i = 0; i < mesh->vertex_count; i++)
         components[i].parent = i;
@@ -93,13 +76,21 @@ static vec3 corner_normal(const scene_mesh *mesh, size_t corner, vec3 scale, vec
     return is_card ? vec3_normalize(vec3_subtract(normal, vec3_scale(face, cosine))) : face;
 }
 
-triangle_record *triangles_make(const scene_mesh *mesh, const layout_unwrap *unwrap,
-                                const uint32_t *first_blocks)
+typedef struct recording {
+    const scene_mesh *mesh;
+    const layout_unwrap *unwrap;
+    const uint32_t *first_blocks;
+    triangle_record *triangles;
+} recording;
+
+static void records_fill(void *context, size_t first, size_t end)
 {
-    triangle_record *triangles = NEW(triangle_record, mesh->triangle_count);
+    const recording *work = context;
+    const scene_mesh *mesh = work->mesh;
+    const layout_unwrap *unwrap = work->unwrap;
     vec3 centre = box_centre(mesh->bounds);
-    for (size_t i = 0; i < mesh->triangle_count; i++) {
-        triangle_record *triangle = &triangles[i];
+    for (size_t i = first; i < end; i++) {
+        triangle_record *triangle = &work->triangles[i];
         for (size_t corner = 0; corner < 3; corner++) {
             triangle->corners[corner] =
                 vec3_multiply(vec3_subtract(mesh_position(mesh, 3 * i + corner), centre), unwrap->scale);
@@ -116,17 +107,23 @@ triangle_record *triangles_make(const scene_mesh *mesh, const layout_unwrap *unw
                 corner_normal(mesh, 3 * i + corner, unwrap->scale, triangle->face, triangle->is_card);
 
         uint32_t piece = unwrap->triangle_pieces[i];
-        triangle->first_block = first_blocks[piece];
+        triangle->first_block = work->first_blocks[piece];
         triangle->blocks_wide = unwrap->pieces[piece].width / BLOCK_SIDE;
         triangle->blocks_high = unwrap->pieces[piece].height / BLOCK_SIDE;
     }
+}
 
+triangle_record *triangles_make(const scene_mesh *mesh, const layout_unwrap *unwrap,
+                                const uint32_t *first_blocks)
+{
+    triangle_record *triangles = NEW(triangle_record, mesh->triangle_count);
+    parallel_ranges(mesh->triangle_count, RECORDS_PER_TASK, records_fill,
+                    &(recording){mesh, unwrap, first_blocks, triangles});
     for (size_t i = 0; mesh->parts && i < mesh->parts->size / sizeof(mesh_part); i++) {
         const mesh_part *part = (const mesh_part *)mesh->parts->data + i;
         for (uint32_t triangle = part->start / 3; triangle < (part->start + part->count) / 3; triangle++)
             triangles[triangle].slot = part->slot;
     }
-    solids_mark(mesh, triangles);
     return triangles;
 }
 
