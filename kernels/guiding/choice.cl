@@ -152,7 +152,7 @@ INLINE float3 link_source_radiance(const kernel_globals *kg, const surface_point
 {
     if (greater(length, -length) == FAR_AWAY)
         return environment_evaluate(kg, at, direction, nee_ratio);
-    return target == NO_PATCH || kg->scene->bounces == 0
+    return target <= LOST_PATCH || kg->scene->bounces == 0
                ? (float3)(0)
                : load3(kg->patches[target].albedo) * load3(kg->patch_lights[target].lamp_light) / PI;
 }

@@ -1,6 +1,10 @@
 /* The direct term: the light of every sun and near lamp, summed at each texel. It is never denoised. Its
  * shadow rays start all over the texel, which antialiases shadows and projected patterns. */
 
+/* The preview takes one shadow ray to each lamp, from a texel's centre. A sun's shadows are sharp and deep,
+ * so it gets this many, which are spread over the texel. */
+#define PREVIEW_SUN_SAMPLES 4
+
 /* Returns the share of a light that the direct term samples at a position. A light whose direct light is not
  * baked is still sampled if it has a channel of the shadow mask. */
 INLINE float light_direct_share(__global const light_record *light, float3 position)
@@ -52,6 +56,9 @@ INLINE void direct_add_light(kernel_globals *kg, uint texel, __global const ligh
                              uint first, uint count, bool is_centred, direct_sums *sums)
 {
     surface_point at = texel_point(kg, texel);
+    float weight = 1;
+    if (is_centred && light->kind == LIGHT_KIND_SUN)
+        count *= PREVIEW_SUN_SAMPLES, weight /= PREVIEW_SUN_SAMPLES, is_centred = false;
     for (uint i = 0; i < count; i++) {
         ray shadow;
         light_sample sample = direct_sample(kg, light, texel, &at, first + i, is_centred, &shadow);
@@ -63,7 +70,7 @@ INLINE void direct_add_light(kernel_globals *kg, uint texel, __global const ligh
                 break;
             continue;
         }
-        float3 visibility = light_visibility(kg, light, &shadow);
+        float3 visibility = light_visibility(kg, light, &shadow) * weight;
         irradiance *= visibility * share;
         if (largest(visibility) > 0)
             sums->reached_lights |= LIGHT_BIT(light->slot);

@@ -17,7 +17,7 @@ INLINE path_hit probe_link_trace(kernel_globals *kg, __global const probe_record
 
 /* Traces a probe's dirty links again, and leaves its preview in parts for `review_probes`.
  *
- * Reads: groups, patches, probes, exitances, guides.
+ * Reads: groups, patches, link_summaries, probes, exitances, guides.
  * Writes: probe_links, probe_link_lengths, probe_parts. */
 KERNEL(preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)
 {

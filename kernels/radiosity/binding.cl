@@ -51,19 +51,19 @@ INLINE float candidate_weight(const candidates *list, uint rank)
 
 /* A full binding can be kept as long as the texel is still connected to all its patches. */
 INLINE bool binding_holds(kernel_globals *kg, __global const binding_record *binding, const surface_point *at,
-                          float epsilon)
+                          float3 eye, float epsilon)
 {
     bool holds = binding->weights && binding->patches[BINDING_SIZE - 1] != NO_PATCH;
     for (uint i = 0; i < BINDING_SIZE && holds; i++)
-        holds = patch_is_connected(kg, binding->patches[i], at, epsilon);
+        holds = patch_is_connected(kg, binding->patches[i], at, eye, epsilon);
     return holds;
 }
 
 /* Takes those of a texel's heaviest candidates that are connected to it, and tries the lighter ones only if
  * none is. An open texel that is connected to no patch stays unbound, and lists the heaviest that are not
  * buried. */
-INLINE binding_record binding_make(kernel_globals *kg, uint texel, const surface_point *at, bool is_buried,
-                                   float epsilon)
+INLINE binding_record binding_make(kernel_globals *kg, uint texel, const surface_point *at, float3 eye,
+                                   bool is_buried, float epsilon)
 {
     candidates list;
     candidates_list(kg, texel, at, &list);
@@ -72,7 +72,7 @@ INLINE binding_record binding_make(kernel_globals *kg, uint texel, const surface
     binding_record binding = {{NO_PATCH, NO_PATCH, NO_PATCH, NO_PATCH}, 0};
     float weights[BINDING_SIZE] = {0, 0, 0, 0}, total = 0;
     for (; next < count && taken < BINDING_SIZE && (next < BINDING_SIZE || (!taken && !is_buried)); next++) {
-        if (patch_is_connected(kg, candidate_patch(&list, next), at, epsilon)) {
+        if (patch_is_connected(kg, candidate_patch(&list, next), at, eye, epsilon)) {
             binding.patches[taken] = candidate_patch(&list, next);
             weights[taken++] = candidate_weight(&list, next);
         }
@@ -110,8 +110,11 @@ KERNEL(bind_texels, binding_job, LANES)
         return;
     surface_point at = texel_point(kg, texel);
     float epsilon = block_instance(kg, job->block)->epsilon;
-    if (!binding_holds(kg, kg->bindings + texel, &at, epsilon))
-        kg->write.bindings[texel] = binding_make(kg, texel, &at, is_buried, epsilon);
+    float shorter_axis =
+        lesser(length3(load3(kg->texels[texel].axes[0])), length3(load3(kg->texels[texel].axes[1])));
+    float3 eye = texel_raised(kg, texel, WALL_HEIGHT * shorter_axis);
+    if (!binding_holds(kg, kg->bindings + texel, &at, eye, epsilon))
+        kg->write.bindings[texel] = binding_make(kg, texel, &at, eye, is_buried, epsilon);
 }
 
 /* Returns the preview of a texel's bounce term, and its openness. An unbound texel takes the darkest of its

@@ -48,7 +48,7 @@ INLINE bool links_retrace(kernel_globals *kg, uint patch, patch_receiver *receiv
             continue;
         ray r;
         path_hit end = link_trace(kg, receiver, link, &r);
-        uint target = end.is_lit_side ? hit_connected_patch(kg, &r, &end) : NO_PATCH;
+        uint target = end.is_lit_side ? max(hit_connected_patch(kg, &r, &end), (uint)LOST_PATCH) : NO_PATCH;
         float length = end.is_plain ? end.found.distance : -end.found.distance;
         differs |= targets[link] != target || lengths[link] != length;
         targets[link] = target, lengths[link] = length;
@@ -68,7 +68,7 @@ INLINE uint links_count_hidden_backs(const kernel_globals *kg, uint patch)
     uint count = 0;
     for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link++) {
         uint target = kg->links[link];
-        if (target != NO_PATCH)
+        if (target > LOST_PATCH)
             count += side_first_patch(patch_instance(kg, target), target) !=
                      patch_instance(kg, target)->first_patch;
     }
@@ -80,10 +80,12 @@ INLINE uint links_count_hidden_backs(const kernel_globals *kg, uint patch)
  * interreflection"). */
 INLINE void links_summarise(const kernel_globals *kg, uint patch)
 {
-    float8 dead = 0, open = 0, reciprocals = 0, hits = 0, hit_lengths = 0;
+    float8 dead = 0, lost = 0, open = 0, reciprocals = 0, hits = 0, hit_lengths = 0;
     for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link += 8) {
         float8 length = GREATER(ROW(kg->link_lengths + link), -ROW(kg->link_lengths + link));
-        dead += as_uint8(ROW(kg->links + link)) == NO_PATCH & length < FAR_AWAY ? (float8)(1) : (float8)(0);
+        uint8 targets = as_uint8(ROW(kg->links + link));
+        dead += targets <= LOST_PATCH & length < FAR_AWAY ? (float8)(1) : (float8)(0);
+        lost += targets == LOST_PATCH ? (float8)(1) : (float8)(0);
         open += length > kg->scene->ao_distance ? (float8)(1) : (float8)(0);
         hits += length < FAR_AWAY ? (float8)(1) : (float8)(0);
         hit_lengths += length < FAR_AWAY ? length : (float8)(0);
@@ -95,6 +97,7 @@ INLINE void links_summarise(const kernel_globals *kg, uint patch)
     summary->flags = summary->flags & ~(PATCH_BURIED | PATCH_BACKSTAGE) | (is_buried ? PATCH_BURIED : 0) |
                      (is_backstage ? PATCH_BACKSTAGE : 0);
     summary->openness = sum8(open) / PATCH_LINKS;
+    summary->link_weight = (1 + lesser(sum8(lost) / greater(sum8(hits - dead), 1.0F), 1.0F)) / PATCH_LINKS;
 
     __global patch_record *record = kg->write.patches + patch;
     float radius =

@@ -1,6 +1,8 @@
 /* Addresses the radiosity patches, and finds the patch that a point of a surface belongs to. A patch may
  * straddle a wall, so a point takes only a patch that it is connected to. */
 
+/* In patch sizes: the height over a surface at which walls are looked for, where there is room. */
+#define EYE_HEIGHT 0.25F
 /* If a wall parts a hit from its own patch, it tries this many neighbours, each of which may cost rays. */
 #define MOST_NEIGHBOUR_TRIES 3
 /* A point lies on a patch's surface if its slope from the patch's plane is under the first of these, plus the
@@ -63,14 +65,21 @@ INLINE bool patch_is_within(__global const patch_record *record, const surface_p
     return distance < radius & square(height) <= square(curve);
 }
 
-/* Returns whether no wall parts a point from a patch's centre. Within the patch's clearance, this takes no
- * ray. */
-INLINE bool patch_is_connected(kernel_globals *kg, uint patch, const surface_point *at, float epsilon)
+INLINE float3 patch_eye(const kernel_globals *kg, uint patch)
+{
+    return load3(kg->patches[patch].position) +
+           load3(kg->patches[patch].face) * kg->link_summaries[patch].eye_height;
+}
+
+/* Returns whether no wall parts a point from a patch's centre. `eye` lies in the open over the point, and the
+ * ray runs from there to the patch's own eye. So it passes over trim, but neither under a curtain nor into a
+ * crack. Within the patch's clearance, this takes no ray. */
+INLINE bool patch_is_connected(kernel_globals *kg, uint patch, const surface_point *at, float3 eye,
+                               float epsilon)
 {
     __global const patch_record *record = kg->patches + patch;
     return patch_is_within(record, at, record->clearance, epsilon) ||
-           points_are_connected(kg, at->position, at->normal, load3(record->position), load3(record->normal),
-                                at->lod);
+           trace_segment(kg, eye, patch_eye(kg, patch) - eye, at->lod, true).instance == NONE;
 }
 
 /* Returns a patch's interpolation weight at a point. It falls with distance, and as the normals diverge. */
@@ -116,7 +125,9 @@ SHARED uint hit_connected_patch(kernel_globals *kg, const ray *r, const path_hit
     __global const instance_record *instance = kg->instances + end->found.instance;
     uint own = hit_patch(kg, end), first = side_first_patch(instance, own);
     surface_point at = hit_point(kg, r, &end->found, end->face);
-    if (own == NO_PATCH || patch_is_connected(kg, own, &at, instance->epsilon))
+    float3 eye =
+        at.position - r->direction * lesser(EYE_HEIGHT * instance->patch_size, 0.5F * end->found.distance);
+    if (own == NO_PATCH || patch_is_connected(kg, own, &at, eye, instance->epsilon))
         return own;
 
     __global const word *neighbours = kg->mesh_patches[instance->first_mesh_patch + own - first].neighbours;
@@ -131,7 +142,7 @@ SHARED uint hit_connected_patch(kernel_globals *kg, const ray *r, const path_hit
         }
         if (best == NONE)
             break;
-        if (patch_is_connected(kg, first + neighbours[best], &at, instance->epsilon))
+        if (patch_is_connected(kg, first + neighbours[best], &at, eye, instance->epsilon))
             return first + neighbours[best];
         tried |= 1U << best;
     }

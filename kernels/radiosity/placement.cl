@@ -2,6 +2,8 @@
 
 /* A patch measures its clearance with this many rays along its surface. */
 #define CLEARANCE_RAYS 16
+/* This many more leave its eye, for what hangs clear of the surface. */
+#define OVERHANG_RAYS 6
 /* The shortest of those rays is scaled by this, to allow for the square corner of a building that points in
  * between two of them: sin(45 degrees - half their spacing) / sin(45 degrees). */
 #define CLEARANCE_MARGIN 0.78F
@@ -43,17 +45,35 @@ INLINE void patch_paint(const kernel_globals *kg, __global patch_record *record,
     record->translucency = translucency_pack(LESSER(through / total, BRIGHTEST_PATCH_ALBEDO - albedo));
 }
 
-/* Returns the distance along the surface to the nearest wall, looking no further than `reach`. */
-INLINE float clearance_measure(kernel_globals *kg, const surface_point *at, float reach)
+/* Returns how far `count` rays get, parallel to the surface and `height` over it, before any meets a wall. It
+ * looks no further than `reach`. */
+INLINE float clearance_trace(kernel_globals *kg, const surface_point *at, float height, float reach,
+                             uint count)
 {
     basis around = basis_around(at->face);
-    float nearest = 1;
-    for (uint i = 0; i < CLEARANCE_RAYS; i++) {
-        float3 step =
-            basis_apply(around, (float3)(circle_point((float)i / CLEARANCE_RAYS) * reach * nearest, 0));
-        nearest *= trace_segment(kg, at->position, step, at->lod, false).distance;
+    for (uint i = 0; i < count; i++) {
+        float3 step = basis_apply(around, (float3)(circle_point((float)i / (float)count) * reach, 0));
+        reach *= trace_segment(kg, at->position + at->face * height, step, at->lod, false).distance;
     }
-    return nearest * reach * CLEARANCE_MARGIN;
+    return reach;
+}
+
+/* Measures the height of a patch's eye, which is at most half way to whatever lies over it, and its
+ * clearance. A patch without the room for that has none, since rays along the surface would not find the
+ * mouth of its crack.
+ */
+INLINE void patch_look_around(kernel_globals *kg, uint patch, float size)
+{
+    surface_point at = patch_point(kg, patch);
+    float height = EYE_HEIGHT * size;
+    float headroom = trace_segment(kg, at.position, at.face * (2 * height), at.lod, false).distance,
+          reach = 0;
+    if (headroom == 1) {
+        reach = clearance_trace(kg, &at, 0, PATCH_SPREAD * size, CLEARANCE_RAYS);
+        reach = clearance_trace(kg, &at, height, reach, OVERHANG_RAYS);
+    }
+    kg->write.patches[patch].clearance = CLEARANCE_MARGIN * reach;
+    kg->write.link_summaries[patch].eye_height = headroom * height;
 }
 
 /* Records which of a patch's neighbours no wall parts from it. Its light is smoothed with those only. */
@@ -64,7 +84,8 @@ INLINE void patch_connect_neighbours(kernel_globals *kg, uint patch, const surfa
     uint first = side_first_patch(instance, patch),
          flags = kg->link_summaries[patch].flags % PATCH_FIRST_NEIGHBOUR;
     for (uint i = 0; i < PATCH_NEIGHBOURS && neighbours[i] != NONE; i++)
-        if (patch_is_connected(kg, first + neighbours[i], at, instance->epsilon))
+        if (dot3(load3(kg->patches[first + neighbours[i]].normal), at->normal) > 0 &&
+            patch_is_connected(kg, first + neighbours[i], at, patch_eye(kg, patch), instance->epsilon))
             flags |= PATCH_FIRST_NEIGHBOUR << i;
     kg->write.link_summaries[patch].flags = flags;
 }
@@ -72,7 +93,7 @@ INLINE void patch_connect_neighbours(kernel_globals *kg, uint patch, const surfa
 /* Updates the position, the albedo and the clearance of each patch of a group, as far as they are dirty.
  *
  * Reads: groups.
- * Writes: patches. */
+ * Writes: patches, link_summaries. */
 KERNEL(place_patches, patch_placement_job, LANES)
 {
     uint patch = job->group * LANES + lane, index = kg->groups[job->group].instance;
@@ -97,8 +118,7 @@ KERNEL(place_patches, patch_placement_job, LANES)
     if (job->dirty & (GROUP_MOVED | GROUP_REPAINTED))
         patch_paint(kg, record, mesh_patch, index, is_back);
 
-    surface_point at = patch_point(kg, patch);
-    float reach = PATCH_SPREAD * instance->patch_size;
-    if ((job->dirty & GROUP_MOVED) || edit_is_near(kg, at.position, reach))
-        record->clearance = clearance_measure(kg, &at, reach);
+    if ((job->dirty & GROUP_MOVED) ||
+        edit_is_near(kg, load3(record->position), PATCH_SPREAD * instance->patch_size))
+        patch_look_around(kg, patch, instance->patch_size);
 }

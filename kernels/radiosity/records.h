@@ -9,6 +9,9 @@
 #define PATCH_SPREAD 1.5F
 /* The first group belongs to no instance and stays black, so that a link to nothing needs no branch. */
 #define NO_PATCH 0
+/* A link leads to this patch of the first group if it has hit a lit surface, but no patch serves that point.
+ */
+#define LOST_PATCH 1
 
 /* Where a patch stands. Every ray that hits a surface reads one of these, so they are kept apart from the
  * records that are often written. */
@@ -37,7 +40,9 @@ typedef struct link_summary {
     box miss_bounds, hit_bounds;
     word flags;
     float openness;
-    word relinked_at; /* the last edit that changed its links */
+    float eye_height;  /* metres: the patch is connected to the points that it sees from this far up */
+    float link_weight; /* of each link in the mean; those that lead to a patch make up for the lost ones */
+    word relinked_at;  /* the last edit that changed its links */
 } link_summary;
 
 /* The same bounds for a whole group. */
@@ -52,6 +57,7 @@ typedef struct patch_light {
     vec3 far_lamp_light; /* the part of the lamps' direct light that lies outside their near radii */
     vec3 emitted_light;  /* from emitters and the environment */
     vec3 gathered;       /* from the patches that it links to */
+    float variance;      /* of the sum of that light's channels, as the spread of its links suggests */
     vec3 guided_light; /* what comes through its guides, less what its links find there; so it may be negative
                         */
     word guide_count;  /* in its `guide_choices` */

@@ -1,7 +1,12 @@
 /* Blurs the solver's result over neighbouring patches, which hides the error of each patch's few links. */
 
 /* In patch sizes: the radius of the blur. */
-#define SMOOTHING_RADIUS 2.0F
+#define SMOOTHING_RADIUS 3.0F
+/* A neighbour has a quarter of its weight if the squared difference in light is this many times its variance.
+ * Noise is blurred that way, and a real step is not. */
+#define EDGE_VARIANCES 5.0F
+/* The light that does not come from other patches is taken to have this relative noise. */
+#define SOURCE_NOISE 0.3F
 /* A smoothed value is kept until it is wrong by this fraction, so that no texel is reviewed for a change that
  * nobody could see. */
 #define SMOOTHING_TOLERANCE 0.001F
@@ -14,6 +19,13 @@ INLINE float4 patch_bounce_term(const kernel_globals *kg, uint patch)
                     kg->link_summaries[patch].openness);
 }
 
+INLINE float patch_variance(const kernel_globals *kg, uint patch)
+{
+    __global const patch_light *record = kg->patch_lights + patch;
+    float sources = sum3(load3(record->far_lamp_light) + load3(record->emitted_light));
+    return record->variance + square(lesser(SOURCE_NOISE * sources, LARGEST_SQUARED));
+}
+
 /* Returns whether the smoothed value has changed. Patches that no texel reads are skipped. */
 INLINE bool patch_smooth(const kernel_globals *kg, uint patch)
 {
@@ -23,14 +35,16 @@ INLINE bool patch_smooth(const kernel_globals *kg, uint patch)
         return false;
 
     __global const word *neighbours = patch_mesh_patch(kg, patch)->neighbours;
-    float4 sum = patch_bounce_term(kg, patch);
-    float total = 1;
+    float4 sum = patch_bounce_term(kg, patch), total = 1;
+    float own = sum3(sum.xyz), variance = patch_variance(kg, patch) + TINY;
     for (uint mask = kg->link_summaries[patch].flags / PATCH_FIRST_NEIGHBOUR; mask; mask &= mask - 1) {
         uint other = instance->first_patch + neighbours[LOWEST_BIT(mask)];
         float weight = patch_weight(kg->patches + other, load3(record->position), load3(record->normal),
                                     SMOOTHING_RADIUS * instance->patch_size);
-        sum += patch_bounce_term(kg, other) * weight;
-        total += weight;
+        float4 term = patch_bounce_term(kg, other);
+        float step = square(sum3(term.xyz) - own) / (EDGE_VARIANCES * (variance + patch_variance(kg, other)));
+        float4 weights = (float4)((float3)(weight / square(1 + step)), weight);
+        sum += term * weights, total += weights;
     }
     sum /= total;
     float4 before = kg->smoothed[patch];

@@ -10,6 +10,10 @@
  * smoothing. */
 #define GATHER_TOLERANCE 0.1F
 
+/* An exitance's fourth channel is the square of the others' sum, which gives the links' variance. That sum is
+ * clamped to this many lux, so that the squares of all the links fit a float. */
+#define LARGEST_SQUARED 1e18F
+
 /* A sweep has few jobs, which share out all the groups in runs of this many. On a processor, longer runs keep
  * neighbouring groups in one core's cache. */
 #ifdef ON_CPU
@@ -78,18 +82,21 @@ INLINE void patch_gather(const kernel_globals *kg, uint patch, sweep_record swee
         even += kg->exitances[four.x] + kg->exitances[four.z];
         odd += kg->exitances[four.y] + kg->exitances[four.w];
     }
-    float3 gathered = sweep.from_black ? (float3)(0) : (even + odd).xyz / PATCH_LINKS;
+    float4 mean = (even + odd) * kg->link_summaries[patch].link_weight;
+    float3 gathered = sweep.from_black ? (float3)(0) : mean.xyz;
     if (light_differs(kg, gathered, load3(kg->patch_lights[patch].gathered),
                       GATHER_TOLERANCE * sweep.tolerance) ||
         sweep.from_black) {
         kg->write.patch_lights[patch].gathered = store3(gathered);
+        kg->write.patch_lights[patch].variance =
+            sweep.from_black ? 0.0F : greater(mean.w - square(sum3(gathered)), 0.0F) / PATCH_LINKS;
         patch_mark_changed(kg, patch, sweep.solve);
     }
 }
 
 /* Sets the gathered irradiance of each active patch to the mean exitance of the patches that it links to.
  *
- * Reads: patches, links, film, exitances.
+ * Reads: patches, link_summaries, links, film, exitances.
  * Writes: groups, patch_lights. */
 KERNEL(gather_patches, sweep_job, GROUP_SIZE)
 {
@@ -106,7 +113,7 @@ INLINE bool patch_reflect(const kernel_globals *kg, uint patch, sweep_record swe
     if (!light_differs(kg, exitance, kg->exitances[patch].xyz, sweep.tolerance))
         return false;
     uint stride = light_differs(kg, exitance, kg->exitances[patch].xyz, LARGE_CHANGE) ? 1 : ACTIVATION_STRIDE;
-    kg->write.exitances[patch] = (float4)(exitance, 0);
+    kg->write.exitances[patch] = (float4)(exitance, square(lesser(sum3(exitance), LARGEST_SQUARED)));
     __global const word *targets = kg->links + patch * (ulong)PATCH_LINKS;
     for (uint link = patch % stride; link < PATCH_LINKS && sweep.propagates; link += stride)
         group_activate(kg, targets[link] / LANES, sweep.number + 1);

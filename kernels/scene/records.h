@@ -122,7 +122,7 @@ static inline word patch_map_index(word sample_point)
 
 /* A patch with no footprint takes its albedo from this many of its sample points. */
 #define PATCH_SAMPLE_POINTS 4
-#define PATCH_NEIGHBOURS 12
+#define PATCH_NEIGHBOURS 14
 
 /* Where a radiosity patch lies on a shape. All instances of the shape share it. */
 typedef struct mesh_patch_record {

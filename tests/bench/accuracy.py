@@ -49,6 +49,12 @@ def real(bench: Bench) -> None:
         bench.score(bench.bake(name, "final"), name, error=at_most(0.04))
 
 
+def preview(bench: Bench) -> None:
+    """accuracy of Sponza's preview where a player looks"""
+    bench.score(bench.bake("sponza", "preview", "--quality", "preview"), "sponza", error=at_most(0.1),
+                off=at_most(0.2))
+
+
 def agreement(bench: Bench, name: str, first: Path, second: Path) -> float:
     """The share of the reference's points at which two bakes agree."""
     checker = bench.checker

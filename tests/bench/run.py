@@ -27,7 +27,8 @@ from scenes import write_hall
 TIMED = (speed.rays, paths.paths, speed.unwrap, speed.room, cycles.cycles, speed.level, speed.scale,
          speed.real_edits, speed.lamps, speed.watchdog, styles.styles, service.service, state.state,
          farm.farm)
-SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.seen, accuracy.sky)
+SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.preview, accuracy.seen,
+          accuracy.sky)
 FILES = (files.corpus, files.models, files.growth)
 SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED + FILES}
 

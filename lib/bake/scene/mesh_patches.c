@@ -24,6 +24,11 @@
 /* A neighbour is at most this many patch sizes away, and is turned by no more than this cosine allows. */
 #define NEIGHBOUR_REACH 2.4F
 #define LEAST_NEIGHBOUR_COSINE 0.3F
+/* The last few neighbours stand in front of the patch, and are turned further, up to this cosine. They serve
+ * the rim of a surface whose own patches are all hidden, such as the underside of a cornice that runs into
+ * its wall. */
+#define TURNED_NEIGHBOURS 3
+#define LEAST_TURNED_COSINE (-0.5F)
 
 typedef struct cell {
     int32_t at[3];
@@ -150,22 +155,30 @@ static void cluster_add_point(const gathering *all, cluster *group, const sample
     group->seen++;
 }
 
-static void neighbour_insert(cluster *group, float *distances, uint32_t mesh_patch, float distance)
+/* The nearest patches so far, in order. */
+typedef struct shortlist {
+    word mesh_patches[PATCH_NEIGHBOURS];
+    float distances[PATCH_NEIGHBOURS], limit; /* squared */
+    size_t count;
+} shortlist;
+
+static void shortlist_add(shortlist *list, uint32_t mesh_patch, float distance)
 {
-    int to = PATCH_NEIGHBOURS;
-    for (; to > 0 && distances[to - 1] > distance; to--)
-        if (to < PATCH_NEIGHBOURS)
-            distances[to] = distances[to - 1],
-            group->record.neighbours[to] = group->record.neighbours[to - 1];
-    if (to < PATCH_NEIGHBOURS)
-        distances[to] = distance, group->record.neighbours[to] = mesh_patch;
+    if (distance >= list->limit)
+        return;
+    size_t to = MIN(list->count, PATCH_NEIGHBOURS - 1);
+    list->count = to + 1;
+    for (; to > 0 && list->distances[to - 1] > distance; to--)
+        list->distances[to] = list->distances[to - 1], list->mesh_patches[to] = list->mesh_patches[to - 1];
+    list->distances[to] = distance, list->mesh_patches[to] = mesh_patch;
+    if (list->count == PATCH_NEIGHBOURS)
+        list->limit = list->distances[PATCH_NEIGHBOURS - 1];
 }
 
 static void neighbours_find(const gathering *all, cluster *group)
 {
-    float distances[PATCH_NEIGHBOURS], reach = NEIGHBOUR_REACH * all->patch_size;
-    for (int i = 0; i < PATCH_NEIGHBOURS; i++)
-        distances[i] = reach * reach, group->record.neighbours[i] = NONE;
+    float reach = NEIGHBOUR_REACH * all->patch_size;
+    shortlist alike = {.limit = reach * reach}, turned = alike;
     const int32_t *at = group->place.at;
     for (int around = 0; around < 27; around++) {
         cell place = {{at[0] + around % 3 - 1, at[1] + around / 3 % 3 - 1, at[2] + around / 9 - 1}, 0};
@@ -175,11 +188,17 @@ static void neighbours_find(const gathering *all, cluster *group)
             const cluster *other = &owner->clusters.items[i];
             vec3 apart = vec3_subtract(other->point, group->point);
             float height = vec3_dot(apart, group->normal);
-            if (other != group && vec3_dot(other->normal, group->normal) > LEAST_NEIGHBOUR_COSINE)
-                neighbour_insert(group, distances, other->mesh_patch,
-                                 vec3_dot(apart, apart) + height * height);
+            float cosine = vec3_dot(other->normal, group->normal);
+            if (other != group && cosine > LEAST_NEIGHBOUR_COSINE)
+                shortlist_add(&alike, other->mesh_patch, vec3_dot(apart, apart) + height * height);
+            else if (cosine > LEAST_TURNED_COSINE && cosine <= LEAST_NEIGHBOUR_COSINE && height > 0)
+                shortlist_add(&turned, other->mesh_patch, vec3_dot(apart, apart));
         }
     }
+    word *neighbours = memset(group->record.neighbours, 0xff, sizeof group->record.neighbours);
+    size_t own = MIN(alike.count, PATCH_NEIGHBOURS - MIN(turned.count, TURNED_NEIGHBOURS));
+    memcpy(neighbours, alike.mesh_patches, own * sizeof(word));
+    memcpy(neighbours + own, turned.mesh_patches, MIN(turned.count, TURNED_NEIGHBOURS) * sizeof(word));
 }
 
 typedef struct ranking {
