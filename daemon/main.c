@@ -185,7 +185,10 @@ static status program_run(program *self, error *err)
     process_spare_memory();
     device *compute = NULL;
     TRY(device_open(self->chosen.device ? self->chosen.device : "auto", &compute, err));
-    status result = program_serve(self, compute, err);
+    /* A private daemon takes its scene while the device starts. Any other is of no use without one. */
+    status result = self->chosen.is_private ? STATUS_OK : device_start(compute, err);
+    if (result == STATUS_OK)
+        result = program_serve(self, compute, err);
     device_close(compute);
     return result;
 }

@@ -27,7 +27,9 @@ static status bake_run(job *task, edit_script *script, error *err)
     TRY(bake_folder_check(argument_text(&task->given, OPTION_OUTPUT), err));
     TRY(job_start_daemon(task, err));
     TRY(edit_script_prepare(task, script, NULL, err));
+    profile_end_lap(&task->steps, "read_scene");
     TRY(job_connect(task, err));
+    profile_end_lap(&task->steps, "reach_daemon");
     return visit_and_write(task, script_step, script, false, started, err);
 }
 

@@ -55,6 +55,8 @@ static char *scene_describe(const json_t *record)
 static char *scene_describe_fully(const json_t *record)
 {
     char *text = scene_describe(record);
+    if (json_is_true(json_at(record, "compiling")))
+        text = text_add_line(text, text_copy("the driver is compiling the kernels"));
     const json_t *warnings = json_at(record, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
         if (json_is_string(json_array_get(warnings, i)))
@@ -98,8 +100,9 @@ static char *daemon_describe(const json_t *record)
 {
     const json_t *scenes = json_at(record, "scenes");
     size_t count = json_array_size(scenes);
-    char *text =
-        text_format("%zu scene%s on %s", count, count == 1 ? "" : "s", member_text(record, "device/name"));
+    char *text = text_format(
+        "%zu scene%s on %s%s", count, count == 1 ? "" : "s", member_text(record, "device/name"),
+        json_is_true(json_at(record, "compiling")) ? ", whose driver is compiling the kernels" : "");
     for (size_t i = 0; i < count; i++)
         text = text_add_line(text, scene_describe(json_array_get(scenes, i)));
     text = text_add_line(text, text_copy(""));
@@ -120,7 +123,9 @@ status command_status(job *task, error *err)
     TRY(job_connect(task, err));
     TRY(job_ask(task, "status", job_name(task), &record, err));
     job_report(task, record, job_name(task) ? scene_describe_fully(record) : daemon_describe(record));
-    return profile_report(task, job_name(task), err);
+    TRY(profile_fetch(task, job_name(task), err));
+    profile_report(task);
+    return STATUS_OK;
 }
 
 status command_devices(job *task, error *err)

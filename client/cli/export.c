@@ -4,6 +4,7 @@
 #include "client/cli/capture.h"
 #include "client/cli/interruption.h"
 #include "client/cli/output_file.h"
+#include "client/cli/profile.h"
 #include "formats/bake_folder/bake_folder.h"
 #include "formats/gltf/gltf.h"
 #include "picture/picture.h"
@@ -70,11 +71,15 @@ static void folder_report(const job *task, const baked_scene *baked, const bake_
                            baked->layout->density, seconds, json_text_at(record, "device")));
 }
 
+/* `authored` is for a scene that was resident only for this command. A private daemon is then of no more use,
+ * and may end while the folder is written. */
 static status folder_write(job *task, const scene *authored, double started, error *err)
 {
     const mirror *light = follower_mirror(task->stream);
     json_t *daemon = NULL;
     TRY(job_ask(task, "status", NULL, &daemon, err));
+    if (authored)
+        private_daemon_dismiss(task->child);
     text_array warnings = job_standing_warnings(task);
     baked_scene baked = capture_baked(task);
     bake_notes notes = {statistics_gather(light, &baked, task->shard_rays),
@@ -86,9 +91,12 @@ static status folder_write(job *task, const scene *authored, double started, err
                         authored};
     json_put(notes.statistics, "device", json_incref(json_at(daemon, "device/name")));
 
+    profile_end_lap(&task->steps, "gather_light");
     interruption *guard = interruption_hold(NULL, NULL);
     status result = bake_folder_write(argument_text(&task->given, OPTION_OUTPUT), &baked, &notes, err);
     task->interrupted_by = interruption_release(guard);
+    profile_end_lap(&task->steps, "write_folder");
+    profile_report(task);
     if (result == STATUS_OK)
         folder_report(task, &baked, &notes, clock_seconds() - started);
     text_array_free(&warnings);

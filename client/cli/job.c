@@ -33,6 +33,7 @@ void job_free(job *task)
     scene_release(task->snapshot);
     text_array_free(&task->warnings);
     json_decref(task->light_warnings);
+    json_decref(task->profile);
     text_array_free(&task->files);
     arguments_free(&task->given);
 }

@@ -5,6 +5,7 @@
 #include "client/cli/file_sync.h"
 #include "client/lib/follower.h"
 #include "client/lib/private_daemon.h"
+#include "scene/profile.h"
 #include "scene/scene.h"
 
 /* Zeroed, it holds nothing. */
@@ -20,6 +21,8 @@ typedef struct job {
     text_array files;       /* those that the snapshot was read from, other than the scene file itself */
     uint64_t shard_rays;    /* that the shards of a merge traced */
     int interrupted_by;     /* a signal that was held back, or 0 */
+    bake_profile steps;     /* the command's own phases */
+    json_t *profile;        /* the daemon's, until it is printed; or NULL */
     const atomic_bool *is_cancelled; /* ends a wait for an export; or NULL */
 } job;
 

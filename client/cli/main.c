@@ -40,6 +40,7 @@ static int command_execute(const command *chosen, job *task, int count, char **w
 static int command_run(const command *chosen, int count, char **words)
 {
     job task = {0};
+    profile_begin_lap(&task.steps);
     int exit_status = command_execute(chosen, &task, count, words);
     job_free(&task);
     if (task.interrupted_by) {

@@ -46,18 +46,37 @@ static char *table_make(char *text, const json_t *entries, char *(*row_make)(con
     return text;
 }
 
-status profile_report(job *task, const char *name, error *err)
+static char *step_row(const json_t *entry)
 {
-    if (!argument_text(&task->given, OPTION_PROFILE))
-        return STATUS_OK;
-    json_t *record = NULL;
-    TRY(job_ask(task, "profile", name, &record, err));
-    char *kernels = table_make(text_format("%-18s %10s %9s %11s %10s %9s", "kernel", "ms", "launches",
-                                           "longest ms", "M rays", "M rays/s"),
-                               json_at(record, "kernels"), kernel_row);
-    char *both = table_make(text_format("%s\n\n%-18s %10s %9s", kernels, "phase", "ms", "host ms"),
-                            json_at(record, "phases"), phase_row);
-    free(kernels);
-    job_report(task, record, both);
-    return STATUS_OK;
+    return text_format("%-18s %10.1f", json_text_at(entry, "name"),
+                       json_float_at(entry, "seconds", 0) * MILLISECONDS);
+}
+
+status profile_fetch(job *task, const char *name, error *err)
+{
+    return argument_text(&task->given, OPTION_PROFILE) ? job_ask(task, "profile", name, &task->profile, err)
+                                                       : STATUS_OK;
+}
+
+void profile_report(job *task)
+{
+    json_t *record = task->profile;
+    if (!record)
+        return;
+    task->profile = NULL;
+    for (const phase_profile *step = task->steps.phases; step->name; step++)
+        json_push(record, "steps", json_pack("{ss sf}", "name", step->name, "seconds", step->seconds));
+    char *text = table_make(text_format("%-18s %10s %9s %11s %10s %9s", "kernel", "ms", "launches",
+                                        "longest ms", "M rays", "M rays/s"),
+                            json_at(record, "kernels"), kernel_row);
+    char *longer = table_make(text_format("%s\n\n%-18s %10s %9s", text, "phase", "ms", "host ms"),
+                              json_at(record, "phases"), phase_row);
+    free(text);
+    text = longer;
+    if (json_at(record, "steps")) {
+        text = table_make(text_format("%s\n\n%-18s %10s", longer, "step", "ms"), json_at(record, "steps"),
+                          step_row);
+        free(longer);
+    }
+    job_report(task, record, text);
 }

@@ -3,5 +3,7 @@
 
 #include "client/cli/job.h"
 
-/* Does nothing unless --profile was given. */
-status profile_report(job *task, const char *name, error *err);
+/* Asks the daemon for the scene's profile, if --profile was given. */
+status profile_fetch(job *task, const char *name, error *err);
+/* Prints the profile that was fetched, if any, with the command's own steps. */
+void profile_report(job *task);

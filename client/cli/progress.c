@@ -75,6 +75,13 @@ void progress_show(const mirror *light, void *context)
     bake_quality reached = is_current ? light->progress.quality : QUALITY_NONE;
     if (reached >= light->goal)
         return;
+    if (light->compiling && !display->has_told_of_compiling) {
+        progress_end(display);
+        fputs("lumel: the driver is compiling the kernels, once for this device and version; that can take a "
+              "minute\n",
+              stderr);
+        display->has_told_of_compiling = true;
+    }
     /* A pause says nothing of the speed. No further reply comes during one, so it is shown at once. */
     if (display->is_paused)
         display->stage = NULL;

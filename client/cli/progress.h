@@ -6,7 +6,7 @@
 
 typedef struct progress_display {
     uint64_t version; /* that is waited for; 0: the latest */
-    bool is_terminal, is_drawn, is_paused;
+    bool is_terminal, is_drawn, is_paused, has_told_of_compiling;
     double next_time;
     /* What is being worked on, and how far along it was when first seen. */
     const char *stage;

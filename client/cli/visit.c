@@ -22,13 +22,15 @@ static status visit_bake(job *task, const visit *stay, error *err)
     if (stay->starts_paused)
         TRY(job_ask(task, "pause", stay->name, NULL, err));
     TRY(remote_match(task->link, stay->name, task->snapshot, &version, err));
+    profile_end_lap(&task->steps, "send_scene");
     if (stay->guard && interruption_has_come(stay->guard))
         return error_set(err, STATUS_INVALID, "interrupted");
     task->stream = follower_create(task->link, stay->name, scene_settings_of(task->snapshot)->quality);
     TRY(stay->step(task, stay->name, version, stay->context, err));
+    profile_end_lap(&task->steps, "wait_for_light");
     TRY(capture_resident(task, stay->name, err));
     advise_on_pages(task);
-    return profile_report(task, stay->name, err);
+    return profile_fetch(task, stay->name, err);
 }
 
 status visit_and_write(job *task, visit_step *step, void *context, bool starts_paused, double started,

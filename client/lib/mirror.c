@@ -1,5 +1,6 @@
 #include "client/lib/mirror.h"
 
+#include "base/parallel.h"
 #include "protocol/edits.h"
 
 #include <string.h>
@@ -216,6 +217,7 @@ static void mirror_take_progress(mirror *light, const msgpack_object *update)
     light->scene_version = member_unsigned(update, "version");
     light->goal = read_quality(value_member(update, "goal"));
     light->paused = value_is_true(value_member(update, "paused"));
+    light->compiling = value_is_true(value_member(update, "compiling"));
     light->progress = read_progress(value_member(update, "progress"));
     light->failure.code = read_error(value_member(update, "failure"), &light->failure);
     light->complete = value_member(update, "held") != NULL;
@@ -264,12 +266,21 @@ static float half_to_float(uint16_t half)
     return magnitude * (half & sign ? -exponent_shift : exponent_shift);
 }
 
-void mirror_read_page(const mirror *light, uint32_t page, uint32_t layer, float *texels)
+typedef struct page_reading {
+    const mirror *light;
+    uint32_t page, layer;
+    float *texels;
+} page_reading;
+
+static void rows_read(void *context, size_t first, size_t end)
 {
-    layout_size size = light->layout->pages.items[page].size;
-    for (uint32_t y = 0; y < size.height; y++) {
+    const page_reading *work = context;
+    layout_size size = work->light->layout->pages.items[work->page].size;
+    float *texels = work->texels + first * size.width * TILE_CHANNELS;
+    for (uint32_t y = (uint32_t)first; y < end; y++) {
         for (uint32_t x = 0; x < size.width; x += TILE_SIDE) {
-            const bake_tile *tile = mirror_tile_at(light, page, layer, x / TILE_SIDE, y / TILE_SIDE);
+            const bake_tile *tile =
+                mirror_tile_at(work->light, work->page, work->layer, x / TILE_SIDE, y / TILE_SIDE);
             size_t row = (size_t)(y % TILE_SIDE) * TILE_SIDE * TILE_CHANNELS;
             for (size_t i = 0; i < (size_t)MIN(TILE_SIDE, size.width - x) * TILE_CHANNELS; i++) {
                 bool is_alpha = i % TILE_CHANNELS == TILE_CHANNELS - 1;
@@ -277,6 +288,13 @@ void mirror_read_page(const mirror *light, uint32_t page, uint32_t layer, float 
             }
         }
     }
+}
+
+void mirror_read_page(const mirror *light, uint32_t page, uint32_t layer, float *texels)
+{
+    const size_t rows_per_task = 128;
+    parallel_ranges(light->layout->pages.items[page].size.height, rows_per_task, rows_read,
+                    &(page_reading){light, page, layer, texels});
 }
 
 const bake_probe *mirror_probe_at(const mirror *light, uint32_t grid_slot, uint32_t style, uint32_t index)

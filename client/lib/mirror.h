@@ -48,6 +48,7 @@ typedef struct mirror {
     uint64_t scene_version; /* the latest that the daemon had accepted */
     bake_quality goal;      /* where that version's settings stop refinement */
     bool paused;
+    bool compiling;         /* the driver is compiling the kernels */
     bake_progress progress; /* of the daemon's light, which may be ahead of ours */
     bake_progress held;     /* of the light that this mirror holds in full */
     bool complete;          /* the last reply left nothing unsent */

@@ -145,11 +145,17 @@ void private_daemon_explain(private_daemon *child, error *err)
                      (int)child->exit_status);
 }
 
+void private_daemon_dismiss(private_daemon *child)
+{
+    if (child && !uv_is_closing((uv_handle_t *)&child->lifeline))
+        uv_close((uv_handle_t *)&child->lifeline, NULL);
+}
+
 void private_daemon_stop(private_daemon *child)
 {
     if (!child)
         return;
-    uv_close((uv_handle_t *)&child->lifeline, NULL);
+    private_daemon_dismiss(child);
     uv_close((uv_handle_t *)&child->output, NULL);
     while (!child->has_ended)
         uv_run(&child->loop, UV_RUN_ONCE);

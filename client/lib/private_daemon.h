@@ -14,5 +14,7 @@ status private_daemon_url(private_daemon *child, const char **url, error *err);
 /* If `err` says that the daemon cannot be reached, and it has ended, says how it ended instead. Accepts NULL.
  */
 void private_daemon_explain(private_daemon *child, error *err);
+/* Tells it to end, and does not wait. Accepts NULL. */
+void private_daemon_dismiss(private_daemon *child);
 /* Accepts NULL. */
 void private_daemon_stop(private_daemon *child);

@@ -24,7 +24,7 @@ static bool poll_wants_previews(const parked_poll *poll)
 }
 
 /* Yields false, and sends nothing, if the poll is to go on waiting. */
-static bool poll_try_answer(const parked_poll *poll, double now)
+static bool poll_try_answer(const parked_poll *poll, bool is_compiling, double now)
 {
     if (exchange_is_abandoned(poll->call)) {
         exchange_refuse(poll->call, &(error){STATUS_UNREACHABLE, "the client has gone"});
@@ -33,15 +33,15 @@ static bool poll_try_answer(const parked_poll *poll, double now)
     open_scene *subject = poll->subject;
     stream *feed = job_stream(subject->task);
     stream_lock(feed);
+    uint64_t holdups = (subject->paused ? HOLDUP_PAUSED : 0) | (is_compiling ? HOLDUP_COMPILING : 0);
     bool has_changes = poll->wants_changes && scene_version(subject->latest) > poll->changes_since;
-    bool answers =
-        now >= poll->deadline || has_changes || stream_has_news(feed, &poll->query, subject->paused);
+    bool answers = now >= poll->deadline || has_changes || stream_has_news(feed, &poll->query, holdups);
     if (answers) {
         writer answer = {0};
         write_map(&answer, NULL);
         stream_query query = poll->query;
         query.budget = MIN(query.budget, BACKLOG_BYTES - MIN(exchange_backlog(poll->call), BACKLOG_BYTES));
-        stream_write_news(feed, &query, subject->paused, &answer);
+        stream_write_news(feed, &query, holdups, &answer);
         write_unsigned(&answer, "version", scene_version(subject->latest));
         if (has_changes)
             version_log_write(&subject->history, poll->changes_since, &answer, "changes");
@@ -67,7 +67,7 @@ void polls_review(service *state)
     size_t kept = 0;
     for (size_t i = 0; i < state->polls.count; i++) {
         parked_poll poll = state->polls.items[i];
-        if (!poll_try_answer(&poll, now)) {
+        if (!poll_try_answer(&poll, device_is_compiling(state->compute), now)) {
             state->polls.items[kept++] = poll;
             earliest = MIN(earliest, poll.deadline);
         }

@@ -71,6 +71,7 @@ static status serve_status(serving *task, error *err)
     if (task->name && !task->subject)
         return refuse_absent_scene(task, err);
     status_write_device(&task->answer, "device", device_in_use(task->state->compute));
+    write_flag(&task->answer, "compiling", device_is_compiling(task->state->compute));
     if (task->subject)
         status_write_scene(&task->answer, task->subject);
     else

@@ -22,7 +22,11 @@ static void service_on_sweep(uv_timer_t *timer)
 
 static void service_on_lease_timer(uv_timer_t *timer)
 {
-    leases_review(timer->data);
+    service *state = timer->data;
+    leases_review(state);
+    /* A driver that compiles publishes nothing, so nothing else would tell the polls of it. */
+    if (device_is_compiling(state->compute))
+        polls_review(state);
 }
 
 void service_start(service *state, uv_loop_t *loop, device *compute, const options *settings,

@@ -60,10 +60,12 @@ static turn scheduler_next_turn(const scheduler *work, double now)
 }
 
 /* Builds the kernels, after reconnecting if a fault may have left the context unusable. A failure is only
- * logged here, because each bake then reports it to its own clients. */
+ * logged here, because each bake then reports it to its own clients. The first time, the other workers go on,
+ * and lay out their scenes meanwhile. */
 static void scheduler_prepare_device(scheduler *work)
 {
     bool reconnects = work->needs_reconnection;
+    work->needs_kernels = false;
     if (reconnects)
         eviction_clear_all(work);
     uv_mutex_unlock(&work->lock);
@@ -79,7 +81,7 @@ static void scheduler_prepare_device(scheduler *work)
                   passed_over->items[i]);
     uv_mutex_lock(&work->lock);
     budget_measure(work);
-    work->needs_kernels = work->needs_reconnection = false;
+    work->needs_reconnection &= !reconnects;
 }
 
 static void worker_sleep(worker *hand, double until)
@@ -123,6 +125,7 @@ static double worker_work(worker *hand)
         if (scheduler_busy_since(work) > 0)
             return INFINITY;
         hand->busy_since = now;
+        scheduler_wake(work);
         scheduler_prepare_device(work);
         hand->busy_since = 0;
         return 0;

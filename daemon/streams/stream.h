@@ -7,12 +7,18 @@
 
 typedef struct stream stream;
 
+/* These are the reasons for which a bake may stand still. */
+enum {
+    HOLDUP_PAUSED = 1,
+    HOLDUP_COMPILING = 2,
+};
+
 /* A cursor records what a client has received. The client holds it as opaque bytes. */
 typedef struct stream_cursor {
-    uint64_t epoch;  /* This tells the scene from any other of its name. */
-    uint64_t news;   /* This counts the changes to everything but tiles and probes. */
-    uint64_t light;  /* This is a place in the change log. */
-    uint64_t paused; /* This is whether the client was told that the scene is paused. */
+    uint64_t epoch;   /* This tells the scene from any other of its name. */
+    uint64_t news;    /* This counts the changes to everything but tiles and probes. */
+    uint64_t light;   /* This is a place in the change log. */
+    uint64_t holdups; /* These are the HOLDUP_ flags that the client was told of. */
 } stream_cursor;
 
 typedef struct stream_query {
@@ -61,8 +67,8 @@ void stream_view_release(stream_view *view);
 void stream_lock(stream *feed);
 void stream_unlock(stream *feed);
 
-bool stream_has_news(const stream *feed, const stream_query *query, bool paused);
+bool stream_has_news(const stream *feed, const stream_query *query, uint64_t holdups);
 /* Writes the members of a poll's reply. */
-void stream_write_news(const stream *feed, const stream_query *query, bool paused, writer *out);
+void stream_write_news(const stream *feed, const stream_query *query, uint64_t holdups, writer *out);
 /* Writes the members of a status that concern the light. `version` is the scene's latest. */
 void stream_write_status(const stream *feed, uint64_t version, writer *out);

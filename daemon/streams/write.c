@@ -15,10 +15,10 @@ static bool stream_knows(const stream *feed, stream_cursor cursor)
     return cursor.epoch == feed->epoch && cursor.news <= feed->news && cursor.light <= feed->log.sequence;
 }
 
-bool stream_has_news(const stream *feed, const stream_query *query, bool paused)
+bool stream_has_news(const stream *feed, const stream_query *query, uint64_t holdups)
 {
     stream_cursor cursor = query->cursor;
-    return !stream_knows(feed, cursor) || cursor.news != feed->news || cursor.paused != paused ||
+    return !stream_knows(feed, cursor) || cursor.news != feed->news || cursor.holdups != holdups ||
            (cursor.light != feed->log.sequence && stream_gives_light(feed, query));
 }
 
@@ -66,11 +66,11 @@ static void stream_write_progress(const stream *feed, writer *out)
         write_error(out, "failure", &feed->failure);
 }
 
-void stream_write_news(const stream *feed, const stream_query *query, bool paused, writer *out)
+void stream_write_news(const stream *feed, const stream_query *query, uint64_t holdups, writer *out)
 {
     bool known = stream_knows(feed, query->cursor);
     stream_cursor had = known ? query->cursor : (stream_cursor){0};
-    stream_cursor next = {feed->epoch, feed->news, had.light, paused};
+    stream_cursor next = {feed->epoch, feed->news, had.light, holdups};
     write_flag(out, "reset", !known);
     if (feed->layout_stamp > had.news)
         write_layout(out, "layout", feed->current, feed->object_stamps.items, had.news);
@@ -88,7 +88,8 @@ void stream_write_news(const stream *feed, const stream_query *query, bool pause
     stream_write_progress(feed, out);
     if (next.light == feed->log.sequence && !feed->is_withheld)
         write_progress(out, "held", &feed->settled);
-    write_flag(out, "paused", paused);
+    write_flag(out, "paused", holdups & HOLDUP_PAUSED);
+    write_flag(out, "compiling", holdups & HOLDUP_COMPILING);
     write_bytes(out, "cursor", &next, sizeof next);
 }
 

@@ -27,17 +27,26 @@ char *environment_home(void)
     return text_copy(uv_os_homedir(home, &size) == 0 ? home : ".");
 }
 
-/* The XDG specification has a relative path ignored. */
-static char *state_home(void)
+/* The folder that a variable names, or else `usual` in the home. The XDG specification has a relative path
+ * ignored. */
+static char *xdg_home(const char *variable, const char *usual)
 {
-    char *given = environment_variable("XDG_STATE_HOME");
+    char *given = environment_variable(variable);
     if (given && *given == '/')
         return given;
     char *home = environment_home();
-    char *usual = text_format("%s/.local/state", home);
+    char *folder = text_format("%s/%s", home, usual);
     free(home);
     free(given);
-    return usual;
+    return folder;
+}
+
+char *environment_cache_folder(const char *group)
+{
+    char *home = xdg_home("XDG_CACHE_HOME", ".cache");
+    char *folder = text_format("%s/lumel/%s", home, group);
+    free(home);
+    return folder;
 }
 
 char *environment_state_folder(const char *group, const char *key)
@@ -47,7 +56,7 @@ char *environment_state_folder(const char *group, const char *key)
     for (char *letter = label; *letter; letter++)
         if (!isalnum((unsigned char)*letter) && *letter != '.')
             *letter = '_';
-    char *home = state_home();
+    char *home = xdg_home("XDG_STATE_HOME", ".local/state");
     char *folder = text_format("%s/lumel/%s/%s-%.*s", home, group, label, HASH_DIGITS,
                                content_hash_text(content_hash_of_text(key)).digits);
     free(home);

@@ -1,5 +1,8 @@
 #include "device/opencl.h"
 
+#include "base/clock.h"
+#include "device/program_cache.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -7,6 +10,8 @@
 #define MOST_DEVICES 64
 /* The host's reserve of memory covers buffers up to this size. */
 #define SMALL_BUFFER_BYTES (1 << 20)
+/* A driver that has the kernels in its cache is done with them sooner than this. */
+#define CACHED_BUILD_SECONDS 1.0
 #define BUILD_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w"
 #define INSTALL_ADVICE                                                                                       \
     "install your GPU's OpenCL driver, or PoCL to bake on the CPU (Debian and Ubuntu: apt install "          \
@@ -44,6 +49,7 @@ static uint32_t ids_list(cl_device_id ids[MOST_DEVICES])
 {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0, count = 0;
+    program_cache_direct_drivers();
     if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         return 0;
     for (cl_uint i = 0; i < MIN(platform_count, MOST_PLATFORMS) && count < MOST_DEVICES; i++) {
@@ -185,14 +191,13 @@ static void device_disconnect(device *compute)
     compute->context = NULL;
 }
 
-static status candidate_connect(device *compute, size_t place, error *err)
+static void candidate_choose(device *compute, size_t place)
 {
     device_disconnect(compute);
     compute->chosen = place;
     compute->id = compute->candidates.items[place].id;
     compute->info = compute->candidates.items[place].info;
-    compute->memory_limit = compute->info.memory;
-    return device_connect(compute, err);
+    compute->memory_limit = place ? MIN(compute->memory_limit, compute->info.memory) : compute->info.memory;
 }
 
 /* After the failure in `err`, connects to the next candidate that will start. False if there is none. */
@@ -200,7 +205,8 @@ static bool device_fall_back(device *compute, error *err)
 {
     while (compute->chosen + 1 < compute->candidates.count) {
         ARRAY_PUSH(compute->passed_over, text_copy(err->message));
-        if (candidate_connect(compute, compute->chosen + 1, err) == STATUS_OK)
+        candidate_choose(compute, compute->chosen + 1);
+        if (device_connect(compute, err) == STATUS_OK)
             return true;
     }
     return false;
@@ -213,14 +219,20 @@ status device_open(const char *choice, device **opened, error *err)
         memory_exhausted();
     device_plan_faults(compute);
     status outcome = candidates_list(choice, compute, err);
-    if (outcome == STATUS_OK && candidate_connect(compute, 0, err) != STATUS_OK &&
-        !device_fall_back(compute, err))
-        outcome = err->code;
-    if (outcome == STATUS_OK)
-        *opened = compute;
-    else
+    if (outcome != STATUS_OK) {
         device_close(compute);
-    return outcome;
+        return outcome;
+    }
+    candidate_choose(compute, 0);
+    *opened = compute;
+    return STATUS_OK;
+}
+
+status device_start(device *compute, error *err)
+{
+    if (compute->queue || device_reconnect(compute, err) == STATUS_OK)
+        return STATUS_OK;
+    return !compute->has_built && device_fall_back(compute, err) ? STATUS_OK : err->code;
 }
 
 void device_close(device *compute)
@@ -299,16 +311,37 @@ static status build_failure(const device *compute, error *err)
     return STATUS_DEVICE;
 }
 
-static status program_build(device *compute, error *err)
+/* Builds the program, which has just been created with the outcome `code`, and takes its kernels. */
+static cl_int program_finish(device *compute, const char *options, cl_int code)
+{
+    if (code == CL_SUCCESS)
+        code = clBuildProgram(compute->program, 1, &compute->id, options, NULL, NULL);
+    for (int i = 0; i < KERNEL_COUNT && code == CL_SUCCESS; i++)
+        compute->kernels[i] = clCreateKernel(compute->program, kernel_describe(i)->name, &code);
+    return code;
+}
+
+/* False if there is no binary, or the driver will not have it. */
+static bool program_load(device *compute, const byte_array *binary, const char *options)
+{
+    if (!binary->count)
+        return false;
+    cl_int code = CL_SUCCESS;
+    const unsigned char *bytes = binary->items;
+    compute->program =
+        clCreateProgramWithBinary(compute->context, 1, &compute->id, &binary->count, &bytes, NULL, &code);
+    if (program_finish(compute, options, code) == CL_SUCCESS)
+        return true;
+    program_release(compute);
+    return false;
+}
+
+static status program_compile(device *compute, const char *options, error *err)
 {
     const char *source = kernel_source;
     cl_int code = CL_SUCCESS;
     compute->program = clCreateProgramWithSource(compute->context, 1, &source, NULL, &code);
-    if (code == CL_SUCCESS)
-        code = clBuildProgram(compute->program, 1, &compute->id,
-                              compute->info.is_gpu ? BUILD_OPTIONS : BUILD_OPTIONS " -DON_CPU", NULL, NULL);
-    for (int i = 0; i < KERNEL_COUNT && code == CL_SUCCESS; i++)
-        compute->kernels[i] = clCreateKernel(compute->program, kernel_describe(i)->name, &code);
+    code = program_finish(compute, options, code);
     if (code == CL_SUCCESS)
         return STATUS_OK;
     status outcome = code == CL_BUILD_PROGRAM_FAILURE
@@ -318,10 +351,32 @@ static status program_build(device *compute, error *err)
     return outcome;
 }
 
+static status program_build(device *compute, error *err)
+{
+    const char *options = compute->info.is_gpu ? BUILD_OPTIONS : BUILD_OPTIONS " -DON_CPU";
+    compute->compile_start = clock_seconds();
+    program_cache cache = program_cache_open(compute, kernel_source, options);
+    bool is_loaded = program_load(compute, &cache.binary, options);
+    status outcome = is_loaded ? STATUS_OK : program_compile(compute, options, err);
+    if (outcome == STATUS_OK && !is_loaded)
+        program_cache_store(&cache, compute->program);
+    program_cache_close(&cache);
+    compute->compile_start = 0;
+    return outcome;
+}
+
+bool device_is_compiling(const device *compute)
+{
+    double start = compute->compile_start;
+    return start > 0 && clock_seconds() - start > CACHED_BUILD_SECONDS;
+}
+
 status device_prepare(device *compute, error *err)
 {
     uv_mutex_lock(&compute->lock);
-    status outcome = compute->program ? STATUS_OK : program_build(compute, err);
+    status outcome = device_start(compute, err);
+    if (outcome == STATUS_OK && !compute->program)
+        outcome = program_build(compute, err);
     /* A device that has worked is never given up, since scenes may hold its samples. */
     while (outcome != STATUS_OK && !compute->has_built && device_fall_back(compute, err))
         outcome = program_build(compute, err);

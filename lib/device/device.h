@@ -30,8 +30,10 @@ device_info_array device_list(void);
 
 /* `choice` is "auto", "cpu", "gpu" or an index. Of the devices that it allows, a discrete GPU is preferred to
  * an integrated one, and that to a processor. With none, the message says what to install. The call is quick,
- * because the kernels are built at their first use. */
+ * because the device is started and the kernels are built at their first use. */
 status device_open(const char *choice, device **opened, error *err);
+/* Starts it now. If it will not start, the next one that the choice allows takes its place. */
+status device_start(device *compute, error *err);
 void device_close(device *compute);
 
 /* Constant once the kernels are built, as they are for any workspace. Any thread may read it then. */
@@ -44,6 +46,8 @@ const text_array *device_passed_over(const device *compute);
 /* Builds the kernels now, so that the first bake need not wait for them. If the device cannot build them, the
  * next one that the choice allows takes its place. */
 status device_prepare(device *compute, error *err);
+/* Whether the driver has been at the kernels for longer than its cache would take. Any thread may ask. */
+bool device_is_compiling(const device *compute);
 /* Starts afresh after a fault, which some drivers never forgive. No workspace may exist. */
 status device_reconnect(device *compute, error *err);
 

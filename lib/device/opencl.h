@@ -28,6 +28,9 @@ struct device {
     cl_context context;
     cl_command_queue queue;
     _Atomic uint64_t last_binding;
+    /* When the driver was given the program, or a kernel that it has not run yet; 0 once it is done with
+     * that. */
+    _Atomic double compile_start;
 
     uv_mutex_t lock;    /* over the rest: a kernel has one set of arguments for all threads */
     cl_program program; /* NULL until it is built */

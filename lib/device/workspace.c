@@ -1,5 +1,7 @@
 #include "device/opencl.h"
 
+#include "base/clock.h"
+
 #include <stddef.h>
 
 /* In bytes: a larger write waits for the device instead of keeping a copy. */
@@ -60,8 +62,10 @@ static bool has_failed(const workspace_state *state)
 
 static bool succeeded(workspace_state *state, cl_int code, const char *action)
 {
-    if (code != CL_SUCCESS && !has_failed(state))
+    if (code != CL_SUCCESS && !has_failed(state)) {
         opencl_failure(state->compute, code, action, &state->failure);
+        state->compute->compile_start = 0;
+    }
     return code == CL_SUCCESS;
 }
 
@@ -83,6 +87,8 @@ static void launch_account(bake_profile *profile, timed_launch launch)
 /* The device has caught up with all calls so far. */
 static void pending_retire(workspace_state *state)
 {
+    if (state->launches.count)
+        state->compute->compile_start = 0;
     while (state->copies.count)
         free(state->copies.items[--state->copies.count]);
     while (state->launches.count)
@@ -264,6 +270,9 @@ static cl_int arguments_set(workspace *layer, kernel_name kernel, const launch_r
     cl_uint first = bound->shared != wanted.shared ? 0
                     : bound->layer != wanted.layer ? FIRST_LAYER_BUFFER
                                                    : BUFFER_COUNT;
+    /* Some drivers compile a kernel at its first launch. */
+    if (!bound->shared && compute->compile_start == 0)
+        compute->compile_start = clock_seconds();
     cl_int code = clSetKernelArg(compute->kernels[kernel], BUFFER_COUNT, sizeof *launch, launch);
     for (cl_uint i = first; i < BUFFER_COUNT && code == CL_SUCCESS; i++)
         code = clSetKernelArg(compute->kernels[kernel], i, sizeof(cl_mem),

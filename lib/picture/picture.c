@@ -9,8 +9,11 @@ enum {
     DEFAULT_WIDTH = 960,
     DEFAULT_HEIGHT = 540,
     ATLAS_SIDE = 1024,
-    ATLAS_GAP = 8,        /* texels between pages */
-    SAMPLES_ACROSS = 2,   /* a pixel */
+    ATLAS_GAP = 8,             /* texels between pages */
+    SAMPLES_ACROSS = 2,        /* a pixel */
+    BAND_ROWS = 24,            /* of samples, which one task draws */
+    BATCH_TRIANGLES = 1 << 18, /* that are sorted into bands at a time */
+    TRIANGLES_PER_TASK = 4096,
     METERING_STRIDE = 13, /* samples */
     PIXEL_CHANNELS = 3,
     ENCODING_STEPS = 8192, /* of linear light; one is under half a step of sRGB */
@@ -46,24 +49,74 @@ static bool sample_is_covered(const frame_triangle *shape, uint32_t x, uint32_t 
            thresholds[y % 2][x % 2];
 }
 
-static void object_draw(painter *artist, uint32_t owner)
+/* A triangle, and the rows that it may cover. */
+typedef struct listed_triangle {
+    uint32_t owner, index, top, bottom;
+} listed_triangle;
+
+typedef struct drawing {
+    const painter *artist;
+    ARRAY(listed_triangle) batch;
+} drawing;
+
+static bool triangle_project(const painter *artist, const listed_triangle *listed, frame_triangle *shape)
 {
-    const lit_object *object = &artist->paint.lit->objects.items[owner];
-    if (!frame_may_show(&artist->view, object->bounds))
-        return;
-    for (uint32_t index = 0; index < object->mesh->triangle_count; index++) {
-        vec3 corners[3];
-        lit_triangle(object, index, corners);
+    vec3 corners[3];
+    lit_triangle(&artist->paint.lit->objects.items[listed->owner], listed->index, corners);
+    return frame_project(&artist->view, corners, shape);
+}
+
+static void rows_find(void *context, size_t first, size_t end)
+{
+    const drawing *work = context;
+    for (listed_triangle *listed = work->batch.items + first; listed < work->batch.items + end; listed++) {
         frame_triangle shape;
-        if (!frame_project(&artist->view, corners, &shape))
-            continue;
-        artist->triangle = shader_prepare(&artist->paint, object, index);
-        artist->shape = shape;
-        const scene_material *material = artist->triangle.material;
-        bool is_solid = !material_is_clear(material);
-        if (shape.is_clockwise == object->is_mirrored || lit_shows_back(object, index, material))
-            frame_draw(&artist->view, &shape, owner, index, is_solid ? NULL : sample_is_covered, artist);
+        if (triangle_project(work->artist, listed, &shape))
+            listed->top = shape.top, listed->bottom = shape.bottom;
     }
+}
+
+static void band_draw(void *context, size_t top, size_t bottom)
+{
+    const drawing *work = context;
+    painter artist = *work->artist;
+    for (size_t i = 0; i < work->batch.count; i++) {
+        const listed_triangle *listed = &work->batch.items[i];
+        frame_triangle shape;
+        if (listed->bottom <= top || listed->top >= bottom || !triangle_project(&artist, listed, &shape))
+            continue;
+        shape.top = MAX(shape.top, (uint32_t)top), shape.bottom = MIN(shape.bottom, (uint32_t)bottom);
+        const lit_object *object = &artist.paint.lit->objects.items[listed->owner];
+        artist.triangle = shader_prepare(&artist.paint, object, listed->index);
+        const scene_material *material = artist.triangle.material;
+        if (shape.is_clockwise == object->is_mirrored || lit_shows_back(object, listed->index, material))
+            frame_draw(&artist.view, &shape, listed->owner, listed->index,
+                       material_is_clear(material) ? sample_is_covered : NULL, &artist);
+    }
+}
+
+static void batch_draw(drawing *work)
+{
+    parallel_ranges(work->batch.count, TRIANGLES_PER_TASK, rows_find, work);
+    parallel_ranges(work->artist->view.height, BAND_ROWS, band_draw, work);
+    work->batch.count = 0;
+}
+
+static void objects_draw(const painter *artist)
+{
+    drawing work = {.artist = artist};
+    for (uint32_t owner = 0; owner < artist->paint.lit->objects.count; owner++) {
+        const lit_object *object = &artist->paint.lit->objects.items[owner];
+        if (!frame_may_show(&artist->view, object->bounds))
+            continue;
+        for (uint32_t index = 0; index < object->mesh->triangle_count; index++) {
+            ARRAY_PUSH(work.batch, (listed_triangle){.owner = owner, .index = index});
+            if (work.batch.count == BATCH_TRIANGLES)
+                batch_draw(&work);
+        }
+    }
+    batch_draw(&work);
+    ARRAY_FREE(work.batch);
 }
 
 static vec3 probe_centre(const lumel_probe_grid *grid, uint32_t index)
@@ -201,8 +254,7 @@ static void scene_paint(const baked_scene *baked, picture_options *options, bool
                           frame_create(options->width * SAMPLES_ACROSS, options->height * SAMPLES_ACROSS)};
     artist.paint.mix = options->mix;
     frame_aim(&artist.view, picture_camera_aim(options->eye, options->target, options->field));
-    for (uint32_t i = 0; i < lit.objects.count; i++)
-        object_draw(&artist, i);
+    objects_draw(&artist);
     float seen_white = may_expose ? view_white(&artist) : 0;
     if (seen_white > 0) /* bare light has no albedo to dim it, and may need darkening too */
         options->white = options->view == PICTURE_LIGHT ? seen_white : MIN(options->white, seen_white);

@@ -3,6 +3,8 @@
  */
 #include "picture/viewpoint.h"
 
+#include "base/parallel.h"
+
 enum {
     SCOUT_TRIANGLES = 3000,
     SCOUT_HEIGHT = 18,
@@ -30,9 +32,9 @@ enum {
 typedef struct scout_triangle {
     vec3 corners[3];
     surface_point middle;
-    frame_triangle shape; /* in the latest thumbnail */
-    float floor_area;     /* 0 unless one can stand on it */
-    uint32_t face;        /* shared by triangles that look like one surface */
+
+    float floor_area; /* 0 unless one can stand on it */
+    uint32_t face;    /* shared by triangles that look like one surface */
     bool is_double_sided;
 } scout_triangle;
 
@@ -40,7 +42,7 @@ typedef struct scout {
     const lit_scene *lit;
     float white;
     ARRAY(scout_triangle) triangles;
-    frame thumbnail;
+
     ARRAY(vec3) outline; /* the corners of those, and a few of all the others */
     float eye_height;
 } scout;
@@ -131,41 +133,47 @@ static void triangles_gather(scout *search)
 
 /* From outside, the backs of single-sided faces are cut away, as in the picture. From within, to see one
  * means to stand in a wall. A sample's part says whether it shows a front. */
-static void thumbnail_draw(scout *search, picture_camera camera, bool from_within)
+static frame thumbnail_draw(const scout *search, picture_camera camera, bool from_within)
 {
-    frame_aim(&search->thumbnail, camera);
+    frame thumbnail = frame_create(2 * SCOUT_HEIGHT, SCOUT_HEIGHT);
+    frame_aim(&thumbnail, camera);
     for (uint32_t i = 0; i < search->triangles.count; i++) {
-        scout_triangle *triangle = &search->triangles.items[i];
-        if (!frame_project(&search->thumbnail, triangle->corners, &triangle->shape))
+        const scout_triangle *triangle = &search->triangles.items[i];
+        frame_triangle shape;
+        if (!frame_project(&thumbnail, triangle->corners, &shape))
             continue;
-        bool is_front = triangle->shape.is_clockwise == triangle->middle.object->is_mirrored;
+        bool is_front = shape.is_clockwise == triangle->middle.object->is_mirrored;
         if (is_front || from_within || triangle->is_double_sided)
-            frame_draw(&search->thumbnail, &triangle->shape, i, is_front, NULL, NULL);
+            frame_draw(&thumbnail, &shape, i, is_front, NULL, NULL);
     }
+    return thumbnail;
 }
 
-static float camera_score(scout *search, picture_camera camera, bool from_within)
+static float camera_score(const scout *search, picture_camera camera, bool from_within)
 {
-    thumbnail_draw(search, camera, from_within);
-    uint32_t width = search->thumbnail.width;
-    uint32_t count = width * search->thumbnail.height;
+    frame thumbnail = thumbnail_draw(search, camera, from_within);
+    uint32_t width = thumbnail.width;
+    uint32_t count = width * thumbnail.height;
     float seen[FACE_CLASSES] = {0};
     float covered = 0;
     float worth = 0;
     for (uint32_t i = 0; i < count; i++) {
-        frame_sample sample = search->thumbnail.samples[i];
+        frame_sample sample = thumbnail.samples[i];
         if (sample.owner == FRAME_NOTHING)
             continue;
         const scout_triangle *triangle = &search->triangles.items[sample.owner];
         float room = from_within ? MIN(1 / (sample.nearness * 2 * search->eye_height), 1) : 1;
         surface_point point = triangle->middle;
-        point.weights = frame_weights(&triangle->shape, i % width, i / width);
+        frame_triangle shape;
+        frame_project(&thumbnail, triangle->corners, &shape);
+        point.weights = frame_weights(&shape, i % width, i / width);
         float light = sample.part ? light_at(search, point) : 0;
         uint32_t tone = (uint32_t)ilogbf(1 + light / DARK) / OCTAVES_A_TONE;
         covered++;
         seen[(triangle->face + tone) % FACE_CLASSES]++;
         worth += brightness_of(light) * room;
     }
+    frame_free(&thumbnail);
     float share = covered / (float)count;
     if (covered == 0 || (from_within && share < LEAST_ENCLOSURE))
         return 0;
@@ -212,33 +220,56 @@ static picture_camera stance_camera(stance place)
     return camera;
 }
 
-static void stance_try(scout *search, vec3 eye, float heading, stance *best)
+/* Stances that are scored side by side. */
+typedef struct audition {
+    const scout *search;
+    ARRAY(stance) stances;
+} audition;
+
+static void stance_score(void *context, size_t index)
 {
-    stance place = {eye, heading, .score = 0};
-    place.score = camera_score(search, stance_camera(place), true);
-    if (place.score > best->score)
-        *best = place;
+    const audition *trial = context;
+    stance *place = &trial->stances.items[index];
+    place->score = camera_score(trial->search, stance_camera(*place), true);
+}
+
+static void stance_enter(audition *trial, vec3 eye, float heading)
+{
+    ARRAY_PUSH(trial->stances, (stance){eye, heading, .score = 0});
+}
+
+/* Empties the audition, and improves on `best` if it can. */
+static void audition_hold(audition *trial, stance *best)
+{
+    parallel_run(trial->stances.count, stance_score, trial);
+    for (size_t i = 0; i < trial->stances.count; i++)
+        if (trial->stances.items[i].score > best->score)
+            *best = trial->stances.items[i];
+    ARRAY_FREE(trial->stances);
 }
 
 /* Steps and turns while the view improves, and by less once it does not. */
 static void stance_improve(scout *search, stance *best)
 {
+    audition trial = {.search = search};
     float reach = 1;
     for (int round = 0; round < STROLL_ROUNDS && best->score > 0; round++) {
         stance start = *best;
         for (int side = 0; side < 4; side++) {
             vec3 step = direction_of(start.heading + (float)side * PI / 2, 0);
-            stance_try(search, vec3_add(start.eye, vec3_scale(step, reach * search->eye_height)),
-                       start.heading, best);
+            stance_enter(&trial, vec3_add(start.eye, vec3_scale(step, reach * search->eye_height)),
+                         start.heading);
         }
-        stance_try(search, start.eye, start.heading + reach * PI / HEADINGS, best);
-        stance_try(search, start.eye, start.heading - reach * PI / HEADINGS, best);
+        stance_enter(&trial, start.eye, start.heading + reach * PI / HEADINGS);
+        stance_enter(&trial, start.eye, start.heading - reach * PI / HEADINGS);
+        audition_hold(&trial, best);
         reach /= best->score > start.score ? 1 : 2;
     }
 }
 
 static stance stance_choose(scout *search)
 {
+    audition trial = {.search = search};
     stance best = {0};
     float total = 0;
     for (size_t i = 0; i < search->triangles.count; i++)
@@ -256,9 +287,10 @@ static stance stance_choose(scout *search)
                            vec3_make(0, search->eye_height, 0)};
             vec3 eye = affine_point(&span, vec3_make(1 - reach, reach * turn, reach * (1 - turn)));
             for (int heading = 0; heading < HEADINGS; heading++)
-                stance_try(search, eye, ((float)heading + 0.5F) * 2 * PI / HEADINGS, &best);
+                stance_enter(&trial, eye, ((float)heading + 0.5F) * 2 * PI / HEADINGS);
         }
     }
+    audition_hold(&trial, &best);
     stance_improve(search, &best);
     return best;
 }
@@ -289,13 +321,12 @@ picture_camera viewpoint_choose(const lit_scene *lit, float aspect, float white)
 {
     if (box_is_empty(lit->bounds))
         return stance_camera((stance){0});
-    scout search = {lit, white, .thumbnail = frame_create(2 * SCOUT_HEIGHT, SCOUT_HEIGHT),
-                    .eye_height = MIN(EYE_HEIGHT, EYE_HEIGHT_SHARE * box_size(lit->bounds).y)};
+    scout search = {lit, white, .eye_height = MIN(EYE_HEIGHT, EYE_HEIGHT_SHARE * box_size(lit->bounds).y)};
     triangles_gather(&search);
     float outside_score = 0;
     picture_camera outside = overview_choose(&search, aspect, &outside_score);
     stance inside = stance_choose(&search);
-    frame_free(&search.thumbnail);
+
     ARRAY_FREE(search.triangles);
     ARRAY_FREE(search.outline);
     return inside.score > outside_score ? stance_camera(inside) : outside;

@@ -16,7 +16,8 @@ def test_a_bakes_profile_accounts_for_its_rays_and_its_time(lumel):
                <= kernel["seconds"] * 1.002 for kernel in kernels.values())
     in_phases = sum(phase["kernel_seconds"] for phase in profile["phases"])
     assert abs(in_phases / sum(kernel["seconds"] for kernel in kernels.values()) - 1) < 0.001
-    assert {"lay_out_atlas", "trace_paths"} <= {phase["name"] for phase in profile["phases"]}
+    assert {"lay_out_atlas", "build_shapes", "trace_paths"} <= {phase["name"] for phase in profile["phases"]}
+    assert abs(sum(step["seconds"] for step in profile["steps"]) / summary["seconds"] - 1) < 0.1
     assert in_phases < sum(phase["seconds"] for phase in profile["phases"]) < summary["seconds"]
 
 

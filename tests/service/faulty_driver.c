@@ -2,7 +2,11 @@
  *
  * $LUMEL_DEVICES has a letter for each device: `c` leaves it a processor, `i` makes it an integrated GPU with
  * many compute units, and `d` a discrete GPU with few. A capital letter marks one that cannot build the
- * kernels. While the file that $LUMEL_CRASH names exists, any launch of a kernel aborts the process. */
+ * kernels. While the file that $LUMEL_CRASH names exists, any launch of a kernel aborts the process.
+ *
+ * With $LUMEL_COMPILES, the driver is another than PoCL, whose binaries are the source itself. It adds a
+ * letter to that file for each program that it makes from source, and then stalls for as long as the file
+ * $LUMEL_STALL exists. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
 #define CL_TARGET_OPENCL_VERSION 120
 
@@ -11,6 +15,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
@@ -19,6 +24,7 @@ enum {
     MOST_DEVICES = 8,
     INTEGRATED_UNITS = 96,
     DISCRETE_UNITS = 20,
+    STALL_MICROSECONDS = 10000,
 };
 
 static char device_letter(cl_device_id device)
@@ -71,4 +77,55 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
         abort();
     return REAL(clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size,
                                         local_work_size, num_events_in_wait_list, event_wait_list, event);
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size,
+                         void *param_value, size_t *param_value_size_ret)
+{
+    cl_int code =
+        REAL(clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
+    if (getenv("LUMEL_COMPILES") && param_name == CL_PLATFORM_NAME && param_value)
+        snprintf(param_value, param_value_size, "forgetful");
+    return code;
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                     const size_t *lengths, cl_int *errcode_ret)
+{
+    const char *tally = getenv("LUMEL_COMPILES"), *stall = getenv("LUMEL_STALL");
+    FILE *file = tally ? fopen(tally, "a") : NULL;
+    if (file) {
+        fputc('c', file);
+        fclose(file);
+    }
+    while (stall && access(stall, F_OK) == 0)
+        usleep(STALL_MICROSECONDS);
+    return REAL(clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id *device_list,
+                                     const size_t *lengths, const unsigned char **binaries,
+                                     cl_int *binary_status, cl_int *errcode_ret)
+{
+    (void)device_list, (void)binary_status;
+    return REAL(clCreateProgramWithSource)(context, num_devices, (const char **)binaries, lengths,
+                                           errcode_ret);
+}
+
+cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size,
+                        void *param_value, size_t *param_value_size_ret)
+{
+    if (param_name != CL_PROGRAM_BINARY_SIZES && param_name != CL_PROGRAM_BINARIES)
+        return REAL(clGetProgramInfo)(program, param_name, param_value_size, param_value,
+                                      param_value_size_ret);
+    size_t size = 0;
+    REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, 0, NULL, &size);
+    char *source = malloc(size);
+    cl_int code = REAL(clGetProgramInfo)(program, CL_PROGRAM_SOURCE, size, source, NULL);
+    if (param_name == CL_PROGRAM_BINARY_SIZES)
+        *(size_t *)param_value = size - 1;
+    else
+        memcpy(*(void **)param_value, source, size - 1);
+    free(source);
+    return code;
 }

@@ -112,3 +112,43 @@ def test_a_private_daemon_that_is_killed_is_reported_as_such(tmp_path):
         os.kill(int(child), signal.SIGKILL)
         message = command.communicate(timeout=TIMEOUT)[1]
     assert command.returncode == 3 and "was killed" in message and "start lumeld" not in message
+
+
+def forgetful(folder):
+    """The environment of a driver that keeps no cache of its own."""
+    own = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "pocl/kcache"
+    return DRIVER | {"LUMEL_COMPILES": str(folder / "compiles"), "LUMEL_STALL": str(folder / "stall"),
+                     "XDG_CACHE_HOME": str(folder / "cache"),
+                     "POCL_CACHE_DIR": os.environ.get("POCL_CACHE_DIR", str(own))}
+
+
+def test_daemons_that_start_together_compile_once_and_say_so(tmp_path):
+    lumel = Lumel(tmp_path)
+    lumel.environment |= forgetful(tmp_path)
+    (tmp_path / "stall").touch()
+    with Supervised(environment=forgetful(tmp_path)) as daemon, daemon.connect() as link:
+        try:
+            eventually(lambda: link.ask("status")["compiling"])
+            assert "compiling the kernels" in Lumel(tmp_path, daemon.url).run("status").stdout
+            command = lumel.start("bake", lumel.scene_path(lit_floor()), "-o", "out", "--density", 4)
+            assert any("compiling the kernels" in line for line in command.stderr)
+        finally:
+            (tmp_path / "stall").unlink()
+        command.communicate(timeout=TIMEOUT)
+        eventually(lambda: not link.ask("status")["compiling"])
+    assert command.returncode == 0 and (tmp_path / "compiles").read_text() == "c"
+
+
+def test_a_damaged_binary_is_compiled_again_once(tmp_path):
+    lumel = Lumel(tmp_path)
+    lumel.environment |= forgetful(tmp_path)
+    first = lumel.bake(lit_floor(), density=4)
+    entry, = (tmp_path / "cache/lumel/kernels").glob("*[0-9a-f]")
+    whole = entry.read_bytes()
+    for count, damaged in enumerate([whole[:5], whole[:-99], whole[:99] + b"#" + whole[100:]], 2):
+        entry.write_bytes(damaged)
+        lumel.bake(lit_floor(), density=4)
+        assert entry.read_bytes() == whole and len((tmp_path / "compiles").read_text()) == count
+    again = lumel.bake(lit_floor(), density=4)
+    assert len((tmp_path / "compiles").read_text()) == count
+    assert (again.path / "lightmap-0.exr").read_bytes() == (first.path / "lightmap-0.exr").read_bytes()

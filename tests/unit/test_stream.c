@@ -168,7 +168,7 @@ static uint64_t reader_poll(reader *client, const source *from, size_t budget)
     client->query.budget = budget;
     writer out = {0};
     write_map(&out, NULL);
-    stream_write_news(from->feed, &client->query, false, &out);
+    stream_write_news(from->feed, &client->query, 0, &out);
     parcel answer = parcel_of(&out);
     uint64_t had = client->light.tile_total;
     error err = {0};
@@ -232,7 +232,7 @@ START_TEST(a_mirror_that_is_complete_is_exact)
                 continue;
             uint32_t most = 1 + random_below(&seed, 2 * paces[i]);
             ck_assert_uint_le(reader_poll(&clients[i], &from, most * TILE_BYTES), most);
-            ck_assert(clients[i].light.complete != stream_has_news(from.feed, &clients[i].query, false));
+            ck_assert(clients[i].light.complete != stream_has_news(from.feed, &clients[i].query, 0));
             if (clients[i].light.complete)
                 assert_mirrors(&clients[i], &from);
         }
@@ -270,10 +270,10 @@ START_TEST(light_below_the_quality_asked_for_is_held_back)
     reader client = {.query.least_quality = QUALITY_FINAL};
     source_set_tile(&from, 0, 0, 0, 1);
     ck_assert_uint_eq(reader_poll(&client, &from, WHOLE), 0);
-    ck_assert(!client.light.complete && !stream_has_news(from.feed, &client.query, false));
+    ck_assert(!client.light.complete && !stream_has_news(from.feed, &client.query, 0));
     from.quality = QUALITY_FINAL;
     source_publish(&from, (bake_update){0});
-    ck_assert(stream_has_news(from.feed, &client.query, false));
+    ck_assert(stream_has_news(from.feed, &client.query, 0));
     ck_assert_uint_eq(reader_poll(&client, &from, WHOLE), 1);
     ck_assert_int_eq(client.light.held.quality, QUALITY_FINAL);
     mirror_free(&client.light);
@@ -290,7 +290,7 @@ START_TEST(the_names_of_styles_and_white_are_news)
     apply(&from.world, "{'op': 'light.set', 'id': 'lamp', 'style': 'hall'}");
     for (int white = 1; white <= 2; white++) {
         source_publish(&from, (bake_update){.styles = scene_styles(from.world), .white = (float)white});
-        ck_assert(stream_has_news(from.feed, &client.query, false));
+        ck_assert(stream_has_news(from.feed, &client.query, 0));
         reader_poll(&client, &from, WHOLE);
         ck_assert(text_array_find(&client.light.styles, "hall") == 4 && client.light.styles.count == 5);
         ck_assert_float_eq(client.light.white, white);

@@ -28,7 +28,7 @@ export class Session {
   cause = '';
   light: BakedLight;
   /** The latest reply, without its light. */
-  state?: Pick<Update, 'progress' | 'held' | 'failure' | 'version' | 'goal' | 'paused' | 'white'>;
+  state?: Pick<Update, 'progress' | 'held' | 'failure' | 'version' | 'goal' | 'paused' | 'compiling' | 'white'>;
   device = '';
   /** From the latest edit made here to holding its preview. */
   latencyMs?: number;
@@ -100,8 +100,8 @@ export class Session {
       this.awaited = [];
     }
     this.light.take(update);
-    const { progress, held, failure, version, goal, paused, white } = update;
-    this.state = { progress, held, failure, version, goal, paused, white };
+    const { progress, held, failure, version, goal, paused, compiling, white } = update;
+    this.state = { progress, held, failure, version, goal, paused, compiling, white };
     this.cursor = update.cursor.slice();
     this.link = 'live';
     this.wasClosed = false;

@@ -18,6 +18,7 @@ function stageOf({ link, state, replica }: Session): Stage {
   if (link !== 'live' || !state) return { name: 'offline', text: 'Offline', fraction: 0 };
   const { progress, held, failure, version, goal } = state;
   if (failure) return { name: 'failed', text: 'Failed', fraction: 0 };
+  if (state.compiling) return { name: 'updating', text: 'Compiling kernels', fraction: 0 };
   const isCurrent = replica.isSettled(version) && progress.version === version;
   if (!isCurrent || progress.quality === 'none') {
     return { name: 'updating', text: 'Updating', fraction: isCurrent ? progress.fraction : 0 };

@@ -82,6 +82,8 @@ export interface Update {
   version: number;
   goal: Quality;
   paused: boolean;
+  /** The driver is compiling the kernels. */
+  compiling?: boolean;
   cursor: Uint8Array;
 }
 

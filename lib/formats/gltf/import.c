@@ -243,13 +243,8 @@ static status elements_read(gltf_reader *reader)
     TRY(gltf_check_triangles(reader));
     TRY(gltf_check_pixels(reader));
     posers_find(reader->asset);
-    for (size_t i = 0; i < ids[SCENE_MATERIAL].count; i++)
-        if (ids[SCENE_MATERIAL].items[i])
-            TRY(gltf_read_material(reader, i));
-    gltf_read_spare_images(reader);
-    for (size_t i = 0; i < ids[SCENE_MESH].count; i++)
-        if (ids[SCENE_MESH].items[i])
-            TRY(gltf_read_mesh(reader, i));
+    TRY(gltf_read_materials(reader));
+    TRY(gltf_read_meshes(reader));
     for (size_t i = 0; i < ids[SCENE_OBJECT].count; i++)
         TRY(node_read(reader, i));
     lods_link(reader);

@@ -1,4 +1,5 @@
 /* glTF materials, and the images that they need. */
+#include "base/parallel.h"
 #include "formats/gltf/reader.h"
 #include "formats/gltf/texture.h"
 #include "formats/images/image.h"
@@ -41,16 +42,21 @@ size_t gltf_second_uv_set(const json_t *material)
     return 1;
 }
 
+/* The image of one of those, counted through all materials; or NO_INDEX. */
+static size_t lit_image_at(const gltf_document *document, size_t place)
+{
+    const json_t *use =
+        lit_texture_of(gltf_element(document, "materials", place / LIT_TEXTURES), place % LIT_TEXTURES);
+    return gltf_texture_image(gltf_element(document, "textures", json_size_at(use, "index", NO_INDEX)));
+}
+
 status gltf_check_pixels(gltf_reader *reader)
 {
     const gltf_document *document = reader->document;
     bool *is_counted = NEW(bool, gltf_count(document, "images"));
     size_t total = 0;
     for (size_t i = 0; i < LIT_TEXTURES * gltf_count(document, "materials"); i++) {
-        const json_t *use =
-            lit_texture_of(gltf_element(document, "materials", i / LIT_TEXTURES), i % LIT_TEXTURES);
-        const json_t *texture = gltf_element(document, "textures", json_size_at(use, "index", NO_INDEX));
-        size_t image = gltf_texture_image(texture);
+        size_t image = lit_image_at(document, i);
         size_t view = json_size_at(gltf_element(document, "images", image), "bufferView", NO_INDEX);
         if (view == NO_INDEX || is_counted[image])
             continue;
@@ -74,6 +80,38 @@ static size_t image_view(const gltf_document *document, const json_t *entry)
     return linear < gltf_count(document, "bufferViews") ? linear : json_size_at(entry, "bufferView", 0);
 }
 
+static status image_decode_at(const gltf_document *document, size_t index, scene_image *image, error *err)
+{
+    size_t size = 0;
+    const uint8_t *bytes =
+        gltf_view_bytes(document, image_view(document, gltf_element(document, "images", index)), &size);
+    return image_decode(bytes, size, image, err);
+}
+
+/* A failure is met again, and reported, when the image is needed. */
+static void image_decode_task(void *context, size_t index)
+{
+    const gltf_reader *reader = context;
+    if (reader->decoded[index])
+        image_decode_at(reader->document, index, reader->decoded[index], &(error){0});
+}
+
+/* Decodes the materials' images side by side. */
+static void images_decode_ahead(gltf_reader *reader)
+{
+    const gltf_document *document = reader->document;
+    size_t count = gltf_count(document, "images");
+    reader->decoded = NEW(scene_image *, count);
+    for (size_t i = 0; i < LIT_TEXTURES * gltf_count(document, "materials"); i++) {
+        size_t image = lit_image_at(document, i);
+        if (image < count && !reader->decoded[image] &&
+            json_at(gltf_element(document, "images", image), "bufferView") &&
+            !gltf_image_foreign_format(document, image))
+            reader->decoded[image] = scene_item_create(SCENE_IMAGE, "");
+    }
+    parallel_run(count, image_decode_task, reader);
+}
+
 /* Decodes an image the first time that it is needed. False, with a warning, if that fails. */
 static bool image_load(gltf_reader *reader, size_t index)
 {
@@ -88,10 +126,11 @@ static bool image_load(gltf_reader *reader, size_t index)
     if (foreign_format) {
         error_format(&cause, STATUS_INVALID,
                      "%s is passed through, but not decoded; export it as PNG, JPEG or WebP", foreign_format);
+    } else if (reader->decoded[index] && reader->decoded[index]->pixels) {
+        scene_draft_copy(reader->draft, reader->decoded[index], id);
     } else if (json_at(entry, "bufferView")) {
-        size_t size = 0;
-        const uint8_t *bytes = gltf_view_bytes(reader->document, image_view(reader->document, entry), &size);
-        if (image_decode(bytes, size, scene_draft_edit(reader->draft, SCENE_IMAGE, id), &cause) != STATUS_OK)
+        if (image_decode_at(reader->document, index, scene_draft_edit(reader->draft, SCENE_IMAGE, id),
+                            &cause) != STATUS_OK)
             scene_draft_remove(reader->draft, SCENE_IMAGE, id);
     } else {
         error_format(&cause, STATUS_NOT_FOUND, "cannot find %s; put it beside the scene",
@@ -102,13 +141,6 @@ static bool image_load(gltf_reader *reader, size_t index)
                                                   cause.message, DEFAULT_ALBEDO));
     json_object_set_new(reader->image_outcomes, id, json_boolean(cause.code == STATUS_OK));
     return cause.code == STATUS_OK;
-}
-
-void gltf_read_spare_images(gltf_reader *reader)
-{
-    for (size_t i = 0; i < gltf_count(reader->document, "images"); i++)
-        if (json_text_at(gltf_element(reader->document, "images", i), ID_EXTRA))
-            image_load(reader, i);
 }
 
 static texture_wrap wrap_of(const json_t *sampler, const char *key)
@@ -173,7 +205,7 @@ static void translucency_read(gltf_reader *reader, size_t index, scene_material 
                                 &material->translucency_color_texture));
 }
 
-status gltf_read_material(gltf_reader *reader, size_t index)
+static status material_read(gltf_reader *reader, size_t index)
 {
     const json_t *entry = gltf_element(reader->document, "materials", index);
     scene_material *material =
@@ -210,4 +242,22 @@ status gltf_read_material(gltf_reader *reader, size_t index)
 
     gltf_warn_of_extras(reader, entry, 1U << SCENE_MATERIAL);
     return gltf_read_extras(reader, entry, material);
+}
+
+status gltf_read_materials(gltf_reader *reader)
+{
+    const text_array *ids = &reader->asset->ids[SCENE_MATERIAL];
+    images_decode_ahead(reader);
+    status result = STATUS_OK;
+    for (size_t i = 0; i < ids->count && result == STATUS_OK; i++)
+        if (ids->items[i])
+            result = material_read(reader, i);
+    for (size_t i = 0; i < gltf_count(reader->document, "images"); i++) {
+        if (result == STATUS_OK && json_text_at(gltf_element(reader->document, "images", i), ID_EXTRA))
+            image_load(reader, i);
+        scene_item_release(reader->decoded[i]);
+    }
+    free((void *)reader->decoded);
+    reader->decoded = NULL;
+    return result;
 }

@@ -1,4 +1,5 @@
 /* A glTF mesh becomes one mesh: the triangles of its primitives in order, with a part for each primitive. */
+#include "base/parallel.h"
 #include "formats/gltf/accessor.h"
 #include "formats/gltf/pose.h"
 #include "formats/gltf/reader.h"
@@ -206,7 +207,7 @@ status gltf_check_triangles(gltf_reader *reader)
     return STATUS_OK;
 }
 
-status gltf_read_mesh(gltf_reader *reader, size_t index)
+static status mesh_read(gltf_reader *reader, size_t index, scene_mesh *mesh)
 {
     const char *id = gltf_asset_id(reader->asset, SCENE_MESH, index);
     const json_t *entry = gltf_element(reader->document, "meshes", index);
@@ -217,12 +218,46 @@ status gltf_read_mesh(gltf_reader *reader, size_t index)
         if (primitive_append(reader, &builder, json_array_get(primitives, i)) != STATUS_OK)
             result = error_wrap(reader->err, "mesh \"%s\", primitive %zu", id, i);
     if (result == STATUS_OK)
-        mesh_finish(&builder, !mesh_has_one_material(reader->document, entry, &(size_t){0}),
-                    scene_draft_edit(reader->draft, SCENE_MESH, id));
+        mesh_finish(&builder, !mesh_has_one_material(reader->document, entry, &(size_t){0}), mesh);
 
     for (attribute_kind kind = 0; kind < ATTRIBUTE_COUNT; kind++)
         ARRAY_FREE(builder.values[kind]);
     ARRAY_FREE(builder.indices);
     ARRAY_FREE(builder.parts);
+    return result;
+}
+
+typedef struct mesh_task {
+    const gltf_reader *reader;
+    size_t index;
+    scene_mesh *mesh;
+    error *failure; /* or NULL */
+} mesh_task;
+
+static void mesh_task_run(void *tasks, size_t which)
+{
+    mesh_task *task = (mesh_task *)tasks + which;
+    error failure;
+    gltf_reader own = {task->reader->asset, task->reader->document, .err = &failure};
+    if (mesh_read(&own, task->index, task->mesh) != STATUS_OK)
+        task->failure = memory_copy(&failure, sizeof failure);
+}
+
+status gltf_read_meshes(gltf_reader *reader)
+{
+    const text_array *ids = &reader->asset->ids[SCENE_MESH];
+    ARRAY(mesh_task) tasks = {0};
+    for (size_t i = 0; i < ids->count; i++)
+        if (ids->items[i])
+            ARRAY_PUSH(tasks, (mesh_task){reader, i,
+                                          scene_draft_edit(reader->draft, SCENE_MESH, ids->items[i]), NULL});
+    parallel_run(tasks.count, mesh_task_run, tasks.items);
+    status result = STATUS_OK;
+    for (size_t i = 0; i < tasks.count; i++) {
+        if (result == STATUS_OK && tasks.items[i].failure)
+            result = (*reader->err = *tasks.items[i].failure).code;
+        free(tasks.items[i].failure);
+    }
+    ARRAY_FREE(tasks);
     return result;
 }

@@ -32,6 +32,8 @@ typedef struct gltf_reader {
     scene_draft *draft;
     text_array *warnings;
     json_t *image_outcomes; /* by id: whether the image could be decoded */
+    scene_image *
+        *decoded; /* by image: those that were decoded ahead, while the materials are read; else NULL */
     error *err;
 } gltf_reader;
 
@@ -62,13 +64,13 @@ char *gltf_id_make_unique(json_t *taken, const char *stem);
 /* The `nodes` of the scene's source, once the asset has its ids; NULL if no item has a parent. */
 blob *gltf_read_nodes(const gltf_asset *asset);
 
-status gltf_read_material(gltf_reader *reader, size_t index);
-/* Reads the images that have an id of their own, though no material may use them. */
-void gltf_read_spare_images(gltf_reader *reader);
+/* Also reads the images that they use, and those that have an id of their own. */
+status gltf_read_materials(gltf_reader *reader);
 /* The number of the TEXCOORD set that a material's textures know as set 1. */
 size_t gltf_second_uv_set(const json_t *material);
 
-status gltf_read_mesh(gltf_reader *reader, size_t index);
+/* They are read side by side, and the error is that of the first that fails. */
+status gltf_read_meshes(gltf_reader *reader);
 /* Gives the object the materials of its mesh's parts. */
 void gltf_read_mesh_materials(const gltf_reader *reader, const json_t *mesh, scene_object *object);
 

@@ -1,11 +1,16 @@
 #include "formats/images/exr.h"
 
+extern "C" {
+#include "base/parallel.h"
+}
+
 #include <ImfChannelList.h>
 #include <ImfFrameBuffer.h>
 #include <ImfHeader.h>
 #include <ImfIO.h>
 #include <ImfInputFile.h>
 #include <ImfOutputFile.h>
+#include <ImfThreading.h>
 #include <ImfStdIO.h>
 #include <ImfVersion.h>
 #include <ImfXdr.h>
@@ -15,9 +20,11 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+#include <memory>
 
 static const std::string CHANNEL_NAMES = "RGBA";
 static const unsigned LARGEST_TILE_SIDE = 16384;
+static const size_t VALUES_PER_TASK = 1 << 18;
 
 /* OpenEXR's own stream over memory would copy the file. */
 class memory_stream : public Imf::IStream
@@ -133,15 +140,42 @@ status exr_decode(const uint8_t *bytes, size_t size, float *pixels, error *err)
     });
 }
 
+struct half_conversion {
+    const float *values;
+    Imath::half *halves;
+};
+
+static void halves_convert(void *context, size_t first, size_t end)
+{
+    const half_conversion *work = static_cast<const half_conversion *>(context);
+    std::copy(work->values + first, work->values + end, work->halves + first);
+}
+
+/* Starts the library's own pool, on which it compresses, and returns its size. The bytes do not depend on it. */
+static int threads_start()
+{
+    static const int count = [] {
+        try {
+            Imf::setGlobalThreadCount(static_cast<int>(parallel_width()));
+            return Imf::globalThreadCount();
+        } catch (const std::exception &) {
+            return 0;
+        }
+    }();
+    return count;
+}
+
 status exr_encode(const float *pixels, const exr_encoding *how, error *err)
 {
     return guarded(err, [&] {
         size_t width = static_cast<size_t>(how->width);
         size_t count = width * static_cast<size_t>(how->height) * EXR_CHANNELS;
-        std::vector<Imath::half> halves(pixels, pixels + (how->is_half ? count : 0));
+        std::unique_ptr<Imath::half[]> halves(new Imath::half[how->is_half ? count : 0]);
+half_conversion conversion = {pixels, halves.get()};
+parallel_ranges(how->is_half ? count : 0, VALUES_PER_TASK, halves_convert, &conversion);
         Imf::PixelType type = how->is_half ? Imf::HALF : Imf::FLOAT;
         size_t value_size = how->is_half ? sizeof(Imath::half) : sizeof(float);
-        const char *values = how->is_half ? reinterpret_cast<const char *>(halves.data())
+        const char *values = how->is_half ? reinterpret_cast<const char *>(halves.get())
                                           : reinterpret_cast<const char *>(pixels);
         Imf::Header header(how->width, how->height);
         header.compression() = Imf::PIZ_COMPRESSION;
@@ -155,7 +189,7 @@ status exr_encode(const float *pixels, const exr_encoding *how, error *err)
         }
         Imf::StdOSStream stream;
         {
-            Imf::OutputFile file(stream, header, 0); /* Its destructor finishes the file. */
+            Imf::OutputFile file(stream, header, count > VALUES_PER_TASK ? threads_start() : 0); /* Its destructor finishes the file. */
             file.setFrameBuffer(frame);
             file.writePixels(how->height);
         }
