@@ -14,6 +14,7 @@ import accuracy
 import cycles
 import farm
 import files
+import first_light
 import paths
 import service
 import speed
@@ -30,11 +31,12 @@ TIMED = (speed.rays, paths.paths, speed.unwrap, speed.room, cycles.cycles, speed
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.preview, accuracy.seen,
           accuracy.sky)
 FILES = (files.corpus, files.models, files.growth)
-SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + SCORED + FILES}
+HOST = first_light.SECTIONS
+SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + HOST + SCORED + FILES}
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "".join(f"\n  {name:<12}{section.__doc__}" for name, section in SECTIONS.items())
+    listing = "".join(f"\n  {name:<16}{section.__doc__}" for name, section in SECTIONS.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"sections:{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help="default: all")
