@@ -98,13 +98,15 @@
     X(TRACE_RAYS, trace_rays, ray_job, LANES)                                                                \
     X(FIND_SHELL, find_shell, confinement_job, 1)                                                            \
     X(PLACE_TEXELS, place_texels, texel_placement_job, LANES)                                                \
+    X(FREE_TEXELS, free_texels, texel_placement_job, TEAM_LANES)                                             \
     X(JOIN_TEXELS, join_texels, block_job, LANES)                                                            \
     X(PLACE_PATCHES, place_patches, patch_placement_job, LANES)                                              \
-    X(BOUND_GROUPS, bound_groups, group_bounds_job, 1)                                                       \
+    X(BOUND_GROUPS, bound_groups, patch_update_job, 1)                                                       \
     X(GATHER_PATCHES, gather_patches, sweep_job, LANES)                                                      \
     X(REFLECT_PATCHES, reflect_patches, sweep_job, LANES)                                                    \
     X(SMOOTH_PATCHES, smooth_patches, sweep_job, LANES)                                                      \
     X(BIND_TEXELS, bind_texels, binding_job, LANES)                                                          \
+    X(FIND_RIVALS, find_rivals, binding_job, TEAM_LANES)                                                     \
     X(PLAN_SEARCH, plan_search, search_plan_job, LANES)                                                      \
     X(SEARCH_SOURCES, search_sources, search_job, 1)                                                         \
     X(CHOOSE_GUIDES, choose_guides, guide_choice_job, LANES)                                                 \
@@ -117,6 +119,7 @@
     X(MEASURE_BOUNCE, measure_bounce, bounce_job, LANES)                                                     \
     X(SAMPLE_PROBES, sample_probes, probe_job, LANES)                                                        \
     X(SUM_PROBES, sum_probes, probe_job, 1)                                                                  \
+    X(RETRACE_LINKS, retrace_links, patch_update_job, TEAM_LANES)                                            \
     X(UPDATE_PATCHES, update_patches, patch_update_job, LANES)                                               \
     X(REVIEW_DIRECT, review_direct, direct_review_job, LANES)                                                \
     X(REVIEW_BOUNCE, review_bounce, bounce_review_job, LANES)                                                \

@@ -5,6 +5,7 @@
 #include "kernels/dispatch/maths.cl"
 #include "kernels/dispatch/simd.cl"
 #include "kernels/dispatch/globals.cl"
+#include "kernels/dispatch/teams.cl"
 #include "kernels/dispatch/sampler.cl"
 
 #include "kernels/scene/edit_boxes.cl"

@@ -41,6 +41,9 @@ typedef uint32_t word;
 #define LANES 64
 /* In texels: the side of a block. */
 #define BLOCK_SIDE 8
+/* In some kernels, this many of a GPU's work-items share each texel or patch. */
+#define GPU_TEAM_SIZE 8
+#define TEAM_LANES (LANES * GPU_TEAM_SIZE)
 
 /* The job of a kernel that needs nothing but a block. */
 typedef struct block_job {

@@ -99,14 +99,14 @@ INLINE bool rival_is_clear(const kernel_globals *kg, const rival_search *search,
 /* Sorts the open neighbours among `bits` by whether the texel that is shown sees them. */
 INLINE void rivals_sort(kernel_globals *kg, rival_search *search, uint bits)
 {
-    float3 u = load3(kg->texels[search->texel].axes[0]), v = load3(kg->texels[search->texel].axes[1]);
-    for (; bits; bits &= bits - 1) {
+    for (bits = team_share(bits); bits; bits &= bits - 1) {
         uint bit = bits & -bits;
         int2 offset = rival_offset(LOWEST_BIT(bits));
         uint other = texel_beside(kg, search->texel, offset);
         if (other == NONE || kg->statuses[other].state < STATE_MOVED ||
             !texel_faces_alike(kg, search->texel, other))
             continue;
+        float3 u = load3(kg->texels[search->texel].axes[0]), v = load3(kg->texels[search->texel].axes[1]);
         float3 stray =
             load3(kg->texels[other].position) - (search->centre + u * (float)offset.x + v * (float)offset.y);
         if (dot3(stray, stray) > square(STRAY_NEIGHBOUR) * greater(dot3(u, u), dot3(v, v)))
@@ -119,19 +119,23 @@ INLINE void rivals_sort(kernel_globals *kg, rival_search *search, uint bits)
         search->connected |= bit;
         search->unmoved |= kg->statuses[other].state == STATE_VALID ? bit : 0;
     }
+    search->unmoved = team_unite(kg, search->unmoved);
 }
 
 /* A post or the end of a wall parts nothing, since light goes round it. */
 INLINE void rivals_walk_round(kernel_globals *kg, rival_search *search)
 {
-    for (uint fresh = search->connected; fresh && search->parted;) {
-        uint from = texel_beside(kg, search->texel, rival_offset(LOWEST_BIT(fresh)));
-        uint beside = window_grow(fresh & -fresh) & search->parted;
-        for (fresh &= fresh - 1; beside; beside &= beside - 1)
-            if (texels_are_connected(kg, from,
-                                     texel_beside(kg, search->texel, rival_offset(LOWEST_BIT(beside))),
-                                     search->height))
-                search->parted &= ~(beside & -beside), fresh |= beside & -beside;
+    for (uint fresh = search->connected; teams_any(kg, fresh && search->parted);) {
+        uint reached = 0;
+        for (uint bits = team_share(search->parted & window_grow(fresh)); bits; bits &= bits - 1) {
+            uint bit = bits & -bits, to = texel_beside(kg, search->texel, rival_offset(LOWEST_BIT(bits)));
+            for (uint from = window_grow(bit) & fresh; from && !(reached & bit); from &= from - 1)
+                if (texels_are_connected(kg, texel_beside(kg, search->texel, rival_offset(LOWEST_BIT(from))),
+                                         to, search->height))
+                    reached |= bit;
+        }
+        fresh = team_unite(kg, reached);
+        search->parted &= ~fresh;
     }
 }
 
@@ -154,28 +158,40 @@ INLINE bool rival_reads(kernel_globals *kg, const rival_search *search, uint oth
     return point_look_around(kg, &at, face * (0.5F * search->size), search->size) == VIEW_OPEN;
 }
 
-/* Returns the `rivals` of a texel that would otherwise show the light of `shown`. */
-INLINE uint texel_find_rivals(kernel_globals *kg, uint texel, uint shown)
+INLINE bool texel_may_have_rivals(const kernel_globals *kg, uint texel)
 {
-    if (kg->statuses[shown].state == STATE_BURIED || (shown == texel && kg->statuses[texel].wall_height == 0))
-        return 0;
-    uint index = kg->blocks[texel / LANES].instance;
-    hit point = sample_point_hit(texel_sample_point(kg, texel), index);
-    texel_frame frame = texel_frame_at(kg, point, NONE);
-    rival_search search = {texel, shown, frame.at.position + texel_centre_step(kg, texel, &point, &frame),
-                           frame.size, WALL_HEIGHT * frame.size};
-    rivals_sort(kg, &search, RIVAL_CENTRE);
-    rivals_sort(kg, &search, RIVAL_INNER_RING);
-    rivals_sort(kg, &search, RIVAL_OUTER_RING);
+    uint shown = kg->statuses[texel].source;
+    return kg->statuses[shown].state != STATE_BURIED &&
+           (shown != texel || kg->statuses[texel].wall_height > 0);
+}
+
+/* Returns a texel's `rivals`. A team that has no texel to search for keeps in step with the others. */
+INLINE uint texel_find_rivals(kernel_globals *kg, uint texel, bool searches)
+{
+    rival_search search = {texel};
+    if (searches) {
+        hit point = sample_point_hit(texel_sample_point(kg, texel), kg->blocks[texel / LANES].instance);
+        texel_frame frame = texel_frame_at(kg, point, NONE);
+        search.shown = kg->statuses[texel].source;
+        search.centre = frame.at.position + texel_centre_step(kg, texel, &point, &frame);
+        search.size = frame.size, search.height = WALL_HEIGHT * frame.size;
+    }
+    const uint rings[] = {RIVAL_CENTRE, RIVAL_INNER_RING, RIVAL_OUTER_RING};
+#pragma nounroll
+    for (uint ring = 0; ring < 3; ring++)
+        rivals_sort(kg, &search, searches ? rings[ring] : 0);
+    search.connected = team_unite(kg, search.connected), search.parted = team_unite(kg, search.parted);
     rivals_walk_round(kg, &search);
 
     /* The light of a side is taken from its texels that lie nearest. */
-    uint rivals = 0, parted = search.parted;
-    for (uint ring = RIVAL_INNER_RING; parted; ring = ~ring) {
-        for (uint bits = parted & ring; bits; bits &= bits - 1)
+    uint rivals = 0;
+#pragma nounroll
+    for (uint is_outer = 0; is_outer < 2; is_outer++) {
+        uint ring = is_outer ? ~RIVAL_INNER_RING & ~window_grow(rivals) : RIVAL_INNER_RING;
+        for (uint bits = team_share(search.parted & ring); bits; bits &= bits - 1)
             if (rival_reads(kg, &search, texel_beside(kg, texel, rival_offset(LOWEST_BIT(bits)))))
                 rivals |= bits & -bits;
-        parted &= ~ring & ~window_grow(rivals);
+        rivals = team_unite(kg, rivals);
     }
     return rivals;
 }

@@ -12,6 +12,8 @@
 #define LEAST_HALVED_CLEARANCE 63
 /* A way out may lead through this many faces, such as those of a wall and of its skirting. */
 #define MOST_EXIT_FACES 3
+/* A concealed texel looks along its two axes and its two diagonals, both ways. */
+#define EXIT_WAYS 8
 /* Scales the sum of two axis steps to a diagonal step of about the same length. */
 #define DIAGONAL_SCALE 0.75F
 
@@ -44,36 +46,37 @@ INLINE uint clearances_keep_on_surface(kernel_globals *kg, uint texel, const tex
     return clearances;
 }
 
-/* Moves a concealed texel through the nearest of eight exits that ends in the open, and updates `seen`. A
- * buried one also takes an exit into a crack, if there is no other. Returns whether it has moved. */
-INLINE bool texel_move_out(kernel_globals *kg, texel_frame *frame, __global const instance_record *instance,
-                           surroundings *seen)
+/* A place to which a concealed texel could be moved. */
+typedef struct texel_exit {
+    float cost; /* metres: how far away it is, and more if it is concealed too; FAR_AWAY if there is none */
+    float3 position;
+    surroundings seen;
+} texel_exit;
+
+/* Follows one of the eight ways out of a concealed texel. An exit that is concealed no more than `worst`
+ * replaces `best`, if it costs less. */
+INLINE void exit_try(kernel_globals *kg, const texel_frame *frame, uint index, uint way, concealment worst,
+                     texel_exit *best)
 {
-    float3 best = frame->at.position;
-    float least_cost = FAR_AWAY;
-    concealment worst = seen->concealed == CONCEALMENT_BURIED ? CONCEALMENT_LIKELY : CONCEALMENT_NONE;
-    for (uint way = 0; way < 8; way++) {
-        float3 step = EXIT_REACH * (way < 4 ? axis_step(frame->axes[0], frame->axes[1], way)
-                                            : DIAGONAL_SCALE * corner_step(frame, way - 4));
-        float reach = length3(step), margin = greater(EXIT_MARGIN, 4 * instance->epsilon / reach), gone = 0;
-        texel_frame outside = *frame;
-        for (uint face = 0; face < MOST_EXIT_FACES && gone < 1; face++) {
-            hit found = trace_segment(kg, outside.at.position, step * (1 - gone), frame->at.lod, false);
-            gone += found.distance * (1 - gone) + margin;
-            if (found.instance == NONE || gone * reach >= least_cost)
-                break;
-            outside.at.position = frame->at.position + step * gone;
-            if ((hit_triangle(kg, &found)->is_solid && hit_back_face(kg, &found, step) == BACK_FACE_NONE) ||
-                surface_under(kg, frame, step * gone, instance->epsilon) != (uint)(instance - kg->instances))
-                continue;
-            surroundings there = surroundings_trace(kg, &outside);
-            float cost = gone * reach + (there.concealed ? TEXEL_REACH * frame->size : 0.0F);
-            if (cost < least_cost && there.concealed <= worst)
-                best = outside.at.position, least_cost = cost, *seen = there;
-        }
+    float epsilon = kg->instances[index].epsilon;
+    float3 step = EXIT_REACH * (way < 4 ? axis_step(frame->axes[0], frame->axes[1], way)
+                                        : DIAGONAL_SCALE * corner_step(frame, way - 4));
+    float reach = length3(step), margin = greater(EXIT_MARGIN, 4 * epsilon / reach), gone = 0;
+    texel_frame outside = *frame;
+    for (uint face = 0; face < MOST_EXIT_FACES && gone < 1; face++) {
+        hit found = trace_segment(kg, outside.at.position, step * (1 - gone), frame->at.lod, false);
+        gone += found.distance * (1 - gone) + margin;
+        if (found.instance == NONE || gone * reach >= best->cost)
+            return;
+        outside.at.position = frame->at.position + step * gone;
+        if ((hit_triangle(kg, &found)->is_solid && hit_back_face(kg, &found, step) == BACK_FACE_NONE) ||
+            surface_under(kg, frame, step * gone, epsilon) != index)
+            continue;
+        surroundings there = surroundings_trace(kg, &outside);
+        float cost = gone * reach + (there.concealed ? TEXEL_REACH * frame->size : 0.0F);
+        if (cost < best->cost && there.concealed <= worst)
+            best->cost = cost, best->position = outside.at.position, best->seen = there;
     }
-    frame->at.position = best;
-    return least_cost < FAR_AWAY;
 }
 
 /* Records where one side of a seam lies in the atlas, for stitching. */
@@ -97,8 +100,9 @@ INLINE float3 texel_centre_step(const kernel_globals *kg, uint texel, const hit 
 
 /* Moves a texel whose centre lies past its chart from `edge`, the nearest point of the chart, to where that
  * centre lies on the adjoining surface. The texels on both sides of a seam then sample the same light, each
- * at its true position. */
-INLINE void texel_cross_seam(kernel_globals *kg, uint texel, const hit *edge, texel_frame *frame)
+ * at its true position. The seam is recorded if `records`. */
+INLINE void texel_cross_seam(kernel_globals *kg, uint texel, const hit *edge, bool records,
+                             texel_frame *frame)
 {
     float3 step = texel_centre_step(kg, texel, edge, frame);
     __global const instance_record *instance = kg->instances + edge->instance;
@@ -111,7 +115,7 @@ INLINE void texel_cross_seam(kernel_globals *kg, uint texel, const hit *edge, te
     if (!normals_agree(&frame->at, &there.at))
         return;
 
-    if (hit_has_texels(kg, &reached)) {
+    if (records && hit_has_texels(kg, &reached)) {
         float2 back = (float2)(dot3(step, there.axes[0]) / dot3(there.axes[0], there.axes[0]),
                                dot3(step, there.axes[1]) / dot3(there.axes[1], there.axes[1]));
         seam_record(kg, kg->write.statuses + texel, 0, edge, hit_uv(kg, edge));
@@ -122,70 +126,34 @@ INLINE void texel_cross_seam(kernel_globals *kg, uint texel, const hit *edge, te
         frame->axes[i] -= there.at.face * dot3(frame->axes[i], there.at.face);
 }
 
-/* A texel of a coarse smooth mesh is sampled far above its triangle, and an edit near either place can change
- * that. */
-INLINE bool edit_is_near_either(const kernel_globals *kg, float3 sampled, float3 unlifted, float reach)
+/* Returns the frame at which a texel is sampled if nothing conceals it. */
+SHARED texel_frame texel_frame_find(kernel_globals *kg, uint texel, bool records_seam)
 {
-    return edit_is_near(kg, sampled, reach) || edit_is_near(kg, unlifted, reach);
-}
-
-/* Places the texels of a block in world space. A texel stays bound to its patches only if it was valid before
- * and still is.
- *
- * Reads: nothing.
- * Writes: texels, statuses, bindings. */
-KERNEL(place_texels, texel_placement_job, LANES)
-{
-    uint texel = job->block * LANES + lane, index = kg->blocks[job->block].instance;
-    __global const instance_record *instance = kg->instances + index;
-    __global texel_status *status = kg->write.statuses + texel;
+    uint index = kg->blocks[texel / LANES].instance;
     sample_point_record sample_point = texel_sample_point(kg, texel);
-    if (sample_point.triangle == NONE) {
-        status->state = sample_point.padded_from == NONE ? STATE_UNUSED : STATE_PADDING;
-        status->source = sample_point.padded_from == NONE
-                             ? texel
-                             : instance->first_block * LANES + sample_point.padded_from;
-        return;
-    }
     hit point = sample_point_hit(sample_point, index);
-    if (!job->is_moved) {
-        __global const texel_record *before = kg->texels + texel;
-        float3 unlifted = hit_position(kg, &point);
-        float size = kg->blocks[job->block].texel_size;
-        if (!edit_is_near_either(kg, load3(before->position), unlifted, TEXEL_REACH * size))
-            return;
-        lanes_set_bits(&job->result.is_near_edit, 1);
-        float longer_axis = greater(length3(load3(before->axes[0])), length3(load3(before->axes[1])));
-        /* A texel with something near it has looked around, and a concealed one from each of its exits too.
-         */
-        float looked = status->wall_height > 0 ? EXIT_REACH * longer_axis + VIEW_REACH * size
-                                               : EXIT_REACH * greater(longer_axis, size);
-        if (status->state == STATE_VALID &&
-            !edit_is_near_either(kg, load3(before->position), unlifted, looked))
-            return;
-    }
-
     texel_frame frame = texel_frame_at(kg, point, instance_lod(kg, index));
-    status->seam_texels[0] = NONE;
     if (sample_point.mesh_patch & SAMPLE_POINT_OUTSIDE)
-        texel_cross_seam(kg, texel, &point, &frame);
+        texel_cross_seam(kg, texel, &point, records_seam, &frame);
     if (largest(magnitudes(frame.lift)) > 0) {
         hit over = trace_segment(kg, frame.at.position, frame.lift, frame.at.lod, false);
         frame.lift *= over.instance == NONE ? 1.0F : 0.5F * over.distance;
         frame.at.position += frame.lift;
     }
+    return frame;
+}
 
-    surroundings seen = surroundings_trace(kg, &frame);
-    uint state = seen.concealed < CONCEALMENT_LIKELY           ? STATE_VALID
-                 : texel_move_out(kg, &frame, instance, &seen) ? STATE_MOVED
-                 : seen.concealed == CONCEALMENT_LIKELY        ? STATE_VALID
-                                                               : STATE_BURIED;
+/* Lifts a texel over any cover, and stores its place. It stays bound to its patches only if it was valid
+ * before and still is. */
+INLINE void texel_store(kernel_globals *kg, uint texel, texel_frame frame, surroundings seen, uint state)
+{
+    __global texel_status *status = kg->write.statuses + texel;
     if (seen.rise > 0) {
-        frame.at.position += frame.at.face * (seen.rise + 2 * instance->epsilon);
-        frame.lift += frame.at.face * (seen.rise + 2 * instance->epsilon);
+        float3 rise = frame.at.face * (seen.rise + 2 * block_instance(kg, texel / LANES)->epsilon);
+        frame.at.position += rise, frame.lift += rise;
         seen = surroundings_trace(kg, &frame);
     }
-    if (seen.clearances != ALL_CLEAR)
+    if (seen.clearances != ALL_CLEAR && seen.concealed != CONCEALMENT_BURIED)
         seen.clearances =
             clearances_keep_on_surface(kg, texel, &frame, seen.clearances, state != STATE_MOVED);
     texel_record record = {store3(frame.at.position),
@@ -194,7 +162,83 @@ KERNEL(place_texels, texel_placement_job, LANES)
                            normal_pack(frame.at.face),
                            seen.clearances};
     kg->write.texels[texel] = record;
-    if (job->is_new || state != STATE_VALID || status->state != STATE_VALID)
+    if (state != STATE_VALID || status->state != STATE_VALID)
         kg->write.bindings[texel].weights = 0;
     status->state = state, status->wall_height = seen.wall_height, status->has_relief = seen.has_relief;
+}
+
+/* Returns whether the edit can have changed the place of a texel that did not move with it. If it is within
+ * TEXEL_REACH at all, the job reports that. */
+INLINE bool texel_is_disturbed(const kernel_globals *kg, __global texel_placement_job *job, uint texel)
+{
+    __global const texel_record *before = kg->texels + texel;
+    __global const texel_status *status = kg->statuses + texel;
+    float size = kg->blocks[job->block].texel_size;
+    float3 sampled = load3(before->position);
+    /* A texel of a coarse smooth mesh is sampled far above its triangle, and an edit near either place can
+     * change that. */
+    hit point = sample_point_hit(texel_sample_point(kg, texel), kg->blocks[job->block].instance);
+    float distance = lesser(edit_distance(kg, sampled), edit_distance(kg, hit_position(kg, &point)));
+    if (distance > TEXEL_REACH * size)
+        return false;
+    lanes_set_bits(&job->result.is_near_edit, 1);
+    float longer_axis = greater(length3(load3(before->axes[0])), length3(load3(before->axes[1])));
+    /* A texel with something near it has looked around, and a concealed one from each of its exits too. */
+    float looked = status->wall_height > 0 ? EXIT_REACH * longer_axis + VIEW_REACH * size
+                                           : EXIT_REACH * greater(longer_axis, size);
+    return status->state != STATE_VALID || distance <= looked;
+}
+
+/* Places the texels of a block in world space, each as if it had no way out of what conceals it.
+ *
+ * Reads: nothing.
+ * Writes: texels, statuses, bindings. */
+KERNEL(place_texels, texel_placement_job, LANES)
+{
+    uint texel = job->block * LANES + lane;
+    __global texel_status *status = kg->write.statuses + texel;
+    sample_point_record sample_point = texel_sample_point(kg, texel);
+    if (sample_point.triangle == NONE) {
+        status->state = sample_point.padded_from == NONE ? STATE_UNUSED : STATE_PADDING;
+        status->source = sample_point.padded_from == NONE
+                             ? texel
+                             : block_instance(kg, job->block)->first_block * LANES + sample_point.padded_from;
+        return;
+    }
+    if (!job->is_moved && !texel_is_disturbed(kg, job, texel))
+        return;
+    if (job->is_new)
+        status->state = STATE_UNUSED;
+    status->seam_texels[0] = NONE;
+    texel_frame frame = texel_frame_find(kg, texel, true);
+    surroundings seen = surroundings_trace(kg, &frame);
+    if (seen.concealed >= CONCEALMENT_LIKELY)
+        JOB_OR(job->result.concealed + lane / 32, 1U << lane % 32);
+    if (seen.concealed == CONCEALMENT_BURIED)
+        JOB_OR(job->result.enclosed + lane / 32, 1U << lane % 32);
+    texel_store(kg, texel, frame, seen, seen.concealed <= CONCEALMENT_LIKELY ? STATE_VALID : STATE_BURIED);
+}
+
+/* Moves each concealed texel through the nearest exit that ends in the open. One that is inside a solid also
+ * takes an exit into a crack, if there is no other.
+ *
+ * Reads: nothing.
+ * Writes: texels, statuses, bindings. */
+KERNEL_WHERE(free_texels, texel_placement_job, LANES *TEAM_SIZE,
+             job->result.concealed[0] | job->result.concealed[1])
+{
+    uint own = lane / TEAM_SIZE, texel = job->block * LANES + own;
+    texel_frame frame;
+    texel_exit best = {FAR_AWAY};
+    if (job->result.concealed[own / 32] >> own % 32 & 1) {
+        concealment worst =
+            job->result.enclosed[own / 32] >> own % 32 & 1 ? CONCEALMENT_LIKELY : CONCEALMENT_NONE;
+        frame = texel_frame_find(kg, texel, false);
+        for (uint way = team_member(); way < EXIT_WAYS; way += TEAM_SIZE)
+            exit_try(kg, &frame, kg->blocks[job->block].instance, way, worst, &best);
+    }
+    if (team_is_cheapest(kg, best.cost) && best.cost < FAR_AWAY) {
+        frame.at.position = best.position;
+        texel_store(kg, texel, frame, best.seen, STATE_MOVED);
+    }
 }

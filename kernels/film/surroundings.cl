@@ -226,12 +226,13 @@ SHARED surroundings surroundings_trace(kernel_globals *kg, const texel_frame *fr
                        wall_height < WALL_HEIGHT * size,
                        0};
     plan_trace_axes(kg, frame, 0, &plan);
-    if (!is_covered) {
+    if (!is_covered && plan.beside != BACK_FACE_SOLID) {
         plan_trace_corners(kg, frame, wall_height, cover, &plan);
         if (plan.is_obstructed)
             plan_trace_axes(kg, frame, wall_height, &plan);
     }
-    surroundings seen = {CONCEALMENT_NONE, plan.cover, plan.is_obstructed ? wall_height : 0.0F, 0};
+    bool has_near = plan.is_obstructed || plan.beside == BACK_FACE_SOLID;
+    surroundings seen = {CONCEALMENT_NONE, plan.cover, has_near ? wall_height : 0.0F, 0};
     for (uint direction = 0; direction < 4; direction++)
         seen.clearances |= (uint)(plan.clearances[direction] * 255) << 8 * direction;
 

@@ -12,6 +12,6 @@ KERNEL(meter_texels, metering_job, LANES)
     if ((lane + lane / BLOCK_SIDE) % job->stride != 0 || kg->statuses[texel].state <= STATE_BURIED)
         return;
     direct_sums sums = texel_direct(kg, texel, 0, 1, true);
-    kg->write.metered_light[job->first_total + lane] +=
+    kg->write.metered_light[job->first_total + lane / job->stride] +=
         luminance(sums.light.xyz + texel_preview(kg, texel).xyz);
 }

@@ -28,10 +28,9 @@ INLINE uint links_touch_edit(const kernel_globals *kg, float3 origin, float8 x, 
     return MASK_OF_8(touches);
 }
 
-/* Returns a bit for each dirty link of a patch. It computes the directions of link_direction() eight at a
+/* Returns a bit for each dirty link of one row. It computes the directions of link_direction() eight at a
  * time, because this test would otherwise be most of an edit's cost. */
-INLINE ulong links_changed(const kernel_globals *kg, const patch_receiver *receiver,
-                           __global const float *lengths, float margin)
+INLINE uint link_row_dirty(const kernel_globals *kg, uint patch, const patch_receiver *receiver, uint row)
 {
     lanes8 cosines, sines;
 #pragma unroll
@@ -39,50 +38,48 @@ INLINE ulong links_changed(const kernel_globals *kg, const patch_receiver *recei
         float2 around = circle_point(fraction((float)i * GOLDEN_TURN));
         cosines.lane[i] = around.x, sines.lane[i] = around.y;
     }
-    const float2 advance = circle_point(fraction(8 * GOLDEN_TURN));
-    float8 cosine = cosines.all, sine = sines.all;
+    float first = (float)(8 * row);
+    float2 turn = circle_point(fraction(first * GOLDEN_TURN));
+    float8 stratum = ((float8)(0, 1, 2, 3, 4, 5, 6, 7) + (first + receiver->shift)) / PATCH_LINKS;
+    float8 radius = sqrt(stratum), a = (cosines.all * turn.x - sines.all * turn.y) * radius,
+           b = (sines.all * turn.x + cosines.all * turn.y) * radius,
+           c = sqrt(GREATER(1 - stratum, (float8)(0)));
+    float8 x = receiver->axes.x.x * a + receiver->axes.y.x * b + receiver->axes.z.x * c;
+    float8 y = receiver->axes.x.y * a + receiver->axes.y.y * b + receiver->axes.z.y * c;
+    float8 z = receiver->axes.x.z * a + receiver->axes.y.z * b + receiver->axes.z.z * c;
     float3 face = receiver->at.face;
-
-    ulong changed = 0;
-    for (uint first = 0; first < PATCH_LINKS; first += 8) {
-        float8 stratum = ((float8)(0, 1, 2, 3, 4, 5, 6, 7) + ((float)first + receiver->shift)) / PATCH_LINKS;
-        float8 radius = sqrt(stratum), a = cosine * radius, b = sine * radius,
-               c = sqrt(GREATER(1 - stratum, (float8)(0)));
-        float8 x = receiver->axes.x.x * a + receiver->axes.y.x * b + receiver->axes.z.x * c;
-        float8 y = receiver->axes.x.y * a + receiver->axes.y.y * b + receiver->axes.z.y * c;
-        float8 z = receiver->axes.x.z * a + receiver->axes.y.z * b + receiver->axes.z.z * c;
-        float8 inwards = 2 * LESSER(x * face.x + y * face.y + z * face.z, (float8)(0));
-        float8 length = ROW(lengths + first);
-        changed |=
-            (ulong)links_touch_edit(kg, receiver->at.position, x - face.x * inwards, y - face.y * inwards,
-                                    z - face.z * inwards, GREATER(length, -length), margin)
-            << first;
-        float8 rotated = cosine * advance.x - sine * advance.y;
-        sine = sine * advance.x + cosine * advance.y, cosine = rotated;
-    }
-    return changed;
+    float8 inwards = 2 * LESSER(x * face.x + y * face.y + z * face.z, (float8)(0));
+    float8 length = ROW(kg->link_lengths + patch * (ulong)PATCH_LINKS + 8 * row);
+    return links_touch_edit(kg, receiver->at.position, x - face.x * inwards, y - face.y * inwards,
+                            z - face.z * inwards, GREATER(length, -length), LINK_END_MARGIN * receiver->size);
 }
 
-/* Returns whether this edit has changed any link of a patch. All styles share the links, so the static style,
- * which runs first, retraces them and leaves the answer for the others. */
-INLINE bool links_update(kernel_globals *kg, uint patch, patch_receiver *receiver, bool is_moved,
-                         bool is_near, float margin)
+INLINE bool bounds_overlap_edit(const kernel_globals *kg, __global const box *bounds)
 {
+    return edit_overlaps(kg, load3(bounds->low), load3(bounds->high));
+}
+
+/* Traces the dirty links of a group's patches again, and notes those that came out differently. All styles
+ * share the links, so this runs only with the static one, which comes first.
+ *
+ * Reads: groups, patches.
+ * Writes: link_summaries, links, link_lengths. */
+KERNEL(retrace_links, patch_update_job, LANES *TEAM_SIZE)
+{
+    uint patch = job->group * LANES + lane / TEAM_SIZE;
     __global link_summary *summary = kg->write.link_summaries + patch;
-    if (kg->sources->style != 0)
-        return summary->relinked_at == kg->scene->edit;
-    if (is_moved) {
-        receiver->hit_low = receiver->at.position - margin,
-        receiver->hit_high = receiver->at.position + margin;
-        receiver->miss_low = FAR_AWAY, receiver->miss_high = -FAR_AWAY;
+    bool is_moved = job->dirty & GROUP_MOVED;
+    if (!patch_is_in_use(kg, patch) || !(is_moved || bounds_overlap_edit(kg, &summary->hit_bounds) ||
+                                         bounds_overlap_edit(kg, &summary->miss_bounds)))
+        return;
+    patch_receiver receiver = receiver_make(kg, patch);
+    for (uint row = team_member(); row < LINK_ROWS; row += TEAM_SIZE) {
+        uint changed = 0;
+        for (uint bits = is_moved ? 0xff : link_row_dirty(kg, patch, &receiver, row); bits; bits &= bits - 1)
+            if (link_retrace(kg, patch, &receiver, 8 * row + LOWEST_BIT(bits)) || is_moved)
+                changed |= bits & -bits;
+        ((__global uchar *)summary->changed_links)[row] = (uchar)changed;
+        if (changed)
+            summary->relinked_at = kg->scene->edit;
     }
-    if (is_near)
-        patch_connect_neighbours(kg, patch, &receiver->at);
-    ulong dirty = is_moved ? ~0UL
-                           : links_changed(kg, receiver, kg->link_lengths + patch * (ulong)PATCH_LINKS,
-                                           LINK_END_MARGIN * receiver->size);
-    if (!links_retrace(kg, patch, receiver, dirty, margin) && !is_moved)
-        return false;
-    summary->relinked_at = kg->scene->edit;
-    return true;
 }

@@ -40,11 +40,11 @@ INLINE bool lamps_changed(kernel_globals *kg, const patch_receiver *receiver, fl
     return false;
 }
 
-/* Brings the links and the direct light of a group's patches up to date with the edit. A patch with new light
- * activates its group for the solver.
+/* Brings the direct light of a group's patches, and what follows from their links, up to date with the edit.
+ * A patch with new light activates its group for the solver.
  *
- * Reads: nothing.
- * Writes: groups, patches, link_summaries, links, link_lengths, patch_lights, exitances, smoothed. */
+ * Reads: links, link_lengths.
+ * Writes: groups, patches, link_summaries, patch_lights, exitances, smoothed. */
 KERNEL(update_patches, patch_update_job, LANES)
 {
     uint patch = job->group * LANES + lane;
@@ -52,10 +52,8 @@ KERNEL(update_patches, patch_update_job, LANES)
     bool is_moved = job->dirty & GROUP_MOVED;
     if (!patch_is_in_use(kg, patch))
         return;
-    bool overlaps_hits =
-        is_moved || edit_overlaps(kg, load3(summary->hit_bounds.low), load3(summary->hit_bounds.high));
-    bool overlaps_rays =
-        overlaps_hits || edit_overlaps(kg, load3(summary->miss_bounds.low), load3(summary->miss_bounds.high));
+    bool overlaps_hits = is_moved || bounds_overlap_edit(kg, &summary->hit_bounds);
+    bool overlaps_rays = overlaps_hits || bounds_overlap_edit(kg, &summary->miss_bounds);
     if (!overlaps_rays && !job->dirty && !kg->sources->edited_light_count &&
         !suns_pass_edit(kg, kg->patches + patch))
         return;
@@ -72,18 +70,24 @@ KERNEL(update_patches, patch_update_job, LANES)
     float size = patch_instance(kg, patch)->patch_size, margin = PATCH_SPREAD * size;
     float spread = lesser(kg->patches[patch].clearance, SHADOW_SPREAD * size);
     bool is_near = is_moved || (overlaps_hits && edit_is_near(kg, receiver.at.position, margin));
-    bool is_relinked = overlaps_rays && links_update(kg, patch, &receiver, is_moved, is_near, margin);
+    bool is_relinked = overlaps_rays && summary->relinked_at == kg->scene->edit;
+    if (kg->sources->style == 0) {
+        if (is_moved)
+            receiver_reset_bounds(&receiver, margin);
+        if (is_relinked)
+            links_bound(kg, patch, &receiver, margin);
+        if (is_near)
+            patch_connect_neighbours(kg, patch, &receiver.at);
+        if (is_relinked || is_near || (job->dirty & GROUP_EMISSION))
+            links_summarise(kg, patch);
+    }
     bool samples_emission =
         emission_is_sampled(kg, EMISSION_EMITTERS) || emission_is_sampled(kg, EMISSION_ENVIRONMENT);
     bool needs_emission = is_relinked || (job->dirty & GROUP_EMISSION) || (overlaps_rays && samples_emission);
     bool needs_lamps =
         is_near || (job->dirty & GROUP_LAMPS) || lamps_changed(kg, &receiver, spread, overlaps_hits);
-    if ((needs_emission || is_near) && kg->sources->style == 0)
-        links_summarise(kg, patch);
     if (needs_emission)
-        light->emitted_light =
-            store3(kg->sources->style == 0 || samples_emission ? patch_gather_emission(kg, patch, &receiver)
-                                                               : (float3)(0));
+        light->emitted_light = store3(patch_gather_emission(kg, patch, &receiver));
     if (needs_lamps)
         patch_gather_lights(kg, light, &receiver, spread);
     /* Until the guides are chosen again, the links alone give a better preview than guided light from before
@@ -99,4 +103,32 @@ KERNEL(update_patches, patch_update_job, LANES)
         patch_mark_changed(kg, patch, launch.sweep.solve);
         lanes_set_bits(&job->result.has_new_light, 1);
     }
+}
+
+/* Unites the link bounds of a group whose light has changed. The host uses them to find the groups that an
+ * edit can affect.
+ *
+ * Reads: groups, patches, link_summaries.
+ * Writes: nothing. */
+KERNEL_WHERE(bound_groups, patch_update_job, 1, job->result.has_new_light)
+{
+    float3 origin_low = FAR_AWAY, miss_low = FAR_AWAY, hit_low = FAR_AWAY;
+    float3 origin_high = -FAR_AWAY, miss_high = -FAR_AWAY, hit_high = -FAR_AWAY;
+    for (uint patch = job->group * LANES; patch < (job->group + 1) * LANES; patch++) {
+        if (!patch_is_in_use(kg, patch))
+            continue;
+        __global const link_summary *summary = kg->link_summaries + patch;
+        float3 position = load3(kg->patches[patch].position);
+        origin_low = LESSER(origin_low, position);
+        origin_high = GREATER(origin_high, position);
+        miss_low = LESSER(miss_low, load3(summary->miss_bounds.low));
+        miss_high = GREATER(miss_high, load3(summary->miss_bounds.high));
+        hit_low = LESSER(hit_low, load3(summary->hit_bounds.low));
+        hit_high = GREATER(hit_high, load3(summary->hit_bounds.high));
+    }
+    float margin = PATCH_SPREAD * patch_instance(kg, job->group * LANES)->patch_size;
+    group_bounds bounds = {{store3(origin_low - margin), store3(origin_high + margin)},
+                           {store3(miss_low), store3(miss_high)},
+                           {store3(hit_low), store3(hit_high)}};
+    job->result.bounds = bounds;
 }

@@ -26,6 +26,7 @@ typedef struct patch_update_job {
     struct {
         word rays;
         word has_new_light;
+        group_bounds bounds; /* only if it has */
     } result;
 } patch_update_job;
 

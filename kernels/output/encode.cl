@@ -112,8 +112,8 @@ INLINE float4 texel_content(const kernel_globals *kg, uint texel, uint content)
     return (float4)(moment / greater(luminance(texel_light(kg, source)), TINY), 1);
 }
 
-/* Encodes one tile. If its light does not fit a half at the job's scale, it reports the peak, so that the
- * host can try again with a larger scale.
+/* Encodes one tile. If its light does not fit a half without a scale, it reports the peak, so that the
+ * host can try again if the job's scale was wrong.
  *
  * Reads: statuses, extras, film_slots, direct, shown.
  * Writes: tiles. */
@@ -122,7 +122,7 @@ KERNEL(encode_tiles, tile_job, TILE_LANES)
     uint slot = lane / LANES, block = job->blocks[slot];
     float4 value =
         block == NONE ? (float4)(0) : texel_content(kg, block * LANES + lane % LANES, job->content);
-    if (largest(value.xyz) > LARGEST_HALF * job->scale)
+    if (largest(value.xyz) > LARGEST_HALF)
         JOB_MAX(&job->result.overflow_bits, as_uint(largest(value.xyz)));
     value.xyz *= 1 / job->scale;
 

@@ -89,23 +89,26 @@ INLINE binding_record binding_make(kernel_globals *kg, uint texel, const surface
     return binding;
 }
 
-/* Binds the texels of a block that have moved or lie near the edit, and finds the other texels whose light
- * they show. A running average has no patches, so it does only the latter.
+INLINE bool job_has_texel(const kernel_globals *kg, __global const binding_job *job, uint texel)
+{
+    return texel_is_sampled(kg, texel) &&
+           (job->is_moved || edit_is_near(kg, load3(kg->texels[texel].position),
+                                          TEXEL_REACH * kg->blocks[job->block].texel_size));
+}
+
+/* Binds the texels of a block that have moved or lie near the edit, and fills those that are buried. A
+ * running average has no patches, so it does only the latter.
  *
  * Reads: texels, patches, link_summaries.
  * Writes: statuses, bindings. */
 KERNEL(bind_texels, binding_job, LANES)
 {
     uint texel = job->block * LANES + lane;
-    if (!texel_is_sampled(kg, texel))
-        return;
-    if (!job->is_moved &&
-        !edit_is_near(kg, load3(kg->texels[texel].position), TEXEL_REACH * kg->blocks[job->block].texel_size))
+    if (!job_has_texel(kg, job, texel))
         return;
     bool is_buried = kg->statuses[texel].state == STATE_BURIED;
-    uint source = is_buried ? texel_find_fill(kg, texel) : texel;
-    kg->write.statuses[texel].source = source;
-    kg->write.statuses[texel].rivals = texel_find_rivals(kg, texel, source);
+    kg->write.statuses[texel].source = is_buried ? texel_find_fill(kg, texel) : texel;
+    kg->write.statuses[texel].rivals = 0;
     if (kg->scene->average_weight > 0)
         return;
     surface_point at = texel_point(kg, texel);
@@ -115,6 +118,22 @@ KERNEL(bind_texels, binding_job, LANES)
     float3 eye = texel_raised(kg, texel, WALL_HEIGHT * shorter_axis);
     if (!binding_holds(kg, kg->bindings + texel, &at, eye, epsilon))
         kg->write.bindings[texel] = binding_make(kg, texel, &at, eye, is_buried, epsilon);
+}
+
+/* Finds the rivals of the same texels.
+ *
+ * Reads: texels.
+ * Writes: statuses. */
+KERNEL(find_rivals, binding_job, LANES *TEAM_SIZE)
+{
+    uint texel = job->block * LANES + lane / TEAM_SIZE;
+    bool searches =
+        texel_is_sampled(kg, texel) && texel_may_have_rivals(kg, texel) && job_has_texel(kg, job, texel);
+    if (!teams_any(kg, searches))
+        return;
+    uint rivals = texel_find_rivals(kg, texel, searches);
+    if (searches && team_member() == 0)
+        kg->write.statuses[texel].rivals = rivals;
 }
 
 /* Returns the preview of a texel's bounce term, and its openness. An unbound texel takes the darkest of its

@@ -5,6 +5,8 @@
  * A link that hits nothing has the length FAR_AWAY. The length is negated if the link has hit something that
  * emits or is see-through, because it must then be traced again to find its light. */
 
+/* The links are tested in rows of eight. */
+#define LINK_ROWS (PATCH_LINKS / 8)
 /* A patch takes this many next-event samples of the emitters, and as many of an environment image. */
 #define PATCH_NEE_SAMPLES 16
 /* The links are the BSDF samples that MIS weighs those against. */
@@ -37,29 +39,35 @@ INLINE path_hit link_trace(kernel_globals *kg, const patch_receiver *receiver, u
     return trace_path_hit(kg, r, &receiver->at, PATCH_NEE_RATIO, unit_float(hash_pair(receiver->seed, link)));
 }
 
-/* Traces the links that have a bit in `dirty`, and returns whether any of them came out differently. */
-INLINE bool links_retrace(kernel_globals *kg, uint patch, patch_receiver *receiver, ulong dirty, float margin)
+/* Traces a link, and returns whether it came out differently. */
+INLINE bool link_retrace(kernel_globals *kg, uint patch, const patch_receiver *receiver, uint link)
 {
-    __global word *targets = kg->write.links + patch * (ulong)PATCH_LINKS;
-    __global float *lengths = kg->write.link_lengths + patch * (ulong)PATCH_LINKS;
-    bool differs = false;
-    for (uint link = 0; link < PATCH_LINKS && dirty >> link; link++) {
-        if (!(dirty >> link & 1))
-            continue;
-        ray r;
-        path_hit end = link_trace(kg, receiver, link, &r);
-        uint target = end.is_lit_side ? max(hit_connected_patch(kg, &r, &end), (uint)LOST_PATCH) : NO_PATCH;
-        float length = end.is_plain ? end.found.distance : -end.found.distance;
-        differs |= targets[link] != target || lengths[link] != length;
-        targets[link] = target, lengths[link] = length;
-        if (end.found.distance < FAR_AWAY)
-            receiver_bound_ray(receiver, r.origin, r.direction, end.found.distance, margin);
-    }
-    /* The misses are bounded last, when the hit bounds have their full size. */
-    for (uint link = 0; link < PATCH_LINKS && dirty >> link; link++)
-        if ((dirty >> link & 1) && greater(lengths[link], -lengths[link]) == FAR_AWAY)
-            receiver_bound_ray(receiver, receiver->at.position, link_direction(receiver, link), FAR_AWAY, 0);
+    ulong at = patch * (ulong)PATCH_LINKS + link;
+    ray r;
+    path_hit end = link_trace(kg, receiver, link, &r);
+    uint target = end.is_lit_side ? max(hit_connected_patch(kg, &r, &end), (uint)LOST_PATCH) : NO_PATCH;
+    float length = end.is_plain ? end.found.distance : -end.found.distance;
+    bool differs = kg->links[at] != target || kg->link_lengths[at] != length;
+    kg->write.links[at] = target, kg->write.link_lengths[at] = length;
     return differs;
+}
+
+/* Grows the link bounds to hold the links that have changed. The misses are bounded last, when the hit bounds
+ * have their full size. */
+INLINE void links_bound(const kernel_globals *kg, uint patch, patch_receiver *receiver, float margin)
+{
+    __global const uchar *changed = (__global const uchar *)kg->link_summaries[patch].changed_links;
+    for (uint takes_misses = 0; takes_misses < 2; takes_misses++) {
+        for (uint row = 0; row < LINK_ROWS; row++) {
+            for (uint bits = changed[row]; bits; bits &= bits - 1) {
+                uint link = 8 * row + LOWEST_BIT(bits);
+                float length = fabs(kg->link_lengths[patch * (ulong)PATCH_LINKS + link]);
+                if ((length == FAR_AWAY) == takes_misses)
+                    receiver_bound_ray(receiver, receiver->at.position, link_direction(receiver, link),
+                                       length, margin);
+            }
+        }
+    }
 }
 
 /* Counts the links that hit the back of a double-sided face that has no texels there. */
@@ -68,9 +76,7 @@ INLINE uint links_count_hidden_backs(const kernel_globals *kg, uint patch)
     uint count = 0;
     for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link++) {
         uint target = kg->links[link];
-        if (target > LOST_PATCH)
-            count += side_first_patch(patch_instance(kg, target), target) !=
-                     patch_instance(kg, target)->first_patch;
+        count += kg->groups[target / LANES].is_back;
     }
     return count;
 }
@@ -120,9 +126,11 @@ INLINE float3 patch_gather_emission(kernel_globals *kg, uint patch, patch_receiv
 {
     __global const float *lengths = kg->link_lengths + patch * (ulong)PATCH_LINKS;
     float3 radiance = 0, next_event = 0;
+    if (!kg->sources->has_emitters && largest(load3(kg->sources->environment.color)) <= 0)
+        return 0;
     for (uint link = 0; link < PATCH_LINKS; link++) {
         float3 tint = lengths[link] == FAR_AWAY ? 1.0F : 0.0F;
-        if (lengths[link] < 0) {
+        if (lengths[link] < 0 && (kg->sources->has_emitters || lengths[link] == -FAR_AWAY)) {
             ray r;
             path_hit end = link_trace(kg, receiver, link, &r);
             radiance += end.emitted;

@@ -42,6 +42,12 @@ INLINE patch_receiver receiver_make(const kernel_globals *kg, uint patch)
     return receiver;
 }
 
+INLINE void receiver_reset_bounds(patch_receiver *receiver, float margin)
+{
+    receiver->hit_low = receiver->at.position - margin, receiver->hit_high = receiver->at.position + margin;
+    receiver->miss_low = FAR_AWAY, receiver->miss_high = -FAR_AWAY;
+}
+
 /* Grows the link bounds to hold a ray. A ray that hits nothing has the length FAR_AWAY, and goes into the
  * miss bounds from where it leaves the hit bounds. */
 INLINE void receiver_bound_ray(patch_receiver *receiver, float3 origin, float3 direction, float length,
@@ -74,31 +80,4 @@ INLINE float3 receiver_irradiance(const patch_receiver *receiver, const light_sa
 {
     return light_sample_irradiance(sample, &receiver->at) *
            lesser(square(sample->distance) / receiver->least_distance_squared, 1.0F);
-}
-
-/* Unites the link bounds of a group's patches. The host uses them to find the groups that an edit can affect.
- *
- * Reads: groups, patches, link_summaries.
- * Writes: nothing. */
-KERNEL(bound_groups, group_bounds_job, 1)
-{
-    float3 origin_low = FAR_AWAY, miss_low = FAR_AWAY, hit_low = FAR_AWAY;
-    float3 origin_high = -FAR_AWAY, miss_high = -FAR_AWAY, hit_high = -FAR_AWAY;
-    for (uint patch = job->group * LANES; patch < (job->group + 1) * LANES; patch++) {
-        if (!patch_is_in_use(kg, patch))
-            continue;
-        __global const link_summary *summary = kg->link_summaries + patch;
-        float3 position = load3(kg->patches[patch].position);
-        origin_low = LESSER(origin_low, position);
-        origin_high = GREATER(origin_high, position);
-        miss_low = LESSER(miss_low, load3(summary->miss_bounds.low));
-        miss_high = GREATER(miss_high, load3(summary->miss_bounds.high));
-        hit_low = LESSER(hit_low, load3(summary->hit_bounds.low));
-        hit_high = GREATER(hit_high, load3(summary->hit_bounds.high));
-    }
-    float margin = PATCH_SPREAD * patch_instance(kg, job->group * LANES)->patch_size;
-    group_bounds bounds = {{store3(origin_low - margin), store3(origin_high + margin)},
-                           {store3(miss_low), store3(miss_high)},
-                           {store3(hit_low), store3(hit_high)}};
-    job->result.bounds = bounds;
 }

@@ -43,6 +43,7 @@ typedef struct link_summary {
     float eye_height;  /* metres: the patch is connected to the points that it sees from this far up */
     float link_weight; /* of each link in the mean; those that lead to a patch make up for the lost ones */
     word relinked_at;  /* the last edit that changed its links */
+    word changed_links[PATCH_LINKS / 32]; /* a bit for each link that it changed, written a byte at a time */
 } link_summary;
 
 /* The same bounds for a whole group. */
@@ -70,6 +71,7 @@ typedef struct patch_light {
 typedef struct group_record {
     word instance;
     word is_in_use;
+    word is_back;      /* its patches are on the backs that have no twin */
     word active_at[2]; /* it takes part in the sweeps of these numbers: an even one and an odd one */
     word changed_at;   /* the last solve that changed its light, or a neighbour's */
 } group_record;
@@ -106,14 +108,6 @@ typedef struct patch_placement_job {
         word rays;
     } result;
 } patch_placement_job;
-
-typedef struct group_bounds_job {
-    word group;
-    struct {
-        word rays;
-        group_bounds bounds;
-    } result;
-} group_bounds_job;
 
 /* The jobs of a sweep share out all the groups between them. */
 typedef struct sweep_job {

@@ -13,6 +13,16 @@ INLINE bool edit_is_near(const kernel_globals *kg, float3 point, float margin)
     return edit_overlaps(kg, point - margin, point + margin);
 }
 
+/* Returns the least margin with which edit_is_near() holds. */
+INLINE float edit_distance(const kernel_globals *kg, float3 point)
+{
+    float least = FAR_AWAY;
+    for (uint i = 0; i < kg->scene->edit_box_count; i++)
+        least = lesser(least, largest(GREATER(load3(kg->edit_boxes[i].low) - point,
+                                              point - load3(kg->edit_boxes[i].high))));
+    return least;
+}
+
 /* Returns whether a segment passes within `margin` of a box. `inverse` has the reciprocals of its direction.
  */
 INLINE bool box_is_crossed(__global const box *bounds, float3 origin, float3 inverse, float length,

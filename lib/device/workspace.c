@@ -34,6 +34,7 @@ typedef struct workspace_state {
     uint64_t size; /* bytes */
     word tickets;  /* how many have been drawn */
     bool may_overdraw;
+    bool is_reading;              /* a read has been begun, and may not have finished */
     ARRAY(void *) copies;         /* of writes that the device may not have read yet */
     ARRAY(timed_launch) launches; /* that may not have finished yet */
 } workspace_state;
@@ -235,16 +236,31 @@ void workspace_zero(workspace *space, buffer_name buffer, size_t first, size_t c
     free(zeros);
 }
 
-void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items)
+static bool read_enqueue(workspace *space, buffer_name buffer, size_t first, size_t count, void *items,
+                         bool waits)
 {
     workspace_state *state = space->state;
     size_t size = count * ITEM_SIZES[buffer];
-    if (size && !has_failed(state) &&
-        succeeded(state,
-                  clEnqueueReadBuffer(state->compute->queue, owner_of(space, buffer)->buffers[buffer],
-                                      CL_TRUE, first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
-                  "bake"))
+    return size && !has_failed(state) &&
+           succeeded(state,
+                     clEnqueueReadBuffer(state->compute->queue, owner_of(space, buffer)->buffers[buffer],
+                                         waits, first * ITEM_SIZES[buffer], size, items, 0, NULL, NULL),
+                     "bake");
+}
+
+void workspace_begin_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items)
+{
+    space->state->is_reading |= read_enqueue(space, buffer, first, count, items, false);
+}
+
+void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items)
+{
+    workspace_state *state = space->state;
+    if (read_enqueue(space, buffer, first, count, items, true))
         pending_retire(state);
+    else if (state->is_reading)
+        clFinish(state->compute->queue);
+    state->is_reading = false;
 }
 
 /* Returns the work-items of a launch, as the KERNEL macro expects them. Each draws one ticket too many. */

@@ -49,6 +49,8 @@ void workspace_reserve(workspace *space, buffer_name buffer, size_t count);
 void workspace_write(workspace *space, buffer_name buffer, size_t first, size_t count, const void *items);
 void workspace_zero(workspace *space, buffer_name buffer, size_t first, size_t count);
 void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items);
+/* Does not wait. The items have arrived once the next workspace_read() returns, which must follow. */
+void workspace_begin_read(workspace *space, buffer_name buffer, size_t first, size_t count, void *items);
 
 /* Runs a kernel over the first `launch.job_count` jobs, with a layer's buffers. */
 void workspace_launch(workspace *layer, kernel_name kernel, launch_record launch);

@@ -53,7 +53,8 @@ class Bench:
         return self.out / f"level-{LARGE_LEVEL}.glb"
 
     def script(self, name: str) -> Path:
-        return self.scene(name).with_suffix(".move.jsonl")
+        real = self.shared / "scenes/real" / f"{name}.move.jsonl"
+        return real if real.exists() else self.scene(name).with_suffix(".move.jsonl")
 
     def moves(self, name: str) -> list[Json]:
         return [json.loads(line) for line in self.script(name).read_text().splitlines()]

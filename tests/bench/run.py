@@ -26,8 +26,8 @@ from report import Report
 from scenes import write_hall
 
 TIMED = (speed.rays, paths.paths, speed.unwrap, speed.room, cycles.cycles, speed.level, speed.scale,
-         speed.real_edits, speed.lamps, speed.watchdog, styles.styles, service.service, state.state,
-         farm.farm)
+         speed.drag, speed.real_edits, speed.lamps, speed.watchdog, styles.styles, service.service,
+         state.state, farm.farm)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.preview, accuracy.seen,
           accuracy.sky)
 FILES = (files.corpus, files.models, files.growth)

@@ -18,6 +18,7 @@ TILE_SIDE = 32
 STEPS_A_TURN = 6
 TURNS_WITH_THREE = 3
 LAMP_NOISE = 0.02
+DRAG_PREVIEW_MS = {"room": 3, "sponza": 6, "bistro-night": 8}  # on a GPU
 WATCHDOG_MS = 2000  # after which a display driver resets the GPU
 
 
@@ -99,12 +100,27 @@ def room(bench: Bench) -> None:
     for _ in range(TURNS_WITH_THREE):
         peer.append(bench.time_three())
         steps += room_previews(bench)
-    plain = report_edits(bench, "room: preview", steps, bench.on_gpu_only(at_most(3)))
+    plain = report_edits(bench, "room: preview", steps)
     report_against_three(bench, "room", plain, peer, 100)
     report_probes(bench)
     moved = bench.bake("room", "moved", "--indirect-only", "--quality", "preview",
                        "--edits", bench.script("room"))
     bench.score(moved, "room.moved", indirect=True, error=at_most(0.05))
+
+
+def drag(bench: Bench) -> None:
+    """the preview during each level's own drag, while its final light is being refined"""
+    for name, most_ms in DRAG_PREVIEW_MS.items():
+        if name == "room":
+            steps = room_previews(bench)
+        elif bench.on_gpu:
+            moves = bench.moves(name)
+            with bench.client.resident(bench.scene(name), *settings_of(name)) as scene:
+                steps = scene.edit(moves + moves[-2::-1], "preview")
+        else:
+            bench.report.skip(f"{name}: preview during a drag", "its cold bake needs a GPU")
+            continue
+        report_edits(bench, f"{name}: preview during a drag", steps, bench.on_gpu_only(at_most(most_ms)))
 
 
 def count_tiles(bake: Path) -> int:

@@ -85,8 +85,14 @@ void batch_launch(batch *work, kernel_name kernel, sweep_record sweep)
     workspace_launch(work->space, kernel, (launch_record){.job_count = (word)work->count, .sweep = sweep});
 }
 
+void batch_fetch(batch *work, buffer_name buffer, size_t count, void *items)
+{
+    work->fetched = (batch_output){buffer, count, items};
+}
+
 void batch_collect(batch *work)
 {
+    workspace_begin_read(work->space, work->fetched.buffer, 0, work->fetched.count, work->fetched.items);
     workspace_read(work->space, BUFFER_JOBS, 0, work->jobs.count / sizeof(word), work->jobs.items);
     const kernel_info *kernel = kernel_describe(work->kernel);
     uint64_t rays = 0;
@@ -109,32 +115,37 @@ static void cost_learn(const batch *work, double seconds)
         *known = MAX(measured, *known / FASTEST_FALL);
 }
 
-static void batch_run_timed(batch *work, kernel_name second, sweep_record sweep)
+static void batch_run_timed(batch *work, const kernel_name *kernels, size_t count, sweep_record sweep)
 {
     if (!work->count)
         return;
     double start = clock_seconds();
     batch_send(work);
-    batch_launch(work, work->kernel, sweep);
-    if (second != KERNEL_COUNT)
-        batch_launch(work, second, sweep);
+    for (size_t i = 0; i < count; i++)
+        if (kernels[i] != NO_KERNEL)
+            batch_launch(work, kernels[i], sweep);
     batch_collect(work);
     cost_learn(work, clock_seconds() - start);
 }
 
 void batch_run(batch *work)
 {
-    batch_run_timed(work, KERNEL_COUNT, (sweep_record){0});
+    batch_run_each(work, &work->kernel, 1);
 }
 
 void batch_run_then(batch *work, kernel_name second)
 {
-    batch_run_timed(work, second, (sweep_record){0});
+    batch_run_each(work, (kernel_name[]){work->kernel, second}, 2);
 }
 
-void batch_run_in_sweep(batch *work, sweep_record sweep)
+void batch_run_each(batch *work, const kernel_name *kernels, size_t count)
 {
-    batch_run_timed(work, KERNEL_COUNT, sweep);
+    batch_run_timed(work, kernels, count, (sweep_record){0});
+}
+
+void batch_run_in_sweep(batch *work, const kernel_name *kernels, size_t count, sweep_record sweep)
+{
+    batch_run_timed(work, kernels, count, sweep);
 }
 
 float float_from_bits(word bits)

@@ -7,12 +7,22 @@
 /* The cost of a job that starts from nothing, where one that only follows an edit costs 1. */
 #define WHOLE_JOB_COST 8
 
+#define NO_KERNEL KERNEL_COUNT
+
 typedef struct dispatcher dispatcher;
+
+/* The first items of a buffer, and their place on the host. */
+typedef struct batch_output {
+    buffer_name buffer;
+    size_t count;
+    void *items;
+} batch_output;
 
 /* The jobs of one launch. */
 typedef struct batch {
     dispatcher *owner;
     workspace *space;
+    batch_output fetched;
     kernel_name kernel;
     byte_array jobs; /* of the kernel's own job type */
     size_t count;
@@ -46,8 +56,12 @@ void batch_add(batch *work, double cost, const void *job, size_t size);
 void batch_run(batch *work);
 /* The same, but a second kernel follows over the same jobs. */
 void batch_run_then(batch *work, kernel_name second);
-/* The same, for a kernel that is told of a sweep. */
-void batch_run_in_sweep(batch *work, sweep_record sweep);
+/* The same, for a list of kernels over the same jobs, among which NO_KERNEL is skipped. */
+void batch_run_each(batch *work, const kernel_name *kernels, size_t count);
+/* The same, for kernels that are told of a sweep. */
+void batch_run_in_sweep(batch *work, const kernel_name *kernels, size_t count, sweep_record sweep);
+/* Has the first `count` items of a buffer read back with the batch's results, in the same wait. */
+void batch_fetch(batch *work, buffer_name buffer, size_t count, void *items);
 
 /* The steps of batch_run(), for any number of launches with one wait. */
 void batch_send(batch *work);

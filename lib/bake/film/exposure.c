@@ -2,6 +2,8 @@
 
 #include "scene/result.h"
 
+#include <string.h>
+
 /* White is this percentile of the lit texels' luminance, as the light model defines it. */
 #define WHITE_PERCENTILE 0.9
 /* Every texel of up to this many blocks is metered. With more, only some texels of each are, down to one in
@@ -54,18 +56,19 @@ static float_array lit_texels_read(const exposure *meter, film_array films, size
     word stride = 1;
     while (stride < LONGEST_STRIDE && blocks->count > (size_t)stride * FULLY_METERED_BLOCKS)
         stride *= 2;
-    workspace_zero(shared, BUFFER_METERED_LIGHT, 0, blocks->count * LANES);
+    float_array lit = {0};
+    ARRAY_RESIZE(lit, blocks->count * LANES / stride);
+    workspace_zero(shared, BUFFER_METERED_LIGHT, 0, lit.count);
     for (size_t i = 0; i < films.count; i++) {
         batch *work = batch_begin(meter->dispatch, film_workspace(films.items[i]), KERNEL_METER_TEXELS);
         for (word number = 0; number < blocks->count; number++)
-            BATCH_ADD(work, 1, metering_job, .block = blocks->items[number], .first_total = number * LANES,
-                      .stride = stride);
+            BATCH_ADD(work, 1, metering_job, .block = blocks->items[number],
+                      .first_total = number * LANES / stride, .stride = stride);
+        if (i + 1 == films.count)
+            batch_fetch(work, BUFFER_METERED_LIGHT, lit.count, lit.items);
         batch_run(work);
     }
 
-    float_array lit = {0};
-    ARRAY_RESIZE(lit, blocks->count * LANES);
-    workspace_read(shared, BUFFER_METERED_LIGHT, 0, lit.count, lit.items);
     size_t count = 0, texels = 0;
     for (size_t i = 0; i < lit.count; i++)
         if (lit.items[i] > 0 && lit.items[i] <= LARGEST_SAMPLE)
@@ -77,10 +80,24 @@ static float_array lit_texels_read(const exposure *meter, film_array films, size
     return lit;
 }
 
-static int float_compare(const void *left, const void *right)
+/* Returns the value that would have this index if they were sorted. They are positive, so their bits are in
+ * the same order, and a radix selection finds those a byte at a time. */
+static float ranked_value(const float_array *values, size_t rank)
 {
-    float a = *(const float *)left, b = *(const float *)right;
-    return (a > b) - (a < b);
+    word found = 0;
+    for (int shift = 24; shift >= 0; shift -= 8) {
+        size_t counts[UINT8_MAX + 1] = {0};
+        for (size_t i = 0; i < values->count; i++) {
+            word bits;
+            memcpy(&bits, &values->items[i], sizeof bits);
+            counts[bits >> shift & UINT8_MAX] += (bits ^ found) >> shift <= UINT8_MAX;
+        }
+        word byte = 0;
+        for (; rank >= counts[byte]; byte++)
+            rank -= counts[byte];
+        found |= byte << shift;
+    }
+    return float_from_bits(found);
 }
 
 void exposure_measure(exposure *meter, film_array films)
@@ -90,8 +107,7 @@ void exposure_measure(exposure *meter, film_array films)
     meter->measured_white = meter->noise_floor = 0;
     meter->is_outdated = false;
     if (lit.count) {
-        qsort(lit.items, lit.count, sizeof *lit.items, float_compare);
-        meter->measured_white = lit.items[(size_t)ceil(WHITE_PERCENTILE * (double)lit.count) - 1];
+        meter->measured_white = ranked_value(&lit, (size_t)ceil(WHITE_PERCENTILE * (double)lit.count) - 1);
         /* The typical irradiance is the square of the mean of the roots, which neither a sunlit yard nor a
          * black cellar can sway much. */
         double roots = 0;

@@ -66,7 +66,7 @@ bool texels_place(texel_table *texels, workspace *layer)
         BATCH_ADD(work, marks & BLOCK_MOVED ? WHOLE_JOB_COST : 1, texel_placement_job, .block = block,
                   .is_moved = (marks & BLOCK_MOVED) != 0, .is_new = (marks & BLOCK_NEW) != 0);
     }
-    batch_run(work);
+    batch_run_then(work, KERNEL_FREE_TEXELS);
     EACH_JOB (texel_placement_job, job, work) {
         if (device_scene_block(texels->scene, job->block)->texel_count &&
             (job->is_moved || job->result.is_near_edit)) {

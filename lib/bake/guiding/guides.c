@@ -145,7 +145,7 @@ bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
         if (device_scene_has_group(search->scene, group))
             BATCH_ADD(work, 1, guide_choice_job, .group = group);
     }
-    batch_run_in_sweep(work, sweep);
+    batch_run_in_sweep(work, &work->kernel, 1, sweep);
     EACH_JOB (guide_choice_job, job, work) {
         guides->has_guides.items[job->group] = job->result.has_guides;
         *has_new_light |= job->result.has_new_light;

@@ -4,7 +4,6 @@ void invalidator_free(invalidator *rules)
 {
     id_queue_free(&rules->dirty_groups);
     id_queue_free(&rules->groups_to_update);
-    ARRAY_FREE(rules->relit_groups);
 }
 
 void dirty_layer_free(dirty_layer *layer)

@@ -46,7 +46,7 @@ typedef struct invalidator {
         PATCHES_SOLVING
     } phase;
     id_queue groups_to_update;
-    index_array relit_groups;
+    bool is_relit; /* any of those updated so far has new light */
 } invalidator;
 
 /* The mark of a block or a probe whose samples are stale, whatever its review finds. */

@@ -72,28 +72,31 @@ static void groups_list(invalidator *rules, const source_set *sources)
             if (rays_may_cross(sources, &rules->patches->bounds.items[group], change->boxes.items[i]) &&
                 device_scene_has_group(rules->scene, group))
                 id_queue_push(groups, group);
-    rules->relit_groups.count = 0;
+    rules->is_relit = false;
 }
 
-static void groups_update(invalidator *rules, workspace *space)
+static void groups_update(invalidator *rules, const source_set *sources)
 {
-    batch *work = batch_begin(rules->dispatch, space, KERNEL_UPDATE_PATCHES);
+    batch *work = batch_begin(rules->dispatch, sources->space, KERNEL_UPDATE_PATCHES);
     while (id_queue_count(&rules->groups_to_update) && batch_has_room(work)) {
         uint32_t dirty, group = id_queue_pop_marked(&rules->groups_to_update, &dirty);
         BATCH_ADD(work, dirty & GROUP_MOVED ? WHOLE_JOB_COST : 1, patch_update_job, .group = group,
                   .dirty = dirty);
     }
-    batch_run_in_sweep(work, rules->solve->sweep);
+    bool retraces = sources->constants.style == LAYER_STATIC &&
+                    (rules->scene->change.boxes.count || rules->scene->change.instances.count);
+    const kernel_name kernels[] = {retraces ? KERNEL_RETRACE_LINKS : NO_KERNEL, KERNEL_UPDATE_PATCHES,
+                                   KERNEL_BOUND_GROUPS};
+    batch_run_in_sweep(work, kernels, COUNT_OF(kernels), rules->solve->sweep);
     EACH_JOB (patch_update_job, job, work)
         if (job->result.has_new_light)
-            ARRAY_PUSH(rules->relit_groups, job->group);
+            rules->patches->bounds.items[job->group] = job->result.bounds, rules->is_relit = true;
 }
 
 static void updates_end(invalidator *rules, dirty_layer *layer)
 {
     const source_set *sources = layer->sources;
-    bool is_relit = rules->relit_groups.count > 0;
-    patches_update_bounds(rules->patches, sources->space, &rules->relit_groups);
+    bool is_relit = rules->is_relit;
     bool has_new_light = is_relit || rules->scene->change.boxes.count || rules->drops_all ||
                          source_changes(sources) || sources->constants.edited_light_count;
     layer->has_new_light |= has_new_light, layer->has_unseen_edits |= has_new_light;
@@ -131,7 +134,7 @@ bool invalidate_patch_light(invalidator *rules, dirty_layer *layer)
     if (rules->phase == PATCHES_IDLE)
         groups_list(rules, layer->sources);
     rules->phase = PATCHES_UPDATING;
-    groups_update(rules, layer->sources->space);
+    groups_update(rules, layer->sources);
     if (!id_queue_count(&rules->groups_to_update))
         updates_end(rules, layer);
     return rules->phase == PATCHES_IDLE;

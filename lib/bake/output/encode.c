@@ -34,21 +34,23 @@ typedef struct encoding {
 
 static void job_add(batch *work, const tile_state *tile, word content, uint32_t layer)
 {
-    tile_job job = {.content = content, .header = {tile->page, layer, tile->x, tile->y}, .scale = 1};
+    tile_job job = {.content = content,
+                    .header = {tile->page, layer, tile->x, tile->y},
+                    .scale = layer == LAYER_STATIC ? MAX(tile->scale, 1) : 1};
     memcpy(job.blocks, tile->blocks, sizeof job.blocks);
     batch_add(work, 1, &job, sizeof job);
 }
 
-/* Raises the scale of each tile that did not fit a half, and returns whether there was any. */
-static bool scales_raise(batch *work)
+/* Gives each tile the scale that its peak calls for, and returns whether any had another. */
+static bool scales_correct(batch *work)
 {
-    bool has_overflowed = false;
+    bool was_wrong = false;
     EACH_JOB (tile_job, job, work) {
-        if (job->result.overflow_bits)
-            job->scale = half_scale_for(float_from_bits(job->result.overflow_bits)), has_overflowed = true;
-        job->result.overflow_bits = 0;
+        float scale = half_scale_for(float_from_bits(job->result.overflow_bits));
+        was_wrong |= scale != job->scale;
+        job->scale = scale, job->result.overflow_bits = 0;
     }
-    return has_overflowed;
+    return was_wrong;
 }
 
 static bool tile_is_sampled(const tile_state *tile, const film *light)
@@ -87,12 +89,21 @@ static void styled_jobs_add(encoding *all, const film *light, batch *work)
 static void jobs_run(tile_table *table, batch *work)
 {
     workspace_reserve(work->space, BUFFER_TILES, work->count * TILE_WORDS);
-    batch_run(work);
-    if (scales_raise(work))
-        batch_run(work);
     size_t first = table->encoded.count;
     ARRAY_RESIZE(table->encoded, first + work->count);
-    workspace_read(work->space, BUFFER_TILES, 0, work->count * TILE_WORDS, table->encoded.items + first);
+    batch_fetch(work, BUFFER_TILES, work->count * TILE_WORDS, table->encoded.items + first);
+    batch_run(work);
+    if (scales_correct(work))
+        batch_run(work);
+}
+
+/* A sunlit tile is likely to need the same scale again, which saves encoding it twice. */
+static void scales_remember(const encoding *all, const batch *work)
+{
+    const tile_job *jobs = (const tile_job *)work->jobs.items;
+    for (size_t i = 0; i < all->tiles.count; i++) /* each has as many jobs, and its light comes first */
+        all->table->map.tiles.items[all->tiles.items[i]].scale =
+            jobs[i * work->count / all->tiles.count].scale;
 }
 
 /* Finds what each block of a tile lacks before anything is discarded, going by the previews of the styles
@@ -170,6 +181,7 @@ bool encode_tiles(tile_table *table, dispatcher *dispatch, film_array films, flo
     batch *work = batch_begin(dispatch, film_workspace(films.items[0]), KERNEL_ENCODE_TILES);
     static_jobs_add(&all, work);
     jobs_run(table, work);
+    scales_remember(&all, work);
     all.styled = NEW(index_array, all.tiles.count);
     for (size_t i = 1; i < films.count; i++) {
         work = batch_begin(dispatch, film_workspace(films.items[i]), KERNEL_ENCODE_TILES);

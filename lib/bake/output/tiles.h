@@ -7,6 +7,7 @@
 typedef struct tile_state {
     uint32_t page, x, y;
     word blocks[TILE_BLOCK_COUNT]; /* row by row; NONE where there is none */
+    float scale;                   /* of its static light when it was last encoded, or 0 */
     index_array styles;            /* those that it kept when it was last encoded, besides the static one */
 } tile_state;
 

@@ -21,6 +21,7 @@ void patches_follow(patch_table *patches)
     workspace_reserve(space, BUFFER_LINK_SUMMARIES, patch_count(patches));
     workspace_reserve(space, BUFFER_LINKS, patch_count(patches) * PATCH_LINKS);
     workspace_reserve(space, BUFFER_LINK_LENGTHS, patch_count(patches) * PATCH_LINKS);
+    ARRAY_RESIZE(patches->bounds, device_scene_group_count(patches->scene));
     patches->bound_blocks = 0;
 }
 
@@ -59,19 +60,8 @@ bool patches_bind(patch_table *patches, const texel_table *texels, workspace *la
         bool is_moved = id_queue_marks(&texels->touched, block) & BLOCK_MOVED;
         BATCH_ADD(work, is_moved ? WHOLE_JOB_COST : 1, binding_job, .block = block, .is_moved = is_moved);
     }
-    batch_run(work);
+    batch_run_then(work, KERNEL_FIND_RIVALS);
     return patches->bound_blocks == id_queue_count(&texels->touched);
-}
-
-void patches_update_bounds(patch_table *patches, workspace *layer, const index_array *groups)
-{
-    batch *work = batch_begin(patches->dispatch, layer, KERNEL_BOUND_GROUPS);
-    for (size_t i = 0; i < groups->count; i++)
-        BATCH_ADD(work, 1, group_bounds_job, .group = groups->items[i]);
-    batch_run(work);
-    ARRAY_RESIZE(patches->bounds, device_scene_group_count(patches->scene));
-    EACH_JOB (group_bounds_job, job, work)
-        patches->bounds.items[job->group] = job->result.bounds;
 }
 
 void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue *blocks)

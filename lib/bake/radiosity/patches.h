@@ -25,7 +25,5 @@ void patches_queue_group(patch_table *patches, uint32_t group, word dirty);
 bool patches_place(patch_table *patches, workspace *layer);
 bool patches_bind(patch_table *patches, const texel_table *texels, workspace *layer);
 
-/* Reads the bounds of these groups again, after their rays have changed. */
-void patches_update_bounds(patch_table *patches, workspace *layer, const index_array *groups);
 /* Queues the blocks whose preview is interpolated from a group's patches. */
 void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue *blocks);

@@ -8,8 +8,10 @@
 #define MANY_BOUNCES 16
 /* A closed white room would never come to rest. */
 #define MOST_SWEEPS 128
-/* So many sweeps are launched with one wait, unless each is over more than MOST_GROUPS_A_BATCH groups. */
+/* So many sweeps are launched with one wait. Hardly any change comes to rest in one such batch, so a
+ * preview's first is twice as long, and so are those of settling. */
 #define SWEEPS_A_BATCH 3
+/* Where bounces are counted, every sweep visits all groups. Over more than this many, each has a wait. */
 #define MOST_GROUPS_A_BATCH 512
 /* So many patches that are still changing do not hold up the rest. */
 #define MOST_STRAGGLERS 48
@@ -35,6 +37,7 @@ void solver_begin(solver *solve, solve_mode mode)
     sweep_record *sweep = &solve->sweep;
     bool counts = solver_counts_bounces(solve);
     solve->mode = mode;
+    solve->has_swept = false;
     solve->sweeps_left = MIN(solve->scene->constants.bounces, MOST_SWEEPS) + 1;
     sweep->group_count = device_scene_group_count(solve->scene);
     sweep->from_black = counts;
@@ -77,7 +80,7 @@ static size_t sweeps_run(solver *solve, workspace *layer, uint32_t count)
 static bool settling_run(solver *solve, workspace *layer)
 {
     bool starts_round = solve->sweep.visits_all;
-    size_t changes = sweeps_run(solve, layer, starts_round ? 1 : SWEEPS_A_BATCH);
+    size_t changes = sweeps_run(solve, layer, starts_round ? 1 : 2 * SWEEPS_A_BATCH);
     if (starts_round)
         solve->is_last_round = changes <= MOST_STRAGGLERS;
     solve->sweep.visits_all = !changes;
@@ -92,7 +95,8 @@ bool solver_run(solver *solve, workspace *layer)
     else if (solve->mode == SOLVE_SETTLE)
         is_at_rest = settling_run(solve, layer);
     else
-        is_at_rest = sweeps_run(solve, layer, SWEEPS_A_BATCH) <= MOST_STRAGGLERS;
+        is_at_rest = sweeps_run(solve, layer, SWEEPS_A_BATCH * (solve->has_swept ? 1 : 2)) <= MOST_STRAGGLERS;
+    solve->has_swept = true;
     return is_at_rest || !solve->sweeps_left;
 }
 

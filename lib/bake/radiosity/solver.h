@@ -17,6 +17,7 @@ typedef struct solver {
     sweep_record sweep; /* the next one */
     solve_mode mode;
     uint32_t sweeps_left;
+    bool has_swept;
     bool is_last_round;  /* while settling: the sweep over all groups changed next to nothing */
     index_array reports; /* by group: the REPORT_ flags of the last solve */
 } solver;

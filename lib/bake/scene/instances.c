@@ -114,7 +114,8 @@ static void instance_allocate(instance_table *table, const device_scene *residen
 
     group_record *groups = NEW(group_record, group_count);
     for (size_t i = 0; i < group_count; i++)
-        groups[i] = (group_record){.instance = slot, .is_in_use = true};
+        groups[i] = (group_record){
+            .instance = slot, .is_in_use = true, .is_back = i * LANES >= geometry->mesh_patches.count};
     item->groups = allocator_add(resident->memory, BUFFER_GROUPS, group_count, groups);
     free(groups);
     if (table->group_owners.count < range_end(item->groups))
