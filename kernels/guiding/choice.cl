@@ -200,7 +200,7 @@ INLINE float3 patch_guided_light(kernel_globals *kg, uint patch, const patch_rec
  * solver.
  *
  * Reads: patches, link_summaries, links, link_lengths, guiding, guides.
- * Writes: groups, patch_lights, guide_choices. */
+ * Writes: groups, districts, patch_lights, guide_choices. */
 KERNEL(choose_guides, guide_choice_job, LANES)
 {
     uint patch = job->group * LANES + lane;

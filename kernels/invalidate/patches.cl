@@ -44,7 +44,7 @@ INLINE bool lamps_changed(kernel_globals *kg, const patch_receiver *receiver, fl
  * A patch with new light activates its group for the solver.
  *
  * Reads: links, link_lengths.
- * Writes: groups, patches, link_summaries, patch_lights, exitances, smoothed. */
+ * Writes: groups, districts, patches, link_summaries, patch_lights, exitances, smoothed. */
 KERNEL(update_patches, patch_update_job, LANES)
 {
     uint patch = job->group * LANES + lane;
@@ -58,6 +58,8 @@ KERNEL(update_patches, patch_update_job, LANES)
         !suns_pass_edit(kg, kg->patches + patch))
         return;
 
+    if (patch_instance(kg, patch)->flags & (INSTANCE_UNSEEN | INSTANCE_TRANSLUCENT))
+        kg->write.districts[job->group / DISTRICT_GROUPS].is_polled = true;
     __global patch_light *light = kg->write.patch_lights + patch;
     if (job->dirty & GROUP_NEW) {
         light->gathered = store3((float3)(0)), light->variance = 0, light->changed_at = 0,

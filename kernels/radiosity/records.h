@@ -76,6 +76,16 @@ typedef struct group_record {
     word changed_at;   /* the last solve that changed its light, or a neighbour's */
 } group_record;
 
+/* This many consecutive groups make a district, so that a walk over the groups can skip the quiet parts of a
+ * large scene. */
+#define DISTRICT_GROUPS 64
+
+/* The first two members hold the latest numbers that any of its groups has. */
+typedef struct district_record {
+    word active_at[2], changed_at;
+    word is_polled; /* a group of it may be unseen or translucent, and so take part without being activated */
+} district_record;
+
 /* A texel interpolates this many patches, as bilinear filtering would on a regular grid. */
 #define BINDING_SIZE 4
 

@@ -57,11 +57,12 @@ INLINE bool patch_smooth(const kernel_globals *kg, uint patch)
 
 /* Smooths the groups that this solve has changed, and reports each of them to the host.
  *
- * Reads: groups, patches, link_summaries, film, patch_lights.
+ * Reads: groups, districts, patches, link_summaries, film, patch_lights.
  * Writes: group_reports, smoothed. */
 KERNEL(smooth_patches, sweep_job, GROUP_SIZE)
 {
-    EACH_PATCH_WHERE(launch.sweep.visits_all || kg->groups[group].changed_at == launch.sweep.solve,
+    EACH_PATCH_WHERE(district->changed_at == launch.sweep.solve,
+                     kg->groups[group].changed_at == launch.sweep.solve,
                      lanes_set_bits(kg->write.group_reports + group,
                                     REPORT_CHANGED | (patch_smooth(kg, patch) ? REPORT_VISIBLE_CHANGE : 0)));
 }

@@ -22,22 +22,33 @@
 #define GROUPS_PER_RUN 1
 #endif
 
-/* Runs BODY for each `patch` of this lane, in each `group` of the job that meets the condition. */
-#define EACH_PATCH_WHERE(condition, BODY)                                                                    \
+/* Runs BODY for each `patch` of this lane, in each `group` of the job that meets the condition, within each
+ * `district` that meets its own. */
+#define EACH_PATCH_WHERE(district_condition, condition, BODY)                                                \
     for (uint run = job->index * GROUPS_PER_RUN; run < launch.sweep.group_count;                             \
-         run += launch.job_count * GROUPS_PER_RUN)                                                           \
-        for (uint group = run; group < min(run + GROUPS_PER_RUN, launch.sweep.group_count); group++)         \
-            if ((condition) && kg->groups[group].is_in_use)                                                  \
-                for (uint patch = group * LANES + lane; patch < group * LANES + lane + MEMBERS_PER_LANE;     \
-                     patch++)                                                                                \
-                    if (patch_is_in_use(kg, patch))                                                          \
-    BODY
+         run += launch.job_count * GROUPS_PER_RUN) {                                                         \
+        __global const district_record *district = kg->districts + run / DISTRICT_GROUPS;                    \
+        if (launch.sweep.visits_all || (district_condition))                                                 \
+            for (uint group = run; group < min(run + GROUPS_PER_RUN, launch.sweep.group_count); group++)     \
+                if ((launch.sweep.visits_all || (condition)) && kg->groups[group].is_in_use)                 \
+                    for (uint patch = group * LANES + lane; patch < group * LANES + lane + MEMBERS_PER_LANE; \
+                         patch++)                                                                            \
+                        if (patch_is_in_use(kg, patch))                                                      \
+                            BODY;                                                                            \
+    }
 
 /* Makes a group take part in the sweep of this number. */
 INLINE void group_activate(const kernel_globals *kg, uint group, uint sweep)
 {
-    if (kg->groups[group].active_at[sweep & 1] != sweep)
+    if (kg->groups[group].active_at[sweep & 1] != sweep) {
         kg->write.groups[group].active_at[sweep & 1] = sweep;
+        kg->write.districts[group / DISTRICT_GROUPS].active_at[sweep & 1] = sweep;
+    }
+}
+
+INLINE bool district_is_active(__global const district_record *district, sweep_record sweep)
+{
+    return district->active_at[sweep.number & 1] == sweep.number || district->is_polled;
 }
 
 /* No link leads to an unseen instance, so nothing activates it. It takes part in the last sweep of each
@@ -45,7 +56,7 @@ INLINE void group_activate(const kernel_globals *kg, uint group, uint sweep)
 INLINE bool group_is_active(const kernel_globals *kg, uint group, sweep_record sweep)
 {
     __global const group_record *record = kg->groups + group;
-    return sweep.visits_all || record->active_at[sweep.number & 1] == sweep.number ||
+    return record->active_at[sweep.number & 1] == sweep.number ||
            (sweep.counts_changes && record->is_in_use &&
             (kg->instances[record->instance].flags & INSTANCE_UNSEEN));
 }
@@ -60,9 +71,10 @@ INLINE void patch_mark_changed(const kernel_globals *kg, uint patch, uint solve)
     __global const word *neighbours = patch_mesh_patch(kg, patch)->neighbours;
     uint first = side_first_patch(patch_instance(kg, patch), patch);
     for (int i = -1; i < PATCH_NEIGHBOURS && (i < 0 || neighbours[i] != NONE); i++) {
-        __global group_record *group = kg->write.groups + (i < 0 ? patch : first + neighbours[i]) / LANES;
+        uint index = (i < 0 ? patch : first + neighbours[i]) / LANES;
+        __global group_record *group = kg->write.groups + index;
         if (group->changed_at != solve)
-            group->changed_at = solve;
+            group->changed_at = kg->write.districts[index / DISTRICT_GROUPS].changed_at = solve;
     }
 }
 
@@ -97,10 +109,11 @@ INLINE void patch_gather(const kernel_globals *kg, uint patch, sweep_record swee
 /* Sets the gathered irradiance of each active patch to the mean exitance of the patches that it links to.
  *
  * Reads: patches, link_summaries, links, film, exitances.
- * Writes: groups, patch_lights. */
+ * Writes: groups, districts, patch_lights. */
 KERNEL(gather_patches, sweep_job, GROUP_SIZE)
 {
-    EACH_PATCH_WHERE(group_is_active(kg, group, launch.sweep), patch_gather(kg, patch, launch.sweep));
+    EACH_PATCH_WHERE(district_is_active(district, launch.sweep), group_is_active(kg, group, launch.sweep),
+                     patch_gather(kg, patch, launch.sweep));
 }
 
 /* Returns whether the patch's exitance has changed. */
@@ -123,11 +136,12 @@ INLINE bool patch_reflect(const kernel_globals *kg, uint patch, sweep_record swe
 /* Sets the exitance of each active patch to its albedo times all its irradiance, plus what comes through it.
  *
  * Reads: patches, links, film, patch_lights.
- * Writes: groups, exitances. */
+ * Writes: groups, districts, exitances. */
 KERNEL(reflect_patches, sweep_job, GROUP_SIZE)
 {
     uint changes = 0;
-    EACH_PATCH_WHERE(group_is_active(kg, group, launch.sweep) || group_is_translucent(kg, group),
+    EACH_PATCH_WHERE(district_is_active(district, launch.sweep),
+                     group_is_active(kg, group, launch.sweep) || group_is_translucent(kg, group),
                      changes += patch_reflect(kg, patch, launch.sweep));
     if (changes && launch.sweep.counts_changes)
         JOB_ADD(&job->result.changed_patches, changes);

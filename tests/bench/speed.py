@@ -155,16 +155,22 @@ def level(bench: Bench) -> None:
 
 
 def scale(bench: Bench) -> None:
-    """the preview of one move in a level of 625 rooms, against the same in 64"""
+    """the preview of one move in a level of 625 rooms against the same in 64, and of an emitter's"""
     names = [f"level-{side}" for side in (SMALL_LEVEL, LARGE_LEVEL)]
     there_and_back = [moves + moves[-2::-1] for moves in map(bench.moves, names)]
     settings = settings_of(names[0])
     with (bench.client.resident(bench.scene(names[0]), *settings, quality="preview") as small,
           bench.client.resident(bench.scene(names[1]), *settings, quality="preview") as large):
-        steps = previews_in_turn(*zip((small, large), there_and_back))
-    usual, larger = (report_edits(bench, f"{name}: preview, with no refining", taken)
-                     for name, taken in zip(names, steps))
-    bench.report.figure(f"{names[1]} to {names[0]}: preview", larger / usual, "x", at_most(1.5))
+        drags = list(zip((small, large), there_and_back))
+        plain = previews_in_turn(*drags)
+        for scene, moves in drags:
+            scene.edit([[{"op": "material.set", "id": "glow", "emission": [10, 8, 5]},
+                         {"op": "object.set", "id": moves[0]["id"], "material": "glow"}]], "preview")
+        glowing = previews_in_turn(*drags)
+    for what, steps, most in (("preview", plain, 1.5), ("preview of an emitter's move", glowing, 2)):
+        usual, larger = (report_edits(bench, f"{name}: {what}, with no refining", taken)
+                         for name, taken in zip(names, steps))
+        bench.report.figure(f"{names[1]} to {names[0]}: {what}", larger / usual, "x", at_most(most))
 
 
 def real_edits(bench: Bench) -> None:

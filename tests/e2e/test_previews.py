@@ -93,6 +93,43 @@ def test_an_untouched_room_is_neither_changed_nor_sent_again(lumel, edit):
         assert before.page(number).tobytes() == during.page(number).tobytes() == after.page(number).tobytes()
 
 
+GLOW = change("material", "glow", emission=(4, 3, 2))
+
+
+def patch_rays(lumel, resident):
+    profile = lumel.json("status", resident.name, "--profile")[-1]
+    return sum(kernel["rays"] for kernel in profile["kernels"] if kernel["name"] == "update_patches")
+
+
+def test_moving_an_emitter_costs_no_more_in_a_larger_level(lumel):
+    def rays(room_count):
+        rooms = [edit for number in range(room_count) for edit in sealed_room(f"room-{number}", 10 * number)]
+        with lumel.open(Scene(), density=5) as resident:
+            resident.edit(change("settings", quality="preview") + rooms + GLOW +
+                          add_box("prop", (-0.8, 1, 0), (0.3, 0.3, 0.3), material="glow"), wait="preview")
+            before = patch_rays(lumel, resident)
+            resident.edit(move("prop", (-0.7, 1, 0)), wait="preview")
+            return patch_rays(lumel, resident) - before
+
+    assert 0 < rays(30) <= 1.2 * rays(3)
+
+
+@pytest.mark.parametrize("edit", [move("prop", (-28, 1.5, 0.5)), remove("object", "prop"),
+                                  change("material", "glow", emission=(0, 1, 9))],
+                         ids=["move", "remove", "colour"])
+def test_an_edited_emitter_reaches_the_far_end_of_a_hall(lumel, edit):
+    """Its light there is under the noise floor, which the lamp in the next room sets."""
+    level = (add_box("hall", (0, 1, 0), (60, 2, 2), inward=True, material="soot") + GLOW +
+             change("material", "soot", albedo=(0, 0, 0)) + add_box("end", (29, 1, 0), (0.2, 1, 1)) +
+             add_box("prop", (-20, 1, 0), (0.3, 0.3, 0.3), material="glow") +
+             add_box("yard", (0, 5, 20), (30, 10, 30), inward=True) +
+             change("light", "lamp", position=(0, 5, 20), intensity=200))
+    before, edited, cold = (
+        lumel.bake(Scene(), script, density=2, quality="preview").irradiance((28.9, 1, 0), (-1, 0, 0), "end")
+        for script in ([level], [level, edit], [level + edit]))
+    assert edited == pytest.approx(cold, rel=0.02, abs=1e-7) and before != pytest.approx(cold, rel=0.2)
+
+
 def test_an_edit_that_changes_nothing_costs_nothing(lumel):
     with lumel.open(Scene(), density=6, samples=16) as resident:
         _, repeated = resident.edit(YARD, YARD, wait="final")

@@ -4,11 +4,23 @@
 
 #include "bake/invalidate/shadow_volumes.h"
 
+/* As a fraction of the noise floor: less light than this from an edited emitter leaves a patch as it is,
+ * unless its rays go there. That is half a percent of the scene's typical irradiance. */
+#define FAINTEST_EMISSION 0.1F
+/* With more edited emitters than this, all groups gather their light again. Each counts as it was and as it
+ * is. */
+#define MOST_EDITED_EMITTERS 64
+
 static void groups_queue_all(const device_scene *resident, id_queue *queue, word dirty)
 {
     for (uint32_t group = 0; group < device_scene_group_count(resident); group++)
         if (device_scene_has_group(resident, group))
             id_queue_mark(queue, group, dirty);
+}
+
+static bool lies_near(const void *change, const group_bounds *bounds)
+{
+    return scene_change_overlaps(change, bounds->origins);
 }
 
 /* Patches that have only moved start the solve from the light that they had. */
@@ -28,10 +40,8 @@ void invalidate_patch_places(invalidator *rules, const scene_change *change)
     }
     if (rules->drops_all)
         groups_queue_all(rules->scene, dirty, GROUP_REPAINTED | GROUP_EMISSION | GROUP_LAMPS);
-    for (uint32_t group = 0; group < rules->patches->bounds.count && change->boxes.count; group++)
-        if (scene_change_overlaps(change, rules->patches->bounds.items[group].origins) &&
-            device_scene_has_group(rules->scene, group))
-            id_queue_push(dirty, group);
+    if (change->boxes.count)
+        patches_find_groups(rules->patches, lies_near, change, dirty, 0);
     for (size_t i = 0; i < id_queue_count(dirty); i++)
         patches_queue_group(rules->patches, id_queue_at(dirty, i),
                             id_queue_marks(dirty, id_queue_at(dirty, i)));
@@ -45,16 +55,57 @@ static word source_changes(const source_set *sources)
         is_sun_edited |= sources->lights.items[sources->constants.light_count + i].kind == LIGHT_KIND_SUN;
     return (is_sun_edited || sources->environment_changed ? GROUP_GUIDES : 0) |
            (sources->is_new ? GROUP_NEW | GROUP_EMISSION | GROUP_LAMPS : 0) |
-           (sources->emission_changed ? GROUP_EMISSION : 0) | (sources->lamps_changed ? GROUP_LAMPS : 0);
+           (sources->environment_changed || sources->edited_emitters.count > MOST_EDITED_EMITTERS
+                ? GROUP_EMISSION
+                : 0) |
+           (sources->lamps_changed ? GROUP_LAMPS : 0);
 }
 
-/* Whether any ray of a group's patches can pass a changed box. */
-static bool rays_may_cross(const source_set *sources, const group_bounds *bounds, box changed)
+static bool rays_may_end_in(const group_bounds *bounds, box place)
 {
-    bool crosses = box_overlaps(bounds->hit_bounds, changed) || box_overlaps(bounds->miss_bounds, changed);
-    for (word i = 0; i < sources->constants.sun_count && !crosses; i++)
-        crosses = shadow_volumes_sun_passes(&sources->lights.items[i], bounds->origins, changed);
-    return crosses;
+    return box_overlaps(bounds->hit_bounds, place) || box_overlaps(bounds->miss_bounds, place);
+}
+
+typedef struct crossing {
+    const source_set *sources;
+    const scene_change *change;
+} crossing;
+
+/* Whether any ray of a group's patches can pass a changed box. */
+static bool rays_may_cross(const void *context, const group_bounds *bounds)
+{
+    const crossing *test = context;
+    for (size_t i = 0; i < test->change->boxes.count; i++) {
+        box changed = test->change->boxes.items[i];
+        if (rays_may_end_in(bounds, changed))
+            return true;
+        for (word sun = 0; sun < test->sources->constants.sun_count; sun++)
+            if (shadow_volumes_sun_passes(&test->sources->lights.items[sun], bounds->origins, changed))
+                return true;
+    }
+    return false;
+}
+
+typedef struct emitter_reach {
+    box seen; /* holds the ends of the rays that found it */
+    box lit;  /* it gives next to no light outside this, even if nothing is in the way */
+} emitter_reach;
+
+static bool emitter_reaches(const void *context, const group_bounds *bounds)
+{
+    const emitter_reach *reach = context;
+    return box_overlaps(bounds->origins, reach->lit) || rays_may_end_in(bounds, reach->seen);
+}
+
+/* A group that is far from an edited emitter, and has sent no ray its way, keeps the light that it gathered.
+ */
+static void emitter_groups_list(const invalidator *rules, const emitting_instance *edited, id_queue *groups)
+{
+    float faintest = FAINTEST_EMISSION * rules->meter->noise_floor;
+    float distance = faintest > 0 ? MIN(sqrtf(edited->intensity / faintest), FAR_AWAY) : FAR_AWAY;
+    emitter_reach reach = {box_grow(edited->bounds, vec3_largest(box_size(edited->bounds)) / 2),
+                           box_grow(edited->bounds, distance)};
+    patches_find_groups(rules->patches, emitter_reaches, &reach, groups, GROUP_EMISSION);
 }
 
 static void groups_list(invalidator *rules, const source_set *sources)
@@ -67,11 +118,10 @@ static void groups_list(invalidator *rules, const source_set *sources)
     }
     if (source_changes(sources) || sources->constants.edited_light_count)
         groups_queue_all(rules->scene, groups, source_changes(sources));
-    for (size_t i = 0; i < change->boxes.count; i++)
-        for (uint32_t group = 0; group < rules->patches->bounds.count; group++)
-            if (rays_may_cross(sources, &rules->patches->bounds.items[group], change->boxes.items[i]) &&
-                device_scene_has_group(rules->scene, group))
-                id_queue_push(groups, group);
+    for (size_t i = 0; i < sources->edited_emitters.count && !(source_changes(sources) & GROUP_EMISSION); i++)
+        emitter_groups_list(rules, &sources->edited_emitters.items[i], groups);
+    if (change->boxes.count)
+        patches_find_groups(rules->patches, rays_may_cross, &(crossing){sources, change}, groups, 0);
     rules->is_relit = false;
 }
 
@@ -90,15 +140,15 @@ static void groups_update(invalidator *rules, const source_set *sources)
     batch_run_in_sweep(work, kernels, COUNT_OF(kernels), rules->solve->sweep);
     EACH_JOB (patch_update_job, job, work)
         if (job->result.has_new_light)
-            rules->patches->bounds.items[job->group] = job->result.bounds, rules->is_relit = true;
+            patches_set_bounds(rules->patches, job->group, &job->result.bounds), rules->is_relit = true;
 }
 
 static void updates_end(invalidator *rules, dirty_layer *layer)
 {
     const source_set *sources = layer->sources;
     bool is_relit = rules->is_relit;
-    bool has_new_light = is_relit || rules->scene->change.boxes.count || rules->drops_all ||
-                         source_changes(sources) || sources->constants.edited_light_count;
+    bool has_new_light =
+        is_relit || rules->scene->change.boxes.count || rules->drops_all || source_set_has_changed(sources);
     layer->has_new_light |= has_new_light, layer->has_unseen_edits |= has_new_light;
     layer->is_unsettled |= is_relit;
     rules->phase = is_relit ? PATCHES_SOLVING : PATCHES_IDLE;

@@ -6,6 +6,8 @@ void patches_free(patch_table *patches)
 {
     id_queue_free(&patches->unplaced);
     ARRAY_FREE(patches->bounds);
+    ARRAY_FREE(patches->district_bounds);
+    id_queue_free(&patches->unbounded);
 }
 
 static size_t patch_count(const patch_table *patches)
@@ -22,6 +24,11 @@ void patches_follow(patch_table *patches)
     workspace_reserve(space, BUFFER_LINKS, patch_count(patches) * PATCH_LINKS);
     workspace_reserve(space, BUFFER_LINK_LENGTHS, patch_count(patches) * PATCH_LINKS);
     ARRAY_RESIZE(patches->bounds, device_scene_group_count(patches->scene));
+    size_t known = patches->district_bounds.count, districts = patches->bounds.count / DISTRICT_GROUPS + 1;
+    if (districts > known) {
+        workspace_zero(space, BUFFER_DISTRICTS, known, districts - known);
+        ARRAY_RESIZE(patches->district_bounds, districts);
+    }
     patches->bound_blocks = 0;
 }
 
@@ -62,6 +69,48 @@ bool patches_bind(patch_table *patches, const texel_table *texels, workspace *la
     }
     batch_run_then(work, KERNEL_FIND_RIVALS);
     return patches->bound_blocks == id_queue_count(&texels->touched);
+}
+
+void patches_set_bounds(patch_table *patches, uint32_t group, const group_bounds *bounds)
+{
+    patches->bounds.items[group] = *bounds;
+    id_queue_push(&patches->unbounded, group / DISTRICT_GROUPS);
+}
+
+static range district_groups(const patch_table *patches, uint32_t district)
+{
+    uint32_t count = (uint32_t)patches->bounds.count, first = MIN(district * DISTRICT_GROUPS, count);
+    return (range){first, MIN(count - first, DISTRICT_GROUPS)};
+}
+
+static void district_bound(patch_table *patches, uint32_t district)
+{
+    group_bounds all = {box_empty(), box_empty(), box_empty()};
+    range groups = district_groups(patches, district);
+    for (uint32_t group = groups.first; group < range_end(groups); group++) {
+        const group_bounds *own = &patches->bounds.items[group];
+        if (device_scene_has_group(patches->scene, group))
+            all = (group_bounds){box_union(all.origins, own->origins),
+                                 box_union(all.miss_bounds, own->miss_bounds),
+                                 box_union(all.hit_bounds, own->hit_bounds)};
+    }
+    patches->district_bounds.items[district] = all;
+}
+
+void patches_find_groups(patch_table *patches, bounds_filter *accepts, const void *context, id_queue *groups,
+                         uint32_t marks)
+{
+    while (id_queue_count(&patches->unbounded))
+        district_bound(patches, id_queue_pop(&patches->unbounded));
+    for (uint32_t district = 0; district < patches->district_bounds.count; district++) {
+        if (!accepts(context, &patches->district_bounds.items[district]))
+            continue;
+        range own = district_groups(patches, district);
+        for (uint32_t group = own.first; group < range_end(own); group++)
+            if (device_scene_has_group(patches->scene, group) &&
+                accepts(context, &patches->bounds.items[group]))
+                id_queue_mark(groups, group, marks);
+    }
 }
 
 void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue *blocks)

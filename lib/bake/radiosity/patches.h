@@ -7,9 +7,11 @@
 typedef struct patch_table {
     dispatcher *dispatch;
     const device_scene *scene;
-    id_queue unplaced;          /* groups, with GROUP_ marks */
-    ARRAY(group_bounds) bounds; /* by group: these hold the rays that its light depends on */
-    size_t bound_blocks;        /* how many of the blocks that the edit touched have been bound */
+    id_queue unplaced;                   /* groups, with GROUP_ marks */
+    ARRAY(group_bounds) bounds;          /* by group: these hold the rays that its light depends on */
+    ARRAY(group_bounds) district_bounds; /* the same by district */
+    id_queue unbounded;                  /* the districts in which a group's bounds have changed since */
+    size_t bound_blocks;                 /* how many of the blocks that the edit touched have been bound */
 } patch_table;
 
 void patches_free(patch_table *patches);
@@ -25,5 +27,11 @@ void patches_queue_group(patch_table *patches, uint32_t group, word dirty);
 bool patches_place(patch_table *patches, workspace *layer);
 bool patches_bind(patch_table *patches, const texel_table *texels, workspace *layer);
 
+void patches_set_bounds(patch_table *patches, uint32_t group, const group_bounds *bounds);
+/* A filter that accepts some bounds must also accept all larger ones. */
+typedef bool bounds_filter(const void *context, const group_bounds *bounds);
+/* Queues the groups whose bounds a filter accepts, and gives them `marks`. */
+void patches_find_groups(patch_table *patches, bounds_filter *accepts, const void *context, id_queue *groups,
+                         uint32_t marks);
 /* Queues the blocks whose preview is interpolated from a group's patches. */
 void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue *blocks);

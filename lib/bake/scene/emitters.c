@@ -8,6 +8,7 @@ typedef struct emitter_list {
     ARRAY(emitter_record) records;
     source_array sources;
     index_array places; /* of each emitter in `emitter_lanes` */
+    emitting_array instances;
 } emitter_list;
 
 /* What one update works on. */
@@ -26,6 +27,21 @@ static void corners_shrink(vec3 corners[3], vec3 least)
         common = vec3_add(common, vec3_scale(corners[i], least.axis[i]));
     for (int i = 0; i < 3; i++)
         corners[i] = vec3_add(common, vec3_scale(corners[i], 1 - least.x - least.y - least.z));
+}
+
+/* Adds a triangle's power, which is twice its intensity, to that of its instance. */
+static void instance_add_power(emitter_list *list, const instance *item, uint32_t slot, float power)
+{
+    emitting_array *instances = &list->instances;
+    if (!instances->count || instances->items[instances->count - 1].slot != slot) {
+        const content_hash parts[] = {content_hash_of(&item->record.to_world, sizeof(affine)),
+                                      item->geometry->key,
+                                      content_hash_of(&item->record.lod_of, sizeof(word)),
+                                      item->surface.emission, item->surface.opacity};
+        ARRAY_PUSH(*instances,
+                   (emitting_instance){slot, item->bounds, 0, content_hash_of(parts, sizeof parts)});
+    }
+    instances->items[instances->count - 1].intensity += power / 2;
 }
 
 static void triangle_list(emitter_list *list, const instance *item, uint32_t slot,
@@ -54,6 +70,7 @@ static void triangle_list(emitter_list *list, const instance *item, uint32_t slo
         return;
     for (int i = 0; i < 3; i++)
         source.radius = MAX(source.radius, vec3_length(vec3_subtract(corners[i], source.centre)));
+    instance_add_power(list, item, slot, source.power);
     ARRAY_PUSH(list->sources, source);
     ARRAY_PUSH(list->records, (emitter_record){slot, emitting->triangle, emitting->root});
     ARRAY_PUSH(list->places, item->record.first_emitter + emitting->triangle);
@@ -108,10 +125,30 @@ static void instance_list(emitter_update *update, uint32_t slot)
     run_list(update, slot, 0, listed, mesh->triangle_count);
 }
 
+/* Gives a style its new list of emitting instances, and notes those that differ from the old one's. */
+static void instances_replace(source_set *sources, emitting_array now)
+{
+    emitting_array before = sources->emitters;
+    for (size_t old = 0, new = 0; old < before.count || new < now.count;) {
+        uint32_t old_slot = old < before.count ? before.items[old].slot : NONE,
+                 new_slot = new < now.count ? now.items[new].slot : NONE;
+        bool differs =
+            old_slot != new_slot || !content_hash_equal(before.items[old].state, now.items[new].state);
+        if (differs && old_slot <= new_slot)
+            ARRAY_PUSH(sources->edited_emitters, before.items[old]);
+        if (differs && new_slot <= old_slot)
+            ARRAY_PUSH(sources->edited_emitters, now.items[new]);
+        old += old_slot <= new_slot, new += new_slot <= old_slot;
+    }
+    ARRAY_FREE(before);
+    sources->emitters = now;
+}
+
 static void list_send(source_set *sources, emitter_list *list, size_t lane_count)
 {
     workspace *space = sources->space;
-    sources->emission_changed |= sources->constants.has_emitters || list->records.count;
+    instances_replace(sources, list->instances);
+    sources->emission_changed |= sources->edited_emitters.count > 0;
     sources->constants.has_emitters = list->records.count > 0;
     if (!list->records.count)
         return;

@@ -28,6 +28,8 @@ source_set source_set_make(workspace *layer, uint32_t style)
 void source_set_free(source_set *sources)
 {
     ARRAY_FREE(sources->lights);
+    ARRAY_FREE(sources->emitters);
+    ARRAY_FREE(sources->edited_emitters);
 }
 
 void source_set_send(source_set *sources)
@@ -50,4 +52,5 @@ void source_set_end_edit(source_set *sources)
     sources->is_new = sources->emission_changed = sources->environment_changed = sources->lamps_changed =
         false;
     sources->constants.edited_light_count = 0;
+    sources->edited_emitters.count = 0;
 }

@@ -6,17 +6,29 @@
 
 typedef struct device_scene device_scene;
 
+/* What one instance emits in a style. */
+typedef struct emitting_instance {
+    uint32_t slot;
+    box bounds;
+    float intensity;    /* candela: it is no brighter in any direction, summed over the channels */
+    content_hash state; /* of all that its light depends on */
+} emitting_instance;
+
+typedef ARRAY(emitting_instance) emitting_array;
+
 typedef struct source_set {
     workspace *space; /* of the style's layer */
     source_constants constants, sent;
     bool is_sent;
     ARRAY(light_record) lights; /* as on the device: the suns, the lamps, and then the edited lights */
+    emitting_array emitters;    /* in the order of their slots */
 
     /* What the version that is being previewed has changed. */
     bool is_new;           /* the style has just come into use */
     bool emission_changed; /* of its emitters, or of the environment */
     bool environment_changed;
-    bool lamps_changed; /* more lights than can be listed as edited */
+    bool lamps_changed;             /* more lights than can be listed as edited */
+    emitting_array edited_emitters; /* both as they were and as they are */
 } source_set;
 
 typedef ARRAY(source_set *) source_set_array;
