@@ -70,6 +70,8 @@
     X(PROBE_LINKS, probe_links, word)                                                                        \
     X(PROBE_LINK_LENGTHS, probe_link_lengths, float)                                                         \
     X(PROBE_PARTS, probe_parts, probe_light)                                                                 \
+    X(OCCLUDER_HITS, occluder_hits, vec4)                                                                    \
+    X(GRID_VISIBILITY, grid_visibility, probe_visibility)                                                    \
     X(TILES, tiles, word)                                                                                    \
     X(SAVED_SAMPLES, saved_samples, float)
 
@@ -120,6 +122,8 @@
     X(MEASURE_BOUNCE, measure_bounce, bounce_job, LANES)                                                     \
     X(SAMPLE_PROBES, sample_probes, probe_job, LANES)                                                        \
     X(SUM_PROBES, sum_probes, probe_job, 1)                                                                  \
+    X(TRACE_OCCLUDERS, trace_occluders, visibility_job, LANES)                                               \
+    X(CHOOSE_OCCLUDERS, choose_occluders, visibility_job, 1)                                                 \
     X(RETRACE_LINKS, retrace_links, patch_update_job, TEAM_LANES)                                            \
     X(UPDATE_PATCHES, update_patches, patch_update_job, LANES)                                               \
     X(REVIEW_DIRECT, review_direct, direct_review_job, LANES)                                                \

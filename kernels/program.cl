@@ -59,6 +59,7 @@
 #include "kernels/integrator/noise.cl"
 #include "kernels/integrator/bounce.cl"
 #include "kernels/integrator/probes.cl"
+#include "kernels/integrator/probe_visibility.cl"
 
 #include "kernels/invalidate/shadows.cl"
 #include "kernels/invalidate/links.cl"

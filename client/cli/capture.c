@@ -154,8 +154,10 @@ static void styled_tiles_gather(const mirror *light, uint32_t page, baked_scene 
 static baked_grid grid_gather(const mirror *light, uint32_t slot)
 {
     const mirror_grid *held = &light->grids.items[slot];
-    baked_grid grid = {scene_item_retain(held->grid),
-                       .probes = memory_copy(held->probes.items, held->probes.count * sizeof(bake_probe))};
+    baked_grid grid = {
+        scene_item_retain(held->grid),
+        .probes = memory_copy(held->probes.items, held->probes.count * sizeof(bake_probe)),
+        .visibility = memory_copy(held->visibility.items, held->probes.count * sizeof(probe_visibility))};
     for (uint32_t style = 1; style < light->styles.count; style++) {
         for (uint32_t index = 0; index < held->probes.count; index++) {
             const bake_probe *probe = mirror_probe_at(light, slot, style, index);

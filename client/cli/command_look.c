@@ -39,6 +39,9 @@ static status light_look(job *task, light_viewer *look, error *err)
     baked_scene baked = {0};
     style_mix mix = {0};
     status result = light_obtain(task, &baked, err);
+    const char *blend = argument_text(&task->given, OPTION_LOOK_UP);
+    if (blend && strcmp(blend, "plain") == 0)
+        baked_drop_visibility(&baked);
     if (result == STATUS_OK)
         result = mix_read(task, &baked, &mix, err);
     if (result == STATUS_OK)
@@ -109,7 +112,7 @@ static status picture_write(job *task, const baked_scene *baked, const style_mix
         .mix = *mix,
     };
     if (options.view == PICTURE_PROBES && baked->grids.count == 0)
-        return error_set(err, STATUS_INVALID, "%s has no probes; add a grid with --probes XxYxZ or grid.set",
+        return error_set(err, STATUS_INVALID, "%s has no probes; add a grid with --probes auto or grid.set",
                          job_name(task));
     byte_array png = {0};
     picture_draw(baked, &options, &png);

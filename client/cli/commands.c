@@ -46,13 +46,13 @@ static const command commands[] = {
       WITH(OUTPUT) | WITH(TO)},
      command_convert},
     {{"sample", "NAME|DIR --at X,Y,Z --normal X,Y,Z [--probes]", "Read the irradiance at a point, in lux",
-      OPERANDS(1, 1), WITH(AT) | WITH(NORMAL) | WITH(FROM_PROBES) | WITH(TIME) | WITH(SWITCH),
+      OPERANDS(1, 1), WITH(AT) | WITH(NORMAL) | WITH(FROM_PROBES) | WITH(LOOK_UP) | WITH(TIME) | WITH(SWITCH),
       WITH(AT) | WITH(NORMAL)},
      command_sample},
     {{"render", "NAME|DIR -o FILE.png [--show VIEW] [--eye X,Y,Z --target X,Y,Z]",
       "Draw a picture of the baked light", OPERANDS(1, 1),
-      WITH(OUTPUT) | WITH(SHOW) | WITH(EYE) | WITH(TARGET) | WITH(FIELD) | WITH(SIZE) | WITH(PICTURE_WHITE) |
-          WITH(TIME) | WITH(SWITCH),
+      WITH(OUTPUT) | WITH(SHOW) | WITH(LOOK_UP) | WITH(EYE) | WITH(TARGET) | WITH(FIELD) | WITH(SIZE) |
+          WITH(PICTURE_WHITE) | WITH(TIME) | WITH(SWITCH),
       WITH(OUTPUT)},
      command_render},
     {{"view", "NAME|SCENE [SETTINGS] [--port N] [--no-browser] [--discard]",

@@ -21,6 +21,7 @@ typedef enum option_id {
     OPTION_AT,
     OPTION_NORMAL,
     OPTION_FROM_PROBES,
+    OPTION_LOOK_UP,
     OPTION_SHOW,
     OPTION_EYE,
     OPTION_TARGET,

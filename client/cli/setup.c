@@ -1,10 +1,13 @@
 #include "client/cli/setup.h"
 
 #include "client/cli/advice.h"
+#include "client/cli/automatic_grids.h"
 #include "client/cli/bounds.h"
 #include "formats/bake_folder/bake_folder.h"
 #include "formats/common/field_json.h"
 #include "formats/gltf/gltf.h"
+
+#include <string.h>
 
 /* A scene counts as flat along an axis if it is thinner than this share of its longest side. */
 #define FLAT_SHARE 1e-4F
@@ -81,17 +84,10 @@ static void sun_add(job *task, scene_draft *draft, const scene *base)
 
 /* The probes stand in the middle of their cells, since the bounds themselves are mostly walls. Over a flat
  * scene, the cells are cubes that stand on it. */
-static status grid_add(job *task, scene_draft *draft, const scene *base, error *err)
+static void counted_grid_add(scene_draft *draft, box bounds, vec3 counts)
 {
-    box bounds = bounds_of_scene(base);
-    vec3 counts = argument_vector(&task->given, OPTION_PROBES);
     vec3 size = box_size(bounds);
-    if (box_is_empty(bounds) || vec3_largest(size) == 0)
-        return error_set(err, STATUS_INVALID,
-                         "--probes covers the scene's meshes, and it has none; add a grid with grid.set");
     float cell = vec3_largest(vec3_make(size.x / counts.x, size.y / counts.y, size.z / counts.z));
-    if (scene_find(base, SCENE_GRID, "probes"))
-        job_warn_once(task, text_copy("--probes takes the place of the file's own grid \"probes\""));
     scene_grid *grid = scene_draft_replace(draft, SCENE_GRID, "probes");
     for (int axis = 0; axis < 3; axis++) {
         if (size.axis[axis] < FLAT_SHARE * vec3_largest(size))
@@ -101,6 +97,26 @@ static status grid_add(job *task, scene_draft *draft, const scene *base, error *
     grid->position = box_centre(bounds);
     grid->size = box_size(bounds);
     grid->placement = GRID_CENTRES;
+}
+
+static status grids_add(job *task, scene_draft *draft, const scene *base, error *err)
+{
+    const char *asked = argument_text(&task->given, OPTION_PROBES);
+    if (asked ? strcmp(asked, "none") == 0
+              : scene_item_count(base, SCENE_GRID) > 0 || !automatic_grids_are_needed(base))
+        return STATUS_OK;
+    box bounds = bounds_of_scene(base);
+    if (box_is_empty(bounds) || vec3_largest(box_size(bounds)) == 0)
+        return asked ? error_set(
+                           err, STATUS_INVALID,
+                           "--probes covers the scene's meshes, and it has none; add a grid with grid.set")
+                     : STATUS_OK;
+    if (scene_find(base, SCENE_GRID, "probes"))
+        job_warn_once(task, text_copy("--probes takes the place of the file's own grid \"probes\""));
+    if (task->given.options[OPTION_PROBES].number_count)
+        counted_grid_add(draft, bounds, argument_vector(&task->given, OPTION_PROBES));
+    else
+        automatic_grids_add(draft, base);
     return STATUS_OK;
 }
 
@@ -115,7 +131,7 @@ static status draft_fill(job *task, scene_draft *draft, const scene *base, bake_
         TRY(sky_set(given, draft, base, err));
     if (argument_text(given, OPTION_SUN))
         sun_add(task, draft, base);
-    return argument_text(given, OPTION_PROBES) ? grid_add(task, draft, base, err) : STATUS_OK;
+    return grids_add(task, draft, base, err);
 }
 
 status setup_scene(job *task, const char *path, bake_quality quality, error *err)

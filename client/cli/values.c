@@ -114,6 +114,8 @@ static status counts_read(const option *entry, const char *text, int most, optio
 
 status value_parse_probe_counts(const option *entry, const char *text, option_value *value, error *err)
 {
+    if (strcmp(text, "auto") == 0 || strcmp(text, "none") == 0)
+        return STATUS_OK;
     return counts_read(entry, text, LIMIT_PROBES, value, err);
 }
 

@@ -207,6 +207,13 @@ typedef struct lumel_probe {
 /* Style 0's probes of the grid with this id, x fastest, and how many there are along each axis; or NULL. */
 const lumel_probe *lumel_get_probes(const lumel_session *session, const char *grid, uint32_t counts[3]);
 
+/* Of lumel_runtime.h. */
+struct lumel_probe_visibility;
+
+/* What each of those probes can see, for a lumel_probe_volume; or NULL. */
+const struct lumel_probe_visibility *lumel_get_probe_visibility(const lumel_session *session,
+                                                                const char *grid);
+
 /* Styles. A name keeps its number for as long as the scene is open. */
 
 #define LUMEL_NOT_THERE UINT32_MAX

@@ -17,6 +17,7 @@ static void mirror_truncate_grids(mirror *light, size_t count)
     for (size_t slot = count; slot < light->grids.count; slot++) {
         scene_item_release(light->grids.items[slot].grid);
         ARRAY_FREE(light->grids.items[slot].probes);
+        ARRAY_FREE(light->grids.items[slot].visibility);
     }
     ARRAY_RESIZE(light->grids, count);
 }
@@ -109,6 +110,7 @@ static status mirror_take_grid(mirror_grid *held, const msgpack_object *edit, er
     held->grid = built ? scene_item_retain(scene_at(built, SCENE_GRID, 0)) : NULL;
     scene_release(built);
     ARRAY_RESIZE(held->probes, held->grid ? grid_probe_count(held->grid) : 0);
+    ARRAY_RESIZE(held->visibility, held->probes.count);
     return STATUS_OK;
 }
 
@@ -149,7 +151,7 @@ static status mirror_take_tile(mirror *light, const msgpack_object *value, error
 }
 
 /* A block may reach past the end of its grid, or belong to one that is gone. */
-static void mirror_take_probes(mirror *light, const msgpack_object *value)
+static void mirror_take_probes(mirror *light, const msgpack_object *value, bool is_visibility)
 {
     uint64_t slot = member_unsigned(value, "grid");
     uint64_t start = member_unsigned(value, "start");
@@ -158,9 +160,12 @@ static void mirror_take_probes(mirror *light, const msgpack_object *value)
     mirror_grid *held = &light->grids.items[slot];
     size_t count = MIN(PROBE_BLOCK, held->probes.count - start);
     msgpack_object_bin data = value_bytes(value_member(value, "data"));
-    memset(&held->probes.items[start], 0, count * sizeof(bake_probe));
-    memcpy(&held->probes.items[start], data.ptr, MIN(data.size, count * sizeof(bake_probe)));
-    light->probe_total += count;
+    void *block = is_visibility ? (void *)&held->visibility.items[start] : &held->probes.items[start];
+    size_t size = count * (is_visibility ? sizeof(probe_visibility) : sizeof(bake_probe));
+    memset(block, 0, size);
+    if (data.size)
+        memcpy(block, data.ptr, MIN(data.size, size));
+    light->probe_total += is_visibility ? 0 : count;
     light->probes_changed = true;
 }
 
@@ -239,7 +244,10 @@ status mirror_apply(mirror *light, const msgpack_object *update, error *err)
         TRY(mirror_take_tile(light, &tiles.ptr[i], err));
     msgpack_object_array probes = value_array(value_member(update, "probes"));
     for (uint32_t i = 0; i < probes.size; i++)
-        mirror_take_probes(light, &probes.ptr[i]);
+        mirror_take_probes(light, &probes.ptr[i], false);
+    msgpack_object_array visibility = value_array(value_member(update, "probe_visibility"));
+    for (uint32_t i = 0; i < visibility.size; i++)
+        mirror_take_probes(light, &visibility.ptr[i], true);
     msgpack_object_array styled = value_array(value_member(update, "styled_probes"));
     for (uint32_t i = 0; i < styled.size; i++)
         TRY(mirror_take_styled_probes(light, &styled.ptr[i], err));

@@ -16,6 +16,7 @@ typedef struct mirror_tile {
 typedef struct mirror_grid {
     scene_grid *grid;         /* NULL in an empty slot */
     ARRAY(bake_probe) probes; /* of style 0 */
+    ARRAY(probe_visibility) visibility;
 } mirror_grid;
 
 /* PROBE_BLOCK probes of a style other than 0. It may reach past the end of its grid. */

@@ -140,3 +140,10 @@ const lumel_probe *lumel_get_probes(const lumel_session *session, const char *gr
         counts[axis] = held ? held->grid->resolved_counts[axis] : 0;
     return held ? (const lumel_probe *)held->probes.items : NULL;
 }
+
+const struct lumel_probe_visibility *lumel_get_probe_visibility(const lumel_session *session,
+                                                                const char *grid)
+{
+    const mirror_grid *held = mirror_find_grid(session->light, grid);
+    return held ? (const struct lumel_probe_visibility *)held->visibility.items : NULL;
+}

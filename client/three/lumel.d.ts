@@ -17,6 +17,8 @@ export interface GridEntry {
   id: string;
   position: Triple;
   size: Triple;
+  /** A quaternion. The bakes of release 1.0 have none. */
+  rotation?: [number, number, number, number];
   counts: Triple;
   placement: 'corners' | 'centres';
   intensity: number;
@@ -42,6 +44,8 @@ export interface BakeOptions {
   /** With it, reflections are captured as the bake loads. */
   renderer?: Renderer;
   gltfLoader?: GLTFLoader;
+  /** `plain` blends probes with no regard for walls, as LightProbeGrid does. The default is `visible`. */
+  lookUp?: 'visible' | 'plain';
 }
 
 export interface Bake extends GLTF {

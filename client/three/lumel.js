@@ -13,6 +13,12 @@ import * as THREE5 from "three";
 // client/three/src/lighting.ts
 import * as THREE4 from "three";
 
+// client/three/shaders/bicubic.glsl
+var bicubic_default = "// The look-up of lib/picture/bicubic.c, which explains it. The loader and the browser editor share this file.\n\n// Whoever includes it defines this. The texel may lie off the page, and `weight` is passed on.\nvec3 lumelTexel(ivec2 texel, float weight);\n\nvec4 lumelSplineWeights(float share) {\n  vec2 t = vec2(share, 1.0 - share);\n  vec2 outer = t * t * t / 6.0, inner = 2.0 / 3.0 - t * t * (1.0 - t / 2.0);\n  return vec4(outer.y, inner, outer.x);\n}\n\n// `place` is in texels from the middle of the first.\nvec3 lumelBicubic(vec2 place, float weight) {\n  const float SHARPENING = 0.25, OUTLIER_VARIANCES = 16.0, TINY = 1e-30;\n  vec4 across = lumelSplineWeights(fract(place.x)), down = lumelSplineWeights(fract(place.y));\n  vec3 texels[16], mean = vec3(0.0), peak = vec3(TINY), variance = vec3(TINY), thirdMoment = vec3(0.0);\n  for (int i = 0; i < 16; i++) {\n    texels[i] = lumelTexel(ivec2(floor(place)) + ivec2(i & 3, i >> 2) - 1, weight);\n    mean += across[i & 3] * down[i >> 2] * texels[i];\n    peak = max(peak, texels[i]);\n  }\n  for (int i = 0; i < 16; i++) {\n    vec3 deviation = (texels[i] - mean) / peak, weighted = across[i & 3] * down[i >> 2] * deviation * deviation;\n    variance += weighted;\n    thirdMoment += weighted * deviation;\n  }\n  vec3 skew = thirdMoment / variance;\n  vec3 sharpened = mean - peak * SHARPENING * skew / max(skew * skew / (OUTLIER_VARIANCES * variance), 1.0);\n  vec3 least = min(min(texels[5], texels[6]), min(texels[9], texels[10]));\n  vec3 most = max(max(texels[5], texels[6]), max(texels[9], texels[10]));\n  return clamp(sharpened, least, most);\n}\n\n// Refines a bilinear look-up. Texels that are no larger than pixels show no stairs, so they keep it.\nvec3 lumelFilter(vec3 bilinear, vec2 place, float weight) {\n  float smallness = smoothstep(0.5, 1.0, min(length(dFdx(place)), length(dFdy(place))));\n  if (smallness >= 1.0) return bilinear;\n  return mix(lumelBicubic(place, weight), bilinear, smallness);\n}\n";
+
+// client/three/shaders/probes.glsl
+var probes_default = "// The look-up of lib/runtime/probe_visibility.h, which explains it. The loader and the browser editor share this file.\nuniform highp usampler2D lumelVisibility; // the probes' records as they are stored, in 12 texels each\n\nstruct LumelGrid {\n  vec3 middle, spacing, counts;\n  vec4 rotation;\n  int first; // the number of its first probe\n};\n\nconst float LUMEL_FADE = 0.02, LUMEL_SEARCH = 1.4, LUMEL_AMPLE_WEIGHT = 0.1, LUMEL_LEAST_WEIGHT = 1e-6;\n\n// Whoever includes this file defines it.\nvec3 lumelCoefficient(int probe, int number);\n\n// The irradiance from one probe, before it is clamped.\nvec3 lumelProbe(int probe, vec3 n) {\n  vec3 band1 = 1.023328 * n.yzx, pairs = 0.858086 * n.xyx * n.yzz;\n  float weights[9] = float[](0.886227, band1.x, band1.y, band1.z, pairs.x, pairs.y,\n    0.247708 * (3.0 * n.z * n.z - 1.0), pairs.z, 0.429043 * (n.x * n.x - n.y * n.y));\n  vec3 sum = vec3(0.0);\n  for (int i = 0; i < 9; i++) sum += weights[i] * lumelCoefficient(probe, i);\n  return sum;\n}\n\n// Undoes a rotation.\nvec3 lumelTurnBack(vec4 rotation, vec3 vector) {\n  return vector + 2.0 * cross(rotation.xyz, cross(rotation.xyz, vector) - rotation.w * vector);\n}\n\nuvec4 lumelVisibilityTexel(int probe, int number) {\n  int index = 12 * probe + number, width = textureSize(lumelVisibility, 0).x;\n  return texelFetch(lumelVisibility, ivec2(index % width, index / width), 0);\n}\n\nuint lumelMask(int probe, vec2 vertex) {\n  int index = int(vertex.x + 5.0) + 11 * int(vertex.y + 5.0);\n  return lumelVisibilityTexel(probe, 4 + index / 16)[index / 4 % 4] >> 8 * (index % 4) & 255u;\n}\n\n// The share of a probe's light that reaches an offset, and the depth at which that is hidden.\nvec2 lumelSees(int probe, vec3 offset) {\n  float size = dot(abs(offset), vec3(1.0));\n  vec2 place = (abs(offset.xy) + max(-offset.z, 0.0)) * 5.0 / (size + 1e-20);\n  vec2 first = min(floor(place), 4.0), within = place - first, signs = 2.0 * step(0.0, offset.xy) - 1.0;\n  float beyond = within.x + within.y - 1.0;\n  vec3 shares = vec3(abs(beyond), beyond > 0.0 ? 1.0 - within.yx : within);\n  uvec3 masks = uvec3(lumelMask(probe, signs * (first + float(beyond > 0.0))),\n    lumelMask(probe, signs * (first + vec2(1.0, 0.0))), lumelMask(probe, signs * (first + vec2(0.0, 1.0))));\n  vec2 seen = vec2(1.0, 0.0);\n  for (int number = 0; (masks.x | masks.y | masks.z) >> number != 0u; number++) {\n    uvec4 texel = lumelVisibilityTexel(probe, number / 2);\n    uvec4 words = (number % 2 == 0 ? texel.xxyy : texel.zzww) >> uvec4(0, 16, 0, 16) & 65535u;\n    vec4 occluder = (vec4(words) - 32768.0) / 8192.0;\n    float behind = dot(occluder, vec4(offset, -1.0)) + (number == 7 ? size : 0.0);\n    float open = dot(shares, vec3(~masks >> number & 1u));\n    seen.x *= open + (1.0 - open) * clamp(-behind / LUMEL_FADE, 0.0, 1.0);\n    seen.y = max(seen.y, behind * (1.0 - open));\n  }\n  return seen;\n}\n\n// The irradiance from a grid, before its intensity and its fade. The passes are the three of probe_blend_at.\nvec3 lumelGridIrradiance(LumelGrid grid, vec3 point, vec3 normal) {\n  vec3 last = grid.counts - 1.0, facing = lumelTurnBack(grid.rotation, normal);\n  vec3 own = lumelTurnBack(grid.rotation, point - grid.middle) / grid.spacing + 0.5 * last;\n  vec3 eye = own + LUMEL_FADE * facing;\n  vec4 sum = vec4(0.0);\n  for (int pass = 0; pass < 3; pass++) {\n    float scale = vec3(1.0, LUMEL_AMPLE_WEIGHT, LUMEL_LEAST_WEIGHT)[pass] - sum.w;\n    if (scale <= 0.0) break;\n    vec3 place = clamp(pass == 0 ? own + 0.5 * facing : eye, vec3(0.0), last);\n    int width = pass == 0 ? 2 : 3;\n    vec3 first = pass == 0 ? floor(place) : floor(place - 0.5);\n    for (int i = 0; i < width * width * width; i++) {\n      vec3 steps = first + vec3(i % width, i / width % width, i / (width * width));\n      vec3 shares = max(1.0 - abs(place - steps) / (pass == 0 ? 1.0 : LUMEL_SEARCH), 0.0);\n      float share = shares.x * shares.y * shares.z;\n      if (share <= 0.0 || steps != clamp(steps, vec3(0.0), last)) continue;\n      int probe = grid.first + int(steps.x + grid.counts.x * (steps.y + grid.counts.y * steps.z));\n      vec2 seen = lumelSees(probe, eye - steps);\n      float weight = pass < 2 ? seen.x : pow(LUMEL_FADE / (LUMEL_FADE + min(seen.y, 2.0)), 4.0);\n      weight *= scale * (pass == 0 ? share : share * share);\n      if (weight > 0.0) sum += weight * vec4(lumelProbe(probe, normal), 1.0);\n    }\n  }\n  return max(sum.rgb / sum.w, 0.0);\n}\n";
+
 // client/three/src/images.ts
 import * as THREE from "three";
 import { read as readKtx2, VK_FORMAT_BC6H_UFLOAT_BLOCK } from "three/addons/libs/ktx-parse.module.js";
@@ -135,6 +141,7 @@ import * as THREE2 from "three";
 
 // client/three/src/probe_files.ts
 var PROBE_FLOATS = 27;
+var VISIBILITY_WORDS = 48;
 var MAGIC = "LUMELPRB";
 var VERSION = 1;
 var HEADER_BYTES = 16;
@@ -158,6 +165,12 @@ function decode(bytes, entries, url) {
       const probes = new Uint32Array(bytes, start, size / WORD_BYTES / (1 + PROBE_FLOATS));
       const sh = new Float32Array(bytes, start + probes.byteLength, probes.length * PROBE_FLOATS);
       grid.styles.push({ style, probes, sh });
+    }
+    if (tag === "VISI") {
+      const probes = new Uint32Array(bytes, start, size / WORD_BYTES / (1 + VISIBILITY_WORDS));
+      if (probes.some((probe) => probe >= probeCount(grid))) throw damaged();
+      const words2 = new Uint32Array(bytes, start + probes.byteLength, probes.length * VISIBILITY_WORDS);
+      grid.visibility = { probes, words: words2 };
     }
     at = start + Math.ceil(size / WORD_BYTES) * WORD_BYTES;
   }
@@ -230,26 +243,54 @@ var Styles = class {
 
 // client/three/src/probes.ts
 var TEXTURE_WIDTH = 2048;
-var GRID_TEXELS = 4;
+var GRID_TEXELS = 5;
 var PROBE_TEXELS = 9;
+var VISIBILITY_TEXELS = VISIBILITY_WORDS / 4;
 var volume = ({ size }) => size[0] * size[1] * size[2];
+var turnOf = ({ rotation }) => new THREE2.Quaternion().fromArray(rotation ?? [0, 0, 0, 1]).normalize();
 function spacing({ size, counts, placement }) {
   return counts.map((count, axis) => size[axis] / (placement === "centres" || count === 1 ? count : count - 1));
 }
+function visibilityTexture(grids, isPlain) {
+  const total = grids.reduce((sum2, grid) => sum2 + probeCount(grid), 0);
+  const height = Math.ceil(total * VISIBILITY_TEXELS / TEXTURE_WIDTH);
+  const all = new Uint32Array(4 * TEXTURE_WIDTH * height);
+  let first = 0;
+  for (const grid of isPlain ? [] : grids) {
+    grid.visibility?.probes.forEach((probe, i) => {
+      const words = grid.visibility.words.subarray(VISIBILITY_WORDS * i, VISIBILITY_WORDS * (i + 1));
+      all.set(words, VISIBILITY_WORDS * (first + probe));
+    });
+    first += probeCount(grid);
+  }
+  const texture = new THREE2.DataTexture(all, TEXTURE_WIDTH, height, THREE2.RGBAIntegerFormat, THREE2.UnsignedIntType);
+  return Object.assign(texture, { needsUpdate: true });
+}
 var Probes = class {
-  constructor(grids, styles) {
+  constructor(grids, styles, isPlain) {
     this.grids = [...grids].sort((a, b) => b.priority - a.priority || volume(a) - volume(b));
     const texels = grids.reduce((sum2, grid) => sum2 + GRID_TEXELS + PROBE_TEXELS * probeCount(grid), 0);
     const height = Math.ceil(texels / TEXTURE_WIDTH);
     this.floats = new Float32Array(4 * TEXTURE_WIDTH * height);
     this.texture = new THREE2.DataTexture(this.floats, TEXTURE_WIDTH, height, THREE2.RGBAFormat, THREE2.FloatType);
-    let next = GRID_TEXELS * grids.length;
+    this.visibility = visibilityTexture(this.grids, isPlain);
+    let next = 0;
     this.grids.forEach((grid, number) => {
       const { position, size, intensity, falloff, counts } = grid;
-      const first = next;
-      const header = [...position, first, ...size, intensity, ...spacing(grid), falloff, ...counts];
+      const first = GRID_TEXELS * grids.length + PROBE_TEXELS * next;
+      const header = [
+        ...position,
+        next,
+        ...size,
+        intensity,
+        ...spacing(grid),
+        falloff,
+        ...counts,
+        0,
+        ...turnOf(grid).toArray()
+      ];
       this.floats.set(header, 4 * GRID_TEXELS * number);
-      next += PROBE_TEXELS * probeCount(grid);
+      next += probeCount(grid);
       styles.follow((values, hasChanged) => {
         if (hasChanged(STATIC) || grid.styles?.some(({ style }) => hasChanged(style))) this.mix(grid, first, values);
       });
@@ -260,11 +301,12 @@ var Probes = class {
     let [best, least] = [void 0, Infinity];
     for (const grid of this.grids) {
       const { position, counts } = grid;
-      const steps = spacing(grid);
+      const [steps, turn, middle] = [spacing(grid), turnOf(grid), new THREE2.Vector3(...position)];
       for (let probe = 0; probe < probeCount(grid); probe++) {
         const cell = [probe, probe / counts[0], probe / (counts[0] * counts[1])];
         const along = (axis) => Math.floor(cell[axis]) % counts[axis] - (counts[axis] - 1) / 2;
-        const place = new THREE2.Vector3(...position.map((middle, axis) => middle + along(axis) * steps[axis]));
+        const place = new THREE2.Vector3(...steps.map((step, axis) => along(axis) * step));
+        place.applyQuaternion(turn).add(middle);
         if (grid.valid[probe] && place.distanceTo(point) < least) [best, least] = [place, place.distanceTo(point)];
       }
     }
@@ -286,11 +328,8 @@ var Probes = class {
 };
 
 // client/three/src/shading.ts
-var SHARPENING = 0.25;
-var OUTLIER_VARIANCES = 16;
 var TINY = 1e-30;
 var HOLD_TOLERANCE = 1e-5;
-var SH = [0.886227, 1.023328, 0.858086, 0.247708, 0.429043];
 var LAST_REFLECTION_LEVEL = 7;
 
 // client/three/src/glsl.ts
@@ -318,43 +357,18 @@ vec3 lumelReflection(vec3 light, vec3 normal, vec3 toEye, float roughness) {
     max(here - there, 0.0) * (lumelReflectionScale > 0.0 ? roughness : 1.0);
 }`;
 var PAGE = `
+${bicubic_default}
 uniform sampler2D lumelDirectional;
 uniform highp sampler2DArray lumelStyled;
 uniform vec4 lumelStyledWeights;
 
 vec3 lumelTexel(ivec2 texel, float staticWeight) {
+  texel = clamp(texel, ivec2(0), textureSize(lightMap, 0) - 1);
   vec3 sum = staticWeight * texelFetch(lightMap, texel, 0).rgb;
 #if LUMEL_LAYERS > 0
   for (int i = 0; i < LUMEL_LAYERS; i++) sum += lumelStyledWeights[i] * texelFetch(lumelStyled, ivec3(texel, i), 0).rgb;
 #endif
   return sum;
-}
-
-vec4 lumelSplineWeights(float share) {
-  vec2 t = vec2(share, 1.0 - share);
-  vec2 outer = t * t * t / 6.0, inner = 2.0 / 3.0 - t * t * (1.0 - t / 2.0);
-  return vec4(outer.y, inner, outer.x);
-}
-
-vec3 lumelBicubic(vec2 place, float staticWeight) {
-  vec4 across = lumelSplineWeights(fract(place.x)), down = lumelSplineWeights(fract(place.y));
-  ivec2 first = ivec2(floor(place)) - 1, last = textureSize(lightMap, 0) - 1;
-  vec3 texels[16], mean = vec3(0.0), peak = vec3(${TINY}), variance = vec3(${TINY}), thirdMoment = vec3(0.0);
-  for (int i = 0; i < 16; i++) {
-    texels[i] = lumelTexel(clamp(first + ivec2(i & 3, i >> 2), ivec2(0), last), staticWeight);
-    mean += across[i & 3] * down[i >> 2] * texels[i];
-    peak = max(peak, texels[i]);
-  }
-  for (int i = 0; i < 16; i++) {
-    vec3 deviation = (texels[i] - mean) / peak, weighted = across[i & 3] * down[i >> 2] * deviation * deviation;
-    variance += weighted;
-    thirdMoment += weighted * deviation;
-  }
-  vec3 skew = thirdMoment / variance;
-  vec3 sharpened = mean - peak * ${SHARPENING} * skew / max(skew * skew / (${OUTLIER_VARIANCES}.0 * variance), 1.0);
-  vec3 least = min(min(texels[5], texels[6]), min(texels[9], texels[10]));
-  vec3 most = max(max(texels[5], texels[6]), max(texels[9], texels[10]));
-  return clamp(sharpened, least, most);
 }
 
 // A back that shares its front's texels takes the direction reversed.
@@ -364,7 +378,6 @@ float lumelRelief(vec3 normal, vec3 bumped) {
   return max(1.0 + (level < 0.0 ? -tilted : tilted), 0.0) / (1.0 + abs(level));
 }
 
-// Texels that are no larger than pixels show no stairs, so they stay bilinear.
 vec3 lumelPageIrradiance(vec3 normal, vec3 bumped) {
   float staticWeight = lumelStatic;
 #if LUMEL_DIRECTIONAL && (defined(USE_NORMALMAP) || defined(USE_BUMPMAP))
@@ -374,51 +387,38 @@ vec3 lumelPageIrradiance(vec3 normal, vec3 bumped) {
 #if LUMEL_LAYERS > 0
   for (int i = 0; i < LUMEL_LAYERS; i++) light += lumelStyledWeights[i] * texture(lumelStyled, vec3(vLightMapUv, i)).rgb;
 #endif
-  vec2 place = vLightMapUv * vec2(textureSize(lightMap, 0)) - 0.5;
-  float smallness = smoothstep(0.5, 1.0, min(length(dFdx(place)), length(dFdy(place))));
-  if (smallness < 1.0) light = mix(lumelBicubic(place, staticWeight), light, smallness);
-  return light * lightMapIntensity;
+  return lumelFilter(light, vLightMapUv * vec2(textureSize(lightMap, 0)) - 0.5, staticWeight) * lightMapIntensity;
 }`;
 var PROBES = `
+${probes_default}
 uniform highp sampler2D lumelProbes;
 
 vec4 lumelProbeTexel(int index) {
   return texelFetch(lumelProbes, ivec2(index % ${TEXTURE_WIDTH}, index / ${TEXTURE_WIDTH}), 0);
 }
 
-// The irradiance from one probe, before it is clamped.
-vec3 lumelProbe(int first, vec3 n) {
-  float weights[9] = float[](${SH[0]}, ${SH[1]} * n.y, ${SH[1]} * n.z, ${SH[1]} * n.x, ${SH[2]} * n.x * n.y,
-    ${SH[2]} * n.y * n.z, ${SH[3]} * (3.0 * n.z * n.z - 1.0), ${SH[2]} * n.x * n.z, ${SH[4]} * (n.x * n.x - n.y * n.y));
-  vec3 sum = vec3(0.0);
-  for (int i = 0; i < 9; i++) sum += weights[i] * lumelProbeTexel(first + i).rgb;
-  return sum;
+vec3 lumelCoefficient(int probe, int number) {
+  return lumelProbeTexel(${GRID_TEXELS} * LUMEL_GRIDS + ${PROBE_TEXELS} * probe + number).rgb;
 }
 
-// The look-up of lumel_probes_sample, in the space of the bake.
+// The look-up of lumel_volumes_sample, in the space of the bake.
 vec3 lumelProbeIrradiance(vec3 point, vec3 normal) {
-  int grid = 0;
+  int chosen = 0;
   float nearest = 1.0 / ${TINY};
   for (int at = 0; at < ${GRID_TEXELS} * LUMEL_GRIDS; at += ${GRID_TEXELS}) {
     vec3 middle = lumelProbeTexel(at).xyz, size = lumelProbeTexel(at + 1).xyz;
-    float outside = length(max(abs(point - middle) - 0.5 * size - ${HOLD_TOLERANCE} * (size + abs(middle)), 0.0));
+    vec3 reach = 0.5 * size + ${HOLD_TOLERANCE} * (size + dot(abs(middle), vec3(1.0)));
+    float outside = length(max(abs(lumelTurnBack(lumelProbeTexel(at + 4), point - middle)) - reach, 0.0));
     if (outside < nearest) {
       nearest = outside;
-      grid = at;
+      chosen = at;
     }
   }
-  vec4 middle = lumelProbeTexel(grid), spacing = lumelProbeTexel(grid + 2);
-  vec3 counts = lumelProbeTexel(grid + 3).xyz, last = counts - 1.0;
-  vec3 place = clamp((point - middle.xyz) / spacing.xyz + 0.5 * (normal + last), vec3(0.0), last);
-  vec3 sum = vec3(0.0);
-  for (int corner = 0; corner < 8; corner++) {
-    vec3 side = vec3(corner & 1, corner >> 1 & 1, corner >> 2);
-    vec3 shares = mix(1.0 - fract(place), fract(place), side), steps = min(floor(place) + side, last);
-    float probe = steps.x + counts.x * (steps.y + counts.y * steps.z);
-    sum += shares.x * shares.y * shares.z * lumelProbe(int(middle.w + ${PROBE_TEXELS}.0 * probe), normal);
-  }
+  vec4 middle = lumelProbeTexel(chosen), spacing = lumelProbeTexel(chosen + 2);
+  LumelGrid grid = LumelGrid(middle.xyz, spacing.xyz, lumelProbeTexel(chosen + 3).xyz, lumelProbeTexel(chosen + 4),
+    int(middle.w));
   float fade = spacing.w > 0.0 ? 1.0 - smoothstep(0.0, spacing.w, nearest) : 1.0;
-  return max(sum, 0.0) * lumelProbeTexel(grid + 1).w * fade;
+  return lumelGridIrradiance(grid, point, normal) * lumelProbeTexel(chosen + 1).w * fade;
 }`;
 var LIGHTING = `
 vec3 lumelLight = vec3(0.0);
@@ -453,12 +453,153 @@ $&`);
     lumelDirectional: { value: page?.directional },
     lumelStyled: { value: page?.styled?.texture },
     lumelStyledWeights: { value: page?.styled?.weights },
-    lumelProbes: { value: probes?.texture }
+    lumelProbes: { value: probes?.texture },
+    lumelVisibility: { value: probes?.visibility }
   });
 }
 
 // client/three/src/nodes.ts
 import * as THREE3 from "three";
+
+// client/three/src/probe_nodes.ts
+var SH = [0.886227, 1.023328, 0.858086, 0.247708, 0.429043];
+var OCCLUDERS = 8;
+var [ZERO, UNIT] = [32768, 8192];
+var MAP_STEPS = 5;
+var [FADE, SEARCH, AMPLE_WEIGHT, LEAST_WEIGHT] = [0.02, 1.4, 0.1, 1e-6];
+var OCCLUDER_WORDS = 2;
+var ProbeNodes = class {
+  constructor(tsl, probes) {
+    this.tsl = tsl;
+    this.probes = probes;
+    this.light = tsl.texture(probes.texture);
+    this.visibility = tsl.texture(probes.visibility);
+  }
+  /** The look-up of lumel_volumes_sample, in the space of the bake. */
+  irradiance(levelPoint, normal) {
+    const { float, If, Loop, mix, smoothstep, vec3 } = this.tsl;
+    const [point, grid, nearest] = [levelPoint.toVar(), float(0).toVar(), float(1 / TINY).toVar()];
+    Loop(this.probes.grids.length, ({ i }) => {
+      const at = float(i).mul(GRID_TEXELS).toVar();
+      const [middle2, size2, rotation2] = [0, 1, 4].map((k) => this.texel(at.add(k)).toVar());
+      const reach = size2.xyz.mul(0.5).add(size2.xyz.add(middle2.xyz.abs().dot(vec3(1))).mul(HOLD_TOLERANCE));
+      const outside = this.turnBack(rotation2, point.sub(middle2.xyz)).abs().sub(reach).max(0).length().toVar();
+      If(outside.lessThan(nearest), () => {
+        nearest.assign(outside);
+        grid.assign(at);
+      });
+    });
+    const [middle, size, spacing2, counts, rotation] = [0, 1, 2, 3, 4].map((k) => this.texel(grid.add(k)).toVar());
+    const offset = this.turnBack(rotation, point.sub(middle.xyz));
+    const own = offset.div(spacing2.xyz).add(counts.xyz.sub(1).mul(0.5)).toVar();
+    const blend = this.blend(middle.w, counts.xyz, own, this.turnBack(rotation, normal), normal);
+    const fade = mix(float(1), smoothstep(0, 1, nearest.div(spacing2.w.max(TINY))).oneMinus(), spacing2.w.sign());
+    return blend.max(0).mul(size.w).mul(fade);
+  }
+  texel(index, image = this.light) {
+    const { ivec2, vec2 } = this.tsl;
+    return image.load(ivec2(vec2(index.mod(TEXTURE_WIDTH), index.div(TEXTURE_WIDTH))));
+  }
+  turnBack(rotation, vector) {
+    const inner = rotation.xyz.cross(vector).sub(vector.mul(rotation.w));
+    return vector.add(rotation.xyz.cross(inner).mul(2)).toVar();
+  }
+  /** What each coefficient adds to the irradiance. */
+  shWeights({ x, y, z }) {
+    const band1 = [y, z, x].map((axis) => axis.mul(SH[1]));
+    const [xy, yz, xz] = [x.mul(y), y.mul(z), x.mul(z)].map((pair) => pair.mul(SH[2]));
+    const [zonal, sectoral] = [z.mul(z).mul(3).sub(1).mul(SH[3]), x.mul(x).sub(y.mul(y)).mul(SH[4])];
+    return [this.tsl.float(SH[0]), ...band1, xy, yz, zonal, xz, sectoral].map((weight) => weight.toVar());
+  }
+  probeIrradiance(probe, weights) {
+    const first = probe.mul(PROBE_TEXELS).add(GRID_TEXELS * this.probes.grids.length);
+    return weights.map((weight, k) => this.texel(first.add(k)).rgb.mul(weight)).reduce((a, b) => a.add(b));
+  }
+  /** One word of a probe's visibility. */
+  word(probe, number) {
+    const texel = this.texel(probe.mul(VISIBILITY_TEXELS).add(number.div(4).floor()), this.visibility);
+    const words = texel.toVar();
+    return words.element(this.tsl.uint(number.mod(4))).toVar();
+  }
+  bits(word, first, count) {
+    const { float, uint } = this.tsl;
+    return float(word.shiftRight(uint(first)).bitAnd(uint(2 ** count - 1)));
+  }
+  mask(probe, vertex) {
+    const { x, y } = vertex.add(MAP_STEPS);
+    const index = x.add(y.mul(2 * MAP_STEPS + 1)).toVar();
+    const number = index.div(4).floor();
+    return this.bits(this.word(probe, number.add(OCCLUDERS * OCCLUDER_WORDS)), index.mod(4).mul(8), 8);
+  }
+  /** The share of a probe's light that reaches an offset, and the depth at which that is hidden. */
+  sees(probe, offset) {
+    const { float, mix, step, vec2, vec3, vec4 } = this.tsl;
+    const size = offset.abs().dot(vec3(1)).toVar();
+    const place = offset.xy.abs().sub(offset.z.min(0)).mul(MAP_STEPS).div(size.add(TINY)).toVar();
+    const first = place.floor().min(MAP_STEPS - 1);
+    const [within, signs] = [place.sub(first).toVar(), vec2(step(0, offset.x), step(0, offset.y)).mul(2).sub(1)];
+    const beyond = within.x.add(within.y).sub(1).toVar();
+    const isFar = step(0, beyond).toVar();
+    const shares = vec3(beyond.abs(), mix(within, within.yx.oneMinus(), isFar)).toVar();
+    const [a, b, c] = [vec2(isFar), vec2(1, 0), vec2(0, 1)].map((way) => this.mask(probe, first.add(way).mul(signs)));
+    const [masks, number, visible, depth] = [
+      vec3(a, b, c).toVar(),
+      float(0).toVar(),
+      float(1).toVar(),
+      float(0).toVar()
+    ];
+    this.loopWhile(masks.dot(vec3(1)).greaterThan(0), () => {
+      const [xy, zw] = [0, 1].map((k) => this.word(probe, number.mul(OCCLUDER_WORDS).add(k)));
+      const words = vec4(this.bits(xy, 0, 16), this.bits(xy, 16, 16), this.bits(zw, 0, 16), this.bits(zw, 16, 16));
+      const planar = words.sub(ZERO).div(UNIT).dot(vec4(offset, -1));
+      const behind = planar.add(size.mul(step(OCCLUDERS - 1, number))).toVar();
+      const open = shares.dot(masks.mod(2).oneMinus()).toVar();
+      visible.mulAssign(mix(open, float(1), behind.div(-FADE).clamp(0, 1)));
+      depth.assign(depth.max(behind.mul(open.oneMinus())));
+      masks.assign(masks.div(2).floor());
+      number.addAssign(1);
+    });
+    return [visible, depth];
+  }
+  loopWhile(condition, body) {
+    this.tsl.Loop(condition, body);
+  }
+  /** `own` is the point's place in the grid, and `facing` its normal there. The passes are those of probe_blend_at. */
+  blend(firstProbe, counts, own, facing, normal) {
+    const { float, If, vec3, vec4 } = this.tsl;
+    const [last, eye, weights] = [counts.sub(1).toVar(), own.add(facing.mul(FADE)).toVar(), this.shWeights(normal)];
+    const [sum2, pass, scale] = [vec4(0).toVar(), float(0).toVar(), float(1).toVar()];
+    const unclamped = own.add(facing.mul(0.5)).toVar();
+    this.loopWhile(scale.greaterThan(0).and(pass.lessThan(3)), () => {
+      const place = unclamped.clamp(vec3(0), last).toVar();
+      const isSearch = pass.min(1).toVar();
+      const [width, first] = [isSearch.add(2).toVar(), place.sub(isSearch.mul(0.5)).floor().toVar()];
+      const i = float(0).toVar();
+      this.loopWhile(i.lessThan(width.mul(width).mul(width)), () => {
+        const rows = vec3(i.add(0.5)).div(vec3(1, width, width.mul(width)));
+        const steps = first.add(rows.mod(width).floor()).toVar();
+        const shares = place.sub(steps).abs().div(isSearch.mul(SEARCH - 1).add(1)).oneMinus().max(0).toVar();
+        const share = shares.x.mul(shares.y).mul(shares.z).toVar();
+        If(share.greaterThan(0).and(steps.distance(steps.clamp(vec3(0), last)).lessThan(0.5)), () => {
+          const probe = steps.z.mul(counts.y).add(steps.y).mul(counts.x).add(steps.x).add(firstProbe).toVar();
+          const [visible, depth] = this.sees(probe, eye.sub(steps).toVar());
+          const seen = pass.lessThan(2).select(visible, float(FADE).div(depth.min(2).add(FADE)).pow4());
+          const weight = share.mul(share.max(isSearch.oneMinus())).mul(scale).mul(seen);
+          sum2.addAssign(vec4(this.probeIrradiance(probe, weights), 1).mul(weight));
+        });
+        i.addAssign(1);
+      });
+      scale.assign(pass.lessThan(1).select(float(AMPLE_WEIGHT), float(LEAST_WEIGHT)).sub(sum2.w));
+      unclamped.assign(eye);
+      pass.addAssign(1);
+    });
+    return sum2.rgb.div(sum2.w);
+  }
+};
+
+// client/three/src/nodes.ts
+var SHARPENING = 0.25;
+var OUTLIER_VARIANCES = 16;
 async function importWebGpu() {
   return "TSL" in THREE3 ? THREE3 : import("three/webgpu").catch(() => void 0);
 }
@@ -478,7 +619,11 @@ var LightNodes = class {
       const { material, environmentNode, context } = builder;
       let light = vec3(0);
       if (page && material.lightMap) light = this.pageIrradiance(page, !!(material.normalMap ?? material.bumpMap));
-      if (probes) light = this.probeIrradiance(probes, this.toLevel(positionWorld, 1), this.levelNormal(normalWorld));
+      if (probes)
+        light = new ProbeNodes(this.tsl, probes).irradiance(
+          this.toLevel(positionWorld, 1),
+          this.levelNormal(normalWorld)
+        );
       light = light.mul(this.number(this.shared.lumelGain)).toVar();
       const hasEnvironment = material.envMap ?? material.envNode ?? environmentNode;
       if ("metalness" in material && !hasEnvironment) context.radiance.addAssign(this.reflection(light));
@@ -559,45 +704,6 @@ var LightNodes = class {
       light.assign(mix(this.bicubic(place, texelAt), light, smallness));
     });
     return light.mul(materialReference("lightMapIntensity", "float"));
-  }
-  /** What each coefficient adds to the irradiance. */
-  shWeights({ x, y, z }) {
-    const band1 = [y, z, x].map((axis) => axis.mul(SH[1]));
-    const [xy, yz, xz] = [x.mul(y), y.mul(z), x.mul(z)].map((pair) => pair.mul(SH[2]));
-    const [zonal, sectoral] = [z.mul(z).mul(3).sub(1).mul(SH[3]), x.mul(x).sub(y.mul(y)).mul(SH[4])];
-    return [this.tsl.float(SH[0]), ...band1, xy, yz, zonal, xz, sectoral].map((weight) => weight.toVar());
-  }
-  /** The look-up of lumel_probes_sample, in the space of the bake. */
-  probeIrradiance({ texture: data, grids }, levelPoint, normal) {
-    const { float, If, ivec2, Loop, mix, smoothstep, texture, vec2, vec3 } = this.tsl;
-    const image = texture(data);
-    const texel = (index) => image.load(ivec2(vec2(index.mod(TEXTURE_WIDTH), index.div(TEXTURE_WIDTH))));
-    const [point, grid, nearest] = [levelPoint.toVar(), float(0).toVar(), float(1 / TINY).toVar()];
-    Loop(grids.length, ({ i }) => {
-      const at = float(i).mul(GRID_TEXELS).toVar();
-      const [middle2, size2] = [texel(at).xyz.toVar(), texel(at.add(1)).xyz.toVar()];
-      const reach = size2.mul(0.5).add(size2.add(middle2.abs()).mul(HOLD_TOLERANCE));
-      const outside = point.sub(middle2).abs().sub(reach).max(0).length().toVar();
-      If(outside.lessThan(nearest), () => {
-        nearest.assign(outside);
-        grid.assign(at);
-      });
-    });
-    const [middle, size, spacing2, counts] = [0, 1, 2, 3].map((i) => texel(grid.add(i)).toVar());
-    const last = counts.xyz.sub(1).toVar();
-    const place = point.sub(middle.xyz).div(spacing2.xyz).add(normal.add(last).mul(0.5)).clamp(vec3(0), last).toVar();
-    const [weights, blend] = [this.shWeights(normal), vec3(0).toVar()];
-    Loop(8, ({ i }) => {
-      const side = vec3(float(i)).div(vec3(1, 2, 4)).floor().mod(2).toVar();
-      const shares = place.fract().add(side).sub(1).abs().toVar();
-      const steps = place.floor().add(side).min(last).toVar();
-      const probe = steps.z.mul(counts.y).add(steps.y).mul(counts.x).add(steps.x);
-      const first = probe.mul(PROBE_TEXELS).add(middle.w).toVar();
-      const light = sum(weights.map((weight, k) => texel(first.add(k)).rgb.mul(weight)));
-      blend.addAssign(light.mul(shares.x.mul(shares.y).mul(shares.z)));
-    });
-    const fade = mix(float(1), smoothstep(0, 1, nearest.div(spacing2.w.max(TINY))).oneMinus(), spacing2.w.sign());
-    return blend.max(0).mul(size.w).mul(fade);
   }
 };
 
@@ -1057,7 +1163,8 @@ function assemble(gltf, { folder: { manifest }, styles, pages, probes, sky, webG
     },
     dispose() {
       const textures = pages.flatMap(({ texture, directional, styled }) => [texture, directional, styled?.texture]);
-      for (const part of [...textures, probes?.texture, sky?.background, reflections]) part?.dispose();
+      for (const part of [...textures, probes?.texture, probes?.visibility, sky?.background, reflections])
+        part?.dispose();
     }
   });
   switchDetails(gltf, bake);
@@ -1065,7 +1172,11 @@ function assemble(gltf, { folder: { manifest }, styles, pages, probes, sky, webG
   return bake;
 }
 async function loadBake(url, options = {}) {
-  const { renderer, gltfLoader = new GLTFLoader() } = "loadAsync" in options ? { gltfLoader: options } : options;
+  const {
+    renderer,
+    lookUp,
+    gltfLoader = new GLTFLoader()
+  } = "loadAsync" in options ? { gltfLoader: options } : options;
   const folder = await Folder.open(url);
   const styles = new Styles(folder.manifest);
   const [gltf, pages, grids, webGpu] = await Promise.all([
@@ -1074,7 +1185,7 @@ async function loadBake(url, options = {}) {
     loadGrids(folder),
     !renderer || "isWebGPURenderer" in renderer ? importWebGpu() : void 0
   ]);
-  const probes = grids.length > 0 ? new Probes(grids, styles) : void 0;
+  const probes = grids.length > 0 ? new Probes(grids, styles, lookUp === "plain") : void 0;
   const bake = assemble(gltf, { folder, styles, pages, probes, sky: await loadSky(gltf), webGpu });
   if (renderer && "isWebGPURenderer" in renderer) await renderer.init();
   if (renderer) bake.captureReflections(renderer);

@@ -7,10 +7,10 @@ THREE_PRETTIER = $(THREE_TOOLS)/prettier --log-level warn $(filter %.ts,$(THREE_
 
 .PHONY: three format-three lint-three
 
-$(BUILD)/three/lumel.js: $(THREE_SOURCES) $(BUILD)/web/package.json
+$(BUILD)/three/lumel.js: $(THREE_SOURCES) $(wildcard client/three/shaders/*) $(BUILD)/web/package.json
 	$(THREE_TOOLS)/esbuild client/three/src/index.ts --bundle --format=esm --target=es2022 --packages=external \
 		--banner:js='// Loads a Lumel bake into three.js. `make three` writes this file from client/three/src.' \
-		--log-level=warning --outfile=$@
+		--loader:.glsl=text --log-level=warning --outfile=$@
 
 ## write client/three/lumel.js from its source, and pack the npm package into build
 three: $(BUILD)/three/lumel.js
@@ -27,6 +27,6 @@ format-three: $(BUILD)/web/node_modules/typescript
 lint-three: $(BUILD)/three/lumel.js $(BUILD)/web/client/web $(BUILD)/web/node_modules/typescript
 	@cmp -s $< client/three/lumel.js || { echo 'client/three/lumel.js is out of date; run make three'; exit 1; }
 	@$(THREE_PRETTIER) --check
-	@rm -rf $(THREE_COPY) && mkdir $(THREE_COPY) && cp --parents $(THREE_SOURCES) $(BUILD)/web
+	@rm -rf $(THREE_COPY)/src && cp --parents $(THREE_SOURCES) $(BUILD)/web
 	@cd $(BUILD)/web && node_modules/.bin/tsc --project client/three
 	@cd $(BUILD)/web && node_modules/.bin/eslint --config client/web/eslint.config.mjs client/three

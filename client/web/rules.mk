@@ -2,6 +2,8 @@
 WEB := $(BUILD)/web
 WEB_PAGE := $(BUILD)/share/lumel/web
 WEB_SOURCES := $(shell find client/web -type f)
+# The page shares these with the loader for three.js.
+WEB_SHADERS := $(wildcard client/three/shaders/*)
 WEB_BUNDLED := three preact lucide-preact @msgpack/msgpack @fontsource-variable/inter
 NPM_INSTALL = npm install --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
 PRETTIER = $(WEB)/node_modules/.bin/prettier --log-level warn $(filter %.ts %.tsx,$(WEB_SOURCES))
@@ -28,8 +30,8 @@ $(WEB)/node_modules/typescript: $(WEB)/package.json
 	@touch $@
 
 # The tools look for packages above a source file, so they work on a copy.
-$(WEB)/client/web: $(WEB_SOURCES) | $(WEB)/package.json
-	@rm -rf $@ && mkdir -p $(@D) && cp -R client/web $@
+$(WEB)/client/web: $(WEB_SOURCES) $(WEB_SHADERS) | $(WEB)/package.json
+	@rm -rf $@ && mkdir -p $(@D) && cp -R client/web $@ && cp --parents $(WEB_SHADERS) $(WEB)
 
 $(WEB_PAGE): $(WEB)/client/web $(WEB)/package.json
 	$(WEB)/node_modules/.bin/esbuild $</editor.tsx --bundle --minify --format=esm --target=es2022 \

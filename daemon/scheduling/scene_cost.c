@@ -16,7 +16,7 @@ enum {
     /* A mesh has an unwrap, patches and a tree for each class of scale that it is used at. */
     KEPT_BYTES_PER_TRIANGLE = 200,
     BYTES_PER_OBJECT = 3500,
-    BYTES_PER_PROBE = 900,
+    BYTES_PER_PROBE = 1500,
     /* Images are converted one after another, so only the largest counts. */
     BYTES_PER_SRGB_PIXEL = 8,
     BYTES_PER_LINEAR_PIXEL = 20,

@@ -2,13 +2,15 @@
 
 #include <string.h>
 
-#define BLOCK_BYTES (PROBE_BLOCK * sizeof(bake_probe))
+/* A block of visibility is keyed as if it were of this style. */
+#define VISIBILITY_STYLE UINT32_MAX
 
 /* Each kind of entry is sent in its own member of a poll's reply. */
 typedef enum entry_kind {
     ENTRY_TILE,
     ENTRY_PROBES,
     ENTRY_STYLED_PROBES,
+    ENTRY_VISIBILITY,
 } entry_kind;
 
 struct log_entry {
@@ -22,8 +24,8 @@ struct log_entry {
             uint32_t grid_slot, style, start;
         } block;
     };
-    /* This is a bake_tile or PROBE_BLOCK probes. It is NULL once the content is all zero, and the entry stays
-     * to tell clients so. */
+    /* This is a bake_tile, or the light or visibility of PROBE_BLOCK probes. It is NULL once the content is
+     * all zero, and the entry stays to tell clients so. */
     void *content;
 };
 
@@ -95,24 +97,28 @@ void change_log_put_tile(change_log *log, const bake_tile *tile, uint64_t versio
     change_log_stamp(log, entry, version);
 }
 
-/* The run lies within one block. */
-static void change_log_put_block(change_log *log, uint32_t grid_slot, bake_probe_run run, uint64_t version)
+static size_t probe_size(entry_kind kind)
 {
-    uint32_t within = run.start % PROBE_BLOCK;
-    size_t size = run.count * sizeof(bake_probe);
-    content_hash key = probe_block_key(grid_slot, run.style, run.start - within);
+    return kind == ENTRY_VISIBILITY ? sizeof(probe_visibility) : sizeof(bake_probe);
+}
+
+/* Puts `size` bytes at `offset` in the block that `blank` names. */
+static void change_log_put_block(change_log *log, log_entry blank, size_t offset, const void *data,
+                                 size_t size, uint64_t version)
+{
+    content_hash key = probe_block_key(blank.block.grid_slot,
+                                       blank.kind == ENTRY_VISIBILITY ? VISIBILITY_STYLE : blank.block.style,
+                                       blank.block.start);
     log_entry *entry = hash_map_get(&log->entries, key);
     if (entry)
         entry->is_dirty = false;
-    if (entry && entry->content
-            ? !memcmp((bake_probe *)entry->content + within, (const void *)run.probes, size)
-            : bytes_are_zero(run.probes, size))
+    if (entry && entry->content ? !memcmp((char *)entry->content + offset, data, size)
+                                : bytes_are_zero(data, size))
         return;
-    log_entry blank = {.kind = run.style ? ENTRY_STYLED_PROBES : ENTRY_PROBES,
-                       .block = {grid_slot, run.style, run.start - within}};
-    entry = change_log_open(log, key, blank, BLOCK_BYTES);
-    memcpy((bake_probe *)entry->content + within, run.probes, size);
-    if (bytes_are_zero(entry->content, BLOCK_BYTES))
+    size_t block_size = PROBE_BLOCK * probe_size(blank.kind);
+    entry = change_log_open(log, key, blank, block_size);
+    memcpy((char *)entry->content + offset, data, size);
+    if (bytes_are_zero(entry->content, block_size))
         change_log_blank(log, entry, version);
     else
         change_log_stamp(log, entry, version);
@@ -120,11 +126,14 @@ static void change_log_put_block(change_log *log, uint32_t grid_slot, bake_probe
 
 void change_log_put_probes(change_log *log, uint32_t grid_slot, const bake_probe_run *run, uint64_t version)
 {
-    bake_probe_run part = *run;
-    for (uint32_t end = run->start + run->count; part.start < end; part.start += part.count) {
-        part.count = MIN(PROBE_BLOCK - part.start % PROBE_BLOCK, end - part.start);
-        part.probes = &run->probes[part.start - run->start];
-        change_log_put_block(log, grid_slot, part, version);
+    entry_kind kind = run->visibility ? ENTRY_VISIBILITY : run->style ? ENTRY_STYLED_PROBES : ENTRY_PROBES;
+    const char *data = run->visibility ? (const char *)run->visibility : (const char *)run->probes;
+    size_t size = probe_size(kind);
+    for (uint32_t done = 0, count = 0; done < run->count; done += count) {
+        uint32_t within = (run->start + done) % PROBE_BLOCK;
+        count = MIN(PROBE_BLOCK - within, run->count - done);
+        log_entry blank = {.kind = kind, .block = {grid_slot, run->style, run->start + done - within}};
+        change_log_put_block(log, blank, within * size, data + done * size, count * size, version);
     }
 }
 
@@ -182,14 +191,16 @@ static void write_entry(writer *out, const log_entry *entry)
     write_unsigned(out, "start", entry->block.start);
     write_unsigned(out, "version", entry->version);
     if (entry->content)
-        write_borrowed(out, "data", entry->content, BLOCK_BYTES);
+        write_borrowed(out, "data", entry->content, PROBE_BLOCK * probe_size(entry->kind));
     write_end(out);
 }
 
 uint64_t change_log_write(const change_log *log, uint64_t since, size_t budget, writer *out)
 {
-    static const char *const members[] = {
-        [ENTRY_TILE] = "tiles", [ENTRY_PROBES] = "probes", [ENTRY_STYLED_PROBES] = "styled_probes"};
+    static const char *const members[] = {[ENTRY_TILE] = "tiles",
+                                          [ENTRY_PROBES] = "probes",
+                                          [ENTRY_STYLED_PROBES] = "styled_probes",
+                                          [ENTRY_VISIBILITY] = "probe_visibility"};
     const log_entry *first = NULL;
     for (const log_entry *entry = log->newest; entry && entry->sequence > since; entry = entry->older)
         first = entry;

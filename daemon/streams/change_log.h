@@ -28,6 +28,6 @@ void change_log_clear_dirty(change_log *log, uint64_t version);
 void change_log_trim_tiles(change_log *log, const layout *current, uint32_t outputs, uint64_t version);
 void change_log_clear_grid(change_log *log, uint32_t grid_slot, uint64_t version);
 
-/* Writes "tiles", "probes" and "styled_probes": what changed after `since`, oldest first, within about
- * `budget` bytes. Yields the sequence number reached. The writer borrows from the log. */
+/* Writes "tiles", "probes", "styled_probes" and "probe_visibility": what changed after `since`, oldest first,
+ * within about `budget` bytes. Yields the sequence number reached. The writer borrows from the log. */
 uint64_t change_log_write(const change_log *log, uint64_t since, size_t budget, writer *out);

@@ -114,7 +114,12 @@ KERNEL(sample_probes, probe_job, LANES)
         probe_add_emission(kg, probe, &guides, &rng, 1, 1 / (float)count, &sum);
         path p;
         path_begin(kg, &p, &at, probe_ray(probe, direction, FAR_AWAY), probe->bounces, 1, &guides, &rng);
+        p.reads_cache = job->reads_cache;
         while (path_step(kg, &p, &rng)) {
+        }
+        if (p.missed_group) {
+            JOB_MAX(&job->result.missed_group, p.missed_group);
+            return;
         }
         harmonics_add(&sum.ambient, direction, (p.radiance - p.guided_radiance) * (4 * PI / (float)count));
         harmonics_add(&sum.ambient, p.guided_direction, p.guided_radiance * (4 * PI / (float)count));
@@ -128,7 +133,7 @@ KERNEL(sample_probes, probe_job, LANES)
  *
  * Reads: probe_parts, film.
  * Writes: probes. */
-KERNEL(sum_probes, probe_job, 1)
+KERNEL_WHERE(sum_probes, probe_job, 1, !job->result.missed_group)
 {
     __global probe_record *probe = kg->write.probes + job->probe;
     probe_light pass = probe_parts_sum(kg, LANES);

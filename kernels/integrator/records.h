@@ -3,6 +3,7 @@
 
 #include "kernels/guiding/records.h"
 #include "lib/runtime/probe_formulas.h"
+#include "lib/runtime/probe_visibility.h"
 
 /* Samples are drawn in rounds. Each round is stratified by itself, and a block may stop only between rounds.
  */
@@ -116,8 +117,26 @@ typedef struct probe_job {
     word probe;
     word pass;
     word starts_mean; /* its earlier passes are discarded */
+    word reads_cache;
     struct {
         word rays;
-        float noise; /* relative */
+        word missed_group; /* as in a bounce_job */
+        float noise;       /* relative */
     } result;
 } probe_job;
+
+/* In spacings along each axis: a probe lights no point that is further off, so it looks no further. */
+#define PROBE_SIGHT 1.5F
+#define MAP_VERTICES (PROBE_MAP_SIDE * PROBE_MAP_SIDE)
+
+/* Finds what a probe can see. */
+typedef struct visibility_job {
+    word grid, index;
+    vec3 position;
+    vec3 steps[3]; /* to the next probe along each of the grid's axes */
+    float near_distance;
+    struct {
+        word rays;
+        probe_visibility seen;
+    } result;
+} visibility_job;

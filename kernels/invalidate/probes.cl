@@ -15,6 +15,15 @@ INLINE path_hit probe_link_trace(kernel_globals *kg, __global const probe_record
     return trace_path_hit(kg, r, &at, PROBE_NEE_RATIO, unit_float(hash_pair(probe->seed, link)));
 }
 
+INLINE bool probe_link_is_crossed(const kernel_globals *kg, __global const probe_review_job *job,
+                                  float3 origin, float3 direction, uint target, float length)
+{
+    float margin = patch_instance(kg, target & ~PROBE_LINK_AT_BACK)->patch_size;
+    return edit_is_crossed(kg, origin, direction, length, margin) ||
+           (job->has_missed &&
+            box_is_crossed(&job->missed, origin, safe_reciprocal(direction), length, margin));
+}
+
 /* Traces a probe's dirty links again, and leaves its preview in parts for `review_probes`.
  *
  * Reads: groups, patches, link_summaries, probes, exitances, guides.
@@ -29,8 +38,7 @@ KERNEL(preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)
         __global float *length = kg->write.probe_link_lengths + job->probe * PROBE_LINKS + link;
         float3 direction = fibonacci_direction(link, PROBE_LINKS), radiance = 0, tint = 1;
         if (job->is_new || *length < 0 ||
-            edit_is_crossed(kg, at.position, direction, *length,
-                            patch_instance(kg, *target & ~PROBE_LINK_AT_BACK)->patch_size)) {
+            probe_link_is_crossed(kg, job, at.position, direction, *target, *length)) {
             ray r;
             path_hit end = probe_link_trace(kg, probe, link, &r);
             bool is_miss = end.found.instance == NONE;
@@ -140,4 +148,6 @@ KERNEL(review_probes, probe_review_job, 1)
         return;
     probe->first_preview = probe->mean = now;
     job->result.is_stale = 1;
+    job->result.has_changed_visibly = change > LENIENT_FRACTION * level;
+    job->result.is_buried = now.back_faces > BURIED_BACK_FACES;
 }

@@ -71,8 +71,12 @@ typedef struct probe_review_job {
     word probe;
     word is_new;        /* it has no links yet */
     word drops_samples; /* they are stale whatever the comparison says */
+    word has_missed;
+    box missed; /* holds what has moved since its last review, apart from what the edit's boxes hold */
     struct {
         word rays;
         word is_stale;
+        word has_changed_visibly; /* by LENIENT_FRACTION */
+        word is_buried;
     } result;
 } probe_review_job;

@@ -54,7 +54,7 @@ typedef struct transfer_job {
 
 typedef struct grid_record {
     probe_lattice lattice;
-    word first_probe; /* in `grid_light` */
+    word first_probe; /* in `grid_light` and `grid_visibility` */
 } grid_record;
 
 /* Gives a block's texels their indirect light from the probes. */

@@ -15,6 +15,7 @@ pipeline *pipeline_create(device *compute, bake_profile *profile, import_queue *
     bake->patches = (patch_table){.dispatch = dispatch, .scene = resident};
     bake->solve = solver_make(dispatch, resident);
     bake->tracer = (integrator){.dispatch = dispatch, .scene = resident};
+    bake->visibility = (visibility_table){.dispatch = dispatch, .scene = resident};
     bake->average = (running_average){.dispatch = dispatch, .scene = resident};
     bake->rules = (invalidator){.dispatch = dispatch,
                                 .scene = resident,
@@ -39,6 +40,7 @@ static layer *layer_create(pipeline *bake, uint32_t style)
     own->film = film_create(&bake->scene, own->space, style);
     own->guides = guides_make(&bake->dispatch, &bake->scene, own->space);
     own->paths = integrator_layer_make(&bake->tracer, own->film);
+    own->paths.probes.visibility = &bake->visibility;
     own->dirty = (dirty_layer){
         .sources = &own->sources, .film = own->film, .guides = &own->guides, .paths = &own->paths};
     own->denoiser = (filter){.dispatch = &bake->dispatch, .scene = &bake->scene, .film = own->film};
@@ -88,6 +90,7 @@ void pipeline_destroy(pipeline *bake)
     tiles_free(&bake->tiles);
     confinement_free(&bake->shut_in);
     invalidator_free(&bake->rules);
+    visibility_free(&bake->visibility);
     solver_free(&bake->solve);
     patches_free(&bake->patches);
     texels_free(&bake->texels);
@@ -135,6 +138,7 @@ void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places
 
     texels_follow(&bake->texels, change);
     patches_follow(&bake->patches);
+    visibility_follow(&bake->visibility, change);
     for (size_t i = 0; i < layers->all.count; i++) {
         layer *own = layers->all.items[i];
         film_follow(own->film, change);

@@ -39,6 +39,7 @@ typedef struct pipeline {
     patch_table patches;
     solver solve;
     integrator tracer;
+    visibility_table visibility;
     running_average average;
     invalidator rules;
     confinement shut_in;

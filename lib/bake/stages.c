@@ -118,6 +118,14 @@ STAGE(review_cache)
     return invalidate_cache(&bake->rules, &own->dirty);
 }
 
+STAGE(find_occluders)
+{
+    bool is_done = visibility_find(&bake->visibility, own->space, &bake->probe_runs);
+    for (size_t i = 0; is_done && i < bake->layers.paths.count; i++)
+        probes_follow_visibility(&bake->layers.paths.items[i]->probes);
+    return is_done;
+}
+
 STAGE(review_probes)
 {
     return invalidate_probes(&bake->rules, &own->dirty);
@@ -206,6 +214,7 @@ const stage PREVIEW[] = {
     RUN(preview_direct, EACH_STYLE), /* these two preview it there */
     RUN(review_bounce, EACH_STYLE),
     RUN(find_shut_in, EACH_STYLE),   /* finds the lights that light nothing, for a warning */
+    RUN(find_occluders, 0),          /* finds what the probes near the edit can see */
     RUN(review_probes, EACH_STYLE),
     RUN(show_probes, EACH_STYLE | ONLY_SHOWS),
     RUN(look_up_probes, EACH_STYLE | ONLY_SHOWS),
@@ -227,7 +236,7 @@ const stage SETTLE[] = {
     RUN(allocate_styles, 0),
     RUN(preview_direct, EACH_STYLE),
     RUN(review_bounce, EACH_STYLE),
-    RUN(review_probes, EACH_STYLE),
+    RUN(review_probes, EACH_STYLE | INTERRUPTIBLE),
     {0},
 };
 
@@ -247,6 +256,7 @@ const stage AVERAGE_START[] = {
     RUN(bind_texels, 0),
     RUN(expose_preview, 0),
     RUN(find_shut_in, EACH_STYLE),
+    RUN(find_occluders, 0),
     {0},
 };
 

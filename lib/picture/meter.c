@@ -86,11 +86,11 @@ status meter_read_probes(const baked_scene *baked, vec3 place, vec3 normal, mete
 {
     if (baked->grids.count == 0)
         return error_set(err, STATUS_INVALID,
-                         "the scene has no probes; add a grid with --probes XxYxZ or grid.set");
+                         "the scene has no probes; add a grid with --probes auto or grid.set");
     lit_scene lit = lit_scene_make(baked);
-    ptrdiff_t chosen = lumel_probes_choose(lit.grids.items, lit.grids.count, place.axis) - lit.grids.items;
+    ptrdiff_t chosen = lumel_volumes_choose(lit.grids.items, lit.grids.count, place.axis) - lit.grids.items;
     *reading = (meter_reading){.id = baked->grids.items[chosen].grid->item.id};
-    lumel_probes_sample(lit.grids.items, lit.grids.count, place.axis, normal.axis, reading->irradiance.axis);
+    lumel_volumes_sample(lit.grids.items, lit.grids.count, place.axis, normal.axis, reading->irradiance.axis);
     lit_scene_free(&lit);
     return STATUS_OK;
 }

@@ -119,10 +119,10 @@ static void objects_draw(const painter *artist)
     ARRAY_FREE(work.batch);
 }
 
-static vec3 probe_centre(const lumel_probe_grid *grid, uint32_t index)
+static vec3 probe_centre(const lumel_probe_volume *grid, uint32_t index)
 {
     vec3 centre;
-    lumel_probe_position(grid, index, centre.axis);
+    lumel_volume_position(grid, index, centre.axis);
     return centre;
 }
 
@@ -171,9 +171,10 @@ static vec3 sample_shade(painter *artist, uint32_t x, uint32_t y)
     if (sample.owner == FRAME_NOTHING)
         return shade_background(&artist->paint, direction);
     size_t index = sample.owner - lit->objects.count;
-    const lumel_probe_grid *grid = &lit->grids.items[index];
+    const lumel_probe_volume *grid = &lit->grids.items[index];
     vec3 place = vec3_add(artist->view.camera.eye, vec3_scale(direction, 1 / sample.nearness));
-    return shade_probe(&artist->paint, &lit->baked->grids.items[index].probes[sample.part], grid->intensity,
+    return shade_probe(&artist->paint, &lit->baked->grids.items[index].probes[sample.part],
+                       grid->grid.intensity,
                        vec3_normalize(vec3_subtract(place, probe_centre(grid, sample.part))));
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static lumel_probe_grid grid_for_runtime(const baked_grid *light)
+static lumel_probe_volume grid_for_runtime(const baked_grid *light)
 {
     const scene_grid *grid = light->grid;
     lumel_probe_grid result = {
@@ -16,7 +16,9 @@ static lumel_probe_grid grid_for_runtime(const baked_grid *light)
     memcpy(result.position, grid->position.axis, sizeof result.position);
     memcpy(result.size, grid->size.axis, sizeof result.size);
     memcpy(result.counts, grid->resolved_counts, sizeof result.counts);
-    return result;
+    return (lumel_probe_volume){result,
+                                {grid->rotation.x, grid->rotation.y, grid->rotation.z, grid->rotation.w},
+                                (const lumel_probe_visibility *)light->visibility};
 }
 
 lit_scene lit_scene_make(const baked_scene *baked)
@@ -150,8 +152,8 @@ static vec3 probe_irradiance(const lit_scene *lit, surface_point point)
     vec3 normal = vec3_scale(vec3_normalize(vec3_length(smooth) > 0 ? smooth : flat), point.is_back ? -1 : 1);
     affine span = {.column = {corners[0], corners[1], corners[2]}};
     vec3 irradiance;
-    lumel_probes_sample(lit->grids.items, lit->grids.count, affine_direction(&span, point.weights).axis,
-                        normal.axis, irradiance.axis);
+    lumel_volumes_sample(lit->grids.items, lit->grids.count, affine_direction(&span, point.weights).axis,
+                         normal.axis, irradiance.axis);
     return irradiance;
 }
 

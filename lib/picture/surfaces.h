@@ -15,7 +15,7 @@ typedef struct lit_object {
 typedef struct lit_scene {
     const baked_scene *baked;
     ARRAY(lit_object) objects; /* without the lower levels of detail */
-    ARRAY(lumel_probe_grid) grids;
+    ARRAY(lumel_probe_volume) grids;
     scene_material *default_material;
     box bounds;
 } lit_scene;

@@ -46,9 +46,38 @@ void lumel_probe_irradiance(const float sh[LUMEL_PROBE_FLOATS], const float norm
 const lumel_probe_grid *lumel_probes_choose(const lumel_probe_grid *grids, size_t count,
                                             const float point[3]);
 
-/* The lux on a surface at `point` with the unit `normal`, from the grid that lights it; 0 with no grids. */
+/* The plain blend, as in three.js's LightProbeGrid: the lux on a surface at `point` with the unit `normal`,
+ * from the grid that lights it; 0 with no grids. Light leaks through walls, so prefer lumel_volumes_sample().
+ */
 void lumel_probes_sample(const lumel_probe_grid *grids, size_t count, const float point[3],
                          const float normal[3], float irradiance[3]);
+
+#define LUMEL_VISIBILITY_BYTES 192
+
+/* What one probe can see, as probes.bin and liblumel give it. Zeroed, it sees everything. */
+typedef struct lumel_probe_visibility {
+    uint16_t words[LUMEL_VISIBILITY_BYTES / sizeof(uint16_t)];
+} lumel_probe_visibility;
+
+/* A grid, with its rotation and what its probes can see. Start from lumel_probe_volume_defaults(). */
+typedef struct lumel_probe_volume {
+    lumel_probe_grid grid;
+    float rotation[4];                        /* of the box about its middle: a quaternion x, y, z, w */
+    const lumel_probe_visibility *visibility; /* the caller's, one for each probe; NULL for the plain blend */
+} lumel_probe_volume;
+
+/* The default grid, with no rotation. Set `grid.sh` and `visibility`. */
+lumel_probe_volume lumel_probe_volume_defaults(void);
+
+/* These two are lumel_probe_position() and lumel_probes_choose() for volumes. */
+void lumel_volume_position(const lumel_probe_volume *volume, uint32_t index, float position[3]);
+const lumel_probe_volume *lumel_volumes_choose(const lumel_probe_volume *volumes, size_t count,
+                                               const float point[3]);
+
+/* The lux on a surface at `point` with the unit `normal`, from the probes that no surface hides from it; 0
+ * with no volumes. */
+void lumel_volumes_sample(const lumel_probe_volume *volumes, size_t count, const float point[3],
+                          const float normal[3], float irradiance[3]);
 
 #define LUMEL_CASCADE_COUNT 2
 

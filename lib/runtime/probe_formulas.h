@@ -5,10 +5,12 @@
 
 #ifdef __OPENCL_VERSION__
 #define PROBE_SQRT sqrt
+#define PROBE_ABS fabs
 #else
 #include <math.h>
 #include <stdbool.h>
 #define PROBE_SQRT sqrtf
+#define PROBE_ABS fabsf
 #endif
 
 #define SH_COUNT 9
@@ -21,6 +23,7 @@
 /* A grid without its coefficients. Every member is 4 bytes wide, so host and device lay it out alike. */
 typedef struct probe_lattice {
     float position[3], size[3];
+    float rotation[4]; /* a unit quaternion; or zero, for none */
     unsigned counts[3];
     unsigned centres; /* 1: probes in the middle of equal cells; 0: the outer ones on the box's faces */
     float intensity, falloff;
@@ -78,6 +81,42 @@ static inline float probe_smoothstep(float t)
     return t * t * (3 - 2 * t);
 }
 
+/* The quaternion may have any length. */
+static inline void probe_set_rotation(probe_lattice *grid, const float rotation[4])
+{
+    float most = 0, squared = 0;
+    if (rotation[0] == 0 && rotation[1] == 0 && rotation[2] == 0)
+        return;
+    for (int i = 0; i < 4; i++)
+        most = PROBE_ABS(rotation[i]) > most ? PROBE_ABS(rotation[i]) : most;
+    for (int i = 0; i < 4; i++)
+        squared += rotation[i] / most * (rotation[i] / most);
+    for (int i = 0; i < 4; i++)
+        grid->rotation[i] = rotation[i] / most / PROBE_SQRT(squared);
+}
+
+/* Turns a vector from the grid's axes to the world's if `way` is 1, and back if it is -1. */
+static inline void probe_turn(const probe_lattice *grid, const float vector[3], float way, float turned[3])
+{
+    float x = grid->rotation[0], y = grid->rotation[1], z = grid->rotation[2], w = way * grid->rotation[3];
+    turned[0] = vector[0], turned[1] = vector[1], turned[2] = vector[2];
+    if (x == 0 && y == 0 && z == 0)
+        return;
+    float cross[3] = {y * vector[2] - z * vector[1], z * vector[0] - x * vector[2],
+                      x * vector[1] - y * vector[0]};
+    turned[0] += 2 * (w * cross[0] + y * cross[2] - z * cross[1]);
+    turned[1] += 2 * (w * cross[1] + z * cross[0] - x * cross[2]);
+    turned[2] += 2 * (w * cross[2] + x * cross[1] - y * cross[0]);
+}
+
+/* In metres from the middle of the box, along the grid's axes. */
+static inline void probe_offset(const probe_lattice *grid, const float point[3], float offset[3])
+{
+    float apart[3] = {point[0] - grid->position[0], point[1] - grid->position[1],
+                      point[2] - grid->position[2]};
+    probe_turn(grid, apart, -1, offset);
+}
+
 static inline float probe_spacing(const probe_lattice *grid, int axis)
 {
     unsigned count = grid->counts[axis];
@@ -87,22 +126,32 @@ static inline float probe_spacing(const probe_lattice *grid, int axis)
 /* Both placements are symmetric about the middle of the box. */
 static inline void probe_position(const probe_lattice *grid, unsigned index, float position[3])
 {
+    float offset[3];
     for (int axis = 0; axis < 3; axis++) {
         unsigned count = grid->counts[axis];
-        float steps = (float)(index % count) - 0.5F * (float)(count - 1);
-        position[axis] = grid->position[axis] + steps * probe_spacing(grid, axis);
+        offset[axis] = ((float)(index % count) - 0.5F * (float)(count - 1)) * probe_spacing(grid, axis);
         index /= count;
     }
+    probe_turn(grid, offset, 1, position);
+    for (int axis = 0; axis < 3; axis++)
+        position[axis] += grid->position[axis];
 }
 
-/* The cell that a surface reads: half a spacing along its unit normal, clamped to the outer probes. */
-static inline probe_cell probe_cell_at(const probe_lattice *grid, const float point[3], const float normal[3])
+/* A point's place in a grid is in spacings from the first probe, along the grid's axes. */
+static inline void probe_place(const probe_lattice *grid, const float point[3], float place[3])
+{
+    probe_offset(grid, point, place);
+    for (int axis = 0; axis < 3; axis++)
+        place[axis] = place[axis] / probe_spacing(grid, axis) + 0.5F * (float)(grid->counts[axis] - 1);
+}
+
+/* The cell around a place, which is clamped to the outer probes. */
+static inline probe_cell probe_cell_at(const probe_lattice *grid, const float unclamped[3])
 {
     probe_cell cell;
     for (int axis = 0; axis < 3; axis++) {
         unsigned last = grid->counts[axis] - 1;
-        float steps = (point[axis] - grid->position[axis]) / probe_spacing(grid, axis);
-        float place = probe_clamp(steps + 0.5F * (normal[axis] + (float)last), 0, (float)last);
+        float place = probe_clamp(unclamped[axis], 0, (float)last);
         unsigned low = (unsigned)place < last ? (unsigned)place : last;
         cell.low[axis] = low;
         cell.high[axis] = low < last ? low + 1 : last;
@@ -132,12 +181,13 @@ static inline float probe_corner_weight(const probe_cell *cell, int corner)
 /* From a point to the grid's box; 0 inside. */
 static inline float probe_distance(const probe_lattice *grid, const float point[3])
 {
-    float squared = 0;
+    float squared = 0, offset[3];
+    float remoteness =
+        PROBE_ABS(grid->position[0]) + PROBE_ABS(grid->position[1]) + PROBE_ABS(grid->position[2]);
+    probe_offset(grid, point, offset);
     for (int axis = 0; axis < 3; axis++) {
-        float middle = grid->position[axis];
-        float offset = point[axis] > middle ? point[axis] - middle : middle - point[axis];
-        float outside = offset - 0.5F * grid->size[axis];
-        float scale = grid->size[axis] + (middle > 0 ? middle : -middle);
+        float outside = PROBE_ABS(offset[axis]) - 0.5F * grid->size[axis];
+        float scale = grid->size[axis] + remoteness;
         if (outside > PROBE_HOLD_TOLERANCE * scale)
             squared += outside * outside;
     }

@@ -1,7 +1,9 @@
 /* The probe look-up. */
 #include "lumel_runtime.h"
 
-#include "probe_formulas.h"
+#include "probe_visibility.h"
+
+_Static_assert(sizeof(lumel_probe_visibility) == sizeof(probe_visibility), "the two are one record");
 
 static probe_lattice lattice_of(const lumel_probe_grid *grid)
 {
@@ -41,17 +43,32 @@ void lumel_probe_irradiance(const float sh[LUMEL_PROBE_FLOATS], const float norm
     }
 }
 
+static void coefficients_add(float sum[LUMEL_PROBE_FLOATS], const lumel_probe_grid *grid, unsigned probe,
+                             float weight)
+{
+    const float *sh = grid->sh + grid->stride * probe;
+    for (int i = 0; i < LUMEL_PROBE_FLOATS; i++)
+        sum[i] += weight * sh[i];
+}
+
+/* Returns whether a grid suits the point better than those before it, whose claim is `best`. */
+static bool claim_wins(const probe_lattice *lattice, const float point[3], bool is_first, probe_claim *best)
+{
+    probe_claim claim = probe_claim_on(lattice, point);
+    if (!is_first && !probe_claim_beats(claim, *best))
+        return false;
+    *best = claim;
+    return true;
+}
+
 const lumel_probe_grid *lumel_probes_choose(const lumel_probe_grid *grids, size_t count, const float point[3])
 {
     const lumel_probe_grid *chosen = NULL;
     probe_claim best = {0};
     for (size_t i = 0; i < count; i++) {
         probe_lattice lattice = lattice_of(&grids[i]);
-        probe_claim claim = probe_claim_on(&lattice, point);
-        if (!chosen || probe_claim_beats(claim, best)) {
+        if (claim_wins(&lattice, point, i == 0, &best))
             chosen = &grids[i];
-            best = claim;
-        }
     }
     return chosen;
 }
@@ -59,18 +76,65 @@ const lumel_probe_grid *lumel_probes_choose(const lumel_probe_grid *grids, size_
 void lumel_probes_sample(const lumel_probe_grid *grids, size_t count, const float point[3],
                          const float normal[3], float irradiance[3])
 {
-    float blend[LUMEL_PROBE_FLOATS] = {0};
+    float sum[LUMEL_PROBE_FLOATS] = {0};
     const lumel_probe_grid *grid = lumel_probes_choose(grids, count, point);
     if (grid) {
         probe_lattice lattice = lattice_of(grid);
-        probe_cell cell = probe_cell_at(&lattice, point, normal);
-        float gain = probe_gain(&lattice, point);
-        for (int corner = 0; corner < PROBE_CELL_CORNERS; corner++) {
-            const float *sh = grid->sh + grid->stride * probe_corner_index(&lattice, &cell, corner);
-            float weight = gain * probe_corner_weight(&cell, corner);
-            for (int i = 0; i < LUMEL_PROBE_FLOATS; i++)
-                blend[i] += weight * sh[i];
-        }
+        float gain = probe_gain(&lattice, point), place[3];
+        probe_place(&lattice, point, place);
+        for (int axis = 0; axis < 3; axis++)
+            place[axis] += 0.5F * normal[axis];
+        probe_cell cell = probe_cell_at(&lattice, place);
+        for (int corner = 0; corner < PROBE_CELL_CORNERS; corner++)
+            coefficients_add(sum, grid, probe_corner_index(&lattice, &cell, corner),
+                             gain * probe_corner_weight(&cell, corner));
     }
-    lumel_probe_irradiance(blend, normal, irradiance);
+    lumel_probe_irradiance(sum, normal, irradiance);
+}
+
+static probe_lattice volume_lattice(const lumel_probe_volume *volume)
+{
+    probe_lattice lattice = lattice_of(&volume->grid);
+    probe_set_rotation(&lattice, volume->rotation);
+    return lattice;
+}
+
+lumel_probe_volume lumel_probe_volume_defaults(void)
+{
+    return (lumel_probe_volume){.grid = lumel_probe_grid_defaults(), .rotation = {0, 0, 0, 1}};
+}
+
+void lumel_volume_position(const lumel_probe_volume *volume, uint32_t index, float position[3])
+{
+    probe_lattice lattice = volume_lattice(volume);
+    probe_position(&lattice, index, position);
+}
+
+const lumel_probe_volume *lumel_volumes_choose(const lumel_probe_volume *volumes, size_t count,
+                                               const float point[3])
+{
+    const lumel_probe_volume *chosen = count ? volumes : NULL;
+    probe_claim best = {0};
+    for (size_t i = 0; i < count && count > 1; i++) {
+        probe_lattice lattice = volume_lattice(&volumes[i]);
+        if (claim_wins(&lattice, point, i == 0, &best))
+            chosen = &volumes[i];
+    }
+    return chosen;
+}
+
+void lumel_volumes_sample(const lumel_probe_volume *volumes, size_t count, const float point[3],
+                          const float normal[3], float irradiance[3])
+{
+    float sum[LUMEL_PROBE_FLOATS] = {0};
+    const lumel_probe_volume *volume = lumel_volumes_choose(volumes, count, point);
+    if (volume) {
+        probe_lattice lattice = volume_lattice(volume);
+        probe_blend blend;
+        probe_blend_at(&blend, &lattice, (const probe_visibility *)volume->visibility, point, point, normal);
+        float gain = probe_gain(&lattice, point);
+        for (int i = 0; i < blend.count; i++)
+            coefficients_add(sum, &volume->grid, blend.probes[i], gain * (blend.weights[i] / blend.total));
+    }
+    lumel_probe_irradiance(sum, normal, irradiance);
 }

@@ -188,8 +188,10 @@ typedef enum grid_placement {
 typedef struct scene_grid {
     scene_item item;
     vec3 position, size;
+    quaternion rotation;
     uint32_t counts[3]; /* as given; zero if they were not */
     grid_placement placement;
+    bool adaptive; /* it traces fewer probes in the open, and none in solids */
     uint32_t sample_count;
     float near_distance, far_distance; /* far 0: unlimited */
     uint32_t bounces;                  /* or BOUNCES_OF_SCENE */

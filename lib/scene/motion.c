@@ -90,6 +90,27 @@ static void light_move(scene_light *light, const motion *move)
     }
 }
 
+static void grid_move(scene_grid *grid, const motion *move)
+{
+    affine frame = affine_compose(grid->position, grid->rotation, vec3_splat(1));
+    affine moved = motion_apply(move, &frame);
+    grid->position = moved.translation;
+    if (!axes_agree(&frame, &moved) && affine_determinant(&moved) != 0)
+        grid->rotation = orientation_of(&moved);
+}
+
+void grid_fit_pose(scene_grid *grid, const affine *pose)
+{
+    grid->position = pose->translation;
+    if (affine_determinant(pose) != 0)
+        grid->rotation = orientation_of(pose);
+    affine axes = affine_compose(vec3_splat(0), grid->rotation, vec3_splat(1));
+    grid->size = vec3_splat(0);
+    for (int axis = 0; axis < 3; axis++)
+        for (int column = 0; column < 3; column++)
+            grid->size.axis[axis] += 2 * fabsf(vec3_dot(axes.column[axis], pose->column[column]));
+}
+
 void item_move(scene_item *item, const motion *move)
 {
     if (item->kind == SCENE_OBJECT) {
@@ -99,7 +120,6 @@ void item_move(scene_item *item, const motion *move)
     } else if (item->kind == SCENE_LIGHT) {
         light_move((scene_light *)item, move);
     } else if (item->kind == SCENE_GRID) {
-        affine place = motion_by(((scene_grid *)item)->position).to;
-        ((scene_grid *)item)->position = motion_apply(move, &place).translation;
+        grid_move((scene_grid *)item, move);
     }
 }

@@ -22,5 +22,8 @@ affine object_pose(const scene_object *object);
 /* The object is left with a matrix only if the pose shears or flattens. */
 void object_set_pose(scene_object *object, const affine *pose);
 
-/* A light keeps its size. A grid keeps its size too, and stays along the world's axes. */
+/* Turns and sizes a grid to hold the cube from -1 to 1 in a pose. */
+void grid_fit_pose(scene_grid *grid, const affine *pose);
+
+/* A light and a grid keep their sizes. */
 void item_move(scene_item *item, const motion *move);

@@ -2,6 +2,7 @@
  * clients. */
 #pragma once
 
+#include "runtime/probe_visibility.h"
 #include "scene/items.h"
 
 #define TILE_SIDE 32
@@ -46,7 +47,8 @@ typedef struct bake_probe_run {
     const scene_grid *grid;
     uint32_t start, count;
     const bake_probe *probes;
-    uint32_t style; /* only style 0 says which probes are valid */
+    uint32_t style;                     /* only style 0 says which probes are valid */
+    const probe_visibility *visibility; /* a run has either this or `probes` */
 } bake_probe_run;
 
 /* What an editor is looking at. */

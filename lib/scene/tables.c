@@ -172,8 +172,10 @@ static const field light_fields[] = {
 static const field grid_fields[] = {
     {FLOATS(position, 3), COORDINATE},
     {FLOATS(size, 3), POSITIVE(LIMIT_LENGTH), .initial = {1, 1, 1}},
+    {FLOATS(rotation, 4), ANY, .nonzero = true, .initial = {0, 0, 0, 1}},
     {MEMBER(counts, FIELD_UNSIGNED), .count = 3, BETWEEN(1, UINT32_MAX)},
     {CHOICE(placement, placement_names)},
+    {FLAG(adaptive)},
     {UNSIGNED(sample_count), BETWEEN(1, LIMIT_PROBE_SAMPLES), .initial = {512}},
     {NAMED("near", near_distance, FIELD_FLOAT), .count = 1, LENGTH},
     {NAMED("far", far_distance, FIELD_FLOAT), .count = 1, POSITIVE(LIMIT_LENGTH)},

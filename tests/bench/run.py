@@ -16,6 +16,7 @@ import farm
 import files
 import first_light
 import paths
+import probes
 import service
 import speed
 import state
@@ -27,9 +28,9 @@ from scenes import write_hall
 
 TIMED = (speed.rays, paths.paths, speed.unwrap, speed.room, cycles.cycles, speed.level, speed.scale,
          speed.drag, speed.real_edits, speed.lamps, speed.watchdog, styles.styles, service.service,
-         state.state, farm.farm)
+         state.state, farm.farm, probes.probes)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.preview, accuracy.seen,
-          accuracy.sky)
+          accuracy.sky, probes.walk)
 FILES = (files.corpus, files.models, files.growth)
 HOST = first_light.SECTIONS
 SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + HOST + SCORED + FILES}

@@ -123,8 +123,8 @@ class Lumel:
                  stdin=json_lines(edits))
         return BakeFolder(output)
 
-    def sample(self, source, at, normal, probes=False):
-        return self.json("sample", source, *options(at=at, normal=normal, probes=probes))[0]["irradiance"]
+    def sample(self, source, at, normal, **more):
+        return self.json("sample", source, *options(at=at, normal=normal, **more))[0]["irradiance"]
 
     @contextmanager
     def open(self, scene, **settings):
@@ -174,4 +174,4 @@ class Resident:
         return BakeFolder(output)
 
     def sample(self, at, normal, probes=False):
-        return self.lumel.sample(self.name, at, normal, probes)
+        return self.lumel.sample(self.name, at, normal, probes=probes)

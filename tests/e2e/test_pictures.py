@@ -68,7 +68,8 @@ def test_a_prop_shows_the_probes_on_its_smooth_or_far_side_and_is_black_without(
     unlit = {"lightmapped": False, "casts": False}
     scene.sphere("ball", (0, 0, 0), 1, rings=2, segments=4, **unlit)
     scene.quad("sheet", (2, 0, 0), (1, 1), DOWN, scene.material(double_sided=True), **unlit)
-    assert not seen_at(render(lumel, lumel.bake(scene, quality="preview", density=2), **ABOVE), 2, 0).any()
+    unprobed = lumel.bake(scene, quality="preview", density=2, probes="none")
+    assert not seen_at(render(lumel, unprobed, **ABOVE), 2, 0).any()
     bake = lumel.bake(scene.grid("air", (0, 0, 0), (6, 2, 2), (1, 1, 1)), quality="preview", density=2)
     picture = render(lumel, bake, show="light", **ABOVE)
     upwards = np.array(lumel.sample(bake, (0, 1, 0), (0, 1, 0), probes=True)) / ABOVE["white"]

@@ -44,7 +44,8 @@ def copy(lone_lumel, bake):
 
 
 def readings(lumel, folder):
-    return [lumel.json("sample", folder, "--probes", *options(at=place, normal=UP, switch="hall=0.5"))
+    return [lumel.json("sample", folder, "--probes", "--look-up", "plain",
+                       *options(at=place, normal=UP, switch="hall=0.5"))
             for place in PLACES]
 
 
@@ -58,7 +59,20 @@ def test_it_holds_the_numbers_of_probes_json_in_under_half_the_room(bake):
                       np.uint32(layer["probes"]).tobytes() + np.float32(layer["sh"]).tobytes()]
                      for layer in grid["styles"]]
     assert len(expected) == 8 and 0 in expected[0][3]
-    assert chunks_of(data) == expected and len(data) < len(text) / 2
+    light = [chunk for chunk in chunks_of(data) if chunk[0] != b"VISI"]
+    assert light == expected and len(file_of(light)) < len(text) / 2
+
+
+def test_it_holds_the_plane_of_the_floor_under_a_probe(bake):
+    """The first of "east" is one spacing above it. Those that are higher have only the block in sight."""
+    data = next(chunk[3] for chunk in chunks_of((bake.path / "probes.bin").read_bytes())
+                if chunk[:2] == [b"VISI", 1])
+    count = len(data) // 196
+    assert len(data) == 196 * count and list(np.frombuffer(data, np.uint32, count)) == [0, 1, 2, 4]
+    plane = np.frombuffer(data, np.uint16, 4, 4 * count) / 8192 - 4
+    assert plane == pytest.approx((0, -1, 0, 1), abs=0.001)
+    masks = np.frombuffer(data, np.uint8, 121, 4 * count + 64).reshape(11, 11)
+    assert masks[0, 5] == 1 and not (masks[5:] & 1).any()
 
 
 def test_it_is_preferred_and_reads_as_probes_json_does(lone_lumel, bake, copy):
@@ -95,6 +109,8 @@ def changed(chunks, number, member, value):
     (lambda chunks: changed(chunks, 0, 1, 2), "does not fit"),
     (lambda chunks: changed(chunks, 1, 3, chunks[1][3][:-4]), "does not fit"),
     (lambda chunks: changed(chunks, 1, 3, struct.pack("<f", np.nan) + chunks[1][3][4:]), "does not fit"),
+    (lambda chunks: changed(chunks, 4, 3, chunks[4][3][:-4]), "does not fit"),
+    (lambda chunks: changed(chunks, 4, 3, struct.pack("<I", 9) + chunks[4][3][4:]), "does not fit"),
     (lambda chunks: changed(chunks, 2, 2, 99), "does not fit"),
     (lambda chunks: changed(chunks, 2, 3, struct.pack("<I", 9) + chunks[2][3][4:]), "does not fit"),
 ])

@@ -36,8 +36,8 @@ function evenEnvironment(color) {
 }
 
 // What a shot changes stays so for those after it.
-async function filmOne(renderer, { url, captures, shots }, side) {
-  const bake = await loadBake(url, captures ? { renderer } : new GLTFLoader());
+async function filmOne(renderer, { url, captures, lookUp, shots }, side) {
+  const bake = await loadBake(url, captures ? { renderer } : lookUp ? { lookUp } : new GLTFLoader());
   const scene = new THREE.Scene().add(bake.scene);
   bake.showSky(scene);
   const balls = new Map();

@@ -31,5 +31,5 @@ def test_three_shades_as_the_look_up_does(tmp_path, placement):
     assert len(places) >= 30
     (grid,) = json.loads((bake.path / "probes.json").read_text())["grids"]
     for place, theirs in zip(places, call_three(tmp_path, "shade", grid, places), strict=True):
-        ours = lumel.sample(bake, place["point"], place["normal"], probes=True)
+        ours = lumel.sample(bake, place["point"], place["normal"], probes=True, look_up="plain")
         assert theirs == pytest.approx(ours, abs=0.005 * max(ours)), place

@@ -22,7 +22,8 @@ COURT_VIEW = {"eye": (0.3, 2, 5), "target": (0, 0.9, 0), "field": 0.9}
 # In this order, since each leaves its levels to the next.
 MIXES = {"on": {}, "played": {"time": 0.16}, "dimmed": {"time": 0.55, "levels": {"hall": 0.3, "gate": 0}},
          "styled": {"time": 0.3, "levels": {"hall": 2, "gate": 1, "static": 0}}}
-CARRIED = [(-3.2, 1, 0.5), (-2, 1.4, 0), (-0.9, 0.8, -0.6), (2, 1, 0)]  # the last is in the dark room
+# The last is in the dark room.
+CARRIED = [(-3.2, 1, 0.5), (-2, 1.4, 0), (-0.9, 0.8, -0.6), (-0.35, 1.2, 1.2), (0.35, 1, 0)]
 SHIFT = np.array([30, 2, -7])
 TILTS = unit([(-0.6, 0, 0.8), (0, 0, 1), (0.6, 0, 0.8)])
 WALL_VIEW = {"eye": (0, 0, 3), "target": (0, 0, 0), "field": 2 * np.arctan(0.5)}
@@ -51,11 +52,11 @@ def court(lumel):
 
 
 def rooms():
-    """A lit room with coloured walls, and a sealed dark one. Each has a grid."""
+    """A lit room with coloured walls, and a sealed dark one. One grid, which is turned, covers both."""
     scene = Scene().light("lamp", "point", (-2.8, 1.7, 1.2), intensity=20)
     for name, x in (("lit", -2), ("dark", 2)):
         scene.box(name, (x, 1, 0), (3.8, 2, 3), paint(scene, 0.3), inward=True)
-        scene.grid(f"{name}-air", (x, 1, 0), (3.8, 2, 3), (4, 2, 3), placement="centres")
+    scene.grid("air", (0, 1, 0), (9, 2, 4), (9, 2, 4), placement="centres", rotation=unit((0, 0.1, 0, 1)))
     scene.quad("west", (-3.85, 1, 0), (2.8, 1.8), (1, 0, 0), paint(scene, 0, emission=(5, 0, 0)))
     scene.quad("east", (-0.15, 1, 0), (2.8, 1.8), (-1, 0, 0), paint(scene, 0, emission=(0, 5, 0)))
     return scene.quad("roof", (-2, 1.95, 0), (3.6, 2.8), (0, -1, 0), paint(scene, 0, emission=(0, 0, 5)))
@@ -97,7 +98,7 @@ def films(backend):
     mixed = {name: COURT_VIEW | mix for name, mix in MIXES.items()}
     carried = {str(place): at_ball("matt", place) for place in CARRIED}
     metal = {"mirror": at_ball("mirror", CARRIED[1], capture=CARRIED[1]),
-             "rough": at_ball("rough", CARRIED[1]), "dark": at_ball("mirror", CARRIED[-1])}
+             "rough": at_ball("rough", CARRIED[1]), "dark": at_ball("mirror", (2, 1, 0))}
     shifted = {"shifted": at_ball("matt", (SHIFT + CARRIED[0]).tolist(), shift=SHIFT.tolist())}
     sizes = {str(size): {"eye": (0, 0.707 / size / np.tan(0.25), 0.01), "target": (0, 0, 0), "field": 0.5}
              for size in (0.5, 0.07, 0.04, 0.3)}
@@ -112,6 +113,8 @@ def films(backend):
         plans = {name: plans[name] for name in ("court", "rooms")}
     plans = {name: {"url": f"baked/{name}", "captures": name == "rooms", "shots": shots}
              for name, shots in plans.items()}
+    plans["plain"] = {"url": "baked/rooms", "lookUp": "plain",
+                      "shots": {"dark": at_ball("matt", CARRIED[-1])}}
     return plans | {"uncaptured": {"url": "baked/rooms", "shots": {"mirror": at_ball("mirror", CARRIED[1])}},
                     "mistyped": {"url": "baked/court", "shots": {"a": {"levels": {"hal": 0}}}}}
 
@@ -203,6 +206,7 @@ def test_a_carried_ball_follows_the_light_and_goes_dark(lumel, filmed, backend):
     assert shown == pytest.approx(expected, rel=0.02)
     assert shown[0, RED] > 2 * shown[2, RED] > 0 and not filmed(backend, "rooms", str(CARRIED[-1])).any()
     assert middle(filmed(backend, "rooms", "shifted")) == pytest.approx(shown[0], rel=0.005)
+    assert middle(filmed(backend, "plain", "dark")).max() > 0.1 * shown[2].max()
 
 
 @all_three

@@ -70,7 +70,10 @@ static void bakery_step(bakery *shop)
         light_note(shop, (uint32_t[]){tile->page, tile->layer, tile->x, tile->y}, tile, sizeof *tile);
     for (size_t i = 0; i < update.probe_run_count; i++) {
         const bake_probe_run *run = &update.probe_runs[i];
-        for (uint32_t probe = 0; probe < run->count; probe++)
+        for (uint32_t probe = 0; run->visibility && probe < run->count; probe++)
+            light_note(shop, (uint32_t[]){NONE, NONE, run->start + probe, 0}, &run->visibility[probe],
+                       sizeof(probe_visibility));
+        for (uint32_t probe = 0; run->probes && probe < run->count; probe++)
             light_note(shop, (uint32_t[]){NONE, run->style, run->start + probe, 0}, &run->probes[probe],
                        sizeof(bake_probe));
     }

@@ -84,6 +84,20 @@ def test_what_has_no_texels_is_lit_by_the_probes(edit):
     assert page.picture().at((2.5, 0.05, 1.5)) / 0.6 * WHITE == pytest.approx(expected, rel=0.03)
 
 
+def test_a_turned_grid_sends_no_light_through_a_screen_and_with_no_grid_a_prop_is_black(edit):
+    mat = (2.5, 0.05, 1.5)
+    scene = yard().quad("mat", mat, (1, 1), lightmapped=False).box("screen", (2.5, 0.3, 0.9), (3, 0.6, 0.02))
+    scene.light("lamp", "point", (2.5, 0.3, 0.5), intensity=4 * WHITE)
+    scene.grid("all", (2.5, 0.3, 1), (2, 0.2, 2), (2, 1, 2), rotation=(0, 0.1, 0, 0.995))
+    resident, page = edit(scene)
+    seen, plain = (resident.lumel.sample(resident.name, mat, UP, probes=True, look_up=name)
+                   for name in ("visible", "plain"))
+    assert seen != pytest.approx(plain, rel=0.06)
+    assert page.picture().at(mat) / 0.6 * WHITE == pytest.approx(seen, rel=0.03)
+    resident.edit([{"op": "grid.remove", "id": "all"}], wait="final")
+    eventually(lambda: max(page.picture().at(mat)) < 0.01)
+
+
 def test_a_materials_panel_sets_the_texels_of_its_part_of_an_object(edit):
     scene, mat = yard(), (2.5, 0.05, 1.5)
     parts = [scene.primitive(quad_corners(place, (1, 1)), QUAD_INDICES, material=scene.material(name=name))

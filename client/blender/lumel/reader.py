@@ -7,6 +7,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from .images import MISSING_IMAGE, SKY_SIDE, TEXTURE_SIDE, find_image, read_image
 from .lamps import is_portal, read_lamp
@@ -57,7 +58,10 @@ class Owner:
 def _grid_fields(empty: Any, world: Array) -> dict[str, Any]:
     """It fills the cube from -1 to 1 that Blender draws."""
     fields = {name: value for name, value in custom_fields(empty).items() if name != "type"}
-    return {"position": world[:3, 3].tolist(), "size": (2 * np.abs(world[:3, :3]).sum(1)).tolist()} | fields
+    turn = Matrix(world.tolist()).decompose()[1]
+    size = 2 * np.abs(np.array(turn.to_matrix()).T @ world[:3, :3]).sum(1)
+    pose = {"position": world[:3, 3].tolist(), "rotation": [*turn[1:], turn.w], "size": size.tolist()}
+    return pose | fields
 
 
 def _surface_fields(rays: Rays, names: list[str], looks: list[Look], owner: Owner) -> dict[str, Any]:

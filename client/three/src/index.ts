@@ -70,7 +70,8 @@ function assemble(gltf: GLTF, { folder: { manifest }, styles, pages, probes, sky
     },
     dispose(): void {
       const textures = pages.flatMap(({ texture, directional, styled }) => [texture, directional, styled?.texture]);
-      for (const part of [...textures, probes?.texture, sky?.background, reflections]) part?.dispose();
+      for (const part of [...textures, probes?.texture, probes?.visibility, sky?.background, reflections])
+        part?.dispose();
     },
   });
   switchDetails(gltf, bake);
@@ -79,8 +80,11 @@ function assemble(gltf: GLTF, { folder: { manifest }, styles, pages, probes, sky
 }
 
 export async function loadBake(url: string, options: BakeOptions | GLTFLoader = {}): Promise<Bake> {
-  const { renderer, gltfLoader = new GLTFLoader() }: BakeOptions =
-    'loadAsync' in options ? { gltfLoader: options } : options;
+  const {
+    renderer,
+    lookUp,
+    gltfLoader = new GLTFLoader(),
+  }: BakeOptions = 'loadAsync' in options ? { gltfLoader: options } : options;
   const folder = await Folder.open(url);
   const styles = new Styles(folder.manifest);
   const [gltf, pages, grids, webGpu] = await Promise.all([
@@ -89,7 +93,7 @@ export async function loadBake(url: string, options: BakeOptions | GLTFLoader = 
     loadGrids(folder),
     !renderer || 'isWebGPURenderer' in renderer ? importWebGpu() : undefined,
   ]);
-  const probes = grids.length > 0 ? new Probes(grids, styles) : undefined;
+  const probes = grids.length > 0 ? new Probes(grids, styles, lookUp === 'plain') : undefined;
   const bake = assemble(gltf, { folder, styles, pages, probes, sky: await loadSky(gltf), webGpu });
   if (renderer && 'isWebGPURenderer' in renderer) await renderer.init();
   if (renderer) bake.captureReflections(renderer);

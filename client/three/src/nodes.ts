@@ -3,9 +3,13 @@ import * as THREE from 'three';
 import type * as WebGPU from 'three/webgpu';
 import { LARGEST_HALF } from './images';
 import type { Page } from './pages';
-import { GRID_TEXELS, PROBE_TEXELS, type Probes, TEXTURE_WIDTH } from './probes';
+import { ProbeNodes } from './probe_nodes';
 import type { Shared, Source } from './shading';
-import { HOLD_TOLERANCE, LAST_REFLECTION_LEVEL, OUTLIER_VARIANCES, SH, SHARPENING, TINY } from './shading';
+import { LAST_REFLECTION_LEVEL, TINY } from './shading';
+
+// Of the bicubic look-up, which lib/picture/bicubic.c explains.
+const SHARPENING = 0.25;
+const OUTLIER_VARIANCES = 16;
 
 export type WebGpuModule = typeof WebGPU;
 type Float = WebGPU.Node<'float'>;
@@ -46,7 +50,11 @@ export class LightNodes {
       const { material, environmentNode, context } = builder as unknown as Builder;
       let light: Vec3 = vec3(0);
       if (page && material.lightMap) light = this.pageIrradiance(page, !!(material.normalMap ?? material.bumpMap));
-      if (probes) light = this.probeIrradiance(probes, this.toLevel(positionWorld, 1), this.levelNormal(normalWorld));
+      if (probes)
+        light = new ProbeNodes(this.tsl, probes).irradiance(
+          this.toLevel(positionWorld, 1),
+          this.levelNormal(normalWorld),
+        );
       light = light.mul(this.number(this.shared.lumelGain)).toVar();
       const hasEnvironment = material.envMap ?? material.envNode ?? environmentNode;
       if ('metalness' in material && !hasEnvironment) context.radiance.addAssign(this.reflection(light));
@@ -140,50 +148,5 @@ export class LightNodes {
       light.assign(mix(this.bicubic(place, texelAt), light, smallness));
     });
     return light.mul(materialReference('lightMapIntensity', 'float') as unknown as Float);
-  }
-
-  /** What each coefficient adds to the irradiance. */
-  private shWeights({ x, y, z }: Vec3): Float[] {
-    const band1 = [y, z, x].map((axis) => axis.mul(SH[1]));
-    const [xy, yz, xz] = [x.mul(y), y.mul(z), x.mul(z)].map((pair) => pair.mul(SH[2]));
-    const [zonal, sectoral] = [z.mul(z).mul(3).sub(1).mul(SH[3]), x.mul(x).sub(y.mul(y)).mul(SH[4])];
-    return [this.tsl.float(SH[0]), ...band1, xy, yz, zonal, xz, sectoral].map((weight) => weight.toVar());
-  }
-
-  /** The look-up of lumel_probes_sample, in the space of the bake. */
-  private probeIrradiance({ texture: data, grids }: Probes, levelPoint: Vec3, normal: Vec3): Vec3 {
-    const { float, If, ivec2, Loop, mix, smoothstep, texture, vec2, vec3 } = this.tsl;
-    const image = texture(data);
-    const texel = (index: Float) => image.load(ivec2(vec2(index.mod(TEXTURE_WIDTH), index.div(TEXTURE_WIDTH))));
-    const [point, grid, nearest] = [levelPoint.toVar(), float(0).toVar(), float(1 / TINY).toVar()];
-    Loop(grids.length, ({ i }) => {
-      const at = float(i).mul(GRID_TEXELS).toVar();
-      const [middle, size] = [texel(at).xyz.toVar(), texel(at.add(1)).xyz.toVar()];
-      const reach = size.mul(0.5).add(size.add(middle.abs()).mul(HOLD_TOLERANCE));
-      const outside = point.sub(middle).abs().sub(reach).max(0).length().toVar();
-      If(outside.lessThan(nearest), () => {
-        nearest.assign(outside);
-        grid.assign(at);
-      });
-    });
-    const [middle, size, spacing, counts] = [0, 1, 2, 3].map((i) => texel(grid.add(i)).toVar());
-    const last = counts.xyz.sub(1).toVar();
-    const place = point.sub(middle.xyz).div(spacing.xyz).add(normal.add(last).mul(0.5)).clamp(vec3(0), last).toVar();
-    const [weights, blend] = [this.shWeights(normal), vec3(0).toVar()];
-    Loop(8, ({ i }) => {
-      const side = vec3(float(i))
-        .div(vec3(1, 2, 4))
-        .floor()
-        .mod(2)
-        .toVar();
-      const shares = place.fract().add(side).sub(1).abs().toVar();
-      const steps = place.floor().add(side).min(last).toVar();
-      const probe = steps.z.mul(counts.y).add(steps.y).mul(counts.x).add(steps.x);
-      const first = probe.mul(PROBE_TEXELS).add(middle.w).toVar();
-      const light = sum(weights.map((weight, k) => texel(first.add(k)).rgb.mul(weight)));
-      blend.addAssign(light.mul(shares.x.mul(shares.y).mul(shares.z)));
-    });
-    const fade = mix(float(1), smoothstep(0, 1, nearest.div(spacing.w.max(TINY))).oneMinus(), spacing.w.sign());
-    return blend.max(0).mul(size.w).mul(fade);
   }
 }

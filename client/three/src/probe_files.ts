@@ -3,6 +3,7 @@ import type { GridEntry } from '../lumel.js';
 import type { Folder } from './folder';
 
 export const PROBE_FLOATS = 27;
+export const VISIBILITY_WORDS = 48;
 
 const MAGIC = 'LUMELPRB';
 const VERSION = 1;
@@ -13,6 +14,8 @@ export interface Grid extends GridEntry {
   valid: ArrayLike<number | boolean>;
   sh: ArrayLike<number>;
   styles?: { style: number; probes: ArrayLike<number>; sh: ArrayLike<number> }[];
+  /** Of the probes that have a surface in sight. */
+  visibility?: { probes: Uint32Array; words: Uint32Array };
 }
 
 export const probeCount = ({ counts }: GridEntry): number => counts[0] * counts[1] * counts[2];
@@ -37,6 +40,12 @@ function decode(bytes: ArrayBuffer, entries: GridEntry[], url: string): Grid[] |
       const probes = new Uint32Array(bytes, start, size / WORD_BYTES / (1 + PROBE_FLOATS));
       const sh = new Float32Array(bytes, start + probes.byteLength, probes.length * PROBE_FLOATS);
       grid.styles!.push({ style, probes, sh });
+    }
+    if (tag === 'VISI') {
+      const probes = new Uint32Array(bytes, start, size / WORD_BYTES / (1 + VISIBILITY_WORDS));
+      if (probes.some((probe) => probe >= probeCount(grid))) throw damaged();
+      const words = new Uint32Array(bytes, start + probes.byteLength, probes.length * VISIBILITY_WORDS);
+      grid.visibility = { probes, words };
     }
     at = start + Math.ceil(size / WORD_BYTES) * WORD_BYTES;
   }

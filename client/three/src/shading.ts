@@ -3,16 +3,11 @@ import type { IUniform, Matrix4, Texture } from 'three';
 import type { Page } from './pages';
 import type { Probes } from './probes';
 
-// Of the bicubic look-up, which lib/picture/bicubic.c explains.
-export const SHARPENING = 0.25;
-export const OUTLIER_VARIANCES = 16;
 /** Keeps a divisor above 0. */
 export const TINY = 1e-30;
 
 /** A point this near to a grid's box, relative to the box's coordinates, is in it, whatever the rounding. */
 export const HOLD_TOLERANCE = 1e-5;
-/** The basis of each band, times its weight in irradiance. The last two are those of 3z² - 1 and x² - y². */
-export const SH = [0.886227, 1.023328, 0.858086, 0.247708, 0.429043];
 
 /** The mipmap of the reflections in which each face is one texel, and stands for the irradiance from its side. */
 export const LAST_REFLECTION_LEVEL = 7;

@@ -33,7 +33,16 @@ export class GridLight {
   grid?: ItemOf<'grid'>;
   /** By style, then by the number of the block. */
   readonly blocks = new Map<number, Map<number, Float32Array>>();
+  /** What the probes see, by the number of the block. */
+  readonly visibility = new Map<number, Uint32Array>();
   hasChanged = true;
+  hasNewVisibility = true;
+
+  takeVisibility({ start, data }: ProbeChange): void {
+    if (data) this.visibility.set(start / PROBE_BLOCK, new Uint32Array(data.slice().buffer));
+    else this.visibility.delete(start / PROBE_BLOCK);
+    this.hasNewVisibility = true;
+  }
 
   take({ start, style = 0, data }: ProbeChange): void {
     const blocks = this.blocks.get(style) ?? new Map<number, Float32Array>();
@@ -79,7 +88,8 @@ export class BakedLight {
     }
     const blocks = [...(update.probes ?? []), ...(update.styled_probes ?? [])];
     for (const block of blocks) this.slot(block.grid).take(block);
-    this.blockCount += blocks.length;
+    for (const block of update.probe_visibility ?? []) this.slot(block.grid).takeVisibility(block);
+    this.blockCount += blocks.length + (update.probe_visibility?.length ?? 0);
     this.tileCount += update.tiles?.length ?? 0;
     this.styles = update.styles ?? this.styles;
     this.warnings = update.warnings ?? this.warnings;
@@ -89,7 +99,11 @@ export class BakedLight {
     const grids = new Scene(this.schema);
     grids.apply(edits.filter((edit) => edit !== null).map(creationOf));
     for (let number = 0; number < Math.max(edits.length, this.slots.length); number++) {
-      Object.assign(this.slot(number), { grid: grids.get('grid', edits[number]?.id), hasChanged: true });
+      Object.assign(this.slot(number), {
+        grid: grids.get('grid', edits[number]?.id),
+        hasChanged: true,
+        hasNewVisibility: true,
+      });
     }
   }
 }

@@ -76,6 +76,7 @@ export interface Values {
   grid: {
     position: Triple;
     size: Triple;
+    rotation: Quadruple;
     counts?: Triple;
     placement: 'corners' | 'centres';
     intensity: number;

@@ -34,7 +34,7 @@ function lightTurn({ type, position, direction, rotation }: Values['light']): Qu
 
 /** A light's has no scale. A grid's takes the unit cube to its box. */
 export function poseOf(item: Movable): Matrix4 {
-  if (item.kind === 'grid') return new Matrix4().makeScale(...item.values.size).setPosition(...item.values.position);
+  if (item.kind === 'grid') return compose(partsOf(item));
   if (item.kind === 'light') {
     return new Matrix4().makeRotationFromQuaternion(lightTurn(item.values)).setPosition(...item.values.position);
   }
@@ -64,6 +64,14 @@ function decompose(pose: Matrix4): Parts {
 
 /** An object's own where it has them, since a matrix forgets which axis was mirrored or flattened. */
 export function partsOf(item: Movable): Parts {
+  if (item.kind === 'grid') {
+    const { position, rotation, size } = item.values;
+    return {
+      position: new Vector3(...position),
+      turn: new Quaternion(...rotation).normalize(),
+      scale: new Vector3(...size),
+    };
+  }
   if (item.kind !== 'object' || item.values.matrix) return decompose(poseOf(item));
   const { translation, rotation, scale } = item.values;
   return {
@@ -79,8 +87,7 @@ function compose({ position, turn, scale }: Parts): Matrix4 {
 
 /** Whether the tool does anything to the item. */
 export function suits(tool: Tool, item: Movable): boolean {
-  if (tool === 'translate' || item.kind === 'object') return true;
-  if (item.kind === 'grid') return tool === 'scale';
+  if (tool === 'translate' || item.kind !== 'light') return true;
   return tool === 'rotate' ? item.values.type !== 'point' : item.values.type === 'area';
 }
 
@@ -147,12 +154,15 @@ function lightFields(light: ItemOf<'light'>, pose: Matrix4, tool: Tool): Fields 
 export function movedFields(item: Movable, motion: Matrix4, tool: Tool): Fields {
   const pose = poseOf(item).premultiply(motion);
   if (item.kind === 'light') return lightFields(item, pose, tool);
-  const { position, scale } = decompose(pose);
+  const { position, turn, scale } = decompose(pose);
   if (item.kind === 'object') {
     return tool === 'translate' ? { translation: position.toArray() } : movedObjectFields(item, motion);
   }
   const size = scale.toArray().map((side) => Math.max(Math.abs(side), SMALLEST_SIDE));
-  return { position: position.toArray(), ...(tool === 'scale' ? { size } : {}) };
+  return {
+    position: position.toArray(),
+    ...{ translate: {}, rotate: { rotation: turn.toArray() }, scale: { size } }[tool],
+  };
 }
 
 /** The update that gives the item the one part that was typed in, and leaves the others as they are. */
@@ -161,7 +171,7 @@ export function typedFields(item: Movable, typed: Partial<Parts>): Fields {
   const after = { ...before, ...typed };
   if (item.kind === 'light') return lightFields(item, compose(after), typed.turn ? 'rotate' : 'translate');
   if (typed.position) return { [item.kind === 'grid' ? 'position' : 'translation']: typed.position.toArray() };
-  if (item.kind === 'grid') return { size: after.scale.toArray() };
+  if (item.kind === 'grid') return typed.turn ? { rotation: typed.turn.toArray() } : { size: after.scale.toArray() };
   if (!item.values.matrix) return typed.turn ? { rotation: typed.turn.toArray() } : { scale: after.scale.toArray() };
   if (!plainPoseFields(item).matrix) return partFields(after);
   const stretch = new Vector3(...AXES.map((i) => after.scale.getComponent(i) / (before.scale.getComponent(i) || 1)));

@@ -1,14 +1,16 @@
 // The probes on the GPU: they light what has no texels, and are drawn as spheres.
 import {
-  Box3,
   BufferGeometry,
   DataTexture,
   FloatType,
   GreaterDepth,
   Group,
   Points,
+  Quaternion,
   RGBAFormat,
+  RGBAIntegerFormat,
   ShaderMaterial,
+  UnsignedIntType,
   Vector3,
 } from 'three';
 import type { BakedLight, GridLight } from '../model/baked_light';
@@ -21,13 +23,15 @@ import type { Shading, Uniforms } from './shading';
 
 const COEFFICIENTS = 9;
 const PROBE_WORDS = 3 * COEFFICIENTS + 1; // on the wire; the last says whether it is valid
+const VISIBILITY_TEXELS = 12;
 const RADIUS_SHARE = 0.13; // of the distance between probes
 
 export class ProbeGrid {
   readonly uniforms: Uniforms;
   /** The second draws the buried probes through whatever hides them. */
   readonly spheres: Points<BufferGeometry, ShaderMaterial>[];
-  readonly bounds: Box3;
+  private readonly turn: Quaternion;
+  private readonly visibility: DataTexture;
   private readonly texels: Float32Array;
   private readonly texture: DataTexture;
   private mixed = '';
@@ -43,10 +47,20 @@ export class ProbeGrid {
     const [width, height] = [PROBE_BLOCK * COEFFICIENTS, Math.ceil(total / PROBE_BLOCK)];
     this.texels = new Float32Array(4 * width * height);
     this.texture = new DataTexture(this.texels, width, height, RGBAFormat, FloatType);
-    this.bounds = new Box3().setFromCenterAndSize(new Vector3(...position), new Vector3(...size));
+    const row = PROBE_BLOCK * VISIBILITY_TEXELS;
+    this.visibility = new DataTexture(
+      new Uint32Array(4 * row * height),
+      row,
+      height,
+      RGBAIntegerFormat,
+      UnsignedIntType,
+    );
+    this.turn = new Quaternion(...values.rotation).normalize();
     const spacing = size.map((side, axis) => side / Math.max(counts[axis] - Number(placement === 'corners'), 1));
     const given = {
       probes: this.texture,
+      lumelVisibility: this.visibility,
+      gridRotation: this.turn.toArray(),
       gridMiddle: position,
       gridSize: size,
       gridSpacing: spacing,
@@ -69,6 +83,7 @@ export class ProbeGrid {
 
   dispose(): void {
     this.texture.dispose();
+    this.visibility.dispose();
     for (const points of this.spheres) {
       points.removeFromParent();
       points.geometry.dispose();
@@ -76,8 +91,22 @@ export class ProbeGrid {
     }
   }
 
+  distanceTo(point: Vector3): number {
+    const offset = point.clone().sub(new Vector3(...this.values.position));
+    const along = offset.applyQuaternion(this.turn.clone().invert()).toArray();
+    return Math.hypot(...along.map((side, axis) => Math.max(Math.abs(side) - this.values.size[axis] / 2, 0)));
+  }
+
+  private updateVisibility(): void {
+    const { data, width, height } = this.visibility.image;
+    const words = (data as Uint32Array).fill(0);
+    for (const [number, block] of this.light.visibility) if (number < height) words.set(block, 4 * width * number);
+    [this.light.hasNewVisibility, this.visibility.needsUpdate] = [false, true];
+  }
+
   /** Sums the styles, each times its value. */
   update(values: number[]): void {
+    if (this.light.hasNewVisibility) this.updateVisibility();
     const mixed = [...this.light.blocks.keys()].map((style) => values[style]).join();
     if (!this.light.hasChanged && mixed === this.mixed) return;
     this.texels.fill(0);
@@ -124,7 +153,7 @@ export class ProbeGrids {
         size: [x, y, z],
         priority,
       } = grid.values;
-      return { grid, distance: grid.bounds.distanceToPoint(point), priority, volume: x * y * z };
+      return { grid, distance: grid.distanceTo(point), priority, volume: x * y * z };
     });
     return claims.sort((a, b) => a.distance - b.distance || b.priority - a.priority || a.volume - b.volume)[0]?.grid;
   }

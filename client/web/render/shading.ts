@@ -1,12 +1,19 @@
 // What all of the editor's shaders share: their common chunks, and the uniforms that are the same for a whole frame.
 import { type IUniform, ShaderChunk, Vector4 } from 'three';
+import bicubic from '../../three/shaders/bicubic.glsl';
+import probes from '../../three/shaders/probes.glsl';
 import type { Editor } from '../model/editor';
 import grid from './shaders/grid.glsl';
 import live from './shaders/live.glsl';
 import page from './shaders/page.glsl';
 import tone from './shaders/tone.glsl';
 
-Object.assign(ShaderChunk, { lumel_grid: grid, lumel_live: live, lumel_page: page, lumel_tone: tone });
+Object.assign(ShaderChunk, {
+  lumel_grid: probes + grid,
+  lumel_live: live,
+  lumel_page: bicubic + page,
+  lumel_tone: tone,
+});
 
 export const SHADINGS = ['lit', 'light', 'density', 'validity', 'meter'] as const;
 export const SELECTION_COLOR = 0xffa733;

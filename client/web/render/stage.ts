@@ -93,9 +93,9 @@ export class Stage {
   boundsOf(items: Movable[]): Box3 {
     const bounds = new Box3();
     for (const item of items) {
-      const size = item.kind === 'grid' ? new Vector3(...item.values.size) : new Vector3();
+      const size = new Vector3().setScalar(item.kind === 'grid' ? 1 : 0);
       const own = item.kind === 'object' ? this.surfaces.find(item.id)?.bounds : undefined;
-      bounds.union(own ?? new Box3().setFromCenterAndSize(new Vector3().setFromMatrixPosition(poseOf(item)), size));
+      bounds.union(own ?? new Box3().setFromCenterAndSize(new Vector3(), size).applyMatrix4(poseOf(item)));
     }
     return bounds;
   }

@@ -100,6 +100,7 @@ const FORMS: Partial<Record<Item['kind'], Form[]>> = {
       fields: [
         { name: 'counts', label: 'Counts', step: 0.05 },
         { name: 'placement', label: 'Placement' },
+        { name: 'adaptive', label: 'Adaptive', hint: 'Traces fewer probes in the open, and none in solids' },
         { name: 'intensity', label: 'Intensity', unit: '×' },
         { name: 'falloff', label: 'Falloff', unit: 'm', step: 0.01, hint: 'The fade outside the box. 0: none' },
         { name: 'priority', label: 'Priority', step: 0.05 },

@@ -75,6 +75,7 @@ export interface Update {
   tiles?: TileChange[];
   probes?: ProbeChange[];
   styled_probes?: ProbeChange[];
+  probe_visibility?: ProbeChange[];
   warnings?: string[];
   progress: Progress;
   failure?: Failure;

@@ -227,12 +227,13 @@ static void next_batch_run(integrator *tracer, integrator_layer_array layers, vi
         layer = layers.items[tracer->turn++ % layers.count];
     while (!has_waiting(layer, view));
     id_queue *waiting = layer->waiting[view];
-    int kind = view == VIEW_UNSEEN && id_queue_count(&layer->probes.waiting) ? WORK_PROBES
-               : id_queue_count(&waiting[TERM_DIRECT])                       ? TERM_DIRECT
-               : id_queue_count(&layer->cache.waiting)                       ? WORK_CACHE
-                                                                             : TERM_BOUNCE;
+    bool has_probes = id_queue_count(&layer->probes.waiting) && !id_queue_count(&layer->cache.waiting);
+    int kind = view == VIEW_UNSEEN && has_probes       ? WORK_PROBES
+               : id_queue_count(&waiting[TERM_DIRECT]) ? TERM_DIRECT
+               : id_queue_count(&layer->cache.waiting) ? WORK_CACHE
+                                                       : TERM_BOUNCE;
     double start = clock_seconds();
-    double samples = kind == WORK_PROBES   ? probes_sample(&layer->probes)
+    double samples = kind == WORK_PROBES   ? probes_sample(&layer->probes, &layer->cache)
                      : kind == WORK_CACHE  ? irradiance_cache_sample(&layer->cache)
                      : kind == TERM_DIRECT ? direct_sample(tracer, layer, &waiting[kind])
                                            : bounce_sample(tracer, layer, &waiting[kind]);

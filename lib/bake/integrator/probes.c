@@ -2,22 +2,6 @@
 
 #include "bake/scene/seed.h"
 
-probe_lattice grid_lattice(const device_scene *resident, const scene_grid *grid)
-{
-    probe_lattice lattice = {.centres = grid->placement == GRID_CENTRES};
-    for (int axis = 0; axis < 3; axis++) {
-        lattice.position[axis] = grid->position.axis[axis] - resident->origin.axis[axis];
-        lattice.size[axis] = grid->size.axis[axis];
-        lattice.counts[axis] = grid->resolved_counts[axis];
-    }
-    return lattice;
-}
-
-range grid_baked_range(const scene_grid *grid)
-{
-    return (range){grid->start, grid->count ? grid->count : grid_probe_count(grid) - grid->start};
-}
-
 /* Returns what all of a grid's probes have in common. */
 static probe_record pattern_of(const device_scene *resident, const scene_grid *grid)
 {
@@ -39,7 +23,9 @@ static content_hash key_of(const device_scene *resident, const scene_grid *grid)
         probe_lattice lattice;
         probe_record pattern;
         range baked;
-    } all = {grid_lattice(resident, grid), pattern_of(resident, grid), grid_baked_range(grid)};
+        word is_adaptive;
+    } all = {grid_lattice(resident, grid), pattern_of(resident, grid), grid_baked_range(grid),
+             grid->adaptive};
     return content_hash_of(&all, sizeof all);
 }
 
@@ -48,6 +34,7 @@ static void grid_release(probe_set *probes, resident_grid *gone)
     for (uint32_t id = gone->probes.first; id < range_end(gone->probes); id++)
         probes->states.items[id].grid = NONE;
     allocator_return(probes->scene->memory, BUFFER_PROBES, &gone->probes);
+    id_queue_free(&gone->changed);
     *gone = (resident_grid){.generation = gone->generation + 1};
 }
 
@@ -67,15 +54,47 @@ static void grid_allocate(probe_set *probes, uint32_t slot, const scene_grid *gr
     probes->grids.items[slot].probes = taken;
     while (probes->states.count < range_end(taken))
         ARRAY_PUSH(probes->states, (probe_state){.grid = NONE});
-    for (uint32_t id = taken.first; id < range_end(taken); id++)
+    for (uint32_t id = taken.first; id < range_end(taken); id++) {
         probes->states.items[id] = (probe_state){.grid = slot, .is_new = true};
+        id_queue_push(&probes->unpreviewed, id);
+    }
     workspace_reserve(probes->space, BUFFER_PROBE_LINKS, probes->states.count * PROBE_LINKS);
     workspace_reserve(probes->space, BUFFER_PROBE_LINK_LENGTHS, probes->states.count * PROBE_LINKS);
+}
+
+static void moves_follow(probe_set *probes, const scene_change *change)
+{
+    if (change->is_fresh || !probes->move_count)
+        probes_forget_moves(probes);
+    box moved = box_empty();
+    for (size_t i = 0; i < change->boxes.count; i++)
+        moved = box_union(moved, change->boxes.items[i]);
+    bool has_moved = change->boxes.count > 0;
+    for (int i = REMEMBERED_MOVES - 1; i >= 0; i--) {
+        int from = has_moved && i < REMEMBERED_MOVES - 1 ? i - 1 : i;
+        probes->earlier_moves[i] = from < 0 ? box_empty() : probes->moves[from];
+        probes->moves[i] = box_union(probes->earlier_moves[i], moved);
+    }
+    probes->move_count += has_moved;
+}
+
+box probes_catch_up(probe_set *probes, uint32_t id, bool without_latest)
+{
+    uint32_t missed = MIN(probes->move_count - probes->states.items[id].seen_moves, REMEMBERED_MOVES);
+    probes->states.items[id].seen_moves = probes->move_count;
+    return missed ? (without_latest ? probes->earlier_moves : probes->moves)[missed - 1] : box_empty();
+}
+
+void probes_forget_moves(probe_set *probes)
+{
+    for (int i = 0; i < REMEMBERED_MOVES; i++)
+        probes->moves[i] = box_empty();
 }
 
 void probes_follow(probe_set *probes, const scene_change *change)
 {
     const scene *snapshot = probes->scene->snapshot;
+    moves_follow(probes, change);
     ARRAY_RESIZE(probes->grids, MAX(probes->grids.count, scene_slot_count(snapshot, SCENE_GRID)));
     for (uint32_t slot = 0; slot < probes->grids.count; slot++) {
         const scene_grid *grid = scene_at(snapshot, SCENE_GRID, slot);
@@ -85,15 +104,8 @@ void probes_follow(probe_set *probes, const scene_change *change)
         grid_release(probes, &probes->grids.items[slot]);
         probes->grids.items[slot].key = key;
         if (grid)
-            grid_allocate(probes, slot, grid), probes->has_new = true;
+            grid_allocate(probes, slot, grid);
     }
-}
-
-bool probes_take_new(probe_set *probes)
-{
-    bool has_new = probes->has_new;
-    probes->has_new = false;
-    return has_new;
 }
 
 void probes_free(probe_set *probes)
@@ -103,20 +115,48 @@ void probes_free(probe_set *probes)
     ARRAY_FREE(probes->grids);
     ARRAY_FREE(probes->states);
     id_queue_free(&probes->waiting);
+    id_queue_free(&probes->unpreviewed);
+}
+
+static const scene_grid *grid_of(const probe_set *probes, uint32_t id)
+{
+    return scene_at(probes->scene->snapshot, SCENE_GRID, probes->states.items[id].grid);
+}
+
+uint32_t probes_id(const probe_set *probes, uint32_t slot, uint32_t index)
+{
+    const scene_grid *grid = scene_at(probes->scene->snapshot, SCENE_GRID, slot);
+    return probes->grids.items[slot].probes.first + index - grid->start;
+}
+
+uint32_t probes_index(const probe_set *probes, uint32_t id)
+{
+    return id - probes->grids.items[probes->states.items[id].grid].probes.first + grid_of(probes, id)->start;
+}
+
+bool probes_is_traced(const probe_set *probes, uint32_t id)
+{
+    uint32_t slot = probes->states.items[id].grid;
+    return slot != NONE &&
+           visibility_interpolated_axis(probes->visibility, slot, probes_index(probes, id)) < 0;
 }
 
 static void change_note(probe_set *probes, uint32_t id)
 {
-    range *changed = &probes->grids.items[probes->states.items[id].grid].changed;
-    uint32_t first = changed->count ? MIN(changed->first, id) : id;
-    *changed = (range){first, (changed->count ? MAX(range_end(*changed), id + 1) : id + 1) - first};
+    id_queue_push(&probes->grids.items[probes->states.items[id].grid].changed, probes_index(probes, id));
 }
 
-range probes_take_changes(probe_set *probes, uint32_t slot)
+void probes_follow_visibility(probe_set *probes)
 {
-    range changed = probes->grids.items[slot].changed;
-    probes->grids.items[slot].changed = (range){0};
-    return changed;
+    for (uint32_t slot = 0; slot < probes->grids.count; slot++) {
+        const index_array *regraded = &probes->visibility->grids.items[slot].regraded;
+        for (size_t i = 0; i < regraded->count; i++) {
+            uint32_t id = probes_id(probes, slot, regraded->items[i]);
+            probes->states.items[id] = (probe_state){.grid = slot, .is_new = true};
+            id_queue_push(&probes->unpreviewed, id);
+            change_note(probes, id);
+        }
+    }
 }
 
 /* Each shard bakes one run of each grid. */
@@ -130,12 +170,15 @@ static bool probe_is_own(const probe_set *probes, uint32_t id)
 static bool probe_wants_pass(const probe_set *probes, uint32_t id)
 {
     const probe_state *probe = &probes->states.items[id];
-    return probe->grid != NONE && probe_is_own(probes, id) &&
-           stopping_rule_wants_pass(probes->rule, probe->passes, probe->noise);
+    if (!probes_is_traced(probes, id) || (probe->is_buried && grid_of(probes, id)->adaptive))
+        return false;
+    return probe_is_own(probes, id) &&
+           stopping_rule_wants_pass(probes->rule, probe->passes, probe->noise, grid_of(probes, id)->adaptive);
 }
 
-void probes_drop(probe_set *probes, uint32_t probe)
+void probes_drop(probe_set *probes, uint32_t probe, bool is_buried)
 {
+    probes->states.items[probe].is_buried = is_buried;
     probes->states.items[probe].is_new = false;
     probes_set_passes(probes, probe, 0, 0);
 }
@@ -164,13 +207,16 @@ void probes_run_batch(batch *work, kernel_name sum)
 
 static void pass_add(const probe_set *probes, batch *work, uint32_t id, uint32_t pass, bool starts_mean)
 {
-    const scene_grid *grid = scene_at(probes->scene->snapshot, SCENE_GRID, probes->states.items[id].grid);
+    const scene_grid *grid = grid_of(probes, id);
+    bool reads_cache =
+        grid->adaptive && probes->scene->constants.uses_cache && !grid_has_own_bounces(probes->scene, grid);
     BATCH_ADD(work, MAX(grid->sample_count, LANES), probe_job, .probe = id, .pass = pass,
-              .starts_mean = starts_mean);
+              .starts_mean = starts_mean, .reads_cache = reads_cache);
 }
 
-double probes_sample(probe_set *probes)
+double probes_sample(probe_set *probes, irradiance_cache *cache)
 {
+    irradiance_cache_send(cache);
     batch *work = batch_begin(probes->dispatch, probes->space, KERNEL_SAMPLE_PROBES);
     while (id_queue_count(&probes->waiting) && batch_has_room(work)) {
         uint32_t id = id_queue_pop(&probes->waiting), passes = probes->states.items[id].passes;
@@ -178,9 +224,17 @@ double probes_sample(probe_set *probes)
             pass_add(probes, work, id, passes, passes == 0);
     }
     probes_run_batch(work, KERNEL_SUM_PROBES);
-    EACH_JOB (probe_job, job, work)
-        probes_set_passes(probes, job->probe, job->pass + 1, job->result.noise);
-    return (double)work->count;
+    double taken = 0;
+    EACH_JOB (probe_job, job, work) {
+        if (job->result.missed_group) {
+            irradiance_cache_request(cache, job->result.missed_group);
+            id_queue_push(&probes->waiting, job->probe);
+        } else {
+            probes_set_passes(probes, job->probe, job->pass + 1, job->result.noise);
+            taken++;
+        }
+    }
+    return taken;
 }
 
 bool probes_average(probe_set *probes, uint32_t pass, uint32_t *next)
@@ -188,7 +242,7 @@ bool probes_average(probe_set *probes, uint32_t pass, uint32_t *next)
     batch *work = batch_begin(probes->dispatch, probes->space, KERNEL_SAMPLE_PROBES);
     for (; *next < probes->states.count && batch_has_room(work); ++*next) {
         probe_state *probe = &probes->states.items[*next];
-        if (probe->grid == NONE)
+        if (!probes_is_traced(probes, *next))
             continue;
         pass_add(probes, work, *next, pass, probe->is_new);
         probe->is_new = false;

@@ -13,6 +13,9 @@
 #define MOST_BOUNCE_SAMPLES 2048
 #define MOST_CACHED_SAMPLES 512
 #define MOST_PROBE_PASSES 64
+/* An adaptive grid has many probes, and a look-up averages eight of them, so they stop at the noise itself.
+ */
+#define MOST_ADAPTIVE_PASSES 16
 
 /* With an exact number of paths a texel, a patch takes up to this many times that. There are at least nine
  * texels to a patch, so the cache still costs less than it saves. */
@@ -51,6 +54,7 @@ stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bo
                             .most = limit_scaled(MOST_DIRECT_SAMPLES, noise)};
     sample_limits bounce = {.noise = noise, .most = limit_scaled(MOST_BOUNCE_SAMPLES, noise)};
     sample_limits probes = {direct.noise, LEAST_PROBE_PASSES, limit_scaled(MOST_PROBE_PASSES, noise)};
+    sample_limits adaptive = {noise, LEAST_PROBE_PASSES, limit_scaled(MOST_ADAPTIVE_PASSES, noise)};
     if (exactly) {
         direct.most = MAX(exactly, LARGEST_DIRECT_JOB);
         direct.noise /= sqrtf(MAX((float)exactly / TYPICAL_BOUNCE_SAMPLES, 1));
@@ -69,7 +73,8 @@ stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bo
                            limit_scaled(MOST_CACHED_SAMPLES, cached_noise)};
     if (exactly)
         cache.most = MAX(MOST_CACHED_A_SAMPLE * exactly, cache.least);
-    return (stopping_rule){exactly, {[TERM_DIRECT] = direct, [TERM_BOUNCE] = bounce}, cache, probes};
+    return (stopping_rule){
+        exactly, {[TERM_DIRECT] = direct, [TERM_BOUNCE] = bounce}, cache, probes, adaptive};
 }
 
 /* Returns the samples that are left of the current round. Between rounds, that is none if they are enough. */
@@ -111,10 +116,11 @@ uint32_t stopping_rule_next_cached(const stopping_rule *rule, uint32_t done, flo
 }
 
 /* A probe may stop only at a power of two, where its even and odd passes are in balance. */
-bool stopping_rule_wants_pass(const stopping_rule *rule, uint32_t passes, float noise)
+bool stopping_rule_wants_pass(const stopping_rule *rule, uint32_t passes, float noise, bool is_adaptive)
 {
-    bool may_stop = passes >= rule->probes.least && !(passes & (passes - 1));
-    return passes < rule->probes.most && (!may_stop || noise > rule->probes.noise);
+    const sample_limits *limits = is_adaptive ? &rule->adaptive_probes : &rule->probes;
+    bool may_stop = passes >= limits->least && !(passes & (passes - 1));
+    return passes < limits->most && (!may_stop || noise > limits->noise);
 }
 
 bool stopping_rule_has_failed(const stopping_rule *rule, const film_block *block)

@@ -18,7 +18,7 @@ typedef struct stopping_rule {
     sample_limits
         terms[TERM_COUNT]; /* `least` is for a full block: one with fewer texels takes as many in all */
     sample_limits cache;   /* in paths a patch */
-    sample_limits probes;  /* in passes */
+    sample_limits probes, adaptive_probes; /* in passes */
 } stopping_rule;
 
 stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bounce, bool has_soft_lights);
@@ -30,7 +30,7 @@ uint32_t stopping_rule_next(const stopping_rule *rule, const film_block *block, 
  * stratified, so their difference overstates the noise less. */
 uint32_t stopping_rule_run_length(const stopping_rule *rule, uint32_t done);
 uint32_t stopping_rule_next_cached(const stopping_rule *rule, uint32_t done, float noise);
-bool stopping_rule_wants_pass(const stopping_rule *rule, uint32_t passes, float noise);
+bool stopping_rule_wants_pass(const stopping_rule *rule, uint32_t passes, float noise, bool is_adaptive);
 
 /* Whether a block has taken all the samples that it may, and is still far from the noise target. */
 bool stopping_rule_has_failed(const stopping_rule *rule, const film_block *block);

@@ -74,7 +74,9 @@ typedef struct dirty_layer {
     ARRAY(box) dropped; /* these hold the blocks that have lost their bounce term since the last settling */
     id_queue cache_to_review; /* groups with samples, whose preview has changed */
     id_queue probes_to_review;
-    id_queue thin_pools; /* the blocks that may hold one */
+    bool has_unreviewed_probes; /* a preview has left some out */
+    uint32_t probes_to_settle;  /* settling has yet to review the probes under this id */
+    id_queue thin_pools;        /* the blocks that may hold one */
 } dirty_layer;
 
 typedef ARRAY(dirty_layer *) dirty_layer_array;

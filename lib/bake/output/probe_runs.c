@@ -7,14 +7,16 @@
 /* A probe whose first coefficient is 1 gives at most this irradiance, when all its light comes from one
  * direction. */
 #define MOST_IRRADIANCE 3.77F
-#define LIGHT_FLOATS (2 * PROBE_FLOATS)
+/* Changed probes with no more than this many others between them are read from the device together. */
+#define LARGEST_READ_GAP 64U
 
 _Static_assert(sizeof(harmonics) == PROBE_FLOATS * sizeof(float),
                "a probe is streamed as the kernels hold it");
 
 static void grid_forget(shown_grid *gone)
 {
-    ARRAY_FREE(gone->measured);
+    probe_fill_free(&gone->fill);
+    id_queue_free(&gone->to_show);
     ARRAY_FREE(gone->shown);
     *gone = (shown_grid){0};
 }
@@ -69,98 +71,90 @@ void probe_output_follow(probe_output *output)
             continue;
         grid_forget(own);
         own->generation = probes->grids.items[slot].generation;
-        ARRAY_RESIZE(own->measured, grid ? grid_probe_count(grid) : 0);
-        ARRAY_RESIZE(own->shown, own->measured.count);
+        probe_fill_begin(&own->fill, grid);
+        ARRAY_RESIZE(own->shown, own->fill.lights.count);
     }
-    if (lattices_send(output))
+    /* What the probes see may have changed where their light has not. */
+    if (lattices_send(output) || (probes->scene->reads_probes && probes->scene->change.boxes.count))
         probe_output_reshow(output);
 }
 
-static void changes_read(probe_output *output, uint32_t slot, const scene_grid *grid)
+static int indices_compare(const void *a, const void *b)
 {
-    range changed = probes_take_changes(output->probes, slot),
-          baked = output->probes->grids.items[slot].probes;
-    probe_record *records = NEW(probe_record, changed.count);
-    workspace_read(output->probes->space, BUFFER_PROBES, changed.first, changed.count, records);
-    for (uint32_t i = 0; i < changed.count; i++)
-        output->grids.items[slot].measured.items[grid->start + changed.first - baked.first + i] =
-            records[i].mean;
-    free(records);
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
-/* Returns a neighbouring probe, or NONE outside the range that is baked. Ways 0 to 2 go down the axes, and 3
- * to 5 up them. */
-static uint32_t probe_beside(const scene_grid *grid, uint32_t index, int way)
+/* Empties the queue. The caller frees what is returned. */
+static index_array queue_take_sorted(id_queue *queue)
 {
-    const uint32_t *counts = grid->resolved_counts, strides[3] = {1, counts[0], counts[0] * counts[1]};
-    uint32_t stride = strides[way % 3], along = index / stride % counts[way % 3];
-    if (along == (way < 3 ? 0 : counts[way % 3] - 1))
-        return NONE;
-    uint32_t other = way < 3 ? index - stride : index + stride;
-    return other - grid->start < grid_baked_range(grid).count ? other : NONE;
+    index_array sorted = {0};
+    while (id_queue_count(queue))
+        ARRAY_PUSH(sorted, id_queue_pop(queue));
+    if (sorted.count)
+        qsort(sorted.items, sorted.count, sizeof *sorted.items, indices_compare);
+    return sorted;
 }
 
-/* Each buried probe takes the mean of its neighbours that are one step nearer to a valid probe. */
-static void buried_fill(const scene_grid *grid, probe_light *lights)
+static void changes_read(probe_output *output, uint32_t slot)
 {
-    uint32_t *depths = NEW(uint32_t, grid_probe_count(grid)); /* 1 for a valid probe */
-    index_array reached = {0};
-    for (uint32_t i = grid->start; i < range_end(grid_baked_range(grid)); i++)
-        if (lights[i].back_faces <= BURIED_BACK_FACES)
-            depths[i] = 1, ARRAY_PUSH(reached, i);
-
-    for (size_t next = 0; next < reached.count; next++) {
-        uint32_t index = reached.items[next];
-        float sum[LIGHT_FLOATS] = {0}, other_light[LIGHT_FLOATS], count = 0;
-        for (int way = 0; way < 6; way++) {
-            uint32_t other = probe_beside(grid, index, way);
-            if (other != NONE && !depths[other])
-                depths[other] = depths[index] + 1, ARRAY_PUSH(reached, other);
-            if (other == NONE || depths[other] >= depths[index])
-                continue;
-            memcpy(other_light, &lights[other], sizeof other_light);
-            count++;
-            for (int i = 0; i < LIGHT_FLOATS; i++)
-                sum[i] += (other_light[i] - sum[i]) / count;
+    probe_fill *fill = &output->grids.items[slot].fill;
+    index_array changed = queue_take_sorted(&output->probes->grids.items[slot].changed);
+    for (size_t next = 0, end = 0; next < changed.count;) {
+        while (++end < changed.count && changed.items[end] - changed.items[end - 1] <= LARGEST_READ_GAP) {
         }
-        if (count > 0)
-            memcpy(&lights[index], sum, sizeof sum);
+        uint32_t first = changed.items[next], count = changed.items[end - 1] + 1 - first;
+        probe_record *records = NEW(probe_record, count);
+        workspace_read(output->probes->space, BUFFER_PROBES, probes_id(output->probes, slot, first), count,
+                       records);
+        for (; next < end; next++) {
+            fill->traced.items[changed.items[next]] = records[changed.items[next] - first].mean;
+            id_queue_push(&fill->dirty, changed.items[next]);
+        }
+        free(records);
     }
-    ARRAY_FREE(reached);
-    free(depths);
+    ARRAY_FREE(changed);
 }
 
 /* `negligible` is the irradiance, in lux, under which a styled probe is sent as black. */
-static void runs_list(shown_grid *own, const scene_grid *grid, const probe_light *lights, uint32_t style,
-                      float negligible, probe_run_array *runs)
+static bake_probe probe_to_show(const probe_fill *fill, uint32_t index, uint32_t style, float negligible)
 {
-    bool is_in_run = false;
-    for (uint32_t index = 0; index < own->shown.count; index++) {
-        bake_probe probe = {.valid = index - grid->start < grid_baked_range(grid).count &&
-                                     lights[index].back_faces <= BURIED_BACK_FACES};
-        for (int i = 0; i < PROBE_FLOATS; i++)
-            probe.sh[i] = lights[index].punctual.coefficients[i / 3].axis[i % 3] +
-                          lights[index].ambient.coefficients[i / 3].axis[i % 3];
-        if (style != LAYER_STATIC &&
-            fmaxf(fmaxf(probe.sh[0], probe.sh[1]), probe.sh[2]) * MOST_IRRADIANCE <= negligible)
-            probe = (bake_probe){0};
-        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
-        bool differs = !own->is_shown || memcmp(&probe, &own->shown.items[index], sizeof probe) != 0;
-        own->shown.items[index] = probe;
-        if (differs && !is_in_run)
-            ARRAY_PUSH(*runs, (bake_probe_run){grid, index, 0, &own->shown.items[index], style});
-        if (differs)
-            runs->items[runs->count - 1].count++;
-        is_in_run = differs;
-    }
+    const probe_light *light = &fill->lights.items[index];
+    bake_probe probe = {.valid = fill->depths.items[index] == 0};
+    for (int i = 0; i < PROBE_FLOATS; i++)
+        probe.sh[i] =
+            light->punctual.coefficients[i / 3].axis[i % 3] + light->ambient.coefficients[i / 3].axis[i % 3];
+    bool is_dark = fmaxf(fmaxf(probe.sh[0], probe.sh[1]), probe.sh[2]) * MOST_IRRADIANCE <= negligible;
+    return style != LAYER_STATIC && is_dark ? (bake_probe){0} : probe;
 }
 
-static void look_up_send(probe_output *output, const shown_grid *own, const probe_light *lights)
+static void runs_list(shown_grid *own, const scene_grid *grid, uint32_t style, float negligible,
+                      probe_run_array *runs)
 {
-    harmonics *ambient = NEW(harmonics, own->measured.count);
-    for (size_t i = 0; i < own->measured.count; i++)
-        ambient[i] = lights[i].ambient;
-    workspace_write(output->probes->space, BUFFER_GRID_LIGHT, own->first_light, own->measured.count, ambient);
+    for (uint32_t index = 0; index < own->shown.count && !own->is_shown; index++)
+        id_queue_push(&own->to_show, index);
+    index_array listed = queue_take_sorted(&own->to_show);
+    uint32_t run_end = NONE;
+    for (size_t i = 0; i < listed.count; i++) {
+        uint32_t index = listed.items[i];
+        bake_probe probe = probe_to_show(&own->fill, index, style, negligible);
+        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
+        if (own->is_shown && memcmp(&probe, &own->shown.items[index], sizeof probe) == 0)
+            continue;
+        own->shown.items[index] = probe;
+        if (index != run_end)
+            ARRAY_PUSH(*runs, (bake_probe_run){grid, index, 0, &own->shown.items[index], .style = style});
+        runs->items[runs->count - 1].count++;
+        run_end = index + 1;
+    }
+    ARRAY_FREE(listed);
+}
+
+static void look_up_send(probe_output *output, const shown_grid *own)
+{
+    harmonics *ambient = NEW(harmonics, own->shown.count);
+    for (size_t i = 0; i < own->shown.count; i++)
+        ambient[i] = own->fill.lights.items[i].ambient;
+    workspace_write(output->probes->space, BUFFER_GRID_LIGHT, own->first_light, own->shown.count, ambient);
     free(ambient);
     for (uint32_t block = 0; block < device_scene_block_count(output->probes->scene); block++)
         if (film_has_slot(output->film, block))
@@ -173,16 +167,14 @@ void probe_output_show(probe_output *output, float negligible, probe_run_array *
     for (uint32_t slot = 0; slot < output->grids.count; slot++) {
         shown_grid *own = &output->grids.items[slot];
         const scene_grid *grid = scene_at(resident->snapshot, SCENE_GRID, slot);
-        if (!grid || (own->is_shown && !output->probes->grids.items[slot].changed.count))
+        if (!grid || (own->is_shown && !id_queue_count(&output->probes->grids.items[slot].changed)))
             continue;
-        changes_read(output, slot, grid);
-        probe_light *lights = memory_copy(own->measured.items, own->measured.count * sizeof *lights);
-        buried_fill(grid, lights);
-        runs_list(own, grid, lights, film_style(output->film), negligible, runs);
+        changes_read(output, slot);
+        probe_fill_update(&own->fill, output->probes->visibility, slot, &own->to_show);
+        runs_list(own, grid, film_style(output->film), negligible, runs);
         if (resident->reads_probes)
-            look_up_send(output, own, lights);
+            look_up_send(output, own);
         own->is_shown = true;
-        free(lights);
     }
 }
 
@@ -209,6 +201,6 @@ void probe_output_withdraw(const scene *snapshot, uint32_t style, probe_run_arra
         const scene_grid *grid = scene_at(snapshot, SCENE_GRID, slot);
         for (uint32_t start = 0; grid && start < grid_probe_count(grid); start += BLANKS_A_RUN)
             ARRAY_PUSH(*runs, (bake_probe_run){grid, start, MIN(BLANKS_A_RUN, grid_probe_count(grid) - start),
-                                               blanks, style});
+                                               blanks, .style = style});
     }
 }

@@ -3,17 +3,16 @@
 #pragma once
 
 #include "bake/integrator/probes.h"
+#include "bake/output/probe_fill.h"
 #include "bake/output/tiles.h"
-
-typedef ARRAY(bake_probe_run) probe_run_array;
 
 typedef struct shown_grid {
     uint64_t generation;  /* of the resident grid that this follows */
     uint32_t first_light; /* in `grid_light` */
     bool is_shown;
-    /* These two are by probe of the whole grid. */
-    ARRAY(probe_light) measured;
-    ARRAY(bake_probe) shown;
+    probe_fill fill;
+    id_queue to_show;
+    ARRAY(bake_probe) shown; /* by probe of the whole grid */
 } shown_grid;
 
 typedef struct probe_output {

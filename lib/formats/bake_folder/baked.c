@@ -14,6 +14,7 @@ void baked_scene_free(baked_scene *baked)
     for (size_t i = 0; i < baked->grids.count; i++) {
         scene_item_release(baked->grids.items[i].grid);
         free(baked->grids.items[i].probes);
+        free(baked->grids.items[i].visibility);
         ARRAY_FREE(baked->grids.items[i].styled);
     }
     for (size_t i = 0; i < baked->styled_tiles.count; i++)
@@ -23,6 +24,14 @@ void baked_scene_free(baked_scene *baked)
     ARRAY_FREE(baked->pages);
     ARRAY_FREE(baked->grids);
     *baked = (baked_scene){0};
+}
+
+void baked_drop_visibility(baked_scene *baked)
+{
+    for (size_t i = 0; i < baked->grids.count; i++) {
+        free(baked->grids.items[i].visibility);
+        baked->grids.items[i].visibility = NULL;
+    }
 }
 
 static int floats_compare(const void *a, const void *b)

@@ -15,8 +15,9 @@ typedef struct styled_probe {
 
 typedef struct baked_grid {
     scene_grid *grid;
-    bake_probe *probes;         /* style 0 */
-    ARRAY(styled_probe) styled; /* those that are not zero, in order of style and index */
+    bake_probe *probes;           /* style 0 */
+    probe_visibility *visibility; /* NULL if the bake has none */
+    ARRAY(styled_probe) styled;   /* those that are not zero, in order of style and index */
 } baked_grid;
 
 /* Zeroed, it is empty. It owns all that it points to. */
@@ -32,6 +33,8 @@ typedef struct baked_scene {
 } baked_scene;
 
 void baked_scene_free(baked_scene *baked);
+/* Leaves the probes to the plain blend. */
+void baked_drop_visibility(baked_scene *baked);
 
 /* Rounds without a call of the maths library, since whole pages pass through it. */
 static inline texel_state baked_texel_state(const float *texel)

@@ -74,6 +74,8 @@ static baked_grid grid_mix(lumel_compositor *compositor, const baked_grid *light
     lumel_composite(compositor, 0);
     baked_grid mixed = {scene_item_retain(light->grid),
                         .probes = memory_copy(light->probes, count * sizeof(bake_probe))};
+    if (light->visibility)
+        mixed.visibility = memory_copy(light->visibility, count * sizeof(probe_visibility));
     const float *sh = lumel_compositor_probes(compositor, 0);
     for (size_t i = 0; i < count; i++)
         memcpy(mixed.probes[i].sh, sh + i * PROBE_FLOATS, sizeof mixed.probes[i].sh);

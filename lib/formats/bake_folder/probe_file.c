@@ -6,6 +6,7 @@
 #define VALIDITY_TAG "VALD"
 #define STATIC_TAG "COEF"
 #define STYLED_TAG "STYL"
+#define VISIBILITY_TAG "VISI"
 
 enum {
     VERSION = 1,
@@ -33,6 +34,22 @@ static void chunk_begin(byte_array *file, const char *tag, size_t grid, uint32_t
     byte_array_append(file, &header, sizeof header);
 }
 
+/* It lists the probes that have any surface in sight. */
+static void visibility_encode(const baked_grid *light, size_t grid, byte_array *file)
+{
+    static const probe_visibility open;
+    index_array listed = {0};
+    for (uint32_t i = 0; i < grid_probe_count(light->grid); i++)
+        if (memcmp(&light->visibility[i], &open, sizeof open) != 0)
+            ARRAY_PUSH(listed, i);
+    chunk_begin(file, VISIBILITY_TAG, grid, LAYER_STATIC, listed.count * (sizeof(uint32_t) + sizeof open));
+    for (size_t i = 0; i < listed.count; i++)
+        byte_array_append(file, &listed.items[i], sizeof(uint32_t));
+    for (size_t i = 0; i < listed.count; i++)
+        byte_array_append(file, &light->visibility[listed.items[i]], sizeof open);
+    ARRAY_FREE(listed);
+}
+
 static void grid_encode(const baked_grid *light, size_t grid, byte_array *file)
 {
     size_t count = grid_probe_count(light->grid);
@@ -55,6 +72,8 @@ static void grid_encode(const baked_grid *light, size_t grid, byte_array *file)
         for (size_t i = first; i < end; i++)
             byte_array_append(file, styled[i].sh, PROBE_SIZE);
     }
+    if (light->visibility)
+        visibility_encode(light, grid, file);
 }
 
 void probe_file_encode(const baked_scene *baked, byte_array *file)
@@ -105,6 +124,21 @@ static bool styled_decode(chunk_header chunk, const uint8_t *bytes, baked_grid *
     return chunk.size == count * (sizeof(uint32_t) + PROBE_SIZE);
 }
 
+static bool visibility_decode(chunk_header chunk, const uint8_t *bytes, baked_grid *light)
+{
+    size_t count = chunk.size / (sizeof(uint32_t) + sizeof(probe_visibility));
+    light->visibility = NEW(probe_visibility, grid_probe_count(light->grid));
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = 0;
+        memcpy(&index, bytes + i * sizeof index, sizeof index);
+        if (index >= grid_probe_count(light->grid))
+            return false;
+        memcpy(&light->visibility[index], bytes + count * sizeof index + i * sizeof(probe_visibility),
+               sizeof(probe_visibility));
+    }
+    return chunk.size == count * (sizeof(uint32_t) + sizeof(probe_visibility));
+}
+
 /* False if it does not fit the bake. A chunk of an unknown kind is passed over. */
 static bool chunk_decode(chunk_header chunk, const uint8_t *bytes, baked_scene *baked)
 {
@@ -125,6 +159,8 @@ static bool chunk_decode(chunk_header chunk, const uint8_t *bytes, baked_scene *
         return fits;
     } else if (memcmp(chunk.tag, STYLED_TAG, TAG_SIZE) == 0) {
         return chunk.style > 0 && chunk.style < baked->styles.count && styled_decode(chunk, bytes, light);
+    } else if (memcmp(chunk.tag, VISIBILITY_TAG, TAG_SIZE) == 0) {
+        return !light->visibility && visibility_decode(chunk, bytes, light);
     }
     return true;
 }

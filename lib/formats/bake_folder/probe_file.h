@@ -1,4 +1,5 @@
-/* probes.bin: the numbers of probes.json, in chunks that need no parsing. docs/bake-folder.md describes it.
+/* probes.bin: the numbers of probes.json and what each probe can see, in chunks that need no parsing.
+ * docs/bake-folder.md describes it.
  */
 #pragma once
 

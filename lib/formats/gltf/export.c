@@ -95,11 +95,11 @@ static status light_write(gltf_writer *writer, const void *item, error *err)
 static status grid_write(gltf_writer *writer, const void *item, error *err)
 {
     (void)err;
-    static const char *const carried[] = {"position", NULL};
+    static const char *const carried[] = {"position", "rotation", NULL};
     const scene_grid *grid = item;
     if (gltf_is_unchanged(writer, SCENE_GRID, grid->item.id))
         return STATUS_OK;
-    affine world = affine_compose(grid->position, (quaternion){.w = 1}, vec3_scale(grid->size, 0.5F));
+    affine world = affine_compose(grid->position, grid->rotation, vec3_scale(grid->size, 0.5F));
     json_t *node = node_for(writer, item, &world, true);
     gltf_write_extras(node, item, carried);
     json_put(gltf_extras_of(node), "lumel_type", json_string("grid"));

@@ -1,5 +1,6 @@
 /* The glTF importer: gives elements their ids, and turns nodes into objects, lights and grids. */
 #include "formats/gltf/gltf.h"
+#include "scene/motion.h"
 
 #include "formats/common/field_json.h"
 #include "formats/common/file.h"
@@ -159,8 +160,7 @@ static status light_read(gltf_reader *reader, const json_t *node, const gltf_nod
 static status grid_read(gltf_reader *reader, const json_t *node, const gltf_node *place, void *item)
 {
     scene_grid *grid = item;
-    grid->position = place->world.translation;
-    grid->size = box_size(affine_box(&place->world, (box){vec3_splat(-1), vec3_splat(1)}));
+    grid_fit_pose(grid, &place->world);
     return gltf_read_extras(reader, node, grid);
 }
 

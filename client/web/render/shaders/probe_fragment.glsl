@@ -16,7 +16,7 @@ void main() {
   vec2 across = vec2(2.0, -2.0) * (gl_PointCoord - 0.5);
   if (dot(across, across) > 1.0) discard;
   float depth = sqrt(1.0 - dot(across, across));
-  vec3 irradiance = max(probeIrradiance(vProbe, vec3(across, depth) * mat3(viewMatrix)), 0.0) * gridIntensity;
+  vec3 irradiance = max(lumelProbe(vProbe, vec3(across, depth) * mat3(viewMatrix)), 0.0) * gridIntensity;
   bool isValid = probeTexel(vProbe, 0).a > 0.0;
 #ifdef HIDDEN
   if (isValid) discard;

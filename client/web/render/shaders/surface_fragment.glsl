@@ -34,6 +34,8 @@ vec3 bakedIrradiance(vec3 normal) {
   if (hasLight) return pageIrradiance(vTexel + pieceCorner);
 #elif defined(LIT_BY_GRID)
   if (hasLight) return gridIrradiance(vPoint, normal);
+#else
+  if (hasLight) return vec3(0.0); // as an engine shows it
 #endif
   return vec3(shading == METER ? 0.0 : white * UNLIT_GREY * relief(normal));
 }
