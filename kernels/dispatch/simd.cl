@@ -36,6 +36,12 @@ INLINE float sum8(float8 a)
     return (folded.x + folded.y) + (folded.z + folded.w);
 }
 
+INLINE float largest8(float8 a)
+{
+    float4 folded = GREATER(a.lo, a.hi);
+    return greater(largest(folded.xyz), folded.w);
+}
+
 INLINE float8 safe_reciprocal8(float8 a)
 {
     return 1 / (GREATER(a, -a) < TINY_LENGTH ? (float8)(TINY_LENGTH) : a);

@@ -21,7 +21,8 @@
 
 INLINE bool texel_faces_alike(const kernel_globals *kg, uint texel, uint other)
 {
-    return dot3(normal_unpack(kg->texels[other].face), normal_unpack(kg->texels[texel].face)) > FILL_COSINE;
+    uint own = kg->texels[texel].face, others = kg->texels[other].face;
+    return own == others || dot3(normal_unpack(others), normal_unpack(own)) > FILL_COSINE;
 }
 
 /* Returns the texel whose light a buried one shows: the nearest open texel of its chart, or else itself. This

@@ -28,39 +28,13 @@ INLINE uint links_touch_edit(const kernel_globals *kg, float3 origin, float8 x, 
     return MASK_OF_8(touches);
 }
 
-/* Returns a bit for each dirty link of one row. It computes the directions of link_direction() eight at a
- * time, because this test would otherwise be most of an edit's cost. */
-INLINE uint link_row_dirty(const kernel_globals *kg, uint patch, const patch_receiver *receiver, uint row)
-{
-    lanes8 cosines, sines;
-#pragma unroll
-    for (uint i = 0; i < 8; i++) {
-        float2 around = circle_point(fraction((float)i * GOLDEN_TURN));
-        cosines.lane[i] = around.x, sines.lane[i] = around.y;
-    }
-    float first = (float)(8 * row);
-    float2 turn = circle_point(fraction(first * GOLDEN_TURN));
-    float8 stratum = ((float8)(0, 1, 2, 3, 4, 5, 6, 7) + (first + receiver->shift)) / PATCH_LINKS;
-    float8 radius = sqrt(stratum), a = (cosines.all * turn.x - sines.all * turn.y) * radius,
-           b = (sines.all * turn.x + cosines.all * turn.y) * radius,
-           c = sqrt(GREATER(1 - stratum, (float8)(0)));
-    float8 x = receiver->axes.x.x * a + receiver->axes.y.x * b + receiver->axes.z.x * c;
-    float8 y = receiver->axes.x.y * a + receiver->axes.y.y * b + receiver->axes.z.y * c;
-    float8 z = receiver->axes.x.z * a + receiver->axes.y.z * b + receiver->axes.z.z * c;
-    float3 face = receiver->at.face;
-    float8 inwards = 2 * LESSER(x * face.x + y * face.y + z * face.z, (float8)(0));
-    float8 length = ROW(kg->link_lengths + patch * (ulong)PATCH_LINKS + 8 * row);
-    return links_touch_edit(kg, receiver->at.position, x - face.x * inwards, y - face.y * inwards,
-                            z - face.z * inwards, GREATER(length, -length), LINK_END_MARGIN * receiver->size);
-}
-
 INLINE bool bounds_overlap_edit(const kernel_globals *kg, __global const box *bounds)
 {
     return edit_overlaps(kg, load3(bounds->low), load3(bounds->high));
 }
 
-/* Traces the dirty links of a group's patches again, and notes those that came out differently. All styles
- * share the links, so this runs only with the static one, which comes first.
+/* Traces the dirty links of a group's patches again, and notes the patches where any came out differently.
+ * All styles share the links, so this runs only with the static one, which comes first.
  *
  * Reads: groups, patches.
  * Writes: link_summaries, links, link_lengths. */
@@ -73,13 +47,16 @@ KERNEL(retrace_links, patch_update_job, LANES *TEAM_SIZE)
                                          bounds_overlap_edit(kg, &summary->miss_bounds)))
         return;
     patch_receiver receiver = receiver_make(kg, patch);
+    bool differs = is_moved;
     for (uint row = team_member(); row < LINK_ROWS; row += TEAM_SIZE) {
-        uint changed = 0;
-        for (uint bits = is_moved ? 0xff : link_row_dirty(kg, patch, &receiver, row); bits; bits &= bits - 1)
-            if (link_retrace(kg, patch, &receiver, 8 * row + LOWEST_BIT(bits)) || is_moved)
-                changed |= bits & -bits;
-        ((__global uchar *)summary->changed_links)[row] = (uchar)changed;
-        if (changed)
-            summary->relinked_at = kg->scene->edit;
+        link_row links = link_row_at(kg, patch, &receiver, row);
+        uint dirty = is_moved ? 0xff
+                              : links_touch_edit(kg, receiver.at.position, links.x.all, links.y.all,
+                                                 links.z.all, links.length, LINK_END_MARGIN * receiver.size);
+        for (; dirty; dirty &= dirty - 1)
+            differs |= link_retrace(kg, patch, &receiver, 8 * row + LOWEST_BIT(dirty),
+                                    link_row_direction(&links, LOWEST_BIT(dirty)));
     }
+    if (differs)
+        summary->relinked_at = kg->scene->edit;
 }

@@ -76,6 +76,8 @@ INLINE float3 texel_stitched(const kernel_globals *kg, uint texel)
 /* Returns the darker of a texel's `own` value and that of its rivals, for its light or its shadow mask. */
 INLINE float4 texel_darker_side(const kernel_globals *kg, uint texel, float4 own, uint content)
 {
+    if (!kg->statuses[texel].rivals)
+        return own;
     float4 darkest = own;
     for (uint bits = kg->statuses[texel].rivals; bits; bits &= bits - 1) {
         uint rival = texel_beside(kg, texel, rival_offset(LOWEST_BIT(bits)));

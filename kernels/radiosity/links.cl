@@ -25,7 +25,7 @@
 #define OPEN_DISTANCE 12.0F
 #define OPEN_LINK_WEIGHT 0.1F
 
-/* The links lie on a Fibonacci spiral. links_changed() computes the same directions, eight at a time. */
+/* The links lie on a Fibonacci spiral. */
 INLINE float3 link_direction(const patch_receiver *receiver, uint link)
 {
     float2 spiral =
@@ -33,18 +33,63 @@ INLINE float3 link_direction(const patch_receiver *receiver, uint link)
     return point_keep_outside(&receiver->at, basis_apply(receiver->axes, cosine_direction(spiral)));
 }
 
-INLINE path_hit link_trace(kernel_globals *kg, const patch_receiver *receiver, uint link, ray *r)
+/* The directions of eight links, and their lengths without signs. */
+typedef struct link_row {
+    lanes8 x, y, z;
+    float8 length;
+} link_row;
+
+/* Computes the directions of link_direction() eight at a time, since they would otherwise be much of an
+ * edit's cost. */
+INLINE link_row link_row_at(const kernel_globals *kg, uint patch, const patch_receiver *receiver, uint row)
 {
-    *r = ray_make(receiver->at.position, link_direction(receiver, link), FAR_AWAY, receiver->at.lod);
+    lanes8 cosines, sines;
+#pragma unroll
+    for (uint i = 0; i < 8; i++) {
+        float2 around = circle_point(fraction((float)i * GOLDEN_TURN));
+        cosines.lane[i] = around.x, sines.lane[i] = around.y;
+    }
+    float first = (float)(8 * row);
+    float2 turn = circle_point(fraction(first * GOLDEN_TURN));
+    float8 stratum = ((float8)(0, 1, 2, 3, 4, 5, 6, 7) + (first + receiver->shift)) / PATCH_LINKS;
+    float8 radius = sqrt(stratum), a = (cosines.all * turn.x - sines.all * turn.y) * radius,
+           b = (sines.all * turn.x + cosines.all * turn.y) * radius,
+           c = sqrt(GREATER(1 - stratum, (float8)(0)));
+    float8 x = receiver->axes.x.x * a + receiver->axes.y.x * b + receiver->axes.z.x * c;
+    float8 y = receiver->axes.x.y * a + receiver->axes.y.y * b + receiver->axes.z.y * c;
+    float8 z = receiver->axes.x.z * a + receiver->axes.y.z * b + receiver->axes.z.z * c;
+    float3 face = receiver->at.face;
+    float8 inwards = 2 * LESSER(x * face.x + y * face.y + z * face.z, (float8)(0));
+    float8 length = ROW(kg->link_lengths + patch * (ulong)PATCH_LINKS + 8 * row);
+    link_row links = {
+        {x - face.x * inwards}, {y - face.y * inwards}, {z - face.z * inwards}, GREATER(length, -length)};
+    return links;
+}
+
+INLINE float3 link_row_direction(const link_row *links, uint lane)
+{
+    return (float3)(links->x.lane[lane], links->y.lane[lane], links->z.lane[lane]);
+}
+
+INLINE path_hit link_trace_along(kernel_globals *kg, const patch_receiver *receiver, uint link,
+                                 float3 direction, ray *r)
+{
+    *r = ray_make(receiver->at.position, direction, FAR_AWAY, receiver->at.lod);
     return trace_path_hit(kg, r, &receiver->at, PATCH_NEE_RATIO, unit_float(hash_pair(receiver->seed, link)));
 }
 
+INLINE path_hit link_trace(kernel_globals *kg, const patch_receiver *receiver, uint link, ray *r)
+{
+    return link_trace_along(kg, receiver, link, link_direction(receiver, link), r);
+}
+
 /* Traces a link, and returns whether it came out differently. */
-INLINE bool link_retrace(kernel_globals *kg, uint patch, const patch_receiver *receiver, uint link)
+INLINE bool link_retrace(kernel_globals *kg, uint patch, const patch_receiver *receiver, uint link,
+                         float3 direction)
 {
     ulong at = patch * (ulong)PATCH_LINKS + link;
     ray r;
-    path_hit end = link_trace(kg, receiver, link, &r);
+    path_hit end = link_trace_along(kg, receiver, link, direction, &r);
     uint target = end.is_lit_side ? max(hit_connected_patch(kg, &r, &end), (uint)LOST_PATCH) : NO_PATCH;
     float length = end.is_plain ? end.found.distance : -end.found.distance;
     bool differs = kg->links[at] != target || kg->link_lengths[at] != length;
@@ -52,21 +97,30 @@ INLINE bool link_retrace(kernel_globals *kg, uint patch, const patch_receiver *r
     return differs;
 }
 
-/* Grows the link bounds to hold the links that have changed. The misses are bounded last, when the hit bounds
- * have their full size. */
+/* Grows the link bounds to hold all of a patch's links. The misses are bounded last, when the hit bounds have
+ * their full size. */
 INLINE void links_bound(const kernel_globals *kg, uint patch, patch_receiver *receiver, float margin)
 {
-    __global const uchar *changed = (__global const uchar *)kg->link_summaries[patch].changed_links;
-    for (uint takes_misses = 0; takes_misses < 2; takes_misses++) {
-        for (uint row = 0; row < LINK_ROWS; row++) {
-            for (uint bits = changed[row]; bits; bits &= bits - 1) {
-                uint link = 8 * row + LOWEST_BIT(bits);
-                float length = fabs(kg->link_lengths[patch * (ulong)PATCH_LINKS + link]);
-                if ((length == FAR_AWAY) == takes_misses)
-                    receiver_bound_ray(receiver, receiver->at.position, link_direction(receiver, link),
-                                       length, margin);
-            }
-        }
+    float8 low[3] = {0, 0, 0}, high[3] = {0, 0, 0};
+    uint rows_with_misses = 0;
+    for (uint row = 0; row < LINK_ROWS; row++) {
+        link_row links = link_row_at(kg, patch, receiver, row);
+        rows_with_misses |= MASK_OF_8(links.length == FAR_AWAY) ? 1U << row : 0;
+        float8 length = links.length < FAR_AWAY ? links.length : (float8)(0);
+        float8 ends[3] = {links.x.all * length, links.y.all * length, links.z.all * length};
+#pragma unroll
+        for (uint axis = 0; axis < 3; axis++)
+            low[axis] = LESSER(low[axis], ends[axis]), high[axis] = GREATER(high[axis], ends[axis]);
+    }
+    float3 origin = receiver->at.position;
+    float3 behind = (float3)(largest8(-low[0]), largest8(-low[1]), largest8(-low[2])) + margin,
+           ahead = (float3)(largest8(high[0]), largest8(high[1]), largest8(high[2])) + margin;
+    receiver->hit_low = LESSER(receiver->hit_low, origin - behind);
+    receiver->hit_high = GREATER(receiver->hit_high, origin + ahead);
+    for (; rows_with_misses; rows_with_misses &= rows_with_misses - 1) {
+        link_row links = link_row_at(kg, patch, receiver, LOWEST_BIT(rows_with_misses));
+        for (uint bits = MASK_OF_8(links.length == FAR_AWAY); bits; bits &= bits - 1)
+            receiver_bound_ray(receiver, origin, link_row_direction(&links, LOWEST_BIT(bits)), FAR_AWAY);
     }
 }
 
@@ -120,6 +174,15 @@ INLINE void links_summarise(const kernel_globals *kg, uint patch)
         record->view_distance = view_distance;
 }
 
+/* Returns a bit for each link that misses, or hits something that emits or is see-through. */
+INLINE ulong links_to_sources(__global const float *lengths)
+{
+    ulong bits = 0;
+    for (uint link = 0; link < PATCH_LINKS; link += 8)
+        bits |= (ulong)MASK_OF_8(ROW(lengths + link) < 0 | ROW(lengths + link) == FAR_AWAY) << link;
+    return bits;
+}
+
 /* Returns a patch's irradiance from emitters and the environment, by MIS between its links and next-event
  * estimation. */
 INLINE float3 patch_gather_emission(kernel_globals *kg, uint patch, patch_receiver *receiver)
@@ -128,7 +191,8 @@ INLINE float3 patch_gather_emission(kernel_globals *kg, uint patch, patch_receiv
     float3 radiance = 0, next_event = 0;
     if (!kg->sources->has_emitters && largest(load3(kg->sources->environment.color)) <= 0)
         return 0;
-    for (uint link = 0; link < PATCH_LINKS; link++) {
+    for (ulong bits = links_to_sources(lengths); bits; bits &= bits - 1) {
+        uint link = (uint)bits ? LOWEST_BIT((uint)bits) : 32 + LOWEST_BIT((uint)(bits >> 32));
         float3 tint = lengths[link] == FAR_AWAY ? 1.0F : 0.0F;
         if (lengths[link] < 0 && (kg->sources->has_emitters || lengths[link] == -FAR_AWAY)) {
             ray r;
@@ -148,7 +212,7 @@ INLINE float3 patch_gather_emission(kernel_globals *kg, uint patch, patch_receiv
             light_sample sample =
                 emission_sample_shadowed(kg, kind, &receiver->at, sampler_next(&rng), PATCH_NEE_RATIO);
             next_event += receiver_irradiance(receiver, &sample);
-            receiver_bound_ray(receiver, receiver->at.position, sample.direction, sample.distance, 0);
+            receiver_bound_ray(receiver, receiver->at.position, sample.direction, sample.distance);
         }
     }
     return radiance * (PI / PATCH_LINKS) + next_event / PATCH_NEE_SAMPLES;

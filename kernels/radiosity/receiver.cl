@@ -50,8 +50,7 @@ INLINE void receiver_reset_bounds(patch_receiver *receiver, float margin)
 
 /* Grows the link bounds to hold a ray. A ray that hits nothing has the length FAR_AWAY, and goes into the
  * miss bounds from where it leaves the hit bounds. */
-INLINE void receiver_bound_ray(patch_receiver *receiver, float3 origin, float3 direction, float length,
-                               float margin)
+INLINE void receiver_bound_ray(patch_receiver *receiver, float3 origin, float3 direction, float length)
 {
     if (length == FAR_AWAY) {
         float3 inverse = safe_reciprocal(direction);
@@ -63,8 +62,8 @@ INLINE void receiver_bound_ray(patch_receiver *receiver, float3 origin, float3 d
         return;
     }
     float3 point = origin + direction * length;
-    receiver->hit_low = LESSER(receiver->hit_low, point - margin);
-    receiver->hit_high = GREATER(receiver->hit_high, point + margin);
+    receiver->hit_low = LESSER(receiver->hit_low, point);
+    receiver->hit_high = GREATER(receiver->hit_high, point);
 }
 
 INLINE void receiver_store_bounds(const kernel_globals *kg, uint patch, const patch_receiver *receiver)

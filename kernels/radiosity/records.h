@@ -43,7 +43,6 @@ typedef struct link_summary {
     float eye_height;  /* metres: the patch is connected to the points that it sees from this far up */
     float link_weight; /* of each link in the mean; those that lead to a patch make up for the lost ones */
     word relinked_at;  /* the last edit that changed its links */
-    word changed_links[PATCH_LINKS / 32]; /* a bit for each link that it changed, written a byte at a time */
 } link_summary;
 
 /* The same bounds for a whole group. */

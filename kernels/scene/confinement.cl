@@ -46,8 +46,10 @@ typedef struct lamp_ray {
     hit ahead;
 } lamp_ray;
 
-/* Picks a direction in a lamp's cone, and the point of the lamp from which a ray leaves that way. */
-SHARED lamp_ray lamp_ray_trace(kernel_globals *kg, __global const light_record *light, uint index)
+/* Picks a direction in a lamp's cone, and the point of the lamp from which a ray leaves that way. `reached`
+ * grows to hold the ray.  */
+SHARED lamp_ray lamp_ray_trace(kernel_globals *kg, __global const light_record *light, uint index,
+                               __global box *reached)
 {
     sampler rng = sampler_make(0, index);
     float2 turn = sampler_next(&rng), place = sampler_next(&rng);
@@ -66,14 +68,18 @@ SHARED lamp_ray lamp_ray_trace(kernel_globals *kg, __global const light_record *
     if (sent.is_in_beam)
         sent.ahead = confinement_trace(kg, sent.origin, sent.direction,
                                        lesser(light->range, CROSSING_EXTENTS * kg->scene->extent));
+    float3 end = sent.origin + sent.direction * sent.ahead.distance;
+    reached->low = store3(LESSER(load3(reached->low), LESSER(sent.origin, end) - SLAB_THICKNESS));
+    reached->high = store3(GREATER(load3(reached->high), GREATER(sent.origin, end) + SLAB_THICKNESS));
     return sent;
 }
 
 /* Returns whether every ray of a lamp ends between faces that lie close on either side along `normal`. */
-INLINE bool slab_holds_lamp(kernel_globals *kg, __global const light_record *light, float3 normal)
+INLINE bool slab_holds_lamp(kernel_globals *kg, __global const light_record *light, float3 normal,
+                            __global box *reached)
 {
     for (uint i = 0; i < CONFINEMENT_RAYS; i++) {
-        lamp_ray sent = lamp_ray_trace(kg, light, i);
+        lamp_ray sent = lamp_ray_trace(kg, light, i, reached);
         if (!sent.is_in_beam)
             continue;
         float3 end = sent.origin + sent.direction * (END_SHARE * sent.ahead.distance);
@@ -87,13 +93,14 @@ INLINE bool slab_holds_lamp(kernel_globals *kg, __global const light_record *lig
 
 /* Returns the instance that shuts a lamp in, or NONE. That is a slab that holds it, or else the one on which
  * most of its rays are wasted, if all are: on a casing, or on the backs of single-sided faces. */
-INLINE uint lamp_find_shell(kernel_globals *kg, __global const light_record *light)
+INLINE uint lamp_find_shell(kernel_globals *kg, __global const light_record *light, __global box *reached)
 {
+    reached->low = reached->high = light->frame.translation;
     uint total = 0, useful = 0, solid_backs = 0, shell = NONE, votes = 0;
     float casing = lesser(CASING_REACH, CASING_SHARE * kg->scene->extent);
     bool may_be_slab = true;
     for (uint i = 0; i < CONFINEMENT_RAYS; i++) {
-        lamp_ray sent = lamp_ray_trace(kg, light, i);
+        lamp_ray sent = lamp_ray_trace(kg, light, i, reached);
         if (!sent.is_in_beam)
             continue;
         if (sent.ahead.instance == NONE)
@@ -104,7 +111,7 @@ INLINE uint lamp_find_shell(kernel_globals *kg, __global const light_record *lig
         float3 face = hit_face(kg, &sent.ahead);
         bool is_back = dot3(face, sent.direction) > 0, is_between = behind.instance != NONE;
         if (may_be_slab && is_back && is_between && dot3(face, hit_face(kg, &behind)) < SLAB_COSINE) {
-            if (slab_holds_lamp(kg, light, face))
+            if (slab_holds_lamp(kg, light, face, reached))
                 return sent.ahead.instance;
             may_be_slab = false;
         }
@@ -163,6 +170,6 @@ INLINE uint sun_find_shell(kernel_globals *kg, __global const light_record *ligh
 KERNEL(find_shell, confinement_job, 1)
 {
     __global const light_record *light = kg->lights + job->light;
-    job->result.shell =
-        light->kind == LIGHT_KIND_SUN ? sun_find_shell(kg, light, job) : lamp_find_shell(kg, light);
+    job->result.shell = light->kind == LIGHT_KIND_SUN ? sun_find_shell(kg, light, job)
+                                                      : lamp_find_shell(kg, light, &job->result.reached);
 }

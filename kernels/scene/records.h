@@ -361,6 +361,7 @@ typedef struct confinement_job {
     float radius;
     struct {
         word rays;
-        word shell; /* the instance that stops the light, or NONE */
+        word shell;  /* the instance that stops the light, or NONE */
+        box reached; /* for a lamp, this holds all the rays of the test */
     } result;
 } confinement_job;

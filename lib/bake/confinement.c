@@ -39,6 +39,13 @@ static uint32_t dome_find(const instance_table *instances)
     return NONE;
 }
 
+static bool verdict_stands(const confinement *tracker, const confined_light *state,
+                           const scene_change *change)
+{
+    return !change->is_fresh && !change->blocks_moved && state->extent == tracker->scene->constants.extent &&
+           !scene_change_overlaps(change, state->reached);
+}
+
 void confinement_follow(confinement *tracker, const scene_change *change)
 {
     const light_table *table = &tracker->scene->lights;
@@ -53,8 +60,11 @@ void confinement_follow(confinement *tracker, const scene_change *change)
         if (!light->is_on || !(light->record.flags & LIGHT_HAS_SHADOWS) ||
             (!is_lamp && tracker->dome == NONE))
             *state = (confined_light){.shell = NONE};
-        else if (has_moved || !content_hash_equal(state->beam, light->beam))
-            *state = (confined_light){light->beam, is_lamp ? NONE : tracker->dome, is_lamp ? 1 : SUN_ROUNDS};
+        else if ((has_moved && !(is_lamp && verdict_stands(tracker, state, change))) ||
+                 !content_hash_equal(state->beam, light->beam))
+            *state = (confined_light){.beam = light->beam,
+                                      .shell = is_lamp ? NONE : tracker->dome,
+                                      .rounds_left = is_lamp ? 1 : SUN_ROUNDS};
     }
 }
 
@@ -87,6 +97,7 @@ bool confinement_test(confinement *tracker, const source_set *sources)
     batch_run(work);
     EACH_JOB (confinement_job, job, work) {
         confined_light *state = &tracker->lights.items[lights[job->light].slot];
+        state->reached = job->result.reached, state->extent = tracker->scene->constants.extent;
         if (job->result.shell == NONE)
             state->shell = NONE, state->rounds_left = 0;
         else if (lights[job->light].kind != LIGHT_KIND_SUN)

@@ -9,6 +9,9 @@ typedef struct confined_light {
     content_hash beam; /* as it was tested; zero if the light needs no test */
     uint32_t shell;    /* the instance that shuts it in, or NONE */
     uint32_t rounds_left;
+    /* The verdict on a lamp stands until the geometry within this box changes, or the extent of the scene. */
+    box reached;
+    float extent;
 } confined_light;
 
 typedef struct confinement {
@@ -19,7 +22,7 @@ typedef struct confinement {
 } confinement;
 
 void confinement_free(confinement *tracker);
-/* Lists the lights that have changed, or all of them if the geometry has. */
+/* Lists the lights that have changed, and those whose test the changed geometry may affect. */
 void confinement_follow(confinement *tracker, const scene_change *change);
 
 /* This stage runs one batch for the lights of a style, and returns whether it is done. */

@@ -87,3 +87,18 @@ def test_the_warning_follows_edits(lumel):
 def test_a_bake_leaves_out_a_warning_that_its_edits_put_right(lumel):
     scene = room().sphere("bulb", (0, 1, 0), 0.1).light("lamp", "point", (0, 1, 0))
     assert shut_in(lumel.bake(scene, edits=[move("bulb", (1, 1, 0))], **QUICK).warnings) == {}
+
+
+def test_a_move_far_from_a_shut_in_lamp_does_not_test_it_again(lumel):
+    scene = room().sphere("bulb", (2, 1, 2), 0.1).light("filament", "point", (2, 1, 2))
+    with lumel.open(scene.box("crate", (-2, 1, -2), (0.5, 0.5, 0.5)), density=2) as resident:
+        def launches(*edits):
+            resident.edit(*edits, wait="preview")
+            kernels = lumel.json("status", resident.name, "--profile")[-1]["kernels"]
+            return next(kernel["launches"] for kernel in kernels if kernel["name"] == "find_shell")
+
+        before = launches(change("settings", quality="preview"))
+        assert launches(move("crate", (-1.5, 1, -2))) == before
+        assert shut_in(resident.export("preview").warnings) == {"filament": "bulb"}
+        assert launches(move("bulb", (1, 1, 2))) > before
+        assert not shut_in(resident.export("preview").warnings)
