@@ -3,6 +3,8 @@
 
 #include "client/cli/profile.h"
 
+#include <string.h>
+
 #define GIBIBYTE 1073741824.0
 
 /* Appends a line to a text, and takes over both. */
@@ -52,17 +54,23 @@ static char *scene_describe(const json_t *record)
     return text;
 }
 
+/* There may be a warning for each object, so the text grows in place. */
 static char *scene_describe_fully(const json_t *record)
 {
-    char *text = scene_describe(record);
+    char *head = scene_describe(record);
     if (json_is_true(json_at(record, "compiling")))
-        text = text_add_line(text, text_copy("the driver is compiling the kernels"));
+        head = text_add_line(head, text_copy("the driver is compiling the kernels"));
+    byte_array text = {(uint8_t *)head, strlen(head), strlen(head)};
     const json_t *warnings = json_at(record, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (json_is_string(json_array_get(warnings, i)))
-            text = text_add_line(text,
-                                 text_format("warning: %s", json_string_value(json_array_get(warnings, i))));
-    return text;
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        const char *warning = json_string_value(json_array_get(warnings, i));
+        if (!warning)
+            continue;
+        byte_array_append(&text, "\nwarning: ", strlen("\nwarning: "));
+        byte_array_append(&text, warning, strlen(warning));
+    }
+    ARRAY_PUSH(text, '\0');
+    return (char *)text.items;
 }
 
 static char *memory_describe(const json_t *memory)

@@ -66,13 +66,20 @@ static status line_parse(const edit_file *file, size_t length, edit_line *line, 
     return STATUS_OK;
 }
 
-/* As getline(), but it stops once the line is past the limit, since a device might never end it. */
+/* As getline(), but a line may end in LF, CR LF or CR. It stops once the line is past the limit, since a
+ * device might never end it, and it reads nothing beyond the line, since a pipe might have no more yet. */
 static size_t line_read(edit_file *file)
 {
     size_t length = 0;
-    for (int byte = 0; byte != '\n' && length <= LINE_LIMIT && (byte = getc_unlocked(file->stream)) != EOF;) {
+    for (int byte; length <= LINE_LIMIT && (byte = getc_unlocked(file->stream)) != EOF;) {
+        bool ends_last_line = byte == '\n' && file->is_after_return;
+        file->is_after_return = byte == '\r';
+        if (ends_last_line)
+            continue;
         file->line = array_grow(file->line, &file->capacity, length + 1, 1);
         file->line[length++] = (char)byte;
+        if (byte == '\n' || byte == '\r')
+            break;
     }
     return length;
 }

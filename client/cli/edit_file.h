@@ -11,6 +11,7 @@ typedef struct edit_file {
     FILE *stream;
     char *line;
     size_t capacity, line_number;
+    bool is_after_return; /* the last byte was a CR */
 } edit_file;
 
 /* "-" is standard input. `file` starts zeroed, and is to be closed even after a failure. */

@@ -135,6 +135,11 @@ static status content_check(const char *format, cursor file, error *err)
         return error_set(err, STATUS_INVALID, "the file is empty; export it again");
     if (strncmp(file.at, "\xFF\xFE", 2) == 0 || strncmp(file.at, "\xFE\xFF", 2) == 0)
         return error_set(err, STATUS_INVALID, "the file is UTF-16 text; save it as UTF-8");
+    if (strcmp(format, "PLY") == 0 && strncmp(file.at, "ply\r", strlen("ply\r")) == 0 &&
+        !strchr("\r\n", file.at[strlen("ply\r")]))
+        return error_set(
+            err, STATUS_INVALID,
+            "its lines end in CR alone, as on classic Mac OS; save it with LF or CR LF line ends");
     if ((strcmp(format, "STL") == 0 && !stl_is_whole(file)) ||
         (strcmp(format, "PLY") == 0 && !ply_is_whole(file)))
         return error_set(err, STATUS_INVALID, "the file is cut short, or is no %s file; export it again",

@@ -25,12 +25,10 @@ static void item_write(writer *out, const scene_item *item, const char *verb, ui
 /* An item that is removed and set again may have another slot, so the ids decide. */
 static void kind_write(writer *out, const scene *before, const scene *after, scene_kind kind, uint64_t *count)
 {
-    uint32_t slots = MAX(scene_slot_count(before, kind), scene_slot_count(after, kind));
-    for (uint32_t slot = 0; slot < slots; slot++) {
+    EACH_CHANGED_SLOT (slot, before, after, kind) {
         const scene_item *old = scene_at(before, kind, slot);
         const scene_item *item = scene_at(after, kind, slot);
-        if (old == item)
-            continue;
+
         if (old && kind_has_ids(kind) && !scene_find(after, kind, old->id))
             item_write(out, old, "removed", count);
         if (item)
@@ -61,8 +59,8 @@ void version_log_add(version_log *log, const scene *before, const scene *after)
     write_unsigned(&out, "version", scene_version(after));
     write_array(&out, "items");
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
-        if (!scene_shares(before, after, kind))
-            kind_write(&out, before, after, kind, &count);
+
+        kind_write(&out, before, after, kind, &count);
     write_end(&out);
     write_unsigned(&out, "count", count);
     write_end(&out);

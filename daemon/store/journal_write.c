@@ -19,16 +19,10 @@ typedef ARRAY(changed_slot) changed_slot_array;
 static changed_slot_array slots_compare(const scene *before, const scene *after)
 {
     changed_slot_array changed = {0};
-    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++) {
-        if (before && scene_shares(before, after, kind))
-            continue;
-        uint32_t count = MAX(before ? scene_slot_count(before, kind) : 0, scene_slot_count(after, kind));
-        for (uint32_t slot = 0; slot < count; slot++) {
-            const scene_item *item = scene_at(after, kind, slot);
-            if (item != (before ? scene_at(before, kind, slot) : NULL))
-                ARRAY_PUSH(changed, (changed_slot){kind, slot, item});
-        }
-    }
+    for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
+        EACH_CHANGED_SLOT (slot, before, after, kind)
+            if (before || scene_at(after, kind, slot))
+                ARRAY_PUSH(changed, (changed_slot){kind, slot, scene_at(after, kind, slot)});
     return changed;
 }
 

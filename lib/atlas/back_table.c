@@ -55,10 +55,11 @@ static void viewpoint_add(viewpoint_array *list, const scene *snapshot, scene_ki
 static viewpoint_array viewpoints_list(const back_table *table, const scene *snapshot)
 {
     viewpoint_array all = {0};
-    for (scene_kind kind = SCENE_OBJECT; kind <= SCENE_GRID; kind++)
+    for (size_t i = 0; i < table->emitters.count; i++)
+        viewpoint_add(&all, snapshot, SCENE_OBJECT, table->emitters.items[i]);
+    for (scene_kind kind = SCENE_LIGHT; kind <= SCENE_GRID; kind++)
         for (uint32_t slot = 0; slot < scene_slot_count(snapshot, kind); slot++)
-            if (kind != SCENE_OBJECT || table->slots.items[slot].emits)
-                viewpoint_add(&all, snapshot, kind, slot);
+            viewpoint_add(&all, snapshot, kind, slot);
     return all;
 }
 
@@ -219,6 +220,7 @@ static void object_set_rooms(back_table *table, object_backs *entry, index_array
 enum {
     OBJECT_MOVED = 1,
     OBJECT_SURVEYED = 2,
+    OBJECT_SWITCHED = 4, /* it has begun or ceased to emit */
 };
 
 /* Reads the object in a slot again if it may have changed. Returns OBJECT_ flags, and adds the object to
@@ -237,7 +239,8 @@ static uint8_t object_follow(back_table *table, const scene *snapshot, uint32_t 
         viewpoint_add(changed, table->snapshot, SCENE_OBJECT, slot);
     if (read.emits && (is_moved || !entry->emits))
         viewpoint_add(changed, snapshot, SCENE_OBJECT, slot);
-    uint8_t flags = (was != now ? OBJECT_MOVED : 0) | (read.source != entry->source ? OBJECT_SURVEYED : 0);
+    uint8_t flags = (was != now ? OBJECT_MOVED : 0) | (read.source != entry->source ? OBJECT_SURVEYED : 0) |
+                    (read.emits != entry->emits ? OBJECT_SWITCHED : 0);
     survey_release(table, entry->source);
     entry->source = read.source, entry->emits = read.emits;
     return flags;
@@ -251,37 +254,79 @@ static bool object_holds_any(const back_table *table, const scene *snapshot, uin
     return rooms.count > 0;
 }
 
-void back_table_update(back_table *table, const scene *snapshot)
+typedef struct changed_object {
+    uint32_t slot;
+    uint8_t flags; /* OBJECT_ */
+} changed_object;
+
+typedef ARRAY(changed_object) changed_objects;
+
+/* Returns the objects that have changed, and adds to the viewpoints that have. */
+static changed_objects objects_follow(back_table *table, const scene *snapshot, viewpoint_array *viewpoints)
 {
     const scene *before = table->snapshot;
     bool shares_parts = before && scene_shares(before, snapshot, SCENE_MESH) &&
                         scene_shares(before, snapshot, SCENE_MATERIAL);
-    ARRAY_RESIZE(table->slots, MAX(table->slots.count, scene_slot_count(snapshot, SCENE_OBJECT)));
-    viewpoint_array changed = {0};
-    uint8_t *flags = NEW(uint8_t, table->slots.count);
-    if (!shares_parts || !scene_shares(before, snapshot, SCENE_OBJECT))
-        for (uint32_t slot = 0; slot < table->slots.count; slot++)
-            flags[slot] = object_follow(table, snapshot, slot, shares_parts, &changed);
+    changed_objects objects = {0};
+    uint8_t all_flags = 0;
+    for (uint32_t slot = 0; slot < table->slots.count; slot++) {
+        if (shares_parts && (slot = scene_next_change(before, snapshot, SCENE_OBJECT, slot)) == SCENE_NO_SLOT)
+            break;
+        uint8_t flags = object_follow(table, snapshot, slot, shares_parts, viewpoints);
+        if (flags)
+            ARRAY_PUSH(objects, (changed_object){slot, flags});
+        all_flags |= flags;
+    }
     parallel_run(table->wanted.count, source_survey, &(surveying){snapshot, table->wanted.items});
     ARRAY_FREE(table->wanted);
+
+    if (all_flags & OBJECT_SWITCHED) {
+        table->emitters.count = 0;
+        for (uint32_t slot = 0; slot < table->slots.count; slot++)
+            if (table->slots.items[slot].emits)
+                ARRAY_PUSH(table->emitters, slot);
+    }
+    return objects;
+}
+
+/* Adds the other objects that a changed viewpoint has entered or left. */
+static void objects_add_visited(changed_objects *objects, const back_table *table, const scene *snapshot,
+                                const viewpoint_array *viewpoints)
+{
+    size_t listed = objects->count;
+    for (uint32_t slot = 0, next = 0; slot < table->slots.count && viewpoints->count && table->surveys.count;
+         slot++) {
+        if (next < listed && objects->items[next].slot == slot)
+            next++;
+        else if (table->slots.items[slot].source && object_holds_any(table, snapshot, slot, viewpoints))
+            ARRAY_PUSH(*objects, (changed_object){slot, 0});
+    }
+}
+
+void back_table_update(back_table *table, const scene *snapshot)
+{
+    const scene *before = table->snapshot;
+    ARRAY_RESIZE(table->slots, MAX(table->slots.count, scene_slot_count(snapshot, SCENE_OBJECT)));
+    viewpoint_array changed = {0};
+    changed_objects objects = objects_follow(table, snapshot, &changed);
     viewpoints_add_changed(&changed, before, snapshot, SCENE_LIGHT);
     viewpoints_add_changed(&changed, before, snapshot, SCENE_GRID);
+    objects_add_visited(&objects, table, snapshot, &changed);
 
     viewpoint_array all = {0};
     bool is_listed = false;
-    for (uint32_t slot = 0; slot < table->slots.count; slot++) {
+    for (size_t i = 0; i < objects.count; i++) {
+        uint32_t slot = objects.items[i].slot;
         object_backs *entry = &table->slots.items[slot];
-        if (!flags[slot] && !(entry->source && object_holds_any(table, snapshot, slot, &changed)))
-            continue;
         if (entry->source && !is_listed)
             all = viewpoints_list(table, snapshot), is_listed = true;
         object_set_rooms(table, entry,
                          entry->source ? rooms_find(table, snapshot, slot, &all) : (index_array){0},
-                         flags[slot] & OBJECT_SURVEYED);
+                         objects.items[i].flags & OBJECT_SURVEYED);
     }
     ARRAY_FREE(all);
     ARRAY_FREE(changed);
-    free(flags);
+    ARRAY_FREE(objects);
     table->snapshot = scene_retain(snapshot);
     scene_release(before);
 }
@@ -294,6 +339,7 @@ void back_table_free(back_table *table)
         blob_release(entry->backs);
     }
     ARRAY_FREE(table->slots);
+    ARRAY_FREE(table->emitters);
     hash_map_free(&table->surveys);
     scene_release(table->snapshot);
 }

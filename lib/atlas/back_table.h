@@ -17,6 +17,7 @@ typedef struct object_backs {
 typedef struct back_table {
     scene *snapshot;
     ARRAY(object_backs) slots;
+    index_array emitters; /* the slots that emit */
     hash_map surveys;
     ARRAY(struct shared_survey *) wanted; /* those that the update under way has yet to make */
     uint64_t edition;                     /* rises whenever a list changes */

@@ -20,7 +20,7 @@ struct baker {
     const stage *plan, *next; /* NULL when idle */
     size_t next_layer;
     bake_progress progress;
-    text_array warnings;
+    warning_list warnings;
 };
 
 baker *baker_create(device *compute)
@@ -37,7 +37,7 @@ void baker_destroy(baker *self)
     atlas_destroy(self->packer);
     scene_release(self->latest);
     imports_free(&self->imports);
-    text_array_free(&self->warnings);
+    warnings_free(&self->warnings);
     free(self);
 }
 
@@ -95,6 +95,7 @@ void baker_leave_device(baker *self)
 {
     pipeline_destroy(self->bake);
     self->bake = NULL;
+    warnings_free(&self->warnings);
     plan_start(self, NULL);
 }
 
@@ -214,8 +215,8 @@ static void plan_finish(baker *self, bake_update *update)
     if (self->progress.quality == QUALITY_NONE) {
         self->progress.quality = QUALITY_PREVIEW;
         pipeline_end_preview(bake);
-        warnings_list(bake, false, &self->warnings);
-        update->warnings = &self->warnings;
+        if (warnings_update(&self->warnings, bake, false))
+            update->warnings = &self->warnings.all;
     }
     update->ends_pass = true;
     bool averages = device_scene_averages(&bake->scene);
@@ -227,8 +228,8 @@ static void plan_finish(baker *self, bake_update *update)
                                    !self->imports.chunks.count;
     if (is_final) {
         self->progress.quality = QUALITY_FINAL;
-        warnings_list(bake, true, &self->warnings);
-        update->warnings = &self->warnings;
+        if (warnings_update(&self->warnings, bake, true))
+            update->warnings = &self->warnings.all;
     }
     bool is_done = is_final || bake->scene.settings->quality == QUALITY_PREVIEW;
     plan_start(self, is_done ? NULL : averages ? AVERAGE_PASS : self->plan == PREVIEW ? SETTLE : REFINE);

@@ -18,16 +18,27 @@ static float instance_volume(const instance *item)
     return item->geometry && item->casts && item->record.lod_of == NONE ? size.x * size.y * size.z : 0;
 }
 
-/* Returns the largest instance, if it has the shape of a dome and another that is lightmapped stands in it.
- */
-static uint32_t dome_find(const instance_table *instances)
+/* Only a change to the largest instance itself calls for a look at all the others. */
+static void largest_follow(confinement *tracker, const scene_change *change)
+{
+    const instance_table *instances = &tracker->scene->instances;
+    bool is_open = change->is_fresh || change->blocks_moved;
+    for (size_t i = 0; i < change->instances.count; i++)
+        is_open |= change->instances.items[i].slot == tracker->largest;
+    if (is_open)
+        tracker->largest = NONE;
+    float volume = tracker->largest == NONE ? 0 : instance_volume(&instances->slots.items[tracker->largest]);
+    for (uint32_t i = 0; i < (is_open ? instances->slots.count : change->instances.count); i++) {
+        uint32_t slot = is_open ? i : change->instances.items[i].slot;
+        if (instance_volume(&instances->slots.items[slot]) > volume)
+            volume = instance_volume(&instances->slots.items[slot]), tracker->largest = slot;
+    }
+}
+
+/* Returns `dome`, the largest instance, if it has that shape and another that is lightmapped stands in it. */
+static uint32_t dome_check(const instance_table *instances, uint32_t dome)
 {
     const instance *items = instances->slots.items;
-    uint32_t dome = NONE;
-    float largest = 0;
-    for (uint32_t slot = 0; slot < instances->slots.count; slot++)
-        if (instance_volume(&items[slot]) > largest)
-            largest = instance_volume(&items[slot]), dome = slot;
     if (dome == NONE)
         return NONE;
     vec3 size = box_size(items[dome].bounds);
@@ -50,8 +61,9 @@ void confinement_follow(confinement *tracker, const scene_change *change)
 {
     const light_table *table = &tracker->scene->lights;
     bool has_moved = change->is_fresh || change->blocks_moved || change->boxes.count > 0;
+    largest_follow(tracker, change);
     if (has_moved)
-        tracker->dome = dome_find(&tracker->scene->instances);
+        tracker->dome = dome_check(&tracker->scene->instances, tracker->largest);
     ARRAY_RESIZE(tracker->lights, table->slots.count);
     for (size_t slot = 0; slot < table->slots.count; slot++) {
         const resident_light *light = &table->slots.items[slot];

@@ -19,6 +19,7 @@ typedef struct confinement {
     const device_scene *scene;
     ARRAY(confined_light) lights; /* by slot */
     uint32_t dome;                /* the instance that could shut a sun out, or NONE */
+    uint32_t largest;             /* the instance that casts and has the largest bounds, or NONE */
 } confinement;
 
 void confinement_free(confinement *tracker);

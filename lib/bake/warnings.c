@@ -26,17 +26,37 @@ static void shut_in_list(const pipeline *bake, text_array *warnings)
     }
 }
 
-static void buried_list(const pipeline *bake, text_array *warnings)
+static bool is_mostly_buried(const pipeline *bake, size_t slot)
 {
-    for (size_t slot = 0; slot < bake->scene.instances.slots.count; slot++) {
+    return bake->texels.buried_counts.items[slot] >
+           MOSTLY_BURIED * bake->scene.instances.slots.items[slot].texel_count;
+}
+
+/* Whether an instance that has changed its count has a warning, or should have. */
+static bool buried_may_differ(const warning_list *list, pipeline *bake)
+{
+    bool differs = false;
+    while (id_queue_count(&bake->texels.recounted)) {
+        uint32_t slot = id_queue_pop(&bake->texels.recounted);
+        differs |= id_queue_has(&list->buried_slots, slot) || is_mostly_buried(bake, slot);
+    }
+    return differs;
+}
+
+static void buried_list(const pipeline *bake, warning_list *list)
+{
+    text_array_free(&list->buried);
+    id_queue_clear(&list->buried_slots);
+    for (uint32_t slot = 0; slot < bake->scene.instances.slots.count; slot++) {
         const instance *item = &bake->scene.instances.slots.items[slot];
         double texels = item->texel_count, buried = bake->texels.buried_counts.items[slot];
-        if (buried > MOSTLY_BURIED * texels)
-            ARRAY_PUSH(
-                *warnings,
-                text_format("object '%s' is mostly buried: %.0f%% of its texels lie inside geometry; move "
-                            "it out, check its winding, or set lightmapped to false",
-                            item->object->item.id, 100 * buried / texels));
+        if (!is_mostly_buried(bake, slot))
+            continue;
+        id_queue_push(&list->buried_slots, slot);
+        ARRAY_PUSH(list->buried,
+                   text_format("object '%s' is mostly buried: %.0f%% of its texels lie inside geometry; move "
+                               "it out, check its winding, or set lightmapped to false",
+                               item->object->item.id, 100 * buried / texels));
     }
 }
 
@@ -80,13 +100,8 @@ static void noisy_list(const pipeline *bake, text_array *warnings)
     free(parts);
 }
 
-void warnings_list(const pipeline *bake, bool is_final, text_array *warnings)
+static void others_list(const pipeline *bake, bool is_final, text_array *warnings)
 {
-    text_array_free(warnings);
-    shut_in_list(bake, warnings);
-    for (size_t i = 0; i < bake->scene.layout->warnings.count; i++)
-        ARRAY_PUSH(*warnings, text_copy(bake->scene.layout->warnings.items[i]));
-    buried_list(bake, warnings);
     if (is_final && !device_scene_averages(&bake->scene))
         noisy_list(bake, warnings);
     if (bake->scene.settings->source == SOURCE_PROBES && !bake->scene.reads_probes)
@@ -100,4 +115,47 @@ void warnings_list(const pipeline *bake, bool is_final, text_array *warnings)
             text_format("the shadow mask has four channels, and none is left for %u of the lights; give "
                         "the lights ranges, so that fewer overlap",
                         bake->scene.lights.unmasked_count));
+}
+
+/* Takes over `fresh`, and returns whether it differs. */
+static bool texts_replace(text_array *texts, text_array fresh)
+{
+    bool differs = !text_array_equal(texts, &fresh);
+    text_array_free(texts);
+    *texts = fresh;
+    return differs;
+}
+
+bool warnings_update(warning_list *list, pipeline *bake, bool is_final)
+{
+    bool differs = buried_may_differ(list, bake) || list->places != bake->scene.layout;
+    if (differs)
+        buried_list(bake, list);
+    layout_release(list->places);
+    list->places = layout_retain(bake->scene.layout);
+    text_array shut_in = {0}, others = {0};
+    shut_in_list(bake, &shut_in);
+    others_list(bake, is_final, &others);
+    differs |= texts_replace(&list->shut_in, shut_in);
+    differs |= texts_replace(&list->others, others);
+    if (!differs)
+        return false;
+
+    text_array_free(&list->all);
+    const text_array *kinds[] = {&list->shut_in, &list->places->warnings, &list->buried, &list->others};
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        for (size_t i = 0; i < kinds[kind]->count; i++)
+            ARRAY_PUSH(list->all, text_copy(kinds[kind]->items[i]));
+    return true;
+}
+
+void warnings_free(warning_list *list)
+{
+    text_array_free(&list->all);
+    text_array_free(&list->shut_in);
+    text_array_free(&list->buried);
+    text_array_free(&list->others);
+    id_queue_free(&list->buried_slots);
+    layout_release(list->places);
+    list->places = NULL;
 }

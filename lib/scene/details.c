@@ -1,5 +1,6 @@
 #include "scene/details.h"
 
+#include "scene/detail_index.h"
 #include "scene/motion.h"
 
 #include <string.h>
@@ -9,8 +10,6 @@
 enum {
     /* A copy takes memory, so it counts as this many items looked through. */
     COPY_WORK = 16,
-    /* A drag moves few objects, for which a scan costs less than the index. */
-    SCANS_BEFORE_INDEX = 8,
 };
 
 static const scene_object *object_at(const detail_keeper *keeper, uint32_t slot)
@@ -41,25 +40,33 @@ static bool slot_is_detail_of(const detail_keeper *keeper, uint32_t slot, const 
     return detail && detail->lod_of && strcmp(detail->lod_of, id) == 0;
 }
 
-/* The slots of the object's details. The caller frees them. */
+static int slot_compare(const void *a, const void *b)
+{
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* The slots of the object's details, in rising order. The caller frees them. */
 static index_array details_find(detail_keeper *keeper, const char *id)
 {
-    uint32_t slot_count = scene_slot_count(scene_draft_view(keeper->draft), SCENE_OBJECT);
-    index_array found = {0};
-    if (keeper->scans < SCANS_BEFORE_INDEX) {
-        keeper->scans++;
-        for (uint32_t slot = 0; slot < slot_count; slot++)
-            if (slot_is_detail_of(keeper, slot, id))
-                ARRAY_PUSH(found, slot);
-        return found;
-    }
-    for (uint32_t slot = 0; !keeper->has_index && slot < slot_count; slot++)
-        index_add(keeper, slot);
+    const scene *base = scene_draft_base(keeper->draft);
+    if (!keeper->has_index)
+        EACH_CHANGED_SLOT (slot, base, scene_draft_view(keeper->draft), SCENE_OBJECT)
+            index_add(keeper, slot);
     keeper->has_index = true;
-    const index_array *slots = hash_map_get(&keeper->slots, content_hash_of_text(id));
-    for (size_t i = 0; slots && i < slots->count; i++, keeper->work++)
-        if (slot_is_detail_of(keeper, slots->items[i], id))
-            ARRAY_PUSH(found, slots->items[i]);
+    index_array found = {0};
+    detail_index_find(base, id, &found);
+    const index_array *changed = hash_map_get(&keeper->slots, content_hash_of_text(id));
+    if (changed) {
+        ARRAY_APPEND(found, *changed);
+        qsort(found.items, found.count, sizeof *found.items, slot_compare);
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < found.count; i++, keeper->work++)
+        if (slot_is_detail_of(keeper, found.items[i], id) &&
+            (!kept || found.items[kept - 1] != found.items[i]))
+            found.items[kept++] = found.items[i];
+    found.count = kept;
     return found;
 }
 

@@ -1,5 +1,5 @@
 /* Lower levels of detail are seen by nothing, so they are moved, copied and removed with the object that they
- * stand for. A transaction that asks for many gets an index of them. */
+ * stand for. The base version has an index of them, and a transaction adds one of those that it changes. */
 #pragma once
 
 #include "base/array.h"
@@ -17,7 +17,7 @@ typedef struct detail_keeper {
     scene_draft *draft;
     ARRAY(object_move) moves; /* those that the details have yet to follow */
     hash_map moved, pinned;   /* sets of ids */
-    uint32_t scans;
+
     bool has_index;
     hash_map slots;   /* by an object's id: an index_array of the slots that have held its details */
     hash_map indexed; /* the set of those pairs of an id and a slot */

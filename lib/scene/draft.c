@@ -1,5 +1,6 @@
 /* The next version of a scene, while a transaction makes it. */
 #include "base/array.h"
+#include "scene/detail_index.h"
 #include "scene/fields.h"
 #include "scene/rules.h"
 #include "scene/snapshot.h"
@@ -73,6 +74,11 @@ void *scene_draft_copy(scene_draft *draft, const void *original, const char *id)
 const scene *scene_draft_view(const scene_draft *draft)
 {
     return draft->next;
+}
+
+const scene *scene_draft_base(const scene_draft *draft)
+{
+    return draft->base;
 }
 
 void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id)
@@ -175,6 +181,7 @@ static status draft_finish(scene_draft *draft, error *err)
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
         TRY(draft_finish_kind(draft, kind, err));
     TRY(draft_check_references(draft, err));
+    detail_index_update(draft->next, draft->base);
     return rules_check_totals(draft->next, draft->base, err);
 }
 

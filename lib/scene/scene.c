@@ -12,6 +12,7 @@ scene *scene_after(const scene *base)
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
         next->tables[kind] = base ? item_table_retain(base->tables[kind]) : item_table_create();
     next->styles = base ? style_table_retain(base->styles) : style_table_create();
+    next->details = base ? blob_retain(base->details) : NULL;
     return next;
 }
 
@@ -40,6 +41,7 @@ void scene_release(const scene *snapshot)
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
         item_table_release(shared->tables[kind]);
     style_table_release(shared->styles);
+    blob_release(shared->details);
     free(shared);
 }
 

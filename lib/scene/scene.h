@@ -60,6 +60,7 @@ void *scene_draft_copy(scene_draft *draft, const void *original, const char *id)
 /* The scene as the draft has it so far, without the derived fields of changed items. It lasts as long as the
  * draft. */
 const scene *scene_draft_view(const scene_draft *draft);
+const scene *scene_draft_base(const scene_draft *draft);
 void scene_draft_remove(scene_draft *draft, scene_kind kind, const char *id);
 /* Checks the changed items and all that refers to them, derives their derived fields, and yields the next
  * version. An item that ends up equal to what it was keeps its pointer. Consumes the draft, whether it

@@ -8,6 +8,7 @@ struct scene {
     uint64_t version;
     item_table *tables[SCENE_KIND_COUNT];
     style_table *styles;
+    blob *details; /* see detail_index.h; a draft has that of its base */
 };
 
 /* Shares the tables of `base`, which may be NULL. */

@@ -15,6 +15,7 @@ import cycles
 import farm
 import files
 import first_light
+import objects
 import paths
 import probes
 import service
@@ -32,7 +33,7 @@ TIMED = (speed.rays, paths.paths, speed.unwrap, speed.room, cycles.cycles, speed
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.preview, accuracy.seen,
           accuracy.sky, probes.walk)
 FILES = (files.corpus, files.models, files.growth)
-HOST = first_light.SECTIONS
+HOST = first_light.SECTIONS + objects.SECTIONS
 SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + HOST + SCORED + FILES}
 
 

@@ -96,7 +96,7 @@ DOUBLING = "".join(f'<node id="n{k}">' + f'<instance_node url="#n{k + 1}"/>' * 2
     ("a.stl", foreign.BINARY_STL[:80] + b"\xff" * 4 + foreign.BINARY_STL[84:], "cut short"),
     ("a.ply", foreign.PLY[:-35], "cut short"), ("a.ply", foreign.PLY[:60], "cut short"),
     ("a.ply", foreign.PLY.replace("vertex 4", "vertex 2000000000"), "cut short"),
-    ("a.ply", foreign.BINARY_PLY[:-3], "cut short"),
+    ("a.ply", foreign.BINARY_PLY[:-3], "cut short"), ("a.ply", foreign.PLY.replace("\n", "\r"), "CR alone"),
     ("a.fbx", foreign.FBX[:400], "end of file"), ("a.dae", foreign.DAE[:900], "malformed XML"),
     ("a.dae", foreign.DAE.replace('<node id="floor"', LOOP + '<node id="floor"'), "cyclic"),
     ("a.dae", foreign.DAE.replace('<node id="floor"', DOUBLING + '<node id="floor"'), "its limit of"),

@@ -297,3 +297,12 @@ def test_a_poll_gives_grids_with_their_counts(daemon):
         remote.edit(*change("grid", "hall", size=[2.5, 0.2, 3.4]))
         remote.wait("preview")
         assert remote.ask("poll")["grids"][0]["counts"] == [4, 2, 4]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"], ids=["LF", "CR LF", "CR"])
+def test_an_edit_file_may_have_any_line_ends(lumel, line_end):
+    lines = [f'{{"op": "object.set", "id": "floor", "translation": [0, {y}, 0]}}' for y in (1, 2)]
+    (lumel.folder / "edits.jsonl").write_bytes(line_end.join([lines[0], "", lines[1], "oops", ""]).encode())
+    with lumel.open(Scene().quad("floor", (0, 0, 0), (1, 1)), density=2) as scene:
+        assert "line 4" in lumel.refusal("edit", scene.name, "edits.jsonl")
+        assert scene.get("floor", "object")["translation"] == [0, 2, 0]

@@ -9,6 +9,7 @@ void texels_free(texel_table *texels)
     id_queue_free(&texels->unjoined);
     ARRAY_FREE(texels->coverage);
     ARRAY_FREE(texels->buried_counts);
+    id_queue_free(&texels->recounted);
 }
 
 static void coverage_follow(texel_table *texels, const scene_change *change)
@@ -55,7 +56,7 @@ static bool is_within_reach(const void *change, box bounds, float texel_size)
 void texels_queue_near(texel_table *texels, const scene_change *change)
 {
     if (change->boxes.count)
-        instances_find_blocks(&texels->scene->instances, is_within_reach, change, &texels->unplaced);
+        device_scene_find_blocks(texels->scene, is_within_reach, change, &texels->unplaced);
 }
 
 bool texels_place(texel_table *texels, workspace *layer)
@@ -92,7 +93,9 @@ bool texels_join(texel_table *texels, workspace *layer)
 void texels_note_coverage(texel_table *texels, uint32_t block, block_coverage found)
 {
     block_coverage *known = &texels->coverage.items[block];
-    texels->buried_counts.items[device_scene_block(texels->scene, block)->instance] +=
-        found.buried - known->buried;
+    uint32_t slot = device_scene_block(texels->scene, block)->instance;
+    texels->buried_counts.items[slot] += found.buried - known->buried;
+    if (found.buried != known->buried)
+        id_queue_push(&texels->recounted, slot);
     *known = found;
 }

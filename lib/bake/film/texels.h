@@ -25,6 +25,7 @@ typedef struct texel_table {
     id_queue unjoined;              /* the blocks that were placed after their texels were last joined */
     ARRAY(block_coverage) coverage; /* by block */
     index_array buried_counts;      /* by instance */
+    id_queue recounted;             /* the instances whose count has changed, until the warnings take them */
 } texel_table;
 
 void texels_free(texel_table *texels);

@@ -170,5 +170,5 @@ static bool holds_thin_pool(const void *context, box bounds, float texel_size)
 void guides_find_thin_pools(const guide_set *guides, id_queue *blocks)
 {
     if (guides->slots.count)
-        instances_find_blocks(&guides->search.scene->instances, holds_thin_pool, guides, blocks);
+        device_scene_find_blocks(guides->search.scene, holds_thin_pool, guides, blocks);
 }

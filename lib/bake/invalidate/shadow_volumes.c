@@ -92,7 +92,7 @@ word shadow_volumes_find_blocks(const device_scene *resident, const source_set *
             shadow_volumes_add(&shadows, light, &resident->change);
     }
     if (shadows.count)
-        instances_find_blocks(&resident->instances, any_shadow_falls_on, &shadows, blocks);
+        device_scene_find_blocks(resident, any_shadow_falls_on, &shadows, blocks);
     word count = lights_send(sources, &shadows);
     ARRAY_FREE(shadows);
     return count;

@@ -39,6 +39,13 @@ const scene_change *device_scene_update(device_scene *resident, const scene *sna
 /* Tells the kernels that the last change has been dealt with. */
 void device_scene_end_edit(device_scene *resident, source_set_array styles);
 
+/* Queues the blocks with texels for which `accepts` holds. */
+static inline void device_scene_find_blocks(const device_scene *resident, block_filter *accepts,
+                                            const void *context, id_queue *queue)
+{
+    top_level_search(&resident->top_level, &(block_search){&resident->instances, accepts, context, queue});
+}
+
 static inline bool device_scene_is_shard(const device_scene *resident)
 {
     return resident->settings && resident->settings->shard_count;

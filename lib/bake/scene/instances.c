@@ -1,6 +1,7 @@
 #include "bake/scene/instances.h"
 
 #include "bake/scene/device_scene.h"
+#include "bake/scene/near_threshold.h"
 #include "bake/scene/seed.h"
 #include "bake/scene/shape_draft.h"
 #include "base/parallel.h"
@@ -439,8 +440,10 @@ void instances_update(instance_table *table, const device_scene *resident, const
         for (; next < end; next++)
             slot_follow(&update, update.slots.items[next]);
     }
-    if (change->blocks_moved)
+    if (change->blocks_moved || change->layout_changed) {
         metered_choose(table);
+        near_threshold_pick_blocks(table, &table->lamp_counting);
+    }
     free(update.drafts);
     ARRAY_FREE(update.founders);
     ARRAY_FREE(update.slots);
@@ -454,6 +457,7 @@ void instances_free(instance_table *table, allocator *memory)
     ARRAY_FREE(table->blocks);
     ARRAY_FREE(table->group_owners);
     ARRAY_FREE(table->metered);
+    ARRAY_FREE(table->lamp_counting);
     hash_map_free(&table->shapes);
 }
 
@@ -464,17 +468,22 @@ void instances_queue_blocks(const instance_table *table, id_queue *queue, uint32
             id_queue_mark(queue, i, marks);
 }
 
-void instances_find_blocks(const instance_table *table, block_filter *accepts, const void *context,
-                           id_queue *queue)
+bool block_search_may_accept(const block_search *search, box bounds, float largest_texel_size)
 {
-    for (size_t slot = 0; slot < table->slots.count; slot++) {
-        const instance *item = &table->slots.items[slot];
-        float largest = item->blocks.count ? item->geometry->largest_texel_size : 0;
-        if (!item->blocks.count || !accepts(context, box_grow(item->bounds, SAMPLE_STRAY * largest), largest))
-            continue;
-        for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++)
-            if (table->blocks.items[i].texel_count && !id_queue_has(queue, i) &&
-                accepts(context, block_bounds(&table->blocks.items[i]), table->blocks.items[i].texel_size))
-                id_queue_push(queue, i);
+    return search->accepts(search->context, box_grow(bounds, SAMPLE_STRAY * largest_texel_size),
+                           largest_texel_size);
+}
+
+void instances_search(const block_search *search, uint32_t slot)
+{
+    const instance *item = &search->table->slots.items[slot];
+    if (!item->blocks.count ||
+        !block_search_may_accept(search, item->bounds, item->geometry->largest_texel_size))
+        return;
+    for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++) {
+        const scene_block *block = &search->table->blocks.items[i];
+        if (block->texel_count && !id_queue_has(search->found, i) &&
+            search->accepts(search->context, block_bounds(block), block->texel_size))
+            id_queue_push(search->found, i);
     }
 }

@@ -40,6 +40,7 @@ typedef struct instance_table {
     /* The scene's brightness is measured from these blocks. They are chosen by their objects' names, and so
      * do not depend on the edits that led to the scene. */
     index_array metered;
+    index_array lamp_counting; /* the blocks of near_threshold_pick_blocks() */
 } instance_table;
 
 void instances_init(instance_table *table, allocator *memory);
@@ -54,11 +55,22 @@ void instances_set_first_emitter(instance_table *table, const device_scene *resi
 
 /* Queues every block that has texels, with these marks. */
 void instances_queue_blocks(const instance_table *table, id_queue *queue, uint32_t marks);
-/* Queues the blocks with texels for which `accepts` holds. It is asked about a whole instance first, so if it
- * holds for a box, it must hold for any box around that one, and for any larger texel size. */
+
+/* It is asked about whole instances first, so if it holds for a box, it must hold for any box around that
+ * one, and for any larger texel size. */
 typedef bool block_filter(const void *context, box bounds, float texel_size);
-void instances_find_blocks(const instance_table *table, block_filter *accepts, const void *context,
-                           id_queue *queue);
+
+typedef struct block_search {
+    const instance_table *table;
+    block_filter *accepts;
+    const void *context;
+    id_queue *found;
+} block_search;
+
+/* Whether the instances within these bounds can have a block that the search accepts. */
+bool block_search_may_accept(const block_search *search, box bounds, float largest_texel_size);
+/* Queues the blocks with texels of one instance that the search accepts. */
+void instances_search(const block_search *search, uint32_t slot);
 
 static inline box block_bounds(const scene_block *block)
 {

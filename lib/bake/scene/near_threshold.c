@@ -69,8 +69,9 @@ static void census_add_block(lamp_census *census, scene_block block)
 
 /* One block is taken from each run of `stride` blocks of an instance. Its place in the run follows from the
  * object's id, so it is the same wherever the blocks were allocated, and while other objects come and go. */
-static void census_add_instances(lamp_census *census, const instance_table *instances)
+void near_threshold_pick_blocks(const instance_table *instances, index_array *blocks)
 {
+    blocks->count = 0;
     uint64_t block_count = 0, stride = 1;
     for (size_t slot = 0; slot < instances->slots.count; slot++)
         block_count += instances->slots.items[slot].blocks.count;
@@ -81,7 +82,7 @@ static void census_add_instances(lamp_census *census, const instance_table *inst
         for (uint64_t run = 0; run < item->blocks.count; run += stride) {
             uint64_t place = run + XXH3_64bits_withSeed(&run, sizeof run, item->record.seed) % stride;
             if (place < item->blocks.count && instances->blocks.items[item->blocks.first + place].texel_count)
-                census_add_block(census, instances->blocks.items[item->blocks.first + place]);
+                ARRAY_PUSH(*blocks, item->blocks.first + (uint32_t)place);
         }
     }
 }
@@ -96,7 +97,8 @@ float near_threshold_choose(const resident_light *lights, size_t light_count, co
 
     lamp_census census = {0};
     census_list_lamps(&census, lights, light_count);
-    census_add_instances(&census, instances);
+    for (size_t i = 0; i < instances->lamp_counting.count; i++)
+        census_add_block(&census, instances->blocks.items[instances->lamp_counting.items[i]]);
     ARRAY_FREE(census.rows);
     uint64_t brighter = 0;
     for (int exponent = EXPONENTS - 1; exponent > 0; exponent--) {

@@ -9,3 +9,6 @@
  * two, which few edits change. */
 float near_threshold_choose(const resident_light *lights, size_t light_count,
                             const instance_table *instances);
+
+/* Lists the blocks at which the lamps are counted. No move changes them. */
+void near_threshold_pick_blocks(const instance_table *instances, index_array *blocks);

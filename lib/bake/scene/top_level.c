@@ -7,6 +7,8 @@
 #define MOST_REFITS 32
 /* Refitting may add this fraction to the nodes' summed surface area, which a ray's cost goes by. */
 #define SLACK_SHARE 0.03F
+/* In `slot_lanes`, for an instance that casts no shadow and so is not in the tree. */
+#define OUTSIDE_TREE (NONE - 1)
 
 typedef struct leaf_list {
     ARRAY(bvh_instance) records;
@@ -32,18 +34,23 @@ static void leaf_add(leaf_list *list, bvh_instance record, box bounds)
     ARRAY_PUSH(list->records, record);
 }
 
-static void extent_include(top_level_bvh *tree, box bounds)
+static void extent_include(top_level_bvh *tree, const instance *item)
 {
-    tree->extent = MAX(tree->extent, MAX(vec3_largest(bounds.low), vec3_largest(bounds.high)));
+    tree->extent = MAX(tree->extent, MAX(vec3_largest(item->bounds.low), vec3_largest(item->bounds.high)));
+    if (item->blocks.count)
+        tree->largest_texel_size = MAX(tree->largest_texel_size, item->geometry->largest_texel_size);
 }
 
 static leaf_list leaves_list(top_level_bvh *tree, const instance_table *table)
 {
     leaf_list list = {0};
-    tree->extent = 0;
+    tree->extent = tree->largest_texel_size = 0;
+    tree->outsiders.count = 0;
     for (uint32_t slot = 0; slot < table->slots.count; slot++) {
         const instance *item = &table->slots.items[slot];
-        extent_include(tree, item->bounds);
+        extent_include(tree, item);
+        if (!item->casts && item->geometry)
+            ARRAY_PUSH(tree->outsiders, slot);
         if (!item->casts)
             continue;
         const tree_item_array *parts = &item->geometry->parts;
@@ -69,6 +76,11 @@ static void lanes_index(top_level_bvh *tree, const leaf_list *list, size_t slot_
 {
     lanes_clear(&tree->parent_lanes, tree->copy.nodes.count);
     lanes_clear(&tree->slot_lanes, slot_count > MOST_OPENED_INSTANCES ? slot_count : 0);
+    for (size_t i = 0; i < tree->outsiders.count && tree->slot_lanes.count; i++)
+        tree->slot_lanes.items[tree->outsiders.items[i]] = OUTSIDE_TREE;
+    ARRAY_RESIZE(tree->leaf_slots, list->records.count);
+    for (size_t i = 0; i < list->records.count; i++)
+        tree->leaf_slots.items[i] = list->records.items[i].instance;
     tree->slack = 0;
     for (uint32_t lane = 0; lane < tree->copy.nodes.count * BVH_WIDTH; lane++) {
         const bvh_node *node = &tree->copy.nodes.items[lane / BVH_WIDTH];
@@ -103,12 +115,12 @@ static bool tree_refit(top_level_bvh *tree, allocator *memory, const instance_ta
 {
     const instance *item = &table->slots.items[slot];
     uint32_t lane = slot < tree->slot_lanes.count ? tree->slot_lanes.items[slot] : NONE;
-    if (lane == NONE || !item->casts)
-        return false;
+    extent_include(tree, item);
+    if (lane == NONE || lane == OUTSIDE_TREE || !item->casts)
+        return lane == OUTSIDE_TREE && !item->casts;
     bvh_instance record = leaf_make(item, slot, item->geometry->root);
     word leaf = tree->copy.nodes.items[lane / BVH_WIDTH].children[lane % BVH_WIDTH] & BVH_INDEX;
     workspace_write(memory->space, BUFFER_BVH_INSTANCES, leaf, 1, &record);
-    extent_include(tree, item->bounds);
 
     for (box bounds = item->bounds; lane != NONE; lane = tree->parent_lanes.items[lane / BVH_WIDTH]) {
         bvh_node *node = &tree->copy.nodes.items[lane / BVH_WIDTH];
@@ -143,4 +155,34 @@ void top_level_free(top_level_bvh *tree)
     bvh_free(&tree->copy);
     ARRAY_FREE(tree->parent_lanes);
     ARRAY_FREE(tree->slot_lanes);
+    ARRAY_FREE(tree->leaf_slots);
+    ARRAY_FREE(tree->outsiders);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
+static void child_search(const top_level_bvh *tree, word child, const block_search *search)
+{
+    if (child & BVH_INSTANCE) {
+        instances_search(search, tree->leaf_slots.items[child & BVH_INDEX]);
+        return;
+    }
+    const bvh_node *node = &tree->copy.nodes.items[child - tree->nodes.first];
+    for (uint32_t lane = 0; lane < BVH_WIDTH; lane++) {
+        box bounds = bvh_lane_bounds(node, lane);
+        if (bounds.low.x <= bounds.high.x &&
+            block_search_may_accept(search, bounds, tree->largest_texel_size))
+            child_search(tree, node->children[lane], search);
+    }
+}
+
+void top_level_search(const top_level_bvh *tree, const block_search *search)
+{
+    if (!tree->slot_lanes.count) {
+        for (uint32_t slot = 0; slot < search->table->slots.count; slot++)
+            instances_search(search, slot);
+        return;
+    }
+    child_search(tree, tree->copy.root, search);
+    for (size_t i = 0; i < tree->outsiders.count; i++)
+        instances_search(search, tree->outsiders.items[i]);
 }
