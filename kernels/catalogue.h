@@ -39,7 +39,8 @@
     X(PATCH_MAP, patch_map, word)                                                                            \
     X(MESH_PATCHES, mesh_patches, mesh_patch_record)                                                         \
     X(FOOTPRINTS, footprints, footprint_point)                                                               \
-    X(BLOCKS, blocks, block_record)
+    X(BLOCKS, blocks, block_record)                                                                          \
+    X(PATCH_OWNERS, patch_owners, word)
 
 #define SOURCE_BUFFERS(X)                                                                                    \
     X(SOURCES, sources, source_constants)                                                                    \

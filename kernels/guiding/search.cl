@@ -102,7 +102,7 @@ INLINE float pool_source_next(const kernel_globals *kg, search *s, light_roulett
 
 /* Reports the rays that each patch of a group wants for each kind of search.
  *
- * Reads: groups, patches, link_summaries, patch_lights.
+ * Reads: patches, link_summaries, patch_lights.
  * Writes: nothing. */
 KERNEL(plan_search, search_plan_job, LANES)
 {
@@ -261,7 +261,7 @@ INLINE float seed_try(kernel_globals *kg, search *s, float2 random, __global con
 
 /* Runs one round of a patch's search, until it has outlined a source. The first seed of each light decides.
  *
- * Reads: groups, patches, link_summaries, patch_lights.
+ * Reads: patches, link_summaries, patch_lights.
  * Writes: nothing. */
 KERNEL(search_sources, search_job, 1)
 {

@@ -143,7 +143,7 @@ INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job
 /* Adds paths to the bounce term of a block. If any path lacks the irradiance cache of a group, the job
  * reports such a group, changes nothing and counts no rays.
  *
- * Reads: texels, statuses, groups, patches, link_summaries, bindings, film, film_slots, first_previews,
+ * Reads: texels, statuses, patches, link_summaries, bindings, film, film_slots, first_previews,
  * patch_lights, guiding, guide_choices, guides, cache, cached_groups.
  * Writes: extras, bounce, direction_maps. */
 KERNEL(sample_bounce, bounce_job, GROUP_SIZE)

@@ -28,7 +28,7 @@ INLINE float4 cache_begin(const kernel_globals *kg, uint patch)
 /* Adds paths to the cache of each patch of a group. In each round the patches share one Sobol sequence, as
  * the texels of a block do.
  *
- * Reads: groups, patches, film, guiding, guide_choices, guides, cached_groups.
+ * Reads: patches, film, guiding, guide_choices, guides, cached_groups.
  * Writes: patch_lights, cache. */
 KERNEL(sample_cache, cache_job, LANES)
 {

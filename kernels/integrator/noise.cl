@@ -111,8 +111,8 @@ INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const 
 
 /* Measures the noise of a block's direct term.
  *
- * Reads: texel_graph, statuses, groups, patches, link_summaries, bindings, film, film_slots, direct,
- * bounce, first_previews, patch_lights.
+ * Reads: texel_graph, statuses, patches, link_summaries, bindings, film, film_slots, direct, bounce,
+ * first_previews, patch_lights.
  * Writes: nothing. */
 KERNEL(measure_direct, direct_job, GROUP_SIZE)
 {
@@ -125,8 +125,8 @@ KERNEL(measure_direct, direct_job, GROUP_SIZE)
 /* Measures the noise that a block's bounce term will have after denoising. It skips a job that took no
  * samples for lack of an irradiance cache.
  *
- * Reads: texel_graph, statuses, groups, patches, link_summaries, bindings, film, film_slots, direct,
- * bounce, first_previews, patch_lights.
+ * Reads: texel_graph, statuses, patches, link_summaries, bindings, film, film_slots, direct, bounce,
+ * first_previews, patch_lights.
  * Writes: nothing. */
 KERNEL_WHERE(measure_bounce, bounce_job, GROUP_SIZE, !job->result.missed_group)
 {
@@ -160,7 +160,7 @@ INLINE float cache_effective_sample_count(const kernel_globals *kg, uint patch)
 /* Measures the noise that a group's irradiance cache passes on to a texel, relative to the group's mean
  * light.
  *
- * Reads: groups, patches, link_summaries, link_lengths, film, patch_lights, cache.
+ * Reads: patches, link_summaries, link_lengths, film, patch_lights, cache.
  * Writes: nothing. */
 KERNEL(measure_cache, cache_job, GROUP_SIZE)
 {

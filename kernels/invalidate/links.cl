@@ -36,7 +36,7 @@ INLINE bool bounds_overlap_edit(const kernel_globals *kg, __global const box *bo
 /* Traces the dirty links of a group's patches again, and notes the patches where any came out differently.
  * All styles share the links, so this runs only with the static one, which comes first.
  *
- * Reads: groups, patches.
+ * Reads: patches.
  * Writes: link_summaries, links, link_lengths. */
 KERNEL(retrace_links, patch_update_job, LANES *TEAM_SIZE)
 {

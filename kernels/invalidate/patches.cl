@@ -110,7 +110,7 @@ KERNEL(update_patches, patch_update_job, LANES)
 /* Unites the link bounds of a group whose light has changed. The host uses them to find the groups that an
  * edit can affect.
  *
- * Reads: groups, patches, link_summaries.
+ * Reads: patches, link_summaries.
  * Writes: nothing. */
 KERNEL_WHERE(bound_groups, patch_update_job, 1, job->result.has_new_light)
 {
@@ -121,15 +121,15 @@ KERNEL_WHERE(bound_groups, patch_update_job, 1, job->result.has_new_light)
             continue;
         __global const link_summary *summary = kg->link_summaries + patch;
         float3 position = load3(kg->patches[patch].position);
-        origin_low = LESSER(origin_low, position);
-        origin_high = GREATER(origin_high, position);
+        float margin = PATCH_SPREAD * patch_instance(kg, patch)->patch_size;
+        origin_low = LESSER(origin_low, position - margin);
+        origin_high = GREATER(origin_high, position + margin);
         miss_low = LESSER(miss_low, load3(summary->miss_bounds.low));
         miss_high = GREATER(miss_high, load3(summary->miss_bounds.high));
         hit_low = LESSER(hit_low, load3(summary->hit_bounds.low));
         hit_high = GREATER(hit_high, load3(summary->hit_bounds.high));
     }
-    float margin = PATCH_SPREAD * patch_instance(kg, job->group * LANES)->patch_size;
-    group_bounds bounds = {{store3(origin_low - margin), store3(origin_high + margin)},
+    group_bounds bounds = {{store3(origin_low), store3(origin_high)},
                            {store3(miss_low), store3(miss_high)},
                            {store3(hit_low), store3(hit_high)}};
     job->result.bounds = bounds;

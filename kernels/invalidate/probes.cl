@@ -26,7 +26,7 @@ INLINE bool probe_link_is_crossed(const kernel_globals *kg, __global const probe
 
 /* Traces a probe's dirty links again, and leaves its preview in parts for `review_probes`.
  *
- * Reads: groups, patches, link_summaries, probes, exitances, guides.
+ * Reads: patches, link_summaries, probes, exitances, guides.
  * Writes: probe_links, probe_link_lengths, probe_parts. */
 KERNEL(preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)
 {

@@ -130,7 +130,7 @@ INLINE uint links_count_hidden_backs(const kernel_globals *kg, uint patch)
     uint count = 0;
     for (ulong link = patch * (ulong)PATCH_LINKS; link < (patch + 1) * (ulong)PATCH_LINKS; link++) {
         uint target = kg->links[link];
-        count += kg->groups[target / LANES].is_back;
+        count += kg->patch_owners[target] >= PATCH_ON_BACK;
     }
     return count;
 }

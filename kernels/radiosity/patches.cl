@@ -16,9 +16,14 @@
  * light. */
 #define LEAST_FALLOFF 0.02F
 
+INLINE uint patch_owner(const kernel_globals *kg, uint patch)
+{
+    return kg->patch_owners[patch] & ~PATCH_ON_BACK;
+}
+
 INLINE __global const instance_record *patch_instance(const kernel_globals *kg, uint patch)
 {
-    return kg->instances + kg->groups[patch / LANES].instance;
+    return kg->instances + patch_owner(kg, patch);
 }
 
 /* Returns the first patch of the instance's front or of its back, whichever `patch` is on. */
@@ -43,7 +48,7 @@ INLINE surface_point patch_point(const kernel_globals *kg, uint patch)
 {
     __global const patch_record *record = kg->patches + patch;
     surface_point at = {load3(record->position), load3(record->normal), load3(record->face),
-                        instance_lod(kg, kg->groups[patch / LANES].instance)};
+                        instance_lod(kg, patch_owner(kg, patch))};
     return at;
 }
 

@@ -92,16 +92,17 @@ INLINE void patch_connect_neighbours(kernel_globals *kg, uint patch, const surfa
 
 /* Updates the position, the albedo and the clearance of each patch of a group, as far as they are dirty.
  *
- * Reads: groups.
+ * Reads: nothing.
  * Writes: patches, link_summaries. */
 KERNEL(place_patches, patch_placement_job, LANES)
 {
-    uint patch = job->group * LANES + lane, index = kg->groups[job->group].instance;
+    uint patch = job->group * LANES + lane, index = patch_owner(kg, patch);
     __global const instance_record *instance = kg->instances + index;
     __global const mesh_patch_record *mesh_patch = patch_mesh_patch(kg, patch);
     __global patch_record *record = kg->write.patches + patch;
-    bool is_back = patch - instance->first_patch >= instance->mesh_patch_count;
-    if (mesh_patch->sample_points[0] == NONE) {
+    bool is_back = kg->patch_owners[patch] >= PATCH_ON_BACK;
+    if ((!is_back && patch - instance->first_patch >= instance->mesh_patch_count) ||
+        mesh_patch->sample_points[0] == NONE) {
         record->clearance = -1;
         return;
     }

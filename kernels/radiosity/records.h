@@ -68,9 +68,8 @@ typedef struct patch_light {
 } patch_light;
 
 typedef struct group_record {
-    word instance;
+    word instance_flags; /* of all the instances that have patches in it */
     word is_in_use;
-    word is_back;      /* its patches are on the backs that have no twin */
     word active_at[2]; /* it takes part in the sweeps of these numbers: an even one and an odd one */
     word changed_at;   /* the last solve that changed its light, or a neighbour's */
 } group_record;

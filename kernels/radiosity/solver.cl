@@ -57,8 +57,7 @@ INLINE bool group_is_active(const kernel_globals *kg, uint group, sweep_record s
 {
     __global const group_record *record = kg->groups + group;
     return record->active_at[sweep.number & 1] == sweep.number ||
-           (sweep.counts_changes && record->is_in_use &&
-            (kg->instances[record->instance].flags & INSTANCE_UNSEEN));
+           (sweep.counts_changes && (record->instance_flags & INSTANCE_UNSEEN));
 }
 
 /* Marks a patch's light as changed, so that its group and its neighbours' groups are smoothed again after

@@ -20,7 +20,7 @@ INLINE float3 translucency_unpack(uint packed)
 /* Returns the patch behind a patch's centre, or NO_PATCH. */
 INLINE uint patch_opposite(const kernel_globals *kg, uint patch)
 {
-    uint index = kg->groups[patch / LANES].instance;
+    uint index = patch_owner(kg, patch);
     __global const instance_record *instance = kg->instances + index;
     if (side_first_patch(instance, patch) != instance->first_patch)
         return patch - instance->mesh_patch_count;
@@ -47,5 +47,5 @@ INLINE float3 patch_transmitted_light(const kernel_globals *kg, uint patch)
 /* Such a group's exitance can change while it is not active, since the light behind it has. */
 INLINE bool group_is_translucent(const kernel_globals *kg, uint group)
 {
-    return kg->instances[kg->groups[group].instance].flags & INSTANCE_TRANSLUCENT;
+    return kg->groups[group].instance_flags & INSTANCE_TRANSLUCENT;
 }

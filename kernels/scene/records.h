@@ -133,6 +133,10 @@ typedef struct mesh_patch_record {
     word first_footprint_point, footprint_point_count;
 } mesh_patch_record;
 
+/* `patch_owners` has each patch's instance, plus this if the patch is on a back that has no twin. A patch
+ * that is unused has some instance of its group, and lies outside that one's patches. */
+#define PATCH_ON_BACK 0x80000000U
+
 /* A footprint point's barycentric coordinates are whole numbers, of which this many make 1. */
 #define FOOTPRINT_STEPS 0x10000U
 

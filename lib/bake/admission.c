@@ -1,46 +1,93 @@
 #include "bake/admission.h"
 
-/* A texel takes this many bytes on the device, with its share of the patches. */
-#define BYTES_A_TEXEL 226
-/* Each style adds this many to every texel, and more only where it is sampled. */
-#define BYTES_A_STYLED_TEXEL 5
+#include "base/hash_map.h"
+
+/* These are bytes on the device. */
+enum {
+    BYTES_A_TEXEL = 226,     /* with its share of the patches */
+    BYTES_A_STYLED_TEXEL = 5, /* for each style, which takes more only where it is sampled */
+    BYTES_AN_OBJECT = 5000,  /* with the fewest patches that one has */
+    /* Instances share these two. */
+    BYTES_A_SHAPES_TEXEL = 25,
+    BYTES_A_TRIANGLE = 250,
+};
+
 /* A refusal advises this fraction of the density that would just fit, since charts do not shrink evenly. */
 #define ADVISED_SHARE 0.9
+
+typedef struct demand {
+    double texels;
+    double texel_bytes, fixed_bytes; /* what follows the density, and what does not */
+} demand;
+
+static size_t bytes_a_texel(const scene *snapshot)
+{
+    byte_array styles = {0};
+    source_set_mark_styles(snapshot, &styles);
+    size_t bytes = BYTES_A_TEXEL + (scene_settings_of(snapshot)->outputs ? sizeof(extras_record) : 0);
+    for (size_t style = 1; style < styles.count; style++)
+        bytes += styles.items[style] ? BYTES_A_STYLED_TEXEL : 0;
+    ARRAY_FREE(styles);
+    return bytes;
+}
+
+static demand demand_estimate(const scene *snapshot, const layout *places)
+{
+    demand total = {0};
+    double lit_bytes = (double)bytes_a_texel(snapshot);
+    hash_map shapes = {0};
+    for (size_t slot = 0; slot < places->objects.count; slot++) {
+        const layout_object *placed = places->objects.items[slot];
+        if (!placed)
+            continue;
+        const layout_unwrap *unwrap = placed->unwrap;
+        bool is_first = !hash_map_find(&shapes, unwrap->key);
+        if (is_first)
+            hash_map_insert(&shapes, unwrap->key);
+        total.fixed_bytes += BYTES_AN_OBJECT + (is_first ? BYTES_A_TRIANGLE * (double)layout_face_count(unwrap) : 0);
+        for (uint32_t i = 0; i < unwrap->piece_count; i++) {
+            double texels = (double)unwrap->pieces[i].width * unwrap->pieces[i].height;
+            total.texels += texels;
+            total.texel_bytes += texels * ((layout_piece_is_lit(placed, i) ? lit_bytes : 0) + (is_first ? BYTES_A_SHAPES_TEXEL : 0));
+        }
+    }
+    hash_map_free(&shapes);
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_IMAGE); slot++) {
+        const scene_image *image = scene_at(snapshot, SCENE_IMAGE, slot);
+        total.fixed_bytes += image ? (double)image->pixels->size : 0;
+    }
+    return total;
+}
 
 status admission_check(const pipeline *bake, const scene *snapshot, const layout *places,
                        uint64_t most_texels, error *err)
 {
-    if (places == bake->scene.layout && scene_shares(snapshot, bake->scene.snapshot, SCENE_LIGHT) &&
-        scene_shares(snapshot, bake->scene.snapshot, SCENE_MATERIAL))
+    const scene *before = bake->scene.snapshot;
+    if (places == bake->scene.layout && scene_shares(snapshot, before, SCENE_LIGHT) &&
+        scene_shares(snapshot, before, SCENE_MATERIAL) && scene_shares(snapshot, before, SCENE_IMAGE))
         return STATUS_OK;
-    byte_array styles = {0};
-    source_set_mark_styles(snapshot, &styles);
-    size_t texel_bytes = BYTES_A_TEXEL + (scene_settings_of(snapshot)->outputs ? sizeof(extras_record) : 0);
-    for (size_t style = 1; style < styles.count; style++)
-        texel_bytes += styles.items[style] ? BYTES_A_STYLED_TEXEL : 0;
-    ARRAY_FREE(styles);
-
-    double texels = 0;
-    for (size_t slot = 0; slot < places->objects.count; slot++) {
-        const layout_object *placed = places->objects.items[slot];
-        for (uint32_t i = 0; placed && i < placed->unwrap->piece_count; i++)
-            texels += (double)placed->unwrap->pieces[i].width * placed->unwrap->pieces[i].height;
-    }
-    if (most_texels && texels > (double)most_texels)
+    demand need = demand_estimate(snapshot, places);
+    if (most_texels && need.texels > (double)most_texels)
         return error_set(
             err, STATUS_LIMIT,
             "the scene's %.0f texels are past the daemon's limit of %.0f; lower the density to %.3g, or "
             "raise max-texels",
-            texels, (double)most_texels,
-            ADVISED_SHARE * places->density * sqrt((double)most_texels / texels));
-    double bytes = texels * (double)texel_bytes;
+            need.texels, (double)most_texels,
+            ADVISED_SHARE * places->density * sqrt((double)most_texels / need.texels));
+    double bytes = need.texel_bytes + need.fixed_bytes;
     double room = (double)workspace_room(bake->memory.space, (uint64_t)bytes);
     if (bytes <= room)
         return STATUS_OK;
+    const char *name = bake->dispatch.device->name;
+    if (need.fixed_bytes >= room)
+        return error_set(err, STATUS_LIMIT,
+                         "the scene's objects, triangles and textures need %.0f MiB of memory at any density, and %s has "
+                         "%.0f; use fewer or smaller ones, or close other scenes",
+                         need.fixed_bytes / MEBIBYTE, name, room / MEBIBYTE);
     return error_set(
         err, STATUS_LIMIT,
-        "the scene's %.0f texels need %.0f MiB of memory and %s has %.0f; lower the density to %.3g, or "
+        "the scene and its %.0f texels need %.0f MiB of memory and %s has %.0f; lower the density to %.3g, or "
         "close other scenes",
-        texels, bytes / MEBIBYTE, bake->dispatch.device->name, room / MEBIBYTE,
-        ADVISED_SHARE * places->density * sqrt(room / bytes));
+        need.texels, bytes / MEBIBYTE, name, room / MEBIBYTE,
+        ADVISED_SHARE * places->density * sqrt((room - need.fixed_bytes) / need.texel_bytes));
 }

@@ -1,4 +1,4 @@
-/* Refuses a version whose texels cannot fit the device, before any work is spent on it. */
+/* Refuses a version that cannot fit the device, before any work is spent on it. */
 #pragma once
 
 #include "bake/pipeline.h"

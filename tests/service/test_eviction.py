@@ -129,3 +129,12 @@ def test_a_scene_that_cannot_fit_is_refused_and_disturbs_nobody():
         failure = eventually(lambda: vast.poll(wait_ms=1000).get("failure"))
         assert failure["code"] == "limit" and "lower the density" in failure["message"]
         assert not evicted(link)
+
+
+def test_objects_that_cannot_fit_at_any_density_are_named_as_the_cause():
+    crowd = [{"op": "object.set", "id": f"copy-{index}", "copy_of": "shelf", "lightmapped": False}
+             for index in range(20_000)]
+    with room_for(1) as link, Remote(link, "crowded") as crowded:
+        crowded.edit(*YARD, *crowd)
+        failure = eventually(lambda: crowded.poll(wait_ms=1000).get("failure"))
+        assert failure["code"] == "limit" and "objects, triangles and textures" in failure["message"]

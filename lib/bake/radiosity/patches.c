@@ -115,9 +115,11 @@ void patches_find_groups(patch_table *patches, bounds_filter *accepts, const voi
 
 void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue *blocks)
 {
-    const instance *item =
-        device_scene_instance(patches->scene, patches->scene->instances.group_owners.items[group]);
-    const uint32_t *first = item->geometry->first_readers + (group - item->groups.first);
-    for (uint32_t i = first[0]; i < first[1] && item->geometry->readers[i] < item->blocks.count; i++)
-        id_queue_push(blocks, item->blocks.first + item->geometry->readers[i]);
+    for (uint32_t slot = patches->scene->instances.group_owners.items[group]; slot != NONE;) {
+        const instance *item = device_scene_instance(patches->scene, slot);
+        const uint32_t *first = item->geometry->first_readers + (group - item->groups.first);
+        for (uint32_t i = first[0]; i < first[1] && item->geometry->readers[i] < item->blocks.count; i++)
+            id_queue_push(blocks, item->blocks.first + item->geometry->readers[i]);
+        slot = item->next_in_group;
+    }
 }

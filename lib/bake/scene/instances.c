@@ -2,6 +2,7 @@
 
 #include "bake/scene/device_scene.h"
 #include "bake/scene/near_threshold.h"
+#include "bake/scene/patch_groups.h"
 #include "bake/scene/seed.h"
 #include "bake/scene/shape_draft.h"
 #include "base/parallel.h"
@@ -32,12 +33,13 @@ typedef struct instance_update {
     index_array founders; /* the first slot that needs each */
     shape_draft *drafts;
     size_t sent;
+    index_array arrivals;       /* the instances that have no patches yet */
+    index_array thinned_groups; /* the shared groups that have lost an instance */
 } instance_update;
 
 void instances_init(instance_table *table, allocator *memory)
 {
-    allocator_add(memory, BUFFER_GROUPS, 1, &(group_record){0});
-    ARRAY_PUSH(table->group_owners, NONE);
+    patch_groups_init(table, memory);
     workspace_zero(memory->space, BUFFER_INSTANCES, 0, 1);
 }
 
@@ -67,11 +69,9 @@ static void instance_release(instance_table *table, allocator *memory, instance 
 {
     for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++)
         table->blocks.items[i] = (scene_block){.instance = NONE};
-    for (uint32_t i = item->groups.first; i < range_end(item->groups); i++)
-        table->group_owners.items[i] = NONE;
-    workspace_zero(memory->space, BUFFER_GROUPS, item->groups.first, item->groups.count);
+
     allocator_return(memory, BUFFER_BLOCKS, &item->blocks);
-    allocator_return(memory, BUFFER_GROUPS, &item->groups);
+
     allocator_return(memory, BUFFER_MATERIAL_SLOTS, &item->slots);
     if (item->geometry && --item->geometry->users == 0) {
         hash_map_remove(&table->shapes, item->geometry->key);
@@ -80,18 +80,21 @@ static void instance_release(instance_table *table, allocator *memory, instance 
     *item = (instance){0};
 }
 
-static void instance_remove(const instance_update *update, uint32_t slot)
+static void instance_remove(instance_update *update, uint32_t slot)
 {
     instance *item = &update->table->slots.items[slot];
     if (!item->geometry)
         return;
     update->change->blocks_moved = true;
     ARRAY_PUSH(update->change->freed, (freed_blocks){slot, item->blocks});
+    uint32_t group = patch_groups_return(update->table, update->resident->memory, slot);
+    if (group != NONE)
+        ARRAY_PUSH(update->thinned_groups, group);
     instance_release(update->table, update->resident->memory, item);
 }
 
 static void instance_allocate(instance_table *table, const device_scene *resident, uint32_t slot,
-                              shape *geometry, size_t block_count, size_t group_count)
+                              shape *geometry, size_t block_count)
 {
     instance *item = &table->slots.items[slot];
     item->geometry = geometry;
@@ -112,17 +115,6 @@ static void instance_allocate(instance_table *table, const device_scene *residen
                           .texel_count = geometry->blocks.items[i].point_count};
         item->texel_count += geometry->blocks.items[i].point_count;
     }
-
-    group_record *groups = NEW(group_record, group_count);
-    for (size_t i = 0; i < group_count; i++)
-        groups[i] = (group_record){
-            .instance = slot, .is_in_use = true, .is_back = i * LANES >= geometry->mesh_patches.count};
-    item->groups = allocator_add(resident->memory, BUFFER_GROUPS, group_count, groups);
-    free(groups);
-    if (table->group_owners.count < range_end(item->groups))
-        ARRAY_RESIZE(table->group_owners, range_end(item->groups));
-    for (uint32_t i = item->groups.first; i < range_end(item->groups); i++)
-        table->group_owners.items[i] = slot;
 }
 
 /* Returns the transform from a shape's space to the device's. */
@@ -194,8 +186,7 @@ static void record_fill(const device_scene *resident, instance *item, const scen
     record->first_block = item->blocks.count ? item->blocks.first : NONE;
     record->block_count = item->blocks.count;
     record->first_mesh_patch = geometry->mesh_patches.first;
-    record->first_patch = item->groups.first * LANES;
-    record->mesh_patch_count = geometry->mesh_patches.count;
+
     record->patch_size = geometry->patch_size;
     record->seed = seed_of(&object->item);
 }
@@ -292,22 +283,26 @@ static void instance_follow(instance_update *update, uint32_t slot, const scene_
     material_hashes surface =
         materials_of_object(&resident->materials, resident->snapshot, object, geometry->slot_count);
     size_t block_count = lit_blocks(placed);
-    size_t group_count =
-        (size_t)geometry->mesh_patches.count / LANES * (needs_back_patches(geometry, surface.flags) ? 2 : 1);
+
     bool stays =
-        geometry == item->geometry && block_count == item->blocks.count && group_count == item->groups.count;
+        geometry == item->geometry && block_count == item->blocks.count &&
+        needs_back_patches(geometry, surface.flags) == ((item->record.flags & INSTANCE_TWO_SIDED) != 0);
     if (stays) {
         geometry->users--;
     } else {
         instance_remove(update, slot);
-        instance_allocate(update->table, resident, slot, geometry, block_count, group_count);
+        instance_allocate(update->table, resident, slot, geometry, block_count);
+        ARRAY_PUSH(update->arrivals, slot);
         change->blocks_moved = true;
         item->record.first_emitter = NONE;
     }
     item->object = object;
     item->surface = surface;
     record_fill(resident, item, object);
-    instance_send(item, resident, slot);
+    if (stays)
+        instance_send(item, resident, slot);
+    if (stays && item->record.flags != before.record.flags)
+        patch_groups_resend(update->table, resident->memory, slot);
 
     bool is_new = !stays || change->is_fresh;
     if (!is_new && placements_agree(&before, item)) {
@@ -427,6 +422,26 @@ static void slot_follow(instance_update *update, uint32_t slot)
     }
 }
 
+/* A group that has lost an instance is placed again, as it is when one of the others moves. */
+static void patches_settle(instance_update *update)
+{
+    instance_table *table = update->table;
+    id_queue heirs = {0};
+    for (size_t i = 0; i < update->thinned_groups.count; i++)
+        if (table->group_owners.items[update->thinned_groups.items[i]] != NONE)
+            id_queue_push(&heirs, table->group_owners.items[update->thinned_groups.items[i]]);
+    while (id_queue_count(&heirs))
+        ARRAY_PUSH(update->change->instances, (instance_change){id_queue_pop(&heirs), INSTANCE_MOVED});
+    id_queue_free(&heirs);
+
+    patch_groups_take(table, update->resident->memory, &update->arrivals);
+    for (size_t i = 0; i < update->arrivals.count; i++)
+        instance_send(&table->slots.items[update->arrivals.items[i]], update->resident,
+                      update->arrivals.items[i]);
+    ARRAY_FREE(update->arrivals);
+    ARRAY_FREE(update->thinned_groups);
+}
+
 void instances_update(instance_table *table, const device_scene *resident, const scene *before,
                       scene_change *change)
 {
@@ -440,6 +455,7 @@ void instances_update(instance_table *table, const device_scene *resident, const
         for (; next < end; next++)
             slot_follow(&update, update.slots.items[next]);
     }
+    patches_settle(&update);
     if (change->blocks_moved || change->layout_changed) {
         metered_choose(table);
         near_threshold_pick_blocks(table, &table->lamp_counting);

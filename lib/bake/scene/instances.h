@@ -18,7 +18,8 @@ typedef struct instance {
     bool casts;
     uint32_t texel_count; /* of all its blocks */
     range slots, blocks, groups;
-    content_hash sent; /* of its record and material slots, as they are on the device */
+    uint32_t next_in_group; /* the next instance that shares its one group, or NONE */
+    content_hash sent;      /* of its record and material slots, as they are on the device */
 } instance;
 
 typedef struct scene_block {
@@ -35,7 +36,7 @@ typedef struct scene_block {
 typedef struct instance_table {
     ARRAY(instance) slots;
     ARRAY(scene_block) blocks;
-    index_array group_owners; /* by group: a slot, or NONE if the group is free */
+    index_array group_owners; /* by group: the first instance with patches there, or NONE if it is free */
     hash_map shapes;
     /* The scene's brightness is measured from these blocks. They are chosen by their objects' names, and so
      * do not depend on the edits that led to the scene. */

@@ -325,7 +325,7 @@ mesh_patch_plan mesh_patches_make(const triangle_record *triangles, sample_point
     size_t count = clusters_number(&all);
     parallel_run(task_count, share_centre, &all);
 
-    mesh_patch_plan plan = {.patch_size = all.patch_size};
+    mesh_patch_plan plan = {.used_count = (uint32_t)count, .patch_size = all.patch_size};
     ARRAY_RESIZE(plan.mesh_patches, (count + LANES - 1) / LANES * LANES);
     all.records = plan.mesh_patches.items;
     memset(all.records + count, 0xff, (plan.mesh_patches.count - count) * sizeof *all.records);

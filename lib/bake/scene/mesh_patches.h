@@ -7,8 +7,9 @@
 
 typedef struct mesh_patch_plan {
     ARRAY(mesh_patch_record)
-    mesh_patches;     /* in an order that keeps neighbours together, and padded to whole groups */
-    float patch_size; /* metres */
+    mesh_patches;        /* in an order that keeps neighbours together, and padded to whole groups */
+    uint32_t used_count; /* without that padding */
+    float patch_size;    /* metres */
 } mesh_patch_plan;
 
 /* It also enters each sample point's mesh patch. */

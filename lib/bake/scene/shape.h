@@ -24,6 +24,7 @@ typedef struct shape {
     float longest_edge, patch_size;
     float texel_size, largest_texel_size; /* of most of its texels, and of any */
     uint32_t slot_count;
+    uint32_t patch_count; /* of its mesh patches, those that are used */
 
     word root;
     tree_item_array parts; /* the leaves of its BVH, if one node holds them all */

@@ -183,6 +183,7 @@ static void texels_make(drafting *work)
     draft->plan = mesh_patches_make(draft->triangles, draft->points, point_count(draft), geometry->bounds,
                                     geometry->texel_size);
     geometry->patch_size = draft->plan.patch_size;
+    geometry->patch_count = draft->plan.used_count;
     parallel_run_if(work->is_large, PATCH_STEP_COUNT, patch_step_run, draft);
 }
 
