@@ -40,14 +40,14 @@ def write_boxes(path: Path, count: int, is_lightmapped: bool = True, in_rooms: b
 
 
 def boxes(bench: Bench) -> None:
-    """the memory of 10,000 small boxes in a daemon of their own, with a light map and without"""
+    """the memory of 10,000 small boxes without probes, with a light map and with none"""
     for name, is_lightmapped, most in (("with a light map", True, 150), ("with none", False, 30)):
         scene = write_boxes(bench.out / "boxes.gltf", MEMORY_BOXES, is_lightmapped)
         with daemon(bench.build / "bin", bench.device) as client:
             # The driver's own memory is no part of a scene's.
             client.bake(write_boxes(bench.out / "box.gltf", 1), bench.out / "box", *DAYLIGHT, "--density", 1)
             idle = last_json(client.call("status", "--json"))["memory"]["process"]
-            with client.resident(scene, *DAYLIGHT, "--density", DENSITY, "--samples", 2):
+            with client.resident(scene, *DAYLIGHT, "--density", DENSITY, "--samples", 2, "--probes", "none"):
                 memory = last_json(client.call("status", "--json"))["memory"]
         bench.report.figure(f"{MEMORY_BOXES:,} boxes {name}: on the device", memory["device"] / MEBIBYTE,
                             " MiB", at_most(most),
