@@ -13,6 +13,11 @@
 #define OCTAHEDRON_FRACTION 0.8F
 /* A triangle is flat if the normals of its vertices agree with its own to this cosine. */
 #define FLAT_COSINE 0.9995F
+/* A plane has an edge in sight, as at a door, if a ray beside its hits ends this far behind it. A point may
+ * then walk through it, so it is stored at this scale, which makes the probe fade from view that much more
+ * slowly. */
+#define PASSING_DEPTH 0.05F
+#define EDGED_SCALE 0.1F
 #define NO_OCCLUDER 0xff
 
 typedef struct probe_surroundings {
@@ -225,9 +230,18 @@ KERNEL(choose_occluders, visibility_job, 1)
         if (number == PROBE_PLANES)
             radius = lesser(radius, sum3(magnitudes(around.hits[vertex])));
     }
+    uint edged = 0;
+    for (int vertex = 0; vertex < MAP_VERTICES; vertex++) {
+        uint mask = mask_dilate(masks, vertex);
+        job->result.seen.masks[vertex] = (uchar)mask;
+        if (!(mask & ~masks[vertex]) || map_vertex(map_point(vertex)) != vertex)
+            continue;
+        float3 end = masks[vertex] ? around.hits[vertex] : map_ray_end(vertex);
+        for (uint i = 0; i < count; i++)
+            edged |=
+                dot3(chosen[i].xyz, end) - chosen[i].w > PASSING_DEPTH ? mask & ~masks[vertex] & 1 << i : 0;
+    }
     for (uint i = 0; i < count; i++)
-        occluder_store(&job->result.seen, i, chosen[i]);
+        occluder_store(&job->result.seen, i, chosen[i] * (edged >> i & 1 ? EDGED_SCALE : 1));
     occluder_store(&job->result.seen, PROBE_PLANES, (float4)(0, 0, 0, OCTAHEDRON_FRACTION * radius));
-    for (int vertex = 0; vertex < MAP_VERTICES; vertex++)
-        job->result.seen.masks[vertex] = (uchar)mask_dilate(masks, vertex);
 }

@@ -125,8 +125,9 @@ typedef struct probe_job {
     } result;
 } probe_job;
 
-/* In spacings along each axis: a probe lights no point that is further off, so it looks no further. */
-#define PROBE_SIGHT 1.5F
+/* In spacings along each axis: how far a probe looks. It lights no point beyond 1.5, and the rest lets its
+ * rays find a wall that only just comes that near. */
+#define PROBE_SIGHT 1.8F
 #define MAP_VERTICES (PROBE_MAP_SIDE * PROBE_MAP_SIDE)
 
 /* Finds what a probe can see. */

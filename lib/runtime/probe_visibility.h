@@ -36,12 +36,13 @@
 #define PROBE_SEARCH 1.4F
 #define PROBE_SEARCHED 27
 /* Under this weight it sees none, and takes those that are least hidden. */
-#define PROBE_LEAST_WEIGHT 1e-6F
+#define PROBE_LEAST_WEIGHT 1e-10F
 
 /* Zeroed, it sees everything. */
 typedef struct probe_visibility {
-    unsigned short occluders[PROBE_OCCLUDERS][4]; /* a unit normal away from the probe, and a distance */
-    unsigned char masks[PROBE_MAP_SIZE];          /* a bit for each occluder, at each vertex of the map */
+    /* A normal away from the probe, and a distance. Scaling both down lengthens the fade. */
+    unsigned short occluders[PROBE_OCCLUDERS][4];
+    unsigned char masks[PROBE_MAP_SIZE]; /* a bit for each occluder, at each vertex of the map */
 } probe_visibility;
 
 /* The probes that light a point. One may be listed more than once. */

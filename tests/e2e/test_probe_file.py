@@ -64,13 +64,13 @@ def test_it_holds_the_numbers_of_probes_json_in_under_half_the_room(bake):
 
 
 def test_it_holds_the_plane_of_the_floor_under_a_probe(bake):
-    """The first of "east" is one spacing above it. Those that are higher have only the block in sight."""
+    """The first of "east" is one spacing above it, and has its edge in sight."""
     data = next(chunk[3] for chunk in chunks_of((bake.path / "probes.bin").read_bytes())
                 if chunk[:2] == [b"VISI", 1])
     count = len(data) // 196
-    assert len(data) == 196 * count and list(np.frombuffer(data, np.uint32, count)) == [0, 1, 2, 4]
+    assert len(data) == 196 * count and list(np.frombuffer(data, np.uint32, count)) == list(range(6))
     plane = np.frombuffer(data, np.uint16, 4, 4 * count) / 8192 - 4
-    assert plane == pytest.approx((0, -1, 0, 1), abs=0.001)
+    assert plane == pytest.approx((0, -0.1, 0, 0.1), abs=0.0003)
     masks = np.frombuffer(data, np.uint8, 121, 4 * count + 64).reshape(11, 11)
     assert masks[0, 5] == 1 and not (masks[5:] & 1).any()
 

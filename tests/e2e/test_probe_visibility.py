@@ -63,10 +63,11 @@ def test_it_is_the_plain_blend_where_nothing_is_hidden_and_by_name(lumel):
                      probe_look_up(bake.grid(), point, normal)[1], 0.001)
 
 
-def test_light_changes_gradually_through_a_door(lumel):
+@pytest.mark.parametrize("z", [0.1, -0.3])
+def test_light_changes_gradually_through_a_door(lumel, z):
     scene = rooms(door=1).grid("air", (0, 1, 0), (6, 2, 4), (12, 4, 8), placement="centres")
     bake = lumel.bake(scene, density=2, quality="preview")
-    readings = np.array([lux(lumel, bake, (x, 0.9, 0.1), UP) for x in np.arange(-0.2, 0.5, 0.02)])
+    readings = np.array([lux(lumel, bake, (x, 0.9, z), UP) for x in np.arange(-0.2, 0.5, 0.02)])
     assert readings[0] > 1.3 * readings[-1] > 0 and np.abs(np.diff(readings) / readings[1:]).max() < 0.05
 
 

@@ -71,7 +71,7 @@ def test_shards_and_merge_need_neither_a_daemon_nor_the_scene_file(lone_lumel, y
 @pytest.mark.parametrize("scene, settings", [
     (hall, "--source probes --density 4"), (hall, "--no-denoise --indirect-only --seed 5 --density 4"),
     (hall, "--bounces 0 --density 4"), (yard, "--layout-from earlier --density 6"), (yard, "--density 0.3"),
-    (Scene, "--sky 1,1,1")])
+    (yard, "--probes auto --density 4"), (Scene, "--sky 1,1,1")])
 def test_other_settings_merge_to_the_single_bake_too(lumel, scene, settings):
     path, settings = lumel.scene_path(scene()), (*settings.split(), "--samples", 16, *SMALL_PREVIEW)
     if "earlier" in settings:

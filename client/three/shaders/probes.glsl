@@ -7,7 +7,7 @@ struct LumelGrid {
   int first; // the number of its first probe
 };
 
-const float LUMEL_FADE = 0.02, LUMEL_SEARCH = 1.4, LUMEL_AMPLE_WEIGHT = 0.1, LUMEL_LEAST_WEIGHT = 1e-6;
+const float LUMEL_FADE = 0.02, LUMEL_SEARCH = 1.4, LUMEL_AMPLE_WEIGHT = 0.1, LUMEL_LEAST_WEIGHT = 1e-10;
 
 // Whoever includes this file defines it.
 vec3 lumelCoefficient(int probe, int number);

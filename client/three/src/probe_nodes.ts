@@ -16,7 +16,7 @@ const SH = [0.886227, 1.023328, 0.858086, 0.247708, 0.429043];
 const OCCLUDERS = 8;
 const [ZERO, UNIT] = [32768, 8192];
 const MAP_STEPS = 5;
-const [FADE, SEARCH, AMPLE_WEIGHT, LEAST_WEIGHT] = [0.02, 1.4, 0.1, 1e-6];
+const [FADE, SEARCH, AMPLE_WEIGHT, LEAST_WEIGHT] = [0.02, 1.4, 0.1, 1e-10];
 const OCCLUDER_WORDS = 2;
 
 export class ProbeNodes {
