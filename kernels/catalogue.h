@@ -67,6 +67,9 @@
     X(LINKS, links, word)                                                                                    \
     X(LINK_LENGTHS, link_lengths, float)                                                                     \
     X(BINDINGS, bindings, binding_record)                                                                    \
+    X(FINDS, finds, found_source) /* of one launch of the search */                                          \
+    X(PATHS, paths, path_record)  /* of one launch, by their numbers */                                      \
+    X(PATH_EXTRAS, path_extras, path_extras_record)                                                          \
     X(PROBES, probes, probe_record)                                                                          \
     X(PROBE_LINKS, probe_links, word)                                                                        \
     X(PROBE_LINK_LENGTHS, probe_link_lengths, float)                                                         \
@@ -78,13 +81,15 @@
 
 #define LAYER_STATE_BUFFERS(X)                                                                               \
     X(FILM, film, film_constants)                                                                            \
-    X(FILM_SLOTS, film_slots, word) /* by block; the next five are by cell */                                \
+    X(FILM_SLOTS, film_slots, word) /* by block; the next six are by cell */                                 \
     X(DIRECT, direct, vec4)                                                                                  \
     X(BOUNCE, bounce, vec4)                                                                                  \
-    X(FIRST_PREVIEWS, first_previews, vec3)          /* the preview when the bounce's samples were begun */  \
-    X(FILTERED, filtered, vec3)                      /* the bounce after the filter's first pass */          \
-    X(SHOWN, shown, vec3)                            /* the bounce as it goes into the tiles */              \
-    X(DIRECTION_MAPS, direction_maps, direction_map) /* by slot */                                           \
+    X(WITNESSES, witnesses, vec4)           /* the mean of the bounce's last round */                        \
+    X(FIRST_PREVIEWS, first_previews, vec3) /* the preview when the bounce's samples were begun */           \
+    X(FILTERED, filtered, vec3)             /* the bounce after the filter's first pass */                   \
+    X(SHOWN, shown, vec3)                   /* the bounce as it goes into the tiles */                       \
+    X(HISTORIES, histories, block_history)  /* by slot */                                                    \
+    X(CHANGED_CUBES, changed_cubes, unsigned char)                                                           \
     X(PATCH_LIGHTS, patch_lights, patch_light)                                                               \
     X(EXITANCES, exitances, vec4)                                                                            \
     X(SMOOTHED, smoothed, vec4)                                                                              \
@@ -92,7 +97,7 @@
     X(GUIDE_CHOICES, guide_choices, guide_choice)                                                            \
     X(GUIDES, guides, guide_record)                                                                          \
     X(CACHE, cache, vec4)                                                                                    \
-    X(CACHED_GROUPS, cached_groups, word) /* by group: whether paths may read its irradiance cache */        \
+    X(CACHED_GROUPS, cached_groups, word) /* by group: a CACHE_ state */                                     \
     X(REVIEWED_LIGHTS, reviewed_lights, word)                                                                \
     X(GRIDS, grids, grid_record)                                                                             \
     X(GRID_LIGHT, grid_light, harmonics)
@@ -112,14 +117,20 @@
     X(BIND_TEXELS, bind_texels, binding_job, LANES)                                                          \
     X(FIND_RIVALS, find_rivals, binding_job, TEAM_LANES)                                                     \
     X(PLAN_SEARCH, plan_search, search_plan_job, LANES)                                                      \
-    X(SEARCH_SOURCES, search_sources, search_job, 1)                                                         \
+    X(SEARCH_SOURCES, search_sources, search_job, LANES)                                                     \
     X(CHOOSE_GUIDES, choose_guides, guide_choice_job, LANES)                                                 \
     X(METER_TEXELS, meter_texels, metering_job, LANES)                                                       \
-    X(SAMPLE_DIRECT, sample_direct, direct_job, LANES)                                                       \
+    X(SAMPLE_DIRECT, sample_direct, direct_job, TEAM_LANES)                                                  \
     X(MEASURE_DIRECT, measure_direct, direct_job, LANES)                                                     \
-    X(SAMPLE_CACHE, sample_cache, cache_job, LANES)                                                          \
+    X(BEGIN_CACHE, begin_cache, cache_job, LANES)                                                            \
+    X(SAMPLE_CACHE, sample_cache, cache_job, POOLED)                                                         \
+    X(ADD_CACHE, add_cache, cache_job, LANES)                                                                \
     X(MEASURE_CACHE, measure_cache, cache_job, LANES)                                                        \
-    X(SAMPLE_BOUNCE, sample_bounce, bounce_job, LANES)                                                       \
+    X(PLAN_BOUNCE, plan_bounce, bounce_job, 1)                                                               \
+    X(SAMPLE_NEXT_EVENT, sample_next_event, bounce_job, POOLED)                                              \
+    X(SAMPLE_BOUNCE, sample_bounce, bounce_job, POOLED)                                                      \
+    X(ADD_BOUNCE, add_bounce, bounce_job, LANES)                                                             \
+    X(CORRECT_BOUNCE, correct_bounce, bounce_job, LANES)                                                     \
     X(MEASURE_BOUNCE, measure_bounce, bounce_job, LANES)                                                     \
     X(SAMPLE_PROBES, sample_probes, probe_job, LANES)                                                        \
     X(SUM_PROBES, sum_probes, probe_job, 1)                                                                  \
@@ -129,6 +140,7 @@
     X(UPDATE_PATCHES, update_patches, patch_update_job, LANES)                                               \
     X(REVIEW_DIRECT, review_direct, direct_review_job, LANES)                                                \
     X(REVIEW_BOUNCE, review_bounce, bounce_review_job, LANES)                                                \
+    X(REVIEW_BLIND, review_blind, blind_review_job, LANES)                                                   \
     X(REVIEW_CACHE, review_cache, cache_review_job, LANES)                                                   \
     X(PREVIEW_PROBES, preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)                                 \
     X(REVIEW_PROBES, review_probes, probe_review_job, 1)                                                     \

@@ -6,6 +6,7 @@
 #include "kernels/dispatch/simd.cl"
 #include "kernels/dispatch/globals.cl"
 #include "kernels/dispatch/teams.cl"
+#include "kernels/dispatch/pool.cl"
 #include "kernels/dispatch/sampler.cl"
 
 #include "kernels/scene/edit_boxes.cl"
@@ -28,6 +29,7 @@
 
 #include "kernels/film/texels.cl"
 #include "kernels/film/accumulate.cl"
+#include "kernels/film/changed_cubes.cl"
 #include "kernels/film/texel_frame.cl"
 #include "kernels/film/surroundings.cl"
 #include "kernels/film/placement.cl"
@@ -58,6 +60,8 @@
 #include "kernels/integrator/irradiance_cache.cl"
 #include "kernels/integrator/noise.cl"
 #include "kernels/integrator/bounce.cl"
+#include "kernels/integrator/rounds.cl"
+#include "kernels/integrator/replay.cl"
 #include "kernels/integrator/probes.cl"
 #include "kernels/integrator/probe_visibility.cl"
 

@@ -39,6 +39,10 @@ typedef uint32_t word;
 
 /* A GPU's work-group, a block of texels and a group of patches all have this many members. */
 #define LANES 64
+/* The work-group of a pooled kernel is smaller, since its work-items wait for each other at every ray. */
+#define POOL_LANES 32
+/* The width that the catalogue gives a pooled kernel, whose jobs have no work-items of their own. */
+#define POOLED 0
 /* In texels: the side of a block. */
 #define BLOCK_SIDE 8
 /* In some kernels, this many of a GPU's work-items share each texel or patch. */
@@ -68,7 +72,9 @@ typedef struct sweep_record {
 
 typedef struct launch_record {
     word job_count;
-    /* On a processor, a few work-items take the jobs by drawing tickets. The workspace sets these two. */
+    word path_count; /* of all the jobs, for a pooled kernel */
+    /* Work-items draw tickets for the paths of a pool, and on a processor for jobs too. The workspace sets
+     * these two. */
     word first_ticket, jobs_per_ticket;
     sweep_record sweep; /* zero, except for the kernels that update the patches' light */
 } launch_record;

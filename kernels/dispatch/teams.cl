@@ -69,3 +69,18 @@ INLINE bool team_is_cheapest(const kernel_globals *kg, float cost)
 #endif
     return is_cheapest;
 }
+
+/* Sums a value over the team, in a fixed order. */
+INLINE float4 team_sum(const kernel_globals *kg, float4 value)
+{
+#ifndef ON_CPU
+    uint own = (uint)get_local_id(0);
+    kg->shared[own] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    value = 0;
+    for (uint i = 0; i < TEAM_SIZE; i++)
+        value += kg->shared[own - team_member() + i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    return value;
+}

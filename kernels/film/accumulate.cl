@@ -17,9 +17,9 @@ INLINE float batch_weight(const kernel_globals *kg, uint before, uint count)
     return kg->scene->average_weight > 0 ? kg->scene->average_weight : (float)count / (float)(before + count);
 }
 
-/* Adds the sample of this number to a mean. Adding samples one by one makes the result independent of how
- * they are divided into jobs. */
-INLINE float4 mean_add(const kernel_globals *kg, float4 mean, float4 value, uint sample)
+/* Returns the sign of a sample in the fourth channel. The samples go to the two halves in alternating runs of
+ * `run_length`, a power of two. */
+INLINE float sample_sign(uint sample, uint run_length)
 {
-    return mean + (value - mean) * batch_weight(kg, sample, 1);
+    return sample & run_length ? -1.0F : 1.0F;
 }

@@ -55,6 +55,7 @@ typedef struct texel_status {
 typedef struct extras_record {
     vec3 direct_moment, bounce_moment;
     float openness;       /* the ambient occlusion: 1 where nothing is near */
+    float witness[4];     /* those two, as the last round of paths alone has found them */
     float visibility[4];  /* by channel of the shadow mask */
     vec3 shown_direction; /* the dominant direction of the bounce term, filtered */
     float shown_openness;
@@ -66,12 +67,17 @@ typedef struct extras_record {
 /* In lux: a sample that is any brighter has overflowed, and counts as 0. */
 #define LARGEST_SAMPLE 1e30F
 
+/* The size of the Bloom filter of the cubes of space in which the light has changed. */
+#define CHANGED_CUBE_PLACES (1U << 18)
+
 typedef struct film_constants {
     word has_extras; /* it keeps the optional outputs, which only the static style does */
     /* In lux. Noise is measured against a place's own light plus a floor, which is `noise_floor` in a cranny
      * and may fall to `least_noise_floor` in a dim room. A change is measured against the light plus
      * `negligible_light`. */
     float noise_floor, least_noise_floor, negligible_light;
+    float change_cube; /* metres: the side of those cubes */
+    word change_stamp; /* from 1 to 255: what marks one */
 } film_constants;
 
 typedef struct texel_placement_job {

@@ -56,30 +56,3 @@ INLINE bool is_light_edge(float a, float b, float dispersion)
     return greater(a, b) > EDGE_CONTRAST * lesser(a, b) &&
            square(a - b) > EDGE_THRESHOLD * dispersion * (a + b);
 }
-
-INLINE float texel_bounce_luminance(const kernel_globals *kg, uint texel)
-{
-    return luminance(kg->bounce[texel_cell(kg, texel)].xyz);
-}
-
-/* Estimates the fraction of the full window that a walk reaches without crossing an edge of the light. A
- * direction that leaves the block is assumed to continue to the end, so that a shard needs the graph of its
- * own blocks only. */
-INLINE float walk_coverage(const kernel_globals *kg, uint centre, float dispersion)
-{
-    float own = texel_bounce_luminance(kg, centre);
-    uint lengths[2] = {1, 1};
-    for (uint way = 0; way < 4; way++) {
-        uint texel = centre, direction = way, steps = 0;
-        while (steps < WALK_RADIUS && walk_advance(kg, &texel, &direction)) {
-            if (texel / LANES != centre / LANES)
-                steps = WALK_RADIUS;
-            else if (is_light_edge(own, texel_bounce_luminance(kg, texel), dispersion))
-                break;
-            else
-                steps++;
-        }
-        lengths[way & 1] += steps;
-    }
-    return (float)(lengths[0] * lengths[1]) / square(2 * WALK_RADIUS + 1);
-}

@@ -1,8 +1,7 @@
 /* Learns from which directions a block's light comes, and sends its later paths there, in the manner of
  * Müller and others, "Practical path guiding". This finds a sunlit yard that is seen through an arcade, where
  * neither the source nor any one opening is small. The map is a histogram over the octahedral square. It is
- * learnt in integers and changes only between rounds, so no result depends on how a round was split into
- * jobs. */
+ * learnt in integers, so the order of the paths cannot matter, and it changes only before a round. */
 
 #if HISTOGRAM_SIZE <= MAP_BINS
 #error "a job gathers its moments in the histogram"
@@ -105,10 +104,11 @@ INLINE first_direction first_direction_sample(__global const direction_map *map,
     return first;
 }
 
-/* Returns the share of a job's paths that follow the map. */
-INLINE float direction_map_share(__global const direction_map *map, uint learnt_before_round)
+INLINE first_direction_record first_direction_note(const first_direction *first)
 {
-    return learnt_before_round >= LEAST_LEARNT_SAMPLES ? map->share : 0.0F;
+    first_direction_record record = {first->weight, first->pdf / square_per_solid_angle(first->direction),
+                                     (ushort)direction_bin(first->direction), first->is_bsdf_sample};
+    return record;
 }
 
 /* Every lane must call this before a job's first sample. */
@@ -120,15 +120,13 @@ INLINE void direction_map_begin(const kernel_globals *kg, uint lane)
 }
 
 /* Records a path. `light` is its weighted luminance, relative to the texel's own light. */
-INLINE void direction_map_record(const kernel_globals *kg, const first_direction *first, float light)
+INLINE void direction_map_record(const kernel_globals *kg, first_direction_record first, float light)
 {
-    float moment = MOMENT_UNIT * square(light),
-          density = first->pdf / square_per_solid_angle(first->direction);
+    float moment = MOMENT_UNIT * square(light);
     if (!(moment > 0))
         return;
-    JOB_ADD(kg->histogram + direction_bin(first->direction),
-            (uint)(lesser(moment * density, LARGEST_MOMENT) + 0.5F));
-    JOB_ADD(kg->histogram + MAP_BINS, (uint)(lesser(moment / first->weight, LARGEST_MOMENT) + 0.5F));
+    JOB_ADD(kg->histogram + first.bin, (uint)(lesser(moment * first.density, LARGEST_MOMENT) + 0.5F));
+    JOB_ADD(kg->histogram + MAP_BINS, (uint)(lesser(moment / first.weight, LARGEST_MOMENT) + 0.5F));
 }
 
 /* The pdf of least variance is proportional to the root of the second moment. */
@@ -144,8 +142,12 @@ INLINE float map_bin_weight(__global const direction_map *map, uint bin)
     return sqrt((1 - 4 * MAP_BLUR) * (float)map->moments[bin] + MAP_BLUR * around);
 }
 
-INLINE void direction_map_rebuild(__global direction_map *map)
+/* `learnt` is the number of paths a texel that the map has learnt from. */
+INLINE void direction_map_rebuild(__global direction_map *map, uint learnt)
 {
+    map->share = 0;
+    if (learnt < LEAST_LEARNT_SAMPLES)
+        return;
     float total = 0, sum = 0;
     for (uint bin = 0; bin < MAP_BINS; bin++)
         total += map_bin_weight(map, bin);
@@ -162,14 +164,9 @@ INLINE void direction_map_rebuild(__global direction_map *map)
 /* Adds a job's records to a map that has learnt from `learnt` paths a texel before it. Every lane must call
  * this. */
 INLINE void direction_map_commit(const kernel_globals *kg, __global direction_map *map, uint lane,
-                                 uint learnt, bool ends_round)
+                                 uint learnt)
 {
     lanes_wait();
     for (uint bin = lane; bin <= MAP_BINS; bin += GROUP_SIZE)
         map->moments[bin] = add_sat(learnt ? map->moments[bin] : 0U, kg->histogram[bin]);
-    lanes_wait();
-    if (lane == 0 && !learnt)
-        map->share = 0;
-    if (lane == 0 && ends_round)
-        direction_map_rebuild(map);
 }

@@ -40,6 +40,21 @@ typedef struct direction_map {
     unsigned short cdf[MAP_BINS];
 } direction_map;
 
+/* What a direction map must know of a path's first direction, to learn from it. */
+typedef struct first_direction_record {
+    float weight;  /* the BSDF's pdf over the direction's own */
+    float density; /* its pdf on the octahedral square */
+    unsigned short bin, is_bsdf_sample;
+} first_direction_record;
+
+/* A set of the patches of a group, with a bit for each. */
+typedef struct patch_set {
+    word halves[2];
+} patch_set;
+
+/* A set of lights is kept as one word, in which several lights may share a bit. */
+#define LIGHT_BIT(slot) (1U << (slot) % 32)
+
 /* What a search looks for. */
 enum {
     SEARCH_POOL,
@@ -47,7 +62,7 @@ enum {
     SEARCH_KINDS
 };
 
-/* A patch searches in rounds of at most this many rays for each source, and each round is a job. */
+/* A patch searches in rounds of at most this many rays for each source. */
 #define SEARCH_ROUND 256U
 /* A small source is outlined by this many points of its rim. */
 #define RIM_POINTS 12
@@ -56,9 +71,12 @@ enum {
 typedef struct search_plan_job {
     word group;
     word most_rays; /* under 65536 */
+    box changed;
     struct {
         word rays;
-        word wanted[LANES]; /* by patch: 16 bits for each kind */
+        word wanted[LANES];   /* by patch: 16 bits for each kind */
+        word lights;          /* a LIGHT_BIT() for each light whose pools are worth a search */
+        word crossing_lights; /* those of them whose rays to the group may cross `changed` */
     } result;
 } search_plan_job;
 
@@ -68,14 +86,35 @@ typedef struct small_source {
     float ambient;       /* lux: the indirect light of the patch that found it */
     float view_distance; /* metres: about how far away the surfaces are that see it */
     vec3 rim[RIM_POINTS];
+    vec3 origin,
+        direction; /* of the ray that found it: from a pool to its light, or out through an opening */
+    float length;
 } small_source;
 
+/* Which of a patch's rays a search traces. */
+typedef struct search_round {
+    word kind, number;
+    word light; /* for pools: one LIGHT_BIT(). The first also stands for the peak of the environment */
+} search_round;
+
+typedef struct found_source {
+    word patch;
+    search_round round;
+    small_source source;
+} found_source;
+
+/* Runs one round for some patches of a group. */
 typedef struct search_job {
-    word patch, kind, round;
-    box changed; /* only the rays that cross this box are traced, since the others found nothing before */
+    word group;
+    search_round round;
+    patch_set patches;
+    /* Only the patches of this set trace all their rays. The others trace those that cross `changed`, since
+     * the rest found nothing before. */
+    patch_set thorough;
+    box changed;
     struct {
         word rays;
-        small_source found;
+        word find_count; /* in the first job of a launch: of `finds`, from all its jobs */
     } result;
 } search_job;
 

@@ -36,7 +36,13 @@ typedef struct search {
     /* An outline is made in a plane: of positions for a pool, and of directions for an opening. */
     float3 seed;
     basis axes;
+    ray seed_ray;
 } search;
+
+INLINE bool patch_set_has(patch_set set, uint lane)
+{
+    return (lane < 32 ? set.halves[0] : set.halves[1]) >> lane % 32 & 1;
+}
 
 INLINE search search_begin(const kernel_globals *kg, uint patch, uint kind)
 {
@@ -100,24 +106,9 @@ INLINE float pool_source_next(const kernel_globals *kg, search *s, light_roulett
     return search_ray_count(s, luminance(light_sample_irradiance(&s->peak, &s->receiver.at)));
 }
 
-/* Reports the rays that each patch of a group wants for each kind of search.
- *
- * Reads: patches, link_summaries, patch_lights.
- * Writes: nothing. */
-KERNEL(plan_search, search_plan_job, LANES)
+INLINE uint pool_source_bit(const kernel_globals *kg, const search *s)
 {
-    uint patch = job->group * LANES + lane;
-    if (!patch_is_in_use(kg, patch) || (kg->link_summaries[patch].flags & PATCH_BURIED))
-        return;
-    search s = search_begin(kg, patch, SEARCH_POOL);
-    float2 rays = (float2)(0, search_ray_count(&s, environment_potential(kg)));
-    light_roulette roulette = light_roulette_begin(0, light_row_count(kg->sources->light_count));
-    bool has_tried_peak = false;
-    for (float count;
-         kg->scene->bounces > 0 && (count = pool_source_next(kg, &s, &roulette, &has_tried_peak)) >= 0;)
-        rays.x = greater(rays.x, count);
-    rays = LESSER(ceil(rays), (float2)(job->most_rays));
-    job->result.wanted[lane] = (uint)rays.x | (uint)rays.y << 16;
+    return LIGHT_BIT(s->light == NONE ? 0 : kg->lights[s->light].slot);
 }
 
 /* Returns the unshadowed irradiance from the search's light at a position, and sets up the shadow ray. */
@@ -134,6 +125,40 @@ INLINE float pool_unshadowed(const kernel_globals *kg, const search *s, float3 p
     float2 centre = (float2)(light->kind == LIGHT_KIND_RECTANGLE ? 0.5F : 0.0F, 0.5F);
     light_sample sample = light_sample_unshadowed(kg, light, &at, position, centre, shadow);
     return luminance(light_sample_irradiance(&sample, &at)) * light->indirect;
+}
+
+/* Returns whether any ray from a patch's pools to the search's light can cross a box. */
+INLINE bool pool_rays_may_cross(const kernel_globals *kg, const search *s, __global const box *bounds)
+{
+    ray r;
+    pool_unshadowed(kg, s, s->receiver.at.position, &r);
+    return box_is_crossed(bounds, r.origin, safe_reciprocal(r.direction), r.end,
+                          POOL_SEARCH_RADIUS * s->receiver.size);
+}
+
+/* Reports the rays that each patch of a group wants for each kind of search.
+ *
+ * Reads: patches, link_summaries, patch_lights.
+ * Writes: nothing. */
+KERNEL(plan_search, search_plan_job, LANES)
+{
+    uint patch = job->group * LANES + lane;
+    if (!patch_is_in_use(kg, patch) || (kg->link_summaries[patch].flags & PATCH_BURIED))
+        return;
+    search s = search_begin(kg, patch, SEARCH_POOL);
+    float2 rays = (float2)(0, search_ray_count(&s, environment_potential(kg)));
+    light_roulette roulette = light_roulette_begin(0, light_row_count(kg->sources->light_count));
+    bool has_tried_peak = false;
+    for (float count;
+         kg->scene->bounces > 0 && (count = pool_source_next(kg, &s, &roulette, &has_tried_peak)) >= 0;) {
+        rays.x = greater(rays.x, count);
+        uint bit = count > 0 ? pool_source_bit(kg, &s) : 0;
+        lanes_set_bits(&job->result.lights, bit);
+        if (bit && job->changed.low.x <= job->changed.high.x && pool_rays_may_cross(kg, &s, &job->changed))
+            lanes_set_bits(&job->result.crossing_lights, bit);
+    }
+    rays = LESSER(ceil(rays), (float2)(job->most_rays));
+    job->result.wanted[lane] = (uint)rays.x | (uint)rays.y << 16;
 }
 
 /* Returns the irradiance at a position if it stands out from the ambient light, and otherwise 0. */
@@ -196,7 +221,7 @@ INLINE bool source_is_wide(kernel_globals *kg, const search *s, float reach)
 }
 
 /* Outlines the source around the search's seed. Returns false if it is not small. */
-SHARED bool source_outline(kernel_globals *kg, const search *s, __global small_source *found)
+SHARED bool source_outline(kernel_globals *kg, const search *s, small_source *found)
 {
     float reach = OUTLINE_REACH * (s->kind == SEARCH_POOL ? s->view_distance : 1.0F);
     if (source_is_wide(kg, s, reach))
@@ -224,12 +249,15 @@ SHARED bool source_outline(kernel_globals *kg, const search *s, __global small_s
         return false;
     for (; count < RIM_POINTS; count++)
         found->rim[count] = found->rim[0];
+    found->origin = store3(s->seed_ray.origin), found->direction = store3(s->seed_ray.direction);
+    found->length = s->seed_ray.end;
     found->ambient = s->ambient;
     found->view_distance = s->kind == SEARCH_OPENING ? greater(s->view_distance, furthest) : s->view_distance;
     return true;
 }
 
-/* Returns the radiance of the source that one ray finds, or 0; and makes that the search's seed. */
+/* Returns the radiance of the source that one ray finds, or 0; and makes that the search's seed. Unless it is
+ * NULL, the ray must cross `changed`. */
 INLINE float seed_try(kernel_globals *kg, search *s, float2 random, __global const box *changed)
 {
     const surface_point *at = &s->receiver.at;
@@ -245,7 +273,7 @@ INLINE float seed_try(kernel_globals *kg, search *s, float2 random, __global con
         if (pool_unshadowed(kg, s, s->seed, &r) <= s->ambient)
             return 0;
     }
-    if (!box_is_crossed(changed, r.origin, safe_reciprocal(r.direction), r.end, 0))
+    if (changed && !box_is_crossed(changed, r.origin, safe_reciprocal(r.direction), r.end, 0))
         return 0;
     bool has_shadows =
         s->kind == SEARCH_OPENING || s->light == NONE || (kg->lights[s->light].flags & LIGHT_HAS_SHADOWS);
@@ -255,34 +283,52 @@ INLINE float seed_try(kernel_globals *kg, search *s, float2 random, __global con
         s->axes = basis_around(s->seed);
     else if (!points_are_connected(kg, at->position, at->normal, s->seed, at->normal, at->lod))
         return 0;
+    s->seed_ray = r;
     float3 rim;
     return search_test(kg, s, (float2)(0), &rim);
 }
 
 /* Runs one round of a patch's search, until it has outlined a source. The first seed of each light decides.
- *
- * Reads: patches, link_summaries, patch_lights.
- * Writes: nothing. */
-KERNEL(search_sources, search_job, 1)
+ */
+INLINE bool search_run(kernel_globals *kg, uint patch, search_round round, __global const box *changed,
+                       small_source *found)
 {
-    search s = search_begin(kg, job->patch, job->kind);
+    search s = search_begin(kg, patch, round.kind);
     light_roulette roulette = light_roulette_begin(0, light_row_count(kg->sources->light_count));
     bool has_tried_peak = false;
-    for (uint source = 0; source == 0 || job->kind == SEARCH_POOL; source++) {
-        float wanted = job->kind == SEARCH_POOL ? pool_source_next(kg, &s, &roulette, &has_tried_peak)
-                                                : search_ray_count(&s, environment_potential(kg));
+    for (uint source = 0; source == 0 || round.kind == SEARCH_POOL; source++) {
+        float wanted = search_ray_count(&s, environment_potential(kg));
+        if (round.kind == SEARCH_POOL) {
+            do
+                wanted = pool_source_next(kg, &s, &roulette, &has_tried_peak);
+            while (wanted >= 0 && pool_source_bit(kg, &s) != round.light);
+        }
         if (wanted < 0)
-            return;
-        uint first = job->round * SEARCH_ROUND,
+            break;
+        if (changed && round.kind == SEARCH_POOL && wanted > 0 && !pool_rays_may_cross(kg, &s, changed))
+            continue;
+        uint first = round.number * SEARCH_ROUND,
              end = (uint)ceil(lesser(wanted, (float)(first + SEARCH_ROUND)));
-        float radiance = 0;
-        for (uint i = first; i < end && radiance <= 0; i++) {
+        found->radiance = 0;
+        for (uint i = first; i < end && found->radiance <= 0; i++) {
             sampler rng = sampler_make(s.receiver.seed, i);
-            radiance = seed_try(kg, &s, sampler_next(&rng), &job->changed);
+            found->radiance = seed_try(kg, &s, sampler_next(&rng), changed);
         }
-        if (radiance > 0 && source_outline(kg, &s, &job->result.found)) {
-            job->result.found.radiance = radiance;
-            return;
-        }
+        if (found->radiance > 0 && source_outline(kg, &s, found))
+            return true;
     }
+    return false;
+}
+
+/* Runs one round for the patches of a job, and appends what they find to `finds`, in any order.
+ *
+ * Reads: patches, link_summaries, patch_lights.
+ * Writes: finds. */
+KERNEL(search_sources, search_job, LANES)
+{
+    found_source found = {job->group * LANES + lane, job->round};
+    if (patch_set_has(job->patches, lane) &&
+        search_run(kg, found.patch, found.round, patch_set_has(job->thorough, lane) ? 0 : &job->changed,
+                   &found.source))
+        kg->write.finds[atomic_inc(&(job - kg->job_index)->result.find_count)] = found;
 }

@@ -1,5 +1,5 @@
 /* The bounce term, which is all of a texel's light but the direct term: emitters, the environment, far lamps
- * and every reflection. It is path traced. */
+ * and every reflection. These kernels trace one round of its paths into `paths`. */
 
 /* Returns a texel's index along the Morton curve of its block, in which every aligned run of indices is a
  * compact rectangle. */
@@ -7,6 +7,72 @@ INLINE uint lane_morton(uint lane)
 {
     uint x = lane % BLOCK_SIDE, y = lane / BLOCK_SIDE;
     return (x & 1) | (y & 1) << 1 | (x & 2) << 1 | (y & 2) << 2 | (x & 4) << 2 | (y & 4) << 3;
+}
+
+INLINE __global const block_history *job_history(const kernel_globals *kg, __global const bounce_job *job)
+{
+    return kg->histories + kg->film_slots[job->block];
+}
+
+/* Lists a block's texels for a round, with those that rest last, and brings its direction map up to date. A
+ * replay keeps both as they were.
+ *
+ * Reads: statuses, film_slots.
+ * Writes: histories. */
+KERNEL_WHERE(plan_bounce, bounce_job, 1, !job->is_replay && job->sample_count)
+{
+    __global block_history *history = kg->write.histories + kg->film_slots[job->block];
+    uint busy = 0, resting = job->texel_count;
+    for (uint own = 0; own < LANES; own++)
+        if (texel_is_sampled(kg, job->block * LANES + own))
+            history->order[job->resting_count && history->rests[own] ? --resting : busy++] = (uchar)own;
+        else
+            history->path_counts[own] = 0, history->squares[own] = 0;
+    direction_map_rebuild(&history->map, job->learnt_samples);
+}
+
+/* Where a path of the bounce term starts. */
+typedef struct texel_start {
+    uint texel;
+    surface_point at;
+    guide_list guides;
+    sampler rng;
+    float2 direction_random;
+} texel_start;
+
+/* A texel takes the guides of the first of its patches that has any. */
+INLINE guide_list texel_guides(const kernel_globals *kg, uint texel)
+{
+    guide_list guides = guides_none();
+    for (uint i = 0; i < BINDING_SIZE && scene_has_guides(kg) && !guides_any(&guides); i++)
+        guides = patch_guides(kg, kg->bindings[texel].patches[i]);
+    return guides;
+}
+
+/* In each round, the texels of a block share one Sobol sequence, so that the errors of neighbours cancel in
+ * the denoiser. */
+INLINE texel_start texel_start_make(const kernel_globals *kg, __global const bounce_job *job, uint number)
+{
+    uint place = number - job->first_path, count = job->sample_count, rank = 0;
+    uint busy = job->texel_count - job->resting_count;
+    if (place >= busy * count)
+        place -= busy * count, count /= RESTING_DIVISOR, rank = busy;
+    uint own = job_history(kg, job)->order[rank + place / count], round = round_start(job->first_sample);
+
+    texel_start start;
+    start.texel = job->block * LANES + own;
+    start.at = texel_point(kg, start.texel);
+    if (patches_guide_lamps(kg) && kg->bindings[start.texel].patches[0] != NO_PATCH)
+        point_take_guided_lamp(kg, &start.at, kg->bindings[start.texel].patches[0]);
+    start.guides = texel_guides(kg, start.texel);
+    start.rng =
+        sampler_make(hash_pair(block_seed(kg, job->block), ~round),
+                     lane_morton(own) * round_size(round) + job->first_sample - round + place % count);
+    start.direction_random = sampler_next(&start.rng);
+    /* The shade in a narrow crease must not stand for the whole texel. */
+    if (kg->statuses[start.texel].has_relief)
+        start.at.position = texel_jitter(kg->texels + start.texel, sampler_next(&start.rng));
+    return start;
 }
 
 typedef struct estimate {
@@ -48,127 +114,95 @@ INLINE estimate texel_next_event(kernel_globals *kg, const surface_point *at, co
     return sum;
 }
 
-typedef struct bounce_means {
-    float4 light;
-    float4 extra; /* the moment, and the openness */
-} bounce_means;
-
-INLINE bounce_means bounce_means_read(const kernel_globals *kg, __global const bounce_job *job, uint texel)
+/* Begins each path's record with the next-event estimation at its texel. This has a kernel of its own so that
+ * paths under way need not wait for these rays.
+ *
+ * Reads: texels, statuses, bindings, film, film_slots, histories, patch_lights, guiding, guide_choices,
+ * guides.
+ * Writes: paths, path_extras. */
+KERNEL_POOLED(sample_next_event, bounce_job)
 {
-    bounce_means means = {(float4)(0), (float4)(0)};
-    if (job->starts_mean)
-        return means;
-    means.light = kg->bounce[texel_cell(kg, texel)];
-    if (kg->film->has_extras)
-        means.extra = (float4)(load3(kg->extras[texel].bounce_moment), kg->extras[texel].openness);
-    return means;
-}
-
-INLINE void bounce_means_write(const kernel_globals *kg, uint texel, bounce_means means)
-{
-    kg->write.bounce[texel_cell(kg, texel)] = means.light;
-    if (kg->film->has_extras) {
-        kg->write.extras[texel].bounce_moment = store3(means.extra.xyz);
-        kg->write.extras[texel].openness = means.extra.w;
+    for (uint number; pool_draw(kg, pool, &number);) {
+        texel_start start = texel_start_make(kg, jobs + kg->job_index, number);
+        kg->ray_count = 0;
+        estimate found = texel_next_event(kg, &start.at, &start.guides, &start.rng);
+        kg->write.paths[number].irradiance = store3(found.irradiance);
+        kg->write.paths[number].rays = kg->ray_count;
+        if (kg->film->has_extras)
+            kg->write.path_extras[number].moment = store3(found.moment);
     }
 }
 
-/* A texel takes the guides of the first of its patches that has any. */
-INLINE guide_list texel_guides(const kernel_globals *kg, uint texel)
+/* Begins a path, and notes its first direction in its record. */
+INLINE void texel_path_begin(kernel_globals *kg, __global const bounce_job *job, uint number, path *p,
+                             sampler *rng)
 {
-    guide_list guides = guides_none();
-    for (uint i = 0; i < BINDING_SIZE && scene_has_guides(kg) && !guides_any(&guides); i++)
-        guides = patch_guides(kg, kg->bindings[texel].patches[i]);
-    return guides;
+    texel_start start = texel_start_make(kg, job, number);
+    first_direction first = first_direction_sample(
+        &job_history(kg, job)->map, job_history(kg, job)->map.share, &start.at, start.direction_random);
+    /* Next-event estimation has taken the next dimensions of the texel's own sampler. */
+    const sampler own = {~start.rng.seed, start.rng.reversed_index, 0};
+    *rng = own;
+    path_begin(kg, p, &start.at, ray_make(start.at.position, first.direction, FAR_AWAY, start.at.lod),
+               kg->scene->bounces, 1, &start.guides, rng);
+    p->reads_cache = kg->scene->uses_cache;
+
+    __global path_record *record = kg->write.paths + number;
+    record->first = first_direction_note(&first);
+    kg->ray_count = job->has_next_event ? record->rays : 0;
+    if (kg->film->has_extras)
+        kg->write.path_extras[number].first_direction =
+            normal_pack(point_keep_outside(&start.at, first.direction));
 }
 
-/* Adds the job's paths to one texel's means. Returns the group whose irradiance cache a path lacked, or 0.
- *
- * In each round, the texels of a block share one Sobol sequence, so that the errors of neighbours cancel in
- * the denoiser. The loop uses path regeneration: a lane starts its next path as soon as one ends, without
- * waiting for the other lanes. */
-INLINE uint texel_trace_paths(kernel_globals *kg, __global const bounce_job *job, uint texel,
-                              bounce_means *means)
+INLINE void texel_path_end(const kernel_globals *kg, __global const bounce_job *job, uint number,
+                           const path *p)
 {
-    surface_point at = texel_point(kg, texel);
-    if (patches_guide_lamps(kg) && kg->bindings[texel].patches[0] != NO_PATCH)
-        point_take_guided_lamp(kg, &at, kg->bindings[texel].patches[0]);
-    guide_list guides = texel_guides(kg, texel);
-    uint start = round_start(job->first_sample), seed = hash_pair(block_seed(kg, job->block), ~start);
-    uint first_index = lane_morton(texel % LANES) * round_size(start) - start;
+    __global path_record *record = kg->write.paths + number;
+    estimate found = {job->has_next_event ? load3(record->irradiance) : (float3)(0), (float3)(0)};
+    float3 along_first = (p->radiance - p->guided_radiance) * (PI * record->first.weight), direction = 0;
+    if (kg->film->has_extras) {
+        direction = normal_unpack(kg->path_extras[number].first_direction);
+        found.moment = job->has_next_event ? load3(kg->path_extras[number].moment) : (float3)(0);
+    }
+    estimate_add(&found, direction, along_first);
+    estimate_add(&found, p->guided_direction, p->guided_radiance * PI);
+    if (!(sum3(found.irradiance) < LARGEST_SAMPLE))
+        found.irradiance = found.moment = 0;
+    record->irradiance = store3(found.irradiance), record->rays = kg->ray_count;
+    record->along_first = luminance(along_first);
+    if (kg->film->has_extras) {
+        kg->write.path_extras[number].moment = store3(found.moment);
+        kg->write.path_extras[number].openness = p->first_distance > kg->scene->ao_distance;
+    }
+}
 
-    __global const direction_map *map = kg->direction_maps + kg->film_slots[job->block];
-    float map_share = direction_map_share(map, sub_sat(job->learnt_samples, job->first_sample - start));
-    float own_light =
-        luminance(load3(kg->first_previews[texel_cell(kg, texel)])) + texel_noise_floor(kg, texel) + TINY;
-
+/* Traces the paths of the bounce term. If one lacks the irradiance cache of a group, its job reports such a
+ * group, and the rest of that job's paths are left out.
+ *
+ * Reads: texels, statuses, patches, link_summaries, bindings, film, film_slots, histories, patch_lights,
+ * guiding, guide_choices, guides, cache, cached_groups.
+ * Writes: paths, path_extras. */
+KERNEL_POOLED(sample_bounce, bounce_job)
+{
     path p;
     sampler rng;
-    estimate found;
-    first_direction first;
-    bool continues = false;
-    for (uint sample = job->first_sample; sample < job->first_sample + job->sample_count;
-         sample += !continues) {
-        if (!continues) {
-            rng = sampler_make(seed, first_index + sample);
-            first = first_direction_sample(map, map_share, &at, sampler_next(&rng));
-            /* The shade in a narrow crease must not stand for the whole texel. */
-            if (kg->statuses[texel].has_relief)
-                at.position = texel_jitter(kg->texels + texel, sampler_next(&rng));
-            found = texel_next_event(kg, &at, &guides, &rng);
-            path_begin(kg, &p, &at, ray_make(at.position, first.direction, FAR_AWAY, at.lod),
-                       kg->scene->bounces, 1, &guides, &rng);
-            p.reads_cache = kg->scene->uses_cache;
+    uint number;
+    bool is_under_way = false;
+    for (;;) {
+        if (!is_under_way) {
+            while (pool_draw(kg, pool, &number) && jobs[kg->job_index].result.missed_group) {
+            }
+            is_under_way = !pool->is_empty;
+            if (is_under_way)
+                texel_path_begin(kg, jobs + kg->job_index, number, &p, &rng);
         }
-        continues = path_step(kg, &p, &rng);
-        if (p.missed_group)
-            return p.missed_group;
-        if (continues)
-            continue;
-        float3 along_first = (p.radiance - p.guided_radiance) * (PI * first.weight);
-        direction_map_record(kg, &first, luminance(along_first) / own_light);
-        estimate_add(&found, point_keep_outside(&at, first.direction), along_first);
-        estimate_add(&found, p.guided_direction, p.guided_radiance * PI);
-        if (!(sum3(found.irradiance) < LARGEST_SAMPLE))
-            found.irradiance = found.moment = 0;
-        means->light = path_mean_add(kg, means->light, found.irradiance, sample, job->run_length);
-        /* Only BSDF samples measure the openness, since weights would make it noisy. */
-        float4 extra = (float4)(found.moment, first.is_bsdf_sample ? p.first_distance > kg->scene->ao_distance
-                                                                   : means->extra.w);
-        means->extra = mean_add(kg, means->extra, extra, sample);
-    }
-    return 0;
-}
-
-/* Adds paths to the bounce term of a block. If any path lacks the irradiance cache of a group, the job
- * reports such a group, changes nothing and counts no rays.
- *
- * Reads: texels, statuses, patches, link_summaries, bindings, film, film_slots, first_previews,
- * patch_lights, guiding, guide_choices, guides, cache, cached_groups.
- * Writes: extras, bounce, direction_maps. */
-KERNEL(sample_bounce, bounce_job, GROUP_SIZE)
-{
-    bounce_means means[MEMBERS_PER_LANE];
-    uint first = job->block * LANES + lane, missed = 0;
-    direction_map_begin(kg, lane);
-    for (uint i = 0; i < MEMBERS_PER_LANE && !missed; i++) {
-        if (texel_is_sampled(kg, first + i)) {
-            bounce_means own = bounce_means_read(kg, job, first + i);
-            missed = texel_trace_paths(kg, job, first + i, &own);
-            means[i] = own;
+        if (!pool_is_busy(pool))
+            return;
+        if (is_under_way && !(is_under_way = path_step(kg, &p, &rng))) {
+            if (p.missed_group)
+                atomic_max(&jobs[kg->job_index].result.missed_group, p.missed_group);
+            texel_path_end(kg, jobs + kg->job_index, number, &p);
         }
     }
-    if (missed)
-        JOB_MAX(&job->result.missed_group, missed);
-    if (lanes_sum(kg, lane, (float4)(missed != 0)).x > 0) {
-        kg->ray_count = 0;
-        return;
-    }
-    for (uint i = 0; i < MEMBERS_PER_LANE; i++)
-        if (texel_is_sampled(kg, first + i))
-            bounce_means_write(kg, first + i, means[i]);
-    uint end = job->first_sample + job->sample_count;
-    direction_map_commit(kg, kg->write.direction_maps + kg->film_slots[job->block], lane, job->learnt_samples,
-                         end == round_start(end) &&
-                             job->learnt_samples + job->sample_count >= LEAST_LEARNT_SAMPLES);
 }

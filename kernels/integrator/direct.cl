@@ -44,24 +44,33 @@ INLINE light_sample direct_sample(const kernel_globals *kg, __global const light
     return light_sample_unshadowed(kg, light, &lit, shadow_origin, random, shadow);
 }
 
+/* Which samples of each light a lane takes: from `first` on, every `stride`th of `count`. */
+typedef struct direct_samples {
+    uint first, count;
+    uint own, stride; /* the lane's first among those */
+    bool is_centred;
+} direct_samples;
+
 /* The sums over one job's samples of a texel. */
 typedef struct direct_sums {
     float4 light;
     float3 moment;
     lanes4 visibility; /* by channel of the shadow mask */
     uint reached_lights;
+    bool has_soft_light; /* one faces it, whether or not that is blocked */
 } direct_sums;
 
 INLINE void direct_add_light(kernel_globals *kg, uint texel, __global const light_record *light, float share,
-                             uint first, uint count, bool is_centred, direct_sums *sums)
+                             direct_samples taken, direct_sums *sums)
 {
     surface_point at = texel_point(kg, texel);
     float weight = 1;
-    if (is_centred && light->kind == LIGHT_KIND_SUN)
-        count *= PREVIEW_SUN_SAMPLES, weight /= PREVIEW_SUN_SAMPLES, is_centred = false;
-    for (uint i = 0; i < count; i++) {
+    if (taken.is_centred && light->kind == LIGHT_KIND_SUN)
+        taken.count *= PREVIEW_SUN_SAMPLES, weight /= PREVIEW_SUN_SAMPLES, taken.is_centred = false;
+    for (uint i = taken.own; i < taken.count; i += taken.stride) {
         ray shadow;
-        light_sample sample = direct_sample(kg, light, texel, &at, first + i, is_centred, &shadow);
+        light_sample sample =
+            direct_sample(kg, light, texel, &at, taken.first + i, taken.is_centred, &shadow);
         float3 irradiance = light_sample_irradiance(&sample, &at);
         if (largest(irradiance) <= 0) {
             /* Only area lights and sharp beams vary from sample to sample. */
@@ -70,11 +79,12 @@ INLINE void direct_add_light(kernel_globals *kg, uint texel, __global const ligh
                 break;
             continue;
         }
+        sums->has_soft_light |= (light->flags & LIGHT_IS_SOFT) != 0;
         float3 visibility = light_visibility(kg, light, &shadow) * weight;
         irradiance *= visibility * share;
         if (largest(visibility) > 0)
             sums->reached_lights |= LIGHT_BIT(light->slot);
-        sums->light.w += luminance(irradiance) * (2 * i < count ? 1.0F : -1.0F);
+        sums->light.w += luminance(irradiance) * (2 * i < taken.count ? 1.0F : -1.0F);
         if (light->flags & LIGHT_IS_DIRECT)
             sums->light.xyz += irradiance, sums->moment += sample.direction * luminance(irradiance);
         if (light->channel != NONE)
@@ -82,8 +92,8 @@ INLINE void direct_add_light(kernel_globals *kg, uint texel, __global const ligh
     }
 }
 
-/* Sums `count` samples of every sun and near lamp at a texel. */
-INLINE direct_sums texel_direct(kernel_globals *kg, uint texel, uint first, uint count, bool is_centred)
+/* Sums a lane's samples of every sun and near lamp at a texel. */
+INLINE direct_sums texel_direct(kernel_globals *kg, uint texel, direct_samples taken)
 {
     direct_sums sums = {(float4)(0), (float3)(0), {(float4)(0)}, 0};
     float3 position = load3(kg->texels[texel].position);
@@ -95,8 +105,11 @@ INLINE direct_sums texel_direct(kernel_globals *kg, uint texel, uint first, uint
         if (index == NONE)
             return sums;
         float share = light_direct_share(kg->lights + index, position);
-        if (share > 0)
-            direct_add_light(kg, texel, kg->lights + index, share, first, count, is_centred, &sums);
+        if (share > 0) {
+            direct_add_light(kg, texel, kg->lights + index, share, taken, &sums);
+            /* With fewer samples than lanes, the next light goes to the lanes that had none of this one. */
+            taken.own = (taken.own + taken.stride - taken.count % taken.stride) % taken.stride;
+        }
     }
 }
 
@@ -124,14 +137,23 @@ INLINE void direct_accumulate(const kernel_globals *kg, __global const direct_jo
  *
  * Reads: texels, statuses, film, film_slots.
  * Writes: extras, direct. */
-KERNEL(sample_direct, direct_job, LANES)
+KERNEL(sample_direct, direct_job, LANES *TEAM_SIZE)
 {
-    uint texel = job->block * LANES + lane;
-    if (!texel_is_sampled(kg, texel))
+    uint texel = job->block * LANES + lane / TEAM_SIZE;
+    direct_samples taken = {job->first_sample, job->sample_count, team_member(), TEAM_SIZE, job->is_preview};
+    direct_sums sums = {(float4)(0), (float3)(0), {(float4)(0)}, 0};
+    if (texel_is_sampled(kg, texel))
+        sums = texel_direct(kg, texel, taken);
+    lanes_set_bits(&job->result.reached_lights, sums.reached_lights);
+    lanes_set_bits(&job->result.has_soft_light, sums.has_soft_light);
+    sums.light = team_sum(kg, sums.light);
+    if (kg->film->has_extras) {
+        sums.moment = team_sum(kg, (float4)(sums.moment, 0)).xyz;
+        sums.visibility.all = team_sum(kg, sums.visibility.all);
+    }
+    if (team_member() != 0 || !texel_is_sampled(kg, texel))
         return;
-    direct_sums sums = texel_direct(kg, texel, job->first_sample, job->sample_count, job->is_preview);
     if (job->is_preview)
         JOB_MAX(&job->result.peak_bits, as_uint(largest(sums.light.xyz)));
-    lanes_set_bits(&job->result.reached_lights, sums.reached_lights);
     direct_accumulate(kg, job, texel, &sums);
 }

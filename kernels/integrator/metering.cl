@@ -11,7 +11,8 @@ KERNEL(meter_texels, metering_job, LANES)
     /* The stride runs along the diagonals, so that it meets every row and column. */
     if ((lane + lane / BLOCK_SIDE) % job->stride != 0 || kg->statuses[texel].state <= STATE_BURIED)
         return;
-    direct_sums sums = texel_direct(kg, texel, 0, 1, true);
+    const direct_samples centre = {0, 1, 0, 1, true};
+    direct_sums sums = texel_direct(kg, texel, centre);
     kg->write.metered_light[job->first_total + lane / job->stride] +=
         luminance(sums.light.xyz + texel_preview(kg, texel).xyz);
 }

@@ -19,10 +19,6 @@
  * the open cannot dominate it. */
 #define LONGEST_COUNTED_LINK 12.0F
 
-/* In metres, and in patch sizes: a patch that sees no further than both lies in a cranny, where no eye can
- * adapt to the dark. */
-#define CRANNY_METRES 0.5F
-#define CRANNY_PATCHES 1.5F
 /* In a room, the noise floor is this fraction of the room's own indirect light, so that the darkness under a
  * crate costs little. */
 #define ROOM_FLOOR_FRACTION 0.05F
@@ -31,12 +27,24 @@
 #define MISSED_SOURCE_FRACTION 0.125F
 #define MISSED_SOURCE_SAMPLES 128
 
-/* Returns the irradiance that is added to a place's light before its noise is measured against that. */
+/* In a block of rare light, a texel rests if it has under this fraction of the target noise. */
+#define RESTING_NOISE 0.8F
+/* In texels: the variance of a texel's paths is pooled with its neighbours' up to this far along each axis.
+ */
+#define POOLING_RADIUS 3
+/* The difference between the halves of a texel's own paths counts once it is over this many times what the
+ * pooled variance leads one to expect. */
+#define SURPRISING_DIFFERENCE 2.0F
+/* What stratification leaves of the variance is measured over a block's texels, with a relative error of
+ * about this over the root of their number. */
+#define SHARE_DEVIATIONS 1.5F
+
+/* Returns the irradiance that is added to a place's light before its noise is measured against that. No eye
+ * can adapt to the dark in a cranny, or backstage. */
 INLINE float patch_noise_floor(const kernel_globals *kg, uint patch)
 {
     if (patch == NO_PATCH || (kg->link_summaries[patch].flags & PATCH_BACKSTAGE) ||
-        kg->patches[patch].view_distance <
-            lesser(CRANNY_METRES, CRANNY_PATCHES * patch_instance(kg, patch)->patch_size))
+        kg->patches[patch].view_distance < cranny_width(patch_instance(kg, patch)))
         return kg->film->noise_floor;
     float own = ROOM_FLOOR_FRACTION * luminance(patch_indirect_light(kg->patch_lights + patch));
     return lesser(greater(own, kg->film->least_noise_floor), kg->film->noise_floor);
@@ -84,62 +92,152 @@ INLINE float texel_ambient(const kernel_globals *kg, uint cell, const block_mean
     return lesser(lesser(greater(preview, sampled / PREVIEW_TRUST), sampled * PREVIEW_TRUST), means->bounce);
 }
 
-/* Returns the root mean square of the noise that one term of a block will show, relative to all the light of
- * each texel. `whole_gain` is the denoiser's where its window is whole, or 1 without it. */
-INLINE float block_noise(const kernel_globals *kg, uint block, uint lane, const block_means *means,
-                         bool is_direct, float whole_gain, float worst_factor)
+INLINE float4 variance_sums(float variance)
 {
-    uint first = block * LANES + lane, cells = texel_cell(kg, first);
-    float4 sums = 0; /* the variances, and their squares */
-    for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
-        if (!texel_is_sampled(kg, first + i))
-            continue;
-        float4 direct = kg->direct[cells + i];
-        float ambient =
-            TINY + (is_direct ? means->preview + means->noise_floor
-                              : texel_ambient(kg, cells + i, means) + texel_noise_floor(kg, first + i));
-        float variance =
-            square((is_direct ? direct.w : kg->bounce[cells + i].w) / (luminance(direct.xyz) + ambient));
-        if (whole_gain > 1 && variance > 0)
-            variance /= greater(square(whole_gain) * walk_coverage(kg, first + i, means->dispersion),
-                                square(LEAST_DENOISER_GAIN));
-        sums += (float4)(variance, square(variance), 0, 0);
-    }
-    sums = lanes_sum(kg, lane, sums);
-    return sqrt(greater(sums.x / means->count, sqrt(sums.y) / square(worst_factor)));
+    return (float4)(variance, square(variance), 1, 0);
 }
 
-/* Measures the noise of a block's direct term.
+/* Returns a block's noise from the sums of its texels' relative variances, of their squares, and of their
+ * number. That is the root mean square, unless a few texels are over `worst_factor` times as noisy. */
+INLINE float block_noise(float4 sums, float worst_factor)
+{
+    return sqrt(greater(sums.x / greater(sums.z, 1.0F), sqrt(sums.y) / square(worst_factor)));
+}
+
+/* Measures the noise of a block's direct term, relative to all the light of each texel.
  *
- * Reads: texel_graph, statuses, patches, link_summaries, bindings, film, film_slots, direct, bounce,
- * first_previews, patch_lights.
+ * Reads: statuses, patches, link_summaries, bindings, film, film_slots, direct, bounce, first_previews,
+ * patch_lights.
  * Writes: nothing. */
 KERNEL(measure_direct, direct_job, GROUP_SIZE)
 {
     block_means means = block_average(kg, job->block, lane);
-    float noise = block_noise(kg, job->block, lane, &means, true, 1, WORST_TEXEL_FACTOR);
+    float4 sums = 0;
+    for (uint texel = job->block * LANES + lane, i = 0; i < MEMBERS_PER_LANE; i++, texel++) {
+        if (!texel_is_sampled(kg, texel))
+            continue;
+        float4 direct = kg->direct[texel_cell(kg, texel)];
+        float variance =
+            square(direct.w / (luminance(direct.xyz) + means.preview + means.noise_floor + TINY));
+        sums += variance_sums(variance);
+    }
+    sums = lanes_sum(kg, lane, sums);
     if (lane == 0)
-        job->result.noise = noise;
+        job->result.noise = block_noise(sums, WORST_TEXEL_FACTOR);
 }
 
-/* Measures the noise that a block's bounce term will have after denoising. It skips a job that took no
- * samples for lack of an irradiance cache.
+/* What a texel's window holds, going by the row and the column through it. */
+typedef struct texel_window {
+    float coverage;        /* the fraction of the full window that the denoiser can reach */
+    float light, variance; /* of one path, pooled over the nearest texels */
+} texel_window;
+
+/* Returns the luminance of a texel's bounce term, and the variance of one of its paths. */
+INLINE float2 texel_moments(const kernel_globals *kg, uint texel)
+{
+    uint cell = texel_cell(kg, texel);
+    float light = luminance(kg->bounce[cell].xyz);
+    return (float2)(light, greater(kg->histories[cell / LANES].squares[texel % LANES] - square(light), 0.0F));
+}
+
+/* The walk stops at an edge of the light. A direction that leaves the block is assumed to continue to the
+ * end, so that a shard needs the graph of its own blocks only. */
+INLINE texel_window texel_window_of(const kernel_globals *kg, uint centre, float dispersion)
+{
+    float3 sums = (float3)(texel_moments(kg, centre), 1);
+    float own = sums.x;
+    uint lengths[2] = {1, 1};
+    for (uint way = 0; way < 4; way++) {
+        uint texel = centre, direction = way, steps = 0;
+        while (steps < WALK_RADIUS && walk_advance(kg, &texel, &direction)) {
+            if (texel / LANES != centre / LANES) {
+                steps = WALK_RADIUS;
+                break;
+            }
+            float2 moments = texel_moments(kg, texel);
+            if (is_light_edge(own, moments.x, dispersion))
+                break;
+            if (steps++ < POOLING_RADIUS)
+                sums += (float3)(moments, 1);
+        }
+        lengths[way & 1] += steps;
+    }
+    texel_window window = {(float)(lengths[0] * lengths[1]) / square(2 * WALK_RADIUS + 1), sums.x / sums.z,
+                           sums.y / sums.z};
+    return window;
+}
+
+/* Returns the fraction of the variance of independent paths that a block's stratified ones have, erring on
+ * the high side. Every lane must call this. */
+INLINE float block_stratified_share(const kernel_globals *kg, uint block, uint lane)
+{
+    __global const word *counts = kg->histories[kg->film_slots[block]].path_counts;
+    float4 sums = 0;
+    for (uint texel = block * LANES + lane, i = 0; i < MEMBERS_PER_LANE; i++, texel++) {
+        float variance = texel_is_sampled(kg, texel) ? texel_moments(kg, texel).y : 0.0F;
+        if (variance > 0)
+            sums += (float4)(square(kg->bounce[texel_cell(kg, texel)].w) * (float)counts[texel % LANES] /
+                                 variance,
+                             1, 0, 0);
+    }
+    sums = lanes_sum(kg, lane, sums);
+    return sums.y > 0 ? lesser(sums.x / sums.y * (1 + SHARE_DEVIATIONS / sqrt(sums.y)), 1.0F) : 1.0F;
+}
+
+/* Returns two estimates of the variance that a texel's bounce term will show, relative to all its light. The
+ * first is from the halves of its samples, and is very uncertain for one texel. The second is from the spread
+ * of the paths, which is well known where light is rare. */
+INLINE float2 texel_variances(const kernel_globals *kg, uint texel, const block_means *means, bool is_rare,
+                              float stratified_share)
+{
+    uint cell = texel_cell(kg, texel), count = kg->histories[cell / LANES].path_counts[texel % LANES];
+    texel_window window = texel_window_of(kg, texel, means->dispersion);
+    float level = luminance(kg->direct[cell].xyz) + texel_noise_floor(kg, texel) + TINY +
+                  (is_rare ? window.light : texel_ambient(kg, cell, means));
+    float of_halves = square(kg->bounce[cell].w / level);
+    float of_paths = stratified_share * window.variance / level / level / (float)count;
+    float whole_gain = is_rare ? RARE_LIGHT_GAIN : MOST_DENOISER_GAIN;
+    float gain = kg->scene->denoises
+                     ? greater(square(whole_gain) * window.coverage, square(LEAST_DENOISER_GAIN))
+                     : 1.0F;
+    return (float2)(of_halves, greater(of_paths, of_halves / square(SURPRISING_DIFFERENCE))) / gain;
+}
+
+/* Measures the noise that a block's bounce term will have after denoising, and finds the texels that may rest
+ * in its next round. A buried texel that shows the light of another does not count, and always may.
  *
  * Reads: texel_graph, statuses, patches, link_summaries, bindings, film, film_slots, direct, bounce,
  * first_previews, patch_lights.
- * Writes: nothing. */
+ * Writes: histories. */
 KERNEL_WHERE(measure_bounce, bounce_job, GROUP_SIZE, !job->result.missed_group)
 {
     block_means means = block_average(kg, job->block, lane);
-    uint samples = job->first_sample + job->sample_count;
-    bool is_rare = samples >= RARE_LIGHT_SAMPLES;
-    float gain = is_rare ? RARE_LIGHT_GAIN : MOST_DENOISER_GAIN;
-    float noise = block_noise(kg, job->block, lane, &means, false, kg->scene->denoises ? gain : 1,
-                              is_rare ? RARE_WORST_TEXEL_FACTOR : WORST_TEXEL_FACTOR);
+    bool is_rare = job->total_samples >= RARE_LIGHT_SAMPLES;
+    float stratified_share = is_rare ? block_stratified_share(kg, job->block, lane) : 1.0F;
     bool may_have_missed = means.bounce + means.noise_floor < MISSED_SOURCE_FRACTION * means.preview &&
-                           samples < MISSED_SOURCE_SAMPLES;
+                           job->total_samples < MISSED_SOURCE_SAMPLES;
+
+    __global uchar *rests = kg->write.histories[kg->film_slots[job->block]].rests;
+    float4 of_halves = 0, of_paths = 0; /* the last channel of the first counts the texels that may rest */
+    for (uint texel = job->block * LANES + lane, i = 0; i < MEMBERS_PER_LANE; i++, texel++) {
+        if (!texel_is_sampled(kg, texel))
+            continue;
+        float2 variances = 0;
+        if (kg->statuses[texel].source == texel) {
+            variances = texel_variances(kg, texel, &means, is_rare, stratified_share);
+            of_halves += variance_sums(variances.x), of_paths += variance_sums(variances.y);
+        }
+        rests[texel % LANES] =
+            is_rare && !may_have_missed && variances.y < square(RESTING_NOISE * job->target_noise);
+        of_halves.w += rests[texel % LANES];
+    }
+    of_halves = lanes_sum(kg, lane, of_halves), of_paths = lanes_sum(kg, lane, of_paths);
     if (lane == 0) {
-        job->result.noise = may_have_missed ? INFINITY : noise;
+        job->result.half_noise = block_noise(of_halves, WORST_TEXEL_FACTOR);
+        job->result.noise = may_have_missed ? INFINITY
+                            : is_rare       ? block_noise(of_paths, RARE_WORST_TEXEL_FACTOR)
+                                            : job->result.half_noise;
+        job->result.resting_count = of_halves.w < means.count ? (uint)of_halves.w : 0;
         job->result.is_unexplained =
             means.bounce > UNEXPLAINED_FACTOR * means.preview + kg->film->negligible_light;
     }

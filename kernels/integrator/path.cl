@@ -3,15 +3,35 @@
 
 /* A path whose throughput is below this plays Russian roulette, and is raised to it if it survives. */
 #define ROULETTE_THROUGHPUT 0.4F
+/* White surfaces never lower the throughput, so a path in a closed white cupboard would run on to the limit of
+ * bounces. It also plays where the preview has under this fraction of the noise floor. */
+#define DARK_FRACTION 0.01F
+/* In the dark, a path gets from this many bounces to n times as many with a probability of 1 / n. Its weight
+ * thus grows only in proportion to its length, in case there is light after all. */
+#define SURE_BOUNCES 6U
+/* A path is trapped once it has crossed a cranny the first of these times in a row in the dark, or the second
+ * in any light. It then survives each bounce with the last probability. */
+#define DARK_CRANNY_CROSSINGS 3
+#define MOST_CRANNY_CROSSINGS 16
+#define TRAPPED_SURVIVAL 0.7F
+/* In metres, and in patch sizes: a space that is no wider than both is a cranny. */
+#define CRANNY_METRES 0.5F
+#define CRANNY_PATCHES 1.5F
+/* A path sends no more branches once it has this many bounces, which bounds its length. */
+#define GUIDED_BOUNCES 12
 /* The probability with which a vertex samples virtual point lights. They carry little light there, so only a
  * texel itself always samples them. */
 #define VPL_PROBABILITY 0.25F
-/* In patch sizes: a shorter segment cannot end in the irradiance cache, since the patches would show. */
+/* In patch sizes: a path's first segment cannot end in the irradiance cache if it is shorter, since the
+ * patches would show. */
 #define SHORTEST_CACHED_SEGMENT 1.5F
+/* A later hit must face as its patch does, to within this cosine; and where there are emitters, they and the
+ * environment must give the patch at most this share of its light. */
+#define LEAST_CACHED_FACING 0.8F
+#define MOST_EMITTED_SHARE 0.1F
 /* The cache holds the right number of bounces for a path's first hit. Later hits may use it where light dies
- * out before the limit anyway: with at least this many bounces, and an albedo below this. */
+ * out before the limit anyway: with a limit of at least this many bounces, and a cache that fades. */
 #define MANY_BOUNCES 64
-#define FADING_ALBEDO 0.95F
 /* The MIS ratio that gives next-event estimation all of an emitter's weight. It applies at a vertex that
  * reads the cache, and to the cache's own first rays. */
 #define NEE_ONLY_RATIO 1e12F
@@ -61,20 +81,44 @@ INLINE float3 vertex_vpls(kernel_globals *kg, const surface_point *at, const sam
     return sum / VPL_PROBABILITY;
 }
 
-/* Returns whether a path that has just hit a patch ends in that patch's irradiance cache. If the cache has
- * yet to be sampled there, this sets `missed_group`. */
-INLINE bool path_ends_in_cache(const kernel_globals *kg, path *p, uint patch, const path_hit *end)
+/* A vertex that reads the cache leaves the emitters to next-event estimation, whose variance has no bound right
+ * beside one. */
+INLINE bool patch_is_clear_of_emitters(const kernel_globals *kg, uint patch)
+{
+    __global const patch_light *light = kg->patch_lights + patch;
+    return !kg->sources->has_emitters ||
+           luminance(load3(light->emitted_light)) <= MOST_EMITTED_SHARE * luminance(patch_indirect_light(light) + load3(light->lamp_light));
+}
+
+/* Returns whether a patch's cache can stand for a hit. A path's first hit must have much the same light as the
+ * patch's centre. The error of a later one is blurred by another bounce, so it need only be connected. */
+INLINE bool cache_serves(kernel_globals *kg, const path_segment *now, uint patch, const path_hit *end)
 {
     __global const instance_record *instance = kg->instances + end->found.instance;
-    bool bounces_fit =
-        p->now.bounce == 0 || (p->bounces >= MANY_BOUNCES && largest(end->albedo) < FADING_ALBEDO);
-    if (!p->reads_cache || patch == NO_PATCH || !bounces_fit ||
-        end->found.distance < SHORTEST_CACHED_SEGMENT * instance->patch_size ||
-        !patch_is_within(kg->patches + patch, &p->now.from, kg->patches[patch].validity_radius,
-                         instance->epsilon))
+    __global const patch_record *record = kg->patches + patch;
+    bool is_alike = patch_is_within(record, &now->from, record->validity_radius, instance->epsilon);
+    if (now->bounce == 0)
+        return is_alike && end->found.distance >= SHORTEST_CACHED_SEGMENT * instance->patch_size;
+    if (is_alike)
+        return true;
+    return record->validity_radius > 0 && patch_is_clear_of_emitters(kg, patch) &&
+           dot3(load3(record->normal), now->from.normal) >= LEAST_CACHED_FACING &&
+           length3(load3(record->position) - now->from.position) <= instance->patch_size &&
+           patch_is_connected(kg, patch, &now->from, hit_eye(kg, &now->next, end, &now->from),
+                              instance->epsilon);
+}
+
+/* Returns whether a path that has just hit a patch ends in that patch's irradiance cache. If the cache has
+ * yet to be sampled there, this sets `missed_group`. */
+INLINE bool path_ends_in_cache(kernel_globals *kg, path *p, uint patch, const path_hit *end)
+{
+    bool is_first_hit = p->now.bounce == 0;
+    if (!p->reads_cache || patch == NO_PATCH || (!is_first_hit && p->bounces < MANY_BOUNCES) ||
+        !cache_serves(kg, &p->now, patch, end))
         return false;
-    p->missed_group = kg->cached_groups[patch / LANES] ? 0 : patch / LANES;
-    return p->missed_group || kg->cache[patch].x >= 0;
+    uint state = kg->cached_groups[patch / LANES];
+    p->missed_group = state == CACHE_MISSING ? patch / LANES : 0;
+    return p->missed_group || ((is_first_hit || state == CACHE_FADES) && kg->cache[patch].x >= 0);
 }
 
 INLINE void path_add(path *p, float3 radiance)
@@ -82,12 +126,35 @@ INLINE void path_add(path *p, float3 radiance)
     p->radiance += p->now.throughput * radiance * p->branch_weight;
 }
 
+INLINE float cranny_width(__global const instance_record *instance)
+{
+    return lesser(CRANNY_METRES, CRANNY_PATCHES * instance->patch_size);
+}
+
+INLINE bool hit_is_dark(const kernel_globals *kg, const path_hit *end)
+{
+    /* A running average has no patches. */
+    uint patch = kg->scene->average_weight > 0 ? NO_PATCH : hit_patch(kg, end);
+    __global const patch_light *light = kg->patch_lights + patch;
+    return patch != NO_PATCH && luminance(patch_indirect_light(light) + load3(light->lamp_light)) <= DARK_FRACTION * kg->film->noise_floor;
+}
+
+/* Counts the segment if it crosses a cranny, and returns the probability with which the path goes on. */
+INLINE float segment_survival(const kernel_globals *kg, path_segment *now, const path_hit *end)
+{
+    bool crosses = end->found.distance < cranny_width(kg->instances + end->found.instance);
+    now->cranny_crossings = crosses ? now->cranny_crossings + 1 : 0;
+    bool is_dark = (now->bounce >= SURE_BOUNCES || now->cranny_crossings >= DARK_CRANNY_CROSSINGS) && hit_is_dark(kg, end);
+    float most = now->cranny_crossings >= (is_dark ? DARK_CRANNY_CROSSINGS : MOST_CRANNY_CROSSINGS) ? TRAPPED_SURVIVAL
+                 : is_dark ? (float)now->bounce / (float)(now->bounce + 1) : 1.0F;
+    return lesser(largest(now->throughput) / ROULETTE_THROUGHPUT, most);
+}
+
 /* Plays Russian roulette at a vertex, and returns whether the path goes on from there. */
-INLINE bool path_scatter(const kernel_globals *kg, path *p, const guide_list *guides, sampler *rng)
+INLINE bool path_scatter(const kernel_globals *kg, path *p, const guide_list *guides, float survival, sampler *rng)
 {
     path_segment *now = &p->now;
     float2 random = sampler_next(rng);
-    float survival = lesser(largest(now->throughput) / ROULETTE_THROUGHPUT, 1.0F);
     if (random.x >= survival)
         return false;
     now->throughput /= survival;
@@ -111,6 +178,8 @@ INLINE bool segment_trace(kernel_globals *kg, path *p, sampler *rng)
     }
     if (now->bounce == 0 && !p->is_in_branch)
         p->first_distance = end.found.distance, p->first_is_back = end.is_back;
+    if (now->bounce == p->bounces)
+        p->unfaded += largest(now->throughput * end.albedo) * p->branch_weight;
     if (now->bounce == p->bounces || largest(now->throughput * (end.albedo + end.translucency)) <= 0)
         return false;
 
@@ -127,7 +196,8 @@ INLINE bool segment_trace(kernel_globals *kg, path *p, sampler *rng)
         return false;
     /* The cache was sampled with its patch's guides, so next-event estimation must be weighed against them
      * there. */
-    guide_list guides = patch_guides(kg, is_cached || !p->is_in_branch ? patch : NO_PATCH);
+    guide_list guides =
+        patch_guides(kg, is_cached || (!p->is_in_branch && now->bounce < GUIDED_BOUNCES) ? patch : NO_PATCH);
     float3 irradiance = vertex_next_event(kg, &now->from, &guides, rng, is_cached ? NEE_ONLY_RATIO : 1);
     if (is_cached)
         irradiance += kg->cache[patch].xyz;
@@ -135,7 +205,7 @@ INLINE bool segment_trace(kernel_globals *kg, path *p, sampler *rng)
         irradiance += vertex_vpls(kg, &now->from, rng);
     path_add(p, irradiance * (1 / PI));
     now->throughput *= p->branch_weight, p->branch_weight = 1;
-    return !is_cached && path_scatter(kg, p, &guides, rng);
+    return !is_cached && path_scatter(kg, p, &guides, segment_survival(kg, now, &end), rng);
 }
 
 /* Advances the path by one ray, and returns whether it goes on. */
@@ -144,11 +214,14 @@ INLINE bool path_step(kernel_globals *kg, path *p, sampler *rng)
     return segment_trace(kg, p, rng) || (!p->missed_group && path_end_branch(p, rng));
 }
 
-/* Adds a path's irradiance to a mean. The samples go to the two halves of the noise estimate in alternating
- * runs of `run_length`, a power of two. */
-INLINE float4 path_mean_add(const kernel_globals *kg, float4 mean, float3 irradiance, uint sample,
-                            uint run_length)
+/* Returns the mean of a run of `paths`, in the four channels of the film, and counts their rays. */
+INLINE float4 paths_mean(kernel_globals *kg, uint first_path, uint count, uint first_sample, uint run_length)
 {
-    float sign = sample & run_length ? -1.0F : 1.0F;
-    return mean_add(kg, mean, (float4)(irradiance, sign * luminance(irradiance)), sample);
+    float4 sum = 0;
+    for (uint i = 0; i < count; i++) {
+        float3 irradiance = load3(kg->paths[first_path + i].irradiance);
+        sum += (float4)(irradiance, sample_sign(first_sample + i, run_length) * luminance(irradiance));
+        kg->ray_count += kg->paths[first_path + i].rays;
+    }
+    return sum / (float)count;
 }

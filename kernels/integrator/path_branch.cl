@@ -8,6 +8,7 @@ typedef struct path_segment {
     ray next;
     float3 throughput;
     uint bounce;                            /* the number of reflections so far */
+    uint cranny_crossings;                  /* how many of its last segments in a row were short */
     float emitter_ratio, environment_ratio; /* the MIS ratios for what the ray may find */
 } path_segment;
 
@@ -21,6 +22,7 @@ typedef struct path {
     bool reads_cache;
     uint missed_group;    /* the group whose irradiance cache it needed and found empty, or 0 */
     float first_distance; /* the length of its first BSDF sample; FAR_AWAY for a miss */
+    float unfaded;        /* the throughput with which it has reached the limit */
     bool first_is_back;   /* that ray hit a back face */
 
     bool is_in_branch;
@@ -79,10 +81,10 @@ INLINE void path_begin(const kernel_globals *kg, path *p, const surface_point *f
                        float emitter_ratio, const guide_list *guides, sampler *rng)
 {
     p->now.from = *from, p->now.next = first, p->now.throughput = 1;
-    p->now.bounce = 0, p->now.emitter_ratio = emitter_ratio;
+    p->now.bounce = p->now.cranny_crossings = 0, p->now.emitter_ratio = emitter_ratio;
     p->radiance = p->guided_radiance = p->guided_direction = 0;
     p->bounces = bounces, p->reads_cache = false, p->missed_group = 0;
-    p->first_distance = FAR_AWAY, p->first_is_back = false;
+    p->unfaded = 0, p->first_distance = FAR_AWAY, p->first_is_back = false;
     p->is_in_branch = false, p->branch_weight = 1;
     path_leave(kg, p, first.direction, guides, rng);
 }

@@ -90,7 +90,8 @@ INLINE probe_light probe_parts_sum(const kernel_globals *kg, uint part_count)
 /* Traces one pass of a probe, with a path in each direction of a Fibonacci sphere. Every pass but the first
  * rotates the sphere at random.
  *
- * Reads: patches, probes, patch_lights, guiding, guide_choices, guides, cache, cached_groups.
+ * Reads: patches, link_summaries, probes, film, patch_lights, guiding, guide_choices, guides, cache,
+ * cached_groups.
  * Writes: probe_parts. */
 KERNEL(sample_probes, probe_job, LANES)
 {

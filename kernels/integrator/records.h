@@ -24,9 +24,6 @@ static inline word round_start(word sample)
     return sample - sample % round_size(sample);
 }
 
-/* A set of lights is kept as one word, in which several lights may share a bit. */
-#define LIGHT_BIT(slot) (1U << (slot) % 32)
-
 /* Adds the preview of a block's texels to `metered_light`. */
 typedef struct metering_job {
     word block;
@@ -47,33 +44,95 @@ typedef struct direct_job {
         word rays;
         word peak_bits;      /* the bits of a float: the most light of any texel and channel */
         word reached_lights; /* a LIGHT_BIT() for each light that reached a texel */
+        word has_soft_light; /* one that a single sample does not give exactly faces some texel */
         float noise;         /* relative, as a root mean square over the block */
     } result;
 } direct_job;
 
-/* Samples the bounce term of a block, and then measures its noise. */
+/* What one path has found. */
+typedef struct path_record {
+    vec3 irradiance;
+    word rays;
+    union {
+        float along_first; /* from a texel: the luminance that came along its first direction */
+        float unfaded;     /* from a patch: the throughput with which it reached the limit of bounces */
+    };
+    first_direction_record first; /* from a texel */
+} path_record;
+
+/* What a path from a texel has found for the optional outputs. */
+typedef struct path_extras_record {
+    vec3 moment;
+    union {
+        word first_direction; /* packed, while the path is under way */
+        float openness;
+    };
+} path_extras_record;
+
+/* A texel that is quiet enough rests, while the others of its block go on. It then takes only one in this
+ * many of a round's paths. */
+#define RESTING_DIVISOR 16U
+
+/* What a block's paths have found out so far, beyond their mean. */
+typedef struct block_history {
+    direction_map map;
+    word path_counts[LANES];    /* by texel */
+    float squares[LANES];       /* by texel: the mean of their squared luminance */
+    unsigned char rests[LANES]; /* by texel: whether it may rest in the next round */
+    unsigned char order[LANES]; /* the texels of the last round, with those that rested at the end */
+} block_history;
+
+/* An edit that changes the light of a block or a probe by less than this fraction leaves it as it is. That is
+ * under a third of the default noise, so what is kept cannot be told from a fresh bake. */
+#define STALE_FRACTION 0.006F
+
+/* Adds a round of paths to the bounce term of a block, or replays its last round. It then measures the noise.
+ */
 typedef struct bounce_job {
+    word first_path;
     word block;
     word first_sample, sample_count; /* these lie within one round; with none, the noise is only measured */
-    word starts_mean;                /* what the film held is discarded */
+    word texel_count, resting_count;
+    word starts_mean;    /* what the film held is discarded */
+    word has_next_event; /* `sample_next_event` has begun the paths' records */
     word run_length;     /* of the alternating runs of samples whose difference measures the noise */
     word learnt_samples; /* how many of the earlier samples its direction map holds */
+    word total_samples;  /* that the block has after this job */
+    float target_noise;
+    word is_replay;
+    float tolerance; /* a replay that finds a smaller relative change leaves the block as it is */
     struct {
         word rays;
         word missed_group; /* 0, or a group whose irradiance cache a path lacked: the job then changed nothing
                             */
         float noise;       /* relative, as a root mean square over the block, after the filter */
+        float half_noise;  /* the same, from the halves of its samples alone */
+        word resting_count;  /* of the texels that may rest in the next round */
         word is_unexplained; /* the paths have found far more light than the preview has */
+        /* The rest is for a replay. */
+        float change; /* in the block's light, as a fraction of the mean of its old and new light */
+        word is_corrected;
+        word is_unwitnessed; /* the witness held too little of the light to speak for it */
     } result;
 } bounce_job;
 
-/* Samples the irradiance cache of a group, and then measures its noise. */
+/* The states of a group's irradiance cache. */
+enum {
+    CACHE_MISSING,
+    CACHE_READY,
+    CACHE_FADES, /* it is ready, and its light dies out before the limit of bounces */
+};
+
+/* Adds whole rounds of paths to some patches of a group's irradiance cache, and then measures its noise. */
 typedef struct cache_job {
+    word first_path;
     word group;
-    word first_sample, sample_count; /* these lie within one round */
+    word first_sample, sample_count;
+    patch_set patches;
     struct {
         word rays;
         float noise;         /* what a texel takes from such patches, relative to their mean light */
+        float unfaded;       /* the mean throughput with which these paths reached the limit of bounces */
         word is_unexplained; /* the paths have found far more light than the preview has */
     } result;
 } cache_job;

@@ -1,22 +1,28 @@
-/* Decides whether a block's bounce term is stale, by how far its radiosity preview has moved since its
- * samples were begun. The preview is free of noise, and small edits add up in it. */
+/* Decides whether an edit may have changed a block's bounce term, by how far its radiosity preview has moved.
+ * The preview's rays are fixed, so it does not move by chance, and small edits add up in it. But they are too
+ * few to measure a small change, so that only puts the block in doubt. */
 
 /* A stale texel keeps the detail that it showed, offset by the preview's change. That fades to the plain
  * preview as the change nears this fraction of its light. */
 #define KEPT_DETAIL_LIMIT 0.25F
-/* A change in openness counts this much of the same relative change in light. */
-#define OPENNESS_WEIGHT 0.25F
 /* Light that is even over the hemisphere has this mean cosine, which is the length of its dominant
  * direction. */
 #define UNIFORM_MEAN_COSINE (2.0F / 3)
 /* Two counts of at most LANES share one channel of a sum. The second is in units of this. */
 #define SECOND_COUNT (2 * LANES)
 
-/* Discards a texel's bounce samples, and makes it show the preview until it has new ones. */
-INLINE void texel_restart(const kernel_globals *kg, uint texel, float4 preview, bool keeps_detail)
+/* Returns how far a texel's preview has moved in each channel, as a fraction of all its light. */
+INLINE float3 preview_change(const kernel_globals *kg, uint cell, float3 now)
 {
-    uint cell = texel_cell(kg, texel);
-    float3 now = preview.xyz, before = load3(kg->first_previews[cell]), shown = now;
+    float3 before = load3(kg->first_previews[cell]);
+    float least = 3 * kg->film->negligible_light + TINY;
+    return (now - before) / (sum3(0.5F * (now + before) + kg->direct[cell].xyz) + least);
+}
+
+/* Makes a texel show the change in its preview, until it is filtered again. */
+INLINE void texel_shift(const kernel_globals *kg, uint cell, float3 now, bool keeps_detail)
+{
+    float3 before = load3(kg->first_previews[cell]), shown = now;
     if (keeps_detail) {
         float change = sum3(magnitudes(now - before)) / (KEPT_DETAIL_LIMIT * sum3(before) + TINY);
         if (change < 1) {
@@ -25,22 +31,30 @@ INLINE void texel_restart(const kernel_globals *kg, uint texel, float4 preview, 
         }
     }
     kg->write.shown[cell] = store3(shown);
-    kg->write.first_previews[cell] = store3(now);
-    kg->write.bounce[cell].x = NO_SAMPLES;
-    if (kg->film->has_extras) {
-        __global extras_record *extras = kg->write.extras + texel;
-        extras->shown_direction = store3(normal_unpack(kg->texels[texel].normal) * UNIFORM_MEAN_COSINE);
-        extras->shown_openness = extras->first_openness = preview.w;
-    }
 }
 
-/* Returns how far a texel's preview has moved since its samples were begun, as a fraction of all its
- * light. */
-INLINE float preview_change(const kernel_globals *kg, uint cell, float3 now)
+INLINE void texel_apply_verdict(const kernel_globals *kg, uint texel, float4 preview, uint verdict,
+                                bool keeps_detail)
 {
-    float least = 3 * kg->film->negligible_light + TINY;
-    return sum3(magnitudes(now - load3(kg->first_previews[cell]))) /
-           (sum3(now + kg->direct[cell].xyz) + least);
+    uint cell = texel_cell(kg, texel);
+    /* The texels of a block may lie far apart, so only those that have changed say so. */
+    if (verdict == VERDICT_STALE &&
+        (!(sum3(magnitudes(preview_change(kg, cell, preview.xyz))) <= STALE_FRACTION) ||
+         edit_is_near(kg, load3(kg->texels[texel].position), kg->film->change_cube)))
+        texel_mark_change(kg, texel);
+    if (verdict >= VERDICT_SHIFTED)
+        texel_shift(kg, cell, preview.xyz, keeps_detail);
+    kg->write.first_previews[cell] = store3(preview.xyz);
+    if (verdict == VERDICT_STALE)
+        kg->write.bounce[cell].x = NO_SAMPLES;
+    if (!kg->film->has_extras)
+        return;
+    __global extras_record *extras = kg->write.extras + texel;
+    extras->first_openness = preview.w;
+    if (verdict == VERDICT_STALE) {
+        extras->shown_direction = store3(normal_unpack(kg->texels[texel].normal) * UNIFORM_MEAN_COSINE);
+        extras->shown_openness = preview.w;
+    }
 }
 
 /* Applies the lenient tolerance to eight texels only, one from each row and each column. */
@@ -51,22 +65,23 @@ INLINE bool block_seems_unchanged(const kernel_globals *kg, uint block)
         uint texel = block * LANES + row * BLOCK_SIDE + (3 * row + 1) % BLOCK_SIDE;
         if (texel_is_sampled(kg, texel))
             excess +=
-                preview_change(kg, texel_cell(kg, texel), texel_preview(kg, texel).xyz) - LENIENT_FRACTION;
+                sum3(magnitudes(preview_change(kg, texel_cell(kg, texel), texel_preview(kg, texel).xyz))) -
+                LENIENT_FRACTION;
     }
     return excess < 0;
 }
 
-/* Restarts a block from its preview if the mean change of its texels exceeds the tolerance. It also reports
+/* Judges a block by the mean change of its texels. It also reports
  * the block's light and counts its buried and unbound texels.
  *
  * Reads: texels, statuses, bindings, film, film_slots, direct, smoothed.
- * Writes: extras, bounce, first_previews, shown. */
+ * Writes: extras, bounce, first_previews, shown, changed_cubes. */
 KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
              !job->may_skip || !block_seems_unchanged(kg, job->block))
 {
     float4 previews[MEMBERS_PER_LANE];
     float3 light = 0, peak = 0;
-    float change = 0;
+    float change = 0, drift = 0;
     uint first = job->block * LANES + lane, cells = texel_cell(kg, first), counted = 0, buried = 0,
          unbound = 0;
     for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
@@ -79,7 +94,8 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
         float3 total = previews[i].xyz;
         peak = GREATER(peak, total);
         if (cells != NONE) {
-            change += preview_change(kg, cells + i, total);
+            float3 moved = preview_change(kg, cells + i, total);
+            change += sum3(magnitudes(moved)), drift += sum3(moved);
             total += kg->direct[cells + i].xyz;
         }
         if (kg->film->has_extras)
@@ -89,15 +105,33 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
     JOB_MAX(&job->result.peak_bits, as_uint(largest(peak)));
     float4 sums =
         lanes_sum(kg, lane, (float4)(luminance(light), change, counted, buried + unbound * SECOND_COUNT));
-    float tolerance = job->is_lenient ? LENIENT_FRACTION : STALE_FRACTION;
-    bool is_stale = cells != NONE && (job->drops_samples || !(sums.y <= tolerance * sums.z));
+    change = sums.y / greater(sums.z, 1.0F), drift = lanes_sum(kg, lane, drift).x / greater(sums.z, 1.0F);
+    uint verdict = cells == NONE                   ? VERDICT_UNCHANGED
+                   : job->drops_samples            ? VERDICT_STALE
+                   : change <= job->tolerance      ? VERDICT_UNCHANGED
+                   : !(change <= job->most_change) ? VERDICT_STALE
+                   : change > LENIENT_FRACTION     ? VERDICT_SHIFTED
+                                                   : VERDICT_DOUBTED;
     if (lane == 0) {
-        job->result.is_stale = is_stale;
+        job->result.verdict = verdict;
+        job->result.drift = drift;
         job->result.luminance = sums.x;
         job->result.buried_texels = (uint)sums.w % SECOND_COUNT;
         job->result.unbound_texels = (uint)sums.w / SECOND_COUNT;
     }
-    for (uint i = 0; i < MEMBERS_PER_LANE && is_stale; i++)
+    for (uint i = 0; i < MEMBERS_PER_LANE && verdict != VERDICT_UNCHANGED; i++)
         if (texel_is_sampled(kg, first + i))
-            texel_restart(kg, first + i, previews[i], !job->drops_samples);
+            texel_apply_verdict(kg, first + i, previews[i], verdict, !job->drops_samples);
+}
+
+/* Looks for a change of light beside the texels of a block that the preview is blind to.
+ *
+ * Reads: texels, statuses, bindings, film, changed_cubes.
+ * Writes: nothing. */
+KERNEL(review_blind, blind_review_job, LANES)
+{
+    uint texel = job->block * LANES + lane;
+    if (kg->statuses[texel].state > STATE_BURIED && (job->is_unexplained || !kg->bindings[texel].weights) &&
+        texel_is_near_change(kg, texel))
+        lanes_set_bits(&job->result.is_near_change, 1);
 }

@@ -47,6 +47,7 @@ enum {
 typedef struct transfer_job {
     word block;
     word has_direct, has_bounce;
+    word path_count; /* of each texel, when the bounce is restored; 0 if its history has been */
     struct {
         word rays;
     } result;

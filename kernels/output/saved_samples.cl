@@ -43,7 +43,7 @@ INLINE float4 saved_read(__global const float *saved, uint row, float least)
 /* Copies the terms that the job names into the film.
  *
  * Reads: statuses, saved_samples, film, film_slots.
- * Writes: extras, direct, bounce. */
+ * Writes: extras, direct, bounce, histories. */
 KERNEL(restore_texels, transfer_job, LANES)
 {
     uint texel = job->block * LANES + lane, cell = texel_cell(kg, texel);
@@ -53,8 +53,15 @@ KERNEL(restore_texels, transfer_job, LANES)
         return;
     if (job->has_direct)
         kg->write.direct[cell] = saved_read(saved, SAVED_DIRECT, 0);
-    if (job->has_bounce)
+    if (job->has_bounce) {
         kg->write.bounce[cell] = saved_read(saved, SAVED_BOUNCE, 0);
+        __global block_history *history = kg->write.histories + cell / LANES;
+        if (job->path_count) {
+            history->path_counts[lane] = job->path_count;
+            history->squares[lane] =
+                square(luminance(kg->bounce[cell].xyz)) + square(kg->bounce[cell].w) * (float)job->path_count;
+        }
+    }
     if (kg->film->has_extras && job->has_direct) {
         extras->direct_moment = store3(saved_read(saved, SAVED_DIRECT_MOMENT, -LARGEST_SAMPLE).xyz);
         vstore4(saved_read(saved, SAVED_VISIBILITY, 0), 0, extras->visibility);

@@ -123,6 +123,13 @@ INLINE uint hit_patch(const kernel_globals *kg, const path_hit *end)
                : instance->first_patch + (end->is_back ? instance->mesh_patch_count : 0) + mesh_patch;
 }
 
+/* Returns a hit's eye, which lies back along its ray, where that is known to be open. */
+INLINE float3 hit_eye(const kernel_globals *kg, const ray *r, const path_hit *end, const surface_point *at)
+{
+    float height = EYE_HEIGHT * kg->instances[end->found.instance].patch_size;
+    return at->position - r->direction * lesser(height, 0.5F * end->found.distance);
+}
+
 /* Returns the patch under a hit if it is connected to the hit, or else the nearest of its neighbours that is.
  * Returns NO_PATCH if none is found. */
 SHARED uint hit_connected_patch(kernel_globals *kg, const ray *r, const path_hit *end)
@@ -130,8 +137,7 @@ SHARED uint hit_connected_patch(kernel_globals *kg, const ray *r, const path_hit
     __global const instance_record *instance = kg->instances + end->found.instance;
     uint own = hit_patch(kg, end), first = side_first_patch(instance, own);
     surface_point at = hit_point(kg, r, &end->found, end->face);
-    float3 eye =
-        at.position - r->direction * lesser(EYE_HEIGHT * instance->patch_size, 0.5F * end->found.distance);
+    float3 eye = hit_eye(kg, r, end, &at);
     if (own == NO_PATCH || patch_is_connected(kg, own, &at, eye, instance->epsilon))
         return own;
 

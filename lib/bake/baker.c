@@ -228,6 +228,7 @@ static void plan_finish(baker *self, bake_update *update)
                                    !self->imports.chunks.count;
     if (is_final) {
         self->progress.quality = QUALITY_FINAL;
+        pipeline_end_refining(bake);
         if (warnings_update(&self->warnings, bake, true))
             update->warnings = &self->warnings.all;
     }

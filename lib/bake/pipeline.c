@@ -39,7 +39,7 @@ static layer *layer_create(pipeline *bake, uint32_t style)
     own->sources = source_set_make(own->space, style);
     own->film = film_create(&bake->scene, own->space, style);
     own->guides = guides_make(&bake->dispatch, &bake->scene, own->space);
-    own->paths = integrator_layer_make(&bake->tracer, own->film);
+    own->paths = integrator_layer_make(&bake->tracer, own->film, &own->sources);
     own->paths.probes.visibility = &bake->visibility;
     own->dirty = (dirty_layer){
         .sources = &own->sources, .film = own->film, .guides = &own->guides, .paths = &own->paths};
@@ -160,6 +160,12 @@ void pipeline_end_preview(pipeline *bake)
 {
     invalidator_end_preview(&bake->rules, bake->layers.dirty);
     device_scene_end_edit(&bake->scene, bake->layers.sources);
+}
+
+void pipeline_end_refining(pipeline *bake)
+{
+    for (size_t i = 0; i < bake->layers.films.count; i++)
+        film_forget_changes(bake->layers.films.items[i]);
 }
 
 void pipeline_begin_step(pipeline *bake, double seconds)

@@ -58,6 +58,7 @@ void pipeline_destroy(pipeline *bake);
 /* Brings every part up to a version, and lists the work that its preview has to do. It retains both. */
 void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places);
 void pipeline_end_preview(pipeline *bake);
+void pipeline_end_refining(pipeline *bake);
 /* Forgets the tiles and probes that the last step handed out, and gives the next launches about `seconds`
  * each. */
 void pipeline_begin_step(pipeline *bake, double seconds);

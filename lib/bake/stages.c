@@ -107,9 +107,10 @@ STAGE(review_bounce)
     return invalidate_review_bounce(&bake->rules, &own->dirty);
 }
 
-STAGE(list_unvouched)
+STAGE(list_blind)
 {
-    invalidate_unvouched(&bake->rules, &own->dirty);
+    invalidate_list_blind(&bake->rules, &own->dirty);
+    invalidator_end_settling(&own->dirty);
     return true;
 }
 
@@ -141,9 +142,16 @@ STAGE(import_samples)
     return imports_take(bake->imports, &bake->identity, bake->layers.paths);
 }
 
+/* Once all is sampled, the changes that were found may put more blocks in doubt. */
 STAGE(trace_paths)
 {
-    return integrator_sample(&bake->tracer, bake->layers.paths);
+    if (!integrator_sample(&bake->tracer, bake->layers.paths))
+        return false;
+    if (!integrator_is_done(bake->layers.paths))
+        return true;
+    for (size_t i = 0; i < bake->layers.dirty.count; i++)
+        invalidate_spread_doubt(&bake->rules, bake->layers.dirty.items[i]);
+    return integrator_is_done(bake->layers.paths);
 }
 
 STAGE(average_direct)
@@ -153,7 +161,7 @@ STAGE(average_direct)
 
 STAGE(average_bounce)
 {
-    return running_average_bounce(&bake->average, own->film);
+    return running_average_bounce(&bake->average, &own->paths);
 }
 
 STAGE(average_probes)
@@ -232,7 +240,7 @@ const stage SETTLE[] = {
     RUN(expose, 0),
     RUN(review_cache, EACH_STYLE),
     RUN(review_bounce, EACH_STYLE),
-    RUN(list_unvouched, EACH_STYLE),
+    RUN(list_blind, EACH_STYLE),                     /* finds the blocks that the preview cannot speak for */
     RUN(allocate_styles, 0),
     RUN(preview_direct, EACH_STYLE),
     RUN(review_bounce, EACH_STYLE),

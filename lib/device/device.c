@@ -351,9 +351,17 @@ static status program_compile(device *compute, const char *options, error *err)
     return outcome;
 }
 
+/* Left to itself, NVIDIA's compiler gives the path tracer so many registers that too few threads fit. */
+static const char *build_options(const device *compute)
+{
+    return !compute->info.is_gpu                      ? BUILD_OPTIONS " -DON_CPU"
+           : strstr(compute->info.platform, "NVIDIA") ? BUILD_OPTIONS " -cl-nv-maxrregcount=128"
+                                                      : BUILD_OPTIONS;
+}
+
 static status program_build(device *compute, error *err)
 {
-    const char *options = compute->info.is_gpu ? BUILD_OPTIONS : BUILD_OPTIONS " -DON_CPU";
+    const char *options = build_options(compute);
     compute->compile_start = clock_seconds();
     program_cache cache = program_cache_open(compute, kernel_source, options);
     bool is_loaded = program_load(compute, &cache.binary, options);

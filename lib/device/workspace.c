@@ -11,6 +11,8 @@
 #define ITEMS_A_CORE 3
 /* A launch is cut into about this many tickets for each core, so that all cores finish together. */
 #define TICKETS_A_CORE 64
+/* A GPU's compute unit holds no more persistent threads than this at once. */
+#define MOST_ITEMS_A_GPU_UNIT 2048U
 #define SECONDS_A_TICK 1e-9
 
 #define AS_SIZE(NAME, name, type) sizeof(type),
@@ -263,16 +265,21 @@ void workspace_read(workspace *space, buffer_name buffer, size_t first, size_t c
     state->is_reading = false;
 }
 
-/* Returns the work-items of a launch, as the KERNEL macro expects them. Each draws one ticket too many. */
+/* Returns the work-items of a launch, as the KERNEL macros expect them. Each that draws tickets draws one too
+ * many. */
 static size_t items_plan(workspace_state *state, kernel_name kernel, launch_record *launch)
 {
     const device_info *info = &state->compute->info;
-    if (info->is_gpu)
+    bool is_pooled = KERNELS[kernel].width == POOLED;
+    if (info->is_gpu && !is_pooled)
         return ((size_t)launch->job_count * KERNELS[kernel].width + LANES - 1) / LANES * LANES;
-    word cores = MAX(info->compute_units, 1), items = launch->job_count > 1 ? ITEMS_A_CORE * cores : 1;
+    word units = MAX(info->compute_units, 1), count = is_pooled ? launch->path_count : launch->job_count;
+    word items = info->is_gpu ? (MIN(count, units * MOST_ITEMS_A_GPU_UNIT) + LANES - 1) / LANES * LANES
+                 : count > 1  ? ITEMS_A_CORE * units
+                              : 1;
     launch->first_ticket = state->tickets;
-    launch->jobs_per_ticket = launch->job_count / (TICKETS_A_CORE * cores) + 1;
-    state->tickets += (launch->job_count - 1) / launch->jobs_per_ticket + 1 + items;
+    launch->jobs_per_ticket = info->is_gpu ? 1 : count / (TICKETS_A_CORE * units) + 1;
+    state->tickets += (count - 1) / launch->jobs_per_ticket + 1 + items;
     return items;
 }
 
@@ -304,7 +311,10 @@ static cl_int kernel_enqueue(workspace *layer, kernel_name kernel, launch_record
     if (++compute->launches >= compute->first_failing_launch &&
         compute->launches <= compute->last_failing_launch)
         return CL_OUT_OF_RESOURCES;
-    size_t group = compute->info.is_gpu ? LANES : 1, items = items_plan(state, kernel, &launch);
+    size_t group = !compute->info.is_gpu             ? 1
+                   : KERNELS[kernel].width == POOLED ? POOL_LANES
+                                                     : LANES;
+    size_t items = items_plan(state, kernel, &launch);
     cl_event event = NULL;
     cl_int code = arguments_set(layer, kernel, &launch);
     if (code == CL_SUCCESS)
@@ -318,7 +328,7 @@ static cl_int kernel_enqueue(workspace *layer, kernel_name kernel, launch_record
 void workspace_launch(workspace *layer, kernel_name kernel, launch_record launch)
 {
     workspace_state *state = layer->state;
-    if (!launch.job_count || has_failed(state))
+    if (!(KERNELS[kernel].width == POOLED ? launch.path_count : launch.job_count) || has_failed(state))
         return;
     uv_mutex_lock(&state->compute->lock);
     cl_int code = kernel_enqueue(layer, kernel, launch);

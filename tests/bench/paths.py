@@ -1,42 +1,51 @@
-"""The section on how fast the baker's own kernels trace, with their shading and their sampling of lights."""
+"""The sections on how fast the baker's own kernels trace, with their shading and their sampling of lights."""
+import json
+from statistics import median
+
 from context import Bench
-from programs import last_json
-from report import Race, at_least
+from programs import last_json, run
+from report import Race, at_least, at_most
 from scenes import settings_of
 
-# Rays a second of a tracer that does nothing else, on an H100: diffuse paths of four bounces, with a shadow
-# ray at each.
-BARE_RATES = {"room": 15_000e6, "zdm2-grey": 2_000e6, "level-8": 7_200e6}
-# Paths a texel of the two bakes on a GPU, some billions of rays apart.
-SAMPLES = {"room": (1024, 4096), "zdm2-grey": (256, 1024), "level-8": (128, 512)}
-FEWER_ON_A_CPU = 64
+LEVELS = ("apartment", "sponza", "bistro-night")
+# These trace paths, or are run with the kernels that do.
+PATH_KERNELS = {"plan_bounce", "sample_next_event", "sample_bounce", "add_bounce", "measure_bounce",
+                "begin_cache", "sample_cache", "add_cache", "measure_cache"}
+SAMPLES_ON_A_GPU, SAMPLES_ON_A_CPU = 128, 16
+WHITE_PAIRS = 3
 
 
-def work_of(bench: Bench, name: str, samples: int) -> tuple[int, float]:
-    """The rays of a bake and the seconds that it had the device, as the daemon counts them."""
-    settings = (*settings_of(name), "--no-denoise", "--samples", samples)
-    with bench.client.resident(bench.scene(name), *settings) as scene:
-        status = last_json(bench.client.call("status", scene.name, "--json"))
-    return status["progress"]["total_rays"], status["device_seconds"]
-
-
-def measure_paths(bench: Bench, name: str) -> None:
-    """Two bakes share their set-up, so what one takes beyond the other is sampling."""
-    few, many = (samples // (1 if bench.on_gpu else FEWER_ON_A_CPU) for samples in SAMPLES[name])
-    (few_rays, few_seconds), (many_rays, many_seconds) = work_of(bench, name, few), work_of(bench, name, many)
-    rays, seconds = many_rays - few_rays, many_seconds - few_seconds
-    note = f"{rays / 1e6:,.0f} M more rays at {many} samples than at {few}, "
-    note += f"in {many_seconds:.3g} s less {few_seconds:.3g} s"
-    if rays <= 0 or seconds <= 0:
-        bench.report.fail(f"{name}: paths", f"the bakes are too alike to give a rate: {note}")
-    elif bench.on_gpu:
-        race = Race("bare tracer on an H100", rays / seconds, BARE_RATES[name], is_rate=True)
-        bench.report.race(f"{name}: paths against the bare tracer", race, at_least(0.6), note)
-    else:
-        bench.report.figure(f"{name}: rays of paths", rays / seconds / 1e6, " M/s", note=note)
+def report_rate(bench: Bench, name: str) -> None:
+    samples = SAMPLES_ON_A_GPU if bench.on_gpu else SAMPLES_ON_A_CPU
+    with bench.client.resident(bench.scene(name), *settings_of(name), "--samples", samples) as scene:
+        profile = last_json(bench.client.call("status", scene.name, "--profile", "--json"))
+    kernels = [kernel for kernel in profile["kernels"] if kernel["name"] in PATH_KERNELS]
+    rate = sum(kernel["rays"] for kernel in kernels) / sum(kernel["seconds"] for kernel in kernels)
+    alone = last_json(run(bench.build / "bench/rays", bench.scene(name), "gpu" if bench.on_gpu else "cpu"))
+    bench.report.race(f"{name}: path kernels against the tracer alone",
+                      Race("its tracer", rate, alone["lumel_rays_per_s"], is_rate=True),
+                      bench.on_gpu_only(at_least(0.5)), f"at {samples} samples")
 
 
 def paths(bench: Bench) -> None:
-    """rays a second of the path-tracing kernels; on a GPU, against a bare tracer"""
-    for name in BARE_RATES:
-        measure_paths(bench, name)
+    """rays a second of the path kernels on the real levels, against Lumel's tracer alone"""
+    for name in LEVELS if bench.on_gpu else LEVELS[:1]:
+        report_rate(bench, name)
+
+
+def seconds_at_albedo(bench: Bench, name: str, albedo: float) -> float:
+    """From the preview to final, with every material of that grey."""
+    with bench.client.resident(bench.scene(name), *settings_of(name), quality="preview") as scene:
+        listed = bench.client.call("list", scene.name, "--kind", "material", "--json").splitlines()
+        scene.edit([[{"op": "material.set", "id": json.loads(line)["id"], "albedo": [albedo] * 3}
+                     for line in listed]], "preview")
+        return float(scene.edit([{"op": "settings.set", "quality": "final"}], "final")[0]["ms"]) / 1000
+
+
+def white(bench: Bench) -> None:
+    """the room, and on a GPU the apartment, in pure white against an albedo of 0.9"""
+    for name in ("room", "apartment") if bench.on_gpu else ("room",):
+        pairs = [[seconds_at_albedo(bench, name, albedo) for albedo in (1, 0.9)] for _ in range(WHITE_PAIRS)]
+        bench.report.figure(f"{name}: albedo 1, to 0.9", median(first / second for first, second in pairs),
+                            "x",
+                            at_most(2), f"{pairs[-1][0]:.3g} s and {pairs[-1][1]:.3g} s")

@@ -14,6 +14,7 @@ import accuracy
 import cycles
 import farm
 import files
+import finals
 import first_light
 import objects
 import paths
@@ -27,14 +28,15 @@ from programs import ProgramFailed, daemon, last_json
 from report import Report
 from scenes import write_hall
 
-TIMED = (speed.rays, paths.paths, speed.unwrap, speed.room, cycles.cycles, speed.level, speed.scale,
+TIMED = (speed.rays, paths.paths, paths.white, speed.unwrap, speed.room, cycles.cycles, cycles.interior,
+         speed.level, speed.scale,
          speed.drag, speed.real_edits, speed.lamps, speed.watchdog, styles.styles, service.service,
          state.state, farm.farm, probes.probes)
 SCORED = (accuracy.samples, accuracy.quality, accuracy.leaks, accuracy.real, accuracy.preview, accuracy.seen,
           accuracy.sky, probes.walk)
 FILES = (files.corpus, files.models, files.growth)
-HOST = first_light.SECTIONS + objects.SECTIONS
-SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + HOST + SCORED + FILES}
+LARGE = finals.SECTIONS + first_light.SECTIONS + objects.SECTIONS
+SECTIONS = {section.__name__.replace("_", "-"): section for section in TIMED + LARGE + SCORED + FILES}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -322,7 +322,7 @@ float guided_density(const trial *t, float2 place)
 draw mapped_draw(const trial *t, sampler *rng)
 {
     first_direction first =
-        first_direction_sample(t->kg->direction_maps, t->parameter, &t->at, sampler_next(rng));
+        first_direction_sample(&t->kg->histories->map, t->parameter, &t->at, sampler_next(rng));
     return draw_direction(first.direction,
                           first.weight > 0 ? bsdf_pdf(&t->at, first.direction) / first.weight : 0);
 }
@@ -330,7 +330,7 @@ draw mapped_draw(const trial *t, sampler *rng)
 float mapped_density(const trial *t, float2 place)
 {
     float3 direction = direction_at(place);
-    return SPHERE * mix(bsdf_pdf(&t->at, direction), direction_map_pdf(t->kg->direction_maps, direction),
+    return SPHERE * mix(bsdf_pdf(&t->at, direction), direction_map_pdf(&t->kg->histories->map, direction),
                         t->parameter);
 }
 
@@ -376,7 +376,7 @@ INLINE void job_run(kernel_globals *kg, __global const sampler_job *job, uint la
 {
     if (job->task == TASK_BUILD_MAP) {
         if (lane == 0)
-            direction_map_rebuild(kg->write.direction_maps);
+            direction_map_rebuild(&kg->write.histories->map, LEAST_LEARNT_SAMPLES);
         return;
     }
     sampler_setup setup = job->setup;

@@ -107,7 +107,7 @@ START_TEST(where_a_block_stops_does_not_depend_on_its_jobs)
 {
     scene_settings *settings = scene_item_create(SCENE_SETTINGS, "");
     settings->noise = 0.01F, settings->samples = _i ? 100 : 0;
-    stopping_rule wanted = stopping_rule_make(settings, true, false);
+    stopping_rule wanted = stopping_rule_make(settings, true);
     for (uint32_t longest = 1; longest <= LARGEST_ROUND; longest *= 4) {
         film_block block = {0};
         for (uint32_t next; (next = stopping_rule_next(&wanted, &block, LANES, TERM_BOUNCE));) {

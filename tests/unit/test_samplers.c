@@ -238,10 +238,10 @@ static void guides_send(workspace *space)
 static void direction_map_send(const tracers *both)
 {
     uint64_t seed = 3;
-    direction_map map = {.moments[MAP_BINS] = UINT32_MAX};
+    block_history history = {.map.moments[MAP_BINS] = UINT32_MAX};
     for (word bin = 0; bin < MAP_BINS; bin++)
-        map.moments[bin] = random_below(&seed, 8) ? 0 : random_below(&seed, 10000);
-    workspace_write(both->bake->layers.all.items[0]->space, BUFFER_DIRECTION_MAPS, 0, 1, &map);
+        history.map.moments[bin] = random_below(&seed, 8) ? 0 : random_below(&seed, 10000);
+    workspace_write(both->bake->layers.all.items[0]->space, BUFFER_HISTORIES, 0, 1, &history);
     free(task_run(both, (sampler_setup){0}, TASK_BUILD_MAP, LANES));
 }
 

@@ -25,7 +25,7 @@ static resident_stage *resident_create(device *compute)
     resident_stage *resident = NEW(resident_stage, 1);
     resident->memory = allocator_create(workspace_create(compute, &resident->profile));
     resident->sources = source_set_make(workspace_create_layer(resident->memory.space), 0);
-    device_scene_init(&resident->scene, &resident->memory);
+    device_scene_init(&resident->scene, &resident->memory, &resident->profile);
     return resident;
 }
 

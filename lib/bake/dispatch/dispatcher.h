@@ -26,14 +26,18 @@ typedef struct batch {
     kernel_name kernel;
     byte_array jobs; /* of the kernel's own job type */
     size_t count;
-    size_t fewest;       /* jobs: a launch with fewer leaves part of the device idle */
-    double cost, budget; /* of all its jobs: so far, and at most */
+    double cost;  /* of all its jobs */
+    size_t items; /* its work-items on a GPU, or the paths of a pooled kernel */
+    /* Fewer items than the least would take no less time, and fewer than are full leave the device part idle.
+     */
+    size_t least_items, full_items, most_items;
 } batch;
 
 struct dispatcher {
     const device_info *device;
     double slice;                        /* the seconds that a launch should take */
     double seconds_a_cost[KERNEL_COUNT]; /* as measured; 0 before a kernel's first launch */
+    double latencies[KERNEL_COUNT];      /* seconds: what even a small launch has lately taken */
     uint64_t rays, largest_launch;       /* the rays of all launches, and the most of any one */
     batch current;
 };
@@ -45,9 +49,8 @@ size_t dispatcher_ample_jobs(const dispatcher *dispatch, kernel_name kernel);
 /* Returns an empty batch for a kernel and a layer's buffers. It lasts until the next one is begun. */
 batch *batch_begin(dispatcher *dispatch, workspace *space, kernel_name kernel);
 bool batch_has_room(const batch *work);
-/* For jobs that cost 1 a sample, returns the most samples that each should take when `waiting` jobs want
- * some. */
-uint32_t batch_most_samples(const batch *work, size_t waiting);
+/* For a job of a pooled kernel, returns the number of the first of its paths. */
+word batch_number_paths(batch *work, uint32_t count);
 
 void batch_add(batch *work, double cost, const void *job, size_t size);
 #define BATCH_ADD(work, cost, type, ...) batch_add(work, cost, &(type){__VA_ARGS__}, sizeof(type))

@@ -4,15 +4,15 @@
 
 #include <string.h>
 
-static const buffer_name CELL_BUFFERS[] = {BUFFER_DIRECT, BUFFER_BOUNCE, BUFFER_FIRST_PREVIEWS,
-                                           BUFFER_FILTERED, BUFFER_SHOWN};
+static const buffer_name CELL_BUFFERS[] = {BUFFER_DIRECT,         BUFFER_BOUNCE,   BUFFER_WITNESSES,
+                                           BUFFER_FIRST_PREVIEWS, BUFFER_FILTERED, BUFFER_SHOWN};
 
 struct film {
     const device_scene *scene;
     workspace *space;
     uint32_t style;
     film_constants constants;
-    bool is_new;
+    bool is_new, has_new_changes;
     ARRAY(film_block) blocks;
     index_array slots; /* by block; NONE if it has none */
     index_array free_slots;
@@ -85,14 +85,21 @@ void film_follow(film *light, const scene_change *change)
     film_send_slots(light);
     film_constants constants = light->constants;
     constants.has_extras = light->style == LAYER_STATIC && light->scene->settings->outputs;
+    constants.change_cube = BLOCK_SIDE / light->scene->layout->density;
+    if (light->is_new) {
+        constants.change_stamp = 1;
+        workspace_zero(light->space, BUFFER_CHANGED_CUBES, 0, CHANGED_CUBE_PLACES);
+    }
     constants_set(light, constants);
     light->is_new = false;
 }
 
 void film_set_floors(film *light, float noise_floor, float least_noise_floor, float negligible_light)
 {
-    constants_set(light, (film_constants){light->constants.has_extras, noise_floor, least_noise_floor,
-                                          negligible_light});
+    film_constants constants = light->constants;
+    constants.noise_floor = noise_floor, constants.least_noise_floor = least_noise_floor;
+    constants.negligible_light = negligible_light;
+    constants_set(light, constants);
 }
 
 uint32_t film_style(const film *light)
@@ -144,15 +151,76 @@ void film_send_slots(film *light)
     workspace_write(light->space, BUFFER_FILM_SLOTS, 0, light->slots.count, light->slots.items);
     for (size_t i = 0; i < COUNT_OF(CELL_BUFFERS); i++)
         workspace_reserve(light->space, CELL_BUFFERS[i], (size_t)light->slot_count * LANES);
-    workspace_reserve(light->space, BUFFER_DIRECTION_MAPS, light->slot_count);
+    workspace_reserve(light->space, BUFFER_HISTORIES, light->slot_count);
     light->are_slots_sent = true;
+}
+
+static void doubt_clear(film_block *state)
+{
+    state->is_doubted = state->is_sentinel = state->is_shifted = false;
+    state->drift = 0;
 }
 
 void film_set_samples(film *light, uint32_t block, term which, uint32_t samples, float noise)
 {
+    if (which == TERM_BOUNCE) {
+        if (!light->blocks.items[block].samples[TERM_BOUNCE])
+            light->blocks.items[block].judged_at = light->scene->constants.edit;
+        light->blocks.items[block].witness = (film_round){0};
+        doubt_clear(&light->blocks.items[block]);
+    }
     light->blocks.items[block].samples[which] = samples;
     film_set_noise(light, block, which, noise);
     film_refilter(light, block);
+}
+
+void film_add_round(film *light, uint32_t block, film_round round, float noise, float half_noise)
+{
+    film_set_samples(light, block, TERM_BOUNCE, round.first_sample + round.sample_count, noise);
+    light->blocks.items[block].witness = round;
+    light->blocks.items[block].witnessed_noise = half_noise;
+}
+
+void film_doubt(film *light, uint32_t block, float drift, bool is_shifted)
+{
+    film_block *state = &light->blocks.items[block];
+    state->is_sentinel = false, state->is_doubted = true, state->is_shifted |= is_shifted;
+    state->drift += drift;
+    id_queue_push(&light->events[FILM_UNCHECKED], block);
+    if (is_shifted)
+        film_note_redrawn(light, block);
+}
+
+void film_post_sentinel(film *light, uint32_t block)
+{
+    film_doubt(light, block, 0, false);
+    light->blocks.items[block].is_sentinel = true;
+}
+
+void film_end_doubt(film *light, uint32_t block, float noise, bool is_corrected)
+{
+    if (is_corrected || light->blocks.items[block].is_shifted)
+        film_refilter(light, block);
+    doubt_clear(&light->blocks.items[block]);
+    light->blocks.items[block].judged_at = light->scene->constants.edit;
+    light->has_new_changes |= is_corrected;
+    film_set_noise(light, block, TERM_BOUNCE, noise);
+}
+
+bool film_take_new_changes(film *light)
+{
+    bool has_any = light->has_new_changes;
+    light->has_new_changes = false;
+    return has_any;
+}
+
+void film_forget_changes(film *light)
+{
+    film_constants constants = light->constants;
+    constants.change_stamp = constants.change_stamp % UINT8_MAX + 1;
+    constants_set(light, constants);
+    if (constants.change_stamp == 1)
+        workspace_zero(light->space, BUFFER_CHANGED_CUBES, 0, CHANGED_CUBE_PLACES);
 }
 
 void film_set_noise(film *light, uint32_t block, term which, float noise)
@@ -166,10 +234,13 @@ void film_drop_samples(film *light, uint32_t block, term which)
 {
     film_block *state = &light->blocks.items[block];
     state->samples[which] = 0;
-    if (which == TERM_DIRECT)
+    if (which == TERM_DIRECT) {
         state->reached_lights = 0;
-    else
-        state->is_unexplained = false, state->learnt_samples = 0;
+    } else {
+        film_note_paths(light, block, 0, 0, false);
+        state->witness = (film_round){0};
+        doubt_clear(state);
+    }
     id_queue_push(&light->events[FILM_UNCHECKED], block);
 }
 
@@ -196,23 +267,31 @@ void film_add_reached_lights(film *light, uint32_t block, uint32_t lights)
     light->blocks.items[block].reached_lights |= lights;
 }
 
-void film_note_paths(film *light, uint32_t block, uint32_t learnt_samples, bool is_unexplained)
+void film_note_paths(film *light, uint32_t block, uint32_t learnt_samples, uint32_t resting_count,
+                     bool is_unexplained)
 {
-    light->blocks.items[block].learnt_samples = learnt_samples;
-    light->blocks.items[block].is_unexplained = is_unexplained;
+    film_block *state = &light->blocks.items[block];
+    state->learnt_samples = learnt_samples;
+    state->resting_count = (uint8_t)resting_count;
+    state->is_unexplained = is_unexplained;
 }
 
-void film_read_direction_map(const film *light, uint32_t block, direction_map *map)
+void film_read_history(const film *light, uint32_t block, film_history *history)
 {
-    workspace_read(light->space, BUFFER_DIRECTION_MAPS, light->slots.items[block], 1, map);
-    /* Only a map that is in use has a distribution. */
-    if (map->share == 0)
-        memset(map->cdf, 0, sizeof map->cdf);
+    block_history whole;
+    workspace_read(light->space, BUFFER_HISTORIES, light->slots.items[block], 1, &whole);
+    memcpy(history->moments, whole.map.moments, sizeof history->moments);
+    memcpy(history->squares, whole.squares, sizeof history->squares);
+    memcpy(history->path_counts, whole.path_counts, sizeof history->path_counts);
 }
 
-void film_write_direction_map(film *light, uint32_t block, const direction_map *map)
+void film_write_history(film *light, uint32_t block, const film_history *history)
 {
-    workspace_write(light->space, BUFFER_DIRECTION_MAPS, light->slots.items[block], 1, map);
+    block_history whole = {0};
+    memcpy(whole.map.moments, history->moments, sizeof history->moments);
+    memcpy(whole.squares, history->squares, sizeof history->squares);
+    memcpy(whole.path_counts, history->path_counts, sizeof history->path_counts);
+    workspace_write(light->space, BUFFER_HISTORIES, light->slots.items[block], 1, &whole);
 }
 
 void film_set_thin_pool(film *light, uint32_t block, bool has_one)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "bake/scene/device_scene.h"
-#include "kernels/guiding/records.h"
+#include "kernels/integrator/records.h"
 
 /* The two parts of a texel's light, which are sampled and dropped separately. */
 typedef enum term {
@@ -13,6 +13,13 @@ typedef enum term {
     TERM_COUNT
 } term;
 
+/* Some paths from each texel of a block, as in a bounce_job. */
+typedef struct film_round {
+    uint32_t first_sample;
+    uint16_t sample_count;
+    uint8_t run_length, resting_count;
+} film_round;
+
 typedef struct film_block {
     uint32_t samples[TERM_COUNT];
     float noise[TERM_COUNT]; /* relative; infinite until it is measured again */
@@ -20,11 +27,26 @@ typedef struct film_block {
     float brightness;        /* lux: the preview's mean luminance */
     uint32_t learnt_samples; /* how many of its paths a texel its direction map holds */
     uint32_t reached_lights; /* a LIGHT_BIT() for each light that its direct term may hold */
+    word judged_at;          /* the version in which its bounce term was begun, or last found to be right */
+    film_round witness;      /* its last round; empty if the device does not hold that */
+    float witnessed_noise;   /* of its bounce term after that round, between the halves of its samples */
+    float drift;             /* the relative change in its preview since it came into doubt */
+    uint8_t resting_count;   /* of the texels that may rest in its next round */
+    bool is_doubted;         /* an edit may have changed its bounce term, so its witness is to be replayed */
+    bool is_sentinel;        /* it is in doubt though nothing has shown a change there */
+    bool is_shifted;         /* it shows the change in its preview meanwhile */
     bool is_unmeasured;      /* the noise of its bounce term is to be measured again, before any more paths */
     bool is_unexplained;     /* its bounce term holds far more light than its preview */
     bool has_thin_pool;      /* a pool of light that is narrower than a texel may lie in it */
     bool is_averaged;        /* a pass of the running average has reached it */
 } film_block;
+
+/* The part of a block_history that cannot be worked out again. */
+typedef struct film_history {
+    word moments[MAP_BINS + 1];
+    word path_counts[LANES];
+    float squares[LANES];
+} film_history;
 
 /* Each of these names a queue of blocks. */
 typedef enum film_event {
@@ -33,6 +55,7 @@ typedef enum film_event {
     FILM_UNCHECKED,    /* it may need more samples */
     FILM_UNFILTERED,   /* it has samples that are not shown yet */
     FILM_REDRAWN,      /* the light that it shows has changed */
+    FILM_SURPRISED,    /* it was a sentinel, and its light has changed greatly */
     FILM_EVENT_COUNT
 } film_event;
 
@@ -64,6 +87,17 @@ void film_send_slots(film *light);
 /* After the device has added samples to a term, or has been given saved ones: `samples` is their new total.
  */
 void film_set_samples(film *light, uint32_t block, term which, uint32_t samples, float noise);
+/* After the device has added a round to the bounce term. */
+void film_add_round(film *light, uint32_t block, film_round round, float noise, float half_noise);
+/* Puts the bounce term in doubt, after its preview has moved by `drift`. */
+void film_doubt(film *light, uint32_t block, float drift, bool is_shifted);
+void film_post_sentinel(film *light, uint32_t block);
+/* After its witness has been replayed. */
+void film_end_doubt(film *light, uint32_t block, float noise, bool is_corrected);
+/* Returns whether a replay has found a change since the last call. */
+bool film_take_new_changes(film *light);
+/* Empties the set of places where the light has changed. */
+void film_forget_changes(film *light);
 void film_drop_samples(film *light, uint32_t block, term which);
 void film_set_noise(film *light, uint32_t block, term which, float noise);
 /* The term keeps its samples, but may not stop until its noise has been measured again. */
@@ -71,10 +105,11 @@ void film_forget_noise(film *light, uint32_t block, term which);
 void film_set_peak(film *light, uint32_t block, term which, float lux);
 void film_set_brightness(film *light, uint32_t block, float lux);
 void film_add_reached_lights(film *light, uint32_t block, uint32_t lights);
-void film_note_paths(film *light, uint32_t block, uint32_t learnt_samples, bool is_unexplained);
-/* These copy a block's direction map from and to the device, for saved samples. */
-void film_read_direction_map(const film *light, uint32_t block, direction_map *map);
-void film_write_direction_map(film *light, uint32_t block, const direction_map *map);
+void film_note_paths(film *light, uint32_t block, uint32_t learnt_samples, uint32_t resting_count,
+                     bool is_unexplained);
+/* These copy a block's history from and to the device, for saved samples. */
+void film_read_history(const film *light, uint32_t block, film_history *history);
+void film_write_history(film *light, uint32_t block, const film_history *history);
 void film_set_thin_pool(film *light, uint32_t block, bool has_one);
 /* Has every block put to the stopping rule again. */
 void film_recheck_all(film *light);

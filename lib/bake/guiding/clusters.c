@@ -18,7 +18,7 @@
 static source_cluster cluster_of(const found_source *found)
 {
     const small_source *source = &found->source;
-    source_cluster made = {.kind = found->kind,
+    source_cluster made = {.kind = found->round.kind,
                            .bounds = oriented_box_fit(source->rim, RIM_POINTS),
                            .radiance = source->radiance,
                            .ambient = source->ambient,

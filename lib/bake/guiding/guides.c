@@ -153,9 +153,17 @@ bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
     return !id_queue_count(&guides->unchosen);
 }
 
+typedef struct thin_pool_query {
+    const guide_set *guides;
+    box region;
+} thin_pool_query;
+
 static bool holds_thin_pool(const void *context, box bounds, float texel_size)
 {
-    const guide_set *guides = context;
+    const thin_pool_query *query = context;
+    const guide_set *guides = query->guides;
+    if (!box_overlaps(query->region, bounds))
+        return false;
     for (const guide_slot *slot = guides->slots.items; slot != guides->slots.items + guides->slots.count;
          slot++) {
         if (!slot->is_in_use || slot->kind != SEARCH_POOL || slot->bounds.half_size.y > texel_size / 2)
@@ -167,8 +175,8 @@ static bool holds_thin_pool(const void *context, box bounds, float texel_size)
     return false;
 }
 
-void guides_find_thin_pools(const guide_set *guides, id_queue *blocks)
+void guides_find_thin_pools(const guide_set *guides, box region, id_queue *blocks)
 {
     if (guides->slots.count)
-        device_scene_find_blocks(guides->search.scene, holds_thin_pool, guides, blocks);
+        device_scene_find_blocks(guides->search.scene, holds_thin_pool, &(thin_pool_query){guides, region}, blocks);
 }

@@ -30,5 +30,5 @@ void guides_queue_group(guide_set *guides, uint32_t group);
 /* This stage runs one batch, and returns whether it is done. It sets `has_new_light` if any patch has. */
 bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light);
 
-/* Queues the blocks that may hold a pool of light narrower than their texels. */
-void guides_find_thin_pools(const guide_set *guides, id_queue *blocks);
+/* Queues the blocks in a region that may hold a pool of light narrower than their texels. */
+void guides_find_thin_pools(const guide_set *guides, box region, id_queue *blocks);

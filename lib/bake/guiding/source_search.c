@@ -1,5 +1,7 @@
 #include "bake/guiding/source_search.h"
 
+#include "base/box_sweep.h"
+
 /* A patch spends at most the scene's share of this many rays on a source, which takes a processor a tenth of
  * a second. In a large scene it may still spend LEAST_BUDGET, which is about 16 rays a texel. MOST_BUDGET
  * fits 16 bits. */
@@ -8,8 +10,10 @@
 #define MOST_BUDGET (1U << 15)
 /* A patch searches anew once it wants this many times the rays that it has spent. */
 #define SEARCH_GROWTH 2
-
-static const box EVERYWHERE = {{{-FAR_AWAY, -FAR_AWAY, -FAR_AWAY}}, {{FAR_AWAY, FAR_AWAY, FAR_AWAY}}};
+/* As the tangent of an angle: the rays from a pool to its light are taken to spread this much. */
+#define SOFT_LIGHT_SPREAD 0.02F
+/* Every patch of a launch needs room for a find, so a launch has at most this many jobs. */
+#define MOST_SEARCH_JOBS 4096
 
 source_search source_search_make(dispatcher *dispatch, const device_scene *resident, workspace *layer)
 {
@@ -43,7 +47,7 @@ void source_search_follow(source_search *search, const scene_change *change)
         if (!device_scene_has_group(search->scene, group))
             group_forget(search, group);
     for (; search->next < search->waiting.count; search->next++)
-        source_search_queue(search, search->waiting.items[search->next].patch / LANES, SEARCH_AGAIN);
+        source_search_queue(search, search->waiting.items[search->next].group, SEARCH_AGAIN);
     for (size_t i = 0; i < change->boxes.count; i++)
         search->changed = box_union(search->changed, change->boxes.items[i]);
 }
@@ -63,43 +67,141 @@ static word patch_budget(const source_search *search)
     return budget;
 }
 
-/* Forgets what a round has found, and returns whether there was anything. */
-static bool round_forget(source_search *search, searched_group *group, uint32_t patch, uint32_t kind,
-                         uint32_t round)
+static void patch_set_add(patch_set *patches, uint32_t lane)
 {
-    for (size_t i = 0; i < group->found.count; i++) {
-        const found_source *found = &group->found.items[i];
-        if (found->patch == patch && found->kind == kind && found->round == round) {
-            group->found.items[i] = group->found.items[--group->found.count];
-            return search->has_new_sources = true;
-        }
-    }
-    return false;
+    patches->halves[lane / 32] |= 1U << lane % 32;
 }
 
-static void patch_plan(source_search *search, uint32_t patch, uint32_t kind, uint32_t wanted, uint32_t marks)
+static void patch_set_remove(patch_set *patches, uint32_t lane)
 {
-    searched_group **group = &search->groups.items[patch / LANES];
-    if (!*group && !wanted)
-        return;
-    if (!*group)
-        *group = NEW(searched_group, 1);
-    uint16_t *spent = &(*group)->rays[patch % LANES][kind];
-    if (wanted > SEARCH_GROWTH * (uint32_t)*spent)
-        marks |= SEARCH_AGAIN;
-    if (!marks)
-        return;
-    for (uint32_t round = 0; round * SEARCH_ROUND < MAX(wanted, *spent); round++) {
-        bool had_found = round_forget(search, *group, patch, kind, round);
-        if (round * SEARCH_ROUND < wanted)
-            ARRAY_PUSH(
-                search->waiting,
-                (search_job){.patch = patch,
-                             .kind = kind,
-                             .round = round,
-                             .changed = had_found || (marks & SEARCH_AGAIN) ? EVERYWHERE : search->changed});
+    patches->halves[lane / 32] &= ~(1U << lane % 32);
+}
+
+static bool patch_set_is_empty(patch_set patches)
+{
+    return !(patches.halves[0] | patches.halves[1]);
+}
+
+static bool patch_set_has(patch_set patches, uint32_t lane)
+{
+    return patches.halves[lane / 32] >> lane % 32 & 1;
+}
+
+/* What the patches of a group are to do about one kind of source, or about the pools of one light. */
+typedef struct group_plan {
+    search_round round; /* its first */
+    patch_set searching, thorough;
+} group_plan;
+
+static uint32_t rays_wanted(const search_plan_job *planned, uint32_t lane, uint32_t kind)
+{
+    return planned->result.wanted[lane] >> 16 * kind & UINT16_MAX;
+}
+
+/* Whether changed geometry lies among the rays that have outlined a source, or just beyond them. */
+static bool source_is_touched(const found_source *found, box changed)
+{
+    const small_source *source = &found->source;
+    box rim = box_empty();
+    for (int i = 0; i < RIM_POINTS; i++)
+        rim = box_include(rim, source->rim[i]);
+    float width = vec3_length(box_size(rim)), spread = SOFT_LIGHT_SPREAD;
+    box start = box_grow(rim, width / 2);
+    if (found->round.kind == SEARCH_OPENING) {
+        start = (box){source->origin, source->origin};
+        spread = 2 * width / vec3_length(vec3_subtract(box_centre(rim), source->origin));
     }
-    *spent = (uint16_t)wanted;
+    return box_sweep_meets(start, box_grow((box){source->direction, source->direction}, spread),
+                           source->length, changed);
+}
+
+/* A round that has found a source is left out if the edit cannot have changed that. Otherwise the find is
+ * forgotten, and the round is run again in full. */
+static void finds_review(source_search *search, searched_group *group, const group_plan *plan,
+                         size_t first_job)
+{
+    for (size_t i = group->found.count; i-- > 0;) {
+        const found_source *found = &group->found.items[i];
+        uint32_t lane = found->patch % LANES;
+        if (found->round.kind != plan->round.kind || found->round.light != plan->round.light ||
+            !patch_set_has(plan->searching, lane))
+            continue;
+        bool is_kept = !patch_set_has(plan->thorough, lane) && !source_is_touched(found, search->changed);
+        for (size_t at = first_job; at < search->waiting.count; at++) {
+            search_job *job = &search->waiting.items[at];
+            if (job->round.number == found->round.number)
+                is_kept ? patch_set_remove(&job->patches, lane) : patch_set_add(&job->thorough, lane);
+        }
+        if (!is_kept) {
+            group->found.items[i] = group->found.items[--group->found.count];
+            search->has_new_sources = true;
+        }
+    }
+}
+
+static void rounds_list(source_search *search, const search_plan_job *planned, const group_plan *plan)
+{
+    size_t first_job = search->waiting.count;
+    search_job job = {planned->group, plan->round, .thorough = plan->thorough, .changed = search->changed};
+    for (bool has_rays = plan->round.kind == SEARCH_OPENING || (planned->result.lights & plan->round.light);
+         has_rays; job.round.number++) {
+        job.patches = (patch_set){0};
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            if (patch_set_has(plan->searching, lane) &&
+                job.round.number * SEARCH_ROUND < rays_wanted(planned, lane, job.round.kind))
+                patch_set_add(&job.patches, lane);
+        has_rays = !patch_set_is_empty(job.patches);
+        if (has_rays)
+            ARRAY_PUSH(search->waiting, job);
+    }
+    finds_review(search, search->groups.items[planned->group], plan, first_job);
+}
+
+/* Returns the patches that are to search anew for every source of a kind, and notes what they will spend. */
+static patch_set patches_starting_over(searched_group *group, const search_plan_job *planned, uint32_t kind,
+                                       uint32_t marks)
+{
+    patch_set patches = {0};
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        uint32_t wanted = rays_wanted(planned, lane, kind);
+        if ((marks & SEARCH_AGAIN) || wanted > SEARCH_GROWTH * (uint32_t)group->rays[lane][kind]) {
+            patch_set_add(&patches, lane);
+            group->rays[lane][kind] = (uint16_t)wanted;
+        }
+    }
+    return patches;
+}
+
+static void kind_plan(source_search *search, const search_plan_job *planned, uint32_t kind, uint32_t marks)
+{
+    const patch_set all = {{UINT32_MAX, UINT32_MAX}};
+    searched_group *group = search->groups.items[planned->group];
+    patch_set starting_over = patches_starting_over(group, planned, kind, marks);
+    word lights = 1, crossing = 1, edited = 0;
+    if (kind == SEARCH_POOL) {
+        word found = 0;
+        for (size_t i = 0; i < group->found.count; i++)
+            found |= group->found.items[i].round.light;
+        lights = planned->result.lights | found, crossing = planned->result.crossing_lights | found;
+        edited = marks & SEARCH_EDITED_LIGHTS ? search->edited_lights : 0;
+    }
+    for (; lights; lights &= lights - 1) {
+        group_plan plan = {.round = {kind, 0, lights & -lights}};
+        plan.thorough = edited & plan.round.light ? all : starting_over;
+        plan.searching = (marks & SEARCH_CROSSING) && (crossing & plan.round.light) ? all : plan.thorough;
+        if (!patch_set_is_empty(plan.searching))
+            rounds_list(search, planned, &plan);
+    }
+}
+
+static void group_plan_take(source_search *search, const search_plan_job *planned, uint32_t marks)
+{
+    searched_group **group = &search->groups.items[planned->group];
+    for (uint32_t lane = 0; lane < LANES && !*group; lane++)
+        if (planned->result.wanted[lane])
+            *group = NEW(searched_group, 1);
+    for (uint32_t kind = 0; kind < SEARCH_KINDS && *group; kind++)
+        kind_plan(search, planned, kind, marks);
 }
 
 static void groups_plan(source_search *search)
@@ -111,31 +213,33 @@ static void groups_plan(source_search *search)
         if (!device_scene_has_group(search->scene, group))
             continue;
         ARRAY_PUSH(marks, own);
-        BATCH_ADD(work, 1, search_plan_job, .group = group, .most_rays = patch_budget(search));
+        BATCH_ADD(work, 1, search_plan_job, .group = group, .most_rays = patch_budget(search),
+                  .changed = search->changed);
     }
     batch_run(work);
     const search_plan_job *jobs = (const search_plan_job *)work->jobs.items;
     for (size_t i = 0; i < marks.count; i++)
-        for (uint32_t lane = 0; lane < LANES; lane++)
-            for (uint32_t kind = 0; kind < SEARCH_KINDS; kind++)
-                patch_plan(search, jobs[i].group * LANES + lane, kind,
-                           jobs[i].result.wanted[lane] >> 16 * kind & UINT16_MAX, marks.items[i]);
+        group_plan_take(search, &jobs[i], marks.items[i]);
     ARRAY_FREE(marks);
 }
 
 static void rounds_run(source_search *search)
 {
     batch *work = batch_begin(search->dispatch, search->space, KERNEL_SEARCH_SOURCES);
-    while (search->next < search->waiting.count && batch_has_room(work))
-        batch_add(work, 1, &search->waiting.items[search->next++], sizeof(search_job));
-    batch_run(work);
-    EACH_JOB (search_job, job, work) {
-        if (job->result.found.radiance > 0) {
-            ARRAY_PUSH(search->groups.items[job->patch / LANES]->found,
-                       (found_source){job->patch, job->kind, job->round, job->result.found});
-            search->has_new_sources = true;
-        }
+    for (; search->next < search->waiting.count && work->count < MOST_SEARCH_JOBS && batch_has_room(work);
+         search->next++) {
+        const search_job *job = &search->waiting.items[search->next];
+        batch_add(work, patch_set_is_empty(job->thorough) ? 1 : WHOLE_JOB_COST, job, sizeof *job);
     }
+    workspace_reserve(search->space, BUFFER_FINDS, work->count * LANES);
+    batch_run(work);
+    uint32_t count = ((const search_job *)work->jobs.items)->result.find_count;
+    found_source *finds = NEW(found_source, count);
+    workspace_read(search->space, BUFFER_FINDS, 0, count, finds);
+    for (uint32_t i = 0; i < count; i++)
+        ARRAY_PUSH(search->groups.items[finds[i].patch / LANES]->found, finds[i]);
+    search->has_new_sources |= count > 0;
+    free(finds);
 }
 
 bool source_search_run(source_search *search)
@@ -148,7 +252,7 @@ bool source_search_run(source_search *search)
     }
     if (search->next < search->waiting.count || id_queue_count(&search->unplanned))
         return false;
-    search->changed = box_empty();
+    search->changed = box_empty(), search->edited_lights = 0;
     ARRAY_FREE(search->waiting);
     search->next = 0;
     return true;

@@ -5,16 +5,12 @@
 #include "bake/dispatch/dispatcher.h"
 #include "bake/scene/device_scene.h"
 
-/* Why a group is to be planned again. With neither mark, only its indirect light has changed. */
+/* Why a group is to be planned again. With no mark, only its indirect light has changed. */
 enum {
-    SEARCH_AGAIN = 1,    /* its patches or the sources have changed, so all its rays are traced again */
-    SEARCH_CROSSING = 2, /* the rays that cross the changed geometry are traced again */
+    SEARCH_AGAIN = 1,         /* its patches or the sources have changed, so all its rays are traced again */
+    SEARCH_CROSSING = 2,      /* the rays that cross the changed geometry are traced again */
+    SEARCH_EDITED_LIGHTS = 4, /* so are all the rays to the lights that have been edited */
 };
-
-typedef struct found_source {
-    uint32_t patch, kind, round;
-    small_source source;
-} found_source;
 
 typedef struct searched_group {
     uint16_t rays[LANES][SEARCH_KINDS]; /* that each patch has spent on its brightest source */
@@ -28,6 +24,7 @@ typedef struct source_search {
     ARRAY(searched_group *) groups; /* NULL for a group that has never needed a search */
     id_queue unplanned;             /* groups, with SEARCH_ marks */
     box changed;                    /* this holds the geometry that has changed since the last search */
+    word edited_lights;             /* a LIGHT_BIT() for each light that has been edited since then */
     ARRAY(search_job) waiting;      /* the jobs from `next` on have yet to run */
     size_t next;
     bool has_new_sources; /* what has been found has changed */

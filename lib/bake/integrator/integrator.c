@@ -15,11 +15,12 @@
 /* The work that is left is estimated from about this many of the blocks that wait. */
 #define ESTIMATED_BLOCKS 256
 
-integrator_layer integrator_layer_make(const integrator *tracer, film *light)
+integrator_layer integrator_layer_make(const integrator *tracer, film *light, const source_set *sources)
 {
     workspace *space = film_workspace(light);
     return (integrator_layer){
         .film = light,
+        .sources = sources,
         .cache = {.dispatch = tracer->dispatch,
                   .scene = tracer->scene,
                   .rule = &tracer->rule,
@@ -38,6 +39,11 @@ void integrator_layer_free(integrator_layer *layer)
     for (view_priority view = 0; view < VIEW_COUNT; view++)
         for (term which = 0; which < TERM_COUNT; which++)
             id_queue_free(&layer->waiting[view][which]);
+}
+
+bounce_term integrator_bounce(integrator_layer *layer)
+{
+    return (bounce_term){layer->film, layer->sources, &layer->cache};
 }
 
 static bool is_seen(const integrator *tracer, const scene_block *block)
@@ -65,7 +71,9 @@ static term term_wanted(const integrator *tracer, const film *light, uint32_t bl
         return TERM_COUNT;
     if (samples_wanted(tracer, light, block, TERM_DIRECT))
         return TERM_DIRECT;
-    return samples_wanted(tracer, light, block, TERM_BOUNCE) ? TERM_BOUNCE : TERM_COUNT;
+    return film_block_at(light, block)->is_doubted || samples_wanted(tracer, light, block, TERM_BOUNCE)
+               ? TERM_BOUNCE
+               : TERM_COUNT;
 }
 
 static void block_queue(const integrator *tracer, integrator_layer *layer, uint32_t block)
@@ -106,8 +114,7 @@ void integrator_follow(integrator *tracer, integrator_layer_array layers)
 {
     const device_scene *resident = tracer->scene;
     stopping_rule rule =
-        stopping_rule_make(resident->settings, !resident->reads_probes || resident->settings->outputs,
-                           resident->lights.has_soft);
+        stopping_rule_make(resident->settings, !resident->reads_probes || resident->settings->outputs);
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
     bool has_changed = memcmp(&rule, &tracer->rule, sizeof rule) != 0;
     tracer->rule = rule;
@@ -135,8 +142,7 @@ static uint32_t block_next(const integrator *tracer, integrator_layer *layer, id
     return NONE;
 }
 
-/* These two return the samples that they have added. The direct term measures its noise within a job, so its
- * jobs are never cut short. */
+/* These two return the samples that they have added. */
 static double direct_sample(const integrator *tracer, integrator_layer *layer, id_queue *queue)
 {
     batch *work = batch_begin(tracer->dispatch, film_workspace(layer->film), KERNEL_SAMPLE_DIRECT);
@@ -150,8 +156,12 @@ static double direct_sample(const integrator *tracer, integrator_layer *layer, i
     }
     batch_run_then(work, KERNEL_MEASURE_DIRECT);
     EACH_JOB (direct_job, job, work) {
-        film_set_samples(layer->film, job->block, TERM_DIRECT, job->first_sample + job->sample_count,
-                         job->result.noise);
+        uint32_t done = job->first_sample + job->sample_count;
+        bool is_trusted = stopping_rule_trusts_direct(
+            &tracer->rule, done, device_scene_block(tracer->scene, job->block)->texel_count,
+            job->result.has_soft_light);
+        film_set_samples(layer->film, job->block, TERM_DIRECT, done,
+                         is_trusted ? job->result.noise : INFINITY);
         film_add_reached_lights(layer->film, job->block, job->result.reached_lights);
     }
     return work->cost;
@@ -159,38 +169,22 @@ static double direct_sample(const integrator *tracer, integrator_layer *layer, i
 
 static double bounce_sample(const integrator *tracer, integrator_layer *layer, id_queue *queue)
 {
-    irradiance_cache_send(&layer->cache);
-    batch *work = batch_begin(tracer->dispatch, film_workspace(layer->film), KERNEL_SAMPLE_BOUNCE);
+    bounce_term bounce = integrator_bounce(layer);
+    batch *work = bounce_batch_begin(&bounce);
     size_t left = id_queue_count(queue);
-    uint32_t most = batch_most_samples(work, left);
     for (uint32_t block;
-         batch_has_room(work) && (block = block_next(tracer, layer, queue, TERM_BOUNCE, &left)) != NONE;) {
-        const film_block *state = film_block_at(layer->film, block);
-        uint32_t done = state->samples[TERM_BOUNCE];
-        uint32_t count = MIN(samples_wanted(tracer, layer->film, block, TERM_BOUNCE), most);
-        if (state->is_unmeasured && done > 0 && done == round_start(done) && !tracer->rule.exactly)
-            count = 0;
-        BATCH_ADD(work, MAX(count, 1), bounce_job, .block = block, .first_sample = done,
-                  .sample_count = count, .starts_mean = done == 0,
-                  .run_length = stopping_rule_run_length(&tracer->rule, done),
-                  .learnt_samples = MIN(state->learnt_samples, done));
-    }
-    batch_run_then(work, KERNEL_MEASURE_BOUNCE);
+         batch_has_room(work) && (block = block_next(tracer, layer, queue, TERM_BOUNCE, &left)) != NONE;)
+        bounce_batch_add(&bounce, work, block);
+    bounce_batch_run(&bounce, work);
     double taken = 0;
     EACH_JOB (bounce_job, job, work) {
         if (job->result.missed_group) {
             irradiance_cache_request(&layer->cache, job->result.missed_group);
             block_queue(tracer, layer, job->block);
-            continue;
+        } else {
+            bounce_job_take(&bounce, job);
+            taken += job->sample_count;
         }
-        if (job->sample_count)
-            film_set_samples(layer->film, job->block, TERM_BOUNCE, job->first_sample + job->sample_count,
-                             job->result.noise);
-        else
-            film_set_noise(layer->film, job->block, TERM_BOUNCE, job->result.noise);
-        film_note_paths(layer->film, job->block, job->learnt_samples + job->sample_count,
-                        job->result.is_unexplained);
-        taken += job->sample_count;
     }
     return taken;
 }
@@ -292,8 +286,8 @@ static void layer_owed(const integrator *tracer, const integrator_layer *layer, 
     for (size_t group = 0, stride = group_count / most + 1; group < group_count; group += stride) {
         const cached_group *state = &layer->cache.groups.items[group];
         if (device_scene_has_group(tracer->scene, (uint32_t)group))
-            owed_add(&cache, &rule->cache, state->samples, state->noise, layer->cache.is_ready.items[group],
-                     (double)stride);
+            owed_add(&cache, &rule->cache, state->samples, state->noise,
+                     layer->cache.states.items[group] != CACHE_MISSING, (double)stride);
     }
     owed[WORK_CACHE] += owed_total(&cache, &rule->cache, TYPICAL_BOUNCE_SAMPLES);
     owed[WORK_PROBES] += (double)id_queue_count(&layer->probes.waiting) * rule->probes.least;

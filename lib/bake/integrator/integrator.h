@@ -2,7 +2,7 @@
  * blocks in an editor's view go first. */
 #pragma once
 
-#include "bake/integrator/irradiance_cache.h"
+#include "bake/integrator/bounce_jobs.h"
 #include "bake/integrator/probes.h"
 #include "bake/integrator/progress.h"
 #include "scene/result.h"
@@ -15,6 +15,7 @@ typedef enum view_priority {
 
 typedef struct integrator_layer {
     film *film;
+    const source_set *sources;
     irradiance_cache cache;
     probe_set probes;
     id_queue waiting[VIEW_COUNT][TERM_COUNT]; /* blocks */
@@ -36,8 +37,9 @@ typedef struct integrator {
     progress_meter progress;
 } integrator;
 
-integrator_layer integrator_layer_make(const integrator *tracer, film *light);
+integrator_layer integrator_layer_make(const integrator *tracer, film *light, const source_set *sources);
 void integrator_layer_free(integrator_layer *layer);
+bounce_term integrator_bounce(integrator_layer *layer);
 
 /* Follows the settings of a new version, and looks at everything again if the stopping rule has changed. */
 void integrator_follow(integrator *tracer, integrator_layer_array layers);

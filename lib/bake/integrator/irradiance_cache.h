@@ -7,8 +7,13 @@
 #include "bake/integrator/stopping_rule.h"
 
 typedef struct cached_group {
-    uint32_t samples;
+    patch_set kept;           /* the patches that keep earlier samples while the others are sampled again */
+    uint32_t samples;         /* of each of the others */
+    vec3 drift;               /* the mean relative change that earlier reviews have seen in those others */
+    bool reaches_limit;       /* its light does not die out before the limit of bounces */
+    uint32_t earlier_samples; /* that it had when it was dropped, and will likely need again */
     float noise;
+    bool waits_for_miss; /* it is seldom needed, so not even a GPU samples it before a path has missed it */
     bool is_unexplained; /* it holds far more light than its preview */
 } cached_group;
 
@@ -18,7 +23,7 @@ typedef struct irradiance_cache {
     const stopping_rule *rule;
     workspace *space;
     ARRAY(cached_group) groups;
-    index_array is_ready; /* by group: whether paths may read it */
+    index_array states; /* by group: a CACHE_ state */
     bool is_sent;
     id_queue waiting;
 } irradiance_cache;
@@ -27,7 +32,11 @@ typedef struct irradiance_cache {
 void irradiance_cache_follow(irradiance_cache *cache);
 void irradiance_cache_free(irradiance_cache *cache);
 
+bool irradiance_cache_has_samples(const irradiance_cache *cache, uint32_t group);
 void irradiance_cache_drop(irradiance_cache *cache, uint32_t group);
+/* Only some patches lose their samples, and the group's drift becomes `drift`. */
+void irradiance_cache_drop_patches(irradiance_cache *cache, uint32_t group, patch_set stale, vec3 drift);
+void irradiance_cache_drop_unexplained(irradiance_cache *cache);
 void irradiance_cache_drop_all(irradiance_cache *cache);
 /* Every group keeps its samples, but must take more before it is read again. */
 void irradiance_cache_forget_noise(irradiance_cache *cache);

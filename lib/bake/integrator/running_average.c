@@ -48,16 +48,15 @@ bool running_average_direct(running_average *average, film *light)
     return stage_end(average, average->next == device_scene_block_count(average->scene));
 }
 
-bool running_average_bounce(running_average *average, film *light)
+bool running_average_bounce(running_average *average, integrator_layer *layer)
 {
-    batch *work = batch_begin(average->dispatch, film_workspace(light), KERNEL_SAMPLE_BOUNCE);
+    bounce_term bounce = integrator_bounce(layer);
+    batch *work = bounce_batch_begin(&bounce);
     for (uint32_t block; (block = block_next(average, work)) != NONE;)
-        BATCH_ADD(work, 1, bounce_job, .block = block, .run_length = FIRST_ROUND / 2,
-                  .first_sample = average->pass, .sample_count = 1,
-                  .starts_mean = !film_block_at(light, block)->is_averaged);
-    batch_run(work);
+        bounce_batch_add_pass(&bounce, work, block, average->pass);
+    bounce_batch_run(&bounce, work);
     EACH_JOB (bounce_job, job, work)
-        film_note_averaged(light, job->block);
+        film_note_averaged(layer->film, job->block);
     return stage_end(average, average->next == device_scene_block_count(average->scene));
 }
 

@@ -18,7 +18,7 @@ void running_average_follow(running_average *average, film_array films);
 
 /* These stages run one batch of a pass, and return whether they are done. */
 bool running_average_direct(running_average *average, film *light);
-bool running_average_bounce(running_average *average, film *light);
+bool running_average_bounce(running_average *average, integrator_layer *layer);
 bool running_average_probes(running_average *average, probe_set *probes);
 void running_average_end_pass(running_average *average);
 

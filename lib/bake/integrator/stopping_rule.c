@@ -21,9 +21,10 @@
  * texels to a patch, so the cache still costs less than it saves. */
 #define MOST_CACHED_A_SAMPLE 4
 
-/* A job of the direct term takes as many samples as the block has so far, but within these two. */
+/* A job of the direct term takes as many samples as the block has so far, but at least the first of these,
+ * and at most the second or a round's size. */
 #define FIRST_DIRECT_SAMPLES 4U
-#define LARGEST_DIRECT_JOB 16U
+#define LARGEST_DIRECT_JOB 64U
 /* Fewer samples than these could all miss the rim of a penumbra, or a chink of light, and then measure no
  * noise. */
 #define LEAST_SOFT_SAMPLES 16
@@ -46,7 +47,7 @@ static uint32_t limit_scaled(uint32_t limit, float noise)
     return (uint32_t)fmin(limit * ratio * ratio, LIMIT_SAMPLES);
 }
 
-stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bounce, bool has_soft_lights)
+stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bounce)
 {
     float noise = settings->noise > 0 ? settings->noise : DEFAULT_NOISE;
     uint32_t exactly = settings->samples;
@@ -56,14 +57,13 @@ stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bo
     sample_limits probes = {direct.noise, LEAST_PROBE_PASSES, limit_scaled(MOST_PROBE_PASSES, noise)};
     sample_limits adaptive = {noise, LEAST_PROBE_PASSES, limit_scaled(MOST_ADAPTIVE_PASSES, noise)};
     if (exactly) {
-        direct.most = MAX(exactly, LARGEST_DIRECT_JOB);
+        direct.most = (exactly + FIRST_ROUND - 1) / FIRST_ROUND * FIRST_ROUND;
         direct.noise /= sqrtf(MAX((float)exactly / TYPICAL_BOUNCE_SAMPLES, 1));
         bounce.most = exactly;
     }
     float care =
         sqrtf(exactly ? (float)direct.most / USUAL_CARE_SAMPLES : (float)direct.most / MOST_DIRECT_SAMPLES);
-    direct.least =
-        (uint32_t)(has_soft_lights ? LEAST_SOFT_SAMPLES * care * care : FIRST_DIRECT_SAMPLES / 2.0F * care);
+    direct.least = (uint32_t)(FIRST_DIRECT_SAMPLES / 2.0F * care);
     bounce.least = (uint32_t)(LEAST_BOUNCE_SAMPLES * care);
     if (!samples_bounce)
         bounce.most = 0;
@@ -73,8 +73,11 @@ stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bo
                            limit_scaled(MOST_CACHED_SAMPLES, cached_noise)};
     if (exactly)
         cache.most = MAX(MOST_CACHED_A_SAMPLE * exactly, cache.least);
-    return (stopping_rule){
-        exactly, {[TERM_DIRECT] = direct, [TERM_BOUNCE] = bounce}, cache, probes, adaptive};
+    return (stopping_rule){exactly,
+                           {[TERM_DIRECT] = direct, [TERM_BOUNCE] = bounce},
+                           cache,
+                           probes, adaptive,
+                           (uint32_t)(LEAST_SOFT_SAMPLES * care * care)};
 }
 
 /* Returns the samples that are left of the current round. Between rounds, that is none if they are enough. */
@@ -96,8 +99,16 @@ uint32_t stopping_rule_next(const stopping_rule *rule, const film_block *block, 
     if (which == TERM_DIRECT && block->has_thin_pool)
         is_quiet &= done >= LEAST_THIN_POOL_SAMPLES;
     if (which == TERM_DIRECT)
-        return is_quiet ? 0 : CLAMP(done, FIRST_DIRECT_SAMPLES, LARGEST_DIRECT_JOB);
+        return is_quiet ? 0
+                        : MIN(CLAMP(done, FIRST_DIRECT_SAMPLES, MIN(round_size(done), LARGEST_DIRECT_JOB)),
+                              (limits->most - done + 1) / 2 * 2);
     return rule->exactly ? MIN(round_rest(done, false), rule->exactly - done) : round_rest(done, is_quiet);
+}
+
+bool stopping_rule_trusts_direct(const stopping_rule *rule, uint32_t done, uint32_t texel_count,
+                                 bool has_soft_light)
+{
+    return !has_soft_light || (uint64_t)done * texel_count >= (uint64_t)rule->least_soft * LANES;
 }
 
 uint32_t stopping_rule_run_length(const stopping_rule *rule, uint32_t done)

@@ -18,14 +18,18 @@ typedef struct stopping_rule {
     sample_limits
         terms[TERM_COUNT]; /* `least` is for a full block: one with fewer texels takes as many in all */
     sample_limits cache;   /* in paths a patch */
-    sample_limits probes, adaptive_probes; /* in passes */
+    sample_limits probes, adaptive_probes;  /* in passes */
+    uint32_t least_soft;   /* the `least` of the direct term where a soft light shines */
 } stopping_rule;
 
-stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bounce, bool has_soft_lights);
+stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bounce);
 
 /* These two return the samples up to the next chance to stop, or 0 if there are enough. */
 uint32_t stopping_rule_next(const stopping_rule *rule, const film_block *block, uint32_t texel_count,
                             term which);
+/* Whether a block's direct term has enough samples for its measured noise to be believed. */
+bool stopping_rule_trusts_direct(const stopping_rule *rule, uint32_t done, uint32_t texel_count,
+                                 bool has_soft_light);
 /* Returns the longest runs that split a block's current round evenly into two halves. Longer runs are better
  * stratified, so their difference overstates the noise less. */
 uint32_t stopping_rule_run_length(const stopping_rule *rule, uint32_t done);

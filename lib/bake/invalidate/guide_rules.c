@@ -36,6 +36,9 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
     const source_set *sources = layer->sources;
     bool searches_all =
         rules->drops_all || sources->is_new || sources->lamps_changed || sources->environment_changed;
+    for (word i = 0; i < sources->constants.edited_light_count; i++)
+        layer->guides->search.edited_lights |=
+            LIGHT_BIT(sources->lights.items[sources->constants.light_count + i].slot);
     /* A pool may have been uncovered wherever the changed geometry casts a shadow. */
     shadow_array shadows = {0};
     for (word i = 0; i < sources->constants.light_count; i++)
@@ -45,12 +48,13 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
         box origins = bounds->origins;
         bool is_repainted_or_moved =
             id_queue_has(&rules->dirty_groups, group) && id_queue_marks(&rules->dirty_groups, group);
-        uint32_t marks =
-            searches_all || is_repainted_or_moved || edited_lamp_reaches(sources, origins) ? SEARCH_AGAIN : 0;
+        uint32_t marks = searches_all || is_repainted_or_moved ? SEARCH_AGAIN : 0;
         for (size_t i = 0; i < change->boxes.count && !marks; i++)
             marks = may_uncover_opening(bounds, change->boxes.items[i]) ? SEARCH_CROSSING : 0;
         if (!marks && shadow_volumes_reach(&shadows, origins))
             marks = SEARCH_CROSSING;
+        if (edited_lamp_reaches(sources, origins))
+            marks |= SEARCH_EDITED_LIGHTS;
         if (marks)
             source_search_queue(&layer->guides->search, group, marks);
         /* The rays through a guide are in no link bounds, so any edit may have changed their light. */
@@ -64,14 +68,18 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
  * new. */
 void invalidate_thin_pools(const invalidator *rules, dirty_layer *layer)
 {
-    if (!guides_update(layer->guides) && !layer->has_unseen_moves)
+    bool has_new_guides = guides_update(layer->guides);
+    if (!has_new_guides && !layer->has_unseen_moves)
         return;
     layer->has_unseen_moves = false;
+    box region = has_new_guides || box_is_empty(layer->edited) ? box_grow((box){0}, FAR_AWAY) : layer->edited;
     id_queue blocks = {0};
-    guides_find_thin_pools(layer->guides, &blocks);
-    while (id_queue_count(&layer->thin_pools)) {
+    guides_find_thin_pools(layer->guides, region, &blocks);
+    for (size_t left = id_queue_count(&layer->thin_pools); left > 0; left--) {
         uint32_t block = id_queue_pop(&layer->thin_pools);
-        if (!id_queue_has(&blocks, block))
+        if (!box_overlaps(region, block_bounds(device_scene_block(rules->scene, block))))
+            id_queue_push(&layer->thin_pools, block);
+        else if (!id_queue_has(&blocks, block))
             film_set_thin_pool(layer->film, block, false);
     }
     while (id_queue_count(&blocks)) {

@@ -1,5 +1,7 @@
 #include "bake/invalidate/invalidator.h"
 
+#include <string.h>
+
 void invalidator_free(invalidator *rules)
 {
     id_queue_free(&rules->dirty_groups);
@@ -8,12 +10,11 @@ void invalidator_free(invalidator *rules)
 
 void dirty_layer_free(dirty_layer *layer)
 {
-    id_queue *queues[] = {&layer->direct_to_review, &layer->direct_to_preview, &layer->bounce_to_review,
-                          &layer->deferred,         &layer->cache_to_review,   &layer->probes_to_review,
-                          &layer->thin_pools};
+    id_queue *queues[] = {
+        &layer->direct_to_review, &layer->direct_to_preview, &layer->bounce_to_review, &layer->deferred,
+        &layer->cache_to_review,  &layer->probes_to_review,  &layer->thin_pools,       &layer->blind};
     for (size_t i = 0; i < COUNT_OF(queues); i++)
         id_queue_free(queues[i]);
-    ARRAY_FREE(layer->dropped);
 }
 
 /* A change to any of these settings drops every sample. */
@@ -62,6 +63,34 @@ static void moved_cache_drop(const invalidator *rules, dirty_layer *layer)
     }
 }
 
+/* The edited lights are listed both as they were and as they are. One that has come or gone counts as a
+ * change of strength. */
+static bool lights_have_moved(const source_set *sources)
+{
+    const light_record *edited = sources->lights.items + sources->constants.light_count;
+    for (word i = 0; i < sources->constants.edited_light_count; i++)
+        for (word other = 0; other < i; other++)
+            /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
+            if (edited[other].slot == edited[i].slot &&
+                memcmp(&edited[other].frame, &edited[i].frame, sizeof(affine)) != 0)
+                return true;
+    return false;
+}
+
+static void edits_note(dirty_layer *layer, const scene_change *change)
+{
+    const source_set *sources = layer->sources;
+    if (!layer->has_unseen_edits)
+        layer->edited = box_empty();
+    for (size_t i = 0; i < change->boxes.count; i++)
+        layer->edited = box_union(layer->edited, change->boxes.items[i]);
+    for (size_t i = sources->constants.light_count;
+         i < sources->constants.light_count + sources->constants.edited_light_count; i++)
+        if (sources->lights.items[i].kind != LIGHT_KIND_SUN)
+            layer->edited = box_include(layer->edited, sources->lights.items[i].frame.translation);
+    layer->has_moving_light |= change->boxes.count > 0 || lights_have_moved(sources);
+}
+
 void invalidator_begin(invalidator *rules, dirty_layer_array layers, const scene_change *change)
 {
     content_hash sampling = sampling_hash(rules->scene);
@@ -80,6 +109,7 @@ void invalidator_begin(invalidator *rules, dirty_layer_array layers, const scene
         dirty_layer *layer = layers.items[i];
         layer->relights_all = layer->sources->lamps_changed;
         layer->has_unseen_moves |= change->instances.count > 0;
+        edits_note(layer, change);
         moved_cache_drop(rules, layer);
         stopping_changes_apply(rules, layer, refilters, recounts);
     }
@@ -90,6 +120,11 @@ void invalidator_end_preview(invalidator *rules, dirty_layer_array layers)
     rules->is_previewed = true;
     for (size_t i = 0; i < layers.count; i++)
         layers.items[i]->relights_all = false;
+}
+
+void invalidator_end_settling(dirty_layer *layer)
+{
+    layer->has_unseen_edits = layer->has_moving_light = false;
 }
 
 static void dark_blocks_recheck(const invalidator *rules, dirty_layer *layer, float old_floor)

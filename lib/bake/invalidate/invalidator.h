@@ -1,11 +1,13 @@
 /* Decides what an edit has made stale, and has it dropped. Every such rule is in this folder, or in
- * kernels/invalidate, whose records.h has the tolerances that the kernels apply.
+ * kernels/invalidate, whose records.h has the tolerances that the kernels apply. A block that these only put in doubt is judged by integrator/replay.c.
  *
  *   invalidator.c   settings and exposure, which can make everything stale at once
- *   patch_rules.c   the radiosity patches, and the irradiance cache on them
+ *   patch_rules.c   the radiosity patches
+ *   cache_rules.c   the irradiance cache on them
  *   guide_rules.c   the search for small sources, and the light through their guides
  *   direct_rules.c  the direct term of the blocks
  *   bounce_rules.c  their bounce term
+ *   blind_rules.c   the same, where the preview is blind
  *   probe_rules.c   the probes
  * These rules start from what scene/ says has changed, and from the blocks that film/texels.c has had to
  * place again.
@@ -64,14 +66,17 @@ typedef struct dirty_layer {
     bool has_new_light;        /* the probes have yet to look at it */
     bool has_new_guided_light; /* the solver has yet to bounce it */
     bool has_unseen_moves;     /* blocks have moved since the thin pools were last found */
-    bool has_unseen_edits;     /* light has changed since the unexplained samples were last dropped */
+    bool has_moving_light; /* since the last settling, an edit has done more than change colours and strengths
+                            */
+    bool has_unseen_edits; /* light has changed since the unexplained samples were last doubted */
 
     id_queue direct_to_review;  /* blocks that may see an edited light, or a light past the edit */
     word reviewed_light_count;  /* how many such lights there are */
     id_queue direct_to_preview; /* blocks whose direct term is stale */
     id_queue bounce_to_review;  /* blocks whose preview may have changed */
     id_queue deferred;          /* blocks that a preview has reviewed leniently */
-    ARRAY(box) dropped; /* these hold the blocks that have lost their bounce term since the last settling */
+    id_queue blind;             /* blocks from an earlier version, whose preview cannot speak for them */
+    box edited; /* this holds the objects and lamps that have been edited since the last settling */
     id_queue cache_to_review; /* groups with samples, whose preview has changed */
     id_queue probes_to_review;
     bool has_unreviewed_probes; /* a preview has left some out */
@@ -89,6 +94,8 @@ void dirty_layer_free(dirty_layer *layer);
 /* Starts on a new version. */
 void invalidator_begin(invalidator *rules, dirty_layer_array layers, const scene_change *change);
 void invalidator_end_preview(invalidator *rules, dirty_layer_array layers);
+/* The rules have seen all that the edits so far have done to a style. */
+void invalidator_end_settling(dirty_layer *layer);
 /* Follows the exposure, and returns whether the discard threshold has changed. If that or the noise floor has
  * fallen, what was too dark to matter may matter now. */
 bool invalidate_for_exposure(invalidator *rules, dirty_layer_array layers);
@@ -102,6 +109,9 @@ void invalidate_patch_places(invalidator *rules, const scene_change *change);
 bool invalidate_patch_light(invalidator *rules, dirty_layer *layer);
 /* This stage does the same for the changes that were too small for the preview. */
 bool invalidate_settled_light(invalidator *rules, dirty_layer *layer);
+
+/* ---- cache_rules.c ---- */
+
 bool invalidate_cache(const invalidator *rules, dirty_layer *layer);
 
 /* ---- guide_rules.c ---- */
@@ -125,11 +135,17 @@ bool invalidate_preview_direct(const invalidator *rules, dirty_layer *layer);
 
 /* This stage replaces the bounce term by the preview wherever that has changed. */
 bool invalidate_review_bounce(const invalidator *rules, dirty_layer *layer);
-/* Lists for dropping the blocks whose preview cannot vouch for their samples. */
-void invalidate_unvouched(const invalidator *rules, dirty_layer *layer);
 /* Tells the film of a term's new preview, whose peak is in lux. */
 void invalidate_note_preview(dirty_layer *layer, uint32_t block, term which, float peak, bool is_stale,
                              bool is_forced);
+
+/* ---- blind_rules.c ---- */
+
+/* Lists the blocks whose preview cannot speak for them, and puts in doubt the sentinels among them, and those
+ * beside a change. */
+void invalidate_list_blind(const invalidator *rules, dirty_layer *layer);
+/* Puts in doubt those of the others beside which a replay has found a change since the last call. */
+void invalidate_spread_doubt(const invalidator *rules, dirty_layer *layer);
 
 /* ---- probe_rules.c ---- */
 

@@ -1,4 +1,4 @@
-/* What an edit makes stale in the radiosity patches, and in the irradiance cache on them. A patch's rays are
+/* What an edit makes stale in the radiosity patches. A patch's rays are
  * fixed, so only those that cross the edit, or belong to an edited source, are traced again. */
 #include "bake/invalidate/invalidator.h"
 
@@ -165,7 +165,8 @@ static bool solve_advance(invalidator *rules, dirty_layer *layer)
     solver_end(rules->solve, layer->sources->space);
     const index_array *reports = &rules->solve->reports;
     for (uint32_t group = 0; group < reports->count && !rules->keeps_stale; group++) {
-        if ((reports->items[group] & REPORT_CHANGED) && layer->paths->cache.groups.items[group].samples)
+        if ((reports->items[group] & REPORT_CHANGED) &&
+            irradiance_cache_has_samples(&layer->paths->cache, group))
             id_queue_push(&layer->cache_to_review, group);
         /* A patch that has become darker may now need to search for smaller sources. */
         if ((reports->items[group] & REPORT_CHANGED) && !rules->is_previewed)
@@ -202,17 +203,4 @@ bool invalidate_settled_light(invalidator *rules, dirty_layer *layer)
     layer->is_unsettled = layer->has_new_guided_light = false;
     layer->has_new_light = true;
     return true;
-}
-
-/* A group's irradiance cache is stale once its preview has moved by CACHE_STALE_FRACTION. */
-bool invalidate_cache(const invalidator *rules, dirty_layer *layer)
-{
-    batch *work = batch_begin(rules->dispatch, layer->sources->space, KERNEL_REVIEW_CACHE);
-    while (id_queue_count(&layer->cache_to_review) && batch_has_room(work))
-        BATCH_ADD(work, 1, cache_review_job, .group = id_queue_pop(&layer->cache_to_review));
-    batch_run(work);
-    EACH_JOB (cache_review_job, job, work)
-        if (job->result.is_stale)
-            irradiance_cache_drop(&layer->paths->cache, job->group);
-    return !id_queue_count(&layer->cache_to_review);
 }

@@ -1,5 +1,7 @@
 #include "bake/invalidate/shadow_volumes.h"
 
+#include "base/box_sweep.h"
+
 static bool is_within(const light_record *light, float radius, box bounds)
 {
     vec3 at = light->frame.translation;
@@ -8,30 +10,10 @@ static bool is_within(const light_record *light, float radius, box bounds)
     return vec3_dot(gap, gap) < radius * radius;
 }
 
-/* Whether a box meets `target` while it moves and grows: each of its sides goes on by a step for each unit of
- * time. */
-static bool sweep_meets(box start, box steps, float duration, box target)
-{
-    float entry = 0, exit = duration;
-    for (int i = 0; i < 6; i++) {
-        int axis = i % 3;
-        float gap = i < 3 ? target.low.axis[axis] - start.high.axis[axis]
-                          : start.low.axis[axis] - target.high.axis[axis];
-        float speed = i < 3 ? steps.high.axis[axis] : -steps.low.axis[axis];
-        if (speed > 0)
-            entry = MAX(entry, gap / speed);
-        else if (gap > 0)
-            return false;
-        else if (speed < 0)
-            exit = MIN(exit, gap / speed);
-    }
-    return entry <= exit;
-}
-
 bool shadow_volumes_sun_passes(const light_record *sun, box from, box caster)
 {
     box towards = box_grow((box){sun->frame.column[2], sun->frame.column[2]}, sun->radius);
-    return sweep_meets(from, towards, INFINITY, caster);
+    return box_sweep_meets(from, towards, INFINITY, caster);
 }
 
 static bool shadow_falls_on(const shadow *cast, box bounds)
@@ -43,7 +25,7 @@ static bool shadow_falls_on(const shadow *cast, box bounds)
         return false;
     box bulb = box_grow((box){light->frame.translation, light->frame.translation}, light_size(light));
     box steps = {vec3_subtract(bulb.low, bounds.low), vec3_subtract(bulb.high, bounds.high)};
-    return box_is_empty(cast->caster) || sweep_meets(bounds, steps, 1, cast->caster);
+    return box_is_empty(cast->caster) || box_sweep_meets(bounds, steps, 1, cast->caster);
 }
 
 bool shadow_volumes_reach(const shadow_array *shadows, box bounds)

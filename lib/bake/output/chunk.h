@@ -8,7 +8,7 @@
 #define CHUNK_MAGIC 0x4c504d53U /* "SMPL" */
 /* Chunks of another format are ignored. It is also raised when older samples may hold wrong light: those of
  * format 1 missed small sources. */
-#define CHUNK_FORMAT 2
+#define CHUNK_FORMAT 3
 #define CHUNK_MOST_RECORDS 1024U
 
 enum {
@@ -41,7 +41,7 @@ typedef struct chunk_block {
 typedef struct chunk_path_state {
     word record; /* the block's place in the chunk */
     word learnt_samples, is_unexplained;
-    direction_map map;
+    film_history history;
 } chunk_path_state;
 
 typedef struct chunk_probe {
@@ -52,7 +52,7 @@ typedef struct chunk_probe {
 } chunk_probe;
 
 _Static_assert(sizeof(chunk_header) == 56 && sizeof(chunk_block) == 40 && sizeof(chunk_probe) == 264 &&
-                   sizeof(chunk_path_state) == 1556,
+                   sizeof(chunk_path_state) == 1552,
                "these are stored, so a change needs a new format");
 
 static inline size_t chunk_float_count(const chunk_header *header)

@@ -58,21 +58,21 @@ static bool term_take(film *light, uint32_t block, const chunk_block *record, te
     return true;
 }
 
-static bool direction_map_is_sound(const direction_map *map)
+/* `block` has just taken its bounce term from the chunk. Returns whether it has taken a history too; without
+ * one, it starts to learn again. */
+static bool path_state_take(film *light, uint32_t block, const chunk_path_state *state)
 {
-    bool can_be_sampled = map->share > 0 && map->share < 1 && map->cdf[MAP_BINS - 1] > 0;
-    for (uint32_t bin = 1; bin < MAP_BINS; bin++)
-        can_be_sampled &= map->cdf[bin] >= map->cdf[bin - 1];
-    return map->share == 0 || can_be_sampled;
-}
-
-/* `block` has just taken its bounce term from the chunk. Without a state, it starts to learn again. */
-static void path_state_take(film *light, uint32_t block, const chunk_path_state *state)
-{
-    uint32_t learnt = state && direction_map_is_sound(&state->map) ? state->learnt_samples : 0;
-    if (learnt)
-        film_write_direction_map(light, block, &state->map);
-    film_note_paths(light, block, learnt, state && state->is_unexplained);
+    bool has_history = state && state->learnt_samples;
+    for (uint32_t texel = 0; texel < LANES && has_history; texel++)
+        has_history =
+            state->history.path_counts[texel] <= LIMIT_SAMPLES && state->history.squares[texel] >= 0;
+    if (has_history)
+        film_write_history(light, block, &state->history);
+    film_note_paths(light, block, has_history ? state->learnt_samples : 0, 0, state && state->is_unexplained);
+    /* Measuring it again finds the texels that may rest. */
+    if (has_history)
+        film_forget_noise(light, block, TERM_BOUNCE);
+    return has_history;
 }
 
 /* These two return whether all of the chunk fitted. */
@@ -95,9 +95,9 @@ static bool blocks_take(integrator_layer *layer, const device_scene *resident, c
             continue;
         bool has_direct = term_take(layer->film, block, &records[i], TERM_DIRECT);
         bool has_bounce = term_take(layer->film, block, &records[i], TERM_BOUNCE);
-        if (has_bounce)
-            path_state_take(layer->film, block, state);
-        BATCH_ADD(work, 1, transfer_job, .block = block, .has_direct = has_direct, .has_bounce = has_bounce);
+        bool has_history = has_bounce && path_state_take(layer->film, block, state);
+        BATCH_ADD(work, 1, transfer_job, .block = block, .has_direct = has_direct, .has_bounce = has_bounce,
+                  .path_count = has_history ? 0 : records[i].samples[TERM_BOUNCE]);
         ARRAY_RESIZE(taken, taken.count + stride);
         memcpy(taken.items + taken.count - stride, values + i * stride, stride * sizeof *values);
     }

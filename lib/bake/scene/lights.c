@@ -182,12 +182,10 @@ void lights_update(light_table *table, const device_scene *resident, source_set_
     channels_assign(table, resident->settings);
     table->near_threshold =
         near_threshold_choose(table->slots.items, table->slots.count, &resident->instances);
-    table->has_soft = false;
     for (size_t slot = 0; slot < table->slots.count; slot++) {
         resident_light *light = &table->slots.items[slot];
         light->record.slot = (word)slot;
         light->record.near_radius = near_radius_of(table, resident, light);
-        table->has_soft |= light->is_on && (light->record.flags & LIGHT_IS_SOFT);
     }
     for (size_t i = 0; i < styles.count; i++)
         lights_send(table, styles.items[i], before);

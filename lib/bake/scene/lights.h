@@ -7,8 +7,7 @@ typedef struct light_table {
     ARRAY(resident_light) slots;
     ARRAY(int8_t) channels;  /* by slot: its channel of the shadow mask, or -1; empty without that output */
     uint32_t unmasked_count; /* the lights for which no channel was free */
-    bool has_soft;
-    float near_threshold; /* lux: a lamp is near wherever it could give more than this */
+    float near_threshold;    /* lux: a lamp is near wherever it could give more than this */
 } light_table;
 
 void lights_update(light_table *table, const device_scene *resident, source_set_array styles);

@@ -1,0 +1,35 @@
+/* Remembers where in space a style's light has changed since it was last final. Space is cut into cubes as
+ * wide as a block, and a Bloom filter holds the set of those with a change. So it can report a change where
+ * there is none, but never miss one. The set is emptied by taking a new stamp. */
+
+/* Returns a cube's two places in `changed_cubes`. */
+INLINE uint2 cube_places(int3 cube)
+{
+    uint key = hash_pair(hash_pair(hash((uint)cube.x), (uint)cube.y), (uint)cube.z);
+    return (uint2)(key, hash(key)) % CHANGED_CUBE_PLACES;
+}
+
+/* Returns the cube that holds a texel, after it has been moved back by `offset` cubes along each axis. */
+INLINE int3 texel_cube(const kernel_globals *kg, uint texel, float offset)
+{
+    return convert_int3_sat(floor(load3(kg->texels[texel].position) / kg->film->change_cube - offset));
+}
+
+INLINE void texel_mark_change(const kernel_globals *kg, uint texel)
+{
+    uint2 places = cube_places(texel_cube(kg, texel, 0));
+    kg->write.changed_cubes[places.x] = kg->write.changed_cubes[places.y] = (uchar)kg->film->change_stamp;
+}
+
+/* Tries the eight cubes that are nearest to the texel. */
+INLINE bool texel_is_near_change(const kernel_globals *kg, uint texel)
+{
+    int3 first = texel_cube(kg, texel, 0.5F);
+    for (int i = 0; i < 8; i++) {
+        uint2 places = cube_places(as_int3(as_uint3(first) + (uint3)(i & 1, i >> 1 & 1, i >> 2)));
+        if (kg->changed_cubes[places.x] == kg->film->change_stamp &&
+            kg->changed_cubes[places.y] == kg->film->change_stamp)
+            return true;
+    }
+    return false;
+}

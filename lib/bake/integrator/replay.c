@@ -1,0 +1,69 @@
+#include "bake/integrator/replay.h"
+
+/* A witness must hold at least one in this many of its block's samples, or it could miss too much. */
+#define SMALLEST_WITNESS 16
+/* A correction may raise a block's noise by this factor, or by about the second figure, or to the last
+ * fraction of the target. */
+#define CORRECTED_NOISE_FACTOR 1.2F
+#define HARMLESS_NOISE 0.003F
+#define CORRECTED_TARGET_FRACTION 0.8F
+/* However noisy a block is, its tolerance is at most this many times STALE_FRACTION. */
+#define MOST_TOLERANCE_FACTOR 8.0F
+/* A replay's tolerance is half the noise, but at most this many times the preview's. */
+#define REPLAY_TOLERANCE_FACTOR 1.7F
+/* A sentinel is surprised if its light changes by this fraction of the mean of the old and the new, which is
+ * a rise of a half or a fall of a third. */
+#define SURPRISING_CHANGE 0.4F
+/* The witness may fall short of the change that the preview has seen by this fraction of the light, plus the
+ * second of that change. That covers the errors of the preview. */
+#define UNWITNESSED_CHANGE 0.03F
+#define PREVIEW_ERROR 0.3F
+
+bool replay_is_possible(const film_block *block)
+{
+    return block->witness.sample_count > 0 &&
+           (uint32_t)block->witness.sample_count * SMALLEST_WITNESS >= block->samples[TERM_BOUNCE];
+}
+
+/* A block that has stopped at its limit with more noise than was asked for can hide a larger change. */
+float doubt_tolerance(const stopping_rule *rule, const film_block *block)
+{
+    const sample_limits *limits = &rule->terms[TERM_BOUNCE];
+    bool is_at_limit = !rule->exactly && !block->is_unmeasured && block->samples[TERM_BOUNCE] >= limits->most;
+    return STALE_FRACTION *
+           (is_at_limit ? CLAMP(block->noise[TERM_BOUNCE] / limits->noise, 1, MOST_TOLERANCE_FACTOR) : 1);
+}
+
+/* A replay's measure includes the noise of the paths that have changed, so it is allowed more. */
+float replay_tolerance(const stopping_rule *rule, const film_block *block)
+{
+    float noise = rule->exactly ? block->witnessed_noise : rule->terms[TERM_BOUNCE].noise;
+    return doubt_tolerance(rule, block) * CLAMP(noise / 2 / STALE_FRACTION, 1, REPLAY_TOLERANCE_FACTOR);
+}
+
+/* Rare bright paths may carry a change that the witness has none of, but that the preview's rays have met. */
+static bool has_missed_change(const film_block *block, const bounce_job *job)
+{
+    float seen = fabsf(block->drift), witnessed = block->drift < 0 ? -job->result.change : job->result.change;
+    return job->result.is_unwitnessed ||
+           (seen > UNWITNESSED_CHANGE && seen - witnessed > UNWITNESSED_CHANGE + PREVIEW_ERROR * seen);
+}
+
+void replay_take(const stopping_rule *rule, film *light, const bounce_job *job)
+{
+    const film_block *block = film_block_at(light, job->block);
+    float allowed = MAX(hypotf(CORRECTED_NOISE_FACTOR * block->witnessed_noise, HARMLESS_NOISE),
+                        rule->exactly ? 0 : CORRECTED_TARGET_FRACTION * rule->terms[TERM_BOUNCE].noise);
+    bool is_whole = job->sample_count == job->total_samples;
+    bool is_spoilt = job->result.is_corrected && !(job->result.half_noise <= allowed);
+    bool is_lost = !is_whole && (is_spoilt || has_missed_change(block, job));
+    if (block->is_sentinel && fabsf(job->result.change) > SURPRISING_CHANGE)
+        id_queue_push(film_events(light, FILM_SURPRISED), job->block);
+    /* A block that was finished stays so, since more paths would make the correction's noise a lasting one.
+     */
+    film_end_doubt(light, job->block,
+                   is_whole || block->is_unmeasured ? job->result.noise : block->noise[TERM_BOUNCE],
+                   job->result.is_corrected);
+    if (is_lost)
+        film_drop_samples(light, job->block, TERM_BOUNCE);
+}

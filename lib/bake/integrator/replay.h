@@ -1,0 +1,13 @@
+/* Judges a block that an edit has put in doubt, by the replay of its witness. It is found unchanged, or it is
+ * corrected, or it loses its samples. kernels/integrator/replay.cl explains the method. */
+#pragma once
+
+#include "bake/integrator/stopping_rule.h"
+
+/* Whether a block has a witness that is worth replaying. */
+bool replay_is_possible(const film_block *block);
+/* These return the relative change in a block's light that cannot be told from its noise: as the preview
+ * measures it, and as a replay does. */
+float doubt_tolerance(const stopping_rule *rule, const film_block *block);
+float replay_tolerance(const stopping_rule *rule, const film_block *block);
+void replay_take(const stopping_rule *rule, film *light, const bounce_job *job);
