@@ -4,6 +4,11 @@
  * factor between these. Otherwise it lies in the middle of its cells. */
 #define MOST_SHRINK 0.95
 #define MOST_STRETCH 1.1
+/* A chart's widened bends take their texels from the rest of it, which keeps this share of the density on
+ * each axis. */
+#define LEAST_DENSITY 0.67
+/* In texels: a narrower chart is a bead or a wire. It has no faces to keep apart, so it keeps its length. */
+#define BEAD_WIDTH 0.25
 /* A chart this many times as long as it is wide is trim. */
 #define TRIM_ASPECT 4.0
 /* In radians: trim gets a cell for each turn of its shading normal by this much, so that the top of
@@ -97,17 +102,24 @@ static flat_point chart_axis(const surface *shape, const chart_set *set, chart w
     return best;
 }
 
-/* How fast the shading normal turns along each axis, in radians a texel, times the triangle's flat area. */
-static flat_point triangle_turning(const surface *shape, const flat_triangle *flat, uint32_t triangle)
+/* How fast something changes along each axis, times the triangle's flat area. It has these values at the
+ * corners. */
+static flat_point triangle_rates(const flat_triangle *flat, const vec3 *values)
 {
-    vec3 normal = surface_normal(shape, 3 * triangle);
-    vec3 first = vec3_subtract(surface_normal(shape, 3 * triangle + 1), normal);
-    vec3 second = vec3_subtract(surface_normal(shape, 3 * triangle + 2), normal);
+    vec3 first = vec3_subtract(values[1], values[0]), second = vec3_subtract(values[2], values[0]);
     flat_point a = flat_subtract(flat->corner[1], flat->corner[0]);
     flat_point b = flat_subtract(flat->corner[2], flat->corner[0]);
     return (flat_point){
         vec3_length(vec3_subtract(vec3_scale(first, (float)b.y), vec3_scale(second, (float)a.y))) / 2,
         vec3_length(vec3_subtract(vec3_scale(second, (float)a.x), vec3_scale(first, (float)b.x))) / 2};
+}
+
+/* The same for the shading normal, in radians a texel. */
+static flat_point triangle_turning(const surface *shape, const flat_triangle *flat, uint32_t triangle)
+{
+    return triangle_rates(flat, (vec3[]){surface_normal(shape, 3 * triangle),
+                                         surface_normal(shape, 3 * triangle + 1),
+                                         surface_normal(shape, 3 * triangle + 2)});
 }
 
 /* Maps one axis of a chart into a whole number of cells. */
@@ -129,24 +141,43 @@ static axis_fit axis_fit_of(double length, double turn, uint32_t most_cells)
     return (axis_fit){(uint32_t)cells, fills ? extent : length};
 }
 
-/* Fits both axes of a chart whose bounds have this size, so that it gets its true area. */
+/* Returns the size, in texels, at which most of a chart's surface would have its true density. That is less
+ * than `size` if it is all bends. */
+static flat_point chart_true_size(const surface *shape, const chart_set *set, chart fitted, flat_point size)
+{
+    flat_point pace = {0};
+    for (uint32_t i = 0; i < fitted.count; i++) {
+        size_t triangle = set->triangles.items[fitted.first + i];
+        const flat_triangle *flat = &set->flats[triangle];
+        pace = flat_add(pace, flat_scale(triangle_rates(flat, &shape->positions[3 * triangle]),
+                                         shape->faces[triangle].area / flat_area(flat)));
+    }
+    pace = flat_scale(pace, 1 / chart_area(shape, set, fitted));
+    return (flat_point){size.x * pace.x, size.y * pace.y};
+}
+
+/* Fits both axes of a chart whose bounds have this size, so that it gets about its true area. */
 static void chart_fit_axes(const surface *shape, const chart_set *set, chart fitted, flat_point size,
                            uint32_t most_cells, axis_fit fits[2])
 {
     const uint32_t *triangles = set->triangles.items + fitted.first;
-    double width = MIN(size.x, size.y);
-    bool is_trim = width < MOST_TURN_CELLS && MAX(size.x, size.y) >= TRIM_ASPECT * width;
     double area = 0;
-    flat_point turning = {0};
-    for (uint32_t i = 0; i < fitted.count; i++) {
+    for (uint32_t i = 0; i < fitted.count; i++)
         area += flat_area(&set->flats[triangles[i]]);
-        if (is_trim)
-            turning = flat_add(turning, triangle_turning(shape, &set->flats[triangles[i]], triangles[i]));
-    }
-    flat_point wanted = flat_scale(size, sqrt(chart_area(shape, set, fitted) / area));
+    double scale = sqrt(chart_area(shape, set, fitted) / area);
+    flat_point even = flat_scale(size, scale);
+    flat_point truth = scale < MOST_SHRINK ? chart_true_size(shape, set, fitted, size) : even;
+    double width = MIN(truth.x, truth.y);
+    bool is_trim = width < MOST_TURN_CELLS && MAX(truth.x, truth.y) >= TRIM_ASPECT * width;
+    flat_point turning = {0};
+    for (uint32_t i = 0; i < fitted.count && is_trim; i++)
+        turning = flat_add(turning, triangle_turning(shape, &set->flats[triangles[i]], triangles[i]));
+    flat_point wanted = {MAX(even.x, LEAST_DENSITY * truth.x), MAX(even.y, LEAST_DENSITY * truth.y)};
+    if (width < BEAD_WIDTH)
+        wanted = truth;
     uint32_t most = fitted.is_enclosed ? 1 : most_cells;
-    fits[0] = axis_fit_of(wanted.x, size.x == width ? turning.x / size.y : 0, most);
-    fits[1] = axis_fit_of(wanted.y, size.y == width ? turning.y / size.x : 0, most);
+    fits[0] = axis_fit_of(wanted.x, truth.x == width ? turning.x / size.y : 0, most);
+    fits[1] = axis_fit_of(wanted.y, truth.y == width ? turning.y / size.x : 0, most);
 }
 
 static double axis_fit_apply(axis_fit fit, flat_span span, double place)

@@ -3,6 +3,7 @@
  * already, it is stretched to meet it, or else gets a corner of its own and leaves a slit. */
 #include "atlas/charts.h"
 
+#include "atlas/bends.h"
 #include "atlas/box_set.h"
 #include "atlas/chart_clearance.h"
 #include "atlas/front.h"
@@ -56,6 +57,7 @@ typedef struct grower {
     const surface *shape;
     chart_set *set;
     double longest;
+    float *bends;          /* by triangle, from bends_measure() */
     lineage *lineages;     /* by triangle */
     uint32_t *vertices_at; /* by point: the chart's newest vertex there, or SURFACE_NONE */
 
@@ -185,7 +187,7 @@ static flat_point grower_compromise(const grower *growth, uint32_t base, const f
             if (flat_distance(ends[!side], joint) > 0)
                 break;
             joint = ends[side];
-            flat_triangle neighbour = unfold_true(shape->positions, edge);
+            flat_triangle neighbour = bends_unfold(shape, growth->bends, edge);
             double weight = 1 / (neighbour.corner[2].y * neighbour.corner[2].y);
             sum = flat_add(sum, flat_scale(unfold_apex(&neighbour, ends[0], ends[1]), weight));
             total += weight;
@@ -233,7 +235,7 @@ static bool grower_inherit(grower *growth, front_step step, double stretch)
 
 static void grower_step(grower *growth, front_step step)
 {
-    flat_triangle truth = unfold_true(growth->shape->positions, step.to);
+    flat_triangle truth = bends_unfold(growth->shape, growth->bends, step.to);
     flat_triangle flat = {{grower_place_on_edge(growth, step.from, step.to),
                            grower_place_on_edge(growth, step.from, corner_next(step.to))}};
     double stretch = flat_distance(flat.corner[0], flat.corner[1]) / truth.corner[1].x;
@@ -277,7 +279,7 @@ static void grower_grow(grower *growth, uint32_t seed)
     growth->bounds = flat_bounds_empty();
     growth->area = 0;
     growth->lineages[seed] = (lineage){.wide = growth->seed->width >= 1 ? seed : SURFACE_NONE};
-    flat_triangle flat = unfold_seed(&growth->shape->positions[3 * (size_t)seed]);
+    flat_triangle flat = unfold_seed(bends_unfold(growth->shape, growth->bends, 3 * seed));
     grower_take(growth, (front_step){.to = 3 * seed}, &flat);
     for (uint32_t next_check = FIRST_CHECK; growth->steps.count > 0;) {
         front_step step = front_pop(&growth->steps);
@@ -418,7 +420,8 @@ chart_set charts_grow(const surface *shape, double longest)
         .owners = indices_unset(shape->triangle_count),
         .flats = NEW(flat_triangle, shape->triangle_count),
     };
-    growing work = {.common = {shape, &set, longest, .lineages = NEW(lineage, shape->triangle_count)}};
+    growing work = {.common = {shape, &set, longest, bends_measure(shape),
+                               .lineages = NEW(lineage, shape->triangle_count)}};
     uint32_t group_count, *groups = islands_group(shape, &group_count), *seeds = triangles_by_area(shape);
     ARRAY_RESIZE(work.groups, group_count);
     for (size_t i = 0; i < shape->triangle_count && shape->faces[seeds[i]].area > 0; i++)
@@ -433,6 +436,7 @@ chart_set charts_grow(const surface *shape, double longest)
         ARRAY_FREE(group->set.triangles);
     }
     ARRAY_FREE(work.groups);
+    free(work.common.bends);
     free(work.common.lineages);
     free(seeds);
     free(groups);

@@ -11,6 +11,8 @@
  * is under BEVEL_COSINE. That is 12 degrees. */
 #define BEVEL_WEIGHT_RATIO 2.5
 #define BEVEL_COSINE 0.978F
+/* A triangle that covers less of a texel than this takes none from another. */
+#define LEAST_COVERAGE 0.1
 
 /* A piece is drawn in bands of whole rows, each with about this many texels. */
 #define TEXELS_PER_TASK 16384
@@ -174,12 +176,25 @@ static double raster_coverage(const flat_triangle *flat)
     return fmin(2 * area / fmax(longest, 1), 1);
 }
 
-/* Returns the weight that bilinear filtering gives a triangle in a texel, roughly, and sets the texel's
- * point on it. */
+/* Returns how much a triangle counts, which is 1 unless it is stretched. A widened bend has less surface than
+ * the page shows, and an error there is also a thinner line, so the ratio of the areas is squared. */
+static double raster_substance(const raster_target *target, const flat_triangle *flat, size_t triangle)
+{
+    vec3 scale = vec3_scale(target->unwrap->scale, target->unwrap->density);
+    vec3 across = vec3_make(scale.y * scale.z, scale.z * scale.x, scale.x * scale.y);
+    double area = vec3_length(vec3_multiply(raster_cross(target->mesh, triangle), across)) / 2;
+    double ratio = flat_area(flat) != 0 ? area / flat_area(flat) : 0;
+    return ratio * ratio;
+}
+
+/* Returns the weight that bilinear filtering gives a triangle in a texel, as if it were a strip as wide as
+ * its `coverage`, and sets the texel's point on it. */
 static double raster_weight(const flat_triangle *flat, double coverage, uint32_t x, uint32_t y,
                             raster_texel *texel)
 {
-    return coverage * exp(-2 * sqrt(raster_nearest(flat, (flat_point){x + 0.5, y + 0.5}, texel)));
+    double nearest = MAX(1 - sqrt(raster_nearest(flat, (flat_point){x + 0.5, y + 0.5}, texel)), 0);
+    double width = MIN(coverage, nearest);
+    return width * (2 * nearest - width);
 }
 
 /* The heaviest triangle in a texel so far. */
@@ -193,8 +208,10 @@ static void claims_add_triangle(raster_claim *claims, const raster_target *targe
 {
     flat_triangle flat = flat_triangle_of(&target->unwrap->uvs[3 * (size_t)triangle]);
     double coverage = raster_coverage(&flat);
-    if (BEVEL_WEIGHT_RATIO * coverage < 1)
+    if (coverage < LEAST_COVERAGE)
         return;
+    double substance = raster_substance(target, &flat, triangle);
+    double most = substance * coverage * (2 - coverage);
     uint32_t y;
     uint32_t y_end;
     for (raster_rows(target, &flat, &y, &y_end); y < y_end; y++) {
@@ -203,7 +220,8 @@ static void claims_add_triangle(raster_claim *claims, const raster_target *targe
         raster_reach(flat_slice(&flat, y - 0.5, y + 1.5), target->width, &x, &x_end);
         for (raster_claim *row = claims + (size_t)(y - target->top) * target->width; x < x_end; x++) {
             raster_texel texel = {.triangle = triangle};
-            double weight = coverage > row[x].weight ? raster_weight(&flat, coverage, x, y, &texel) : 0;
+            double weight =
+                most > row[x].weight ? substance * raster_weight(&flat, coverage, x, y, &texel) : 0;
             if (weight > row[x].weight)
                 row[x] = (raster_claim){(float)weight, true, texel};
         }
@@ -211,12 +229,12 @@ static void claims_add_triangle(raster_claim *claims, const raster_target *targe
 }
 
 /* Returns the weight that a wide face must pass in each texel of the band, or NULL if no texel lies on a
- * narrow triangle. */
+ * narrow or widened triangle. */
 static raster_claim *claims_open(const raster_target *target, size_t count)
 {
     raster_claim *claims = NULL;
     flat_triangle flat = {0};
-    double coverage = 1;
+    double coverage = 1, substance = 1;
     for (size_t i = 0, measured = RASTER_EMPTY; i < count; i++) {
         if (target->texels[i].triangle == RASTER_EMPTY)
             continue;
@@ -224,8 +242,9 @@ static raster_claim *claims_open(const raster_target *target, size_t count)
             measured = target->texels[i].triangle;
             flat = flat_triangle_of(&target->unwrap->uvs[3 * measured]);
             coverage = raster_coverage(&flat);
+            substance = raster_substance(target, &flat, measured);
         }
-        if (BEVEL_WEIGHT_RATIO * coverage >= 1)
+        if (BEVEL_WEIGHT_RATIO * coverage * MIN(substance, 1) >= 1)
             continue;
         if (!claims) {
             claims = NEW(raster_claim, count);
@@ -234,7 +253,7 @@ static raster_claim *claims_open(const raster_target *target, size_t count)
         }
         uint32_t x = (uint32_t)(i % target->width), y = target->top + (uint32_t)(i / target->width);
         claims[i].weight =
-            (float)(BEVEL_WEIGHT_RATIO * raster_weight(&flat, coverage, x, y, &claims[i].texel));
+            (float)(BEVEL_WEIGHT_RATIO * substance * raster_weight(&flat, coverage, x, y, &claims[i].texel));
     }
     return claims;
 }

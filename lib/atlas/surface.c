@@ -60,7 +60,7 @@ surface_extent surface_measure(const scene_mesh *mesh, vec3 scale, uint32_t tria
     float area = face_read(mesh, scale, triangle, corners).area;
     if (area == 0)
         return (surface_extent){0};
-    flat_triangle flat = unfold_seed(corners);
+    flat_triangle flat = unfold_seed(unfold_true(corners, 0));
     return (surface_extent){area, flat_bounds_longer_side(flat_bounds_with(flat_bounds_empty(), &flat))};
 }
 
@@ -87,6 +87,18 @@ static void surface_weld(surface *shape)
     free(snapped);
 }
 
+static void normals_read(surface *shape)
+{
+    const scene_mesh *mesh = shape->mesh;
+    for (uint32_t vertex = 0; mesh->normals && vertex < mesh->vertex_count; vertex++) {
+        vec3 normal = ((const vec3 *)mesh->normals->data)[vertex];
+        for (int axis = 0; axis < 3; axis++)
+            normal.axis[axis] /= shape->stretch.axis[axis];
+        if (vec3_largest(normal) > 0)
+            shape->normals[vertex] = vec3_normalize(normal);
+    }
+}
+
 static void faces_read(void *context, size_t first, size_t end)
 {
     surface *shape = context;
@@ -101,10 +113,12 @@ static void faces_read(void *context, size_t first, size_t end)
 static void surface_fill(void *context, size_t half)
 {
     surface *shape = context;
-    if (half == 0)
+    if (half == 0) {
         surface_weld(shape);
-    else
+    } else {
         parallel_ranges(shape->triangle_count, TRIANGLES_PER_TASK, faces_read, shape);
+        normals_read(shape);
+    }
 }
 
 surface surface_create(const scene_mesh *mesh, vec3 stretch)
@@ -116,6 +130,7 @@ surface surface_create(const scene_mesh *mesh, vec3 stretch)
         .triangle_count = mesh->triangle_count,
         .faces = NEW(surface_face, triangles),
         .positions = NEW(vec3, 3 * triangles),
+        .normals = NEW(vec3, mesh->vertex_count),
         .points = NEW(uint32_t, 3 * triangles),
     };
 
@@ -137,20 +152,11 @@ void surface_scale_face(surface *shape, uint32_t triangle, float scale)
     face->scale = scale;
 }
 
-vec3 surface_normal(const surface *shape, uint32_t corner)
-{
-    const scene_mesh *mesh = shape->mesh;
-    vec3 normal =
-        mesh->normals ? ((const vec3 *)mesh->normals->data)[mesh_vertex(mesh, corner)] : vec3_splat(0);
-    for (int axis = 0; axis < 3; axis++)
-        normal.axis[axis] /= shape->stretch.axis[axis];
-    return vec3_largest(normal) > 0 ? vec3_normalize(normal) : shape->faces[corner / 3].normal;
-}
-
 void surface_free(surface *shape)
 {
     free(shape->faces);
     free(shape->positions);
+    free(shape->normals);
     free(shape->points);
     free(shape->first_links);
     free(shape->links);

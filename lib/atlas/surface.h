@@ -26,6 +26,7 @@ typedef struct surface {
     double tolerance; /* lengths below this are rounding errors */
     surface_face *faces;
     vec3 *positions;  /* by corner */
+    vec3 *normals;    /* by vertex: of unit length, or zero where the mesh gives none */
     uint32_t *points; /* by corner: equal for corners in one place */
     /* The edges linked to edge e are links[first_links[e]] up to links[first_links[e + 1]]. They run against
      * it along the same line. There are several at a T-junction. */
@@ -60,7 +61,11 @@ static inline vec3 surface_edge(const surface *shape, uint32_t edge)
 }
 
 /* The shading normal at a corner, of unit length. */
-vec3 surface_normal(const surface *shape, uint32_t corner);
+static inline vec3 surface_normal(const surface *shape, uint32_t corner)
+{
+    vec3 normal = shape->normals[mesh_vertex(shape->mesh, corner)];
+    return vec3_dot(normal, normal) > 0 ? normal : shape->faces[corner / 3].normal;
+}
 
 /* The linked edge that has the same two ends, or SURFACE_NONE. */
 static inline uint32_t surface_twin(const surface *shape, uint32_t edge)

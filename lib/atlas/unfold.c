@@ -27,9 +27,8 @@ flat_triangle unfold_true(const vec3 *positions, uint32_t edge)
     return (flat_triangle){{{0, 0}, {length, 0}, {projection / length, sqrt(height_square)}}};
 }
 
-flat_triangle unfold_seed(const vec3 *corners)
+flat_triangle unfold_seed(flat_triangle truth)
 {
-    flat_triangle truth = unfold_true(corners, 0);
     flat_triangle best = truth;
     double least = INFINITY;
     for (int i = 0; i < 3; i++) {

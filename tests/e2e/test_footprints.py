@@ -182,6 +182,43 @@ def test_a_face_between_bevels_keeps_its_own_light(lumel, width, density):
     assert_close(bake.irradiance(face, WALL), 2.8, 0.1)
 
 
+def bevelled(corners, bevel):
+    """A profile of square, convex corners (y, z), drawn out along x. Its flat faces have their own normals,
+    and each bevel blends two of them."""
+    corners = np.array(corners, float)
+    ways = np.diff(corners, axis=0)
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    ends = [(corners[side + end] + way * bevel * (1 - 2 * end), way) for side, way in enumerate(ways)
+            for end in (0, 1)]
+    positions = [(x, *place) for place, _ in ends for x in (-1.5, 1.5)]
+    normals = [(0, -way[1], way[0]) for _, way in ends for _ in range(2)]
+    return positions, [2 * strip + np.array([0, 1, 3, 0, 3, 2]) for strip in range(len(ends) - 1)], normals
+
+
+@pytest.mark.parametrize("depth, height", [(0.12, 0.05), (0.2, 0.07), (0.27, 0.04), (0.45, 0.06)])
+def test_the_front_of_a_bevelled_ledge_is_not_darkened_by_its_top(lumel, depth, height):
+    """The sun is below the ledge, as a street lamp is, so its top is black."""
+    scene = Scene().light("sun", "sun", direction=(0, 0.6, -0.8), intensity=10)
+    scene.node("ledge", scene.mesh(*bevelled([(0, -depth), (0, 0), (height, 0), (height, -depth)], 0.003)))
+    bake = lumel.bake(scene, density=10, bounces=0)
+    front = [(0.1, y, 0) for y in np.linspace(0.1, 0.9, 9) * height]
+    assert_close(bake.irradiance(front, WALL), 8, 0.15)
+    assert bake.irradiance([(0.1, height, -z) for z in np.linspace(0.02, depth - 0.01, 9)], UP).max() < 0.8
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_bevel_lends_no_light_to_the_floor_behind_a_wall_beside_it(lumel, seed):
+    """A sealed hut stands at the very edge of a plinth."""
+    random = np.random.default_rng(seed)
+    margin, depth, density = random.uniform(0.006, 0.05), random.uniform(1.3, 1.5), random.uniform(6, 11)
+    scene = Scene()
+    scene.node("plinth", scene.mesh(*bevelled([(-0.05, 0), (0, 0), (0, -depth)], 0.003)))
+    scene.box("hut", (0, 0.49, -0.5 - margin), (1, 1, 1), inward=True)
+    bake = lumel.bake(scene, density=density, **DAYLIGHT)
+    floor = [(x, 0, -margin - z) for x in np.linspace(-0.49, 0.49, 30) for z in (0.001, 0.02, 0.05)]
+    assert bake.irradiance(floor, UP, "plinth").max() <= 1
+
+
 def test_a_thin_wall_that_is_added_moved_and_removed_leaves_nothing_behind(lumel):
     scene = Scene().quad("floor", (0, 0, 0), (3, 2)).light("lamp", "point", (-1, 0.6, 0), intensity=10)
     edits = [add_box("screen", (0.31, 0.5, 0), (0.01, 1.1, 4)), move("screen", (-0.17, 0.5, 0)),
