@@ -127,7 +127,7 @@ def lumel(tmp_path_factory):
         scenes = {"court": court(lumel), "rooms": rooms(), "statue": statue(), "noon": noon(lumel),
                   **{name: wall(side) for name, side in LAMP_SIDES.items()}}
         for name, scene in scenes.items():
-            bake = lumel.bake(scene, density=6, bounces=1, samples=32, outputs="directional")
+            bake = lumel.bake(scene, density=6, bounces=1, samples=32, outputs="directional", probes="none")
             bake.path.rename(lumel.folder / name)
         for source, to in [("left", "hdr")] + [("court", name) for name in FORMATS]:
             lumel.run("convert", source, "--to", to, "-o", f"{source}-{to}")
@@ -167,11 +167,11 @@ def middle(picture):
     return picture[SIDE // 2 - 1:SIDE // 2 + 1, SIDE // 2 - 1:SIDE // 2 + 1].mean((0, 1))
 
 
-def rendered(lumel, time=None, levels=None):
+def rendered(lumel, time=None, levels=None, look_up=None):
     """The court in lux, at the middle of each pixel; and the pixels that hold no edge."""
     switches = [word for name, level in (levels or {}).items() for word in ("--switch", f"{name}={level}")]
     lumel.run("render", "court", "-o", "court.png", *switches,
-              *options(size=f"{5 * SIDE}x{5 * SIDE}", white=WHITE, time=time, **COURT_VIEW))
+              *options(size=f"{5 * SIDE}x{5 * SIDE}", white=WHITE, time=time, look_up=look_up, **COURT_VIEW))
     blocks = read_image(lumel.folder / "court.png")[..., :3].reshape(SIDE, 5, SIDE, 5, 3)
     pixels = blocks[:, 2, :, 2]
     linear = np.where(pixels <= 0.04045, pixels / 12.92, ((pixels + 0.055) / 1.055) ** 2.4)
@@ -194,8 +194,9 @@ def test_pages_props_emitters_and_sky_are_as_lumel_renders_them(lumel, filmed, b
 @both
 @pytest.mark.parametrize("name", [*FORMATS, "json"])
 def test_so_are_those_of_other_formats(lumel, filmed, backend, name):
-    assert_agrees(filmed(backend, f"court-{name}", "dimmed"), lumel, MIXES["dimmed"],
-                  0.08 if name == "bc6h" else 0.03)
+    """probes.json does not hold what the probes see."""
+    mix = MIXES["dimmed"] | {"look_up": "plain" if name == "json" else "visible"}
+    assert_agrees(filmed(backend, f"court-{name}", "dimmed"), lumel, mix, 0.08 if name == "bc6h" else 0.03)
 
 
 @all_three
