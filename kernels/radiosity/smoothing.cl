@@ -8,7 +8,8 @@
 /* The light that does not come from other patches is taken to have this relative noise. */
 #define SOURCE_NOISE 0.3F
 /* A smoothed value is kept until it is wrong by this fraction, so that no texel is reviewed for a change that
- * nobody could see. */
+ * nobody could see. The solve's own tolerance applies if that is coarser, and settling then shows the rest.
+ */
 #define SMOOTHING_TOLERANCE 0.001F
 
 /* Returns the irradiance of a patch that belongs to a texel's bounce term, and its openness. */
@@ -27,7 +28,7 @@ INLINE float patch_variance(const kernel_globals *kg, uint patch)
 }
 
 /* Returns whether the smoothed value has changed. Patches that no texel reads are skipped. */
-INLINE bool patch_smooth(const kernel_globals *kg, uint patch)
+INLINE bool patch_smooth(const kernel_globals *kg, uint patch, sweep_record sweep)
 {
     __global const patch_record *record = kg->patches + patch;
     __global const instance_record *instance = patch_instance(kg, patch);
@@ -48,8 +49,8 @@ INLINE bool patch_smooth(const kernel_globals *kg, uint patch)
     }
     sum /= total;
     float4 before = kg->smoothed[patch];
-    if (!light_differs(kg, sum.xyz, before.xyz, SMOOTHING_TOLERANCE) &&
-        square(sum.w - before.w) <= square(SMOOTHING_TOLERANCE))
+    float tolerance = greater(SMOOTHING_TOLERANCE, sweep.tolerance);
+    if (!light_differs(kg, sum.xyz, before.xyz, tolerance) && square(sum.w - before.w) <= square(tolerance))
         return false;
     kg->write.smoothed[patch] = sum;
     return true;
@@ -61,8 +62,8 @@ INLINE bool patch_smooth(const kernel_globals *kg, uint patch)
  * Writes: group_reports, smoothed. */
 KERNEL(smooth_patches, sweep_job, GROUP_SIZE)
 {
-    EACH_PATCH_WHERE(district->changed_at == launch.sweep.solve,
-                     kg->groups[group].changed_at == launch.sweep.solve,
-                     lanes_set_bits(kg->write.group_reports + group,
-                                    REPORT_CHANGED | (patch_smooth(kg, patch) ? REPORT_VISIBLE_CHANGE : 0)));
+    EACH_PATCH_WHERE(
+        district->changed_at == launch.sweep.solve, kg->groups[group].changed_at == launch.sweep.solve,
+        lanes_set_bits(kg->write.group_reports + group,
+                       REPORT_CHANGED | (patch_smooth(kg, patch, launch.sweep) ? REPORT_VISIBLE_CHANGE : 0)));
 }

@@ -7,6 +7,8 @@
 #include "bake/scene/shape_draft.h"
 #include "base/parallel.h"
 
+/* A search through a large instance tests its blocks in runs of this many first. */
+#define RUN_BLOCKS 16
 /* A ray starts this fraction of an instance's largest coordinate off its surface, which covers a float's
  * rounding, and beyond its triangles' slack. */
 #define EPSILON_SHARE 2e-6F
@@ -225,6 +227,19 @@ static void presence_note(scene_change *change, const instance *item)
     change->emitters_changed |= (item->surface.flags & MATERIAL_EMITS) != 0;
 }
 
+static void runs_bound(instance_table *table, const instance *item)
+{
+    ARRAY_RESIZE(table->run_bounds, table->blocks.count / RUN_BLOCKS);
+    for (uint32_t first = item->blocks.first; first + RUN_BLOCKS <= range_end(item->blocks);
+         first += RUN_BLOCKS) {
+        box bounds = box_empty();
+        for (uint32_t i = first; i < first + RUN_BLOCKS; i++)
+            if (table->blocks.items[i].texel_count)
+                bounds = box_union(bounds, block_bounds(&table->blocks.items[i]));
+        table->run_bounds.items[first / RUN_BLOCKS] = bounds;
+    }
+}
+
 static void blocks_place(instance_table *table, const instance *item)
 {
     for (uint32_t i = 0; i < item->blocks.count; i++) {
@@ -235,6 +250,7 @@ static void blocks_place(instance_table *table, const instance *item)
         block->centre = box_centre(bounds);
         block->radius = vec3_largest(box_size(bounds)) / 2 + SAMPLE_STRAY * block->texel_size;
     }
+    runs_bound(table, item);
 }
 
 static bool placements_agree(const instance *a, const instance *b)
@@ -471,6 +487,7 @@ void instances_free(instance_table *table, allocator *memory)
         instance_release(table, memory, &table->slots.items[slot - 1]);
     ARRAY_FREE(table->slots);
     ARRAY_FREE(table->blocks);
+    ARRAY_FREE(table->run_bounds);
     ARRAY_FREE(table->group_owners);
     ARRAY_FREE(table->metered);
     ARRAY_FREE(table->lamp_counting);
@@ -496,10 +513,17 @@ void instances_search(const block_search *search, uint32_t slot)
     if (!item->blocks.count ||
         !block_search_may_accept(search, item->bounds, item->geometry->largest_texel_size))
         return;
-    for (uint32_t i = item->blocks.first; i < range_end(item->blocks); i++) {
-        const scene_block *block = &search->table->blocks.items[i];
-        if (block->texel_count && !id_queue_has(search->found, i) &&
-            search->accepts(search->context, block_bounds(block), block->texel_size))
-            id_queue_push(search->found, i);
+    for (uint32_t first = item->blocks.first; first < range_end(item->blocks); first += RUN_BLOCKS) {
+        uint32_t end = MIN(first + RUN_BLOCKS, range_end(item->blocks));
+        if (end == first + RUN_BLOCKS &&
+            !search->accepts(search->context, search->table->run_bounds.items[first / RUN_BLOCKS],
+                             item->geometry->largest_texel_size))
+            continue;
+        for (uint32_t i = first; i < end; i++) {
+            const scene_block *block = &search->table->blocks.items[i];
+            if (block->texel_count && !id_queue_has(search->found, i) &&
+                search->accepts(search->context, block_bounds(block), block->texel_size))
+                id_queue_push(search->found, i);
+        }
     }
 }

@@ -36,6 +36,8 @@ typedef struct scene_block {
 typedef struct instance_table {
     ARRAY(instance) slots;
     ARRAY(scene_block) blocks;
+    ARRAY(box)
+    run_bounds; /* of each whole run of an instance's blocks, at its first block over the run's length */
     index_array group_owners; /* by group: the first instance with patches there, or NONE if it is free */
     hash_map shapes;
     /* The scene's brightness is measured from these blocks. They are chosen by their objects' names, and so
