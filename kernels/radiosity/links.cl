@@ -210,9 +210,14 @@ INLINE float3 patch_gather_emission(kernel_globals *kg, uint patch, patch_receiv
         for (uint i = 0; i < PATCH_NEE_SAMPLES && emission_is_sampled(kg, kind); i++) {
             sampler rng = sampler_make(receiver->seed + kind, i);
             light_sample sample =
-                emission_sample_shadowed(kg, kind, &receiver->at, sampler_next(&rng), PATCH_NEE_RATIO);
-            next_event += receiver_irradiance(receiver, &sample);
-            receiver_bound_ray(receiver, receiver->at.position, sample.direction, sample.distance);
+                emission_sample_unshadowed(kg, kind, &receiver->at, sampler_next(&rng), PATCH_NEE_RATIO);
+            float3 irradiance = receiver_irradiance(receiver, &sample);
+            if (largest(irradiance) <= 0)
+                continue;
+            /* It looks for the nearest blocker, which keeps the link bounds small. */
+            ray shadow = ray_make(receiver->at.position, sample.direction, sample.distance, receiver->at.lod);
+            next_event += irradiance * trace_transmittance(kg, &shadow, false);
+            receiver_bound_ray(receiver, shadow.origin, shadow.direction, shadow.end);
         }
     }
     return radiance * (PI / PATCH_LINKS) + next_event / PATCH_NEE_SAMPLES;

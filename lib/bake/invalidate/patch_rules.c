@@ -5,8 +5,8 @@
 #include "bake/invalidate/shadow_volumes.h"
 
 /* As a fraction of the noise floor: less light than this from an edited emitter leaves a patch as it is,
- * unless its rays go there. That is half a percent of the scene's typical irradiance. */
-#define FAINTEST_EMISSION 0.1F
+ * unless its rays go there. That is one percent of the scene's typical irradiance. */
+#define FAINTEST_EMISSION 0.2F
 /* With more edited emitters than this, all groups gather their light again. Each counts as it was and as it
  * is. */
 #define MOST_EDITED_EMITTERS 64
@@ -101,8 +101,10 @@ static bool emitter_reaches(const void *context, const group_bounds *bounds)
  */
 static void emitter_groups_list(const invalidator *rules, const emitting_instance *edited, id_queue *groups)
 {
+    float intensity =
+        vec3_length(vec3_max(edited->towards[0], edited->towards[1])); /* in no direction is it more */
     float faintest = FAINTEST_EMISSION * rules->meter->noise_floor;
-    float distance = faintest > 0 ? MIN(sqrtf(edited->intensity / faintest), FAR_AWAY) : FAR_AWAY;
+    float distance = faintest > 0 ? MIN(sqrtf(intensity / faintest), FAR_AWAY) : FAR_AWAY;
     emitter_reach reach = {box_grow(edited->bounds, vec3_largest(box_size(edited->bounds)) / 2),
                            box_grow(edited->bounds, distance)};
     patches_find_groups(rules->patches, emitter_reaches, &reach, groups, GROUP_EMISSION);

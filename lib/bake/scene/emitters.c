@@ -29,8 +29,10 @@ static void corners_shrink(vec3 corners[3], vec3 least)
         corners[i] = vec3_add(common, vec3_scale(corners[i], 1 - least.x - least.y - least.z));
 }
 
-/* Adds a triangle's power, which is twice its intensity, to that of its instance. */
-static void instance_add_power(emitter_list *list, const instance *item, uint32_t slot, float power)
+/* Adds a triangle's light to that of its instance. Its power is twice its intensity, summed over three
+ * channels. */
+static void instance_add_power(emitter_list *list, const instance *item, uint32_t slot,
+                               const light_source_bound *source)
 {
     emitting_array *instances = &list->instances;
     if (!instances->count || instances->items[instances->count - 1].slot != slot) {
@@ -39,9 +41,13 @@ static void instance_add_power(emitter_list *list, const instance *item, uint32_
                                       content_hash_of(&item->record.lod_of, sizeof(word)),
                                       item->surface.emission, item->surface.opacity};
         ARRAY_PUSH(*instances,
-                   (emitting_instance){slot, item->bounds, 0, content_hash_of(parts, sizeof parts)});
+                   (emitting_instance){slot, item->bounds, .state = content_hash_of(parts, sizeof parts)});
     }
-    instances->items[instances->count - 1].intensity += power / 2;
+    vec3 along = vec3_scale(source->axis, source->power / 6), against = vec3_scale(along, -1);
+    vec3 either = vec3_max(along, against), *towards = instances->items[instances->count - 1].towards;
+    bool is_one_sided = source->cone == LIGHT_ONE_SIDED;
+    towards[0] = vec3_add(towards[0], is_one_sided ? vec3_max(along, vec3_splat(0)) : either);
+    towards[1] = vec3_add(towards[1], is_one_sided ? vec3_max(against, vec3_splat(0)) : either);
 }
 
 static void triangle_list(emitter_list *list, const instance *item, uint32_t slot,
@@ -70,7 +76,7 @@ static void triangle_list(emitter_list *list, const instance *item, uint32_t slo
         return;
     for (int i = 0; i < 3; i++)
         source.radius = MAX(source.radius, vec3_length(vec3_subtract(corners[i], source.centre)));
-    instance_add_power(list, item, slot, source.power);
+    instance_add_power(list, item, slot, &source);
     ARRAY_PUSH(list->sources, source);
     ARRAY_PUSH(list->records, (emitter_record){slot, emitting->triangle, emitting->root});
     ARRAY_PUSH(list->places, item->record.first_emitter + emitting->triangle);

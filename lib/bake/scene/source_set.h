@@ -10,7 +10,7 @@ typedef struct device_scene device_scene;
 typedef struct emitting_instance {
     uint32_t slot;
     box bounds;
-    float intensity;    /* candela: it is no brighter in any direction, summed over the channels */
+    vec3 towards[2];    /* candela, as the mean of the channels: along each axis, and against it */
     content_hash state; /* of all that its light depends on */
 } emitting_instance;
 
