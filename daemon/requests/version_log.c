@@ -59,7 +59,6 @@ void version_log_add(version_log *log, const scene *before, const scene *after)
     write_unsigned(&out, "version", scene_version(after));
     write_array(&out, "items");
     for (scene_kind kind = 0; kind < SCENE_KIND_COUNT; kind++)
-
         kind_write(&out, before, after, kind, &count);
     write_end(&out);
     write_unsigned(&out, "count", count);

@@ -52,7 +52,6 @@ scale_class *class_find(class_store *store, const scene_mesh *mesh, vec3 scale)
         .next = entry->pointer,
         .mesh = scene_item_retain(mesh),
         .scale = scale,
-
     };
     ARRAY_PUSH(store->unmeasured, founded);
     entry->pointer = founded;
@@ -147,7 +146,8 @@ static void missing_make(void *context, size_t index)
     uv_mutex_unlock(&work->lock);
 }
 
-/* The largest meshes go first, so that the cores finish together. */
+/* The first request is the likeliest to be refused, and a refusal must come at once. After it go the largest
+ * meshes, so that the cores finish together. */
 static int missing_compare(const void *a, const void *b)
 {
     const missing_unwrap *first = a, *second = b;
@@ -186,8 +186,8 @@ status class_unwraps_find(const unwrap_request *requests, size_t count, const sc
     if (uv_mutex_init(&work.lock))
         memory_exhausted();
     content_hash *recipes = missing_list(&work, requests, count, snapshot);
-    if (work.missing.count > 0)
-        qsort(work.missing.items, work.missing.count, sizeof *work.missing.items, missing_compare);
+    if (work.missing.count > 1)
+        qsort(work.missing.items + 1, work.missing.count - 1, sizeof *work.missing.items, missing_compare);
     parallel_run(work.missing.count, missing_make, &work);
     for (size_t i = 0; i < work.missing.count; i++) {
         missing_unwrap *wanted = &work.missing.items[i];

@@ -49,7 +49,6 @@ static uint32_t ids_list(cl_device_id ids[MOST_DEVICES])
 {
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint platform_count = 0, count = 0;
-    program_cache_direct_drivers();
     if (clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         return 0;
     for (cl_uint i = 0; i < MIN(platform_count, MOST_PLATFORMS) && count < MOST_DEVICES; i++) {
@@ -218,6 +217,7 @@ status device_open(const char *choice, device **opened, error *err)
     if (uv_mutex_init(&compute->lock))
         memory_exhausted();
     device_plan_faults(compute);
+    program_cache_direct_drivers();
     status outcome = candidates_list(choice, compute, err);
     if (outcome != STATUS_OK) {
         device_close(compute);

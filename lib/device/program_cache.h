@@ -14,8 +14,8 @@ typedef struct program_cache {
     int lock; /* the file that makes other daemons wait for this one's result, or -1 */
 } program_cache;
 
-/* Gives drivers with a cache of their own a folder where other programs do not evict the kernels. It must be
- * called before the first call of OpenCL. */
+/* Gives drivers with a cache of their own a folder where other programs do not evict the kernels. It changes
+ * the environment, so it must be called before the first call of OpenCL, and before any thread starts. */
 void program_cache_direct_drivers(void);
 /* If another daemon is compiling the same program, this waits for it. A damaged entry counts as absent. */
 program_cache program_cache_open(const device *compute, const char *source, const char *options);

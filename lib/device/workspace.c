@@ -311,9 +311,7 @@ static cl_int kernel_enqueue(workspace *layer, kernel_name kernel, launch_record
     if (++compute->launches >= compute->first_failing_launch &&
         compute->launches <= compute->last_failing_launch)
         return CL_OUT_OF_RESOURCES;
-    size_t group = !compute->info.is_gpu             ? 1
-                   : KERNELS[kernel].width == POOLED ? POOL_LANES
-                                                     : LANES;
+    size_t group = !compute->info.is_gpu ? 1 : KERNELS[kernel].width == POOLED ? POOL_LANES : LANES;
     size_t items = items_plan(state, kernel, &launch);
     cl_event event = NULL;
     cl_int code = arguments_set(layer, kernel, &launch);

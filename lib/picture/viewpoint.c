@@ -32,7 +32,6 @@ enum {
 typedef struct scout_triangle {
     vec3 corners[3];
     surface_point middle;
-
     float floor_area; /* 0 unless one can stand on it */
     uint32_t face;    /* shared by triangles that look like one surface */
     bool is_double_sided;
@@ -42,7 +41,6 @@ typedef struct scout {
     const lit_scene *lit;
     float white;
     ARRAY(scout_triangle) triangles;
-
     ARRAY(vec3) outline; /* the corners of those, and a few of all the others */
     float eye_height;
 } scout;

@@ -17,7 +17,6 @@ typedef struct detail_keeper {
     scene_draft *draft;
     ARRAY(object_move) moves; /* those that the details have yet to follow */
     hash_map moved, pinned;   /* sets of ids */
-
     bool has_index;
     hash_map slots;   /* by an object's id: an index_array of the slots that have held its details */
     hash_map indexed; /* the set of those pairs of an id and a slot */

@@ -73,7 +73,6 @@ static void instance_release(instance_table *table, allocator *memory, instance 
         table->blocks.items[i] = (scene_block){.instance = NONE};
 
     allocator_return(memory, BUFFER_BLOCKS, &item->blocks);
-
     allocator_return(memory, BUFFER_MATERIAL_SLOTS, &item->slots);
     if (item->geometry && --item->geometry->users == 0) {
         hash_map_remove(&table->shapes, item->geometry->key);
@@ -100,7 +99,6 @@ static void instance_allocate(instance_table *table, const device_scene *residen
 {
     instance *item = &table->slots.items[slot];
     item->geometry = geometry;
-
     item->slots = allocator_take(resident->memory, BUFFER_MATERIAL_SLOTS, geometry->slot_count);
 
     block_record *blocks = NEW(block_record, block_count);
@@ -188,7 +186,6 @@ static void record_fill(const device_scene *resident, instance *item, const scen
     record->first_block = item->blocks.count ? item->blocks.first : NONE;
     record->block_count = item->blocks.count;
     record->first_mesh_patch = geometry->mesh_patches.first;
-
     record->patch_size = geometry->patch_size;
     record->seed = seed_of(&object->item);
 }

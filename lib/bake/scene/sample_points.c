@@ -22,7 +22,6 @@ static uint32_t point_index(layout_size size, uint32_t x, uint32_t y)
 
 static sample_point_record point_make(const layout_unwrap *unwrap, const raster_texel *texel)
 {
-
     sample_point_record point = {
         texel->triangle, texel->u, texel->v, {texel->holds_centre ? 0 : SAMPLE_POINT_OUTSIDE}};
     const vec2 *uvs = unwrap->uvs + 3 * (size_t)texel->triangle;

@@ -32,8 +32,7 @@ typedef struct gltf_reader {
     scene_draft *draft;
     text_array *warnings;
     json_t *image_outcomes; /* by id: whether the image could be decoded */
-    scene_image *
-        *decoded; /* by image: those that were decoded ahead, while the materials are read; else NULL */
+    scene_image **decoded;  /* by image: NULL unless it was decoded ahead of the materials */
     error *err;
 } gltf_reader;
 

@@ -10,17 +10,17 @@ extern "C" {
 #include <ImfIO.h>
 #include <ImfInputFile.h>
 #include <ImfOutputFile.h>
-#include <ImfThreading.h>
 #include <ImfStdIO.h>
+#include <ImfThreading.h>
 #include <ImfVersion.h>
 #include <ImfXdr.h>
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
-#include <memory>
 
 static const std::string CHANNEL_NAMES = "RGBA";
 static const unsigned LARGEST_TILE_SIDE = 16384;
@@ -151,7 +151,8 @@ static void halves_convert(void *context, size_t first, size_t end)
     std::copy(work->values + first, work->values + end, work->halves + first);
 }
 
-/* Starts the library's own pool, on which it compresses, and returns its size. The bytes do not depend on it. */
+/* Starts the library's own pool, on which it compresses, and returns its size. The bytes do not depend on it.
+ */
 static int threads_start()
 {
     static const int count = [] {
@@ -171,8 +172,8 @@ status exr_encode(const float *pixels, const exr_encoding *how, error *err)
         size_t width = static_cast<size_t>(how->width);
         size_t count = width * static_cast<size_t>(how->height) * EXR_CHANNELS;
         std::unique_ptr<Imath::half[]> halves(new Imath::half[how->is_half ? count : 0]);
-half_conversion conversion = {pixels, halves.get()};
-parallel_ranges(how->is_half ? count : 0, VALUES_PER_TASK, halves_convert, &conversion);
+        half_conversion conversion = {pixels, halves.get()};
+        parallel_ranges(how->is_half ? count : 0, VALUES_PER_TASK, halves_convert, &conversion);
         Imf::PixelType type = how->is_half ? Imf::HALF : Imf::FLOAT;
         size_t value_size = how->is_half ? sizeof(Imath::half) : sizeof(float);
         const char *values = how->is_half ? reinterpret_cast<const char *>(halves.get())
@@ -189,7 +190,9 @@ parallel_ranges(how->is_half ? count : 0, VALUES_PER_TASK, halves_convert, &conv
         }
         Imf::StdOSStream stream;
         {
-            Imf::OutputFile file(stream, header, count > VALUES_PER_TASK ? threads_start() : 0); /* Its destructor finishes the file. */
+            Imf::OutputFile file(stream, header,
+                                 count > VALUES_PER_TASK ? threads_start()
+                                                         : 0); /* Its destructor finishes the file. */
             file.setFrameBuffer(frame);
             file.writePixels(how->height);
         }
