@@ -1,5 +1,11 @@
 /* Finds the links of a patch that an edit has made dirty, and traces them again. */
 
+/* The margin goes by the patches that the links hit, which are larger than those of a small shape. */
+INLINE float link_end_margin(const kernel_globals *kg, const patch_receiver *receiver)
+{
+    return LINK_END_MARGIN * greater(receiver->size, kg->scene->usual_patch_size);
+}
+
 /* Returns a bit for each of eight links that crosses one of the edit's boxes, or ends within `margin` of
  * one. */
 INLINE uint links_touch_edit(const kernel_globals *kg, float3 origin, float8 x, float8 y, float8 z,
@@ -52,7 +58,7 @@ KERNEL(retrace_links, patch_update_job, LANES *TEAM_SIZE)
         link_row links = link_row_at(kg, patch, &receiver, row);
         uint dirty = is_moved ? 0xff
                               : links_touch_edit(kg, receiver.at.position, links.x.all, links.y.all,
-                                                 links.z.all, links.length, LINK_END_MARGIN * receiver.size);
+                                                 links.z.all, links.length, link_end_margin(kg, &receiver));
         for (; dirty; dirty &= dirty - 1)
             differs |= link_retrace(kg, patch, &receiver, 8 * row + LOWEST_BIT(dirty),
                                     link_row_direction(&links, LOWEST_BIT(dirty)));

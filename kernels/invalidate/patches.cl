@@ -77,7 +77,7 @@ KERNEL(update_patches, patch_update_job, LANES)
         if (is_moved)
             receiver_reset_bounds(&receiver, margin);
         if (is_relinked)
-            links_bound(kg, patch, &receiver, margin);
+            links_bound(kg, patch, &receiver, greater(margin, link_end_margin(kg, &receiver)));
         if (is_near)
             patch_connect_neighbours(kg, patch, &receiver.at);
         if (is_relinked || is_near || (job->dirty & GROUP_EMISSION))

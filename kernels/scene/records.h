@@ -318,7 +318,8 @@ typedef struct scene_constants {
     word edit_box_count; /* of `edit_boxes`, which hold all the geometry that came or went with it */
     word bounces, seed, denoises, uses_cache;
     float albedo_boost, ao_distance;
-    float average_weight; /* the weight of a new sample in a running average; 0 for a plain mean */
+    float usual_patch_size; /* metres: that of a large shape at the scene's density */
+    float average_weight;   /* the weight of a new sample in a running average; 0 for a plain mean */
 } scene_constants;
 
 /* The light sources of one style. Only these shine in its layer. */

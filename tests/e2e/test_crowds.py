@@ -36,10 +36,7 @@ def random_edit(random):
             moved + change("object", name, material="both")][random.integers(5)]
 
 
-STALE_BOUNCE = pytest.mark.xfail(reason="a few boxes keep a darker preview, with or without shared groups")
-
-
-@pytest.mark.parametrize("seed, quality", [pytest.param(0, "preview", marks=STALE_BOUNCE), (1, "final")])
+@pytest.mark.parametrize("seed, quality", [(0, "preview"), (1, "final")])
 def test_edits_in_a_crowd_match_a_fresh_bake(daemon, seed, quality):
     random = np.random.default_rng(seed)
     history = [STAGE + crowd() + change("settings", density=5, quality=quality)]

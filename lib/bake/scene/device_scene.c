@@ -1,5 +1,6 @@
 #include "bake/scene/device_scene.h"
 
+#include "bake/scene/mesh_patches.h"
 #include "bake/scene/shards.h"
 
 /* The origin moves to the scene's centre once that is this many of the scene's sizes away. */
@@ -64,6 +65,7 @@ static void settings_take(device_scene *resident)
     constants->uses_cache = !settings->full_paths && !averages;
     constants->albedo_boost = settings->albedo_boost;
     constants->ao_distance = settings->ao_distance;
+    constants->usual_patch_size = PATCH_TEXELS / resident->layout->density;
 }
 
 static bool has_changed(const device_scene *resident, const scene *before, scene_kind kind)
