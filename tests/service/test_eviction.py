@@ -142,9 +142,10 @@ def test_objects_that_cannot_fit_at_any_density_are_named_as_the_cause():
 
 def test_an_image_counts_only_once_something_names_it():
     side = 2048
-    image = {"op": "image.set", "id": "mural", "width": side, "height": side, "pixels": bytes(4 * side * side)}
+    pixels = bytes(4 * side * side)
+    image = {"op": "image.set", "id": "mural", "width": side, "height": side, "pixels": pixels}
     with room_for(1) as link:
-        assert link.ask("status")["memory"]["device_limit"] < len(image["pixels"])
+        assert link.ask("status")["memory"]["device_limit"] < len(pixels)
         scene = bake(link, "yard", image, quality="preview")
         scene.edit({"op": "material.set", "id": "paint", "albedo_texture": {"image": "mural"}})
         failure = eventually(lambda: scene.poll(wait_ms=1000).get("failure"))
