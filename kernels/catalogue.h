@@ -85,7 +85,7 @@
     X(DIRECT, direct, vec4)                                                                                  \
     X(BOUNCE, bounce, vec4)                                                                                  \
     X(WITNESSES, witnesses, vec4)           /* the mean of the bounce's last round */                        \
-    X(FIRST_PREVIEWS, first_previews, vec3) /* the preview when the bounce's samples were begun */           \
+    X(FIRST_PREVIEWS, first_previews, vec3) /* the preview when the bounce was last judged */                \
     X(FILTERED, filtered, vec3)             /* the bounce after the filter's first pass */                   \
     X(SHOWN, shown, vec3)                   /* the bounce as it goes into the tiles */                       \
     X(HISTORIES, histories, block_history)  /* by slot */                                                    \
@@ -141,6 +141,7 @@
     X(REVIEW_DIRECT, review_direct, direct_review_job, LANES)                                                \
     X(REVIEW_BOUNCE, review_bounce, bounce_review_job, LANES)                                                \
     X(REVIEW_BLIND, review_blind, blind_review_job, LANES)                                                   \
+    X(MARK_BLIND, mark_blind, blind_review_job, LANES)                                                       \
     X(REVIEW_CACHE, review_cache, cache_review_job, LANES)                                                   \
     X(PREVIEW_PROBES, preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)                                 \
     X(REVIEW_PROBES, review_probes, probe_review_job, 1)                                                     \

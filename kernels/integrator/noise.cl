@@ -5,9 +5,8 @@
  * second, however few texels the window holds. */
 #define MOST_DENOISER_GAIN 12.0F
 #define LEAST_DENOISER_GAIN 2.0F
-/* A block that needs this many paths a texel is lit by rare bright ones. Stratification does not make their
- * errors cancel between neighbours, so the denoiser gains less. */
-#define RARE_LIGHT_SAMPLES 64
+/* Stratification does not make the errors of rare light cancel between neighbours, so the denoiser gains
+ * less. */
 #define RARE_LIGHT_GAIN 9.0F
 /* The noise of a few texels, such as those on the edge of a shadow, may be about this many times the target,
  * however quiet the rest of their block is. Rare light has longer tails, so it is allowed less. */

@@ -3,16 +3,18 @@
 
 /* A path whose throughput is below this plays Russian roulette, and is raised to it if it survives. */
 #define ROULETTE_THROUGHPUT 0.4F
-/* White surfaces never lower the throughput, so a path in a closed white cupboard would run on to the limit of
- * bounces. It also plays where the preview has under this fraction of the noise floor. */
+/* White surfaces never lower the throughput, so a path in a closed white cupboard would run on to the limit
+ * of bounces. It therefore also plays after the first of these bounces where the preview has under that
+ * fraction of the noise floor, and after crossing a cranny the last number of times in a row. It gets n times
+ * as far with a probability of 1 / n, so its weight grows only in proportion to its length. */
+#define SURE_DARK_BOUNCES 6U
 #define DARK_FRACTION 0.01F
-/* In the dark, a path gets from this many bounces to n times as many with a probability of 1 / n. Its weight
- * thus grows only in proportion to its length, in case there is light after all. */
-#define SURE_BOUNCES 6U
-/* A path is trapped once it has crossed a cranny the first of these times in a row in the dark, or the second
- * in any light. It then survives each bounce with the last probability. */
-#define DARK_CRANNY_CROSSINGS 3
-#define MOST_CRANNY_CROSSINGS 16
+#define SURE_CRANNY_CROSSINGS 16
+/* A path is trapped once it has crossed a cranny this many times in a row, and the preview there has under
+ * that fraction of the noise floor. It then survives each bounce with the last probability. Its weight grows
+ * exponentially, so this is only for where there is no light to find. */
+#define TRAPPED_CROSSINGS 3
+#define BLACK_FRACTION 1e-4F
 #define TRAPPED_SURVIVAL 0.7F
 /* In metres, and in patch sizes: a space that is no wider than both is a cranny. */
 #define CRANNY_METRES 0.5F
@@ -81,17 +83,22 @@ INLINE float3 vertex_vpls(kernel_globals *kg, const surface_point *at, const sam
     return sum / VPL_PROBABILITY;
 }
 
-/* A vertex that reads the cache leaves the emitters to next-event estimation, whose variance has no bound right
- * beside one. */
+INLINE float patch_luminance(__global const patch_light *light)
+{
+    return luminance(patch_indirect_light(light) + load3(light->lamp_light));
+}
+
+/* A vertex that reads the cache leaves the emitters to next-event estimation, whose variance has no bound
+ * right beside one. */
 INLINE bool patch_is_clear_of_emitters(const kernel_globals *kg, uint patch)
 {
     __global const patch_light *light = kg->patch_lights + patch;
     return !kg->sources->has_emitters ||
-           luminance(load3(light->emitted_light)) <= MOST_EMITTED_SHARE * luminance(patch_indirect_light(light) + load3(light->lamp_light));
+           luminance(load3(light->emitted_light)) <= MOST_EMITTED_SHARE * patch_luminance(light);
 }
 
-/* Returns whether a patch's cache can stand for a hit. A path's first hit must have much the same light as the
- * patch's centre. The error of a later one is blurred by another bounce, so it need only be connected. */
+/* Returns whether a patch's cache can stand for a hit. A path's first hit must have much the same light as
+ * the patch's centre. The error of a later one is blurred by another bounce, so it need only be connected. */
 INLINE bool cache_serves(kernel_globals *kg, const path_segment *now, uint patch, const path_hit *end)
 {
     __global const instance_record *instance = kg->instances + end->found.instance;
@@ -131,12 +138,11 @@ INLINE float cranny_width(__global const instance_record *instance)
     return lesser(CRANNY_METRES, CRANNY_PATCHES * instance->patch_size);
 }
 
-INLINE bool hit_is_dark(const kernel_globals *kg, const path_hit *end)
+/* Returns the preview's light at a hit, or infinity if it has none. A running average has no patches. */
+INLINE float hit_preview(const kernel_globals *kg, const path_hit *end)
 {
-    /* A running average has no patches. */
     uint patch = kg->scene->average_weight > 0 ? NO_PATCH : hit_patch(kg, end);
-    __global const patch_light *light = kg->patch_lights + patch;
-    return patch != NO_PATCH && luminance(patch_indirect_light(light) + load3(light->lamp_light)) <= DARK_FRACTION * kg->film->noise_floor;
+    return patch == NO_PATCH ? INFINITY : patch_luminance(kg->patch_lights + patch);
 }
 
 /* Counts the segment if it crosses a cranny, and returns the probability with which the path goes on. */
@@ -144,14 +150,19 @@ INLINE float segment_survival(const kernel_globals *kg, path_segment *now, const
 {
     bool crosses = end->found.distance < cranny_width(kg->instances + end->found.instance);
     now->cranny_crossings = crosses ? now->cranny_crossings + 1 : 0;
-    bool is_dark = (now->bounce >= SURE_BOUNCES || now->cranny_crossings >= DARK_CRANNY_CROSSINGS) && hit_is_dark(kg, end);
-    float most = now->cranny_crossings >= (is_dark ? DARK_CRANNY_CROSSINGS : MOST_CRANNY_CROSSINGS) ? TRAPPED_SURVIVAL
-                 : is_dark ? (float)now->bounce / (float)(now->bounce + 1) : 1.0F;
+    bool is_long = now->bounce >= SURE_DARK_BOUNCES, is_confined = now->cranny_crossings >= TRAPPED_CROSSINGS;
+    float light = is_long || is_confined ? hit_preview(kg, end) : INFINITY, most = 1;
+    if (is_confined && light <= BLACK_FRACTION * kg->film->noise_floor)
+        most = TRAPPED_SURVIVAL;
+    else if ((is_long && light <= DARK_FRACTION * kg->film->noise_floor) ||
+             now->cranny_crossings >= SURE_CRANNY_CROSSINGS)
+        most = (float)now->bounce / (float)(now->bounce + 1);
     return lesser(largest(now->throughput) / ROULETTE_THROUGHPUT, most);
 }
 
 /* Plays Russian roulette at a vertex, and returns whether the path goes on from there. */
-INLINE bool path_scatter(const kernel_globals *kg, path *p, const guide_list *guides, float survival, sampler *rng)
+INLINE bool path_scatter(const kernel_globals *kg, path *p, const guide_list *guides, float survival,
+                         sampler *rng)
 {
     path_segment *now = &p->now;
     float2 random = sampler_next(rng);

@@ -69,8 +69,10 @@ typedef struct path_extras_record {
     };
 } path_extras_record;
 
-/* A texel that is quiet enough rests, while the others of its block go on. It then takes only one in this
- * many of a round's paths. */
+/* A block that needs this many paths a texel is lit by rare bright ones. */
+#define RARE_LIGHT_SAMPLES 64
+/* In such a block, a texel that is quiet enough rests, while the others of its block go on. It then takes
+ * only one in this many of a round's paths. */
 #define RESTING_DIVISOR 16U
 
 /* What a block's paths have found out so far, beyond their mean. */
@@ -103,14 +105,15 @@ typedef struct bounce_job {
     float tolerance; /* a replay that finds a smaller relative change leaves the block as it is */
     struct {
         word rays;
-        word missed_group; /* 0, or a group whose irradiance cache a path lacked: the job then changed nothing
-                            */
-        float noise;       /* relative, as a root mean square over the block, after the filter */
-        float half_noise;  /* the same, from the halves of its samples alone */
+        word
+            missed_group; /* 0, or a group whose irradiance cache a path lacked: the job then added nothing */
+        float noise;      /* relative, as a root mean square over the block, after the filter */
+        float half_noise; /* the same, from the halves of its samples alone */
         word resting_count;  /* of the texels that may rest in the next round */
         word is_unexplained; /* the paths have found far more light than the preview has */
         /* The rest is for a replay. */
-        float change; /* in the block's light, as a fraction of the mean of its old and new light */
+        vec3 change; /* in each channel of the block's light, as a fraction of the mean of its old and new
+                        light */
         word is_corrected;
         word is_unwitnessed; /* the witness held too little of the light to speak for it */
     } result;

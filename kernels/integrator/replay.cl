@@ -15,6 +15,9 @@
 #define OPENNESS_WEIGHT 0.25F
 /* The residual is scaled by at most this, in case the old witness was all but black. */
 #define LARGEST_CORRECTION 16.0F
+/* Only the noise of the luminance is measured. A channel that grows this many times as much as that had next
+ * to none of the light that it has now, so its residual is of no use. */
+#define LARGEST_HUE_CORRECTION 4.0F
 
 /* Returns the light that a change at a texel is measured against, over the three channels. */
 INLINE float replay_level(const kernel_globals *kg, const texel_round *round)
@@ -64,14 +67,17 @@ KERNEL_WHERE(correct_bounce, bounce_job, GROUP_SIZE, job->is_replay && !job->res
     }
     now = lanes_sum(kg, lane, now), before = lanes_sum(kg, lane, before);
     bool is_corrected = !(now.w <= job->tolerance);
-    if (lane == 0) {
-        float change = sum3(now.xyz - before.xyz);
-        job->result.change = change / (1 + change / 2);
-        job->result.is_corrected = is_corrected;
-        job->result.is_unwitnessed = sum3(before.xyz) + job->tolerance < LEAST_WITNESSED_FRACTION * before.w;
-    }
     float4 scale = (float4)(now.xyz + TINY, luminance(now.xyz) + TINY) /
                    (float4)(before.xyz + TINY, luminance(before.xyz) + TINY);
+    if (lane == 0) {
+        float3 change = now.xyz - before.xyz;
+        job->result.change = store3(change / (1 + sum3(change) / 2));
+        job->result.is_corrected = is_corrected;
+        job->result.is_unwitnessed =
+            sum3(before.xyz) + job->tolerance < LEAST_WITNESSED_FRACTION * before.w ||
+            any(now.xyz > job->tolerance &
+                scale.xyz > lesser(LARGEST_HUE_CORRECTION * scale.w, LARGEST_CORRECTION));
+    }
     for (uint i = 0, rank = lane; rank < job->texel_count && is_corrected; i++, rank += GROUP_SIZE) {
         texel_round round = texel_round_at(kg, job, rank);
         texel_correct(kg, &round, replayed[i], LESSER(scale, (float4)(LARGEST_CORRECTION)));

@@ -80,8 +80,8 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
              !job->may_skip || !block_seems_unchanged(kg, job->block))
 {
     float4 previews[MEMBERS_PER_LANE];
-    float3 light = 0, peak = 0;
-    float change = 0, drift = 0;
+    float3 light = 0, peak = 0, drift = 0;
+    float change = 0;
     uint first = job->block * LANES + lane, cells = texel_cell(kg, first), counted = 0, buried = 0,
          unbound = 0;
     for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
@@ -95,7 +95,7 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
         peak = GREATER(peak, total);
         if (cells != NONE) {
             float3 moved = preview_change(kg, cells + i, total);
-            change += sum3(magnitudes(moved)), drift += sum3(moved);
+            change += sum3(magnitudes(moved)), drift += moved;
             total += kg->direct[cells + i].xyz;
         }
         if (kg->film->has_extras)
@@ -105,7 +105,8 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
     JOB_MAX(&job->result.peak_bits, as_uint(largest(peak)));
     float4 sums =
         lanes_sum(kg, lane, (float4)(luminance(light), change, counted, buried + unbound * SECOND_COUNT));
-    change = sums.y / greater(sums.z, 1.0F), drift = lanes_sum(kg, lane, drift).x / greater(sums.z, 1.0F);
+    change = sums.y / greater(sums.z, 1.0F),
+    drift = lanes_sum(kg, lane, (float4)(drift, 0)).xyz / greater(sums.z, 1.0F);
     uint verdict = cells == NONE                   ? VERDICT_UNCHANGED
                    : job->drops_samples            ? VERDICT_STALE
                    : change <= job->tolerance      ? VERDICT_UNCHANGED
@@ -114,7 +115,7 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
                                                    : VERDICT_DOUBTED;
     if (lane == 0) {
         job->result.verdict = verdict;
-        job->result.drift = drift;
+        job->result.drift = store3(drift);
         job->result.luminance = sums.x;
         job->result.buried_texels = (uint)sums.w % SECOND_COUNT;
         job->result.unbound_texels = (uint)sums.w / SECOND_COUNT;
@@ -124,6 +125,11 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
             texel_apply_verdict(kg, first + i, previews[i], verdict, !job->drops_samples);
 }
 
+INLINE bool texel_is_blind(const kernel_globals *kg, __global const blind_review_job *job, uint texel)
+{
+    return kg->statuses[texel].state > STATE_BURIED && (job->is_unexplained || !kg->bindings[texel].weights);
+}
+
 /* Looks for a change of light beside the texels of a block that the preview is blind to.
  *
  * Reads: texels, statuses, bindings, film, changed_cubes.
@@ -131,7 +137,16 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
 KERNEL(review_blind, blind_review_job, LANES)
 {
     uint texel = job->block * LANES + lane;
-    if (kg->statuses[texel].state > STATE_BURIED && (job->is_unexplained || !kg->bindings[texel].weights) &&
-        texel_is_near_change(kg, texel))
+    if (texel_is_blind(kg, job, texel) && texel_is_near_change(kg, texel))
         lanes_set_bits(&job->result.is_near_change, 1);
+}
+
+/* Marks those texels as changed if no replay can tell whether they have.
+ *
+ * Reads: texels, statuses, bindings, film.
+ * Writes: changed_cubes. */
+KERNEL_WHERE(mark_blind, blind_review_job, LANES, job->result.is_near_change && !job->has_witness)
+{
+    if (texel_is_blind(kg, job, job->block * LANES + lane))
+        texel_mark_change(kg, job->block * LANES + lane);
 }

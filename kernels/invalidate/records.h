@@ -65,7 +65,7 @@ typedef struct bounce_review_job {
         /* The rest is left at zero by a job that is skipped. */
         word buried_texels, unbound_texels;
         word has_rivals;
-        float drift;     /* the signed change, as in a replay's result */
+        vec3 drift;      /* the signed change, as in a replay's result */
         float luminance; /* of both terms, summed over the texels */
         word peak_bits;  /* the bits of a float: the most light of any texel and channel in the preview */
     } result;
@@ -75,6 +75,7 @@ typedef struct bounce_review_job {
 typedef struct blind_review_job {
     word block;
     word is_unexplained; /* all its texels count; else only those that see no patch */
+    word has_witness;
     struct {
         word rays;
         word is_near_change;

@@ -101,7 +101,7 @@ void baker_leave_device(baker *self)
 
 static bool is_settled(const baker *self)
 {
-    return self->bake && self->bake->is_settled;
+    return self->bake && pipeline_is_judged(self->bake);
 }
 
 /* The imports come first, because taking one up moves its samples from there to the device. */

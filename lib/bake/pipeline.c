@@ -168,6 +168,14 @@ void pipeline_end_refining(pipeline *bake)
         film_forget_changes(bake->layers.films.items[i]);
 }
 
+bool pipeline_is_judged(pipeline *bake)
+{
+    for (size_t i = 0; i < bake->layers.films.count; i++)
+        if (film_has_doubts(bake->layers.films.items[i]))
+            return false;
+    return bake->is_settled;
+}
+
 void pipeline_begin_step(pipeline *bake, double seconds)
 {
     bake->tiles.encoded.count = bake->probe_runs.count = 0;

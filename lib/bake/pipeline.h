@@ -48,7 +48,7 @@ typedef struct pipeline {
     chunk_identity identity;
     import_queue *imports; /* the baker's, since they outlast the device */
     layer_list layers;
-    bool is_settled; /* every sample that is left belongs to the latest version */
+    bool is_settled; /* the latest version has been through SETTLE */
 } pipeline;
 
 /* `profile` and `imports` must outlast it. */
@@ -59,6 +59,8 @@ void pipeline_destroy(pipeline *bake);
 void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places);
 void pipeline_end_preview(pipeline *bake);
 void pipeline_end_refining(pipeline *bake);
+/* Whether every sample that is left is known to belong to the latest version. */
+bool pipeline_is_judged(pipeline *bake);
 /* Forgets the tiles and probes that the last step handed out, and gives the next launches about `seconds`
  * each. */
 void pipeline_begin_step(pipeline *bake, double seconds);

@@ -142,16 +142,13 @@ STAGE(import_samples)
     return imports_take(bake->imports, &bake->identity, bake->layers.paths);
 }
 
-/* Once all is sampled, the changes that were found may put more blocks in doubt. */
+/* Once the blocks in doubt are judged, the changes that were found may put more in doubt. */
 STAGE(trace_paths)
 {
-    if (!integrator_sample(&bake->tracer, bake->layers.paths))
-        return false;
-    if (!integrator_is_done(bake->layers.paths))
-        return true;
+    bool is_time_to_show = integrator_sample(&bake->tracer, bake->layers.paths), has_new_work = false;
     for (size_t i = 0; i < bake->layers.dirty.count; i++)
-        invalidate_spread_doubt(&bake->rules, bake->layers.dirty.items[i]);
-    return integrator_is_done(bake->layers.paths);
+        has_new_work |= invalidate_spread_doubt(&bake->rules, bake->layers.dirty.items[i]);
+    return is_time_to_show && !has_new_work;
 }
 
 STAGE(average_direct)

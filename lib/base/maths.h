@@ -123,6 +123,11 @@ static inline vec3 triangle_cross(vec3 a, vec3 b, vec3 c)
     return vec3_cross(vec3_subtract(b, a), vec3_subtract(c, a));
 }
 
+static inline float vec3_sum_of_sizes(vec3 a)
+{
+    return fabsf(a.x) + fabsf(a.y) + fabsf(a.z);
+}
+
 static inline box box_empty(void)
 {
     return (box){vec3_splat(INFINITY), vec3_splat(-INFINITY)};

@@ -1,4 +1,6 @@
 """An edit that changes the light a little costs a little, and leaves it as right as a fresh bake's."""
+import time
+
 import numpy as np
 import pytest
 
@@ -37,6 +39,24 @@ def test_a_new_colour_corrects_the_samples(lumel, truth, changed):
     cold, (step,), edited = follow(lumel, hall(), hall(**changed), samples=SAMPLES)
     assert step < 0.7 * cold
     assert block_errors(edited, truth(hall(**changed))).max() < 0.03
+
+
+def test_a_colour_that_the_samples_lack_is_no_noisier_than_afresh(lumel, truth):
+    red, green = (room() + lamp("lamp", (0, 1.5, 0), color=color, mode="indirect") for color in np.eye(3)[:2])
+    edited, fresh = (lumel.bake(Scene(), history, density=DENSITY, samples=64, no_denoise=True).texels()[2]
+                     for history in ([red, green], [green]))
+    expected = truth(green).texels()[2]
+    assert mean_error(edited, expected) < 1.1 * mean_error(fresh, expected)
+
+
+def test_edits_that_overtake_the_replays_leave_nothing_stale(lumel, truth):
+    colors = [(1 + step / 8, 1, 1 - step / 16) for step in range(1, 9)]
+    with lumel.open(Scene(), density=DENSITY, samples=SAMPLES) as resident:
+        resident.edit(hall(), wait="final")
+        for color in colors:
+            resident.edit(change("light", "lamp", color=color), wait="preview")
+            time.sleep(0.05)
+        assert block_errors(resident.export(), truth(hall(color=colors[-1]))).max() < 0.03
 
 
 def test_a_new_colour_costs_less_than_a_move(lumel):

@@ -2,7 +2,7 @@
 import numpy as np
 import pytest
 
-from builder import DOWN, UP
+from builder import DOWN, QUAD_INDICES, UP, Scene, quad_corners
 from test_small_sources import holed_room
 
 pytestmark = pytest.mark.samples
@@ -37,3 +37,14 @@ def test_white_costs_at_most_twice_what_nine_tenths_does(lumel):
 
     white, grey = (lumel.bake(furnished(albedo), density=10) for albedo in (1, 0.9))
     assert rays(white) < 2 * rays(grey)
+
+
+def test_so_is_the_middle_of_a_narrow_white_duct(lumel):
+    """Its light has bounced from wall to wall some dozens of times."""
+    scene = Scene().sky((1, 1, 1))
+    white = scene.material(1)
+    for index, normal in enumerate(np.array([(1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)])):
+        corners = quad_corners(-0.1 * normal, (0.2, 0.2), normal) * (1, 1, 10)
+        scene.node(f"wall-{index}", scene.mesh(corners, QUAD_INDICES, material=white))
+    points, _, light = lumel.bake(scene, density=10, samples=256, bounces=4096).texels()
+    assert light[np.abs(points[:, 2]) < 0.3].mean() == pytest.approx(np.pi, rel=0.03)

@@ -26,8 +26,9 @@ def progress_of(scene):
     return scene.ask("status")["progress"]
 
 
-@pytest.mark.parametrize("edits", [LONG, plain(AWNING) + change("settings", samples=2048, density=8)],
-                         ids=["plain", "guided"])
+@pytest.mark.parametrize("edits", [LONG, plain(AWNING) + change("settings", samples=2048, density=8),
+                                   plain(AWNING) + change("settings", denoise=False, density=12)],
+                         ids=["plain", "guided", "resting"])
 def test_an_interrupted_bake_ends_with_the_same_bytes_for_fewer_rays(durable, edits):
     hurry = change("settings", device_share=1)
     start = follow(durable, "start")  # what a bake traces before its first samples is not saved

@@ -102,6 +102,28 @@ START_TEST(a_queue_keeps_the_first_place_of_each_id)
 }
 END_TEST
 
+static size_t jobs_that_fit(dispatcher *dispatch)
+{
+    batch *work = batch_begin(dispatch, NULL, KERNEL_JOIN_TEXELS);
+    while (batch_has_room(work))
+        BATCH_ADD(work, 1, block_job, 0);
+    return work->count;
+}
+
+/* Each job takes a millisecond on the slow one, and a microsecond on the fast one. */
+START_TEST(a_launch_fills_a_gpu_only_if_it_stays_short)
+{
+    const device_info gpu = {.is_gpu = true, .compute_units = 12};
+    dispatcher dispatch = {.device = &gpu, .slice = 1e-4};
+    ck_assert_uint_eq(jobs_that_fit(&dispatch), gpu.compute_units);
+    dispatch.seconds_a_cost[KERNEL_JOIN_TEXELS] = 1e-3;
+    ck_assert_uint_lt(jobs_that_fit(&dispatch), 30);
+    dispatch.seconds_a_cost[KERNEL_JOIN_TEXELS] = 1e-6;
+    ck_assert_uint_ge(jobs_that_fit(&dispatch), (size_t)gpu.compute_units * 16);
+    dispatcher_free(&dispatch);
+}
+END_TEST
+
 /* However the jobs are cut, a block whose noise falls as it should stops at the same count. */
 START_TEST(where_a_block_stops_does_not_depend_on_its_jobs)
 {
@@ -175,6 +197,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, a_tree_holds_each_item_once_within_its_depth, 0, 6);
     tcase_add_test(cases, an_allocator_never_hands_out_an_item_twice_and_gets_all_back);
     tcase_add_test(cases, a_queue_keeps_the_first_place_of_each_id);
+    tcase_add_test(cases, a_launch_fills_a_gpu_only_if_it_stays_short);
     tcase_add_loop_test(cases, where_a_block_stops_does_not_depend_on_its_jobs, 0, 2);
     tcase_add_test(cases, a_tile_discards_its_dimmest_layers_while_their_sum_fits_at_every_texel);
     tcase_add_test(cases, jobs_keep_their_ids_when_the_device_has_failed);

@@ -19,8 +19,8 @@
  */
 #define SMALL_LAUNCH_FACTOR 3
 #define LATENCY_FACTOR 1.6
-/* A small launch that is quicker than that lowers the latency by at most this factor. */
-#define LATENCY_MEMORY 0.8
+/* Each launch leaves this much of the latency that is known, so that one stall is soon forgotten. */
+#define LATENCY_MEMORY 0.93
 /* A GPU's pool ends with a few long paths, so it may take this many slices. */
 #define POOL_SLICES 1.5
 /* The records of a launch's paths may take this fraction of the device's memory that is still free. */
@@ -84,8 +84,11 @@ static double seconds_allowed(const batch *work)
 bool batch_has_room(const batch *work)
 {
     double known = work->owner->seconds_a_cost[work->kernel];
-    return work->items < work->most_items &&
-           (work->items < work->least_items || (known > 0 && work->cost * known < seconds_allowed(work)));
+    /* Even a job with no paths has the kernels around its pool to run. */
+    size_t items =
+        kernel_describe(work->kernel)->width == POOLED ? MAX(work->items, work->count * LANES) : work->items;
+    return items < work->most_items &&
+           (items < work->least_items || (known > 0 && work->cost * known < seconds_allowed(work)));
 }
 
 word batch_number_paths(batch *work, uint32_t count)
@@ -142,9 +145,9 @@ static void cost_learn(const batch *work, double seconds)
 {
     double *known = &work->owner->seconds_a_cost[work->kernel], slice = work->owner->slice;
     double measured = (*known > 0 ? seconds : MIN(seconds, slice)) / work->cost;
-    if (*known > 0 && work->items <= SMALL_LAUNCH_FACTOR * work->least_items)
-        work->owner->latencies[work->kernel] =
-            MAX(seconds, work->owner->latencies[work->kernel] * LATENCY_MEMORY);
+    double *latency = &work->owner->latencies[work->kernel];
+    bool is_small = *known > 0 && work->items <= SMALL_LAUNCH_FACTOR * work->least_items;
+    *latency = MAX(is_small ? seconds : 0, *latency * LATENCY_MEMORY);
     if (*known == 0 ||
         (measured > *known && seconds > seconds_allowed(work) * (work->items < work->full_items ? 1 : 0.5)))
         *known = measured;

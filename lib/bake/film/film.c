@@ -20,6 +20,7 @@ struct film {
     bool are_slots_sent;
     id_queue events[FILM_EVENT_COUNT];
     id_queue unfinished; /* the blocks that have been sampled since film_finish() */
+    id_queue doubted;    /* this holds all the blocks that are in doubt, and some that were */
 };
 
 film *film_create(const device_scene *resident, workspace *layer, uint32_t style)
@@ -37,6 +38,7 @@ void film_destroy(film *light)
     for (film_event event = 0; event < FILM_EVENT_COUNT; event++)
         id_queue_free(&light->events[event]);
     id_queue_free(&light->unfinished);
+    id_queue_free(&light->doubted);
     free(light);
 }
 
@@ -158,7 +160,7 @@ void film_send_slots(film *light)
 static void doubt_clear(film_block *state)
 {
     state->is_doubted = state->is_sentinel = state->is_shifted = false;
-    state->drift = 0;
+    state->drift = (vec3){0};
 }
 
 void film_set_samples(film *light, uint32_t block, term which, uint32_t samples, float noise)
@@ -176,16 +178,19 @@ void film_set_samples(film *light, uint32_t block, term which, uint32_t samples,
 
 void film_add_round(film *light, uint32_t block, film_round round, float noise, float half_noise)
 {
+    vec3 drift = light->blocks.items[block].drift;
     film_set_samples(light, block, TERM_BOUNCE, round.first_sample + round.sample_count, noise);
+    light->blocks.items[block].drift = drift;
     light->blocks.items[block].witness = round;
     light->blocks.items[block].witnessed_noise = half_noise;
 }
 
-void film_doubt(film *light, uint32_t block, float drift, bool is_shifted)
+void film_doubt(film *light, uint32_t block, vec3 drift, bool is_shifted)
 {
     film_block *state = &light->blocks.items[block];
     state->is_sentinel = false, state->is_doubted = true, state->is_shifted |= is_shifted;
-    state->drift += drift;
+    state->drift = vec3_add(state->drift, drift);
+    id_queue_push(&light->doubted, block);
     id_queue_push(&light->events[FILM_UNCHECKED], block);
     if (is_shifted)
         film_note_redrawn(light, block);
@@ -193,18 +198,34 @@ void film_doubt(film *light, uint32_t block, float drift, bool is_shifted)
 
 void film_post_sentinel(film *light, uint32_t block)
 {
-    film_doubt(light, block, 0, false);
+    film_doubt(light, block, (vec3){0}, false);
     light->blocks.items[block].is_sentinel = true;
 }
 
-void film_end_doubt(film *light, uint32_t block, float noise, bool is_corrected)
+void film_end_doubt(film *light, uint32_t block, float noise, bool is_corrected, vec3 drift)
 {
     if (is_corrected || light->blocks.items[block].is_shifted)
         film_refilter(light, block);
     doubt_clear(&light->blocks.items[block]);
     light->blocks.items[block].judged_at = light->scene->constants.edit;
+    light->blocks.items[block].drift = drift;
     light->has_new_changes |= is_corrected;
     film_set_noise(light, block, TERM_BOUNCE, noise);
+}
+
+bool film_has_doubts(film *light)
+{
+    for (; id_queue_count(&light->doubted); id_queue_pop(&light->doubted)) {
+        uint32_t block = id_queue_at(&light->doubted, 0);
+        if (light->blocks.items[block].is_doubted && film_has_slot(light, block))
+            return true;
+    }
+    return false;
+}
+
+void film_forget_witness(film *light, uint32_t block)
+{
+    light->blocks.items[block].witness = (film_round){0};
 }
 
 bool film_take_new_changes(film *light)

@@ -30,15 +30,15 @@ typedef struct film_block {
     word judged_at;          /* the version in which its bounce term was begun, or last found to be right */
     film_round witness;      /* its last round; empty if the device does not hold that */
     float witnessed_noise;   /* of its bounce term after that round, between the halves of its samples */
-    float drift;             /* the relative change in its preview since it came into doubt */
-    uint8_t resting_count;   /* of the texels that may rest in its next round */
-    bool is_doubted;         /* an edit may have changed its bounce term, so its witness is to be replayed */
-    bool is_sentinel;        /* it is in doubt though nothing has shown a change there */
-    bool is_shifted;         /* it shows the change in its preview meanwhile */
-    bool is_unmeasured;      /* the noise of its bounce term is to be measured again, before any more paths */
-    bool is_unexplained;     /* its bounce term holds far more light than its preview */
-    bool has_thin_pool;      /* a pool of light that is narrower than a texel may lie in it */
-    bool is_averaged;        /* a pass of the running average has reached it */
+    vec3 drift; /* by channel: the relative change in its preview that no correction has followed */
+    uint8_t resting_count; /* of the texels that may rest in its next round */
+    bool is_doubted;       /* an edit may have changed its bounce term, so its witness is to be replayed */
+    bool is_sentinel;      /* it is in doubt though nothing has shown a change there */
+    bool is_shifted;       /* it shows the change in its preview meanwhile */
+    bool is_unmeasured;    /* the noise of its bounce term is to be measured again, before any more paths */
+    bool is_unexplained;   /* its bounce term holds far more light than its preview */
+    bool has_thin_pool;    /* a pool of light that is narrower than a texel may lie in it */
+    bool is_averaged;      /* a pass of the running average has reached it */
 } film_block;
 
 /* The part of a block_history that cannot be worked out again. */
@@ -90,10 +90,13 @@ void film_set_samples(film *light, uint32_t block, term which, uint32_t samples,
 /* After the device has added a round to the bounce term. */
 void film_add_round(film *light, uint32_t block, film_round round, float noise, float half_noise);
 /* Puts the bounce term in doubt, after its preview has moved by `drift`. */
-void film_doubt(film *light, uint32_t block, float drift, bool is_shifted);
+void film_doubt(film *light, uint32_t block, vec3 drift, bool is_shifted);
 void film_post_sentinel(film *light, uint32_t block);
-/* After its witness has been replayed. */
-void film_end_doubt(film *light, uint32_t block, float noise, bool is_corrected);
+/* After its witness has been replayed. `drift` is what is left of that. */
+void film_end_doubt(film *light, uint32_t block, float noise, bool is_corrected, vec3 drift);
+bool film_has_doubts(film *light);
+/* After a round was planned but not added, so that the last one can no longer be replayed. */
+void film_forget_witness(film *light, uint32_t block);
 /* Returns whether a replay has found a change since the last call. */
 bool film_take_new_changes(film *light);
 /* Empties the set of places where the light has changed. */

@@ -180,6 +180,8 @@ static double bounce_sample(const integrator *tracer, integrator_layer *layer, i
     EACH_JOB (bounce_job, job, work) {
         if (job->result.missed_group) {
             irradiance_cache_request(&layer->cache, job->result.missed_group);
+            if (!job->is_replay)
+                film_forget_witness(layer->film, job->block);
             block_queue(tracer, layer, job->block);
         } else {
             bounce_job_take(&bounce, job);

@@ -14,10 +14,11 @@
 /* A sentinel is surprised if its light changes by this fraction of the mean of the old and the new, which is
  * a rise of a half or a fall of a third. */
 #define SURPRISING_CHANGE 0.4F
-/* The witness may fall short of the change that the preview has seen by this fraction of the light, plus the
- * second of that change. That covers the errors of the preview. */
-#define UNWITNESSED_CHANGE 0.03F
-#define PREVIEW_ERROR 0.3F
+/* Rare bright paths may carry a change that the witness has none of, but that the preview's rays have met. A
+ * block is lost once the preview has seen this much more than the witness, over any number of edits. The
+ * preview may overstate a change by the factor that follows. */
+#define UNWITNESSED_CHANGE 0.04F
+#define PREVIEW_ERROR_FACTOR 1.4F
 
 bool replay_is_possible(const film_block *block)
 {
@@ -41,12 +42,17 @@ float replay_tolerance(const stopping_rule *rule, const film_block *block)
     return doubt_tolerance(rule, block) * CLAMP(noise / 2 / STALE_FRACTION, 1, REPLAY_TOLERANCE_FACTOR);
 }
 
-/* Rare bright paths may carry a change that the witness has none of, but that the preview's rays have met. */
-static bool has_missed_change(const film_block *block, const bounce_job *job)
+/* Returns the part of the change that the preview has seen which the witness has not, by channel. */
+static vec3 change_unwitnessed(const film_block *block, const bounce_job *job)
 {
-    float seen = fabsf(block->drift), witnessed = block->drift < 0 ? -job->result.change : job->result.change;
-    return job->result.is_unwitnessed ||
-           (seen > UNWITNESSED_CHANGE && seen - witnessed > UNWITNESSED_CHANGE + PREVIEW_ERROR * seen);
+    vec3 rest;
+    for (int i = 0; i < 3; i++) {
+        float seen = block->drift.axis[i],
+              witnessed = seen < 0 ? -job->result.change.axis[i] : job->result.change.axis[i];
+        rest.axis[i] =
+            copysignf(CLAMP(fabsf(seen) - MAX(witnessed, 0) * PREVIEW_ERROR_FACTOR, 0, fabsf(seen)), seen);
+    }
+    return rest;
 }
 
 void replay_take(const stopping_rule *rule, film *light, const bounce_job *job)
@@ -56,14 +62,19 @@ void replay_take(const stopping_rule *rule, film *light, const bounce_job *job)
                         rule->exactly ? 0 : CORRECTED_TARGET_FRACTION * rule->terms[TERM_BOUNCE].noise);
     bool is_whole = job->sample_count == job->total_samples;
     bool is_spoilt = job->result.is_corrected && !(job->result.half_noise <= allowed);
-    bool is_lost = !is_whole && (is_spoilt || has_missed_change(block, job));
-    if (block->is_sentinel && fabsf(job->result.change) > SURPRISING_CHANGE)
+    vec3 rest = change_unwitnessed(block, job);
+    bool is_lost = !is_whole &&
+                   (is_spoilt || job->result.is_unwitnessed || vec3_sum_of_sizes(rest) > UNWITNESSED_CHANGE);
+    if (block->is_sentinel && vec3_sum_of_sizes(job->result.change) > SURPRISING_CHANGE)
         id_queue_push(film_events(light, FILM_SURPRISED), job->block);
     /* A block that was finished stays so, since more paths would make the correction's noise a lasting one.
      */
     film_end_doubt(light, job->block,
                    is_whole || block->is_unmeasured ? job->result.noise : block->noise[TERM_BOUNCE],
-                   job->result.is_corrected);
+                   job->result.is_corrected,
+                   is_whole                   ? (vec3){0}
+                   : job->result.is_corrected ? rest
+                                              : block->drift);
     if (is_lost)
         film_drop_samples(light, job->block, TERM_BOUNCE);
 }

@@ -40,30 +40,39 @@ static bool is_unjudged(const invalidator *rules, const film_block *state)
 static void block_doubt(dirty_layer *layer, uint32_t block)
 {
     if (replay_is_possible(film_block_at(layer->film, block)))
-        film_doubt(layer->film, block, 0, false);
+        film_doubt(layer->film, block, (vec3){0}, false);
     else
         film_drop_samples(layer->film, block, TERM_BOUNCE);
 }
 
-/* Doubts the listed blocks beside which the light has changed, and keeps the others listed. */
-static void blind_review(const invalidator *rules, dirty_layer *layer)
+/* Doubts the listed blocks beside which the light has changed, and keeps the others listed. Returns whether
+ * it has doubted any. One that has no witness is taken to have changed, so its neighbours get another look.
+ */
+static bool blind_review(const invalidator *rules, dirty_layer *layer)
 {
+    bool has_doubted = false;
     for (size_t left = id_queue_count(&layer->blind); left > 0;) {
         batch *work = batch_begin(rules->dispatch, layer->sources->space, KERNEL_REVIEW_BLIND);
         for (; left > 0 && batch_has_room(work); left--) {
             uint32_t block = id_queue_pop(&layer->blind);
             const film_block *state = film_block_at(layer->film, block);
             if (is_unjudged(rules, state))
-                BATCH_ADD(work, 1, blind_review_job, .block = block, .is_unexplained = state->is_unexplained);
+                BATCH_ADD(work, 1, blind_review_job, .block = block, .is_unexplained = state->is_unexplained,
+                          .has_witness = replay_is_possible(state));
         }
-        batch_run(work);
+        batch_run_then(work, KERNEL_MARK_BLIND);
+        bool has_marked = false;
         EACH_JOB (blind_review_job, job, work) {
             if (job->result.is_near_change)
                 block_doubt(layer, job->block);
             else
                 id_queue_push(&layer->blind, job->block);
+            has_doubted |= job->result.is_near_change;
+            has_marked |= job->result.is_near_change && !job->has_witness;
         }
+        left = has_marked ? id_queue_count(&layer->blind) : left;
     }
+    return has_doubted;
 }
 
 /* Some blocks cannot wait to be reached. One that goes on sampling would lose its witness, and unexplained
@@ -137,12 +146,15 @@ static void surroundings_drop(const invalidator *rules, dirty_layer *layer, id_q
             irradiance_cache_drop(&layer->paths->cache, group);
 }
 
-void invalidate_spread_doubt(const invalidator *rules, dirty_layer *layer)
+bool invalidate_spread_doubt(const invalidator *rules, dirty_layer *layer)
 {
+    if (film_has_doubts(layer->film))
+        return false;
     id_queue *surprised = film_events(layer->film, FILM_SURPRISED);
-    if (id_queue_count(surprised) >= LEAST_SURPRISES)
+    bool has_missed_source = id_queue_count(surprised) >= LEAST_SURPRISES;
+    if (has_missed_source)
         surroundings_drop(rules, layer, surprised);
     id_queue_clear(surprised);
-    if (film_take_new_changes(layer->film))
-        blind_review(rules, layer);
+    bool has_spread = film_take_new_changes(layer->film) && blind_review(rules, layer);
+    return has_missed_source || has_spread;
 }

@@ -28,7 +28,7 @@ static float most_change(const dirty_layer *layer, const film_block *state)
 {
     if (!replay_is_possible(state))
         return 0;
-    return layer->has_moving_light ? HOPELESS_FRACTION - fabsf(state->drift) : INFINITY;
+    return layer->has_moving_light ? HOPELESS_FRACTION - vec3_sum_of_sizes(state->drift) : INFINITY;
 }
 
 /* During a drag, most blocks change by too little to be worth sending at every step. They are therefore

@@ -8,8 +8,7 @@ static void review_take(irradiance_cache *cache, const cache_review_job *job)
 {
     vec3 drift = vec3_add(cache->groups.items[job->group].drift, job->result.stale_change);
     vec3 change = vec3_add(drift, job->result.kept_change);
-    if (job->result.is_empty ||
-        !(fabsf(change.x) + fabsf(change.y) + fabsf(change.z) <= GROUP_STALE_FRACTION))
+    if (job->result.is_empty || !(vec3_sum_of_sizes(change) <= GROUP_STALE_FRACTION))
         irradiance_cache_drop(cache, job->group);
     else if (job->result.stale.halves[0] | job->result.stale.halves[1])
         irradiance_cache_drop_patches(cache, job->group, job->result.stale, drift);

@@ -35,15 +35,17 @@ static content_hash sampling_hash(const device_scene *resident)
     return content_hash_of(&settings, sizeof settings);
 }
 
-/* Samples outlast a change of the stopping rule, unless there are more than an exact number allows. Their
- * noise was measured with the filter's gain, so it does not outlast a change of the filter. */
+/* Samples outlast a change of the stopping rule, unless there are more than an exact number allows, or some
+ * texels may have rested and so have fewer. Their noise was measured with the filter's gain, so it does not
+ * outlast a change of the filter. */
 static void stopping_changes_apply(const invalidator *rules, dirty_layer *layer, bool refilters,
-                                   bool recounts)
+                                   bool recounts, bool was_adaptive)
 {
     uint32_t exactly = rules->tracer->rule.exactly;
+    uint32_t most = was_adaptive ? MIN(exactly, RARE_LIGHT_SAMPLES) : exactly;
     for (uint32_t block = 0; block < device_scene_block_count(rules->scene) && (refilters || recounts);
          block++) {
-        if (exactly && film_block_at(layer->film, block)->samples[TERM_BOUNCE] > exactly)
+        if (exactly && film_block_at(layer->film, block)->samples[TERM_BOUNCE] > most)
             film_drop_samples(layer->film, block, TERM_BOUNCE);
         if (refilters) {
             film_forget_noise(layer->film, block, TERM_BOUNCE);
@@ -95,6 +97,7 @@ void invalidator_begin(invalidator *rules, dirty_layer_array layers, const scene
 {
     content_hash sampling = sampling_hash(rules->scene);
     bool refilters = rules->denoised != rules->scene->constants.denoises;
+    bool was_adaptive = !rules->exact_samples;
     bool recounts = rules->exact_samples != rules->tracer->rule.exactly;
     rules->drops_all = change->is_fresh || !content_hash_equal(sampling, rules->sampling_hash);
     rules->sampling_hash = sampling;
@@ -111,7 +114,7 @@ void invalidator_begin(invalidator *rules, dirty_layer_array layers, const scene
         layer->has_unseen_moves |= change->instances.count > 0;
         edits_note(layer, change);
         moved_cache_drop(rules, layer);
-        stopping_changes_apply(rules, layer, refilters, recounts);
+        stopping_changes_apply(rules, layer, refilters, recounts, was_adaptive);
     }
 }
 

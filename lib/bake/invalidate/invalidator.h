@@ -1,5 +1,6 @@
 /* Decides what an edit has made stale, and has it dropped. Every such rule is in this folder, or in
- * kernels/invalidate, whose records.h has the tolerances that the kernels apply. A block that these only put in doubt is judged by integrator/replay.c.
+ * kernels/invalidate, whose records.h has the tolerances that the kernels apply. A block that these only put
+ * in doubt is judged by integrator/replay.c.
  *
  *   invalidator.c   settings and exposure, which can make everything stale at once
  *   patch_rules.c   the radiosity patches
@@ -68,7 +69,7 @@ typedef struct dirty_layer {
     bool has_unseen_moves;     /* blocks have moved since the thin pools were last found */
     bool has_moving_light; /* since the last settling, an edit has done more than change colours and strengths
                             */
-    bool has_unseen_edits; /* light has changed since the unexplained samples were last doubted */
+    bool has_unseen_edits; /* light has changed since the blind blocks were last listed */
 
     id_queue direct_to_review;  /* blocks that may see an edited light, or a light past the edit */
     word reviewed_light_count;  /* how many such lights there are */
@@ -144,8 +145,9 @@ void invalidate_note_preview(dirty_layer *layer, uint32_t block, term which, flo
 /* Lists the blocks whose preview cannot speak for them, and puts in doubt the sentinels among them, and those
  * beside a change. */
 void invalidate_list_blind(const invalidator *rules, dirty_layer *layer);
-/* Puts in doubt those of the others beside which a replay has found a change since the last call. */
-void invalidate_spread_doubt(const invalidator *rules, dirty_layer *layer);
+/* Once no block is in doubt any more, this follows up what the replays have found. It returns whether that
+ * has made new work. */
+bool invalidate_spread_doubt(const invalidator *rules, dirty_layer *layer);
 
 /* ---- probe_rules.c ---- */
 

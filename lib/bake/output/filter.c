@@ -14,7 +14,9 @@ static bool pass_run(const filter *denoiser, kernel_name kernel, id_queue *queue
         uint32_t block = id_queue_pop(queue);
         if (!film_has_slot(light, block))
             continue;
-        if (film_block_at(light, block)->samples[TERM_BOUNCE] || device_scene_averages(denoiser->scene))
+        /* A block that shows the change in its preview must not go back to its old samples. */
+        const film_block *state = film_block_at(light, block);
+        if ((state->samples[TERM_BOUNCE] && !state->is_shifted) || device_scene_averages(denoiser->scene))
             BATCH_ADD(work, 1, block_job, .block = block);
         if (next)
             id_queue_push(next, block);

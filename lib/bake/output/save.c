@@ -8,12 +8,6 @@ static void *chunk_allocate(const chunk_header *header)
     return memcpy(memory_zeroed(1, chunk_size(header)), header, sizeof *header);
 }
 
-/* Samples that are in doubt may belong to an earlier version. */
-static uint32_t saved_samples(const film_block *block, term which)
-{
-    return which == TERM_BOUNCE && block->is_doubted ? 0 : block->samples[which];
-}
-
 static chunk_block block_describe(const device_scene *resident, const film *light, uint32_t id)
 {
     const film_block *block = film_block_at(light, id);
@@ -21,7 +15,7 @@ static chunk_block block_describe(const device_scene *resident, const film *ligh
     const instance *item = device_scene_instance(resident, slot);
     chunk_block record = {.unwrap = item->geometry->key, .object = slot, .block = id - item->blocks.first};
     for (term which = 0; which < TERM_COUNT; which++)
-        if (saved_samples(block, which))
+        if (block->samples[which])
             record.samples[which] = block->samples[which], record.noise[which] = block->noise[which];
     return record;
 }
@@ -34,7 +28,7 @@ static void path_state_list(const integrator_layer *layer, uint32_t id, word rec
     uint32_t texel_count = device_scene_block(layer->cache.scene, id)->texel_count;
     bool goes_on =
         block->learnt_samples && stopping_rule_next(layer->cache.rule, block, texel_count, TERM_BOUNCE);
-    if (block->is_doubted || (!goes_on && !block->is_unexplained))
+    if (!goes_on && !block->is_unexplained)
         return;
     chunk_path_state state = {.record = record, .is_unexplained = block->is_unexplained};
     if (goes_on) {
@@ -52,7 +46,7 @@ static blob *blocks_save(chunk_identity *identity, const integrator_layer *layer
     batch *work = batch_begin(layer->cache.dispatch, space, KERNEL_SAVE_TEXELS);
     for (; *next < device_scene_block_count(identity->scene) && work->count < CHUNK_MOST_RECORDS; ++*next) {
         const film_block *block = film_block_at(light, *next);
-        bool has_direct = saved_samples(block, TERM_DIRECT), has_bounce = saved_samples(block, TERM_BOUNCE);
+        bool has_direct = block->samples[TERM_DIRECT], has_bounce = block->samples[TERM_BOUNCE];
         if ((has_direct || has_bounce) && film_has_slot(light, *next))
             BATCH_ADD(work, 1, transfer_job, .block = *next, .has_direct = has_direct,
                       .has_bounce = has_bounce);
