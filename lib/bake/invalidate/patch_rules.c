@@ -4,9 +4,6 @@
 
 #include "bake/invalidate/shadow_volumes.h"
 
-/* As a fraction of the noise floor: less light than this from an edited emitter leaves a patch as it is,
- * unless its rays go there. That is one percent of the scene's typical irradiance. */
-#define FAINTEST_EMISSION 0.2F
 /* With more edited emitters than this, all groups gather their light again. Each counts as it was and as it
  * is. */
 #define MOST_EDITED_EMITTERS 64
@@ -88,7 +85,7 @@ static bool rays_may_cross(const void *context, const group_bounds *bounds)
 
 typedef struct emitter_reach {
     box seen; /* holds the ends of the rays that found it */
-    box lit;  /* it gives next to no light outside this, even if nothing is in the way */
+    box lit;  /* it gives less than the noise floor outside this, even if nothing is in the way */
 } emitter_reach;
 
 static bool emitter_reaches(const void *context, const group_bounds *bounds)
@@ -103,7 +100,7 @@ static void emitter_groups_list(const invalidator *rules, const emitting_instanc
 {
     float intensity =
         vec3_length(vec3_max(edited->towards[0], edited->towards[1])); /* in no direction is it more */
-    float faintest = FAINTEST_EMISSION * rules->meter->noise_floor;
+    float faintest = rules->meter->noise_floor;
     float distance = faintest > 0 ? MIN(sqrtf(intensity / faintest), FAR_AWAY) : FAR_AWAY;
     emitter_reach reach = {box_grow(edited->bounds, vec3_largest(box_size(edited->bounds)) / 2),
                            box_grow(edited->bounds, distance)};
