@@ -5,7 +5,7 @@
 
 /* These are bytes on the device. */
 enum {
-    BYTES_A_TEXEL = 226,      /* with its share of the patches */
+    BYTES_A_TEXEL = 260,      /* with its share of the patches */
     BYTES_A_STYLED_TEXEL = 5, /* for each style, which takes more only where it is sampled */
     BYTES_AN_OBJECT = 5000,   /* with the fewest patches that one has */
     /* Instances share these two. */
