@@ -108,6 +108,14 @@ def report_lamps(bench: Bench, name: str, scene: Resident) -> None:
     bench.report.figure(f"{name}: a lamp's colour, to its move", recoloured / moved, "x", at_most(0.5))
 
 
+def report_materials(bench: Bench, name: str, scene: Resident) -> None:
+    materials = items_of(bench, scene, "material")
+    report_edits(bench, f"{name}: final after a material's colour", scene.edit(
+        [{"op": "material.set", "id": each["id"],
+          "albedo": np.multiply(each["albedo"], [1, 0.7, 0.5]).tolist()}
+         for each in materials[::math.ceil(len(materials) / EDITED_ITEMS)]], "final"))
+
+
 def edit_bistro(bench: Bench) -> None:
     """on a GPU, the same for Bistro's drag, and for edits to its lamps and materials"""
     name = "bistro-night"
@@ -117,11 +125,7 @@ def edit_bistro(bench: Bench) -> None:
     with bench.client.resident(bench.scene(name), *settings_of(name)) as scene:
         report_drag(bench, name, scene)
         report_lamps(bench, name, scene)
-        materials = items_of(bench, scene, "material")
-        report_edits(bench, f"{name}: final after a material's colour", scene.edit(
-            [{"op": "material.set", "id": each["id"],
-              "albedo": np.multiply(each["albedo"], [1, 0.7, 0.5]).tolist()}
-             for each in materials[::math.ceil(len(materials) / EDITED_ITEMS)]], "final"))
+        report_materials(bench, name, scene)
 
 
 SECTIONS = (edit_sponza, edit_bistro)
