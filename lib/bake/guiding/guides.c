@@ -178,5 +178,6 @@ static bool holds_thin_pool(const void *context, box bounds, float texel_size)
 void guides_find_thin_pools(const guide_set *guides, box region, id_queue *blocks)
 {
     if (guides->slots.count)
-        device_scene_find_blocks(guides->search.scene, holds_thin_pool, &(thin_pool_query){guides, region}, blocks);
+        device_scene_find_blocks(guides->search.scene, holds_thin_pool, &(thin_pool_query){guides, region},
+                                 blocks);
 }

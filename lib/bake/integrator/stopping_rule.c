@@ -73,11 +73,8 @@ stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bo
                            limit_scaled(MOST_CACHED_SAMPLES, cached_noise)};
     if (exactly)
         cache.most = MAX(MOST_CACHED_A_SAMPLE * exactly, cache.least);
-    return (stopping_rule){exactly,
-                           {[TERM_DIRECT] = direct, [TERM_BOUNCE] = bounce},
-                           cache,
-                           probes, adaptive,
-                           (uint32_t)(LEAST_SOFT_SAMPLES * care * care)};
+    return (stopping_rule){exactly,  {[TERM_DIRECT] = direct, [TERM_BOUNCE] = bounce}, cache, probes,
+                           adaptive, (uint32_t)(LEAST_SOFT_SAMPLES * care * care)};
 }
 
 /* Returns the samples that are left of the current round. Between rounds, that is none if they are enough. */

@@ -18,8 +18,8 @@ typedef struct stopping_rule {
     sample_limits
         terms[TERM_COUNT]; /* `least` is for a full block: one with fewer texels takes as many in all */
     sample_limits cache;   /* in paths a patch */
-    sample_limits probes, adaptive_probes;  /* in passes */
-    uint32_t least_soft;   /* the `least` of the direct term where a soft light shines */
+    sample_limits probes, adaptive_probes; /* in passes */
+    uint32_t least_soft;                   /* the `least` of the direct term where a soft light shines */
 } stopping_rule;
 
 stopping_rule stopping_rule_make(const scene_settings *settings, bool samples_bounce);
