@@ -1,5 +1,6 @@
 #include "bake/admission.h"
 
+#include "bake/integrator/grids.h"
 #include "base/hash_map.h"
 #include "scene/fields.h"
 
@@ -19,17 +20,36 @@ enum {
 typedef struct demand {
     double texels;
     double texel_bytes, fixed_bytes; /* what follows the density, and what does not */
+    double probe_bytes;              /* a part of the latter */
 } demand;
 
-static size_t bytes_a_texel(const scene *snapshot)
+/* The static style counts too. */
+static size_t styles_in_use(const scene *snapshot)
 {
     byte_array styles = {0};
     source_set_mark_styles(snapshot, &styles);
-    size_t bytes = BYTES_A_TEXEL + (scene_settings_of(snapshot)->outputs ? sizeof(extras_record) : 0);
-    for (size_t style = 1; style < styles.count; style++)
-        bytes += styles.items[style] ? BYTES_A_STYLED_TEXEL : 0;
+    size_t count = 0;
+    for (size_t style = 0; style < styles.count; style++)
+        count += styles.items[style] != 0;
     ARRAY_FREE(styles);
-    return bytes;
+    return count;
+}
+
+static size_t bytes_a_texel(const scene *snapshot)
+{
+    return BYTES_A_TEXEL + (scene_settings_of(snapshot)->outputs ? sizeof(extras_record) : 0) +
+           (styles_in_use(snapshot) - 1) * BYTES_A_STYLED_TEXEL;
+}
+
+/* Each style has a record and links for each probe that is baked. */
+static double probe_bytes(const scene *snapshot)
+{
+    double count = 0;
+    for (uint32_t slot = 0; slot < scene_slot_count(snapshot, SCENE_GRID); slot++)
+        if (scene_at(snapshot, SCENE_GRID, slot))
+            count += grid_baked_range(scene_at(snapshot, SCENE_GRID, slot)).count;
+    size_t bytes = sizeof(probe_record) + PROBE_LINKS * (sizeof(word) + sizeof(float));
+    return count * (double)(bytes * styles_in_use(snapshot));
 }
 
 typedef struct image_tally {
@@ -88,7 +108,8 @@ static demand demand_estimate(const scene *snapshot, const layout *places)
         }
     }
     hash_map_free(&shapes);
-    total.fixed_bytes += image_bytes(snapshot);
+    total.probe_bytes = probe_bytes(snapshot);
+    total.fixed_bytes += image_bytes(snapshot) + total.probe_bytes;
     return total;
 }
 
@@ -98,7 +119,7 @@ status admission_check(const pipeline *bake, const scene *snapshot, const layout
     const scene *before = bake->scene.snapshot;
     if (places == bake->scene.layout && scene_shares(snapshot, before, SCENE_LIGHT) &&
         scene_shares(snapshot, before, SCENE_MATERIAL) && scene_shares(snapshot, before, SCENE_IMAGE) &&
-        scene_shares(snapshot, before, SCENE_ENVIRONMENT))
+        scene_shares(snapshot, before, SCENE_ENVIRONMENT) && scene_shares(snapshot, before, SCENE_GRID))
         return STATUS_OK;
     demand need = demand_estimate(snapshot, places);
     if (most_texels && need.texels > (double)most_texels)
@@ -113,6 +134,12 @@ status admission_check(const pipeline *bake, const scene *snapshot, const layout
     if (bytes <= room)
         return STATUS_OK;
     const char *name = bake->dispatch.device->name;
+    if (need.fixed_bytes >= room && need.probe_bytes > need.fixed_bytes / 2)
+        return error_set(
+            err, STATUS_LIMIT,
+            "the scene needs %.0f MiB of memory at any density, most of it for its probes, and %s has "
+            "%.0f; use fewer probes or styles, or close other scenes",
+            need.fixed_bytes / MEBIBYTE, name, room / MEBIBYTE);
     if (need.fixed_bytes >= room)
         return error_set(
             err, STATUS_LIMIT,

@@ -101,7 +101,9 @@ def test_an_evicted_scenes_samples_can_be_had_and_are_checkpointed(tmp_path):
 
 def test_a_paused_bake_leaves_and_goes_on_when_it_is_resumed():
     with room_for(1) as link:
-        paused = bake(link, "paused", ENDLESS, quality="preview")
+        paused = bake(link, "paused")  # a preview alone is so small that it may fit beside the other
+        paused.edit(ENDLESS)
+        paused.wait("preview")
         paused.ask("pause")
         bake(link, "other")
         assert evicted(link) == ["paused"]
@@ -138,6 +140,14 @@ def test_objects_that_cannot_fit_at_any_density_are_named_as_the_cause():
         crowded.edit(*YARD, *crowd)
         failure = eventually(lambda: crowded.poll(wait_ms=1000).get("failure"))
         assert failure["code"] == "limit" and "objects, triangles and textures" in failure["message"]
+
+
+def test_probes_that_cannot_fit_are_named_as_the_cause():
+    with room_for(1) as link:
+        scene = bake(link, "yard", quality="preview")
+        scene.edit({"op": "grid.set", "id": "air", "counts": [40, 40, 40]})
+        failure = eventually(lambda: scene.poll(wait_ms=1000).get("failure"))
+        assert failure["code"] == "limit" and "fewer probes" in failure["message"]
 
 
 def test_an_image_counts_only_once_something_names_it():
