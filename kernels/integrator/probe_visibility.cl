@@ -11,6 +11,8 @@
 /* The octahedron is this fraction of the distance to its nearest hit, as surfaces come nearer between rays.
  */
 #define OCTAHEDRON_FRACTION 0.8F
+/* The largest 1-norm of a ray's end, which is that of the vertex (2, 2, 1). */
+#define FARTHEST_HIT (2.5F * PROBE_SIGHT)
 /* A triangle is flat if the normals of its vertices agree with its own to this cosine. */
 #define FLAT_COSINE 0.9995F
 /* A plane has an edge in sight, as at a door, if a ray beside its hits ends this far behind it. A point may
@@ -217,7 +219,7 @@ KERNEL(choose_occluders, visibility_job, 1)
     float4 chosen[PROBE_PLANES];
     uint count = planes_choose(&around, chosen);
     uchar masks[MAP_VERTICES];
-    float radius = 3 * PROBE_SIGHT;
+    float radius = FARTHEST_HIT;
     for (int vertex = 0; vertex < MAP_VERTICES; vertex++) {
         uint plane = around.hit_planes[vertex];
         masks[vertex] = 0;

@@ -70,6 +70,8 @@ INLINE void probe_add_lights(kernel_globals *kg, __global const probe_record *pr
             light_sample_unshadowed(kg, light, &at, at.position, sampler_next(&rng), &shadow);
         if (largest(sample.light) <= 0)
             continue;
+        if (light->kind < LIGHT_KIND_RECTANGLE && sample.distance < probe->least_lamp_distance)
+            sample.light *= square(sample.distance / probe->least_lamp_distance);
         shadow = probe_ray(probe, shadow.direction, shadow.end);
         float3 shadowed = sample.light * light_visibility(kg, light, &shadow);
         harmonics_add(&sum->punctual, sample.direction, is_soft ? shadowed / (float)part_count : shadowed);

@@ -166,6 +166,7 @@ typedef struct probe_light {
 typedef struct probe_record {
     vec3 position;
     float near_distance, far_distance;
+    float least_lamp_distance; /* a punctual lamp that is nearer gives the light that it would from there */
     word sample_count, bounces, seed;
     word guide_count;
     guide_choice guides;

@@ -47,6 +47,28 @@ def test_a_level_on_vast_ground_keeps_its_close_probes(lumel):
     assert outer["size"] == [500, 2, 500] and np.prod(outer["counts"]) <= 4096
 
 
+def test_a_sky_dome_takes_no_probes_from_the_level(lumel):
+    scene = yard(lightmapped=False).box("dome", (0, 0, 0), (900, 900, 900), inward=True, lightmapped=False)
+    inner, _ = grids_of(lumel, scene)
+    assert np.divide(inner["size"], inner["counts"]) == pytest.approx(0.5, rel=0.1)
+
+
+def test_many_styles_share_the_budget_of_probes(lumel):
+    scene = Scene().box("hall", (0, 0, 0), (20, 20, 20), inward=True, lightmapped=False)
+    for index in range(60):
+        scene.light(f"lamp-{index}", "point", (0, 0, 0), mode="off", style=f"switch-{index}")
+    (grid,) = grids_of(lumel, scene)
+    assert grid["counts"] == [16] * 3
+
+
+@pytest.mark.parametrize("gap", [0, 0.01])
+def test_a_lamp_next_to_a_probe_does_not_flood_its_cells(lumel, gap):
+    scene = yard(lightmapped=False).light("lamp", "point", (1.25, 1.25 + gap, 1.25), intensity=100)
+    bake = lumel.bake(scene, density=1, quality="preview")
+    assert np.abs(probe_positions(bake.grid()) - 1.25).max(1).min() < 1e-6
+    assert 0.5 < lumel.sample(bake, (1.25, 0.75, 1.25), UP, probes=True)[0] / (100 / 0.5 ** 2) < 3
+
+
 def hall(**fields):
     scene = Scene().sky(SKY).quad("ground", (0, 0, 0), (4, 4)).box("rock", (0, 2.5, 0), (1.2, 1.2, 1.2))
     return scene.grid("air", (0, 2.7, 0), (5, 5, 5), (11, 11, 11), sample_count=128, **fields)

@@ -56,6 +56,25 @@ def test_a_sealed_room_is_dark_at_any_angle_to_the_grid_and_in_its_corners(lumel
     assert min(lux(lumel, bake, *at) for at in lit) > 500
 
 
+@pytest.mark.parametrize("facing", [EAST, unit((1, 0, 1))])
+def test_probes_that_lie_in_a_wall_or_in_the_shell_let_no_light_in(lumel, facing):
+    scene = Scene().sky((500,) * 3).light("lamp", "point", (-1.4, 1.3, 0.4), intensity=1e4)
+    scene.box("shell", (0, 1, 0), (6, 2, 4), inward=True).grid("air", (0, 1, 0), (6, 2, 4), (7, 3, 5))
+    scene.quad("wall", (0, 1, 0), (7, 7), facing, scene.material(double_sided=True))
+    bake = lumel.bake(scene, density=2, quality="preview")
+    for normal in (WEST, UP):
+        assert not any(lux(lumel, bake, at, normal) for at in ((0.4, 1, 0.1), (0.3, 0.2, 0), (2.8, 1.8, 1.8)))
+        assert min(lux(lumel, bake, at, normal) for at in ((-0.4, 1, 0.1), (-2, 0.1, 0.3))) > 500
+
+
+def test_the_largest_distance_fits_its_16_bits(lumel):
+    """That is the eighth occluder's. Out of range, one device would saturate it and another wrap it."""
+    records = visibility_of(lumel.bake(with_grid(rooms()), density=2, quality="preview"))[16:]
+    count = len(records) // 196
+    distances = np.frombuffer(records, "<u2", offset=4 * count).reshape(count, 96)[:, 31]
+    assert 32768 < distances.min() and distances.max() < 65535
+
+
 def test_it_is_the_plain_blend_where_nothing_is_hidden_and_by_name(lumel):
     bake, normal = lumel.bake(with_grid(rooms()), density=2, quality="preview"), unit((1, 2, -1))
     for point, named in (((-2, 0.01, 1.7), {}), ((-1.2, 1.5, -1), {}), ((0.1, 1, 0), {"look_up": "plain"})):

@@ -4,6 +4,10 @@
 
 /* In spacings: more than a ray's slack and the rounding of a probe's position. */
 #define SIGHT_MARGIN 0.01F
+/* A probe is traced from up to this many spacings beside its place, or this fraction of its coordinates if
+ * rounding would take that away. */
+#define NUDGE 1e-4F
+#define NUDGE_OF_COORDINATES 1e-6F
 
 probe_lattice grid_lattice(const device_scene *resident, const scene_grid *grid)
 {
@@ -11,6 +15,23 @@ probe_lattice grid_lattice(const device_scene *resident, const scene_grid *grid)
     for (int axis = 0; axis < 3; axis++)
         lattice.position[axis] -= resident->origin.axis[axis];
     return lattice;
+}
+
+/* The shares of the axes are unequal, so that the step also leaves a wall that runs along a diagonal. */
+vec3 grid_ray_origin(const probe_lattice *lattice, uint32_t index)
+{
+    const vec3 shares = {.axis = {0.7F, 1, 0.45F}};
+    vec3 position, step, turned;
+    probe_position(lattice, index, position.axis);
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t count = lattice->counts[axis];
+        float length =
+            MAX(NUDGE * probe_spacing(lattice, axis), NUDGE_OF_COORDINATES * vec3_length(position));
+        step.axis[axis] = shares.axis[axis] * (count > 1 && index % count == count - 1 ? -length : length);
+        index /= count;
+    }
+    probe_turn(lattice, step.axis, 1, turned.axis);
+    return vec3_add(position, turned);
 }
 
 range grid_baked_range(const scene_grid *grid)

@@ -13,6 +13,9 @@ typedef struct grid_span {
 probe_lattice grid_lattice(const device_scene *resident, const scene_grid *grid);
 range grid_baked_range(const scene_grid *grid);
 bool grid_has_own_bounces(const device_scene *resident, const scene_grid *grid);
+/* Where a probe's rays start. One that lay in a surface would see both of its sides and be hidden from
+ * neither, so each is moved off its place by a hair, and the outer ones into the grid. */
+vec3 grid_ray_origin(const probe_lattice *lattice, uint32_t index);
 
 /* A probe's number along each axis. */
 void grid_coordinates(const scene_grid *grid, uint32_t index, int coordinates[3]);

@@ -75,7 +75,7 @@ static void jobs_add(visibility_table *table, uint32_t slot, batch *work)
     }
     while (id_queue_count(waiting) && batch_has_room(work)) {
         job.index = id_queue_pop(waiting);
-        probe_position(&lattice, job.index, job.position.axis);
+        job.position = grid_ray_origin(&lattice, job.index);
         batch_add(work, 1, &job, sizeof job);
     }
 }

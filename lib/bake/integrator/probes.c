@@ -2,12 +2,25 @@
 
 #include "bake/scene/seed.h"
 
+/* In spacings. Nobody places the probes of an adaptive grid, so one may stand next to a lamp, where the
+ * inverse square would flood all the cells around it. */
+#define LEAST_LAMP_DISTANCE 0.5F
+
+static float least_lamp_distance(const device_scene *resident, const scene_grid *grid)
+{
+    probe_lattice lattice = grid_lattice(resident, grid);
+    float spacing =
+        MIN(probe_spacing(&lattice, 0), MIN(probe_spacing(&lattice, 1), probe_spacing(&lattice, 2)));
+    return grid->adaptive ? LEAST_LAMP_DISTANCE * spacing : 0;
+}
+
 /* Returns what all of a grid's probes have in common. */
 static probe_record pattern_of(const device_scene *resident, const scene_grid *grid)
 {
     probe_record pattern = {
         .near_distance = grid->near_distance,
         .far_distance = grid->far_distance > 0 ? grid->far_distance : FAR_AWAY,
+        .least_lamp_distance = least_lamp_distance(resident, grid),
         .sample_count = grid->sample_count,
         .bounces = grid->bounces == BOUNCES_OF_SCENE ? resident->settings->bounces : grid->bounces,
         .seed = seed_of(&grid->item),
@@ -46,7 +59,7 @@ static void grid_allocate(probe_set *probes, uint32_t slot, const scene_grid *gr
     for (uint32_t i = 0; i < baked.count; i++) {
         records[i] = pattern;
         records[i].seed += baked.first + i;
-        probe_position(&lattice, baked.first + i, records[i].position.axis);
+        records[i].position = grid_ray_origin(&lattice, baked.first + i);
     }
     range taken = allocator_add(probes->scene->memory, BUFFER_PROBES, baked.count, records);
     free(records);
