@@ -52,8 +52,9 @@ KERNEL(update_patches, patch_update_job, LANES)
     bool is_moved = job->dirty & GROUP_MOVED;
     if (!patch_is_in_use(kg, patch))
         return;
+    patch_poll_if_overlooked(kg, patch, launch.sweep.solve);
     bool overlaps_hits = is_moved || bounds_overlap_edit(kg, &summary->hit_bounds);
-    bool overlaps_rays = overlaps_hits || bounds_overlap_edit(kg, &summary->miss_bounds);
+    bool overlaps_rays = overlaps_hits || misses_may_cross_edit(kg, patch);
     if (!overlaps_rays && !job->dirty && !kg->sources->edited_light_count &&
         !suns_pass_edit(kg, kg->patches + patch))
         return;
@@ -77,7 +78,8 @@ KERNEL(update_patches, patch_update_job, LANES)
         if (is_moved)
             receiver_reset_bounds(&receiver, margin);
         if (is_relinked)
-            links_bound(kg, patch, &receiver, greater(margin, link_end_margin(kg, &receiver)));
+            links_bound(kg, patch, &receiver,
+                        greater(margin, LINK_END_MARGIN * as_float(summary->coarsest_hit_bits)));
         if (is_near)
             patch_connect_neighbours(kg, patch, &receiver.at);
         if (is_relinked || is_near || (job->dirty & GROUP_EMISSION))
@@ -114,8 +116,8 @@ KERNEL(update_patches, patch_update_job, LANES)
  * Writes: nothing. */
 KERNEL_WHERE(bound_groups, patch_update_job, 1, job->result.has_new_light)
 {
-    float3 origin_low = FAR_AWAY, miss_low = FAR_AWAY, hit_low = FAR_AWAY;
-    float3 origin_high = -FAR_AWAY, miss_high = -FAR_AWAY, hit_high = -FAR_AWAY;
+    float3 origin_low = FAR_AWAY, miss_low = FAR_AWAY, hit_low = FAR_AWAY, reach_low = FAR_AWAY;
+    float3 origin_high = -FAR_AWAY, miss_high = -FAR_AWAY, hit_high = -FAR_AWAY, reach_high = -FAR_AWAY;
     for (uint patch = job->group * LANES; patch < (job->group + 1) * LANES; patch++) {
         if (!patch_is_in_use(kg, patch))
             continue;
@@ -128,9 +130,12 @@ KERNEL_WHERE(bound_groups, patch_update_job, 1, job->result.has_new_light)
         miss_high = GREATER(miss_high, load3(summary->miss_bounds.high));
         hit_low = LESSER(hit_low, load3(summary->hit_bounds.low));
         hit_high = GREATER(hit_high, load3(summary->hit_bounds.high));
+        reach_low = LESSER(reach_low, position - summary->miss_reach);
+        reach_high = GREATER(reach_high, position + summary->miss_reach);
     }
     group_bounds bounds = {{store3(origin_low), store3(origin_high)},
                            {store3(miss_low), store3(miss_high)},
-                           {store3(hit_low), store3(hit_high)}};
+                           {store3(hit_low), store3(hit_high)},
+                           {store3(reach_low), store3(reach_high)}};
     job->result.bounds = bounds;
 }

@@ -16,8 +16,8 @@
  * can be larger than STALE_FRACTION. */
 #define PATCH_STALE_FRACTION 0.03F
 #define GROUP_STALE_FRACTION 0.01F
-/* In patch sizes: a link is traced again if it ends this near to the edit, which may now stand between the
- * hit and its patch. */
+/* In patch sizes of what it hits: a link is traced again if it ends this near to the edit, which may now
+ * stand between the hit and its patch. */
 #define LINK_END_MARGIN 1.0F
 /* A texel tries this many shadow rays to a light that has not reached its block, which is as many as a fresh
  * bake would take before it left the block dark. */

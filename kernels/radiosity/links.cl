@@ -83,14 +83,17 @@ INLINE path_hit link_trace(kernel_globals *kg, const patch_receiver *receiver, u
     return link_trace_along(kg, receiver, link, link_direction(receiver, link), r);
 }
 
-/* Traces a link, and returns whether it came out differently. */
+/* Traces a link, and returns whether it came out differently. `coarsest` is raised to the patch size of what
+ * it hits. */
 INLINE bool link_retrace(kernel_globals *kg, uint patch, const patch_receiver *receiver, uint link,
-                         float3 direction)
+                         float3 direction, float *coarsest)
 {
     ulong at = patch * (ulong)PATCH_LINKS + link;
     ray r;
     path_hit end = link_trace_along(kg, receiver, link, direction, &r);
     uint target = end.is_lit_side ? max(hit_connected_patch(kg, &r, &end), (uint)LOST_PATCH) : NO_PATCH;
+    if (end.is_lit_side)
+        *coarsest = greater(*coarsest, kg->instances[end.found.instance].patch_size);
     float length = end.is_plain ? end.found.distance : -end.found.distance;
     bool differs = kg->links[at] != target || kg->link_lengths[at] != length;
     kg->write.links[at] = target, kg->write.link_lengths[at] = length;
@@ -120,7 +123,7 @@ INLINE void links_bound(const kernel_globals *kg, uint patch, patch_receiver *re
     for (; rows_with_misses; rows_with_misses &= rows_with_misses - 1) {
         link_row links = link_row_at(kg, patch, receiver, LOWEST_BIT(rows_with_misses));
         for (uint bits = MASK_OF_8(links.length == FAR_AWAY); bits; bits &= bits - 1)
-            receiver_bound_ray(receiver, origin, link_row_direction(&links, LOWEST_BIT(bits)), FAR_AWAY);
+            receiver_bound_ray(kg, receiver, origin, link_row_direction(&links, LOWEST_BIT(bits)), FAR_AWAY);
     }
 }
 
@@ -217,7 +220,7 @@ INLINE float3 patch_gather_emission(kernel_globals *kg, uint patch, patch_receiv
             /* It looks for the nearest blocker, which keeps the link bounds small. */
             ray shadow = ray_make(receiver->at.position, sample.direction, sample.distance, receiver->at.lod);
             next_event += irradiance * trace_transmittance(kg, &shadow, false);
-            receiver_bound_ray(receiver, shadow.origin, shadow.direction, shadow.end);
+            receiver_bound_ray(kg, receiver, shadow.origin, shadow.direction, shadow.end);
         }
     }
     return radiance * (PI / PATCH_LINKS) + next_event / PATCH_NEE_SAMPLES;

@@ -133,7 +133,7 @@ INLINE void patch_gather_lights(kernel_globals *kg, __global patch_light *record
                         ? trace_transmittance(kg, &shadow, light->kind == LIGHT_KIND_SUN)
                         : (float3)(1));
             if (light->kind != LIGHT_KIND_SUN)
-                receiver_bound_ray(receiver, shadow.origin, shadow.direction, shadow.end);
+                receiver_bound_ray(kg, receiver, shadow.origin, shadow.direction, shadow.end);
         }
         bounced += sum * light->indirect;
         float given = light->kind == LIGHT_KIND_SUN ? 0.0F : sum3(sum) * light->indirect;

@@ -115,6 +115,7 @@ KERNEL(place_patches, patch_placement_job, LANES)
         record->position = store3(at.position + at.face * ((side - 1) * instance->epsilon));
         record->normal = store3(at.normal * side);
         record->face = store3(at.face * side);
+        kg->write.link_summaries[patch].coarsest_hit_bits = as_uint(instance->patch_size);
     }
     if (job->dirty & (GROUP_MOVED | GROUP_REPAINTED))
         patch_paint(kg, record, mesh_patch, index, is_back);

@@ -12,6 +12,7 @@ typedef struct patch_receiver {
     uint seed;
     float3 hit_low, hit_high; /* the two boxes of its link_summary, while they grow */
     float3 miss_low, miss_high;
+    float miss_reach;
     float size; /* metres */
     /* In square metres. A source nearer than this would give the centre more light than it can give the patch
      * on average, so its inverse square is clamped here. */
@@ -39,6 +40,7 @@ INLINE patch_receiver receiver_make(const kernel_globals *kg, uint patch)
     receiver.hit_low = load3(summary->hit_bounds.low), receiver.hit_high = load3(summary->hit_bounds.high);
     receiver.miss_low = load3(summary->miss_bounds.low),
     receiver.miss_high = load3(summary->miss_bounds.high);
+    receiver.miss_reach = summary->miss_reach;
     return receiver;
 }
 
@@ -46,16 +48,28 @@ INLINE void receiver_reset_bounds(patch_receiver *receiver, float margin)
 {
     receiver->hit_low = receiver->at.position - margin, receiver->hit_high = receiver->at.position + margin;
     receiver->miss_low = FAR_AWAY, receiver->miss_high = -FAR_AWAY;
+    receiver->miss_reach = 0;
+}
+
+/* Returns the point after which a ray is no longer in a box. */
+INLINE float3 ray_leave_box(float3 origin, float3 direction, float3 low, float3 high)
+{
+    float3 inverse = safe_reciprocal(direction);
+    float distance = -largest(-GREATER((low - origin) * inverse, (high - origin) * inverse));
+    return origin + direction * greater(distance, 0.0F);
 }
 
 /* Grows the link bounds to hold a ray. A ray that hits nothing has the length FAR_AWAY, and goes into the
  * miss bounds from where it leaves the hit bounds. */
-INLINE void receiver_bound_ray(patch_receiver *receiver, float3 origin, float3 direction, float length)
+INLINE void receiver_bound_ray(const kernel_globals *kg, patch_receiver *receiver, float3 origin,
+                               float3 direction, float length)
 {
     if (length == FAR_AWAY) {
-        float3 inverse = safe_reciprocal(direction);
-        float3 exit = origin + direction * -largest(-GREATER((receiver->hit_low - origin) * inverse,
-                                                             (receiver->hit_high - origin) * inverse));
+        float3 last =
+            ray_leave_box(origin, direction, load3(kg->scene->arena.low), load3(kg->scene->arena.high));
+        receiver->miss_reach =
+            greater(receiver->miss_reach, largest(magnitudes(last - receiver->at.position)));
+        float3 exit = ray_leave_box(origin, direction, receiver->hit_low, receiver->hit_high);
         float3 end = origin + direction * FAR_AWAY;
         receiver->miss_low = LESSER(receiver->miss_low, LESSER(exit, end));
         receiver->miss_high = GREATER(receiver->miss_high, GREATER(exit, end));
@@ -73,6 +87,7 @@ INLINE void receiver_store_bounds(const kernel_globals *kg, uint patch, const pa
     summary->hit_bounds.high = store3(receiver->hit_high);
     summary->miss_bounds.low = store3(receiver->miss_low),
     summary->miss_bounds.high = store3(receiver->miss_high);
+    summary->miss_reach = receiver->miss_reach;
 }
 
 INLINE float3 receiver_irradiance(const patch_receiver *receiver, const light_sample *sample)

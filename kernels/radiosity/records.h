@@ -38,17 +38,21 @@ typedef struct link_summary {
     /* These bound the rays that its light depends on, apart from the suns' shadow rays. `miss_bounds` holds
      * the rays that hit nothing, from where they leave `hit_bounds`. */
     box miss_bounds, hit_bounds;
+    float miss_reach; /* metres, along any axis: no ray that hits nothing gets further within the scene's
+                         arena */
     word flags;
     float openness;
     float eye_height;  /* metres: the patch is connected to the points that it sees from this far up */
     float link_weight; /* of each link in the mean; those that lead to a patch make up for the lost ones */
-    word relinked_at;  /* the last edit that changed its links */
+    word coarsest_hit_bits; /* the bits of a float: its own patch size, or the largest that a link has hit */
+    word relinked_at;       /* the last edit that changed its links */
 } link_summary;
 
 /* The same bounds for a whole group. */
 typedef struct group_bounds {
     box origins; /* holds the points from which its shadow rays to the suns start */
     box miss_bounds, hit_bounds;
+    box miss_reach;
 } group_bounds;
 
 /* The irradiance of a patch in one style. */
@@ -72,15 +76,16 @@ typedef struct group_record {
     word is_in_use;
     word active_at[2]; /* it takes part in the sweeps of these numbers: an even one and an odd one */
     word changed_at;   /* the last solve that changed its light, or a neighbour's */
+    word polled_at;    /* the last solve in which it took part because links may miss it */
 } group_record;
 
 /* This many consecutive groups make a district, so that a walk over the groups can skip the quiet parts of a
  * large scene. */
 #define DISTRICT_GROUPS 64
 
-/* The first two members hold the latest numbers that any of its groups has. */
+/* The first three members hold the latest numbers that any of its groups has. */
 typedef struct district_record {
-    word active_at[2], changed_at;
+    word active_at[2], changed_at, polled_at;
     word is_polled; /* a group of it may be unseen or translucent, and so take part without being activated */
 } district_record;
 

@@ -6,6 +6,9 @@
  * it follows only every ACTIVATION_STRIDE-th link, and its neighbours cover the others. */
 #define LARGE_CHANGE 0.1F
 #define ACTIVATION_STRIDE 8
+/* A patch cannot count on being activated by one that is more than this many times as wide. At one density,
+ * those of a large shape are twice as wide as those of a small one. */
+#define OVERLOOKING_RATIO 3.0F
 /* As a fraction of the sweep's tolerance: a smaller change in gathered light is not stored, so it causes no
  * smoothing. */
 #define GATHER_TOLERANCE 0.1F
@@ -48,16 +51,27 @@ INLINE void group_activate(const kernel_globals *kg, uint group, uint sweep)
 
 INLINE bool district_is_active(__global const district_record *district, sweep_record sweep)
 {
-    return district->active_at[sweep.number & 1] == sweep.number || district->is_polled;
+    return district->active_at[sweep.number & 1] == sweep.number || district->is_polled ||
+           (sweep.counts_changes && district->polled_at == sweep.solve);
+}
+
+/* Has a patch's group take part in a solve if it sees far larger patches, whose few links may all miss it. */
+INLINE void patch_poll_if_overlooked(const kernel_globals *kg, uint patch, uint solve)
+{
+    uint group = patch / LANES;
+    if (as_float(kg->link_summaries[patch].coarsest_hit_bits) >
+        OVERLOOKING_RATIO * patch_instance(kg, patch)->patch_size)
+        kg->write.groups[group].polled_at = kg->write.districts[group / DISTRICT_GROUPS].polled_at = solve;
 }
 
 /* No link leads to an unseen instance, so nothing activates it. It takes part in the last sweep of each
- * batch. */
+ * batch, and so does a group that may be overlooked. */
 INLINE bool group_is_active(const kernel_globals *kg, uint group, sweep_record sweep)
 {
     __global const group_record *record = kg->groups + group;
     return record->active_at[sweep.number & 1] == sweep.number ||
-           (sweep.counts_changes && (record->instance_flags & INSTANCE_UNSEEN));
+           (sweep.counts_changes &&
+            ((record->instance_flags & INSTANCE_UNSEEN) || record->polled_at == sweep.solve));
 }
 
 /* Marks a patch's light as changed, so that its group and its neighbours' groups are smoothed again after

@@ -316,10 +316,13 @@ typedef struct scene_constants {
     float extent;        /* metres: no coordinate of any instance is larger */
     word edit;           /* the number of this version on the device */
     word edit_box_count; /* of `edit_boxes`, which hold all the geometry that came or went with it */
+    /* The box of the scene as it was first built. The links that miss are bounded more tightly within it, so
+     * it cannot grow while any patch lasts. */
+    box arena;
+    word edit_leaves_arena;
     word bounces, seed, denoises, uses_cache;
     float albedo_boost, ao_distance;
-    float usual_patch_size; /* metres: that of a large shape at the scene's density */
-    float average_weight;   /* the weight of a new sample in a running average; 0 for a plain mean */
+    float average_weight; /* the weight of a new sample in a running average; 0 for a plain mean */
 } scene_constants;
 
 /* The light sources of one style. Only these shine in its layer. */

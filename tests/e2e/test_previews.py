@@ -145,3 +145,39 @@ def test_an_object_that_no_ray_meets_has_its_bounce_in_the_first_preview(lumel, 
     bakes = [lumel.bake(scene, density=6, quality=quality) for quality in ("preview", "final")]
     preview, final = (bake.irradiance([(0, 0.75, 0)], (0, -1, 0), "ghost") for bake in bakes)
     assert preview == pytest.approx(final, rel=0.25)
+
+
+def stale_fraction(lumel, level, edit, *place):
+    """How much of an edit's change the preview lacks, at some points of an object."""
+    level = level + change("material", "black", albedo=(0, 0, 0))
+    before, edited, cold = (lumel.bake(Scene(), script, density=10, quality="preview").irradiance(*place)
+                            for script in ([level], [level, edit], [level + edit]))
+    return np.abs(edited - cold).sum() / np.abs(before - cold).sum()
+
+
+# A patch of the floor is metres wide, and none of their links meets the shelf.
+COARSE_FLOOR = (add_box("floor", (0, -0.1, 0), (12, 0.2, 12), density_scale=0.05) +
+                add_box("shelf", (5.2, 0.2, 4), (0.6, 0.05, 0.6)) +
+                change("light", "sun", type="sun", direction=(1, -0.5, 0.1), intensity=3))
+UNDER_SHELF = [(5.2, 0.175, 4)], (0, -1, 0), "shelf"
+
+
+def test_a_small_object_gets_the_bounce_of_a_coarse_floor(lumel):
+    bakes = [lumel.bake(Scene(), [COARSE_FLOOR], density=10, quality=name) for name in ("preview", "final")]
+    preview, final = (bake.irradiance(*UNDER_SHELF) for bake in bakes)
+    assert preview == pytest.approx(final, rel=0.25) and final.min() > 0.5
+
+
+def test_a_wall_parts_the_links_that_end_far_from_it_on_a_coarse_floor(lumel):
+    """The hits under the shelf belong to a patch beyond the wall."""
+    edit = add_box("wall", (3.8, 0.75, 0), (0.1, 1.5, 30), material="black")
+    assert stale_fraction(lumel, COARSE_FLOOR, edit, *UNDER_SHELF) < 0.02
+
+
+@pytest.mark.parametrize("centre, size", [((8, 0, 0), (0.1, 17, 17)), ((30, 0, 0), (0.1, 60, 60))],
+                         ids=["within-the-scene", "beyond-it"])
+def test_a_far_screen_takes_the_sky_from_links_that_missed(lumel, centre, size):
+    level = (add_box("crate", (0, 0, 0), (1, 1, 1)) + change("environment", color=(1, 1, 1)) +
+             add_box("post", (9, 9, 9), (0.3, 0.3, 0.3)) + add_box("stump", (-9, -9, -9), (0.3, 0.3, 0.3)))
+    edit = add_box("screen", centre, size, material="black", lightmapped=False)
+    assert stale_fraction(lumel, level, edit, [(0.5, 0, 0)], (1, 0, 0), "crate") < 0.02

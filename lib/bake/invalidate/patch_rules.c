@@ -58,14 +58,17 @@ static word source_changes(const source_set *sources)
            (sources->lamps_changed ? GROUP_LAMPS : 0);
 }
 
-static bool rays_may_end_in(const group_bounds *bounds, box place)
+static bool rays_may_end_in(const group_bounds *bounds, box place, bool leaves_arena)
 {
-    return box_overlaps(bounds->hit_bounds, place) || box_overlaps(bounds->miss_bounds, place);
+    return box_overlaps(bounds->hit_bounds, place) ||
+           (box_overlaps(bounds->miss_bounds, place) &&
+            (leaves_arena || box_overlaps(bounds->miss_reach, place)));
 }
 
 typedef struct crossing {
     const source_set *sources;
     const scene_change *change;
+    bool leaves_arena;
 } crossing;
 
 /* Whether any ray of a group's patches can pass a changed box. */
@@ -74,7 +77,7 @@ static bool rays_may_cross(const void *context, const group_bounds *bounds)
     const crossing *test = context;
     for (size_t i = 0; i < test->change->boxes.count; i++) {
         box changed = test->change->boxes.items[i];
-        if (rays_may_end_in(bounds, changed))
+        if (rays_may_end_in(bounds, changed, test->leaves_arena))
             return true;
         for (word sun = 0; sun < test->sources->constants.sun_count; sun++)
             if (shadow_volumes_sun_passes(&test->sources->lights.items[sun], bounds->origins, changed))
@@ -91,7 +94,7 @@ typedef struct emitter_reach {
 static bool emitter_reaches(const void *context, const group_bounds *bounds)
 {
     const emitter_reach *reach = context;
-    return box_overlaps(bounds->origins, reach->lit) || rays_may_end_in(bounds, reach->seen);
+    return box_overlaps(bounds->origins, reach->lit) || rays_may_end_in(bounds, reach->seen, true);
 }
 
 /* A group that is far from an edited emitter, and has sent no ray its way, keeps the light that it gathered.
@@ -120,7 +123,9 @@ static void groups_list(invalidator *rules, const source_set *sources)
     for (size_t i = 0; i < sources->edited_emitters.count && !(source_changes(sources) & GROUP_EMISSION); i++)
         emitter_groups_list(rules, &sources->edited_emitters.items[i], groups);
     if (change->boxes.count)
-        patches_find_groups(rules->patches, rays_may_cross, &(crossing){sources, change}, groups, 0);
+        patches_find_groups(rules->patches, rays_may_cross,
+                            &(crossing){sources, change, rules->scene->constants.edit_leaves_arena}, groups,
+                            0);
     rules->is_relit = false;
 }
 

@@ -85,14 +85,14 @@ static range district_groups(const patch_table *patches, uint32_t district)
 
 static void district_bound(patch_table *patches, uint32_t district)
 {
-    group_bounds all = {box_empty(), box_empty(), box_empty()};
+    group_bounds all = {box_empty(), box_empty(), box_empty(), box_empty()};
     range groups = district_groups(patches, district);
     for (uint32_t group = groups.first; group < range_end(groups); group++) {
         const group_bounds *own = &patches->bounds.items[group];
         if (device_scene_has_group(patches->scene, group))
-            all = (group_bounds){box_union(all.origins, own->origins),
-                                 box_union(all.miss_bounds, own->miss_bounds),
-                                 box_union(all.hit_bounds, own->hit_bounds)};
+            all = (group_bounds){
+                box_union(all.origins, own->origins), box_union(all.miss_bounds, own->miss_bounds),
+                box_union(all.hit_bounds, own->hit_bounds), box_union(all.miss_reach, own->miss_reach)};
     }
     patches->district_bounds.items[district] = all;
 }

@@ -1,6 +1,5 @@
 #include "bake/scene/device_scene.h"
 
-#include "bake/scene/mesh_patches.h"
 #include "bake/scene/shards.h"
 
 /* The origin moves to the scene's centre once that is this many of the scene's sizes away. */
@@ -65,7 +64,6 @@ static void settings_take(device_scene *resident)
     constants->uses_cache = !settings->full_paths && !averages;
     constants->albedo_boost = settings->albedo_boost;
     constants->ao_distance = settings->ao_distance;
-    constants->usual_patch_size = PATCH_TEXELS / resident->layout->density;
 }
 
 static bool has_changed(const device_scene *resident, const scene *before, scene_kind kind)
@@ -107,6 +105,23 @@ static void parts_update(device_scene *resident, const scene *before, source_set
         shards_divide(&resident->instances, resident->settings);
 }
 
+/* A scene that has never had an object has no patches either, so it may still choose its arena. */
+static void arena_follow(device_scene *resident)
+{
+    scene_constants *constants = &resident->constants;
+    if (resident->change.is_fresh || box_is_empty(constants->arena)) {
+        constants->arena = box_empty();
+        for (uint32_t slot = 0; slot < resident->instances.slots.count; slot++)
+            if (device_scene_instance(resident, slot)->geometry)
+                constants->arena = box_union(constants->arena, device_scene_instance(resident, slot)->bounds);
+    }
+    box all = constants->arena;
+    for (size_t i = 0; i < resident->change.boxes.count; i++)
+        all = box_union(all, resident->change.boxes.items[i]);
+    constants->edit_leaves_arena =
+        !vec3_equal(all.low, constants->arena.low) || !vec3_equal(all.high, constants->arena.high);
+}
+
 static void constants_send(const device_scene *resident, source_set_array styles)
 {
     workspace_write(resident->memory->space, BUFFER_SCENE, 0, 1, &resident->constants);
@@ -132,6 +147,7 @@ const scene_change *device_scene_update(device_scene *resident, const scene *sna
     if (change->is_fresh)
         change->boxes.count = 0;
     scene_change_merge_boxes(change);
+    arena_follow(resident);
     workspace_write(resident->memory->space, BUFFER_EDIT_BOXES, 0, change->boxes.count, change->boxes.items);
     resident->constants.edit++;
     resident->constants.edit_box_count = (word)change->boxes.count;

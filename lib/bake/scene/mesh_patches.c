@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* In texels: the side of a patch. Indirect light seldom has finer detail, and a patch's 64 links then cost
+ * less than two rays a texel. */
+#define PATCH_TEXELS 6.0F
 /* A small shape gets smaller patches, to have FEWEST_CELLS along its longest side, but none under
  * SMALLEST_PATCH_TEXELS. */
 #define FEWEST_CELLS 10.0F

@@ -5,10 +5,6 @@
 #include "base/array.h"
 #include "kernels/scene/records.h"
 
-/* In texels: the side of a patch. Indirect light seldom has finer detail, and a patch's 64 links then cost
- * less than two rays a texel. */
-#define PATCH_TEXELS 6.0F
-
 typedef struct mesh_patch_plan {
     ARRAY(mesh_patch_record)
     mesh_patches;        /* in an order that keeps neighbours together, and padded to whole groups */
