@@ -8,6 +8,14 @@
 /* Stratification does not make the errors of rare light cancel between neighbours, so the denoiser gains
  * less. */
 #define RARE_LIGHT_GAIN 9.0F
+/* Light is close to a plane for this many metres, or for this fraction of a place's view distance. A wider
+ * window flattens it, by as much as the noise hides. This counts as a relative noise of FLATTENING in one
+ * path, for each time that the planar area fits into the rest of the window, up to the last number of times.
+ */
+#define PLANAR_METRES 0.65F
+#define PLANAR_VIEW_FRACTION 0.4F
+#define FLATTENING 0.086F
+#define MOST_PLANAR_AREAS 3.4F
 /* The noise of a few texels, such as those on the edge of a shadow, may be about this many times the target,
  * however quiet the rest of their block is. Rare light has longer tails, so it is allowed less. */
 #define WORST_TEXEL_FACTOR 4.0F
@@ -166,6 +174,19 @@ INLINE texel_window texel_window_of(const kernel_globals *kg, uint centre, float
     return window;
 }
 
+/* Returns the relative variance of one path that stands for what the denoiser flattens. Only coarse texels in
+ * small rooms have any. */
+INLINE float texel_flattening(const kernel_globals *kg, uint texel)
+{
+    uint patch = kg->bindings[texel].weights ? kg->bindings[texel].patches[0] : NO_PATCH;
+    if (patch == NO_PATCH || !kg->scene->denoises)
+        return 0;
+    float metres = greater(PLANAR_METRES, PLANAR_VIEW_FRACTION * kg->patches[patch].view_distance);
+    float radius = metres / patch_instance(kg, patch)->texel_size;
+    float areas = square((2 * WALK_RADIUS + 1) / (2 * radius + 1)) - 1;
+    return square(FLATTENING) * lesser(greater(areas, 0.0F), MOST_PLANAR_AREAS);
+}
+
 /* Returns the fraction of the variance of independent paths that a block's stratified ones have, erring on
  * the high side. Every lane must call this. */
 INLINE float block_stratified_share(const kernel_globals *kg, uint block, uint lane)
@@ -191,15 +212,16 @@ INLINE float2 texel_variances(const kernel_globals *kg, uint texel, const block_
 {
     uint cell = texel_cell(kg, texel), count = kg->histories[cell / LANES].path_counts[texel % LANES];
     texel_window window = texel_window_of(kg, texel, means->dispersion);
-    float level = luminance(kg->direct[cell].xyz) + texel_noise_floor(kg, texel) + TINY +
-                  (is_rare ? window.light : texel_ambient(kg, cell, means));
+    float ambient = is_rare ? window.light : texel_ambient(kg, cell, means);
+    float level = luminance(kg->direct[cell].xyz) + texel_noise_floor(kg, texel) + TINY + ambient;
     float of_halves = square(kg->bounce[cell].w / level);
     float of_paths = stratified_share * window.variance / level / level / (float)count;
     float whole_gain = is_rare ? RARE_LIGHT_GAIN : MOST_DENOISER_GAIN;
     float gain = kg->scene->denoises
                      ? greater(square(whole_gain) * window.coverage, square(LEAST_DENOISER_GAIN))
                      : 1.0F;
-    return (float2)(of_halves, greater(of_paths, of_halves / square(SURPRISING_DIFFERENCE))) / gain;
+    return (float2)(of_halves, greater(of_paths, of_halves / square(SURPRISING_DIFFERENCE))) / gain +
+           texel_flattening(kg, texel) * square(ambient / level) / (float)count;
 }
 
 /* Measures the noise that a block's bounce term will have after denoising, and finds the texels that may rest

@@ -89,7 +89,7 @@ typedef struct instance_record {
     word first_mesh_patch, first_patch;
     word mesh_patch_count; /* the patches of its back follow those of its front at this distance */
     word seed;
-    float patch_size; /* metres */
+    float patch_size, texel_size; /* metres, at its density */
 } instance_record;
 
 /* ---- Where a shape's texels and patches lie ---- */

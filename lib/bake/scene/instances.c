@@ -187,6 +187,7 @@ static void record_fill(const device_scene *resident, instance *item, const scen
     record->block_count = item->blocks.count;
     record->first_mesh_patch = geometry->mesh_patches.first;
     record->patch_size = geometry->patch_size;
+    record->texel_size = geometry->texel_size;
     record->seed = seed_of(&object->item);
 }
 
