@@ -19,7 +19,9 @@ SIMULATION_TIMEOUT = 1200  # seconds; only so that a hang fails
 BUILD_OPTIONS = "-O0 -Dalways_inline=unused -D__builtin_prefetch=(void)"
 REPORT = re.compile(r"^(?!\d+ warnings? generated)\S.*\n(?:\t.*\n)*", re.MULTILINE)
 PEEK = re.compile(r"if \(+(\*flags & bits|job->result\.is_stale|group->changed_at|"
-                  r"kg->groups\[group\]\.active_at)")
+                  r"kg->groups\[group\]\.active_at)|"
+                  r"&& jobs\[kg->job_index\]\.result\.missed_group\)|"
+                  r"known_coarsest = as_float\(summary->coarsest_hit_bits\)")
 
 # A few hundred texels, with one of each thing that takes a path of its own through the kernels.
 SCENE = [
@@ -31,6 +33,10 @@ SCENE = [
     *move("shelf", (0.5, 0.6, 0), mesh="quad", scale=(0.3, 1, 0.3), material="lace", lightmapped=False),
     *move("panel", (0, 1.5, 0), mesh="quad", scale=(0.2, -1, 0.2), material="glow", lightmapped=False),
     *move("roof", (0, 3, 0), mesh="quad", scale=(1.5, -1, 1.5)),  # far enough for paths to end on its cache
+    # The fence cuts some of the mat's texels off from its only patch.
+    *move("mat", (8, 0, 0), mesh="quad", scale=(0.5, 1, 0.5)),
+    *move("fence", (8.12, 0, 0), mesh="quad", rotation=(0, 0, 0.5 ** 0.5, 0.5 ** 0.5), scale=(0.5, 1, 0.6),
+          lightmapped=False),
     *change("light", "sun", type="sun", direction=(1, -2, 0), angle=0.1),
     *change("light", "down", type="ies", position=UP, direction=(0, -1, 0),
             profile={"rows": 2, "columns": 1, "candela": [9, 0]}),
@@ -80,8 +86,8 @@ def lights(*arguments, **keywords):
 
 
 def is_harmless(report):
-    """Lanes peek at a mark before they set it, to spare themselves work. Within a launch, its bits are only
-    ever set, or all lanes store one number, so a stale look costs time and nothing else."""
+    """Lanes peek at a mark before they set it, to spare themselves work. Within a launch, it only ever
+    grows, or all lanes store one number, so a stale look costs time and nothing else."""
     lines = [(ROOT / name).read_text().splitlines()[int(number) - 1]
              for number, name in re.findall(r"At line (\d+) .* of (kernels/\S+):", report)]
     return report.startswith("Read-write data race") and any(PEEK.search(line) for line in lines)
@@ -90,8 +96,9 @@ def is_harmless(report):
 @pytest.mark.parametrize("device", ["gpu", "cpu"])
 def test_every_kernel_is_clean_and_gives_the_light_of_a_real_device(device, tmp_path, monkeypatch):
     monkeypatch.setattr("wire.TIMEOUT", SIMULATION_TIMEOUT)
+    # With several threads, Oclgrind sometimes aborts with a corrupt heap.
     oclgrind = ["oclgrind", "--check-api", "--data-races", "--inst-counts", "--max-errors", "1000000",
-                "--build-options", BUILD_OPTIONS]
+                "--num-threads", "1", "--build-options", BUILD_OPTIONS]
     with open(tmp_path / "counts.txt", "w") as counts, open(tmp_path / "faults.txt", "w") as faults:
         simulated = lights("--device", device, "--log-level", "error", under=oclgrind, stdout=counts,
                            stderr=faults)

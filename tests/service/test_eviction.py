@@ -72,7 +72,8 @@ def test_a_scene_comes_back_with_its_layout_and_samples():
 
 @pytest.mark.parametrize("parked", ["1G", 0])
 def test_an_edit_while_away_leaves_no_stale_light(parked):
-    with room_for(1, FLICKER, max_parked=parked) as link:
+    """The fresh yard has no style and is smaller, so the daemon has less room to spare."""
+    with room_for(0.75, FLICKER, max_parked=parked) as link:
         yard = bake(link, "yard", FLICKER)
         fresh = bake(link, "fresh", move(1))
         assert evicted(link) == ["yard"] and (link.ask("status")["memory"]["parked"] > 0) == bool(parked)
