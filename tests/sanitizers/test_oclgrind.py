@@ -73,16 +73,23 @@ def light_after(remote, edits):
     return remote.page().mean((0, 1))
 
 
+def kernels_run(remote):
+    return {kernel["name"] for kernel in remote.ask("profile")["kernels"] if kernel["launches"]}
+
+
 def lights(*arguments, **keywords):
-    """The scene's mean light; then that of a copy that is given its samples, before and after each edit."""
+    """The scene's mean light; then that of a copy that is given its samples, before and after each edit. With
+    them come the kernels that ran."""
     with resident(*arguments, **keywords) as first:
         light, pieces = light_after(first, SCENE), [first.ask("samples.get")]
         while "data" in pieces[-1]:
             pieces.append(first.ask("samples.get", cursor=pieces[-1]["cursor"]))
+        launched = kernels_run(first)
     with resident(*arguments, **keywords) as copy:
         for piece in pieces[:-1]:
             copy.ask("samples.put", data=piece["data"])
-        return np.array([light] + [light_after(copy, edits) for edits in (SCENE, *LATER)])
+        means = np.array([light] + [light_after(copy, edits) for edits in (SCENE, *LATER)])
+        return means, launched | kernels_run(copy)
 
 
 def is_harmless(report):
@@ -96,15 +103,14 @@ def is_harmless(report):
 @pytest.mark.parametrize("device", ["gpu", "cpu"])
 def test_every_kernel_is_clean_and_gives_the_light_of_a_real_device(device, tmp_path, monkeypatch):
     monkeypatch.setattr("wire.TIMEOUT", SIMULATION_TIMEOUT)
-    # With several threads, Oclgrind sometimes aborts with a corrupt heap.
-    oclgrind = ["oclgrind", "--check-api", "--data-races", "--inst-counts", "--max-errors", "1000000",
-                "--num-threads", "1", "--build-options", BUILD_OPTIONS]
-    with open(tmp_path / "counts.txt", "w") as counts, open(tmp_path / "faults.txt", "w") as faults:
-        simulated = lights("--device", device, "--log-level", "error", under=oclgrind, stdout=counts,
-                           stderr=faults)
+    # The daemon lists the kernels that ran, since Oclgrind 21.10's --inst-counts corrupts the heap.
+    oclgrind = ["oclgrind", "--check-api", "--data-races", "--max-errors", "1000000",
+                "--build-options", BUILD_OPTIONS]
+    with open(tmp_path / "faults.txt", "w") as faults:
+        simulated, launched = lights("--device", device, "--log-level", "error", under=oclgrind,
+                                     stderr=faults)
     reports = REPORT.findall(Path(faults.name).read_text())
     assert [report for report in reports if not is_harmless(report)][:5] == []
     kernels = set(re.findall(r"X\(\w+, (\w+),", CATALOGUE.read_text().split("KERNEL_CATALOGUE")[1]))
-    launched = set(re.findall(r"for kernel '(\w+)'", Path(counts.name).read_text()))
     assert kernels - launched == ONLY_FOR_BENCHMARKS
-    assert simulated == pytest.approx(lights(), rel=0.02)
+    assert simulated == pytest.approx(lights()[0], rel=0.02)
