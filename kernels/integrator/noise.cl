@@ -9,13 +9,12 @@
  * less. */
 #define RARE_LIGHT_GAIN 9.0F
 /* Light is close to a plane for this many metres, or for this fraction of a place's view distance. A wider
- * window flattens it, by as much as the noise hides. This counts as a relative noise of FLATTENING in one
- * path, for each time that the planar area fits into the rest of the window, up to the last number of times.
- */
-#define PLANAR_METRES 0.65F
+ * window flattens it, by as much as the noise hides. That counts as a relative noise of FLATTENING in one
+ * path if the window has twice the planar area. The excess area counts up to the last fraction. */
+#define PLANAR_METRES 1.05F
 #define PLANAR_VIEW_FRACTION 0.4F
-#define FLATTENING 0.086F
-#define MOST_PLANAR_AREAS 3.4F
+#define FLATTENING 0.23F
+#define MOST_EXCESS_AREA 0.45F
 /* The noise of a few texels, such as those on the edge of a shadow, may be about this many times the target,
  * however quiet the rest of their block is. Rare light has longer tails, so it is allowed less. */
 #define WORST_TEXEL_FACTOR 4.0F
@@ -183,8 +182,8 @@ INLINE float texel_flattening(const kernel_globals *kg, uint texel)
         return 0;
     float metres = greater(PLANAR_METRES, PLANAR_VIEW_FRACTION * kg->patches[patch].view_distance);
     float radius = metres / patch_instance(kg, patch)->texel_size;
-    float areas = square((2 * WALK_RADIUS + 1) / (2 * radius + 1)) - 1;
-    return square(FLATTENING) * lesser(greater(areas, 0.0F), MOST_PLANAR_AREAS);
+    float excess = square((2 * WALK_RADIUS + 1) / (2 * radius + 1)) - 1;
+    return square(FLATTENING) * lesser(greater(excess, 0.0F), MOST_EXCESS_AREA);
 }
 
 /* Returns the fraction of the variance of independent paths that a block's stratified ones have, erring on
