@@ -72,9 +72,7 @@ static bool lights_have_moved(const source_set *sources)
     const light_record *edited = sources->lights.items + sources->constants.light_count;
     for (word i = 0; i < sources->constants.edited_light_count; i++)
         for (word other = 0; other < i; other++)
-            /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
-            if (edited[other].slot == edited[i].slot &&
-                memcmp(&edited[other].frame, &edited[i].frame, sizeof(affine)) != 0)
+            if (edited[other].slot == edited[i].slot && !affine_equal(&edited[other].frame, &edited[i].frame))
                 return true;
     return false;
 }
