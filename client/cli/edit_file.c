@@ -76,7 +76,7 @@ static size_t line_read(edit_file *file)
         file->is_after_return = byte == '\r';
         if (ends_last_line)
             continue;
-        file->line = array_grow(file->line, &file->capacity, length + 1, 1);
+        file->line = array_reserve(file->line, &file->capacity, length + 1, 1);
         file->line[length++] = (char)byte;
         if (byte == '\n' || byte == '\r')
             break;

@@ -10,7 +10,8 @@
 #include <string.h>
 
 enum {
-    MORTON_BITS = 10
+    MORTON_BITS = 10,
+    PLACINGS_PER_TASK = 256,
 };
 
 static void cells_mark(uint8_t *cells, layout_size size, const flat_triangle *flat)
@@ -209,24 +210,41 @@ static layout_unwrap *unwrap_of_nothing(const surface *shape)
     return unwrap;
 }
 
+typedef struct placing {
+    layout_unwrap *unwrap;
+    uint32_t first_piece;
+    const pack_job *job;
+    const chart_set *set;
+    chart_array charts; /* by the job's item */
+} placing;
+
+static void charts_place(void *context, size_t first, size_t end)
+{
+    const placing *work = context;
+    for (size_t i = first; i < end; i++) {
+        const pack_item *item = &work->job->items.items[i];
+        for (uint32_t j = 0; j < work->charts.items[i].count; j++) {
+            size_t triangle = work->set->triangles.items[work->charts.items[i].first + j];
+            work->unwrap->triangle_pieces[triangle] = work->first_piece + item->sheet;
+            for (size_t corner = 0; corner < 3; corner++)
+                work->unwrap->uvs[3 * triangle + corner] =
+                    item_place(work->job, item, work->set->flats[triangle].corner[corner]);
+        }
+    }
+}
+
 /* Fills in the pieces from `first_piece` on, and the UVs, from a job that job_add_charts() has filled. */
 static void unwrap_add_job(layout_unwrap *unwrap, uint32_t first_piece, const pack_job *job,
                            const surface *shape, const chart_set *set, bool are_lit)
 {
     for (size_t sheet = 0; sheet < job->sheets.count; sheet++)
         unwrap->pieces[first_piece + sheet] = job->sheets.items[sheet];
-    for (size_t i = 0, items = 0; i < set->charts.count; i++) {
-        if (chart_is_lit(shape, set, i) != are_lit)
-            continue;
-        const pack_item *item = &job->items.items[items++];
-        for (uint32_t j = 0; j < set->charts.items[i].count; j++) {
-            size_t triangle = set->triangles.items[set->charts.items[i].first + j];
-            unwrap->triangle_pieces[triangle] = first_piece + item->sheet;
-            for (size_t corner = 0; corner < 3; corner++)
-                unwrap->uvs[3 * triangle + corner] =
-                    item_place(job, item, set->flats[triangle].corner[corner]);
-        }
-    }
+    placing work = {.unwrap = unwrap, .first_piece = first_piece, .job = job, .set = set};
+    for (size_t i = 0; i < set->charts.count; i++)
+        if (chart_is_lit(shape, set, i) == are_lit)
+            ARRAY_PUSH(work.charts, set->charts.items[i]);
+    parallel_ranges(work.charts.count, PLACINGS_PER_TASK, charts_place, &work);
+    ARRAY_FREE(work.charts);
 }
 
 layout_unwrap *arrange_charts(const surface *shape, chart_set *set, uint32_t gap, uint32_t side,

@@ -28,7 +28,8 @@ enum {
     MOST_WALKS = 256,
     WALK_STEPS = 3,
     VIEW_RAYS = 64,
-    SHEETS_PER_TASK = 64,
+    SHEETS_PER_TASK = 16,
+    MOST_LAZY_TRIANGLES = 32768,
 };
 
 typedef struct verdict {
@@ -41,7 +42,7 @@ struct back_survey {
     surface shape;
     sheet_set set;
     index_array blockers; /* until the tree takes them over */
-    sight_tree tree;      /* zeroed until a ray needs it, which a mesh of solids may never do */
+    sight_tree tree;      /* zeroed until it is needed, which for a mesh of solids may be never */
     verdict *verdicts;    /* by sheet */
     uint32_t *cavities;   /* by sheet: an index in `cavity_bounds`, or SURFACE_NONE */
     ARRAY(box) cavity_bounds;
@@ -184,12 +185,14 @@ static void cavities_find(back_survey *survey)
     }
     for (size_t i = 0; i < set->sheets.count; i++)
         survey->cavities[i] = numbers[forest_root(parents, sheet_shell(set, i))] - 1;
-    for (size_t corner = 0; corner < 3 * (size_t)survey->shape.triangle_count; corner++) {
-        uint32_t owner = set->owners[corner / 3];
-        if (owner != SURFACE_NONE && survey->cavities[owner] != SURFACE_NONE) {
-            box *bounds = &survey->cavity_bounds.items[survey->cavities[owner]];
-            *bounds = box_include(*bounds, mesh_position(survey->mesh, corner));
-        }
+    for (size_t triangle = 0; triangle < survey->shape.triangle_count; triangle++) {
+        uint32_t owner = set->owners[triangle];
+        if (owner == SURFACE_NONE || survey->cavities[owner] == SURFACE_NONE)
+            continue;
+        box *bounds = &survey->cavity_bounds.items[survey->cavities[owner]], grown = *bounds;
+        for (size_t corner = 3 * triangle; corner < 3 * triangle + 3; corner++)
+            grown = box_include(grown, mesh_position(survey->mesh, corner));
+        *bounds = grown;
     }
     free(numbers);
     free(parents);
@@ -212,15 +215,35 @@ static blob *backs_list(const back_survey *survey, const index_array *rooms)
     return backs.count ? blob_adopt(backs.items, backs.count * sizeof *backs.items) : NULL;
 }
 
+typedef struct preparing {
+    back_survey *survey;
+    const uint8_t *sides;
+    bool is_large;
+} preparing;
+
+/* Few large meshes are all solids, so their trees are built before that is known. */
+static void survey_prepare(void *context, size_t half)
+{
+    const preparing *work = context;
+    back_survey *survey = work->survey;
+    if (half == 1) {
+        survey->set = sheets_find(&survey->shape, work->sides);
+        return;
+    }
+    for (uint32_t triangle = 0; triangle < survey->shape.triangle_count; triangle++)
+        if (!(work->sides[triangle] & SIDES_SEE_THROUGH) && survey->shape.faces[triangle].area > 0)
+            ARRAY_PUSH(survey->blockers, triangle);
+    if (work->is_large)
+        tree_ensure(survey);
+}
+
 back_survey *back_survey_create(const scene_mesh *mesh, vec3 scale, const uint8_t *sides)
 {
     back_survey *survey = NEW(back_survey, 1);
     survey->mesh = scene_item_retain(mesh);
     survey->shape = surface_create(mesh, scale);
-    survey->set = sheets_find(&survey->shape, sides);
-    for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++)
-        if (!(sides[triangle] & SIDES_SEE_THROUGH) && survey->shape.faces[triangle].area > 0)
-            ARRAY_PUSH(survey->blockers, triangle);
+    preparing work = {survey, sides, .is_large = mesh->triangle_count > MOST_LAZY_TRIANGLES};
+    parallel_run_if(work.is_large, 2, survey_prepare, &work);
     size_t count = survey->set.sheets.count;
     for (size_t i = 0; i < count; i++)
         if (!survey->set.is_solid[sheet_shell(&survey->set, i)])

@@ -303,34 +303,39 @@ static uint32_t *indices_unset(size_t count)
     return indices;
 }
 
-/* One byte of a key that falls as a face's area grows, since positive floats sort as their bits do. */
-static uint8_t area_digit(const surface_face *face, int shift)
-{
-    uint32_t bits;
-    memcpy(&bits, &face->area, sizeof bits);
-    return (uint8_t)(~bits >> shift);
-}
+/* Its key falls as its area grows, since positive floats sort as their bits do. */
+typedef struct keyed_triangle {
+    uint32_t key, index;
+} keyed_triangle;
 
 /* The largest first, by a radix sort. */
 static uint32_t *triangles_by_area(const surface *shape)
 {
-    uint32_t *order = NEW(uint32_t, shape->triangle_count), *sorted = NEW(uint32_t, shape->triangle_count);
-    for (uint32_t i = 0; i < shape->triangle_count; i++)
-        order[i] = i;
+    uint32_t count = shape->triangle_count;
+    keyed_triangle *order = NEW(keyed_triangle, count), *sorted = NEW(keyed_triangle, count);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &shape->faces[i].area, sizeof bits);
+        order[i] = (keyed_triangle){~bits, i};
+    }
     for (int shift = 0; shift < (int)sizeof(float) * CHAR_BIT; shift += CHAR_BIT) {
         uint32_t next[UINT8_MAX + 2] = {0};
-        for (uint32_t i = 0; i < shape->triangle_count; i++)
-            next[area_digit(&shape->faces[i], shift) + 1]++;
+        for (uint32_t i = 0; i < count; i++)
+            next[(uint8_t)(order[i].key >> shift) + 1]++;
         for (size_t digit = 1; digit < COUNT_OF(next); digit++)
             next[digit] += next[digit - 1];
-        for (uint32_t i = 0; i < shape->triangle_count; i++)
-            sorted[next[area_digit(&shape->faces[order[i]], shift)]++] = order[i];
-        uint32_t *spare = order;
+        for (uint32_t i = 0; i < count; i++)
+            sorted[next[(uint8_t)(order[i].key >> shift)]++] = order[i];
+        keyed_triangle *spare = order;
         order = sorted;
         sorted = spare;
     }
     free(sorted);
-    return order;
+    uint32_t *indices = NEW(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        indices[i] = order[i].index;
+    free(order);
+    return indices;
 }
 
 /* Some islands of the surface, which no link leaves. Their charts grow without regard to any others. */
@@ -342,6 +347,8 @@ typedef struct island_group {
 
 typedef struct growing {
     grower common;
+    uint32_t *seeds;       /* all triangles, the largest first */
+    uint32_t *memberships; /* by triangle: its group */
     ARRAY(island_group) groups;
 } growing;
 
@@ -414,20 +421,42 @@ static void group_merge_chart(island_group *group, uint32_t seed, chart_set *set
     group->merged++;
 }
 
+enum {
+    PREPARE_GROUPS,
+    PREPARE_SEEDS,
+    PREPARE_BENDS,
+    PREPARE_COUNT
+};
+
+static void growing_prepare(void *context, size_t step)
+{
+    growing *work = context;
+    const surface *shape = work->common.shape;
+    if (step == PREPARE_GROUPS) {
+        uint32_t group_count;
+        work->memberships = islands_group(shape, &group_count);
+        ARRAY_RESIZE(work->groups, group_count);
+    } else if (step == PREPARE_SEEDS) {
+        work->seeds = triangles_by_area(shape);
+    } else {
+        work->common.bends = bends_measure(shape);
+        work->common.set->owners = indices_unset(shape->triangle_count);
+    }
+}
+
 chart_set charts_grow(const surface *shape, double longest)
 {
-    chart_set set = {
-        .owners = indices_unset(shape->triangle_count),
-        .flats = NEW(flat_triangle, shape->triangle_count),
-    };
-    growing work = {.common = {shape, &set, longest, bends_measure(shape),
-                               .lineages = NEW(lineage, shape->triangle_count)}};
-    uint32_t group_count, *groups = islands_group(shape, &group_count), *seeds = triangles_by_area(shape);
-    ARRAY_RESIZE(work.groups, group_count);
-    for (size_t i = 0; i < shape->triangle_count && shape->faces[seeds[i]].area > 0; i++)
+    chart_set set = {.flats = NEW(flat_triangle, shape->triangle_count)};
+    growing work = {.common = {shape, &set, longest, .lineages = NEW(lineage, shape->triangle_count)}};
+    parallel_run_if(shape->triangle_count > TRIANGLES_PER_TASK, PREPARE_COUNT, growing_prepare, &work);
+    uint32_t *seeds = work.seeds, *groups = work.memberships, seed_count = shape->triangle_count;
+    size_t group_count = work.groups.count;
+    while (seed_count > 0 && !(shape->faces[seeds[seed_count - 1]].area > 0))
+        seed_count--;
+    for (size_t i = 0; i < seed_count; i++)
         ARRAY_PUSH(work.groups.items[groups[seeds[i]]].seeds, seeds[i]);
     parallel_run_if(group_count > 1, group_count, group_grow, &work);
-    for (size_t i = 0; i < shape->triangle_count; i++)
+    for (size_t i = 0; i < seed_count; i++)
         group_merge_chart(&work.groups.items[groups[seeds[i]]], seeds[i], &set);
 
     for (island_group *group = work.groups.items; group < work.groups.items + group_count; group++) {

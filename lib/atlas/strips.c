@@ -20,6 +20,8 @@
 enum {
     /* Texels. A chart whose bounds are smaller, with their gap, is too small to gain from a cut. */
     SMALLEST_BOUNDS = 64,
+    /* Cutting this many triangles repays handing them to another thread. */
+    CUTS_PER_TASK = 512,
 };
 
 /* Between two triangles, or the two parts that they stand for, by their places in the chart. */
@@ -254,21 +256,34 @@ static void cutter_add_parts(cutter *cut, chart whole)
 
 typedef struct cutting {
     cutter common;
+    index_array starts;   /* by task, and one more: its first chart */
     chart_array *results; /* by task */
 } cutting;
 
-static void charts_cut(void *context, size_t first, size_t end)
+/* The largest charts come first, so tasks go by triangles and not by charts. */
+static index_array tasks_plan(const chart_set *set)
+{
+    index_array starts = {0};
+    for (uint32_t i = 0; i < set->charts.count; i++)
+        if (i == 0 || set->charts.items[i].first - set->charts.items[starts.items[starts.count - 1]].first >=
+                          CUTS_PER_TASK)
+            ARRAY_PUSH(starts, i);
+    ARRAY_PUSH(starts, (uint32_t)set->charts.count);
+    return starts;
+}
+
+static void charts_cut(void *context, size_t task)
 {
     const cutting *work = context;
     cutter cut = work->common;
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = work->starts.items[task]; i < work->starts.items[task + 1]; i++) {
         chart whole = cut.set->charts.items[i];
         if (whole.count > 2 && cutter_find_parts(&cut, whole))
             cutter_add_parts(&cut, whole);
         else
             ARRAY_PUSH(cut.charts, whole);
     }
-    work->results[first / CHARTS_PER_TASK] = cut.charts;
+    work->results[task] = cut.charts;
     ARRAY_FREE(cut.parts);
     ARRAY_FREE(cut.seams);
     ARRAY_FREE(cut.corners);
@@ -277,10 +292,11 @@ static void charts_cut(void *context, size_t first, size_t end)
 
 void strips_cut(const surface *shape, chart_set *set, uint32_t gap, double longest)
 {
-    size_t task_count = parallel_range_count(set->charts.count, CHARTS_PER_TASK);
     cutting work = {{shape, set, gap, longest, .places = NEW(uint32_t, shape->triangle_count)},
-                    NEW(chart_array, task_count)};
-    parallel_ranges(set->charts.count, CHARTS_PER_TASK, charts_cut, &work);
+                    .starts = tasks_plan(set)};
+    size_t task_count = work.starts.count - 1;
+    work.results = NEW(chart_array, task_count);
+    parallel_run_if(task_count > 1, task_count, charts_cut, &work);
     set->charts.count = 0;
     for (size_t task = 0; task < task_count; task++) {
         ARRAY_APPEND(set->charts, work.results[task]);
@@ -289,6 +305,7 @@ void strips_cut(const surface *shape, chart_set *set, uint32_t gap, double longe
     for (uint32_t i = 0; i < set->charts.count; i++)
         for (uint32_t j = 0; j < set->charts.items[i].count; j++)
             set->owners[set->triangles.items[set->charts.items[i].first + j]] = i;
+    ARRAY_FREE(work.starts);
     free(work.results);
     free(work.common.places);
 }

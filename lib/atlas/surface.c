@@ -64,19 +64,32 @@ surface_extent surface_measure(const scene_mesh *mesh, vec3 scale, uint32_t tria
     return (surface_extent){area, flat_bounds_longer_side(flat_bounds_with(flat_bounds_empty(), &flat))};
 }
 
+typedef struct snapping {
+    const surface *shape;
+    double step;
+    vec3 *snapped; /* by vertex, in steps */
+} snapping;
+
+static void vertices_snap(void *context, size_t first, size_t end)
+{
+    const snapping *work = context;
+    const vec3 *positions = work->shape->mesh->positions->data;
+    for (size_t vertex = first; vertex < end; vertex++)
+        for (int axis = 0; axis < 3; axis++)
+            work->snapped[vertex].axis[axis] =
+                (float)round(positions[vertex].axis[axis] * (work->shape->stretch.axis[axis] / work->step));
+}
+
 static void surface_weld(surface *shape)
 {
     const scene_mesh *mesh = shape->mesh;
-    const vec3 *positions = mesh->positions->data;
     double extent = vec3_largest(vec3_multiply(box_size(mesh->bounds), shape->stretch));
     /* A power of two, so that round coordinates lie in the middle of a step. */
     double step = extent > 0 ? exp2(ceil(log2(extent))) / WELD_STEPS : 1;
 
     vec3 *snapped = NEW(vec3, mesh->vertex_count);
-    for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
-        for (int axis = 0; axis < 3; axis++)
-            snapped[vertex].axis[axis] =
-                (float)round(positions[vertex].axis[axis] * (shape->stretch.axis[axis] / step));
+    parallel_ranges(mesh->vertex_count, 3 * (size_t)TRIANGLES_PER_TASK, vertices_snap,
+                    &(snapping){shape, step, snapped});
     uint32_t *vertex_points = weld_firsts(snapped, mesh->vertex_count);
     for (uint32_t vertex = 0; vertex < mesh->vertex_count; vertex++)
         vertex_points[vertex] =

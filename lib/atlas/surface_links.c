@@ -23,18 +23,13 @@ typedef struct edge_pair {
 
 typedef ARRAY(edge_pair) pair_array;
 
-/* Groups pairs by `from`, which is below `count`. */
-static void pairs_index(const pair_array *pairs, size_t count, uint32_t **firsts, uint32_t **values)
+/* Turns counts into running sums, and returns the last. */
+static uint32_t counts_accumulate(uint32_t *counts, size_t length)
 {
-    uint32_t *first = NEW(uint32_t, count + 2);
-    *values = NEW(uint32_t, pairs->count);
-    for (size_t i = 0; i < pairs->count; i++)
-        first[pairs->items[i].from + 2]++;
-    for (size_t i = 2; i < count + 2; i++)
-        first[i] += first[i - 1];
-    for (size_t i = 0; i < pairs->count; i++)
-        (*values)[first[pairs->items[i].from + 1]++] = pairs->items[i].to;
-    *firsts = first;
+    uint32_t sum = 0;
+    for (size_t i = 0; i < length; i++)
+        counts[i] = sum += counts[i];
+    return sum;
 }
 
 static bool edges_are_smooth(const surface *shape, uint32_t edge, uint32_t other)
@@ -80,10 +75,8 @@ static uint32_t edge_partner(const surface *shape, uint32_t edge, const edge_pai
 
 static void link_if_smooth(const surface *shape, uint32_t edge, uint32_t other, pair_array *links)
 {
-    if (!edges_are_smooth(shape, edge, other))
-        return;
-    ARRAY_PUSH(*links, (edge_pair){edge, other});
-    ARRAY_PUSH(*links, (edge_pair){other, edge});
+    if (edges_are_smooth(shape, edge, other))
+        ARRAY_PUSH(*links, (edge_pair){edge, other});
 }
 
 /* Links edges that have the same two ends, and lists as open those that face no other. */
@@ -119,24 +112,19 @@ typedef struct findings {
 typedef struct linking {
     const surface *shape;
     uint32_t *firsts, *edges; /* the edges, grouped by the lower of their two points */
-    findings all;
-    findings *parts;    /* by task */
-    box_set open_boxes; /* these go by their places in `all.open` */
+    ARRAY(findings) found;    /* by task: first those over points, and then those over open edges */
+    findings *parts;          /* where the running tasks' begin */
+    index_array open;
+    box_set open_boxes; /* these go by their places in `open` */
 } linking;
 
-/* Runs a task over ranges of points or of open edges, and gathers the findings in their order. */
+/* Runs a task over ranges of points or of open edges. */
 static void linking_run(linking *work, size_t count, parallel_range_task *task)
 {
-    size_t task_count = parallel_range_count(count, TRIANGLES_PER_TASK);
-    work->parts = NEW(findings, task_count);
+    size_t first = work->found.count;
+    ARRAY_RESIZE(work->found, first + parallel_range_count(count, TRIANGLES_PER_TASK));
+    work->parts = work->found.items + first;
     parallel_ranges(count, TRIANGLES_PER_TASK, task, work);
-    for (findings *part = work->parts; part < work->parts + task_count; part++) {
-        ARRAY_APPEND(work->all.links, part->links);
-        ARRAY_APPEND(work->all.open, part->open);
-        ARRAY_FREE(part->links);
-        ARRAY_FREE(part->open);
-    }
-    free(work->parts);
 }
 
 static void points_link(void *context, size_t first_point, size_t end_point)
@@ -163,19 +151,25 @@ static void points_link(void *context, size_t first_point, size_t end_point)
     work->parts[first_point / TRIANGLES_PER_TASK] = found;
 }
 
+/* SURFACE_NONE for an edge that can have no links. */
+static uint32_t edge_lower_point(const surface *shape, uint32_t edge)
+{
+    uint32_t start = shape->points[edge], end = shape->points[corner_next(edge)];
+    return start != end && shape->faces[edge / 3].area > 0 ? MIN(start, end) : SURFACE_NONE;
+}
+
 static void link_twins(linking *work)
 {
     const surface *shape = work->shape;
-    pair_array pairs = {0};
-    ARRAY_RESERVE(pairs, 3 * (size_t)shape->triangle_count);
-    for (uint32_t edge = 0; edge < 3 * shape->triangle_count; edge++) {
-        uint32_t start = shape->points[edge];
-        uint32_t end = shape->points[corner_next(edge)];
-        if (start != end && shape->faces[edge / 3].area > 0)
-            pairs.items[pairs.count++] = (edge_pair){MIN(start, end), edge};
-    }
-    pairs_index(&pairs, shape->point_count, &work->firsts, &work->edges);
-    ARRAY_FREE(pairs);
+    uint32_t edge_count = 3 * shape->triangle_count, point;
+    uint32_t *firsts = work->firsts = NEW(uint32_t, (size_t)shape->point_count + 2);
+    for (uint32_t edge = 0; edge < edge_count; edge++)
+        if ((point = edge_lower_point(shape, edge)) != SURFACE_NONE)
+            firsts[point + 2]++;
+    work->edges = NEW(uint32_t, counts_accumulate(firsts, (size_t)shape->point_count + 2));
+    for (uint32_t edge = 0; edge < edge_count; edge++)
+        if ((point = edge_lower_point(shape, edge)) != SURFACE_NONE)
+            work->edges[firsts[point + 1]++] = edge;
     linking_run(work, shape->point_count, points_link);
     free(work->firsts);
     free(work->edges);
@@ -209,7 +203,7 @@ static void open_edges_link(void *context, size_t first, size_t end)
 {
     const linking *work = context;
     const surface *shape = work->shape;
-    const uint32_t *open = work->all.open.items;
+    const uint32_t *open = work->open.items;
     findings found = {0};
     index_array near = {0};
     for (size_t i = first; i < end; i++) {
@@ -225,7 +219,9 @@ static void open_edges_link(void *context, size_t first, size_t end)
 
 static void link_junctions(linking *work)
 {
-    const index_array *open = &work->all.open;
+    const index_array *open = &work->open;
+    for (size_t task = 0; task < work->found.count; task++)
+        ARRAY_APPEND(work->open, work->found.items[task].open);
     for (uint32_t i = 0; i < open->count; i++)
         ARRAY_PUSH(work->open_boxes.entries, (box_entry){edge_bounds(work->shape, open->items[i]), i});
     box_set_index(&work->open_boxes);
@@ -233,12 +229,35 @@ static void link_junctions(linking *work)
     box_set_free(&work->open_boxes);
 }
 
+/* Lists each link under both its edges, in the order of finding. */
+static void links_index(surface *shape, const linking *work)
+{
+    size_t first_count = 3 * (size_t)shape->triangle_count + 2;
+    uint32_t *firsts = shape->first_links = NEW(uint32_t, first_count);
+    const findings *end = work->found.items + work->found.count;
+    for (const findings *part = work->found.items; part < end; part++)
+        for (size_t i = 0; i < part->links.count; i++)
+            firsts[part->links.items[i].from + 2]++, firsts[part->links.items[i].to + 2]++;
+    shape->links = NEW(uint32_t, counts_accumulate(firsts, first_count));
+    for (const findings *part = work->found.items; part < end; part++) {
+        for (size_t i = 0; i < part->links.count; i++) {
+            edge_pair link = part->links.items[i];
+            shape->links[firsts[link.from + 1]++] = link.to;
+            shape->links[firsts[link.to + 1]++] = link.from;
+        }
+    }
+}
+
 void surface_link(surface *shape)
 {
     linking work = {.shape = shape};
     link_twins(&work);
     link_junctions(&work);
-    pairs_index(&work.all.links, 3 * (size_t)shape->triangle_count, &shape->first_links, &shape->links);
-    ARRAY_FREE(work.all.links);
-    ARRAY_FREE(work.all.open);
+    links_index(shape, &work);
+    for (size_t task = 0; task < work.found.count; task++) {
+        ARRAY_FREE(work.found.items[task].links);
+        ARRAY_FREE(work.found.items[task].open);
+    }
+    ARRAY_FREE(work.found);
+    ARRAY_FREE(work.open);
 }

@@ -8,8 +8,6 @@ enum {
 
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 {
-    if (items && wanted <= *capacity)
-        return items;
     size_t doubled = *capacity ? 2 * *capacity : ARRAY_FIRST_CAPACITY;
     *capacity = wanted > doubled ? wanted : doubled;
     return memory_resize(items, *capacity, item_size);
@@ -17,7 +15,7 @@ void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 
 void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
 {
-    char *grown = array_grow(items, capacity, wanted, item_size);
+    char *grown = array_reserve(items, capacity, wanted, item_size);
     if (wanted > *count)
         memset(grown + *count * item_size, 0, (wanted - *count) * item_size);
     *count = wanted;
@@ -27,7 +25,7 @@ void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, 
 void *array_append(void *items, size_t *count, size_t *capacity, const void *added, size_t added_count,
                    size_t item_size)
 {
-    char *grown = array_grow(items, capacity, *count + added_count, item_size);
+    char *grown = array_reserve(items, capacity, *count + added_count, item_size);
     if (added_count)
         memcpy(grown + *count * item_size, added, added_count * item_size);
     *count += added_count;

@@ -22,9 +22,14 @@ void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, 
 void *array_append(void *items, size_t *count, size_t *capacity, const void *added, size_t added_count,
                    size_t item_size);
 
+static inline void *array_reserve(void *items, size_t *capacity, size_t wanted, size_t item_size)
+{
+    return items && wanted <= *capacity ? items : array_grow(items, capacity, wanted, item_size);
+}
+
 /* NOLINTBEGIN(bugprone-sizeof-expression): the items may be pointers */
 #define ARRAY_RESERVE(array, wanted)                                                                         \
-    ((array).items = array_grow((array).items, &(array).capacity, (wanted), sizeof *(array).items))
+    ((array).items = array_reserve((array).items, &(array).capacity, (wanted), sizeof *(array).items))
 
 /* Sets the count; new items are zeroed. */
 #define ARRAY_RESIZE(array, wanted)                                                                          \

@@ -1,5 +1,10 @@
 #include "bvh/bvh.h"
 
+#include "base/parallel.h"
+
+#define NODES_PER_TASK 512
+#define TRIANGLES_PER_TASK 8192
+
 _Static_assert(sizeof(bvh_node) % 32 == 0 && sizeof(bvh_leaf) % 16 == 0, "the kernels load aligned vectors");
 
 box bvh_lane_bounds(const bvh_node *node, uint32_t lane)
@@ -18,7 +23,7 @@ void bvh_lane_set_bounds(bvh_node *node, uint32_t lane, box bounds)
                          node->bounds[2 * axis + 1][lane] = bounds.high.axis[axis];
 }
 
-static word leaf_add(bvh *tree, const tree_item *items, uint32_t count, const triangle_record *triangles)
+static bvh_leaf leaf_make(const tree_item *items, uint32_t count, const triangle_record *triangles)
 {
     bvh_leaf leaf = {0};
     for (uint32_t lane = 0; lane < BVH_LEAF_SIZE; lane++) {
@@ -28,8 +33,7 @@ static word leaf_add(bvh *tree, const tree_item *items, uint32_t count, const tr
             for (int axis = 0; axis < 3; axis++)
                 leaf.corners[corner][axis][lane] = triangles[leaf.triangles[lane]].corners[corner].axis[axis];
     }
-    ARRAY_PUSH(tree->leaves, leaf);
-    return BVH_LEAF | (word)(tree->leaves.count - 1);
+    return leaf;
 }
 
 /* A ray that stops at any hit takes the last child first, which should be the quickest to search or else the
@@ -43,45 +47,89 @@ static int children_compare(const void *first, const void *second)
     return a_area < b_area ? -1 : a_area > b_area ? 1 : a->first < b->first ? -1 : a->first > b->first;
 }
 
+typedef struct cutting {
+    const box_tree *source;
+    const triangle_record *triangles;
+    bvh tree;
+    index_array first_leaves; /* by task */
+} cutting;
+
+static void nodes_cut(void *context, size_t first, size_t end)
+{
+    const cutting *work = context;
+    word next_leaf = work->first_leaves.items[first / NODES_PER_TASK];
+    for (size_t index = first; index < end; index++) {
+        tree_node *from = &work->source->nodes.items[index];
+        qsort(from->children, from->width, sizeof(tree_child), children_compare);
+        bvh_node *node = &work->tree.nodes.items[index];
+        *node = (bvh_node){0};
+        for (uint32_t lane = from->width; lane < BVH_WIDTH; lane++)
+            bvh_lane_set_bounds(node, lane, (box){vec3_splat(FAR_AWAY), vec3_splat(-FAR_AWAY)});
+        for (uint32_t lane = 0; lane < from->width; lane++) {
+            const tree_child *child = &from->children[lane];
+            const tree_item *items = work->source->order.items + child->first;
+            bvh_lane_set_bounds(node, lane, child->bounds);
+            if (child->node != NONE) {
+                node->children[lane] = child->node;
+            } else if (work->triangles) {
+                work->tree.leaves.items[next_leaf] = leaf_make(items, child->count, work->triangles);
+                node->children[lane] = BVH_LEAF | next_leaf++;
+            } else {
+                node->children[lane] = BVH_INSTANCE | items->id;
+            }
+        }
+    }
+}
+
 /* Without triangles, the items are instances. */
 static bvh bvh_cut(box_tree source, const triangle_record *triangles)
 {
-    bvh tree = {0};
-    ARRAY_RESIZE(tree.nodes, source.nodes.count);
+    cutting work = {.source = &source, .triangles = triangles};
+    bvh *tree = &work.tree;
     for (size_t index = 0; index < source.nodes.count; index++) {
-        tree_node *from = &source.nodes.items[index];
-        qsort(from->children, from->width, sizeof(tree_child), children_compare);
-        bvh_node *node = &tree.nodes.items[index];
-        for (uint32_t lane = 0; lane < BVH_WIDTH; lane++) {
-            const tree_child *child = &from->children[lane];
-            box bounds =
-                lane < from->width ? child->bounds : (box){vec3_splat(FAR_AWAY), vec3_splat(-FAR_AWAY)};
-            bvh_lane_set_bounds(node, lane, bounds);
-            if (lane >= from->width)
-                continue;
-            const tree_item *items = source.order.items + child->first;
-            node->children[lane] = child->node != NONE ? child->node
-                                   : triangles         ? leaf_add(&tree, items, child->count, triangles)
-                                                       : BVH_INSTANCE | items->id;
-        }
+        const tree_node *from = &source.nodes.items[index];
+        if (index % NODES_PER_TASK == 0)
+            ARRAY_PUSH(work.first_leaves, (word)tree->leaves.count);
+        for (uint32_t lane = 0; triangles && lane < from->width; lane++)
+            tree->leaves.count += from->children[lane].node == NONE;
     }
+    tree->nodes.count = source.nodes.count;
+    ARRAY_RESERVE(tree->nodes, tree->nodes.count);
+    ARRAY_RESERVE(tree->leaves, tree->leaves.count);
+    parallel_ranges(source.nodes.count, NODES_PER_TASK, nodes_cut, &work);
     if (source.nodes.items[0].width == 1)
-        tree.root = tree.nodes.items[0].children[0];
+        tree->root = tree->nodes.items[0].children[0];
+    ARRAY_FREE(work.first_leaves);
     box_tree_free(&source);
-    return tree;
+    return *tree;
+}
+
+typedef struct bounding {
+    const triangle_record *triangles;
+    tree_item *items; /* by triangle; the id is NONE for one without area */
+} bounding;
+
+static void triangles_bound(void *context, size_t first, size_t end)
+{
+    const bounding *work = context;
+    for (uint32_t i = (uint32_t)first; i < end; i++) {
+        const vec3 *corners = work->triangles[i].corners;
+        box bounds = box_include(box_include((box){corners[0], corners[0]}, corners[1]), corners[2]);
+        vec3 slack = vec3_scale(box_size(bounds), 2 * TRIANGLE_SLACK);
+        bool has_area = vec3_largest(triangle_cross(corners[0], corners[1], corners[2])) > 0;
+        work->items[i] = (tree_item){{vec3_subtract(bounds.low, slack), vec3_add(bounds.high, slack)},
+                                     has_area ? i : NONE};
+    }
 }
 
 bvh bvh_over_triangles(const triangle_record *triangles, uint32_t count)
 {
     tree_item_array items = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        const vec3 *corners = triangles[i].corners;
-        box bounds = box_include(box_include((box){corners[0], corners[0]}, corners[1]), corners[2]);
-        vec3 slack = vec3_scale(box_size(bounds), 2 * TRIANGLE_SLACK);
-        if (vec3_largest(triangle_cross(corners[0], corners[1], corners[2])) > 0)
-            ARRAY_PUSH(items,
-                       (tree_item){{vec3_subtract(bounds.low, slack), vec3_add(bounds.high, slack)}, i});
-    }
+    ARRAY_RESERVE(items, count);
+    parallel_ranges(count, TRIANGLES_PER_TASK, triangles_bound, &(bounding){triangles, items.items});
+    for (uint32_t i = 0; i < count; i++)
+        if (items.items[i].id != NONE)
+            items.items[items.count++] = items.items[i];
     return bvh_cut(box_tree_build_chopped(items, triangles), triangles);
 }
 

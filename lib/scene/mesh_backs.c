@@ -1,8 +1,12 @@
 #include "scene/mesh_backs.h"
 
 #include "base/array.h"
+#include "base/parallel.h"
 
 #include <string.h>
+
+/* The arrays of a new mesh with more vertices than this are made side by side. */
+#define MOST_SERIAL_VERTICES 32768
 
 bool backs_are_valid(const blob *backs, uint32_t triangle_count)
 {
@@ -50,6 +54,7 @@ typedef struct back_recipe {
     const scene_mesh *mesh;
     const blob *backs;
     size_t kept_vertices, kept_corners, new_corners;
+    scene_mesh *made;
 } back_recipe;
 
 static blob *attribute_make(const back_recipe *recipe, const blob *values)
@@ -115,18 +120,40 @@ static blob *parts_make(const back_recipe *recipe)
     return blob_adopt(parts.items, parts.count * sizeof *parts.items);
 }
 
+enum {
+    MAKE_NORMALS,
+    MAKE_POSITIONS,
+    MAKE_INDICES,
+    MAKE_PAINT,
+    MAKE_COUNT
+};
+
+static void arrays_make(void *context, size_t which)
+{
+    const back_recipe *recipe = context;
+    const scene_mesh *mesh = recipe->mesh;
+    scene_mesh *made = recipe->made;
+    if (which == MAKE_NORMALS) {
+        made->normals = normals_make(recipe);
+    } else if (which == MAKE_POSITIONS) {
+        made->positions = attribute_make(recipe, mesh->positions);
+    } else if (which == MAKE_INDICES) {
+        made->indices = indices_make(recipe);
+        made->parts = parts_make(recipe);
+    } else {
+        made->uv0 = attribute_make(recipe, mesh->uv0);
+        made->uv1 = attribute_make(recipe, mesh->uv1);
+        made->colors = attribute_make(recipe, mesh->colors);
+    }
+}
+
 static scene_mesh *mesh_make(back_recipe recipe)
 {
     const scene_mesh *mesh = recipe.mesh;
     recipe.new_corners = 3 * (size_t)backs_count(recipe.backs);
-    scene_mesh *made = scene_item_create(SCENE_MESH, mesh->item.id);
-    made->positions = attribute_make(&recipe, mesh->positions);
-    made->uv0 = attribute_make(&recipe, mesh->uv0);
-    made->uv1 = attribute_make(&recipe, mesh->uv1);
-    made->colors = attribute_make(&recipe, mesh->colors);
-    made->normals = normals_make(&recipe);
-    made->indices = indices_make(&recipe);
-    made->parts = parts_make(&recipe);
+    scene_mesh *made = recipe.made = scene_item_create(SCENE_MESH, mesh->item.id);
+    parallel_run_if(recipe.kept_vertices + recipe.new_corners > MOST_SERIAL_VERTICES, MAKE_COUNT, arrays_make,
+                    &recipe);
     made->vertex_count = (uint32_t)(recipe.kept_vertices + recipe.new_corners);
     made->triangle_count = (uint32_t)((recipe.kept_corners + recipe.new_corners) / 3);
     made->bounds = mesh->bounds;
@@ -138,7 +165,8 @@ scene_mesh *mesh_with_backs(const scene_mesh *mesh, const blob *backs)
 {
     if (!backs)
         return scene_item_retain(mesh);
-    return mesh_make((back_recipe){mesh, backs, mesh->vertex_count, 3 * (size_t)mesh->triangle_count, 0});
+    return mesh_make(
+        (back_recipe){mesh, backs, mesh->vertex_count, 3 * (size_t)mesh->triangle_count, 0, NULL});
 }
 
 scene_mesh *mesh_of_backs(const scene_mesh *mesh, const blob *backs)

@@ -85,13 +85,14 @@ static status mesh_measure(scene_mesh *mesh, error *err)
         return error_set(err, STATUS_LIMIT, "it has more triangles than the limit of %d", LIMIT_TRIANGLES);
     mesh->vertex_count = (uint32_t)vertices;
     mesh->triangle_count = (uint32_t)(corners / 3);
-    mesh->bounds = box_empty();
+    box bounds = box_empty();
     for (size_t corner = 0; corner < corners; corner++) {
         if (mesh_vertex(mesh, corner) >= vertices)
             return error_set(err, STATUS_INVALID, "indices names vertex %u, but there are only %zu vertices",
                              mesh_vertex(mesh, corner), vertices);
-        mesh->bounds = box_include(mesh->bounds, mesh_position(mesh, corner));
+        bounds = box_include(bounds, mesh_position(mesh, corner));
     }
+    mesh->bounds = bounds;
     return STATUS_OK;
 }
 

@@ -10,6 +10,7 @@
  * unsigned volumes of the cones that it is summed from. */
 #define LEAST_SOLID_VOLUME 1e-5
 #define RECORDS_PER_TASK 4096
+#define ATTRIBUTES_PER_TASK 32768
 
 typedef struct component {
     uint32_t parent;
@@ -135,12 +136,18 @@ void triangles_pair(triangle_record *triangles, uint32_t front_count, const blob
     }
 }
 
-attribute_record *triangles_attributes(const scene_mesh *mesh)
+typedef struct painting {
+    const scene_mesh *mesh;
+    attribute_record *attributes;
+} painting;
+
+static void attributes_fill(void *context, size_t first, size_t end)
 {
-    attribute_record *attributes = NEW(attribute_record, mesh->triangle_count);
+    const painting *work = context;
+    const scene_mesh *mesh = work->mesh;
     const blob *uv_sets[2] = {mesh->uv0, mesh->uv1};
-    for (size_t corner = 0; corner < 3 * (size_t)mesh->triangle_count; corner++) {
-        attribute_record *paint = &attributes[corner / 3];
+    for (size_t corner = 3 * first; corner < 3 * end; corner++) {
+        attribute_record *paint = &work->attributes[corner / 3];
         size_t vertex = mesh_vertex(mesh, corner);
         for (int set = 0; set < 2; set++)
             if (uv_sets[set])
@@ -149,5 +156,12 @@ attribute_record *triangles_attributes(const scene_mesh *mesh)
             paint->colors[corner % 3][channel] =
                 mesh->colors ? ((const float *)mesh->colors->data)[4 * vertex + channel] : 1;
     }
+}
+
+attribute_record *triangles_attributes(const scene_mesh *mesh)
+{
+    attribute_record *attributes = NEW(attribute_record, mesh->triangle_count);
+    parallel_ranges(mesh->triangle_count, ATTRIBUTES_PER_TASK, attributes_fill,
+                    &(painting){mesh, attributes});
     return attributes;
 }
