@@ -6,6 +6,8 @@
 
 /* In bytes: a larger write waits for the device instead of keeping a copy. */
 #define LARGEST_COPIED_WRITE (1 << 20)
+/* Once the copies have this many bytes, the device catches up, so that their memory is used again. */
+#define MOST_COPIED_BYTES (16 << 20)
 
 /* On a processor, a driver may hand one thread several work-items, so there are more of them than cores. */
 #define ITEMS_A_CORE 3
@@ -36,8 +38,9 @@ typedef struct workspace_state {
     uint64_t size; /* bytes */
     word tickets;  /* how many have been drawn */
     bool may_overdraw;
-    bool is_reading;              /* a read has been begun, and may not have finished */
-    ARRAY(void *) copies;         /* of writes that the device may not have read yet */
+    bool is_reading;      /* a read has been begun, and may not have finished */
+    ARRAY(void *) copies; /* of writes that the device may not have read yet */
+    size_t copied_bytes;
     ARRAY(timed_launch) launches; /* that may not have finished yet */
 } workspace_state;
 
@@ -94,6 +97,7 @@ static void pending_retire(workspace_state *state)
         state->compute->compile_start = 0;
     while (state->copies.count)
         free(state->copies.items[--state->copies.count]);
+    state->copied_bytes = 0;
     while (state->launches.count)
         launch_account(state->profile, state->launches.items[--state->launches.count]);
 }
@@ -219,10 +223,14 @@ void workspace_write(workspace *space, buffer_name buffer, size_t first, size_t 
     size_t size = count * ITEM_SIZES[buffer];
     if (!size || has_failed(state))
         return;
+    if (state->copied_bytes > MOST_COPIED_BYTES &&
+        succeeded(state, clFinish(state->compute->queue), "take the scene"))
+        pending_retire(state);
     bool waits = size > LARGEST_COPIED_WRITE;
     if (!waits) {
         void *copy = memory_copy(items, size);
         ARRAY_PUSH(state->copies, copy);
+        state->copied_bytes += size;
         items = copy;
     }
     succeeded(state,
