@@ -48,19 +48,29 @@ size_t writer_size(const writer *out)
     return out->bytes.count + out->borrowed;
 }
 
+size_t writer_piece_count(const writer *out)
+{
+    return 2 * out->loans.count + 1;
+}
+
+writer_piece writer_piece_at(const writer *out, size_t index)
+{
+    const writer_loan *loans = out->loans.items;
+    size_t loan = index / 2;
+    if (index % 2)
+        return (writer_piece){loans[loan].data, loans[loan].size};
+    size_t start = loan ? loans[loan - 1].place : 0;
+    size_t end = loan < out->loans.count ? loans[loan].place : out->bytes.count;
+    return (writer_piece){out->bytes.items + start, end - start};
+}
+
 void writer_gather(const writer *out, void *destination)
 {
     uint8_t *next = destination;
-    size_t copied = 0;
-    for (size_t i = 0; i < out->loans.count; i++) {
-        const writer_loan *loan = &out->loans.items[i];
-        memcpy(next, out->bytes.items + copied, loan->place - copied);
-        next += loan->place - copied;
-        copied = loan->place;
-        memcpy(next, loan->data, loan->size);
-        next += loan->size;
+    for (size_t i = 0; i < writer_piece_count(out); i++) {
+        writer_piece piece = writer_piece_at(out, i);
+        next = (uint8_t *)memcpy(next, piece.data, piece.size) + piece.size;
     }
-    memcpy(next, out->bytes.items + copied, out->bytes.count - copied);
 }
 
 static void writer_open(writer *out, const char *key, bool is_map)

@@ -33,6 +33,15 @@ size_t writer_size(const writer *out);
 /* Copies writer_size() bytes. Every map and array must have ended. */
 void writer_gather(const writer *out, void *destination);
 
+/* The same bytes where they lie: the writer's own and its loans, in turn. */
+typedef struct writer_piece {
+    const void *data;
+    size_t size;
+} writer_piece;
+
+size_t writer_piece_count(const writer *out);
+writer_piece writer_piece_at(const writer *out, size_t index);
+
 /* Each of these writes `key` first, unless it is NULL. */
 void write_map(writer *out, const char *key);
 void write_array(writer *out, const char *key);

@@ -1,6 +1,7 @@
 #include "daemon/sockets/clients.h"
 
 #include "base/clock.h"
+#include "daemon/sockets/local_link.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -25,10 +26,12 @@ enum {
 struct client {
     clients *all;
     int id;
-    nng_stream *bytes;
-    framed_stream *framed; /* NULL once the connection has closed. */
+    /* It has one of these two until its connection closes. */
+    local_link *local;
+    framed_stream *framed;
+    nng_stream *bytes; /* Those of `framed`. */
     uv_async_t news;
-    bool is_ipc, is_admitted;
+    bool is_admitted;
     uint64_t process, user; /* The ids at the other end of an ipc socket, or UNKNOWN. */
     double since;
     uint64_t requests, unanswered;
@@ -72,9 +75,13 @@ static void client_on_handle_closed(uv_handle_t *news)
 
 void client_hang_up(client *peer)
 {
-    if (!peer->framed)
+    if (client_has_gone(peer))
         return;
-    framed_stream_close(peer->framed);
+    if (peer->local)
+        local_link_close(peer->local);
+    else
+        framed_stream_close(peer->framed);
+    peer->local = NULL;
     peer->framed = NULL;
     uv_close((uv_handle_t *)&peer->news, client_on_handle_closed);
 
@@ -97,21 +104,33 @@ static void client_notify(void *context)
     uv_async_send(&((client *)context)->news);
 }
 
-static void client_on_news(uv_async_t *news)
+/* A local link calls this only if it has a message or has ended. */
+static void client_attend(void *context)
 {
-    client *peer = news->data;
+    client *peer = context;
     const clients_def *def = &peer->all->def;
     byte_array bytes = {0};
     if (client_backlog(peer) > MOST_BACKLOG_BYTES) {
         log_write(def->log, LOG_WARNING, "hung up on client %d, which left over %d MiB of replies unread",
                   peer->id, MOST_BACKLOG_BYTES >> 20);
         client_hang_up(peer);
-    } else if (framed_stream_take(peer->framed, &bytes)) {
+    } else if (peer->local ? local_link_take(peer->local, &bytes)
+                           : framed_stream_take(peer->framed, &bytes)) {
         def->receive(def->context, peer, &bytes);
         ARRAY_FREE(bytes);
-    } else if (framed_stream_end_cause(peer->framed) != 0) {
+    } else if (peer->local || framed_stream_end_cause(peer->framed) != 0) {
         client_hang_up(peer);
     }
+}
+
+static void client_on_news(uv_async_t *news)
+{
+    client_attend(news->data);
+}
+
+static send_backlog client_unsent(const client *peer)
+{
+    return peer->local ? local_link_backlog(peer->local) : framed_stream_backlog(peer->framed);
 }
 
 static void clients_push_out_strangers(clients *all)
@@ -134,13 +153,13 @@ static void clients_push_out_strangers(clients *all)
 static bool client_is_cut_off(const client *peer)
 {
     nng_sockaddr address;
-    return !peer->is_ipc && nng_stream_get_addr(peer->bytes, NNG_OPT_REMADDR, &address) != 0;
+    return peer->framed && nng_stream_get_addr(peer->bytes, NNG_OPT_REMADDR, &address) != 0;
 }
 
 /* One unread reply is harmless, so a client that is suspended with a poll out keeps its connection. */
 static bool client_has_stopped_reading(const client *peer)
 {
-    send_backlog unsent = framed_stream_backlog(peer->framed);
+    send_backlog unsent = client_unsent(peer);
     return unsent.messages > 1 && clock_seconds() > unsent.last_progress + UNREAD_REPLY_SECONDS;
 }
 
@@ -176,34 +195,43 @@ void clients_close(clients *all)
     uv_close((uv_handle_t *)&all->sweep, clients_free);
 }
 
-static uint64_t stream_credential(nng_stream *bytes, const char *name)
-{
-    uint64_t value = 0;
-    return nng_stream_get_uint64(bytes, name, &value) == 0 ? value : UNKNOWN;
-}
-
-void clients_add(clients *all, nng_stream *bytes, bool is_ipc)
+static client *client_create(clients *all)
 {
     all->last_id = all->last_id % INT_MAX + 1;
     client *peer = NEW(client, 1);
     *peer = (client){.all = all,
                      .id = all->last_id,
-                     .bytes = bytes,
-                     .is_ipc = is_ipc,
-                     .process = stream_credential(bytes, NNG_OPT_IPC_PEER_PID),
-                     .user = stream_credential(bytes, NNG_OPT_IPC_PEER_UID),
+                     .process = UNKNOWN,
+                     .user = UNKNOWN,
                      .since = clock_seconds(),
                      .has_handle = true};
     if (uv_async_init(all->sweep.loop, &peer->news, client_on_news))
         memory_exhausted();
     peer->news.data = peer;
-    peer->framed = framed_stream_open(
-        &(framed_stream_def){.bytes = bytes,
-                             .is_ipc = is_ipc,
-                             .most_message_bytes = all->def.most->message_bytes + ROUTE_ALLOWANCE_BYTES,
-                             .notify = client_notify,
-                             .context = peer});
     ARRAY_PUSH(all->open, peer);
+    return peer;
+}
+
+static uint64_t clients_message_limit(const clients *all)
+{
+    return all->def.most->message_bytes + ROUTE_ALLOWANCE_BYTES;
+}
+
+void clients_add_remote(clients *all, nng_stream *bytes)
+{
+    client *peer = client_create(all);
+    peer->bytes = bytes;
+    peer->framed = framed_stream_open(
+        &(framed_stream_def){bytes, {.most_message_bytes = clients_message_limit(all)}, client_notify, peer});
+    clients_push_out_strangers(all);
+}
+
+void clients_add_local(clients *all, int socket)
+{
+    client *peer = client_create(all);
+    peer->local = local_link_open(all->sweep.loop,
+                                  &(local_link_def){socket, clients_message_limit(all), client_attend, peer});
+    local_link_identify(peer->local, &peer->process, &peer->user);
     clients_push_out_strangers(all);
 }
 
@@ -233,12 +261,15 @@ status client_begin_request(client *peer, error *err)
     return peer->is_admitted ? STATUS_OK : client_admit(peer, err);
 }
 
-void client_reply(client *peer, byte_array reply)
+void client_reply(client *peer, const routed_reply *reply)
 {
-    if (peer->framed && reply.count)
-        framed_stream_send(peer->framed, reply);
-    else
-        ARRAY_FREE(reply);
+    if (peer->local && reply) {
+        local_link_send(peer->local, reply);
+    } else if (peer->framed && reply) {
+        byte_array bytes = routed_reply_allocate(reply);
+        routed_reply_gather(reply, bytes.items);
+        framed_stream_send(peer->framed, bytes);
+    }
     peer->unanswered--;
     client_free_if_unused(peer);
 }
@@ -250,14 +281,14 @@ int client_id(const client *peer)
 
 bool client_has_gone(const client *peer)
 {
-    return !peer->framed;
+    return !peer->local && !peer->framed;
 }
 
 uint64_t client_backlog(const client *peer)
 {
-    if (!peer->framed)
+    if (client_has_gone(peer))
         return 0;
-    send_backlog unsent = framed_stream_backlog(peer->framed);
+    send_backlog unsent = client_unsent(peer);
     return unsent.bytes + (unsent.messages + peer->unanswered) * EXCHANGE_BYTES;
 }
 

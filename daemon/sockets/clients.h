@@ -4,7 +4,7 @@
 
 #include "daemon/common/log.h"
 #include "daemon/common/options.h"
-#include "protocol/writer.h"
+#include "daemon/sockets/routed_reply.h"
 #include "transport/framed_stream.h"
 
 #include <uv.h>
@@ -24,16 +24,18 @@ typedef struct clients_def {
 clients *clients_create(uv_loop_t *loop, const clients_def *def);
 /* Closes every connection. The loop must run once more to free them. */
 void clients_close(clients *all);
-/* Takes over a connection that a listener has accepted. */
-void clients_add(clients *all, nng_stream *bytes, bool is_ipc);
+/* These take over a connection that a listener has accepted: one over the network, or an ipc socket that does
+ * not block. */
+void clients_add_remote(clients *all, nng_stream *bytes);
+void clients_add_local(clients *all, int socket);
 /* Writes an array that describes each client. */
 void clients_write(const clients *all, const char *key, writer *out);
 
 /* Counts a request, and refuses it if it comes from one client too many. Whatever the result, the client
  * stays valid until client_reply() has been called for the request, even if its connection closes. */
 status client_begin_request(client *peer, error *err);
-/* Takes over the reply. An empty one ends the request without sending anything. */
-void client_reply(client *peer, byte_array reply);
+/* NULL ends the request without sending anything. */
+void client_reply(client *peer, const routed_reply *reply);
 void client_hang_up(client *peer);
 /* A client that is retained stays valid after its connection has closed. */
 client *client_retain(client *peer);

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "daemon/sockets/local_listener.h"
 #include "transport/tls.h"
 #include "transport/url.h"
 
@@ -28,7 +29,9 @@ typedef struct listener {
     char *url;
     const char *path; /* The path of an ipc socket, within the URL; else NULL. */
     int lock_file;    /* The lock beside that path; else -1. */
+    local_listener *local;
 
+    /* The rest is for an address on the network. */
     nng_stream_listener *endpoint;
     nng_aio *accepting;
     bool is_resting; /* The operation under way is the pause after a failure. */
@@ -73,7 +76,7 @@ static void listener_on_arrival(uv_async_t *arrival)
     door->accepted = (stream_array){0};
     uv_mutex_unlock(&door->lock);
     for (size_t i = 0; i < accepted.count; i++)
-        clients_add(door->peers, accepted.items[i], door->path != NULL);
+        clients_add_remote(door->peers, accepted.items[i]);
     ARRAY_FREE(accepted);
 }
 
@@ -83,7 +86,8 @@ static bool listener_path_is_occupied(const listener *door)
     return door->path && lstat(door->path, &found) == 0 && !S_ISSOCK(found.st_mode);
 }
 
-/* nng would take the path from a daemon that is running, or from a file, so both are ruled out first. */
+/* Listening would take the path from a daemon that is running, or from a file, so both are ruled out first.
+ */
 static status listener_lock_path(listener *door, error *err)
 {
     if (listener_path_is_occupied(door))
@@ -103,9 +107,8 @@ static status listener_configure(const listener *door, error *err)
 {
     if (url_kind_of(door->url) == URL_TLS)
         TRY(tls_secure_listener(door->endpoint, door->chosen->tls, err));
-    int cause = door->path ? nng_stream_listener_set_int(door->endpoint, NNG_OPT_IPC_PERMISSIONS, OWNER_ONLY)
-                           : nng_stream_listener_set_bool(door->endpoint, NNG_OPT_TCP_KEEPALIVE, true);
-    if (!cause && !door->path)
+    int cause = nng_stream_listener_set_bool(door->endpoint, NNG_OPT_TCP_KEEPALIVE, true);
+    if (!cause)
         cause = nng_stream_listener_set_bool(door->endpoint, NNG_OPT_TCP_NODELAY, true);
     return cause ? error_set(err, STATUS_IO, "%s", nng_strerror(cause)) : STATUS_OK;
 }
@@ -123,21 +126,21 @@ static status listener_share(const listener *door, const char *group_name, error
     return STATUS_OK;
 }
 
-static status listener_start(listener *door, error *err)
+static status listener_start_local(listener *door, error *err)
 {
-    if (door->path)
-        unlink(door->path);
+    TRY(local_listener_open(door->arrival.loop, door->path, door->peers, &door->local, err));
+    return door->chosen->group ? listener_share(door, door->chosen->group, err) : STATUS_OK;
+}
+
+static status listener_start_remote(listener *door, error *err)
+{
     int cause = nng_stream_listener_alloc(&door->endpoint, door->url);
     if (!cause) {
         TRY(listener_configure(door, err));
         cause = nng_stream_listener_listen(door->endpoint);
     }
-    if (cause == NNG_EADDRINVAL && door->path)
-        return error_set(err, STATUS_IO, "the path is too long for a socket; choose one of under 100 bytes");
     if (cause)
         return error_set(err, STATUS_IO, "%s", nng_strerror(cause));
-    if (door->path && door->chosen->group)
-        TRY(listener_share(door, door->chosen->group, err));
     if (nng_aio_alloc(&door->accepting, listener_on_accept, door))
         memory_exhausted();
     door->is_resting = false;
@@ -148,6 +151,8 @@ static status listener_start(listener *door, error *err)
 /* Removes the socket file. The connections that have been accepted stay open. */
 static void listener_stop(listener *door)
 {
+    local_listener_close(door->local);
+    door->local = NULL;
     if (door->endpoint)
         nng_stream_listener_close(door->endpoint);
     nng_aio_stop(door->accepting);
@@ -175,9 +180,10 @@ static status listener_admit(const listener *door, error *err)
 static status listener_set_up(listener *door, error *err)
 {
     TRY(listener_admit(door, err));
-    if (door->path)
-        TRY(listener_lock_path(door, err));
-    return listener_start(door, err);
+    if (!door->path)
+        return listener_start_remote(door, err);
+    TRY(listener_lock_path(door, err));
+    return listener_start_local(door, err);
 }
 
 static void listener_free(uv_handle_t *arrival)
@@ -209,7 +215,7 @@ static void listeners_replace_deleted(uv_timer_t *timer)
             continue;
         listener_stop(door);
         error err;
-        if (listener_start(door, &err) == STATUS_OK)
+        if (listener_start_local(door, &err) == STATUS_OK)
             log_write(doors->log, LOG_WARNING, "%s had been deleted, and was opened again", door->url);
         else
             listener_stop(door);

@@ -37,7 +37,7 @@ static size_t route_measure(const byte_array *bytes)
     return 0;
 }
 
-static void exchange_end(exchange *call, byte_array reply)
+static void exchange_end(exchange *call, const routed_reply *reply)
 {
     server *front = call->front;
     exchange *last = front->unanswered.items[--front->unanswered.count];
@@ -96,7 +96,7 @@ server *server_create(uv_loop_t *loop, const server_def *def)
 void server_close(server *front)
 {
     while (front->unanswered.count)
-        exchange_end(front->unanswered.items[front->unanswered.count - 1], (byte_array){0});
+        exchange_end(front->unanswered.items[front->unanswered.count - 1], NULL);
     ARRAY_FREE(front->unanswered);
     clients_close(front->peers);
     free(front);
@@ -142,13 +142,9 @@ void exchange_answer(exchange *call, writer *answer)
     write_end_to(answer, 0);
     if (call->compresses)
         compression_wrap_reply(answer);
-    size_t size = call->route_size + writer_size(answer);
-    byte_array reply = {memory_resize(NULL, size, 1), size, size};
-    memcpy(reply.items, call->route, call->route_size);
-    writer_gather(answer, reply.items + call->route_size);
+    rate_add(&call->front->traffic.bytes_sent, writer_size(answer), clock_seconds());
+    exchange_end(call, &(routed_reply){call->route, call->route_size, answer});
     writer_free(answer);
-    rate_add(&call->front->traffic.bytes_sent, size - call->route_size, clock_seconds());
-    exchange_end(call, reply);
 }
 
 void exchange_refuse(exchange *call, const error *err)

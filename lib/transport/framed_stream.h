@@ -1,4 +1,4 @@
-/* The framing of nng's request/reply protocol, on one of nng's byte streams (ipc, tcp or TLS).
+/* Moves framed messages over one of nng's byte streams (ipc, tcp or TLS).
  *
  * nng's own REQ and REP sockets are not used, because closing one of their connections can hang. Their
  * transports move a message in several steps. A connection that is closed between two steps refuses the next
@@ -7,24 +7,13 @@
  * for steps that have started. */
 #pragma once
 
-#include "base/array.h"
-
-#include <nng/nng.h>
-
-/* A message starts with its route: a big-endian word for each proxy that it has passed, and then the
- * request's number, which has its top bit set. The reply repeats the route. */
-enum {
-    ROUTE_WORD_BYTES = 4,
-    ROUTE_END_BIT = 0x80, /* In the first byte of a word. */
-};
+#include "transport/framing.h"
 
 typedef struct framed_stream framed_stream;
 
 typedef struct framed_stream_def {
     nng_stream *bytes;
-    bool is_requester;           /* This is the client's end. */
-    bool is_ipc;                 /* On ipc, each frame starts with one extra byte. */
-    uint64_t most_message_bytes; /* A longer message ends the stream. */
+    framing_def frames;
     /* Is called on one of nng's threads when a message has arrived or the stream has ended. */
     void (*notify)(void *context);
     void *context;
@@ -43,10 +32,5 @@ bool framed_stream_has_shaken_hands(framed_stream *framed);
 
 /* Takes over the message, and sends it after the earlier ones. It is dropped if the peer has gone. */
 void framed_stream_send(framed_stream *framed, byte_array message);
-
-typedef struct send_backlog {
-    uint64_t messages, bytes;
-    double last_progress; /* The time in seconds at which the peer last took any bytes. */
-} send_backlog;
 
 send_backlog framed_stream_backlog(framed_stream *framed);

@@ -97,12 +97,8 @@ static void requester_dial(requester *sender)
 static void requester_adopt(requester *sender, nng_stream *bytes)
 {
     sender->has_connected = true;
-    sender->framed = framed_stream_open(&(framed_stream_def){.bytes = bytes,
-                                                             .is_requester = true,
-                                                             .is_ipc = sender->def.is_ipc,
-                                                             .most_message_bytes = SIZE_MAX,
-                                                             .notify = requester_on_news,
-                                                             .context = sender});
+    framing_def frames = {.is_requester = true, .is_ipc = sender->def.is_ipc, .most_message_bytes = SIZE_MAX};
+    sender->framed = framed_stream_open(&(framed_stream_def){bytes, frames, requester_on_news, sender});
     for (size_t i = 0; i < sender->tickets.count; i++)
         ticket_transmit(sender, sender->tickets.items[i]);
 }

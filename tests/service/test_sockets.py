@@ -147,6 +147,15 @@ def test_a_client_that_never_reads_is_cut_off_before_it_fills_the_memory(daemon,
     yard.edit(move(1))
 
 
+def test_replies_that_overfill_the_socket_arrive_whole(daemon, yard):
+    data = os.urandom(4 << 20)
+    name = content_hash(data)
+    yard.link.ask("upload", hash=name, size=len(data), offset=0, data=data)
+    with daemon.connect() as link:
+        numbers = {offset: link.send("download", hash=name, offset=offset) for offset in (0, 1001, 3 << 20)}
+        assert all(link.receive(number)["data"] == data[offset:] for offset, number in numbers.items())
+
+
 @pytest.mark.threads
 def test_a_client_may_send_thousands_of_requests_before_it_reads(daemon, yard):
     with daemon.connect() as link:
