@@ -27,6 +27,8 @@ static status bake_run(job *task, edit_script *script, error *err)
     TRY(bake_folder_check(argument_text(&task->given, OPTION_OUTPUT), err));
     TRY(job_start_daemon(task, err));
     TRY(edit_script_prepare(task, script, NULL, err));
+    if (script->count == 0)
+        TRY(export_prepare(task, err));
     profile_end_lap(&task->steps, "read_scene");
     TRY(job_connect(task, err));
     profile_end_lap(&task->steps, "reach_daemon");

@@ -88,7 +88,9 @@ static status folder_write(job *task, const scene *authored, double started, err
                         preview_draw,
                         layer_read,
                         task,
-                        authored};
+                        authored,
+                        .scene_file =
+                            task->ahead ? early_export_finish(task->ahead, authored, baked.layout) : NULL};
     json_put(notes.statistics, "device", json_incref(json_at(daemon, "device/name")));
 
     profile_end_lap(&task->steps, "gather_light");
@@ -108,12 +110,26 @@ static status folder_write(job *task, const scene *authored, double started, err
 }
 
 /* --quality says how far this command goes, and must not hold back whoever opens its scene.glb. */
-status export_write(job *task, double started, error *err)
+static status authored_make(const job *task, scene **authored, error *err)
 {
     scene_draft *draft = scene_draft_begin(task->snapshot);
     ((scene_settings *)scene_draft_edit(draft, SCENE_SETTINGS, ""))->quality = QUALITY_FINAL;
+    return scene_draft_commit(draft, authored, err);
+}
+
+status export_prepare(job *task, error *err)
+{
     scene *authored = NULL;
-    TRY(scene_draft_commit(draft, &authored, err));
+    TRY(authored_make(task, &authored, err));
+    task->ahead = early_export_create(authored);
+    scene_release(authored);
+    return STATUS_OK;
+}
+
+status export_write(job *task, double started, error *err)
+{
+    scene *authored = NULL;
+    TRY(authored_make(task, &authored, err));
     status result = folder_write(task, authored, started, err);
     scene_release(authored);
     return result;

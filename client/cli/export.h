@@ -4,6 +4,8 @@
 
 #include "client/cli/job.h"
 
+/* Before the bake of a scene that will not be edited, has its scene.glb made meanwhile. */
+status export_prepare(job *task, error *err);
 /* After capture_resident(), writes the bake folder of a scene that is resident only for this command. */
 status export_write(job *task, double started, error *err);
 /* Waits until the scene's latest version has light of this quality, and writes its bake folder. */

@@ -29,6 +29,7 @@ void job_disconnect(job *task)
 void job_free(job *task)
 {
     job_disconnect(task);
+    early_export_destroy(task->ahead);
     free(task->store);
     scene_release(task->snapshot);
     text_array_free(&task->warnings);
@@ -109,11 +110,24 @@ status job_send_snapshot(job *task, error *err)
     return STATUS_OK;
 }
 
+typedef struct waiting {
+    job *task;
+    progress_display display;
+} waiting;
+
+static void waiting_observe(const mirror *light, void *context)
+{
+    waiting *watch = context;
+    if (watch->task->ahead)
+        early_export_offer(watch->task->ahead, light->layout);
+    progress_show(light, &watch->display);
+}
+
 status job_wait(job *task, uint64_t version, bake_quality quality, error *err)
 {
-    progress_display display = progress_begin(version);
-    status result = follower_wait(task->stream, version, quality, progress_show, &display, err);
-    progress_end(&display);
+    waiting watch = {task, progress_begin(version)};
+    status result = follower_wait(task->stream, version, quality, waiting_observe, &watch, err);
+    progress_end(&watch.display);
     mirror *light = follower_mirror(task->stream);
     if (light->warnings_changed)
         job_warn_of_light(task);

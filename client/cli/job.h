@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/cli/arguments.h"
+#include "client/cli/early_export.h"
 #include "client/cli/file_sync.h"
 #include "client/lib/follower.h"
 #include "client/lib/private_daemon.h"
@@ -23,6 +24,7 @@ typedef struct job {
     int interrupted_by;     /* a signal that was held back, or 0 */
     bake_profile steps;     /* the command's own phases */
     json_t *profile;        /* the daemon's, until it is printed; or NULL */
+    early_export *ahead;    /* it is offered the layout during a wait; or NULL */
     const atomic_bool *is_cancelled; /* ends a wait for an export; or NULL */
 } job;
 

@@ -1,9 +1,11 @@
 #include "picture/frame.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 /* Looking closer than this to straight up or down, the top of the picture is -Z. */
 #define VERTICAL_SINE 1e-4F
+#define SAMPLES_PER_TASK (1 << 16)
 
 /* A point in homogeneous samples: its column and row are x / depth and y / depth. */
 typedef struct projected {
@@ -28,12 +30,17 @@ void frame_free(frame *view)
     free(view->samples);
 }
 
+static void samples_clear(void *samples, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        ((frame_sample *)samples)[i] = (frame_sample){.owner = FRAME_NOTHING};
+}
+
 void frame_aim(frame *view, picture_camera camera)
 {
     view->camera = camera;
     view->step = 2 * camera.spread / (float)view->height;
-    for (size_t i = 0; i < (size_t)view->width * view->height; i++)
-        view->samples[i] = (frame_sample){.owner = FRAME_NOTHING};
+    parallel_ranges((size_t)view->width * view->height, SAMPLES_PER_TASK, samples_clear, view->samples);
 }
 
 vec3 frame_direction(const frame *view, uint32_t x, uint32_t y)

@@ -230,14 +230,12 @@ static void row_shade(void *context, size_t row)
         canvas_store(artist.output, column, (uint32_t)row, pixel_shade(&artist, column, (uint32_t)row));
 }
 
-static void camera_settle(const baked_scene *baked, picture_options *options)
+static void camera_settle(const lit_scene *lit, picture_options *options)
 {
     float field = VIEWPOINT_FIELD;
     if (!options->has_camera) {
-        lit_scene lit = lit_scene_make(baked);
         picture_camera chosen =
-            viewpoint_choose(&lit, (float)options->width / (float)options->height, options->white);
-        lit_scene_free(&lit);
+            viewpoint_choose(lit, (float)options->width / (float)options->height, options->white);
         /* Far from the origin, a near target would round to the eye. */
         float reach = MAX(vec3_largest(chosen.eye), 1);
         options->eye = chosen.eye;
@@ -247,10 +245,9 @@ static void camera_settle(const baked_scene *baked, picture_options *options)
     options->field = options->field > 0 ? options->field : field;
 }
 
-static void scene_paint(const baked_scene *baked, picture_options *options, bool may_expose, canvas *output)
+static void scene_paint(const lit_scene *lit, picture_options *options, bool may_expose, canvas *output)
 {
-    lit_scene lit = lit_scene_make(baked);
-    painter artist = {output, shader_make(&lit, options->view),
+    painter artist = {output, shader_make(lit, options->view),
                       .view =
                           frame_create(options->width * SAMPLES_ACROSS, options->height * SAMPLES_ACROSS)};
     artist.paint.mix = options->mix;
@@ -260,12 +257,11 @@ static void scene_paint(const baked_scene *baked, picture_options *options, bool
     if (seen_white > 0) /* bare light has no albedo to dim it, and may need darkening too */
         options->white = options->view == PICTURE_LIGHT ? seen_white : MIN(options->white, seen_white);
     artist.paint.white = options->white;
-    for (uint32_t i = 0; options->view == PICTURE_PROBES && i < lit.grids.count; i++)
+    for (uint32_t i = 0; options->view == PICTURE_PROBES && i < lit->grids.count; i++)
         grid_draw(&artist, i);
 
     parallel_run(output->height, row_shade, &artist);
     frame_free(&artist.view);
-    lit_scene_free(&lit);
 }
 
 /* The pages in rows, each in a cell as large as the largest. */
@@ -348,11 +344,14 @@ void picture_draw(const baked_scene *baked, picture_options *options, byte_array
         options->white = baked_white(shown);
     if (options->white == 0)
         options->white = 1;
+    lit_scene lit = lit_scene_make(shown);
     if (options->view != PICTURE_ATLAS)
-        camera_settle(shown, options);
+        camera_settle(&lit, options);
     if (is_mixed) {
+        lit_scene_free(&lit);
         baked_scene_free(&storage);
         shown = baked_mix(baked, &options->mix, &storage);
+        lit = lit_scene_make(shown);
     }
 
     canvas output = {options->width, options->height,
@@ -362,8 +361,9 @@ void picture_draw(const baked_scene *baked, picture_options *options, byte_array
     if (options->view == PICTURE_ATLAS)
         atlas_paint(shown, options, &output);
     else
-        scene_paint(shown, options, may_expose, &output);
+        scene_paint(&lit, options, may_expose, &output);
     image_encode_png(output.pixels, output.width, output.height, PIXEL_CHANNELS, png);
     free(output.pixels);
+    lit_scene_free(&lit);
     baked_scene_free(&storage);
 }

@@ -9,6 +9,7 @@ enum {
     SCOUT_TRIANGLES = 3000,
     SCOUT_HEIGHT = 18,
     OUTLINE_STRIDE = 61, /* triangles */
+    TRIANGLES_PER_TASK = 4096,
     HEADINGS = 8,
     STANDPOINTS = 20,
     STROLL_ROUNDS = 10,
@@ -92,21 +93,43 @@ static scout_triangle triangle_describe(const scout *search, const lit_object *o
     return triangle;
 }
 
+typedef struct sizing {
+    const lit_object *object;
+    byte_array *classes; /* by triangle */
+} sizing;
+
+static void triangles_size(void *context, size_t first, size_t end)
+{
+    const sizing *work = context;
+    vec3 corners[3];
+    for (size_t i = first; i < end; i++)
+        work->classes->items[i] = (uint8_t)area_class(lit_triangle(work->object, (uint32_t)i, corners));
+}
+
+static void object_size(const lit_object *object, byte_array *classes)
+{
+    ARRAY_RESIZE(*classes, object->mesh->triangle_count);
+    parallel_ranges(classes->count, TRIANGLES_PER_TASK, triangles_size, &(sizing){object, classes});
+}
+
 /* Takes whole classes of size, the largest first, and an even spread of the class that no longer fits. */
 static void triangles_gather(scout *search)
 {
     const lit_scene *lit = search->lit;
     size_t counts[AREA_CLASSES] = {0};
     int *largest = NEW(int, lit->objects.count); /* each object's class */
-    vec3 corners[3];
+    byte_array sizes = {0};
     for (size_t owner = 0; owner < lit->objects.count; owner++) {
         const lit_object *object = &lit->objects.items[owner];
-        for (uint32_t i = 0; i < object->mesh->triangle_count; i++) {
-            int size = area_class(lit_triangle(object, i, corners));
-            largest[owner] = MAX(largest[owner], size);
-            counts[size]++;
-            if (i % OUTLINE_STRIDE == 0)
-                ARRAY_PUSH(search->outline, corners[0]);
+        object_size(object, &sizes);
+        for (uint32_t i = 0; i < sizes.count; i++) {
+            largest[owner] = MAX(largest[owner], sizes.items[i]);
+            counts[sizes.items[i]]++;
+        }
+        for (uint32_t i = 0; i < sizes.count; i += OUTLINE_STRIDE) {
+            vec3 corners[3];
+            lit_triangle(object, i, corners);
+            ARRAY_PUSH(search->outline, corners[0]);
         }
     }
     size_t room = SCOUT_TRIANGLES;
@@ -118,12 +141,14 @@ static void triangles_gather(scout *search)
     size_t seen = 0;
     for (size_t owner = 0; owner < lit->objects.count; owner++) {
         const lit_object *object = &lit->objects.items[owner];
-        for (uint32_t i = 0; largest[owner] >= last && i < object->mesh->triangle_count; i++) {
-            int size = area_class(lit_triangle(object, i, corners));
-            if (size > last || (size == last && seen++ % stride == 0))
+        if (largest[owner] < last)
+            continue;
+        object_size(object, &sizes);
+        for (uint32_t i = 0; i < sizes.count; i++)
+            if (sizes.items[i] > last || (sizes.items[i] == last && seen++ % stride == 0))
                 ARRAY_PUSH(search->triangles, triangle_describe(search, object, i));
-        }
     }
+    ARRAY_FREE(sizes);
     free(largest);
     for (size_t i = 0; i < 3 * search->triangles.count; i++)
         ARRAY_PUSH(search->outline, search->triangles.items[i / 3].corners[i % 3]);
@@ -315,17 +340,34 @@ static picture_camera overview_choose(scout *search, float aspect, float *best_s
     return best;
 }
 
+/* The best view from outside and the best from within, which are sought side by side. */
+typedef struct contest {
+    scout *search;
+    float aspect;
+    picture_camera outside;
+    float outside_score;
+    stance inside;
+} contest;
+
+static void contestant_choose(void *context, size_t is_inside)
+{
+    contest *best = context;
+    if (is_inside)
+        best->inside = stance_choose(best->search);
+    else
+        best->outside = overview_choose(best->search, best->aspect, &best->outside_score);
+}
+
 picture_camera viewpoint_choose(const lit_scene *lit, float aspect, float white)
 {
     if (box_is_empty(lit->bounds))
         return stance_camera((stance){0});
     scout search = {lit, white, .eye_height = MIN(EYE_HEIGHT, EYE_HEIGHT_SHARE * box_size(lit->bounds).y)};
     triangles_gather(&search);
-    float outside_score = 0;
-    picture_camera outside = overview_choose(&search, aspect, &outside_score);
-    stance inside = stance_choose(&search);
+    contest best = {.search = &search, .aspect = aspect};
+    parallel_run(2, contestant_choose, &best);
 
     ARRAY_FREE(search.triangles);
     ARRAY_FREE(search.outline);
-    return inside.score > outside_score ? stance_camera(inside) : outside;
+    return best.inside.score > best.outside_score ? stance_camera(best.inside) : best.outside;
 }

@@ -86,6 +86,31 @@ START_TEST(a_file_cut_short_is_refused_unless_all_its_pixels_are_there)
 }
 END_TEST
 
+/* Its noise does not compress, and its rows do not divide evenly among the strips. */
+START_TEST(a_png_of_several_strips_comes_back_whole)
+{
+    const uint32_t width = 517, height = 601;
+    const size_t channels = (size_t[]){1, 3, 4}[_i], count = (size_t)width * height;
+    uint8_t *pixels = NEW(uint8_t, count * channels);
+    for (uint32_t i = 0, state = 1; i < count * channels; i++, state = state * 1664525 + 1013904223)
+        pixels[i] = (uint8_t)(i < count * channels / 2 ? state >> 24 : i / 7);
+    byte_array file = {0};
+    image_encode_png(pixels, width, height, (int)channels, &file);
+
+    scene_image *image = scene_item_create(SCENE_IMAGE, "read");
+    ck_assert_int_eq(image_decode(file.items, file.count, image, &(error){0}), STATUS_OK);
+    ck_assert(image->width == width && image->height == height);
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++)
+        wrong += memcmp((const uint8_t *)image->pixels->data + i * IMAGE_CHANNELS, pixels + i * channels,
+                        channels) != 0;
+    ck_assert_uint_eq(wrong, 0);
+    scene_item_release(image);
+    ARRAY_FREE(file);
+    free(pixels);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     TCase *cases = tcase_create("image");
@@ -93,6 +118,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, an_image_comes_back_with_its_first_row_on_top, 0, FILE_KIND_COUNT);
     tcase_add_loop_test(cases, a_file_cut_short_is_refused_unless_all_its_pixels_are_there, 0,
                         FILE_KIND_COUNT);
+    tcase_add_loop_test(cases, a_png_of_several_strips_comes_back_whole, 0, 3);
     Suite *suite = suite_create("image");
     suite_add_tcase(suite, cases);
     return suite;

@@ -18,7 +18,8 @@ typedef struct bake_notes {
     /* Writes a page of one of the optional layers as RGBA floats. */
     void (*read_layer)(const void *source, uint32_t page, uint32_t layer, float *texels);
     const void *source;
-    const scene *authored; /* what scene.glb holds, if its settings differ from the bake's; or NULL */
+    const scene *authored;        /* what scene.glb holds, if its settings differ from the bake's; or NULL */
+    const byte_array *scene_file; /* scene.glb, if it is encoded already; or NULL */
 } bake_notes;
 
 /* Refuses a destination that cannot be written, or that holds anything but an earlier bake. */

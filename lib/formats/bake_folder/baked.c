@@ -34,9 +34,27 @@ void baked_drop_visibility(baked_scene *baked)
     }
 }
 
-static int floats_compare(const void *a, const void *b)
+/* Returns the value that sorting would put at `rank`, by Hoare's selection. */
+static float floats_select(float *values, ptrdiff_t count, ptrdiff_t rank)
 {
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
+        float pivot = values[rank];
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left <= right) {
+                float moved = values[left];
+                values[left++] = values[right];
+                values[right--] = moved;
+            }
+        }
+        low = right < rank ? left : low;
+        high = rank < left ? right : high;
+    }
+    return values[rank];
 }
 
 float luminances_percentile(float_array *luminances, double share)
@@ -48,8 +66,7 @@ float luminances_percentile(float_array *luminances, double share)
     luminances->count = lit;
     if (lit == 0)
         return 0;
-    qsort(luminances->items, lit, sizeof(float), floats_compare);
-    return luminances->items[(size_t)(share * (double)lit)];
+    return floats_select(luminances->items, (ptrdiff_t)lit, (ptrdiff_t)(share * (double)lit));
 }
 
 float baked_white(const baked_scene *baked)

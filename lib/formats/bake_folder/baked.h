@@ -44,5 +44,5 @@ static inline texel_state baked_texel_state(const float *texel)
 
 /* The irradiance shown as white: `white`, or else the 90th percentile of the lit texels' luminance. */
 float baked_white(const baked_scene *baked);
-/* The value that `share` of the positive luminances lie below, or 0. Sorts those, and drops the others. */
+/* The value that `share` of the positive luminances lie below, or 0. Reorders those, and drops the rest. */
 float luminances_percentile(float_array *luminances, double share);

@@ -245,11 +245,13 @@ static void member_write(void *files, size_t index)
 {
     member *file = (member *)files + index;
     byte_array bytes = {0};
-    status result = file->encode(file, &bytes, &file->outcome);
+    const byte_array *given = file->encode == scene_encode ? file->notes->scene_file : NULL;
+    const byte_array *content = given ? given : &bytes;
+    status result = given ? STATUS_OK : file->encode(file, &bytes, &file->outcome);
     if (result == STATUS_OK)
-        result = staging_write(file->stage, file->name, bytes.items, bytes.count, &file->outcome);
+        result = staging_write(file->stage, file->name, content->items, content->count, &file->outcome);
     if (file->encode == scene_encode)
-        file->hash = content_hash_of(bytes.items, bytes.count);
+        file->hash = content_hash_of(content->items, content->count);
     file->outcome.code = result;
     ARRAY_FREE(bytes);
 }

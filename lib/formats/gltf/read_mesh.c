@@ -46,8 +46,11 @@ static size_t attribute_source(const gltf_document *document, const json_t *prim
 
 static void attribute_fill(mesh_builder *builder, attribute_kind kind, size_t vertex_count)
 {
-    while (builder->values[kind].count < vertex_count * attributes[kind].width)
-        ARRAY_PUSH(builder->values[kind], attributes[kind].filler);
+    float_array *values = &builder->values[kind];
+    size_t wanted = vertex_count * attributes[kind].width;
+    ARRAY_RESERVE(*values, wanted);
+    while (values->count < wanted)
+        values->items[values->count++] = attributes[kind].filler;
 }
 
 /* Appends the listed vertices of one attribute. A bad position is left for the scene to refuse, but a bad
@@ -178,17 +181,26 @@ void gltf_read_mesh_materials(const gltf_reader *reader, const json_t *mesh, sce
     }
 }
 
+static blob *blob_trim_and_adopt(void *data, size_t size)
+{
+    return blob_adopt(memory_resize(data, size, 1), size);
+}
+
+/* Takes the builder's vertices and indices. */
 static void mesh_finish(mesh_builder *builder, bool with_parts, scene_mesh *mesh)
 {
     blob **targets[ATTRIBUTE_COUNT] = {&mesh->positions, &mesh->normals, &mesh->uv0, &mesh->uv1,
                                        &mesh->colors};
     for (attribute_kind kind = 0; kind < ATTRIBUTE_COUNT; kind++) {
-        if (builder->values[kind].count == 0)
+        float_array *values = &builder->values[kind];
+        if (values->count == 0)
             continue;
         attribute_fill(builder, kind, builder->vertex_count);
-        *targets[kind] = blob_copy(builder->values[kind].items, builder->values[kind].count * sizeof(float));
+        *targets[kind] = blob_trim_and_adopt(values->items, values->count * sizeof(float));
+        *values = (float_array){0};
     }
-    mesh->indices = blob_copy(builder->indices.items, builder->indices.count * sizeof(uint32_t));
+    mesh->indices = blob_trim_and_adopt(builder->indices.items, builder->indices.count * sizeof(uint32_t));
+    builder->indices = (index_array){0};
     if (with_parts)
         mesh->parts = blob_copy(builder->parts.items, builder->parts.count * sizeof(mesh_part));
 }

@@ -205,11 +205,6 @@ static void encoded_append(void *bytes, void *data, int size)
     byte_array_append(bytes, data, (size_t)size);
 }
 
-void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, int channels, byte_array *bytes)
-{
-    stbi_write_png_to_func(encoded_append, bytes, (int)width, (int)height, channels, pixels, 0);
-}
-
 void image_encode_hdr(const float_image *image, byte_array *bytes)
 {
     stbi_write_hdr_to_func(encoded_append, bytes, (int)image->width, (int)image->height, IMAGE_CHANNELS,
