@@ -5,6 +5,7 @@
 #include "bake/scene/patch_groups.h"
 #include "bake/scene/seed.h"
 #include "bake/scene/shape_draft.h"
+#include "bake/scene/triangles.h"
 #include "base/parallel.h"
 
 /* A search through a large instance tests its blocks in runs of this many first. */
@@ -45,11 +46,21 @@ void instances_init(instance_table *table, allocator *memory)
     workspace_zero(memory->space, BUFFER_INSTANCES, 0, 1);
 }
 
+static bool needs_attributes(const shape *geometry, const material_hashes *surface)
+{
+    return surface->has_texture || geometry->mesh->colors;
+}
+
 static shape_draft draft_of(const device_scene *resident, uint32_t slot)
 {
     const scene_object *object = scene_at(resident->snapshot, SCENE_OBJECT, slot);
-    return shape_draft_make(scene_find(resident->snapshot, SCENE_MESH, object->mesh),
-                            resident->layout->objects.items[slot]);
+    shape_draft draft = shape_draft_make(scene_find(resident->snapshot, SCENE_MESH, object->mesh),
+                                         resident->layout->objects.items[slot]);
+    material_hashes surface =
+        materials_of_object(&resident->materials, resident->snapshot, object, draft.geometry->slot_count);
+    if (needs_attributes(draft.geometry, &surface))
+        draft.attributes = triangles_attributes(draft.geometry->faces);
+    return draft;
 }
 
 /* The wave lacks a shape that was still on the device when the wave was planned. */
@@ -178,9 +189,8 @@ static void record_fill(const device_scene *resident, instance *item, const scen
                     (geometry->has_cards ? INSTANCE_HAS_CARDS : 0) |
                     (needs_back_patches(geometry, item->surface.flags) ? INSTANCE_TWO_SIDED : 0);
     record->first_triangle = geometry->triangles.first;
-    record->first_attribute = item->surface.has_texture || geometry->mesh->colors
-                                  ? shape_attributes(resident->memory, geometry)
-                                  : NONE;
+    record->first_attribute =
+        needs_attributes(geometry, &item->surface) ? shape_attributes(resident->memory, geometry) : NONE;
     record->first_slot = item->slots.first;
     record->first_sample_point = geometry->sample_points.first;
     record->first_block = item->blocks.count ? item->blocks.first : NONE;
@@ -456,12 +466,27 @@ static void patches_settle(instance_update *update)
     ARRAY_FREE(update->thinned_groups);
 }
 
+/* Makes room for all the instances at once, since each growth of a buffer is a call to the driver's
+ * allocator. */
+static void instances_reserve(const device_scene *resident)
+{
+    size_t count = resident->layout->objects.count, block_count = 0;
+    for (uint32_t slot = 0; slot < count; slot++)
+        if (placement_at(resident->layout, slot))
+            block_count += lit_blocks(placement_at(resident->layout, slot));
+    workspace_reserve(resident->memory->space, BUFFER_INSTANCES, count);
+    workspace_reserve(resident->memory->space, BUFFER_MATERIAL_SLOTS, count);
+    workspace_reserve(resident->memory->space, BUFFER_BLOCKS, block_count);
+}
+
 void instances_update(instance_table *table, const device_scene *resident, const scene *before,
                       scene_change *change)
 {
     instance_update update = {.table = table, .resident = resident, .change = change};
     if (table->slots.count < resident->layout->objects.count)
         ARRAY_RESIZE(table->slots, resident->layout->objects.count);
+    if (change->is_fresh)
+        instances_reserve(resident);
     slots_list(&update, before);
     for (size_t next = 0; next < update.slots.count;) {
         size_t end = wave_plan(&update, next);

@@ -243,6 +243,7 @@ void shape_drafts_reserve(allocator *memory, const shape_draft *drafts, size_t c
     size_t added[BUFFER_COUNT] = {0};
     for (const shape_draft *draft = drafts; draft < drafts + count; draft++) {
         added[BUFFER_TRIANGLES] += draft->geometry->faces->triangle_count;
+        added[BUFFER_ATTRIBUTES] += draft->attributes ? draft->geometry->faces->triangle_count : 0;
         added[BUFFER_NODES] += draft->tree.nodes.count;
         added[BUFFER_LEAVES] += draft->tree.leaves.count;
         added[BUFFER_SAMPLE_POINTS] += point_count(draft);
@@ -278,6 +279,9 @@ shape *shape_draft_send(const shape_draft *draft, allocator *memory)
     shape *geometry = draft->geometry;
     geometry->triangles =
         allocator_add(memory, BUFFER_TRIANGLES, geometry->faces->triangle_count, draft->triangles);
+    if (draft->attributes)
+        geometry->attributes =
+            allocator_add(memory, BUFFER_ATTRIBUTES, geometry->faces->triangle_count, draft->attributes);
     tree_send(memory, geometry, draft->tree);
     geometry->sample_points = allocator_add(memory, BUFFER_SAMPLE_POINTS, point_count(draft), draft->points);
     workspace_write(memory->space, BUFFER_PATCH_MAP, patch_map_index(geometry->sample_points.first),
@@ -294,6 +298,7 @@ shape *shape_draft_send(const shape_draft *draft, allocator *memory)
     free(draft->footprints.items);
     free(draft->patch_map);
     free(draft->points);
+    free(draft->attributes);
     free(draft->triangles);
 
     return geometry;

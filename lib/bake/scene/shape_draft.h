@@ -15,6 +15,7 @@ typedef struct shape_draft {
     word *patch_map;
     mesh_patch_plan plan;
     footprint_array footprints;
+    attribute_record *attributes; /* NULL unless its maker adds them */
 } shape_draft;
 
 shape_draft shape_draft_make(const scene_mesh *fronts, const layout_object *placed);
