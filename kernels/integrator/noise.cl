@@ -8,9 +8,10 @@
 /* Stratification does not make the errors of rare light cancel between neighbours, so the denoiser gains
  * less. */
 #define RARE_LIGHT_GAIN 9.0F
-/* Light is close to a plane for this many metres, or for this fraction of a place's view distance. A wider
- * window flattens it, by as much as the noise hides. That counts as a relative noise of FLATTENING in one
- * path if the window has twice the planar area. The excess area counts up to the last fraction. */
+/* Light is close to a plane for this many metres, or for this fraction of a place's view distance. Where the
+ * wide window spans more, the denoiser must choose between flattening the light and a narrower fit that gains
+ * less. That counts as a relative noise of FLATTENING in one path if the window has twice the planar area.
+ * The excess area counts up to the last fraction. */
 #define PLANAR_METRES 1.05F
 #define PLANAR_VIEW_FRACTION 0.4F
 #define FLATTENING 0.23F

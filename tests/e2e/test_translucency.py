@@ -56,12 +56,22 @@ def test_what_goes_through_is_not_reflected(lumel, quality):
     assert_close(light, under_awning(0.8 * 0.25), QUALITIES[quality])
 
 
-@pytest.mark.parametrize("settings", [{"quality": "preview"}, {}, {"full_paths": True}])
-def test_a_white_sheet_in_a_furnace_loses_nothing(lumel, settings):
+def sheet_in_a_furnace():
+    """Every texel gets 2 pi."""
     scene = Scene()
     scene.box("room", (0, 0, 0), (2, 2, 2), scene.material(0.5, 1), inward=True)
-    scene.quad("sheet", (0, 0.1, 0), (1.6, 1.6), UP, translucent(scene, 1, 0.6))
-    assert_close(lumel.bake(scene, density=5, **settings).texels()[2], 2 * np.pi, 0.05)
+    return scene.quad("sheet", (0, 0.1, 0), (1.6, 1.6), UP, translucent(scene, 1, 0.6))
+
+
+@pytest.mark.parametrize("settings", [{"quality": "preview"}, {}, {"full_paths": True}])
+def test_a_white_sheet_in_a_furnace_loses_nothing(lumel, settings):
+    assert_close(lumel.bake(sheet_in_a_furnace(), density=5, **settings).texels()[2], 2 * np.pi, 0.05)
+
+
+def test_the_denoiser_keeps_no_stray_texel_as_detail(lumel):
+    """A few paths there are far brighter than the rest, and two in one texel can hide each other."""
+    bakes = (lumel.bake(sheet_in_a_furnace(), density=5, seed=seed) for seed in range(12))
+    assert_close(np.array([bake.texels()[2] for bake in bakes]), 2 * np.pi, 0.08)
 
 
 def test_textures_scale_the_share_and_the_colour(lumel):
