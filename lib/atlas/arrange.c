@@ -252,7 +252,7 @@ layout_unwrap *arrange_charts(const surface *shape, chart_set *set, uint32_t gap
 {
     if (set->charts.count == 0)
         return unwrap_of_nothing(shape);
-    pack_job lit = {.gap = gap, .side = side, .grain = grain};
+    pack_job lit = {.gap = gap, .side = side, .grain = grain, .has_neighbourhoods = true};
     pack_job unlit = {.gap = 1, .side = side, .grain = grain};
     job_add_charts(&lit, shape, set, true);
     job_add_charts(&unlit, shape, set, false);

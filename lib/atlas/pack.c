@@ -1,4 +1,8 @@
-/* Large items go first, each to the topmost spot that takes it, so that small ones fill the holes. */
+/* Large items go first, each to the topmost spot that takes it, so that small ones fill the holes.
+ *
+ * An edit changes the light in one part of a level, and should touch few tiles. So in a large job, the small
+ * items go in the order of their neighbourhoods, and fill the sheet from left to right in bands as high as a
+ * tile. That takes about 3% more room. */
 #include "atlas/pack.h"
 
 #include "base/parallel.h"
@@ -22,25 +26,72 @@ enum {
     ITEM_EFFORT = 64,
     /* The widths are tried side by side if there are more items than this. */
     ITEMS_PER_TASK = 256,
+    /* In cells: a job is large from this area on. */
+    LARGE_AREA = 512 * 512,
+    BAND_ROWS = 32,
+    /* In a large job, the items from this class down are sorted by size only within runs of this many cells.
+     */
+    LARGEST_LOCAL_CLASS = 30,
+    RUN_AREA = 1024,
 };
 
 typedef struct queued {
     uint32_t item;
+    uint32_t run; /* 0 for the items that go by size alone */
     int32_t size_class;
     uint64_t neighbourhood;
 } queued;
 
 typedef ARRAY(queued) queue;
 
+static int neighbourhood_compare(const void *a, const void *b)
+{
+    const queued *first = a;
+    const queued *second = b;
+    if (first->neighbourhood != second->neighbourhood)
+        return first->neighbourhood < second->neighbourhood ? -1 : 1;
+    return (first->item > second->item) - (first->item < second->item);
+}
+
 static int queued_compare(const void *a, const void *b)
 {
     const queued *first = a;
     const queued *second = b;
+    if (first->run != second->run)
+        return first->run < second->run ? -1 : 1;
     if (first->size_class != second->size_class)
         return first->size_class > second->size_class ? -1 : 1;
-    if (first->neighbourhood != second->neighbourhood)
-        return first->neighbourhood < second->neighbourhood ? -1 : 1;
-    return (first->item > second->item) - (first->item < second->item);
+    return neighbourhood_compare(a, b);
+}
+
+static const pack_shape *queued_shape(const pack_job *job, const queued *entry)
+{
+    return &job->shapes.items[job->items.items[entry->item].shape];
+}
+
+static uint64_t queue_area(const pack_job *job, const queue *waiting)
+{
+    uint64_t area = 0;
+    for (size_t i = 0; i < waiting->count; i++)
+        area += queued_shape(job, &waiting->items[i])->area;
+    return area;
+}
+
+static bool is_packed_locally(const pack_job *job, const queue *waiting)
+{
+    return job->has_neighbourhoods && queue_area(job, waiting) >= LARGE_AREA;
+}
+
+static void queue_cut_runs(const pack_job *job, queue *waiting)
+{
+    qsort(waiting->items, waiting->count, sizeof *waiting->items, neighbourhood_compare);
+    uint64_t area = 0;
+    for (queued *entry = waiting->items; entry < waiting->items + waiting->count; entry++) {
+        if (entry->size_class <= LARGEST_LOCAL_CLASS) {
+            area += queued_shape(job, entry)->area;
+            entry->run = 1 + (uint32_t)(area / RUN_AREA);
+        }
+    }
 }
 
 static queue queue_create(const pack_job *job)
@@ -52,8 +103,10 @@ static queue queue_create(const pack_job *job)
         double bulk = (double)(size.width + job->gap) * (size.height + job->gap) *
                       (MAX(size.width, size.height) + job->gap);
         int32_t size_class = (int32_t)(CLASSES_PER_DOUBLING * log2(bulk));
-        ARRAY_PUSH(waiting, (queued){i, size_class, job->items.items[i].neighbourhood});
+        ARRAY_PUSH(waiting, (queued){i, 0, size_class, job->items.items[i].neighbourhood});
     }
+    if (is_packed_locally(job, &waiting))
+        queue_cut_runs(job, &waiting);
     if (waiting.count > 0)
         qsort(waiting.items, waiting.count, sizeof *waiting.items, queued_compare);
     return waiting;
@@ -64,23 +117,38 @@ static uint32_t pack_round(const pack_job *job, uint32_t cells)
     return (cells + job->grain - 1) / job->grain * job->grain;
 }
 
-/* Finds the turn and the spot at which the item ends highest. A board only fills up, so `first_rows`
- * remembers for each turn how far down the search has failed. */
-static bool pack_find(const pack_shape *shape, board *grid, uint32_t *first_rows, pack_item *item)
+/* Moves the topmost free spot to the leftmost one at which the shape ends above `bottom`. */
+static void spot_slide_left(board *grid, const stencil *shape, uint32_t bottom, board_spot *spot)
 {
-    layout_size within = {UINT32_MAX, UINT32_MAX};
-    bool found = false;
+    for (board_spot next = {.y = spot->y + 1};
+         board_find(grid, shape, (layout_size){spot->x + shape->size.width - 1, bottom}, &next); next.y++)
+        *spot = next;
+}
+
+/* Finds the turn and the spot at which the item ends highest. Above `banded_rows`, all spots that end in one
+ * band count as equally high, and the one that ends furthest left wins. A board only fills up, so
+ * `first_rows` remembers for each turn how far down the search has failed. */
+static bool pack_find(const pack_shape *shape, board *grid, uint32_t banded_rows, uint32_t *first_rows,
+                      pack_item *item)
+{
+    uint32_t best_bottom = UINT32_MAX, best_right = 0;
     for (uint32_t turn = 0; turn < shape->turn_count; turn++) {
+        const stencil *turned = &shape->turns[turn];
         board_spot spot = {.y = first_rows[turn]};
-        if (board_find(grid, &shape->turns[turn], within, &spot)) {
-            found = true;
-            item->turn = turn;
-            item->spot = spot;
-            within.height = spot.y + shape->turns[turn].size.height - 1;
-        }
+        bool fits = board_find(grid, turned, (layout_size){UINT32_MAX, best_bottom - !best_right}, &spot);
         first_rows[turn] = spot.y;
+        if (!fits)
+            continue;
+        uint32_t bottom = spot.y + turned->size.height, right = 0;
+        if (bottom <= banded_rows && MIN(turned->size.width, turned->size.height) <= BAND_ROWS) {
+            bottom = (bottom + BAND_ROWS - 1) / BAND_ROWS * BAND_ROWS;
+            spot_slide_left(grid, turned, bottom, &spot);
+            right = spot.x + turned->size.width;
+        }
+        if (bottom < best_bottom || right < best_right)
+            best_bottom = bottom, best_right = right, item->turn = turn, item->spot = spot;
     }
-    return found;
+    return best_bottom != UINT32_MAX;
 }
 
 typedef struct attempt {
@@ -94,12 +162,15 @@ static attempt pack_attempt(const pack_job *job, const queue *waiting, uint32_t 
 {
     board *grid = board_create((layout_size){width - job->gap, job->side - job->gap});
     uint32_t *first_rows = NEW(uint32_t, job->shapes.count * PACK_TURNS);
+    /* The last band would be left part empty, so the bands end where the items would if they left no gaps. */
+    uint64_t full_rows = is_packed_locally(job, waiting) ? queue_area(job, waiting) / width : 0;
+    uint32_t banded_rows = (uint32_t)MIN(full_rows, job->side) / BAND_ROWS * BAND_ROWS;
     attempt result = {.width = width, .items = NEW(pack_item, waiting->count)};
     for (size_t i = 0; i < waiting->count; i++) {
         pack_item *item = &result.items[i];
         *item = job->items.items[waiting->items[i].item];
         const pack_shape *shape = &job->shapes.items[item->shape];
-        if (!pack_find(shape, grid, first_rows + (size_t)item->shape * PACK_TURNS, item)) {
+        if (!pack_find(shape, grid, banded_rows, first_rows + (size_t)item->shape * PACK_TURNS, item)) {
             item->sheet = NO_SHEET;
             result.area_left += shape->area;
             continue;
@@ -133,13 +204,12 @@ static bool attempt_is_better(attempt tried, attempt best)
 /* The widths worth trying: several for a small job, one for a large one. The last is the widest. */
 static index_array pack_widths(const pack_job *job, const queue *waiting)
 {
-    double area = 0;
+    double area = (double)queue_area(job, waiting);
     uint32_t narrowest = 0;
     uint32_t longest = 0;
     for (size_t i = 0; i < waiting->count; i++) {
-        const pack_shape *shape = &job->shapes.items[job->items.items[waiting->items[i].item].shape];
+        const pack_shape *shape = queued_shape(job, &waiting->items[i]);
         layout_size size = shape->turns[0].size;
-        area += (double)shape->area;
         narrowest =
             MAX(narrowest, job->gap + (shape->turn_count > 1 ? MIN(size.width, size.height) : size.width));
         longest = MAX(longest, job->gap + MAX(size.width, size.height));

@@ -24,9 +24,10 @@ typedef struct pack_item {
 typedef struct pack_job {
     ARRAY(pack_shape) shapes;
     ARRAY(pack_item) items;
-    uint32_t gap;   /* free cells between any two items */
-    uint32_t side;  /* of the largest sheet; no shape is longer than this less `gap` */
-    uint32_t grain; /* sheets are multiples of this, and so is `side` */
+    uint32_t gap;            /* free cells between any two items */
+    uint32_t side;           /* of the largest sheet; no shape is longer than this less `gap` */
+    uint32_t grain;          /* sheets are multiples of this, and so is `side` */
+    bool has_neighbourhoods; /* the items are charts, and a cell is a texel */
 
     ARRAY(layout_size) sheets; /* the result; each has `gap` to spare at its right and bottom */
 } pack_job;
