@@ -102,52 +102,52 @@
     X(GRIDS, grids, grid_record)                                                                             \
     X(GRID_LIGHT, grid_light, harmonics)
 
-/* Each entry is X(NAME, name, type of a job, work-items that a job takes on a GPU). */
+/* Each entry is X(NAME, name, type of a job, work-items that a job takes on a GPU, their grouping). */
 #define KERNEL_CATALOGUE(X)                                                                                  \
-    X(TRACE_RAYS, trace_rays, ray_job, LANES)                                                                \
-    X(FIND_SHELL, find_shell, confinement_job, 1)                                                            \
-    X(PLACE_TEXELS, place_texels, texel_placement_job, LANES)                                                \
-    X(FREE_TEXELS, free_texels, texel_placement_job, TEAM_LANES)                                             \
-    X(JOIN_TEXELS, join_texels, block_job, LANES)                                                            \
-    X(PLACE_PATCHES, place_patches, patch_placement_job, LANES)                                              \
-    X(BOUND_GROUPS, bound_groups, patch_update_job, 1)                                                       \
-    X(GATHER_PATCHES, gather_patches, sweep_job, LANES)                                                      \
-    X(REFLECT_PATCHES, reflect_patches, sweep_job, LANES)                                                    \
-    X(SMOOTH_PATCHES, smooth_patches, sweep_job, LANES)                                                      \
-    X(BIND_TEXELS, bind_texels, binding_job, LANES)                                                          \
-    X(FIND_RIVALS, find_rivals, binding_job, TEAM_LANES)                                                     \
-    X(PLAN_SEARCH, plan_search, search_plan_job, LANES)                                                      \
-    X(SEARCH_SOURCES, search_sources, search_job, LANES)                                                     \
-    X(CHOOSE_GUIDES, choose_guides, guide_choice_job, LANES)                                                 \
-    X(METER_TEXELS, meter_texels, metering_job, LANES)                                                       \
-    X(SAMPLE_DIRECT, sample_direct, direct_job, TEAM_LANES)                                                  \
-    X(MEASURE_DIRECT, measure_direct, direct_job, LANES)                                                     \
-    X(BEGIN_CACHE, begin_cache, cache_job, LANES)                                                            \
-    X(SAMPLE_CACHE, sample_cache, cache_job, POOLED)                                                         \
-    X(ADD_CACHE, add_cache, cache_job, LANES)                                                                \
-    X(MEASURE_CACHE, measure_cache, cache_job, LANES)                                                        \
-    X(PLAN_BOUNCE, plan_bounce, bounce_job, 1)                                                               \
-    X(SAMPLE_NEXT_EVENT, sample_next_event, bounce_job, POOLED)                                              \
-    X(SAMPLE_BOUNCE, sample_bounce, bounce_job, POOLED)                                                      \
-    X(ADD_BOUNCE, add_bounce, bounce_job, LANES)                                                             \
-    X(CORRECT_BOUNCE, correct_bounce, bounce_job, LANES)                                                     \
-    X(MEASURE_BOUNCE, measure_bounce, bounce_job, LANES)                                                     \
-    X(SAMPLE_PROBES, sample_probes, probe_job, LANES)                                                        \
-    X(SUM_PROBES, sum_probes, probe_job, 1)                                                                  \
-    X(TRACE_OCCLUDERS, trace_occluders, visibility_job, LANES)                                               \
-    X(CHOOSE_OCCLUDERS, choose_occluders, visibility_job, 1)                                                 \
-    X(RETRACE_LINKS, retrace_links, patch_update_job, TEAM_LANES)                                            \
-    X(UPDATE_PATCHES, update_patches, patch_update_job, LANES)                                               \
-    X(REVIEW_DIRECT, review_direct, direct_review_job, LANES)                                                \
-    X(REVIEW_BOUNCE, review_bounce, bounce_review_job, LANES)                                                \
-    X(REVIEW_BLIND, review_blind, blind_review_job, LANES)                                                   \
-    X(MARK_BLIND, mark_blind, blind_review_job, LANES)                                                       \
-    X(REVIEW_CACHE, review_cache, cache_review_job, LANES)                                                   \
-    X(PREVIEW_PROBES, preview_probes, probe_review_job, PROBE_PREVIEW_PARTS)                                 \
-    X(REVIEW_PROBES, review_probes, probe_review_job, 1)                                                     \
-    X(DENOISE_TEXELS, denoise_texels, block_job, LANES)                                                      \
-    X(BALANCE_TEXELS, balance_texels, block_job, LANES)                                                      \
-    X(LOOK_UP_PROBES, look_up_probes, look_up_job, LANES)                                                    \
-    X(ENCODE_TILES, encode_tiles, tile_job, TILE_LANES)                                                      \
-    X(SAVE_TEXELS, save_texels, transfer_job, LANES)                                                         \
-    X(RESTORE_TEXELS, restore_texels, transfer_job, LANES)
+    X(TRACE_RAYS, trace_rays, ray_job, LANES, FULL)                                                          \
+    X(FIND_SHELL, find_shell, confinement_job, 1, FULL)                                                      \
+    X(PLACE_TEXELS, place_texels, texel_placement_job, LANES, MAY_THIN)                                      \
+    X(FREE_TEXELS, free_texels, texel_placement_job, TEAM_LANES, MAY_THIN)                                   \
+    X(JOIN_TEXELS, join_texels, block_job, LANES, MAY_THIN)                                                  \
+    X(PLACE_PATCHES, place_patches, patch_placement_job, LANES, MAY_THIN)                                    \
+    X(BOUND_GROUPS, bound_groups, patch_update_job, 1, FULL)                                                 \
+    X(GATHER_PATCHES, gather_patches, sweep_job, LANES, FULL)                                                \
+    X(REFLECT_PATCHES, reflect_patches, sweep_job, LANES, FULL)                                              \
+    X(SMOOTH_PATCHES, smooth_patches, sweep_job, LANES, FULL)                                                \
+    X(BIND_TEXELS, bind_texels, binding_job, LANES, MAY_THIN)                                                \
+    X(FIND_RIVALS, find_rivals, binding_job, TEAM_LANES, MAY_THIN)                                           \
+    X(PLAN_SEARCH, plan_search, search_plan_job, LANES, FULL)                                                \
+    X(SEARCH_SOURCES, search_sources, search_job, CREW_LANES, IN_CREWS)                                      \
+    X(CHOOSE_GUIDES, choose_guides, guide_choice_job, LANES, MAY_THIN)                                       \
+    X(METER_TEXELS, meter_texels, metering_job, LANES, FULL)                                                 \
+    X(SAMPLE_DIRECT, sample_direct, direct_job, TEAM_LANES, MAY_THIN)                                        \
+    X(MEASURE_DIRECT, measure_direct, direct_job, LANES, FULL)                                               \
+    X(BEGIN_CACHE, begin_cache, cache_job, LANES, FULL)                                                      \
+    X(SAMPLE_CACHE, sample_cache, cache_job, POOLED, MAY_THIN)                                               \
+    X(ADD_CACHE, add_cache, cache_job, LANES, FULL)                                                          \
+    X(MEASURE_CACHE, measure_cache, cache_job, LANES, FULL)                                                  \
+    X(PLAN_BOUNCE, plan_bounce, bounce_job, 1, FULL)                                                         \
+    X(SAMPLE_NEXT_EVENT, sample_next_event, bounce_job, POOLED, MAY_THIN)                                    \
+    X(SAMPLE_BOUNCE, sample_bounce, bounce_job, POOLED, MAY_THIN)                                            \
+    X(ADD_BOUNCE, add_bounce, bounce_job, LANES, FULL)                                                       \
+    X(CORRECT_BOUNCE, correct_bounce, bounce_job, LANES, FULL)                                               \
+    X(MEASURE_BOUNCE, measure_bounce, bounce_job, LANES, FULL)                                               \
+    X(SAMPLE_PROBES, sample_probes, probe_job, LANES, FULL)                                                  \
+    X(SUM_PROBES, sum_probes, probe_job, 1, FULL)                                                            \
+    X(TRACE_OCCLUDERS, trace_occluders, visibility_job, LANES, FULL)                                         \
+    X(CHOOSE_OCCLUDERS, choose_occluders, visibility_job, 1, FULL)                                           \
+    X(RETRACE_LINKS, retrace_links, patch_update_job, TEAM_LANES, MAY_THIN)                                  \
+    X(UPDATE_PATCHES, update_patches, patch_update_job, LANES, MAY_THIN)                                     \
+    X(REVIEW_DIRECT, review_direct, direct_review_job, LANES, FULL)                                          \
+    X(REVIEW_BOUNCE, review_bounce, bounce_review_job, LANES, FULL)                                          \
+    X(REVIEW_BLIND, review_blind, blind_review_job, LANES, FULL)                                             \
+    X(MARK_BLIND, mark_blind, blind_review_job, LANES, FULL)                                                 \
+    X(REVIEW_CACHE, review_cache, cache_review_job, LANES, FULL)                                             \
+    X(PREVIEW_PROBES, preview_probes, probe_review_job, PROBE_PREVIEW_PARTS, FULL)                           \
+    X(REVIEW_PROBES, review_probes, probe_review_job, 1, FULL)                                               \
+    X(DENOISE_TEXELS, denoise_texels, block_job, LANES, FULL)                                                \
+    X(BALANCE_TEXELS, balance_texels, block_job, LANES, FULL)                                                \
+    X(LOOK_UP_PROBES, look_up_probes, look_up_job, LANES, FULL)                                              \
+    X(ENCODE_TILES, encode_tiles, tile_job, TILE_LANES, FULL)                                                \
+    X(SAVE_TEXELS, save_texels, transfer_job, LANES, FULL)                                                   \
+    X(RESTORE_TEXELS, restore_texels, transfer_job, LANES, FULL)

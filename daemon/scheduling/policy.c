@@ -3,9 +3,10 @@
 #include "base/maths.h"
 
 #define STEP_SECONDS 0.010
-/* While somebody is editing, other work takes shorter steps: the next edit must wait for the one in hand. */
+/* While somebody is editing, other work takes shorter steps: the next edit must wait for the one in hand.
+ * That edit is likeliest just after the last, so the steps grow to this fraction of the time since then. */
 #define EDITING_STEP_SECONDS 0.003
-#define EDITING_SECONDS 1.0
+#define PAUSE_FRACTION 0.2
 /* Refinement pauses for this long after a preview, so that the preview's delivery and the next edit get the
  * processors. */
 #define PREVIEW_HOLD_SECONDS 0.015
@@ -30,7 +31,7 @@ void policy_note_edit(scheduling_policy *policy, policy_entry *own, double now)
 {
     own->edited_at = now;
     policy->editor = own;
-    policy->editing_until = now + EDITING_SECONDS;
+    policy->edited_at = now;
 }
 
 void policy_entry_set_share(policy_entry *own, float share)
@@ -75,5 +76,7 @@ double policy_entry_priority(const policy_entry *own, double now)
 double policy_step_seconds(const scheduling_policy *policy, const policy_entry *own, double now)
 {
     bool answers_the_edit = own == policy->editor && own->is_urgent;
-    return now < policy->editing_until && !answers_the_edit ? EDITING_STEP_SECONDS : STEP_SECONDS;
+    return answers_the_edit
+               ? STEP_SECONDS
+               : CLAMP(PAUSE_FRACTION * (now - policy->edited_at), EDITING_STEP_SECONDS, STEP_SECONDS);
 }

@@ -20,7 +20,7 @@ typedef struct scheduling_policy {
     /* This entry was edited last. The pointer is only compared, never followed. */
     const policy_entry *editor;
     double holds_until;
-    double editing_until;
+    double edited_at;
 } scheduling_policy;
 
 void policy_note_edit(scheduling_policy *policy, policy_entry *own, double now);

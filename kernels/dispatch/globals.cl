@@ -28,6 +28,7 @@ typedef struct kernel_globals {
  * set-up and the atomics, and keeps all its cores busy to the end. */
 #ifdef ON_CPU
 #define GROUP_SIZE 1
+#define GROUP_ATTRIBUTE __attribute__((reqd_work_group_size(1, 1, 1)))
 #define EACH_OWN_JOB(width)                                                                                  \
     for (uint first;                                                                                         \
          (first = (atomic_inc(tickets) - launch.first_ticket) * launch.jobs_per_ticket) < launch.job_count;) \
@@ -38,6 +39,7 @@ typedef struct kernel_globals {
 #define JOB_MAX(most, value) (*(most) < (value) ? *(most) = (value) : 0)
 #else
 #define GROUP_SIZE LANES
+#define GROUP_ATTRIBUTE
 #define EACH_OWN_JOB(width)                                                                                  \
     for (uint index = (uint)get_global_id(0) / (width); index < launch.job_count; index = NONE)
 #define EACH_OWN_LANE(width) for (uint lane = (uint)get_global_id(0) % (width); lane != NONE; lane = NONE)
@@ -48,7 +50,7 @@ typedef struct kernel_globals {
 
 /* The source may be built as several programs at once. In each, the kernels of the others are empty. */
 #ifdef PROGRAM_PARTS
-#define AS_NUMBER(NAME, name, job, width) name##_number,
+#define AS_NUMBER(NAME, name, job, width, grouping) name##_number,
 enum {
     KERNEL_CATALOGUE(AS_NUMBER)
 };
@@ -61,8 +63,7 @@ enum {
  * meets the condition, and sees `kg`, `job`, `lane` and `launch`. */
 #define KERNEL_WHERE(name, job_type, width, condition)                                                       \
     INLINE void name##_lane(kernel_globals *kg, __global job_type *job, uint lane, launch_record launch);    \
-    __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void name(                              \
-        BUFFER_CATALOGUE(AS_PARAMETER) launch_record launch)                                                 \
+    __kernel GROUP_ATTRIBUTE void name(BUFFER_CATALOGUE(AS_PARAMETER) launch_record launch)                  \
     {                                                                                                        \
         __local float4 shared[GROUP_SIZE];                                                                   \
         __local uint histogram[HISTOGRAM_SIZE];                                                              \

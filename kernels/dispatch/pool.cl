@@ -3,12 +3,6 @@
  * path beside it, and a launch of a few jobs still fills the device. Each path leaves its result under its
  * number, and a later kernel sums those in a fixed order, so it does not matter who drew which. */
 
-#ifdef ON_CPU
-#define POOL_GROUP_SIZE 1
-#else
-#define POOL_GROUP_SIZE POOL_LANES
-#endif
-
 typedef struct path_pool {
     __global word *tickets;
     __global const word *jobs; /* each begins with the number of its first path */
@@ -49,7 +43,7 @@ INLINE bool pool_is_busy(const path_pool *pool)
     return !pool->is_empty;
 #else
     barrier(CLK_LOCAL_MEM_FENCE);
-    bool is_busy = *pool->idle_count < POOL_GROUP_SIZE;
+    bool is_busy = *pool->idle_count < get_local_size(0);
     barrier(CLK_LOCAL_MEM_FENCE);
     return is_busy;
 #endif
@@ -65,8 +59,7 @@ INLINE void pool_open(path_pool *pool)
 }
 
 /* Defines a pooled kernel whose body follows. The body runs once in each work-item, sees `kg`, `pool` and
- * `jobs`, and must draw until the pool is empty. It does not state its work-group's size, since NVIDIA's
- * compiler would then ignore the limit on registers. */
+ * `jobs`, and must draw until the pool is empty. */
 #define KERNEL_POOLED(name, job_type)                                                                        \
     INLINE void name##_item(kernel_globals *kg, path_pool *pool, __global job_type *jobs);                   \
     __kernel void name(BUFFER_CATALOGUE(AS_PARAMETER) launch_record launch)                                  \

@@ -48,6 +48,18 @@ typedef uint32_t word;
 /* In some kernels, this many of a GPU's work-items share each texel or patch. */
 #define GPU_TEAM_SIZE 8
 #define TEAM_LANES (LANES * GPU_TEAM_SIZE)
+/* A crew is a larger team, which has a work-group to itself. */
+#define GPU_CREW_SIZE 16
+#define CREW_LANES (LANES * GPU_CREW_SIZE)
+
+/* How a kernel's work-items are put into a GPU's work-groups. */
+typedef enum work_grouping {
+    FULL,
+    /* Lanes that run in lockstep wait for each other's branches. So a launch that leaves the device mostly
+     * idle is thinned out, to work-groups of one team. */
+    MAY_THIN,
+    IN_CREWS,
+} work_grouping;
 
 /* The job of a kernel that needs nothing but a block. */
 typedef struct block_job {
@@ -73,6 +85,7 @@ typedef struct sweep_record {
 typedef struct launch_record {
     word job_count;
     word path_count; /* of all the jobs, for a pooled kernel */
+    word is_small;   /* it has too little work to fill a GPU */
     /* Work-items draw tickets for the paths of a pool, and on a processor for jobs too. The workspace sets
      * these two. */
     word first_ticket, jobs_per_ticket;

@@ -143,9 +143,21 @@ SHARED texel_frame texel_frame_find(kernel_globals *kg, uint texel, bool records
     return frame;
 }
 
+/* Returns a hash of all that a texel's samples take from its place. */
+INLINE uint texel_place_hash(const kernel_globals *kg, uint texel)
+{
+    __global const texel_record *record = kg->texels + texel;
+    __global const texel_status *status = kg->statuses + texel;
+    uint3 position = as_uint3(load3(record->position));
+    uint key = hash_pair(hash_pair(hash_pair(hash(texel), position.x), position.y), position.z);
+    key = hash_pair(hash_pair(key, record->normal), record->clearances);
+    return hash_pair(hash_pair(key, status->state), status->has_relief);
+}
+
 /* Lifts a texel over any cover, and stores its place. It stays bound to its patches only if it was valid
  * before and still is. */
-INLINE void texel_store(kernel_globals *kg, uint texel, texel_frame frame, surroundings seen, uint state)
+INLINE void texel_store(kernel_globals *kg, __global texel_placement_job *job, uint texel, texel_frame frame,
+                        surroundings seen, uint state)
 {
     __global texel_status *status = kg->write.statuses + texel;
     if (seen.rise > 0) {
@@ -161,10 +173,13 @@ INLINE void texel_store(kernel_globals *kg, uint texel, texel_frame frame, surro
                            normal_pack(frame.at.normal),
                            normal_pack(frame.at.face),
                            seen.clearances};
+    uint before = job->is_moved ? 0 : texel_place_hash(kg, texel);
     kg->write.texels[texel] = record;
     if (state != STATE_VALID || status->state != STATE_VALID)
         kg->write.bindings[texel].weights = 0;
     status->state = state, status->wall_height = seen.wall_height, status->has_relief = seen.has_relief;
+    if (!job->is_moved)
+        JOB_ADD(&job->result.displacement, texel_place_hash(kg, texel) - before);
 }
 
 /* Returns whether the edit can have changed the place of a texel that did not move with it. If it is within
@@ -216,7 +231,8 @@ KERNEL(place_texels, texel_placement_job, LANES)
         JOB_OR(job->result.concealed + lane / 32, 1U << lane % 32);
     if (seen.concealed == CONCEALMENT_BURIED)
         JOB_OR(job->result.enclosed + lane / 32, 1U << lane % 32);
-    texel_store(kg, texel, frame, seen, seen.concealed <= CONCEALMENT_LIKELY ? STATE_VALID : STATE_BURIED);
+    texel_store(kg, job, texel, frame, seen,
+                seen.concealed <= CONCEALMENT_LIKELY ? STATE_VALID : STATE_BURIED);
 }
 
 /* Moves each concealed texel through the nearest exit that ends in the open. One that is inside a solid also
@@ -239,6 +255,6 @@ KERNEL_WHERE(free_texels, texel_placement_job, LANES *TEAM_SIZE,
     }
     if (team_is_cheapest(kg, best.cost) && best.cost < FAR_AWAY) {
         frame.at.position = best.position;
-        texel_store(kg, texel, frame, best.seen, STATE_MOVED);
+        texel_store(kg, job, texel, frame, best.seen, STATE_MOVED);
     }
 }

@@ -88,6 +88,7 @@ typedef struct texel_placement_job {
     struct {
         word rays;
         word is_near_edit; /* a texel that did not move lies within TEXEL_REACH of the edit */
+        word displacement; /* a checksum, which is 0 if all such texels are sampled just as they were */
         /* A bit for each texel that must look for a way out, and for each of those that is inside a solid. */
         word concealed[LANES / 32], enclosed[LANES / 32];
     } result;

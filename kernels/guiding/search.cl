@@ -1,7 +1,8 @@
 /* Searches for small sources of indirect light. A patch searches only for sources that would be far brighter
  * than its own indirect light, and the greater that contrast, the smaller a source could matter, so the more
  * rays it spends. A ray that finds light is a seed, from which the source is outlined by bisection. A search
- * only decides where paths are sent, so one that fails costs noise and never bias. */
+ * only decides where paths are sent, so one that fails costs noise and never bias. A crew shares each patch's
+ * rays, and all its members come to the same result. */
 
 /* A source of less contrast than this is found well enough by BSDF samples. */
 #define LEAST_CONTRAST 16.0F
@@ -36,7 +37,6 @@ typedef struct search {
     /* An outline is made in a plane: of positions for a pool, and of directions for an opening. */
     float3 seed;
     basis axes;
-    ray seed_ray;
 } search;
 
 INLINE bool patch_set_has(patch_set set, uint lane)
@@ -215,9 +215,28 @@ INLINE bool source_is_wide(kernel_globals *kg, const search *s, float reach)
 {
     uint inside = 0;
     float3 rim;
-    for (uint i = 0; i < 4; i++)
+    for (uint i = crew_member(); i < 4; i += CREW_SIZE)
         inside |= (uint)(search_test(kg, s, circle_point(0.25F * (float)i) * (reach / 2), &rim) > 0) << i;
+    inside = lanes_unite(kg, inside, CREW_SIZE);
     return (inside & (inside >> 1 | inside << 3)) != 0;
+}
+
+/* Finds `count` points of the rim, at even angles about `centre` from `first_turn` on. Each has its distance
+ * in the outline's plane as its fourth number, and is FAR_AWAY if nothing stands there. */
+SHARED void rims_find(kernel_globals *kg, const search *s, float2 centre, float reach, float first_turn,
+                      uint count, float4 rims[RIM_POINTS])
+{
+    float4 own = 0;
+    for (uint i = 0; i < count; i++) {
+        uint next = i + crew_member();
+        if (i % CREW_SIZE == 0 && next < count) {
+            float3 rim = FAR_AWAY;
+            own.w =
+                rim_find(kg, s, centre, circle_point(first_turn + (float)next / (float)count), reach, &rim);
+            own.xyz = rim;
+        }
+        rims[i] = crew_take(kg, own, i % CREW_SIZE);
+    }
 }
 
 /* Outlines the source around the search's seed. Returns false if it is not small. */
@@ -226,66 +245,88 @@ SHARED bool source_outline(kernel_globals *kg, const search *s, small_source *fo
     float reach = OUTLINE_REACH * (s->kind == SEARCH_POOL ? s->view_distance : 1.0F);
     if (source_is_wide(kg, s, reach))
         return false;
-    /* The first four rim points only move the centre to the middle of two chords. */
+    /* The first two passes only move the centre to the middle of a chord. */
     float2 centre = 0;
-    float nearest = FAR_AWAY, furthest = 0, chord = 0;
+    float4 rims[RIM_POINTS];
+#pragma nounroll
+    for (uint pass = 0; pass < 3; pass++) {
+        float turn = pass == 1 ? 0.25F : 0.0F;
+        rims_find(kg, s, centre, reach, turn, pass < 2 ? 2 : RIM_POINTS, rims);
+        centre += circle_point(turn) * ((rims[0].w - rims[1].w) / 2);
+    }
+    float nearest = FAR_AWAY, furthest = 0;
     uint count = 0;
-    for (int i = -4; i < RIM_POINTS; i++) {
-        float2 direction = i < -2  ? (float2)(i & 1 ? -1 : 1, 0)
-                           : i < 0 ? (float2)(0, i & 1 ? -1 : 1)
-                                   : circle_point((float)i / RIM_POINTS);
-        float3 rim = FAR_AWAY;
-        float distance = rim_find(kg, s, centre, direction, reach, &rim);
-        if (i < 0 && (i & 1))
-            centre += direction * ((distance - chord) / 2);
-        chord = distance;
-        if (i < 0 || rim.x == FAR_AWAY)
+    for (uint i = 0; i < RIM_POINTS; i++) {
+        if (rims[i].x == FAR_AWAY)
             continue;
-        found->rim[count++] = store3(rim);
-        float depth = length3(rim - s->receiver.at.position);
+        found->rim[count++] = store3(rims[i].xyz);
+        float depth = length3(rims[i].xyz - s->receiver.at.position);
         nearest = lesser(nearest, depth), furthest = greater(furthest, depth);
     }
     if (count < RIM_POINTS / 2 || (s->kind == SEARCH_OPENING && furthest > MOST_DEPTH_RATIO * nearest))
         return false;
     for (; count < RIM_POINTS; count++)
         found->rim[count] = found->rim[0];
-    found->origin = store3(s->seed_ray.origin), found->direction = store3(s->seed_ray.direction);
-    found->length = s->seed_ray.end;
     found->ambient = s->ambient;
     found->view_distance = s->kind == SEARCH_OPENING ? greater(s->view_distance, furthest) : s->view_distance;
     return true;
 }
 
-/* Returns the radiance of the source that one ray finds, or 0; and makes that the search's seed. Unless it is
- * NULL, the ray must cross `changed`. */
-INLINE float seed_try(kernel_globals *kg, search *s, float2 random, __global const box *changed)
+/* Gives the search the seed of this number, and sets up the ray that tests it. Returns false if there can be
+ * no light there. */
+INLINE bool seed_place(const kernel_globals *kg, search *s, uint number, ray *r)
+{
+    const surface_point *at = &s->receiver.at;
+    sampler rng = sampler_make(s->receiver.seed, number);
+    float2 random = sampler_next(&rng);
+    if (s->kind == SEARCH_OPENING) {
+        s->seed = bsdf_sample(at, random), s->axes = basis_around(s->seed);
+        *r = ray_make(at->position, s->seed, FAR_AWAY, at->lod);
+        return true;
+    }
+    s->axes = basis_around(at->face);
+    s->seed = at->position +
+              basis_apply(s->axes, (float3)(disc_point(random) * POOL_SEARCH_RADIUS * s->receiver.size, 0));
+    return pool_unshadowed(kg, s, s->seed, r) > s->ambient;
+}
+
+/* Returns the radiance of the source that one seed finds, or 0. Unless `changed` is NULL, its ray must cross
+ * that. */
+INLINE float seed_try(kernel_globals *kg, search *s, uint number, __global const box *changed)
 {
     const surface_point *at = &s->receiver.at;
     ray r;
-    if (s->kind == SEARCH_OPENING) {
-        s->seed = bsdf_sample(at, random);
-        r = ray_make(at->position, s->seed, FAR_AWAY, at->lod);
-    } else {
-        s->axes = basis_around(at->face);
-        s->seed =
-            at->position +
-            basis_apply(s->axes, (float3)(disc_point(random) * POOL_SEARCH_RADIUS * s->receiver.size, 0));
-        if (pool_unshadowed(kg, s, s->seed, &r) <= s->ambient)
-            return 0;
-    }
-    if (changed && !box_is_crossed(changed, r.origin, safe_reciprocal(r.direction), r.end, 0))
+    if (!seed_place(kg, s, number, &r) ||
+        (changed && !box_is_crossed(changed, r.origin, safe_reciprocal(r.direction), r.end, 0)))
         return 0;
     bool has_shadows =
         s->kind == SEARCH_OPENING || s->light == NONE || (kg->lights[s->light].flags & LIGHT_HAS_SHADOWS);
     if (has_shadows && largest(trace_transmittance(kg, &r, true)) <= 0)
         return 0;
-    if (s->kind == SEARCH_OPENING)
-        s->axes = basis_around(s->seed);
-    else if (!points_are_connected(kg, at->position, at->normal, s->seed, at->normal, at->lod))
+    if (s->kind == SEARCH_POOL &&
+        !points_are_connected(kg, at->position, at->normal, s->seed, at->normal, at->lod))
         return 0;
-    s->seed_ray = r;
     float3 rim;
     return search_test(kg, s, (float2)(0), &rim);
+}
+
+/* Gives the search the first of these seeds that finds light, and notes it in `found`. Returns false if none
+ * does. */
+INLINE bool seed_find(kernel_globals *kg, search *s, uint first, uint end, __global const box *changed,
+                      small_source *found)
+{
+    for (; first < end; first += CREW_SIZE) {
+        float radiance = first + crew_member() < end ? seed_try(kg, s, first + crew_member(), changed) : 0.0F;
+        uint finders = lanes_unite(kg, (uint)(radiance > 0) << crew_member(), CREW_SIZE);
+        if (!finders)
+            continue;
+        ray r;
+        seed_place(kg, s, first + LOWEST_BIT(finders), &r);
+        found->origin = store3(r.origin), found->direction = store3(r.direction), found->length = r.end;
+        found->radiance = crew_take(kg, (float4)(radiance), LOWEST_BIT(finders)).x;
+        return true;
+    }
+    return false;
 }
 
 /* Runs one round of a patch's search, until it has outlined a source. The first seed of each light decides.
@@ -309,12 +350,7 @@ INLINE bool search_run(kernel_globals *kg, uint patch, search_round round, __glo
             continue;
         uint first = round.number * SEARCH_ROUND,
              end = (uint)ceil(lesser(wanted, (float)(first + SEARCH_ROUND)));
-        found->radiance = 0;
-        for (uint i = first; i < end && found->radiance <= 0; i++) {
-            sampler rng = sampler_make(s.receiver.seed, i);
-            found->radiance = seed_try(kg, &s, sampler_next(&rng), changed);
-        }
-        if (found->radiance > 0 && source_outline(kg, &s, found))
+        if (seed_find(kg, &s, first, end, changed, found) && source_outline(kg, &s, found))
             return true;
     }
     return false;
@@ -324,11 +360,14 @@ INLINE bool search_run(kernel_globals *kg, uint patch, search_round round, __glo
  *
  * Reads: patches, link_summaries, patch_lights.
  * Writes: finds. */
-KERNEL(search_sources, search_job, LANES)
+KERNEL(search_sources, search_job, LANES *CREW_SIZE)
 {
-    found_source found = {job->group * LANES + lane, job->round};
-    if (patch_set_has(job->patches, lane) &&
-        search_run(kg, found.patch, found.round, patch_set_has(job->thorough, lane) ? 0 : &job->changed,
-                   &found.source))
+    uint own = lane / CREW_SIZE;
+    if (!patch_set_has(job->patches, own))
+        return;
+    found_source found = {job->group * LANES + own, job->round};
+    if (search_run(kg, found.patch, found.round, patch_set_has(job->thorough, own) ? 0 : &job->changed,
+                   &found.source) &&
+        crew_member() == 0)
         kg->write.finds[atomic_inc(&(job - kg->job_index)->result.find_count)] = found;
 }

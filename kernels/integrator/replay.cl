@@ -19,6 +19,10 @@
  * to none of the light that it has now, so its residual is of no use. */
 #define LARGEST_HUE_CORRECTION 4.0F
 
+/* Near an edit, a texel whose light changes by more than this fraction lies at the rim of a shadow. The few
+ * paths of a witness would leave it noisy, and the noise of its whole block would not show that. */
+#define LARGEST_TEXEL_CORRECTION 0.1F
+
 /* Returns the light that a change at a texel is measured against, over the three channels. */
 INLINE float replay_level(const kernel_globals *kg, const texel_round *round)
 {
@@ -54,19 +58,23 @@ KERNEL_WHERE(correct_bounce, bounce_job, GROUP_SIZE, job->is_replay && !job->res
     float4 replayed[MEMBERS_PER_LANE];
     float4 now = 0;    /* the new witness, and the size of its change */
     float4 before = 0; /* the old witness, and the film */
+    bool has_leap = false;
     for (uint i = 0, rank = lane; rank < job->texel_count; i++, rank += GROUP_SIZE) {
         texel_round round = texel_round_at(kg, job, rank);
         replayed[i] = texel_round_mean(kg, &round);
         float3 witness = kg->witnesses[round.cell].xyz;
         float weight = 1 / (replay_level(kg, &round) * (float)job->texel_count);
-        now += (float4)(replayed[i].xyz, sum3(magnitudes(replayed[i].xyz - witness))) * weight;
+        float difference = sum3(magnitudes(replayed[i].xyz - witness));
+        now += (float4)(replayed[i].xyz, difference) * weight;
+        has_leap |= job->is_near_edit && difference > LARGEST_TEXEL_CORRECTION * replay_level(kg, &round);
         if (kg->film->has_extras)
             now.w += OPENNESS_WEIGHT / (float)job->texel_count *
                      fabs(texel_round_extras(kg, &round).w - kg->extras[round.texel].witness[3]);
         before += (float4)(witness, sum3(kg->bounce[round.cell].xyz)) * weight;
     }
     now = lanes_sum(kg, lane, now), before = lanes_sum(kg, lane, before);
-    bool is_corrected = !(now.w <= job->tolerance);
+    has_leap = teams_any(kg, has_leap);
+    bool is_corrected = !(now.w <= (job->is_near_edit ? 0.0F : job->tolerance));
     float4 scale = (float4)(now.xyz + TINY, luminance(now.xyz) + TINY) /
                    (float4)(before.xyz + TINY, luminance(before.xyz) + TINY);
     if (lane == 0) {
@@ -74,7 +82,7 @@ KERNEL_WHERE(correct_bounce, bounce_job, GROUP_SIZE, job->is_replay && !job->res
         job->result.change = store3(change / (1 + sum3(change) / 2));
         job->result.is_corrected = is_corrected;
         job->result.is_unwitnessed =
-            sum3(before.xyz) + job->tolerance < LEAST_WITNESSED_FRACTION * before.w ||
+            has_leap || sum3(before.xyz) + job->tolerance < LEAST_WITNESSED_FRACTION * before.w ||
             any(now.xyz > job->tolerance &
                 scale.xyz > lesser(LARGEST_HUE_CORRECTION * scale.w, LARGEST_CORRECTION));
     }

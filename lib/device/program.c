@@ -7,8 +7,9 @@
 #include <string.h>
 
 #define BUILD_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w"
-/* A GPU's driver compiles a program on one core, so its kernels are dealt out to this many programs. */
-#define GPU_PARTS 12
+/* NVIDIA's driver takes over a minute, on one core for each program. So the kernels are dealt out to this
+ * many programs there. */
+#define NVIDIA_PARTS 12
 
 extern const char kernel_source[];
 
@@ -87,12 +88,15 @@ static bool part_compile(program_part *part)
     return code == CL_SUCCESS;
 }
 
+static bool is_nvidia(const device *compute)
+{
+    return compute->info.is_gpu && strstr(compute->info.platform, "NVIDIA");
+}
+
 /* Left to itself, NVIDIA's compiler gives the path tracer so many registers that too few threads fit. */
 static const char *device_options(const device *compute)
 {
-    return !compute->info.is_gpu                      ? "-DON_CPU"
-           : strstr(compute->info.platform, "NVIDIA") ? "-cl-nv-maxrregcount=128"
-                                                      : "";
+    return !compute->info.is_gpu ? "-DON_CPU" : is_nvidia(compute) ? "-cl-nv-maxrregcount=128" : "";
 }
 
 /* The kernels keep their program alive. */
@@ -112,7 +116,7 @@ static void part_build(void *parts, size_t index)
 
 status program_build(device *compute, error *err)
 {
-    int count = compute->info.is_gpu ? GPU_PARTS : 1;
+    int count = is_nvidia(compute) ? NVIDIA_PARTS : 1;
     program_part *parts = NEW(program_part, count);
     for (int i = 0; i < count; i++)
         parts[i] = (program_part){.compute = compute, .index = i, .count = count};

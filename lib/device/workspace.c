@@ -18,7 +18,8 @@
 #define SECONDS_A_TICK 1e-9
 
 #define AS_SIZE(NAME, name, type) sizeof(type),
-#define AS_INFO(NAME, name, job, width) {#name, width, sizeof(job), offsetof(job, result.rays)},
+#define AS_INFO(NAME, name, job, width, grouping)                                                            \
+    {#name, width, grouping, sizeof(job), offsetof(job, result.rays)},
 static const size_t ITEM_SIZES[] = {BUFFER_CATALOGUE(AS_SIZE)};
 static const kernel_info KERNELS[] = {KERNEL_CATALOGUE(AS_INFO)};
 
@@ -312,6 +313,15 @@ static cl_int arguments_set(workspace *layer, kernel_name kernel, const launch_r
     return code;
 }
 
+static size_t gpu_group_size(const kernel_info *kernel, bool is_small)
+{
+    if (kernel->grouping == IN_CREWS)
+        return GPU_CREW_SIZE;
+    if (kernel->grouping == MAY_THIN && is_small)
+        return GPU_TEAM_SIZE;
+    return kernel->width == POOLED ? POOL_LANES : LANES;
+}
+
 static cl_int kernel_enqueue(workspace *layer, kernel_name kernel, launch_record launch)
 {
     workspace_state *state = layer->state;
@@ -319,7 +329,7 @@ static cl_int kernel_enqueue(workspace *layer, kernel_name kernel, launch_record
     if (++compute->launches >= compute->first_failing_launch &&
         compute->launches <= compute->last_failing_launch)
         return CL_OUT_OF_RESOURCES;
-    size_t group = !compute->info.is_gpu ? 1 : KERNELS[kernel].width == POOLED ? POOL_LANES : LANES;
+    size_t group = compute->info.is_gpu ? gpu_group_size(&KERNELS[kernel], launch.is_small) : 1;
     size_t items = items_plan(state, kernel, &launch);
     cl_event event = NULL;
     cl_int code = arguments_set(layer, kernel, &launch);

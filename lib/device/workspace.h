@@ -10,7 +10,7 @@
 #include "scene/profile.h"
 
 #define AS_BUFFER_NAME(NAME, name, type) BUFFER_##NAME,
-#define AS_KERNEL_NAME(NAME, name, job, width) KERNEL_##NAME,
+#define AS_KERNEL_NAME(NAME, name, job, width, grouping) KERNEL_##NAME,
 typedef enum buffer_name {
     BUFFER_CATALOGUE(AS_BUFFER_NAME) BUFFER_COUNT
 } buffer_name;
@@ -20,7 +20,8 @@ typedef enum kernel_name {
 
 typedef struct kernel_info {
     const char *name;
-    uint32_t width;               /* the work-items that a job takes on a GPU */
+    uint32_t width; /* the work-items that a job takes on a GPU */
+    work_grouping grouping;
     size_t job_size, rays_offset; /* bytes */
 } kernel_info;
 

@@ -143,7 +143,7 @@ def level(bench: Bench) -> None:
         recoloured = scene.edit(recolours, "final")
     preview = report_edits(bench, "level-8: preview", way_back, bench.on_gpu_only(at_most(5)))
     report_against_three(bench, "level-8", preview, [bench.time_three()], 25)
-    for cause, steps, factor in (("a move", finals, 100), ("a lamp's colour", recoloured, 10)):
+    for cause, steps, factor in (("a move", finals, 150), ("a lamp's colour", recoloured, 10)):
         name = f"level-8: final after {cause}"
         race = Race("its cold bake", report_edits(bench, name, steps), scene.cold_seconds)
         bench.report.race(f"{name}, to cold", race, bench.on_cpu_only(at_least(factor)))

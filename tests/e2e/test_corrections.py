@@ -86,6 +86,23 @@ def test_a_drag_at_the_default_noise_ends_as_right_as_a_fresh_bake(lumel, truth)
     assert errors.mean() < usual.mean() + 0.003 and errors.max() < usual.max() + 0.01
 
 
+@pytest.mark.parametrize("height", [0.25, 0.45])
+def test_a_small_thing_that_touches_no_texel_leaves_none_stale(lumel, truth, height):
+    """A chip hangs over the floor, in the light of a small glowing panel. Its shadow is a few texels of the
+    bounce term, which change the mean of their block by little."""
+    def scene(x):
+        return (room((4, 2, 3)) + change("material", "glow", albedo=(0, 0, 0), emission=(500, 500, 500)) +
+                add_box("panel", (0, 1.9, 0), (0.05, 0.01, 0.05), material="glow", lightmapped=False) +
+                add_box("chip", (x, height, 0.06), (0.1, 0.01, 0.1), lightmapped=False))
+
+    *_, edited = follow(lumel, scene(0.06), move("chip", (0.56, height, 0.06)), no_denoise=True, samples=SAMPLES)
+    points, _, light = edited.texels("room")
+    before, after = (truth(scene(x), no_denoise=True).texels("room")[2] for x in (0.06, 0.56))
+    is_changed = (np.abs(after - before) > 0.3 * np.maximum(after, before)).any(1) & (points[:, 1] < 0.01)
+    assert is_changed.sum() >= 2
+    assert (np.abs(light - after) < 0.2 * np.abs(before - after))[is_changed].all()
+
+
 def test_a_correction_turns_the_dominant_direction(lumel, truth):
     end, outputs = hall(color=(0.05, 0.05, 0.05)), {"outputs": "directional"}
     start, edited = (lumel.bake(Scene(), history, density=DENSITY, samples=SAMPLES, **outputs)

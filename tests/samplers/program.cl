@@ -399,11 +399,11 @@ INLINE void job_run(kernel_globals *kg, __global const sampler_job *job, uint la
 
 /* The device wants every kernel of the catalogue. `trace_rays` runs the tests' jobs, and the others are
  * empty. */
-#define AS_KERNEL_NAME(NAME, name, job_type, width) KERNEL_##NAME,
+#define AS_KERNEL_NAME(NAME, name, job_type, width, grouping) KERNEL_##NAME,
 enum {
     KERNEL_CATALOGUE(AS_KERNEL_NAME)
 };
-#define AS_TEST_KERNEL(NAME, name, job_type, width)                                                          \
+#define AS_TEST_KERNEL(NAME, name, job_type, width, grouping)                                                \
     KERNEL(name, sampler_job, LANES)                                                                         \
     {                                                                                                        \
         if (KERNEL_##NAME == KERNEL_TRACE_RAYS)                                                              \

@@ -1,7 +1,7 @@
 /* Whole scenes on pages: instances, groups, budgets, edits, and layouts taken from earlier bakes. */
 #include "atlas_checks.h"
 
-#include "atlas/board.h"
+#include "atlas/pack.h"
 
 #ifndef ROUNDS
 #define ROUNDS 8
@@ -532,6 +532,44 @@ START_TEST(a_board_finds_the_first_free_spot)
 }
 END_TEST
 
+/* The items are rectangles of mixed sizes, in the order of their neighbourhoods. */
+START_TEST(neighbours_in_a_large_job_share_few_tiles)
+{
+    enum {
+        SHAPES = 32,
+        ITEMS = 8000,
+        NEIGHBOURS = 200,
+        TILE = 32,
+        SIDE = 1024
+    };
+    pack_job job = {.gap = 2, .side = SIDE, .grain = LAYOUT_BLOCK, .has_neighbourhoods = true};
+    for (uint32_t i = 0; i < SHAPES; i++) {
+        layout_size size = {1 + i / 2, 1 + i % 4};
+        ARRAY_PUSH(job.shapes, (pack_shape){{stencil_rectangle(size)},
+                                            1,
+                                            (uint64_t)(size.width + job.gap) * (size.height + job.gap)});
+    }
+    uint64_t area = 0;
+    for (uint32_t i = 0; i < ITEMS; i++) {
+        ARRAY_PUSH(job.items,
+                   (pack_item){.shape = content_hash_of(&i, sizeof i).bytes[0] % SHAPES, .neighbourhood = i});
+        area += job.shapes.items[job.items.items[i].shape].area;
+    }
+    pack_run(&job);
+    ck_assert_uint_eq(job.sheets.count, 1);
+    uint64_t sheet = (uint64_t)job.sheets.items[0].width * job.sheets.items[0].height, touched = 0;
+    uint32_t last_toucher[SIDE / TILE][SIDE / TILE] = {{0}};
+    for (uint32_t i = 0; i < ITEMS; i++) {
+        uint32_t *last = &last_toucher[job.items.items[i].spot.y / TILE][job.items.items[i].spot.x / TILE];
+        touched += *last != 1 + i / NEIGHBOURS;
+        *last = 1 + i / NEIGHBOURS;
+    }
+    ck_assert_double_gt((double)area, 0.85 * (double)sheet);
+    ck_assert_uint_lt(touched, 3 * sheet / TILE / TILE);
+    pack_free(&job);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("layout");
@@ -556,6 +594,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_saved_layout_loads_as_it_was);
     tcase_add_test(cases, a_damaged_layout_is_refused_or_gives_sound_pages);
     tcase_add_loop_test(cases, a_board_finds_the_first_free_spot, 0, 3);
+    tcase_add_test(cases, neighbours_in_a_large_job_share_few_tiles);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -60,6 +60,17 @@ START_TEST(equal_bakes_share_alike_and_a_long_preview_gets_more)
 }
 END_TEST
 
+START_TEST(steps_are_short_just_after_an_edit_and_then_grow)
+{
+    scheduling_policy policy = {0};
+    policy_entry own = {.share = 1, .last_turn = START};
+    double usual = policy_step_seconds(&policy, &own, START);
+    policy_note_edit(&policy, &own, START);
+    ck_assert_double_lt(policy_step_seconds(&policy, &own, START + 1.0 / 60), usual / 2);
+    ck_assert_double_eq(policy_step_seconds(&policy, &own, START + 0.1), usual);
+}
+END_TEST
+
 START_TEST(a_rate_is_of_the_last_seconds_and_falls_to_nothing)
 {
     rate meter = {0};
@@ -77,6 +88,7 @@ Suite *test_suite(void)
     TCase *cases = tcase_create("scheduling policy");
     tcase_add_test(cases, a_drag_has_most_of_the_device_beside_many_bakes_and_starves_none);
     tcase_add_test(cases, equal_bakes_share_alike_and_a_long_preview_gets_more);
+    tcase_add_test(cases, steps_are_short_just_after_an_edit_and_then_grow);
     tcase_add_test(cases, a_rate_is_of_the_last_seconds_and_falls_to_nothing);
     suite_add_tcase(suite, cases);
     return suite;

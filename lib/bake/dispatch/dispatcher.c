@@ -9,6 +9,8 @@
 #define MOST_WORK_ITEMS ((size_t)1 << 21)
 /* A GPU's compute unit needs about this many work-items to hide the latency of its memory. */
 #define ITEMS_A_GPU_UNIT 1024
+/* A launch is small if it keeps under this fraction of those busy. */
+#define SMALL_FRACTION 0.5
 /* So many times the jobs that fill a device are enough for dear and cheap ones to even out. */
 #define AMPLE_FACTOR 12
 /* In seconds: to fill the device, a launch may outlast its slice, but should not outlast this. A slow GPU
@@ -93,7 +95,7 @@ bool batch_has_room(const batch *work)
 
 word batch_number_paths(batch *work, uint32_t count)
 {
-    work->items += count;
+    work->items += count, work->busy_items += count;
     return (word)work->items - count;
 }
 
@@ -104,6 +106,7 @@ void batch_add(batch *work, double cost, const void *job, size_t size)
     work->count++;
     work->items += kernel_describe(work->kernel)->width;
     work->cost += cost;
+    work->busy_items += kernel_describe(work->kernel)->width * MIN(cost / WHOLE_JOB_COST, 1);
 }
 
 void batch_send(batch *work)
@@ -115,9 +118,11 @@ void batch_send(batch *work)
 
 void batch_launch(batch *work, kernel_name kernel, sweep_record sweep)
 {
-    workspace_launch(
-        work->space, kernel,
-        (launch_record){.job_count = (word)work->count, .path_count = (word)work->items, .sweep = sweep});
+    workspace_launch(work->space, kernel,
+                     (launch_record){.job_count = (word)work->count,
+                                     .path_count = (word)work->items,
+                                     .is_small = work->busy_items < SMALL_FRACTION * (double)work->full_items,
+                                     .sweep = sweep});
 }
 
 void batch_fetch(batch *work, buffer_name buffer, size_t count, void *items)

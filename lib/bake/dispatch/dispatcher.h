@@ -26,8 +26,9 @@ typedef struct batch {
     kernel_name kernel;
     byte_array jobs; /* of the kernel's own job type */
     size_t count;
-    double cost;  /* of all its jobs */
-    size_t items; /* its work-items on a GPU, or the paths of a pooled kernel */
+    double cost;       /* of all its jobs */
+    double busy_items; /* as many of its work-items as are likely to trace rays */
+    size_t items;      /* its work-items on a GPU, or the paths of a pooled kernel */
     /* Fewer items than the least would take no less time, and fewer than are full leave the device part idle.
      */
     size_t least_items, full_items, most_items;

@@ -159,7 +159,7 @@ void film_send_slots(film *light)
 
 static void doubt_clear(film_block *state)
 {
-    state->is_doubted = state->is_sentinel = state->is_shifted = false;
+    state->is_doubted = state->is_sentinel = state->is_near_edit = state->is_shifted = false;
     state->drift = (vec3){0};
 }
 
@@ -194,6 +194,14 @@ void film_doubt(film *light, uint32_t block, vec3 drift, bool is_shifted)
     id_queue_push(&light->events[FILM_UNCHECKED], block);
     if (is_shifted)
         film_note_redrawn(light, block);
+}
+
+void film_doubt_near_edit(film *light, uint32_t block)
+{
+    film_doubt(light, block, (vec3){0}, false);
+    light->blocks.items[block].is_near_edit = true;
+    film_refilter(light, block);
+    film_note_redrawn(light, block);
 }
 
 void film_post_sentinel(film *light, uint32_t block)

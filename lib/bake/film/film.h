@@ -34,6 +34,7 @@ typedef struct film_block {
     uint8_t resting_count; /* of the texels that may rest in its next round */
     bool is_doubted;       /* an edit may have changed its bounce term, so its witness is to be replayed */
     bool is_sentinel;      /* it is in doubt though nothing has shown a change there */
+    bool is_near_edit;     /* it is in doubt, and so near the edit that single texels may have changed */
     bool is_shifted;       /* it shows the change in its preview meanwhile */
     bool is_unmeasured;    /* the noise of its bounce term is to be measured again, before any more paths */
     bool is_unexplained;   /* its bounce term holds far more light than its preview */
@@ -91,6 +92,8 @@ void film_set_samples(film *light, uint32_t block, term which, uint32_t samples,
 void film_add_round(film *light, uint32_t block, film_round round, float noise, float half_noise);
 /* Puts the bounce term in doubt, after its preview has moved by `drift`. */
 void film_doubt(film *light, uint32_t block, vec3 drift, bool is_shifted);
+/* Also has it filtered and shown again, since its texels may have other neighbours now. */
+void film_doubt_near_edit(film *light, uint32_t block);
 void film_post_sentinel(film *light, uint32_t block);
 /* After its witness has been replayed. `drift` is what is left of that. */
 void film_end_doubt(film *light, uint32_t block, float noise, bool is_corrected, vec3 drift);

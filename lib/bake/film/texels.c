@@ -71,7 +71,10 @@ bool texels_place(texel_table *texels, workspace *layer)
     EACH_JOB (texel_placement_job, job, work) {
         if (device_scene_block(texels->scene, job->block)->texel_count &&
             (job->is_moved || job->result.is_near_edit)) {
-            id_queue_mark(&texels->touched, job->block, job->is_moved ? BLOCK_MOVED : 0);
+            id_queue_mark(&texels->touched, job->block,
+                          job->is_moved              ? BLOCK_MOVED | BLOCK_DISPLACED
+                          : job->result.displacement ? BLOCK_DISPLACED
+                                                     : 0);
             id_queue_push(&texels->unjoined, job->block);
         }
     }

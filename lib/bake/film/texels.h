@@ -9,6 +9,7 @@
 enum {
     BLOCK_MOVED = 1, /* its instance is new or has moved */
     BLOCK_NEW = 2,
+    BLOCK_DISPLACED = 4, /* some of its texels are sampled elsewhere now */
 };
 
 typedef struct block_coverage {

@@ -21,7 +21,6 @@ static void job_add(const bounce_term *bounce, batch *work, uint32_t block, film
     job.first_sample = round.first_sample, job.sample_count = round.sample_count;
     job.run_length = round.run_length, job.resting_count = round.resting_count;
     job.texel_count = device_scene_block(bounce->cache->scene, block)->texel_count;
-    job.has_next_event = has_next_event(&bounce->sources->constants);
     uint32_t paths = (job.texel_count - job.resting_count) * job.sample_count +
                      job.resting_count * (job.sample_count / RESTING_DIVISOR);
     job.first_path = batch_number_paths(work, paths);
@@ -56,7 +55,8 @@ void bounce_batch_add(const bounce_term *bounce, batch *work, uint32_t block)
                          .total_samples = state->is_doubted ? done : done + round.sample_count,
                          .target_noise = limits->noise,
                          .is_replay = state->is_doubted,
-                         .tolerance = replay_tolerance(bounce->cache->rule, state)});
+                         .is_near_edit = state->is_near_edit,
+                         .tolerance = state->is_doubted ? replay_tolerance(bounce->cache->rule, state) : 0});
 }
 
 void bounce_batch_add_pass(const bounce_term *bounce, batch *work, uint32_t block, uint32_t pass)
@@ -68,14 +68,14 @@ void bounce_batch_add_pass(const bounce_term *bounce, batch *work, uint32_t bloc
 
 void bounce_batch_run(const bounce_term *bounce, batch *work)
 {
-    bool replays = false;
+    bool replays = false, samples_sources = has_next_event(&bounce->sources->constants);
     EACH_JOB (bounce_job, job, work)
-        replays |= job->is_replay;
+        replays |= job->is_replay, job->has_next_event = samples_sources;
     if (film_has_extras(bounce->film))
         workspace_reserve(work->space, BUFFER_PATH_EXTRAS, work->items);
     kernel_name kernels[] = {
         KERNEL_PLAN_BOUNCE,
-        has_next_event(&bounce->sources->constants) ? KERNEL_SAMPLE_NEXT_EVENT : NO_KERNEL,
+        samples_sources ? KERNEL_SAMPLE_NEXT_EVENT : NO_KERNEL,
         KERNEL_SAMPLE_BOUNCE,
         KERNEL_ADD_BOUNCE,
         replays ? KERNEL_CORRECT_BOUNCE : NO_KERNEL,

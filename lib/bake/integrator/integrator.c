@@ -223,6 +223,8 @@ static void next_batch_run(integrator *tracer, integrator_layer_array layers, vi
         layer = layers.items[tracer->turn++ % layers.count];
     while (!has_waiting(layer, view));
     id_queue *waiting = layer->waiting[view];
+    if (id_queue_count(&waiting[TERM_BOUNCE]))
+        irradiance_cache_request_all(&layer->cache);
     bool has_probes = id_queue_count(&layer->probes.waiting) && !id_queue_count(&layer->cache.waiting);
     int kind = view == VIEW_UNSEEN && has_probes       ? WORK_PROBES
                : id_queue_count(&waiting[TERM_DIRECT]) ? TERM_DIRECT

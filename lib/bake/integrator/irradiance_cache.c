@@ -16,6 +16,7 @@ static void readiness_update(irradiance_cache *cache, uint32_t group)
                  : cache->groups.items[group].reaches_limit ? CACHE_READY
                                                             : CACHE_FADES;
     cache->is_sent &= state == cache->states.items[group];
+    cache->has_unrequested |= state == CACHE_MISSING && cache->states.items[group] != CACHE_MISSING;
     cache->states.items[group] = state;
 }
 
@@ -28,6 +29,7 @@ void irradiance_cache_follow(irradiance_cache *cache)
 {
     size_t count = device_scene_group_count(cache->scene);
     cache->is_sent &= count == cache->groups.count;
+    cache->has_unrequested = true;
     ARRAY_RESIZE(cache->groups, count);
     ARRAY_RESIZE(cache->states, count);
     workspace_reserve(cache->space, BUFFER_CACHE, count * LANES);
@@ -52,14 +54,15 @@ void irradiance_cache_drop_patches(irradiance_cache *cache, uint32_t group, patc
     for (size_t i = 0; i < COUNT_OF(stale.halves); i++)
         state->kept.halves[i] = (is_finished ? UINT32_MAX : state->kept.halves[i]) & ~stale.halves[i];
     state->earlier_samples = MAX(state->samples, state->earlier_samples);
-    state->samples = 0, state->drift = drift;
+    state->samples = 0, state->drift = drift, state->is_resampled = true;
     readiness_update(cache, group);
 }
 
 void irradiance_cache_drop(irradiance_cache *cache, uint32_t group)
 {
     cached_group *state = &cache->groups.items[group];
-    *state = (cached_group){.earlier_samples = MAX(state->samples, state->earlier_samples)};
+    *state = (cached_group){.earlier_samples = MAX(state->samples, state->earlier_samples),
+                            .is_resampled = state->is_resampled || state->samples};
     readiness_update(cache, group);
 }
 
@@ -67,8 +70,10 @@ void irradiance_cache_drop_unexplained(irradiance_cache *cache)
 {
     for (uint32_t group = 0; group < cache->groups.count; group++) {
         if (cache->groups.items[group].is_unexplained) {
+            bool is_needed = cache->groups.items[group].was_missed;
             irradiance_cache_drop(cache, group);
-            cache->groups.items[group].waits_for_miss = true;
+            cache->groups.items[group].waits_for_miss = !is_needed,
+            cache->groups.items[group].was_missed = is_needed;
         }
     }
 }
@@ -98,24 +103,36 @@ void irradiance_cache_recheck(irradiance_cache *cache)
     }
 }
 
-/* A GPU samples a whole scene's groups in the time of a few, so it does not wait for each one to be missed.
- */
+void irradiance_cache_request_all(irradiance_cache *cache)
+{
+    if (!cache->has_unrequested || !cache->dispatch->device->is_gpu || !cache->scene->constants.uses_cache ||
+        device_scene_is_shard(cache->scene))
+        return;
+    cache->has_unrequested = false;
+    for (uint32_t group = 0; group < cache->groups.count; group++)
+        if (cache->states.items[group] == CACHE_MISSING && !cache->groups.items[group].waits_for_miss)
+            id_queue_push(&cache->waiting, group);
+}
+
 void irradiance_cache_request(irradiance_cache *cache, uint32_t group)
 {
-    bool wants_all = cache->dispatch->device->is_gpu && !device_scene_is_shard(cache->scene) &&
-                     !id_queue_count(&cache->waiting);
-    for (uint32_t other = 0; other < cache->groups.count && wants_all; other++)
-        if (cache->states.items[other] == CACHE_MISSING && !cache->groups.items[other].waits_for_miss)
-            id_queue_push(&cache->waiting, other);
+    irradiance_cache_request_all(cache);
+    cache->groups.items[group].was_missed = true;
     id_queue_push(&cache->waiting, group);
 }
 
-/* A group that is sampled again takes half of what it had at once, which saves waiting for each round. */
-static void job_add(irradiance_cache *cache, batch *work, uint32_t group, uint32_t count)
+/* Waiting for each round would take longer than the paths do. So a group that is sampled again takes half of
+ * what it had at once; or all that it may take, if even that much for every group leaves the device part
+ * idle. */
+static void job_add(irradiance_cache *cache, batch *work, uint32_t group, uint32_t count, size_t group_count)
 {
     const cached_group *state = &cache->groups.items[group];
+    uint32_t most = round_start(cache->rule->cache.most);
     if (!state->samples)
         count = MAX(count, round_start(MIN(state->earlier_samples / 2, LARGEST_ROUND)));
+    if (state->is_resampled && most > state->samples + count &&
+        group_count * LANES * (most - state->samples) <= 2 * work->full_items)
+        count = most - state->samples;
     patch_set patches = {{~state->kept.halves[0], ~state->kept.halves[1]}};
     BATCH_ADD(work, (double)count * (patch_count(patches) + 1), cache_job,
               .first_path = batch_number_paths(work, count * LANES), .group = group,
@@ -139,10 +156,11 @@ double irradiance_cache_sample(irradiance_cache *cache)
     static const kernel_name KERNELS[] = {KERNEL_BEGIN_CACHE, KERNEL_SAMPLE_CACHE, KERNEL_ADD_CACHE,
                                           KERNEL_MEASURE_CACHE};
     batch *work = batch_begin(cache->dispatch, cache->space, KERNEL_SAMPLE_CACHE);
+    size_t group_count = id_queue_count(&cache->waiting);
     while (id_queue_count(&cache->waiting) && batch_has_room(work)) {
         uint32_t group = id_queue_pop(&cache->waiting), count = samples_wanted(cache, group);
         if (count && device_scene_has_group(cache->scene, group))
-            job_add(cache, work, group, count);
+            job_add(cache, work, group, count, group_count);
     }
     batch_run_each(work, KERNELS, COUNT_OF(KERNELS));
     EACH_JOB (cache_job, job, work)

@@ -14,6 +14,8 @@ typedef struct cached_group {
     uint32_t earlier_samples; /* that it had when it was dropped, and will likely need again */
     float noise;
     bool waits_for_miss; /* it is seldom needed, so not even a GPU samples it before a path has missed it */
+    bool was_missed;     /* since it was last dropped */
+    bool is_resampled;   /* an edit has dropped its samples, so it need not stop where a cold bake would */
     bool is_unexplained; /* it holds far more light than its preview */
 } cached_group;
 
@@ -25,6 +27,7 @@ typedef struct irradiance_cache {
     ARRAY(cached_group) groups;
     index_array states; /* by group: a CACHE_ state */
     bool is_sent;
+    bool has_unrequested; /* a group may have lost its samples since a GPU last queued all such */
     id_queue waiting;
 } irradiance_cache;
 
@@ -43,6 +46,8 @@ void irradiance_cache_forget_noise(irradiance_cache *cache);
 /* After a change of the stopping rule. */
 void irradiance_cache_recheck(irradiance_cache *cache);
 
+/* A GPU samples a whole scene's groups in the time of a few, so it queues them before any path misses one. */
+void irradiance_cache_request_all(irradiance_cache *cache);
 /* Queues a group that a path has missed. */
 void irradiance_cache_request(irradiance_cache *cache, uint32_t group);
 /* Adds samples to one batch of the groups that wait, and returns how many. */

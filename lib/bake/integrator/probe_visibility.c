@@ -91,7 +91,7 @@ static void result_take(visibility_table *table, const visibility_job *job)
     if (axis != visibility_interpolated_axis(table, job->grid, job->index))
         ARRAY_PUSH(own->regraded, job->index);
     ARRAY_PUSH(own->changed, job->index);
-    table->is_sent = false;
+    table->is_sent &= table->scene->reads_probes;
 }
 
 static void runs_list(const visibility_table *table, uint32_t slot, probe_run_array *runs)
@@ -106,13 +106,19 @@ static void runs_list(const visibility_table *table, uint32_t slot, probe_run_ar
                                            .visibility = all + own->changed.items[i]});
 }
 
-/* The grids follow each other in the order of their slots, as they do in `grid_light`. */
+/* The grids follow each other in the order of their slots, as they do in `grid_light`. Once the device
+ * has them, it is sent only the span of each that has changed. */
 static void table_send(visibility_table *table)
 {
     for (size_t slot = 0, first = 0; slot < table->grids.count; slot++) {
         const grid_visibility *own = &table->grids.items[slot];
-        workspace_write(table->scene->memory->space, BUFFER_GRID_VISIBILITY, first, own->probes.count,
-                        own->probes.items);
+        uint32_t low = table->is_sent ? UINT32_MAX : 0,
+                 end = table->is_sent ? 0 : (uint32_t)own->probes.count;
+        for (size_t i = 0; i < own->changed.count; i++)
+            low = MIN(low, own->changed.items[i]), end = MAX(end, own->changed.items[i] + 1);
+        if (low < end)
+            workspace_write(table->scene->memory->space, BUFFER_GRID_VISIBILITY, first + low, end - low,
+                            own->probes.items + low);
         first += own->probes.count;
     }
     table->is_sent = true;
@@ -134,7 +140,7 @@ bool visibility_find(visibility_table *table, workspace *space, probe_run_array 
         return false;
     for (uint32_t slot = 0; slot < table->grids.count && !device_scene_is_shard(table->scene); slot++)
         runs_list(table, slot, runs);
-    if (table->scene->reads_probes && !table->is_sent)
+    if (table->scene->reads_probes)
         table_send(table);
     return true;
 }

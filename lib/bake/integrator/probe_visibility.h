@@ -22,7 +22,7 @@ typedef struct visibility_table {
     dispatcher *dispatch;
     const device_scene *scene;
     ARRAY(grid_visibility) grids; /* by slot */
-    bool is_sent;                 /* `grid_visibility` on the device is up to date */
+    bool is_sent; /* `grid_visibility` on the device lacks at most the probes that are `changed` */
 } visibility_table;
 
 void visibility_free(visibility_table *table);

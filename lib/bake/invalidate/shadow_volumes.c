@@ -10,6 +10,14 @@ static bool is_within(const light_record *light, float radius, box bounds)
     return vec3_dot(gap, gap) < radius * radius;
 }
 
+bool shadow_volumes_may_light(const source_set *sources, box bounds)
+{
+    bool is_lit = sources->constants.sun_count > 0;
+    for (word i = 0; i < sources->constants.light_count && !is_lit; i++)
+        is_lit = is_within(&sources->lights.items[i], sources->lights.items[i].near_radius, bounds);
+    return is_lit;
+}
+
 bool shadow_volumes_sun_passes(const light_record *sun, box from, box caster)
 {
     box towards = box_grow((box){sun->frame.column[2], sun->frame.column[2]}, sun->radius);

@@ -22,3 +22,5 @@ bool shadow_volumes_sun_passes(const light_record *sun, box from, box caster);
 /* Queues the blocks that are near an edited light, or that see a near light past the edit. It lists those
  * lights in `reviewed_lights`, and returns how many they are. */
 word shadow_volumes_find_blocks(const device_scene *resident, const source_set *sources, id_queue *blocks);
+/* Whether any light of a style could add to the direct term within a box, if nothing were in the way. */
+bool shadow_volumes_may_light(const source_set *sources, box bounds);

@@ -2,6 +2,7 @@
 
 #include "bake/output/discard.h"
 #include "bake/output/quantize.h"
+#include "base/parallel.h"
 #include "runtime/halves.h"
 
 #include <stddef.h>
@@ -9,6 +10,8 @@
 
 /* This many tiles of one layer are 8 MiB, which bounds the size of an update. */
 #define MOST_TILES_A_BATCH 1024
+/* More styled layers than this are discarded and quantised on several cores. */
+#define LAYERS_FOR_THREADS 256
 
 _Static_assert(sizeof(bake_tile) == TILE_WORDS * sizeof(word) &&
                    offsetof(bake_tile, halves) == TILE_HEADER_WORDS * sizeof(word),
@@ -30,6 +33,7 @@ typedef struct encoding {
     float threshold; /* lux: what a texel may lose with the styles that are discarded */
     index_array tiles;
     index_array *styled; /* for each of those tiles, where its styled layers are in `encoded` */
+    index_array *lost;   /* and the styles that it had and has no longer */
 } encoding;
 
 static void job_add(batch *work, const tile_state *tile, word content, uint32_t layer)
@@ -121,10 +125,15 @@ static void spent_measure(film_array films, const tile_state *tile, float spent[
     }
 }
 
-/* Discarded layers become NONE, and each style that the tile had and has no longer gets a blank. */
-static void tile_discard(const encoding *all, tile_state *tile, const index_array *styled)
+/* Discarded layers become NONE. */
+static void tile_discard(void *context, size_t index)
 {
+    const encoding *all = context;
     tile_table *table = all->table;
+    tile_state *tile = &table->map.tiles.items[all->tiles.items[index]];
+    const index_array *styled = &all->styled[index];
+    if (!styled->count && !tile->styles.count)
+        return;
     const bake_tile **layers = NEW(const bake_tile *, styled->count);
     bool *is_kept = NEW(bool, styled->count);
     for (size_t i = 0; i < styled->count; i++)
@@ -149,22 +158,29 @@ static void tile_discard(const encoding *all, tile_state *tile, const index_arra
         while (kept < tile->styles.count && tile->styles.items[kept] < before.items[old])
             kept++;
         if (kept == tile->styles.count || tile->styles.items[kept] != before.items[old])
-            ARRAY_PUSH(table->encoded, (bake_tile){tile->page, before.items[old], tile->x, tile->y, 1, {0}});
+            ARRAY_PUSH(all->lost[index], before.items[old]);
     }
     ARRAY_FREE(before);
     free(is_kept);
     free((void *)layers);
 }
 
-static void tiles_discard(const encoding *all, size_t first_encoded)
+/* Each style that a tile has lost gets a blank. */
+static void tiles_discard(encoding *all, size_t first_encoded)
 {
     tile_table *table = all->table;
+    all->lost = NEW(index_array, all->tiles.count);
+    parallel_run_if(table->encoded.count - first_encoded > all->tiles.count + LAYERS_FOR_THREADS,
+                    all->tiles.count, tile_discard, all);
     for (size_t i = 0; i < all->tiles.count; i++) {
-        tile_state *tile = &table->map.tiles.items[all->tiles.items[i]];
-        if (all->styled[i].count || tile->styles.count)
-            tile_discard(all, tile, &all->styled[i]);
+        const tile_state *tile = &table->map.tiles.items[all->tiles.items[i]];
+        for (size_t old = 0; old < all->lost[i].count; old++)
+            ARRAY_PUSH(table->encoded,
+                       (bake_tile){tile->page, all->lost[i].items[old], tile->x, tile->y, 1, {0}});
+        ARRAY_FREE(all->lost[i]);
         ARRAY_FREE(all->styled[i]);
     }
+    free(all->lost);
     for (size_t i = table->encoded.count; i-- > first_encoded;)
         if (table->encoded.items[i].layer == NONE)
             table->encoded.items[i] = table->encoded.items[--table->encoded.count];
