@@ -48,17 +48,6 @@ typedef struct kernel_globals {
 #define JOB_MAX atomic_max
 #endif
 
-/* The source may be built as several programs at once. In each, the kernels of the others are empty. */
-#ifdef PROGRAM_PARTS
-#define AS_NUMBER(NAME, name, job, width, grouping) name##_number,
-enum {
-    KERNEL_CATALOGUE(AS_NUMBER)
-};
-#define IS_IN_THIS_PART(name) (name##_number % PROGRAM_PARTS == PROGRAM_PART)
-#else
-#define IS_IN_THIS_PART(name) true
-#endif
-
 /* Defines a kernel whose body follows. The body runs once for each of the `width` lanes of each job that
  * meets the condition, and sees `kg`, `job`, `lane` and `launch`. */
 #define KERNEL_WHERE(name, job_type, width, condition)                                                       \
@@ -75,7 +64,7 @@ enum {
             __global job_type *job = (__global job_type *)jobs + index;                                      \
             kg->job_index = index;                                                                           \
             kg->ray_count = 0;                                                                               \
-            if (IS_IN_THIS_PART(name) && (condition))                                                        \
+            if (condition)                                                                                   \
                 EACH_OWN_LANE(width) name##_lane(kg, job, lane, launch);                                     \
             if (kg->ray_count)                                                                               \
                 JOB_ADD(&job->result.rays, kg->ray_count);                                                   \

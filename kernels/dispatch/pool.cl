@@ -68,7 +68,6 @@ INLINE void pool_open(path_pool *pool)
         kernel_globals globals = {BUFFER_CATALOGUE(AS_VALUE){STATE_BUFFERS(AS_VALUE)}};                      \
         path_pool pool = {tickets, jobs, sizeof(job_type) / sizeof(word), launch, 0, 0, false, &idle_count}; \
         pool_open(&pool);                                                                                    \
-        if (IS_IN_THIS_PART(name))                                                                           \
-            name##_item(&globals, &pool, (__global job_type *)jobs);                                         \
+        name##_item(&globals, &pool, (__global job_type *)jobs);                                             \
     }                                                                                                        \
     INLINE void name##_item(kernel_globals *kg, path_pool *pool, __global job_type *jobs)

@@ -1,7 +1,6 @@
 #include "device/opencl.h"
 
 #include "base/clock.h"
-#include "device/program.h"
 #include "device/program_cache.h"
 
 #include <stdio.h>
@@ -13,9 +12,12 @@
 #define SMALL_BUFFER_BYTES (1 << 20)
 /* A driver that has the kernels in its cache is done with them sooner than this. */
 #define CACHED_BUILD_SECONDS 1.0
+#define BUILD_OPTIONS "-cl-std=CL1.2 -cl-mad-enable -cl-denorms-are-zero -w"
 #define INSTALL_ADVICE                                                                                       \
     "install your GPU's OpenCL driver, or PoCL to bake on the CPU (Debian and Ubuntu: apt install "          \
     "pocl-opencl-icd)"
+
+extern const char kernel_source[];
 
 status opencl_failure(const device *compute, cl_int code, const char *action, error *err)
 {
@@ -165,6 +167,18 @@ static void device_plan_faults(device *compute)
         *rest == '-' ? strtoull(rest + 1, NULL, 10) : compute->first_failing_launch;
 }
 
+static void program_release(device *compute)
+{
+    for (int i = 0; i < KERNEL_COUNT; i++) {
+        if (compute->kernels[i])
+            clReleaseKernel(compute->kernels[i]);
+        compute->kernels[i] = NULL;
+    }
+    if (compute->program)
+        clReleaseProgram(compute->program);
+    compute->program = NULL;
+}
+
 static void device_disconnect(device *compute)
 {
     program_release(compute);
@@ -286,6 +300,79 @@ cl_mem opencl_create_buffer(const device *compute, size_t size, cl_int *code)
     return clCreateBuffer(compute->context, CL_MEM_READ_WRITE | allocation, size, NULL, code);
 }
 
+static status build_failure(const device *compute, error *err)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(compute->program, compute->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = NEW(char, size + 1);
+    clGetProgramBuildInfo(compute->program, compute->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    error_format(err, STATUS_DEVICE, "%s cannot build the kernels: %s", compute->info.name, log);
+    free(log);
+    return STATUS_DEVICE;
+}
+
+/* Builds the program, which has just been created with the outcome `code`, and takes its kernels. */
+static cl_int program_finish(device *compute, const char *options, cl_int code)
+{
+    if (code == CL_SUCCESS)
+        code = clBuildProgram(compute->program, 1, &compute->id, options, NULL, NULL);
+    for (int i = 0; i < KERNEL_COUNT && code == CL_SUCCESS; i++)
+        compute->kernels[i] = clCreateKernel(compute->program, kernel_describe(i)->name, &code);
+    return code;
+}
+
+/* False if there is no binary, or the driver will not have it. */
+static bool program_load(device *compute, const byte_array *binary, const char *options)
+{
+    if (!binary->count)
+        return false;
+    cl_int code = CL_SUCCESS;
+    const unsigned char *bytes = binary->items;
+    compute->program =
+        clCreateProgramWithBinary(compute->context, 1, &compute->id, &binary->count, &bytes, NULL, &code);
+    if (program_finish(compute, options, code) == CL_SUCCESS)
+        return true;
+    program_release(compute);
+    return false;
+}
+
+static status program_compile(device *compute, const char *options, error *err)
+{
+    const char *source = kernel_source;
+    cl_int code = CL_SUCCESS;
+    compute->program = clCreateProgramWithSource(compute->context, 1, &source, NULL, &code);
+    code = program_finish(compute, options, code);
+    if (code == CL_SUCCESS)
+        return STATUS_OK;
+    status outcome = code == CL_BUILD_PROGRAM_FAILURE
+                         ? build_failure(compute, err)
+                         : opencl_failure(compute, code, "load the kernels", err);
+    program_release(compute);
+    return outcome;
+}
+
+/* Left to itself, NVIDIA's compiler gives the path tracer so many registers that too few threads fit. */
+static const char *build_options(const device *compute)
+{
+    return !compute->info.is_gpu                      ? BUILD_OPTIONS " -DON_CPU"
+           : strstr(compute->info.platform, "NVIDIA") ? BUILD_OPTIONS " -cl-nv-maxrregcount=128"
+                                                      : BUILD_OPTIONS;
+}
+
+static status program_build(device *compute, error *err)
+{
+    const char *options = build_options(compute);
+    compute->compile_start = clock_seconds();
+    program_cache cache = program_cache_open(compute, kernel_source, options);
+    bool is_loaded = program_load(compute, &cache.binary, options);
+    status outcome = is_loaded ? STATUS_OK : program_compile(compute, options, err);
+    if (outcome == STATUS_OK && !is_loaded)
+        program_cache_store(&cache, compute->program);
+    program_cache_close(&cache);
+    compute->compile_start = 0;
+    return outcome;
+}
+
 bool device_is_compiling(const device *compute)
 {
     double start = compute->compile_start;
@@ -296,7 +383,7 @@ status device_prepare(device *compute, error *err)
 {
     uv_mutex_lock(&compute->lock);
     status outcome = device_start(compute, err);
-    if (outcome == STATUS_OK && !compute->kernels[0])
+    if (outcome == STATUS_OK && !compute->program)
         outcome = program_build(compute, err);
     /* A device that has worked is never given up, since scenes may hold its samples. */
     while (outcome != STATUS_OK && !compute->has_built && device_fall_back(compute, err))

@@ -32,8 +32,9 @@ struct device {
      * that. */
     _Atomic double compile_start;
 
-    uv_mutex_t lock;                 /* over the rest: a kernel has one set of arguments for all threads */
-    cl_kernel kernels[KERNEL_COUNT]; /* NULL until they are built */
+    uv_mutex_t lock;    /* over the rest: a kernel has one set of arguments for all threads */
+    cl_program program; /* NULL until it is built */
+    cl_kernel kernels[KERNEL_COUNT];
     kernel_binding bindings[KERNEL_COUNT];
     uint64_t launches, first_failing_launch, last_failing_launch; /* from 1 */
 };
