@@ -118,17 +118,17 @@
     X(FIND_RIVALS, find_rivals, binding_job, TEAM_LANES, MAY_THIN)                                           \
     X(PLAN_SEARCH, plan_search, search_plan_job, LANES, FULL)                                                \
     X(SEARCH_SOURCES, search_sources, search_job, CREW_LANES, IN_CREWS)                                      \
-    X(CHOOSE_GUIDES, choose_guides, guide_choice_job, LANES, MAY_THIN)                                       \
+    X(CHOOSE_GUIDES, choose_guides, guide_choice_job, LANES, FULL)                                           \
     X(METER_TEXELS, meter_texels, metering_job, LANES, FULL)                                                 \
-    X(SAMPLE_DIRECT, sample_direct, direct_job, TEAM_LANES, MAY_THIN)                                        \
+    X(SAMPLE_DIRECT, sample_direct, direct_job, TEAM_LANES, FULL)                                            \
     X(MEASURE_DIRECT, measure_direct, direct_job, LANES, FULL)                                               \
     X(BEGIN_CACHE, begin_cache, cache_job, LANES, FULL)                                                      \
-    X(SAMPLE_CACHE, sample_cache, cache_job, POOLED, MAY_THIN)                                               \
+    X(SAMPLE_CACHE, sample_cache, cache_job, POOLED, FULL)                                                   \
     X(ADD_CACHE, add_cache, cache_job, LANES, FULL)                                                          \
     X(MEASURE_CACHE, measure_cache, cache_job, LANES, FULL)                                                  \
     X(PLAN_BOUNCE, plan_bounce, bounce_job, 1, FULL)                                                         \
-    X(SAMPLE_NEXT_EVENT, sample_next_event, bounce_job, POOLED, MAY_THIN)                                    \
-    X(SAMPLE_BOUNCE, sample_bounce, bounce_job, POOLED, MAY_THIN)                                            \
+    X(SAMPLE_NEXT_EVENT, sample_next_event, bounce_job, POOLED, FULL)                                        \
+    X(SAMPLE_BOUNCE, sample_bounce, bounce_job, POOLED, FULL)                                                \
     X(ADD_BOUNCE, add_bounce, bounce_job, LANES, FULL)                                                       \
     X(CORRECT_BOUNCE, correct_bounce, bounce_job, LANES, FULL)                                               \
     X(MEASURE_BOUNCE, measure_bounce, bounce_job, LANES, FULL)                                               \

@@ -43,7 +43,7 @@ INLINE bool pool_is_busy(const path_pool *pool)
     return !pool->is_empty;
 #else
     barrier(CLK_LOCAL_MEM_FENCE);
-    bool is_busy = *pool->idle_count < get_local_size(0);
+    bool is_busy = *pool->idle_count < POOL_LANES;
     barrier(CLK_LOCAL_MEM_FENCE);
     return is_busy;
 #endif

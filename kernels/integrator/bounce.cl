@@ -1,6 +1,9 @@
 /* The bounce term, which is all of a texel's light but the direct term: emitters, the environment, far lamps
  * and every reflection. These kernels trace one round of its paths into `paths`. */
 
+/* This is odd, so each sequence of a block has another seed. */
+#define SEQUENCE_STRIDE 0x9e3779b9U
+
 /* Returns a texel's index along the Morton curve of its block, in which every aligned run of indices is a
  * compact rectangle. */
 INLINE uint lane_morton(uint lane)
@@ -23,11 +26,14 @@ KERNEL_WHERE(plan_bounce, bounce_job, 1, !job->is_replay && job->sample_count)
 {
     __global block_history *history = kg->write.histories + kg->film_slots[job->block];
     uint busy = 0, resting = job->texel_count;
-    for (uint own = 0; own < LANES; own++)
+    for (uint own = 0; own < LANES; own++) {
         if (texel_is_sampled(kg, job->block * LANES + own))
             history->order[job->resting_count && history->rests[own] ? --resting : busy++] = (uchar)own;
         else
             history->path_counts[own] = 0, history->squares[own] = 0;
+        if (job->discount > 0)
+            history->path_counts[own] -= (uint)(job->discount * (float)history->path_counts[own]);
+    }
     direction_map_rebuild(&history->map, job->learnt_samples);
 }
 
@@ -66,7 +72,7 @@ INLINE texel_start texel_start_make(const kernel_globals *kg, __global const bou
         point_take_guided_lamp(kg, &start.at, kg->bindings[start.texel].patches[0]);
     start.guides = texel_guides(kg, start.texel);
     start.rng =
-        sampler_make(hash_pair(block_seed(kg, job->block), ~round),
+        sampler_make(hash_pair(block_seed(kg, job->block) + job->sequence * SEQUENCE_STRIDE, ~round),
                      lane_morton(own) * round_size(round) + job->first_sample - round + place % count);
     start.direction_random = sampler_next(&start.rng);
     /* The shade in a narrow crease must not stand for the whole texel. */

@@ -99,7 +99,9 @@ typedef struct bounce_job {
     word has_next_event; /* `sample_next_event` has begun the paths' records */
     word run_length;     /* of the alternating runs of samples whose difference measures the noise */
     word learnt_samples; /* how many of the earlier samples its direction map holds */
-    word total_samples;  /* that the block has after this job */
+    word sequence; /* picks the random numbers; 0 until a correction has cost the block some of its samples */
+    float discount;     /* the fraction of its earlier paths that no longer count, because of that */
+    word total_samples; /* that the block has after this job */
     float target_noise;
     word is_replay;
     float tolerance;   /* a replay that finds a smaller relative change leaves the block as it is */

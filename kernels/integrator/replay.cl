@@ -11,6 +11,9 @@
 /* A witness that holds under this fraction of its block's light has missed a source, and cannot speak for it.
  */
 #define LEAST_WITNESSED_FRACTION 0.5F
+/* The paths that an edit touches differ at random too, which makes a change look larger than it is. The
+ * halves of the round measure that, and this fraction of it is taken off. */
+#define NOISE_ALLOWANCE 0.5F
 /* A change in openness counts this much of the same relative change in light. */
 #define OPENNESS_WEIGHT 0.25F
 /* The residual is scaled by at most this, in case the old witness was all but black. */
@@ -65,7 +68,11 @@ KERNEL_WHERE(correct_bounce, bounce_job, GROUP_SIZE, job->is_replay && !job->res
         float3 witness = kg->witnesses[round.cell].xyz;
         float weight = 1 / (replay_level(kg, &round) * (float)job->texel_count);
         float difference = sum3(magnitudes(replayed[i].xyz - witness));
-        now += (float4)(replayed[i].xyz, difference) * weight;
+        float noise = 3 * fabs(replayed[i].w - kg->witnesses[round.cell].w);
+        now +=
+            (float4)(replayed[i].xyz,
+                     difference - (job->is_near_edit ? 0.0F : NOISE_ALLOWANCE * lesser(noise, difference))) *
+            weight;
         has_leap |= job->is_near_edit && difference > LARGEST_TEXEL_CORRECTION * replay_level(kg, &round);
         if (kg->film->has_extras)
             now.w += OPENNESS_WEIGHT / (float)job->texel_count *
@@ -74,7 +81,8 @@ KERNEL_WHERE(correct_bounce, bounce_job, GROUP_SIZE, job->is_replay && !job->res
     }
     now = lanes_sum(kg, lane, now), before = lanes_sum(kg, lane, before);
     has_leap = teams_any(kg, has_leap);
-    bool is_corrected = !(now.w <= (job->is_near_edit ? 0.0F : job->tolerance));
+    bool is_corrected = !(greater(now.w, sum3(magnitudes(now.xyz - before.xyz))) <=
+                          (job->is_near_edit ? 0.0F : job->tolerance));
     float4 scale = (float4)(now.xyz + TINY, luminance(now.xyz) + TINY) /
                    (float4)(before.xyz + TINY, luminance(before.xyz) + TINY);
     if (lane == 0) {

@@ -95,7 +95,7 @@ bool batch_has_room(const batch *work)
 
 word batch_number_paths(batch *work, uint32_t count)
 {
-    work->items += count, work->busy_items += count;
+    work->items += count;
     return (word)work->items - count;
 }
 

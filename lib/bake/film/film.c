@@ -168,7 +168,7 @@ void film_set_samples(film *light, uint32_t block, term which, uint32_t samples,
     if (which == TERM_BOUNCE) {
         if (!light->blocks.items[block].samples[TERM_BOUNCE])
             light->blocks.items[block].judged_at = light->scene->constants.edit;
-        light->blocks.items[block].witness = (film_round){0};
+        film_forget_witness(light, block);
         doubt_clear(&light->blocks.items[block]);
     }
     light->blocks.items[block].samples[which] = samples;
@@ -234,6 +234,7 @@ bool film_has_doubts(film *light)
 void film_forget_witness(film *light, uint32_t block)
 {
     light->blocks.items[block].witness = (film_round){0};
+    light->blocks.items[block].discount = 0;
 }
 
 bool film_take_new_changes(film *light)
@@ -259,6 +260,16 @@ void film_set_noise(film *light, uint32_t block, term which, float noise)
     id_queue_push(&light->events[FILM_UNCHECKED], block);
 }
 
+void film_discount_samples(film *light, uint32_t block, uint32_t samples)
+{
+    film_block *state = &light->blocks.items[block];
+    film_forget_witness(light, block);
+    state->discount = 1 - (float)samples / (float)state->samples[TERM_BOUNCE];
+    state->samples[TERM_BOUNCE] = samples, state->resting_count = 0;
+    state->sequence++;
+    film_set_noise(light, block, TERM_BOUNCE, INFINITY);
+}
+
 void film_drop_samples(film *light, uint32_t block, term which)
 {
     film_block *state = &light->blocks.items[block];
@@ -267,8 +278,9 @@ void film_drop_samples(film *light, uint32_t block, term which)
         state->reached_lights = 0;
     } else {
         film_note_paths(light, block, 0, 0, false);
-        state->witness = (film_round){0};
+        film_forget_witness(light, block);
         doubt_clear(state);
+        state->sequence = 0;
     }
     id_queue_push(&light->events[FILM_UNCHECKED], block);
 }

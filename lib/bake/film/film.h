@@ -30,7 +30,9 @@ typedef struct film_block {
     word judged_at;          /* the version in which its bounce term was begun, or last found to be right */
     film_round witness;      /* its last round; empty if the device does not hold that */
     float witnessed_noise;   /* of its bounce term after that round, between the halves of its samples */
-    vec3 drift; /* by channel: the relative change in its preview that no correction has followed */
+    vec3 drift;        /* by channel: the relative change in its preview that no correction has followed */
+    float discount;    /* as in its next bounce_job */
+    uint16_t sequence; /* as in a bounce_job */
     uint8_t resting_count; /* of the texels that may rest in its next round */
     bool is_doubted;       /* an edit may have changed its bounce term, so its witness is to be replayed */
     bool is_sentinel;      /* it is in doubt though nothing has shown a change there */
@@ -104,6 +106,8 @@ void film_forget_witness(film *light, uint32_t block);
 bool film_take_new_changes(film *light);
 /* Empties the set of places where the light has changed. */
 void film_forget_changes(film *light);
+/* Has the bounce term count as only so many samples, which is the start of a round, and go on from there. */
+void film_discount_samples(film *light, uint32_t block, uint32_t samples);
 void film_drop_samples(film *light, uint32_t block, term which);
 void film_set_noise(film *light, uint32_t block, term which, float noise);
 /* The term keeps its samples, but may not stop until its noise has been measured again. */

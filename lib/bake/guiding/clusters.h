@@ -9,13 +9,20 @@ typedef struct source_cluster {
     uint32_t kind;
     oriented_box bounds;
     vec3 extremes[BOX_EXTREMES];
+    /* How much of the box is source: the half width of its widest outline, and their oriented_box_area() in
+     * all. */
+    float outlined_width, outlined_area;
     /* These three are as in a small_source, and are the means over `count` of those. */
     float radiance, ambient, view_distance;
     uint32_t count;
+    uint32_t first; /* while it is being merged: the number of one of its sources */
 } source_cluster;
 
 typedef ARRAY(source_cluster) cluster_array;
 
-/* Returns the clusters, those that guides would save the most variance for first. The caller frees the array.
- */
-cluster_array clusters_make(const source_search *search);
+/* Brings the clusters up to date with what the search has found. Only those that have lost a source, or lie
+ * beside a new one, are merged again. */
+void clusters_update(cluster_array *clusters, source_search *search);
+/* Returns those that deserve a guide, and first those that it would save the most variance for. The caller
+ * frees the array. */
+cluster_array clusters_rank(const cluster_array *clusters);

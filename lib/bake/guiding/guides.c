@@ -39,6 +39,7 @@ guide_set guides_make(dispatcher *dispatch, const device_scene *resident, worksp
 void guides_free(guide_set *guides)
 {
     source_search_free(&guides->search);
+    ARRAY_FREE(guides->clusters);
     ARRAY_FREE(guides->slots);
     ARRAY_FREE(guides->has_guides);
     id_queue_free(&guides->unchosen);
@@ -116,9 +117,10 @@ bool guides_update(guide_set *guides)
     if (!guides->search.has_new_sources)
         return false;
     guides->search.has_new_sources = false;
-    cluster_array clusters = clusters_make(&guides->search);
-    bool has_changed = slots_fill(guides, &clusters);
-    ARRAY_FREE(clusters);
+    clusters_update(&guides->clusters, &guides->search);
+    cluster_array ranked = clusters_rank(&guides->clusters);
+    bool has_changed = slots_fill(guides, &ranked);
+    ARRAY_FREE(ranked);
     if (has_changed)
         guides_send(guides);
     for (uint32_t group = 0; group < guides->has_guides.count && has_changed; group++)

@@ -25,8 +25,8 @@ static void group_forget(source_search *search, uint32_t group)
     searched_group *gone = search->groups.items[group];
     if (!gone)
         return;
-    search->has_new_sources |= gone->found.count > 0;
-    ARRAY_FREE(gone->found);
+    search->has_new_sources |= gone->known.count > 0;
+    ARRAY_FREE(gone->known);
     free(gone);
     search->groups.items[group] = NULL;
 }
@@ -120,8 +120,8 @@ static bool source_is_touched(const found_source *found, box changed)
 static void finds_review(source_search *search, searched_group *group, const group_plan *plan,
                          size_t first_job)
 {
-    for (size_t i = group->found.count; i-- > 0;) {
-        const found_source *found = &group->found.items[i];
+    for (size_t i = group->known.count; i-- > 0;) {
+        const found_source *found = &group->known.items[i].found;
         uint32_t lane = found->patch % LANES;
         if (found->round.kind != plan->round.kind || found->round.light != plan->round.light ||
             !patch_set_has(plan->searching, lane))
@@ -133,7 +133,7 @@ static void finds_review(source_search *search, searched_group *group, const gro
                 is_kept ? patch_set_remove(&job->patches, lane) : patch_set_add(&job->thorough, lane);
         }
         if (!is_kept) {
-            group->found.items[i] = group->found.items[--group->found.count];
+            group->known.items[i] = group->known.items[--group->known.count];
             search->has_new_sources = true;
         }
     }
@@ -180,8 +180,8 @@ static void kind_plan(source_search *search, const search_plan_job *planned, uin
     word lights = 1, crossing = 1, edited = 0;
     if (kind == SEARCH_POOL) {
         word found = 0;
-        for (size_t i = 0; i < group->found.count; i++)
-            found |= group->found.items[i].round.light;
+        for (size_t i = 0; i < group->known.count; i++)
+            found |= group->known.items[i].found.round.light;
         lights = planned->result.lights | found, crossing = planned->result.crossing_lights | found;
         edited = marks & SEARCH_EDITED_LIGHTS ? search->edited_lights : 0;
     }
@@ -237,7 +237,7 @@ static void rounds_run(source_search *search)
     found_source *finds = NEW(found_source, count);
     workspace_read(search->space, BUFFER_FINDS, 0, count, finds);
     for (uint32_t i = 0; i < count; i++)
-        ARRAY_PUSH(search->groups.items[finds[i].patch / LANES]->found, finds[i]);
+        ARRAY_PUSH(search->groups.items[finds[i].patch / LANES]->known, (known_source){finds[i], NONE});
     search->has_new_sources |= count > 0;
     free(finds);
 }

@@ -12,9 +12,14 @@ enum {
     SEARCH_EDITED_LIGHTS = 4, /* so are all the rays to the lights that have been edited */
 };
 
+typedef struct known_source {
+    found_source found;
+    uint32_t cluster; /* that it has been merged into, or NONE */
+} known_source;
+
 typedef struct searched_group {
     uint16_t rays[LANES][SEARCH_KINDS]; /* that each patch has spent on its brightest source */
-    ARRAY(found_source) found;
+    ARRAY(known_source) known;
 } searched_group;
 
 typedef struct source_search {

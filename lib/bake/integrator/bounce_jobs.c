@@ -52,6 +52,8 @@ void bounce_batch_add(const bounce_term *bounce, batch *work, uint32_t block)
     job_add(bounce, work, block, round,
             (bounce_job){.starts_mean = done == 0,
                          .learnt_samples = MIN(state->learnt_samples, done),
+                         .sequence = state->sequence,
+                         .discount = state->discount,
                          .total_samples = state->is_doubted ? done : done + round.sample_count,
                          .target_noise = limits->noise,
                          .is_replay = state->is_doubted,

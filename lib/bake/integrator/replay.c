@@ -7,6 +7,11 @@
 #define CORRECTED_NOISE_FACTOR 1.2F
 #define HARMLESS_NOISE 0.003F
 #define CORRECTED_TARGET_FRACTION 0.8F
+/* A noisier correction is worth as many samples as would have that noise. The noise is known only roughly, so
+ * the block keeps this fraction of those. It keeps none if that is under the second fraction of what it had.
+ */
+#define TRUSTED_WORTH 0.8F
+#define LEAST_WORTH 0.125F
 /* However noisy a block is, its tolerance is at most this many times STALE_FRACTION. */
 #define MOST_TOLERANCE_FACTOR 8.0F
 /* A replay's tolerance is half the noise, but at most this many times the preview's. */
@@ -55,6 +60,13 @@ static vec3 change_unwitnessed(const film_block *block, const bounce_job *job)
     return rest;
 }
 
+/* Returns the samples that a block is worth after a correction has added to its noise. */
+static uint32_t samples_worth(const film_block *block, const bounce_job *job)
+{
+    float ratio = block->witnessed_noise / job->result.half_noise, worth = TRUSTED_WORTH * ratio * ratio;
+    return worth >= LEAST_WORTH ? round_start((uint32_t)(worth * (float)job->total_samples)) : 0;
+}
+
 void replay_take(const stopping_rule *rule, film *light, const bounce_job *job)
 {
     const film_block *block = film_block_at(light, job->block);
@@ -63,18 +75,23 @@ void replay_take(const stopping_rule *rule, film *light, const bounce_job *job)
     bool is_whole = job->sample_count == job->total_samples;
     bool is_spoilt = job->result.is_corrected && !(job->result.half_noise <= allowed);
     vec3 rest = change_unwitnessed(block, job);
-    bool is_lost = !is_whole &&
-                   (is_spoilt || job->result.is_unwitnessed || vec3_sum_of_sizes(rest) > UNWITNESSED_CHANGE);
+    bool is_lost = job->result.is_unwitnessed || vec3_sum_of_sizes(rest) > UNWITNESSED_CHANGE;
+    uint32_t kept = is_whole    ? job->total_samples
+                    : is_lost   ? 0
+                    : is_spoilt ? samples_worth(block, job)
+                                : job->total_samples;
     if (block->is_sentinel && vec3_sum_of_sizes(job->result.change) > SURPRISING_CHANGE)
         id_queue_push(film_events(light, FILM_SURPRISED), job->block);
-    /* A block that was finished stays so, since more paths would make the correction's noise a lasting one.
-     */
+    /* A block that keeps all its samples stays finished. The next correction replaces this one's noise, which
+     * more paths would make a lasting one. */
     film_end_doubt(light, job->block,
                    is_whole || block->is_unmeasured ? job->result.noise : block->noise[TERM_BOUNCE],
                    job->result.is_corrected,
                    is_whole                   ? (vec3){0}
                    : job->result.is_corrected ? rest
                                               : block->drift);
-    if (is_lost)
+    if (!kept)
         film_drop_samples(light, job->block, TERM_BOUNCE);
+    else if (kept < job->total_samples)
+        film_discount_samples(light, job->block, kept);
 }
