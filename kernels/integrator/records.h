@@ -104,8 +104,9 @@ typedef struct bounce_job {
     word total_samples; /* that the block has after this job */
     float target_noise;
     word is_replay;
-    float tolerance;   /* a replay that finds a smaller relative change leaves the block as it is */
-    word is_near_edit; /* it is corrected however small the change is, but not if a texel's is large */
+    float tolerance;       /* a replay that finds a smaller relative change leaves the block as it is */
+    float noise_allowance; /* the fraction of its own noise that is first taken off that change */
+    word is_near_edit;     /* it is corrected however small the change is, but not if a texel's is large */
     struct {
         word rays;
         word

@@ -11,9 +11,6 @@
 /* A witness that holds under this fraction of its block's light has missed a source, and cannot speak for it.
  */
 #define LEAST_WITNESSED_FRACTION 0.5F
-/* The paths that an edit touches differ at random too, which makes a change look larger than it is. The
- * halves of the round measure that, and this fraction of it is taken off. */
-#define NOISE_ALLOWANCE 0.5F
 /* A change in openness counts this much of the same relative change in light. */
 #define OPENNESS_WEIGHT 0.25F
 /* The residual is scaled by at most this, in case the old witness was all but black. */
@@ -70,9 +67,7 @@ KERNEL_WHERE(correct_bounce, bounce_job, GROUP_SIZE, job->is_replay && !job->res
         float difference = sum3(magnitudes(replayed[i].xyz - witness));
         float noise = 3 * fabs(replayed[i].w - kg->witnesses[round.cell].w);
         now +=
-            (float4)(replayed[i].xyz,
-                     difference - (job->is_near_edit ? 0.0F : NOISE_ALLOWANCE * lesser(noise, difference))) *
-            weight;
+            (float4)(replayed[i].xyz, difference - job->noise_allowance * lesser(noise, difference)) * weight;
         has_leap |= job->is_near_edit && difference > LARGEST_TEXEL_CORRECTION * replay_level(kg, &round);
         if (kg->film->has_extras)
             now.w += OPENNESS_WEIGHT / (float)job->texel_count *

@@ -1,5 +1,7 @@
 #include "bake/guiding/clusters.h"
 
+#include "bake/guiding/source_worth.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -17,8 +19,9 @@
 /* As a fraction of its half width: an outline that sticks out of a box by no more than this leaves it as it
  * is. */
 #define FIT_TOLERANCE 0.05F
-/* A source that gives less than this fraction of its room's light gets no guide. */
-#define LEAST_SHARE 0.002F
+
+/* What a source has for its cluster if it is left out. */
+#define SIFTED_OUT (NONE - 1)
 
 static source_cluster cluster_of(const found_source *found)
 {
@@ -93,8 +96,7 @@ static float sweep_start(const source_cluster *cluster)
     return cluster->bounds.centre.x - merging_reach(cluster);
 }
 
-/* The bytes break ties, so that the result does not depend on the order in which the sources were found. */
-static int sweep_compare(const void *left, const void *right)
+int cluster_compare(const void *left, const void *right)
 {
     float a = sweep_start(left), b = sweep_start(right);
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
@@ -105,7 +107,7 @@ static int sweep_compare(const void *left, const void *right)
  * from each source to another of its cluster, and ends at the `first`. */
 static void clusters_merge(cluster_array *clusters, uint32_t *merged_into)
 {
-    qsort(clusters->items, clusters->count, sizeof *clusters->items, sweep_compare);
+    qsort(clusters->items, clusters->count, sizeof *clusters->items, cluster_compare);
     index_array open = {0};
     size_t count = 0;
     for (size_t i = 0; i < clusters->count; i++) {
@@ -129,32 +131,48 @@ static void clusters_merge(cluster_array *clusters, uint32_t *merged_into)
 
 typedef ARRAY(known_source *) source_list;
 
-/* Removes the clusters that must be merged again, and leaves their sources in none. */
-static void clusters_dissolve(cluster_array *clusters, const source_list *sources)
+/* Returns a cluster for each new source, but marks those that cannot matter. */
+static cluster_array fresh_sources_sift(const source_list *sources, float density)
+{
+    cluster_array fresh = {0};
+    for (size_t i = 0; i < sources->count; i++) {
+        if (sources->items[i]->cluster != NONE)
+            continue;
+        source_cluster alone = cluster_of(&sources->items[i]->found);
+        if (source_may_matter(&alone, density))
+            ARRAY_PUSH(fresh, alone);
+        else
+            sources->items[i]->cluster = SIFTED_OUT;
+    }
+    return fresh;
+}
+
+/* Removes the clusters that must be merged again, and leaves their sources in none. Returns a box around
+ * them. */
+static box clusters_dissolve(cluster_array *clusters, const source_list *sources, const cluster_array *fresh)
 {
     uint32_t *members = NEW(uint32_t, clusters->count), *places = NEW(uint32_t, clusters->count), count = 0;
-    cluster_array fresh = {0};
-    for (size_t i = 0; i < sources->count && clusters->count; i++) {
-        if (sources->items[i]->cluster == NONE)
-            ARRAY_PUSH(fresh, cluster_of(&sources->items[i]->found));
-        else
+    for (size_t i = 0; i < sources->count; i++)
+        if (sources->items[i]->cluster < SIFTED_OUT)
             members[sources->items[i]->cluster]++;
-    }
+    box gone = box_empty();
     for (size_t i = 0; i < clusters->count; i++) {
         bool stays = members[i] == clusters->items[i].count;
-        for (size_t other = 0; other < fresh.count && stays; other++)
-            stays = !may_merge(&clusters->items[i], &fresh.items[other]);
+        for (size_t other = 0; other < fresh->count && stays; other++)
+            stays = !may_merge(&clusters->items[i], &fresh->items[other]);
         places[i] = stays ? count : NONE;
         if (stays)
             clusters->items[count++] = clusters->items[i];
+        else
+            gone = box_union(gone, cluster_reach(&clusters->items[i]));
     }
     clusters->count = count;
     for (size_t i = 0; i < sources->count; i++)
-        if (sources->items[i]->cluster != NONE)
+        if (sources->items[i]->cluster < SIFTED_OUT)
             sources->items[i]->cluster = places[sources->items[i]->cluster];
-    ARRAY_FREE(fresh);
     free(places);
     free(members);
+    return gone;
 }
 
 /* Adds clusters for the sources that are in none. */
@@ -184,7 +202,7 @@ static void clusters_add(cluster_array *clusters, const source_list *sources)
     ARRAY_FREE(loose);
 }
 
-void clusters_update(cluster_array *clusters, source_search *search)
+box clusters_update(cluster_array *clusters, source_search *search)
 {
     source_list sources = {0};
     for (size_t group = 0; group < search->groups.count; group++) {
@@ -192,46 +210,13 @@ void clusters_update(cluster_array *clusters, source_search *search)
         for (size_t i = 0; searched && i < searched->known.count; i++)
             ARRAY_PUSH(sources, &searched->known.items[i]);
     }
-    clusters_dissolve(clusters, &sources);
+    cluster_array fresh = fresh_sources_sift(&sources, search->scene->layout->density);
+    box changed = clusters_dissolve(clusters, &sources, &fresh);
+    size_t kept = clusters->count;
     clusters_add(clusters, &sources);
+    for (size_t i = kept; i < clusters->count; i++)
+        changed = box_union(changed, cluster_reach(&clusters->items[i]));
+    ARRAY_FREE(fresh);
     free((void *)sources.items);
-}
-
-/* In square metres. */
-static float source_area(const source_cluster *cluster)
-{
-    return 4 * cluster->bounds.half_size.x * cluster->bounds.half_size.y;
-}
-
-/* Estimates the fraction of its room's indirect light that a source gives, taking the room for a sphere. */
-static float source_share(const source_cluster *cluster)
-{
-    float flux = PI * cluster->radiance * source_area(cluster);
-    return flux > 0
-               ? flux / (flux + cluster->ambient * 4 * PI * cluster->view_distance * cluster->view_distance)
-               : 0;
-}
-
-/* Estimates the relative variance that a source gives a BSDF sample. */
-static float source_variance(const source_cluster *cluster)
-{
-    float weight = source_share(cluster) * cluster->view_distance;
-    return weight * weight / source_area(cluster);
-}
-
-static int variance_compare(const void *left, const void *right)
-{
-    float a = source_variance(left), b = source_variance(right);
-    return a != b ? (a < b) - (a > b) : sweep_compare(left, right);
-}
-
-cluster_array clusters_rank(const cluster_array *clusters)
-{
-    cluster_array ranked = {0};
-    ARRAY_RESERVE(ranked, 1);
-    for (size_t i = 0; i < clusters->count; i++)
-        if (source_share(&clusters->items[i]) >= LEAST_SHARE)
-            ARRAY_PUSH(ranked, clusters->items[i]);
-    qsort(ranked.items, ranked.count, sizeof *ranked.items, variance_compare);
-    return ranked;
+    return changed;
 }

@@ -1,5 +1,7 @@
 #include "bake/guiding/guides.h"
 
+#include "bake/guiding/source_worth.h"
+
 /* An outline cuts the corners of its source, so a box is grown by this fraction of its size. It is also given
  * this fraction of its width as its least thickness. */
 #define BOX_MARGIN 0.15F
@@ -112,20 +114,20 @@ static bool slots_fill(guide_set *guides, const cluster_array *clusters)
     return has_changed;
 }
 
-bool guides_update(guide_set *guides)
+box guides_update(guide_set *guides)
 {
     if (!guides->search.has_new_sources)
-        return false;
+        return box_empty();
     guides->search.has_new_sources = false;
-    clusters_update(&guides->clusters, &guides->search);
-    cluster_array ranked = clusters_rank(&guides->clusters);
+    box changed = clusters_update(&guides->clusters, &guides->search);
+    cluster_array ranked = sources_rank(&guides->clusters);
     bool has_changed = slots_fill(guides, &ranked);
     ARRAY_FREE(ranked);
     if (has_changed)
         guides_send(guides);
     for (uint32_t group = 0; group < guides->has_guides.count && has_changed; group++)
         guides_queue_group(guides, group);
-    return has_changed;
+    return changed;
 }
 
 void guides_queue_group(guide_set *guides, uint32_t group)
@@ -156,30 +158,22 @@ bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
 }
 
 typedef struct thin_pool_query {
-    const guide_set *guides;
+    const source_cluster *pool;
     box region;
 } thin_pool_query;
 
 static bool holds_thin_pool(const void *context, box bounds, float texel_size)
 {
     const thin_pool_query *query = context;
-    const guide_set *guides = query->guides;
-    if (!box_overlaps(query->region, bounds))
-        return false;
-    for (const guide_slot *slot = guides->slots.items; slot != guides->slots.items + guides->slots.count;
-         slot++) {
-        if (!slot->is_in_use || slot->kind != SEARCH_POOL || slot->bounds.half_size.y > texel_size / 2)
-            continue;
-        vec3 centre = box_centre(bounds);
-        if (oriented_box_holds(&slot->bounds, &centre, 1, vec3_length(box_size(bounds)) / 2))
-            return true;
-    }
-    return false;
+    vec3 centre = box_centre(bounds);
+    return box_overlaps(query->region, bounds) && source_is_thin_pool(query->pool, texel_size) &&
+           oriented_box_holds(&query->pool->bounds, &centre, 1, vec3_length(box_size(bounds)) / 2);
 }
 
 void guides_find_thin_pools(const guide_set *guides, box region, id_queue *blocks)
 {
-    if (guides->slots.count)
-        device_scene_find_blocks(guides->search.scene, holds_thin_pool, &(thin_pool_query){guides, region},
-                                 blocks);
+    for (size_t i = 0; i < guides->clusters.count; i++)
+        if (source_is_thin_pool(&guides->clusters.items[i], INFINITY))
+            device_scene_find_blocks(guides->search.scene, holds_thin_pool,
+                                     &(thin_pool_query){&guides->clusters.items[i], region}, blocks);
 }

@@ -49,16 +49,15 @@ void bounce_batch_add(const bounce_term *bounce, batch *work, uint32_t block)
     const film_block *state = film_block_at(bounce->film, block);
     uint32_t done = state->samples[TERM_BOUNCE];
     film_round round = state->is_doubted ? state->witness : round_next(bounce, block);
-    job_add(bounce, work, block, round,
-            (bounce_job){.starts_mean = done == 0,
-                         .learnt_samples = MIN(state->learnt_samples, done),
-                         .sequence = state->sequence,
-                         .discount = state->discount,
-                         .total_samples = state->is_doubted ? done : done + round.sample_count,
-                         .target_noise = limits->noise,
-                         .is_replay = state->is_doubted,
-                         .is_near_edit = state->is_near_edit,
-                         .tolerance = state->is_doubted ? replay_tolerance(bounce->cache->rule, state) : 0});
+    bounce_job job = {.starts_mean = done == 0,
+                      .learnt_samples = MIN(state->learnt_samples, done),
+                      .sequence = state->sequence,
+                      .discount = state->discount,
+                      .total_samples = done + round.sample_count,
+                      .target_noise = limits->noise};
+    if (state->is_doubted)
+        replay_prepare(bounce->cache->rule, state, &job);
+    job_add(bounce, work, block, round, job);
 }
 
 void bounce_batch_add_pass(const bounce_term *bounce, batch *work, uint32_t block, uint32_t pass)

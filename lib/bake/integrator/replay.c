@@ -16,6 +16,9 @@
 #define MOST_TOLERANCE_FACTOR 8.0F
 /* A replay's tolerance is half the noise, but at most this many times the preview's. */
 #define REPLAY_TOLERANCE_FACTOR 1.7F
+/* The paths that an edit touches differ at random too, which makes a change look larger than it is. The
+ * halves of the round measure that, and this fraction of it is taken off. */
+#define NOISE_ALLOWANCE 0.5F
 /* A sentinel is surprised if its light changes by this fraction of the mean of the old and the new, which is
  * a rise of a half or a fall of a third. */
 #define SURPRISING_CHANGE 0.4F
@@ -40,11 +43,15 @@ float doubt_tolerance(const stopping_rule *rule, const film_block *block)
            (is_at_limit ? CLAMP(block->noise[TERM_BOUNCE] / limits->noise, 1, MOST_TOLERANCE_FACTOR) : 1);
 }
 
-/* A replay's measure includes the noise of the paths that have changed, so it is allowed more. */
-float replay_tolerance(const stopping_rule *rule, const film_block *block)
+/* A replay's measure includes the noise of the paths that have changed, so it is allowed more than the
+ * preview's. */
+void replay_prepare(const stopping_rule *rule, const film_block *block, bounce_job *job)
 {
     float noise = rule->exactly ? block->witnessed_noise : rule->terms[TERM_BOUNCE].noise;
-    return doubt_tolerance(rule, block) * CLAMP(noise / 2 / STALE_FRACTION, 1, REPLAY_TOLERANCE_FACTOR);
+    job->is_replay = true, job->total_samples = block->samples[TERM_BOUNCE];
+    job->tolerance =
+        doubt_tolerance(rule, block) * CLAMP(noise / 2 / STALE_FRACTION, 1, REPLAY_TOLERANCE_FACTOR);
+    job->is_near_edit = block->is_near_edit, job->noise_allowance = block->is_near_edit ? 0 : NOISE_ALLOWANCE;
 }
 
 /* Returns the part of the change that the preview has seen which the witness has not, by channel. */

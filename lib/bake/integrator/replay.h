@@ -6,8 +6,8 @@
 
 /* Whether a block has a witness that is worth replaying. */
 bool replay_is_possible(const film_block *block);
-/* These return the relative change in a block's light that cannot be told from its noise: as the preview
- * measures it, and as a replay does. */
+/* Returns the relative change in a block's preview that cannot be told from the noise of its samples. */
 float doubt_tolerance(const stopping_rule *rule, const film_block *block);
-float replay_tolerance(const stopping_rule *rule, const film_block *block);
+/* Makes a job over the block's witness a replay. */
+void replay_prepare(const stopping_rule *rule, const film_block *block, bounce_job *job);
 void replay_take(const stopping_rule *rule, film *light, const bounce_job *job);
