@@ -21,6 +21,7 @@
 #define MISSED_SOURCE_REACH 16
 /* The blocks are ranked by their distance from the edit, in this many steps an octave. */
 #define STEPS_AN_OCTAVE 8
+#define OCTAVE_BITS (1U << 23)
 #define DISTANCE_STEPS (16 * STEPS_AN_OCTAVE)
 
 static bool is_in_cranny(const invalidator *rules, uint32_t block)
@@ -94,27 +95,41 @@ static void blind_list(const invalidator *rules, dirty_layer *layer)
     }
 }
 
-static uint32_t distance_step(const dirty_layer *layer, const scene_block *block)
+/* The bits of a float grow about as its logarithm does. */
+static uint32_t distance_step(box edited, vec3 point)
 {
-    box edited = box_is_empty(layer->edited) ? (box){block->centre, block->centre} : layer->edited;
-    vec3 gap = vec3_subtract(block->centre, vec3_min(vec3_max(block->centre, edited.low), edited.high));
-    return (uint32_t)MIN(STEPS_AN_OCTAVE * log2f(1 + vec3_length(gap)), DISTANCE_STEPS - 1);
+    vec3 gap = vec3_subtract(point, vec3_min(vec3_max(point, edited.low), edited.high));
+    const union {
+        float value;
+        uint32_t bits;
+    } one = {1}, distance = {1 + (box_is_empty(edited) ? 0 : vec3_length(gap))};
+    return MIN((distance.bits - one.bits) / (OCTAVE_BITS / STEPS_AN_OCTAVE), DISTANCE_STEPS - 1);
 }
 
-static void sentinels_post(const invalidator *rules, dirty_layer *layer, bool are_unexplained, size_t nearest)
+/* Empties the steps. */
+static void ranked_sentinels_post(film *light, index_array steps[DISTANCE_STEPS], size_t nearest)
 {
-    index_array steps[DISTANCE_STEPS] = {0};
+    for (size_t step = 0, before = 0, rank = 0; step < DISTANCE_STEPS; step++) {
+        for (; rank < before + steps[step].count; rank += 1 + rank / nearest)
+            film_post_sentinel(light, steps[step].items[rank - before]);
+        before += steps[step].count;
+        ARRAY_FREE(steps[step]);
+    }
+}
+
+static void sentinels_post(const invalidator *rules, dirty_layer *layer)
+{
+    index_array unexplained[DISTANCE_STEPS] = {0}, others[DISTANCE_STEPS] = {0};
     for (uint32_t block = 0; block < device_scene_block_count(rules->scene); block++) {
         const film_block *state = film_block_at(layer->film, block);
-        if (state->is_unexplained == are_unexplained && is_unjudged(rules, state) &&
-            replay_is_possible(state))
-            ARRAY_PUSH(steps[distance_step(layer, device_scene_block(rules->scene, block))], block);
+        if (!is_unjudged(rules, state) || !replay_is_possible(state))
+            continue;
+        uint32_t step = distance_step(layer->edited, device_scene_block(rules->scene, block)->centre);
+        index_array *ranked = state->is_unexplained ? &unexplained[step] : &others[step];
+        ARRAY_PUSH(*ranked, block);
     }
-    for (size_t step = 0, before = 0, rank = 0; step < DISTANCE_STEPS; before += steps[step].count, step++)
-        for (; rank < before + steps[step].count; rank += 1 + rank / nearest)
-            film_post_sentinel(layer->film, steps[step].items[rank - before]);
-    for (size_t step = 0; step < DISTANCE_STEPS; step++)
-        ARRAY_FREE(steps[step]);
+    ranked_sentinels_post(layer->film, unexplained, UNEXPLAINED_SENTINELS);
+    ranked_sentinels_post(layer->film, others, OTHER_SENTINELS);
 }
 
 void invalidate_list_blind(const invalidator *rules, dirty_layer *layer)
@@ -123,8 +138,7 @@ void invalidate_list_blind(const invalidator *rules, dirty_layer *layer)
         return;
     blind_list(rules, layer);
     blind_review(rules, layer);
-    sentinels_post(rules, layer, true, UNEXPLAINED_SENTINELS);
-    sentinels_post(rules, layer, false, OTHER_SENTINELS);
+    sentinels_post(rules, layer);
     irradiance_cache_drop_unexplained(&layer->paths->cache);
 }
 
