@@ -123,6 +123,8 @@ void polls_add(service *state, exchange *call, open_scene *subject, const msgpac
     msgpack_object_bin cursor = value_bytes(value_member(request, "cursor"));
     if (cursor.size == sizeof poll.query.cursor)
         memcpy(&poll.query.cursor, cursor.ptr, cursor.size);
+    if (poll_wants_previews(&poll))
+        job_note_watcher(subject->task, poll.deadline + WATCHING_SECONDS);
     polls_drop_replaced(state, exchange_peer(call), poll.reader);
     ARRAY_PUSH(state->polls, poll);
     polls_cap(state, exchange_peer(call));

@@ -65,6 +65,13 @@ void job_set_scene(job *task, const scene *snapshot, bool watched)
     scene_release(overtaken);
 }
 
+void job_note_watcher(job *task, double until)
+{
+    job_lock(task);
+    task->watched_until = MAX(task->watched_until, until);
+    uv_mutex_unlock(&task->work->lock);
+}
+
 void job_set_camera(job *task, const bake_camera *camera)
 {
     job_lock(task);

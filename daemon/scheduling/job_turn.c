@@ -132,8 +132,10 @@ void job_step(job *task)
     bake_progress progress;
     error failure;
     task->lacked_room_for = 0;
+    bool is_watched = start < task->watched_until;
 
     job_take(task);
+    baker_set_watched(task->resident.baker, is_watched);
     baker_limit_texels(task->resident.baker, texels);
     step_outcome outcome = resident_scene_step(&task->resident, seconds, &progress, &failure);
     if (outcome == STEP_PUBLISHED)

@@ -52,6 +52,8 @@ job_report job_describe(const job *task);
 
 /* Replaces any version that is still waiting. `watched` says that a client is waiting for previews. */
 void job_set_scene(job *task, const scene *snapshot, bool watched);
+/* Notes that a client wants unfinished light until then, by clock_seconds(). */
+void job_note_watcher(job *task, double until);
 /* What the camera sees is refined first. NULL means no preference. */
 void job_set_camera(job *task, const bake_camera *camera);
 void job_set_paused(job *task, bool paused);

@@ -29,7 +29,8 @@ struct job {
     job_orders orders;
     visit_array visits;
     bool watched, paused, closed;
-    bool is_wanted; /* A client has asked for its light since it left the device. */
+    double watched_until; /* A client may be waiting for unfinished light until this time. */
+    bool is_wanted;       /* A client has asked for its light since it left the device. */
 
     bool is_taken;
     bool is_making_room; /* It is evicting others in the middle of its step, and no other turn may begin. */

@@ -12,7 +12,7 @@ struct baker {
     pipeline *bake; /* NULL before the first version, and after the device has failed */
     scene *latest;  /* NULL once it is taken */
     bake_camera camera;
-    bool has_camera, camera_changed, keeps_stale;
+    bool has_camera, camera_changed, is_watched, keeps_stale;
     uint64_t most_texels;
     import_queue imports;
     bake_profile profile;
@@ -53,6 +53,11 @@ void baker_set_camera(baker *self, const bake_camera *camera)
     self->camera_changed = true;
     if (camera)
         self->camera = *camera;
+}
+
+void baker_set_watched(baker *self, bool is_watched)
+{
+    self->is_watched = is_watched;
 }
 
 void baker_keep_stale(baker *self)
@@ -316,6 +321,8 @@ status baker_step(baker *self, double seconds, bake_update *update, error *err)
     if (self->camera_changed && self->progress.quality != QUALITY_NONE)
         integrator_set_camera(&bake->tracer, bake->layers.paths, self->has_camera ? &self->camera : NULL),
             self->camera_changed = false;
+
+    bake->tracer.is_watched = self->is_watched;
 
     /* The last launch begins before this, and takes up to `seconds` itself. */
     plan_run(self, start + seconds / 2, update);

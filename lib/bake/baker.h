@@ -36,6 +36,8 @@ void baker_destroy(baker *self);
 void baker_set_scene(baker *self, const scene *snapshot);
 /* What this camera sees is refined first. NULL: no preference. */
 void baker_set_camera(baker *self, const bake_camera *camera);
+/* Unfinished light is shown often only while somebody watches it. */
+void baker_set_watched(baker *self, bool is_watched);
 /* Before the first version: turns invalidation off, so that the tests can show that they notice stale light.
  */
 void baker_keep_stale(baker *self);

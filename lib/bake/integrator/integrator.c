@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Unfinished light is first shown after FIRST_SHOWING_SECONDS. The interval then grows by a factor, up to a
- * limit, because each showing filters the blocks again. */
+ * limit, because each showing filters the blocks again. With nobody watching, it is always at that limit. */
 #define FIRST_SHOWING_SECONDS 0.5
 #define SHOWING_GROWTH 2.0
 #define LONGEST_SHOWING_SECONDS 8.0
@@ -318,7 +318,8 @@ bool integrator_sample(integrator *tracer, integrator_layer_array layers)
         next_batch_run(tracer, layers, view);
     view_priority next_view = queues_update(tracer, layers);
     progress_estimate(tracer, layers);
-    if (next_view == view && view != VIEW_COUNT && clock_seconds() < tracer->shown_at + tracer->interval)
+    double interval = tracer->is_watched ? tracer->interval : LONGEST_SHOWING_SECONDS;
+    if (next_view == view && view != VIEW_COUNT && clock_seconds() < tracer->shown_at + interval)
         return false;
     tracer->interval = MIN(tracer->interval * SHOWING_GROWTH, LONGEST_SHOWING_SECONDS);
     tracer->shown_at = 0, tracer->paused_at = clock_seconds();

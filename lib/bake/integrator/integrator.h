@@ -29,7 +29,7 @@ typedef struct integrator {
     const device_scene *scene;
     stopping_rule rule;
     bake_camera camera;
-    bool has_camera;
+    bool has_camera, is_watched;
     size_t turn; /* this counts through the layers */
     double shown_at,
         interval;     /* seconds: when unfinished light was last shown, and how long until it is again */
