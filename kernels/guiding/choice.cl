@@ -211,9 +211,12 @@ KERNEL(choose_guides, guide_choice_job, LANES)
     float ambient = patch_ambient(kg, patch, &receiver);
     guide_list guides = guides_choose(kg, &receiver.at, POOL_SEARCH_RADIUS * receiver.size, ambient,
                                       kg->write.guide_choices + patch, light->guide_count);
-    light->guide_count = guides.count;
-    float3 guided = guides_any(&guides) ? patch_guided_light(kg, patch, &receiver, &guides) : (float3)(0);
-    if (guides_any(&guides))
+    bool is_vital = false;
+    for (uint i = 0; i < guides.count; i++)
+        is_vital |= kg->guides[guides_index(&guides, i)].is_vital != 0;
+    light->guide_count = guides.count, light->has_vital_guide = is_vital;
+    float3 guided = is_vital ? patch_guided_light(kg, patch, &receiver, &guides) : (float3)(0);
+    if (is_vital)
         lanes_set_bits(&job->result.has_guides, 1);
     if (largest(magnitudes(guided - load3(light->guided_light))) > 0) {
         light->guided_light = store3(guided);

@@ -40,11 +40,19 @@ INLINE bool scene_has_guides(const kernel_globals *kg)
     return kg->guiding->guide_count > 0;
 }
 
-INLINE guide_list patch_guides(const kernel_globals *kg, uint patch)
+INLINE guide_list patch_chosen_guides(const kernel_globals *kg, uint patch)
 {
     if (patch == NO_PATCH || !scene_has_guides(kg))
         return guides_none();
     return guides_of(kg->guide_choices + patch, kg->patch_lights[patch].guide_count);
+}
+
+/* A branch nearly doubles the cost of a path. So the preview, the cache and a path's later vertices take a
+ * patch's guides only if one is vital. */
+INLINE guide_list patch_guides(const kernel_globals *kg, uint patch)
+{
+    guide_list chosen = patch_chosen_guides(kg, patch);
+    return guides_any(&chosen) && kg->patch_lights[patch].has_vital_guide ? chosen : guides_none();
 }
 
 INLINE float3 guide_to_local(__global const guide_record *guide, float3 a)

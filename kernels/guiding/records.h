@@ -13,6 +13,8 @@ typedef struct guide_record {
     vec3 axes[3];
     vec3 half_size;
     float radiance; /* the luminance that a ray finds if it goes through the source */
+    word is_vital;  /* links and direction maps would miss the source; otherwise it only speeds up a texel's
+                       first paths */
 } guide_record;
 
 /* A point uses at most this many guides. Where it sees more sources than that, BSDF samples find the rest. */

@@ -47,11 +47,12 @@ typedef struct texel_start {
 } texel_start;
 
 /* A texel takes the guides of the first of its patches that has any. */
-INLINE guide_list texel_guides(const kernel_globals *kg, uint texel)
+INLINE guide_list texel_guides(const kernel_globals *kg, uint texel, bool takes_any)
 {
     guide_list guides = guides_none();
     for (uint i = 0; i < BINDING_SIZE && scene_has_guides(kg) && !guides_any(&guides); i++)
-        guides = patch_guides(kg, kg->bindings[texel].patches[i]);
+        guides = takes_any ? patch_chosen_guides(kg, kg->bindings[texel].patches[i])
+                           : patch_guides(kg, kg->bindings[texel].patches[i]);
     return guides;
 }
 
@@ -70,7 +71,7 @@ INLINE texel_start texel_start_make(const kernel_globals *kg, __global const bou
     start.at = texel_point(kg, start.texel);
     if (patches_guide_lamps(kg) && kg->bindings[start.texel].patches[0] != NO_PATCH)
         point_take_guided_lamp(kg, &start.at, kg->bindings[start.texel].patches[0]);
-    start.guides = texel_guides(kg, start.texel);
+    start.guides = texel_guides(kg, start.texel, job->takes_any_guide);
     start.rng =
         sampler_make(hash_pair(block_seed(kg, job->block) + job->sequence * SEQUENCE_STRIDE, ~round),
                      lane_morton(own) * round_size(round) + job->first_sample - round + place % count);

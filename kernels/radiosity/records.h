@@ -65,7 +65,8 @@ typedef struct patch_light {
     vec3 guided_light; /* what comes through its guides, less what its links find there; so it may be negative
                         */
     word guide_count;  /* in its `guide_choices` */
-    word guided_lamp;  /* the slot of the lamp that gives it the most light */
+    word has_vital_guide;    /* among those */
+    word guided_lamp;        /* the slot of the lamp that gives it the most light */
     float guide_probability; /* with which a path nearby samples that lamp, in place of the light tree */
     word changed_at;         /* the last solve that changed its light */
     vec3 cached_preview;     /* its indirect light when the samples of its irradiance cache were begun */

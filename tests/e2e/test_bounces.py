@@ -63,10 +63,10 @@ def test_a_lamps_flux_follows_its_mode_and_controls(lumel, fields, settings, exp
 def test_a_coarse_light_map_lacks_only_what_bilinear_filtering_cuts_off(lumel):
     """At density 6, flux() reads midway between texels. That is the trapezoid rule, which is 0.6% low
     even for exact texels. At density 12 it reads at texels, which is the midpoint rule, and Simpson's
-    rule combines the two. The paths are whole, since the irradiance cache alone adds 0.2% to the red."""
+    rule combines the two."""
     scene = room().light("lamp", "point", LAMP_AT, intensity=10, mode="indirect")
     lumens = 40 * np.pi * reflections(ALBEDO)
-    coarse, fine = (flux(lumel.bake(scene, density=density, samples=samples, full_paths=True)) / lumens
+    coarse, fine = (flux(lumel.bake(scene, density=density, samples=samples)) / lumens
                     for density, samples in ((6, 2048), (12, 512)))
     assert coarse == pytest.approx([1] * 3, rel=0.01)
     assert (2 * fine + coarse) / 3 == pytest.approx([1] * 3, rel=0.002)

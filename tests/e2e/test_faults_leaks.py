@@ -120,7 +120,7 @@ def test_texels_under_a_two_sided_tent_stay_valid(lumel, eaves):
     slopes = [slope, slope * (-1, 1, -1)]
     scene.node("tent", scene.mesh(np.concatenate(slopes), box_mesh()[1][:12],
                                   material=scene.material(0, emission=1, double_sided=True)))
-    bake = lumel.bake(scene, density=DENSITY, samples=1024)
+    bake = lumel.bake(scene, density=DENSITY, samples=256)
     points, _, _, x, y = bake.texel_points("floor")
     under = (np.abs(points) < (0.5, 1, 0.7)).all(1)
     assert (bake.states()[y[under], x[under]] == VALID).all()

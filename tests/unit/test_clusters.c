@@ -72,7 +72,7 @@ START_TEST(a_bright_pool_inside_a_dim_one_keeps_its_own_box)
     pool_add(all, 0.2F, 0, 0.02F, 1e4F);
     clusters_update(&all->clusters, &all->search);
     ck_assert_uint_eq(all->clusters.count, 2);
-    ck_assert_uint_eq(guide_count(all), 1);
+    ck_assert(source_is_vital(&all->clusters.items[0]) != source_is_vital(&all->clusters.items[1]));
     finds_destroy(all);
 }
 END_TEST

@@ -19,11 +19,8 @@ static void guides_send(const guide_set *guides)
         const guide_slot *slot = &guides->slots.items[i];
         const vec3 *axes = slot->bounds.axes;
         if (slot->is_in_use)
-            records[i] = (guide_record){slot->bounds.centre,
-                                        slot->reach,
-                                        {axes[0], axes[1], axes[2]},
-                                        slot->bounds.half_size,
-                                        slot->radiance};
+            records[i] = (guide_record){slot->bounds.centre,    slot->reach,    {axes[0], axes[1], axes[2]},
+                                        slot->bounds.half_size, slot->radiance, slot->is_vital};
     }
     workspace_write(guides->search.space, BUFFER_GUIDES, 0, guides->slots.count, records);
     workspace_write(guides->search.space, BUFFER_GUIDING, 0, 1,
@@ -61,8 +58,12 @@ void guides_follow(guide_set *guides, const scene_change *change)
 
 static guide_slot slot_of(const source_cluster *cluster)
 {
-    guide_slot slot = {true, cluster->kind, cluster->bounds, cluster->radiance,
-                       GUIDE_REACH * cluster->view_distance + cluster->bounds.half_size.x};
+    guide_slot slot = {true,
+                       cluster->kind,
+                       cluster->bounds,
+                       cluster->radiance,
+                       GUIDE_REACH * cluster->view_distance + cluster->bounds.half_size.x,
+                       source_is_vital(cluster)};
     vec3 *size = &slot.bounds.half_size;
     *size = vec3_scale(*size, 1 + BOX_MARGIN);
     size->z = MAX(size->z, LEAST_THICKNESS * size->y);
@@ -81,7 +82,8 @@ static bool slot_serves(const guide_slot *old, const source_cluster *cluster)
         !oriented_box_holds(bounds, cluster->extremes, BOX_EXTREMES, LEAST_THICKNESS * bounds->half_size.y))
         return false;
     guide_slot new = slot_of(cluster);
-    return are_alike(oriented_box_area(bounds), oriented_box_area(&new.bounds)) &&
+    return (old->is_vital || !new.is_vital) &&
+           are_alike(oriented_box_area(bounds), oriented_box_area(&new.bounds)) &&
            are_alike(old->radiance, new.radiance);
 }
 

@@ -9,13 +9,14 @@ typedef struct guide_slot {
     uint32_t kind;
     oriented_box bounds;
     float radiance, reach;
+    bool is_vital;
 } guide_slot;
 
 typedef struct guide_set {
     source_search search;
     cluster_array clusters;
     ARRAY(guide_slot) slots; /* a guide keeps its slot and its box for as long as they fit its source */
-    byte_array has_guides;   /* by group: some patch of it uses a guide */
+    byte_array has_guides;   /* by group: some patch of it has a vital guide */
     id_queue unchosen;       /* groups whose patches must choose again */
 } guide_set;
 

@@ -2,12 +2,15 @@
 
 /* A source that gives less than this fraction of its room's light is worth nothing. */
 #define LEAST_SHARE 0.002F
-/* A guide nearly doubles the cost of a path, and the direction maps find sources of middling size. So a
- * source needs one only if it gives a BSDF sample this relative variance; or, since such sources may be many,
- * if a sample that meets it is worth that many others. */
-#define LEAST_VARIANCE 16.0F
-#define LEAST_HIT_WEIGHT 100.0F
-/* A pool is taken for a thin one's part if its texels would make it one at this many times the usual size. */
+/* A source gets a guide if it gives a BSDF sample the first of these relative variances. The guide is vital
+ * from the second; or, since such sources may be many, if a sample that meets it is worth the last number of
+ * others. */
+#define LEAST_VARIANCE 2.0F
+#define VITAL_VARIANCE 16.0F
+#define VITAL_HIT_WEIGHT 100.0F
+/* A source is seldom outlined in more parts than this. */
+#define MOST_PARTS 4.0F
+/* Few texels are over this many times the usual size. */
 #define COARSEST_TEXEL 4.0F
 
 /* Estimates the probability that a BSDF sample meets a source, taking the room for a sphere. */
@@ -42,13 +45,19 @@ static bool is_narrow_pool(const source_cluster *cluster, float texel_size)
 /* No variance exceeds a source's contrast. */
 bool source_may_matter(const source_cluster *outline, float density)
 {
-    return PI * outline->radiance >= LEAST_VARIANCE * outline->ambient ||
+    return PI * outline->radiance >= VITAL_VARIANCE * outline->ambient ||
+           MOST_PARTS * source_variance(outline) >= LEAST_VARIANCE ||
            is_narrow_pool(outline, COARSEST_TEXEL / density);
 }
 
 bool source_is_thin_pool(const source_cluster *cluster, float texel_size)
 {
     return is_narrow_pool(cluster, texel_size) && source_share(cluster) >= LEAST_SHARE;
+}
+
+bool source_is_vital(const source_cluster *cluster)
+{
+    return source_variance(cluster) >= VITAL_VARIANCE || hit_weight(cluster) >= VITAL_HIT_WEIGHT;
 }
 
 static int variance_compare(const void *left, const void *right)
@@ -64,7 +73,7 @@ cluster_array sources_rank(const cluster_array *clusters)
     for (const source_cluster *cluster = clusters->items; cluster != clusters->items + clusters->count;
          cluster++)
         if (source_share(cluster) >= LEAST_SHARE &&
-            (source_variance(cluster) >= LEAST_VARIANCE || hit_weight(cluster) >= LEAST_HIT_WEIGHT))
+            (source_variance(cluster) >= LEAST_VARIANCE || source_is_vital(cluster)))
             ARRAY_PUSH(ranked, *cluster);
     qsort(ranked.items, ranked.count, sizeof *ranked.items, variance_compare);
     return ranked;

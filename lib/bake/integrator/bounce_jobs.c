@@ -2,6 +2,10 @@
 
 #include "bake/integrator/replay.h"
 
+/* From so many paths a texel on, a block's direction map does as well as a guide that is not vital, for less.
+ */
+#define GUIDED_SAMPLES 64
+
 batch *bounce_batch_begin(const bounce_term *bounce)
 {
     irradiance_cache_send(bounce->cache);
@@ -20,6 +24,7 @@ static void job_add(const bounce_term *bounce, batch *work, uint32_t block, film
     job.block = block;
     job.first_sample = round.first_sample, job.sample_count = round.sample_count;
     job.run_length = round.run_length, job.resting_count = round.resting_count;
+    job.takes_any_guide = round.first_sample < GUIDED_SAMPLES;
     job.texel_count = device_scene_block(bounce->cache->scene, block)->texel_count;
     uint32_t paths = (job.texel_count - job.resting_count) * job.sample_count +
                      job.resting_count * (job.sample_count / RESTING_DIVISOR);
