@@ -40,19 +40,13 @@ INLINE bool scene_has_guides(const kernel_globals *kg)
     return kg->guiding->guide_count > 0;
 }
 
-INLINE guide_list patch_chosen_guides(const kernel_globals *kg, uint patch)
+/* A branch nearly doubles the cost of a path. So only a block's first paths take any guides; the others take
+ * a patch's only if one of them is vital. */
+INLINE guide_list patch_guides(const kernel_globals *kg, uint patch, bool takes_any)
 {
-    if (patch == NO_PATCH || !scene_has_guides(kg))
+    if (patch == NO_PATCH || !scene_has_guides(kg) || !(takes_any || kg->patch_lights[patch].has_vital_guide))
         return guides_none();
     return guides_of(kg->guide_choices + patch, kg->patch_lights[patch].guide_count);
-}
-
-/* A branch nearly doubles the cost of a path. So the preview, the cache and a path's later vertices take a
- * patch's guides only if one is vital. */
-INLINE guide_list patch_guides(const kernel_globals *kg, uint patch)
-{
-    guide_list chosen = patch_chosen_guides(kg, patch);
-    return guides_any(&chosen) && kg->patch_lights[patch].has_vital_guide ? chosen : guides_none();
 }
 
 INLINE float3 guide_to_local(__global const guide_record *guide, float3 a)

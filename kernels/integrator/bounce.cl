@@ -51,8 +51,7 @@ INLINE guide_list texel_guides(const kernel_globals *kg, uint texel, bool takes_
 {
     guide_list guides = guides_none();
     for (uint i = 0; i < BINDING_SIZE && scene_has_guides(kg) && !guides_any(&guides); i++)
-        guides = takes_any ? patch_chosen_guides(kg, kg->bindings[texel].patches[i])
-                           : patch_guides(kg, kg->bindings[texel].patches[i]);
+        guides = patch_guides(kg, kg->bindings[texel].patches[i], takes_any);
     return guides;
 }
 
@@ -152,7 +151,7 @@ INLINE void texel_path_begin(kernel_globals *kg, __global const bounce_job *job,
     *rng = own;
     path_begin(kg, p, &start.at, ray_make(start.at.position, first.direction, FAR_AWAY, start.at.lod),
                kg->scene->bounces, 1, &start.guides, rng);
-    p->reads_cache = kg->scene->uses_cache;
+    p->reads_cache = kg->scene->uses_cache, p->takes_any_guide = job->takes_any_guide;
 
     __global path_record *record = kg->write.paths + number;
     record->first = first_direction_note(&first);

@@ -48,7 +48,7 @@ INLINE bool cache_path_begin(kernel_globals *kg, __global const cache_job *job, 
     surface_point at = patch_point(kg, patch);
     if (patches_guide_lamps(kg))
         point_take_guided_lamp(kg, &at, patch);
-    guide_list guides = patch_guides(kg, patch);
+    guide_list guides = patch_guides(kg, patch, false);
     uint seed =
         hash_pair(hash_pair(~instance->seed, kg->scene->seed), job->group - instance->first_patch / LANES);
     uint sample = job->first_sample + place % job->sample_count, round = round_start(sample);

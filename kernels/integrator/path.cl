@@ -208,7 +208,8 @@ INLINE bool segment_trace(kernel_globals *kg, path *p, sampler *rng)
     /* The cache was sampled with its patch's guides, so next-event estimation must be weighed against them
      * there. */
     guide_list guides =
-        patch_guides(kg, is_cached || (!p->is_in_branch && now->bounce < GUIDED_BOUNCES) ? patch : NO_PATCH);
+        patch_guides(kg, is_cached || (!p->is_in_branch && now->bounce < GUIDED_BOUNCES) ? patch : NO_PATCH,
+                     p->takes_any_guide && !is_cached);
     float3 irradiance = vertex_next_event(kg, &now->from, &guides, rng, is_cached ? NEE_ONLY_RATIO : 1);
     if (is_cached)
         irradiance += kg->cache[patch].xyz;

@@ -19,7 +19,7 @@ typedef struct path {
     path_segment now;
     float3 radiance;
     uint bounces; /* the limit */
-    bool reads_cache;
+    bool reads_cache, takes_any_guide;
     uint missed_group;    /* the group whose irradiance cache it needed and found empty, or 0 */
     float first_distance; /* the length of its first BSDF sample; FAR_AWAY for a miss */
     float unfaded;        /* the throughput with which it has reached the limit */
@@ -83,7 +83,7 @@ INLINE void path_begin(const kernel_globals *kg, path *p, const surface_point *f
     p->now.from = *from, p->now.next = first, p->now.throughput = 1;
     p->now.bounce = p->now.cranny_crossings = 0, p->now.emitter_ratio = emitter_ratio;
     p->radiance = p->guided_radiance = p->guided_direction = 0;
-    p->bounces = bounces, p->reads_cache = false, p->missed_group = 0;
+    p->bounces = bounces, p->reads_cache = p->takes_any_guide = false, p->missed_group = 0;
     p->unfaded = 0, p->first_distance = FAR_AWAY, p->first_is_back = false;
     p->is_in_branch = false, p->branch_weight = 1;
     path_leave(kg, p, first.direction, guides, rng);

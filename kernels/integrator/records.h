@@ -97,7 +97,7 @@ typedef struct bounce_job {
     word texel_count, resting_count;
     word starts_mean;     /* what the film held is discarded */
     word has_next_event;  /* `sample_next_event` has begun the paths' records */
-    word takes_any_guide; /* at its texels, and not only the vital ones */
+    word takes_any_guide; /* and not only the vital ones */
     word run_length;      /* of the alternating runs of samples whose difference measures the noise */
     word learnt_samples;  /* how many of the earlier samples its direction map holds */
     word sequence; /* picks the random numbers; 0 until a correction has cost the block some of its samples */

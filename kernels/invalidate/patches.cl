@@ -64,7 +64,7 @@ KERNEL(update_patches, patch_update_job, LANES)
     __global patch_light *light = kg->write.patch_lights + patch;
     if (job->dirty & GROUP_NEW) {
         light->gathered = store3((float3)(0)), light->variance = 0, light->changed_at = 0,
-        light->guide_count = 0;
+        light->guide_count = light->has_vital_guide = 0;
         kg->write.exitances[patch] = 0;
     }
     if (job->dirty & (GROUP_MOVED | GROUP_NEW))

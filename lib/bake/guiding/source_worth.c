@@ -5,7 +5,7 @@
 /* A source gets a guide if it gives a BSDF sample the first of these relative variances. The guide is vital
  * from the second; or, since such sources may be many, if a sample that meets it is worth the last number of
  * others. */
-#define LEAST_VARIANCE 2.0F
+#define LEAST_VARIANCE 1.0F
 #define VITAL_VARIANCE 16.0F
 #define VITAL_HIT_WEIGHT 100.0F
 /* A source is seldom outlined in more parts than this. */

@@ -4,7 +4,7 @@
 
 /* From so many paths a texel on, a block's direction map does as well as a guide that is not vital, for less.
  */
-#define GUIDED_SAMPLES 64
+#define GUIDED_SAMPLES 128
 
 batch *bounce_batch_begin(const bounce_term *bounce)
 {
