@@ -5,6 +5,9 @@
 /* As a fraction of the noise floor: in any style but the static one, a dimmer patch has no cache, and paths
  * go on from it. Most of a scene is that dim in any one style, and few paths go there. */
 #define DIM_CACHE_FRACTION 0.1F
+/* In patch sizes: a patch's paths start up to this far from its centre, on a disc of its own area. The centre
+ * alone would overstate the light of a room, which falls towards its corners. */
+#define CACHE_SPREAD 0.56F
 
 /* Returns the radiosity preview of the light that the cache holds. */
 INLINE float3 cache_preview(const kernel_globals *kg, uint patch)
@@ -54,7 +57,10 @@ INLINE bool cache_path_begin(kernel_globals *kg, __global const cache_job *job, 
     uint sample = job->first_sample + place % job->sample_count, round = round_start(sample);
     *rng = sampler_make(hash_pair(seed, ~round), patch % LANES * round_size(round) + sample - round);
     kg->ray_count = 0;
-    ray first = ray_make(at.position, bsdf_direction(&at, sampler_next(rng)), FAR_AWAY, at.lod);
+    float3 direction = bsdf_direction(&at, sampler_next(rng));
+    float spread = lesser(kg->patches[patch].validity_radius, CACHE_SPREAD * instance->patch_size);
+    at.position += basis_apply(basis_around(at.face), (float3)(disc_point(sampler_next(rng)) * spread, 0));
+    ray first = ray_make(at.position, direction, FAR_AWAY, at.lod);
     float3 of_vpls = kg->scene->bounces > 1 ? vertex_vpls(kg, &at, rng) : (float3)(0);
     /* Skipping a pair of dimensions gives the first hit other extra numbers than these VPLs had. */
     rng->pair++;

@@ -4,7 +4,7 @@ import pytest
 
 from bake_folder import VALID
 from builder import DOWN, QUAD_INDICES, UP, Scene, box_mesh, quad_corners, turn, unit
-from closed_forms import AXES, assert_close, lamp_irradiance, polygon_irradiance
+from closed_forms import AXES, assert_close, lamp_irradiance, midpoints, polygon_irradiance
 from readings import mean_error, readings
 
 pytestmark = pytest.mark.samples
@@ -114,7 +114,8 @@ def test_sunlight_reaches_the_foot_of_a_sunken_block(lumel, double_sided, qualit
 
 @pytest.mark.parametrize("eaves", [0.02, 0], ids=["hovering", "standing"])
 def test_texels_under_a_two_sided_tent_stay_valid(lumel, eaves):
-    """The floor sees only the tent's back, which glows."""
+    """The floor sees only the tent's back, which glows. A texel beside a slope stands for its whole square,
+    whose mean is 4% under its centre at the standing tent's corners."""
     scene = Scene().quad("floor", (0, 0, 0), (2, 2))
     slope = np.array([(0, 0.2, -0.7), (0, 0.2, 0.7), (0.6, eaves, 0.7), (0.6, eaves, -0.7)])
     slopes = [slope, slope * (-1, 1, -1)]
@@ -124,8 +125,11 @@ def test_texels_under_a_two_sided_tent_stay_valid(lumel, eaves):
     points, _, _, x, y = bake.texel_points("floor")
     under = (np.abs(points) < (0.5, 1, 0.7)).all(1)
     assert (bake.states()[y[under], x[under]] == VALID).all()
-    expected = sum(polygon_irradiance(points[under], UP, corners) for corners in slopes)
-    assert_close(bake.irradiance(points[under], UP, "floor")[:, 0], expected, 0.06)
+    expected = [sum(polygon_irradiance(points[under] + np.array([u, 0, v]) / DENSITY, UP, corners)
+                    for corners in slopes) for u in midpoints(5) for v in midpoints(5)]
+    is_beside_slope = np.abs(points[under, 0]) > (0.6 if eaves else 0.6 - 2 / DENSITY)
+    assert_close(bake.irradiance(points[under], UP, "floor")[:, 0],
+                 np.where(is_beside_slope, np.mean(expected, 0), expected[len(expected) // 2]), 0.06)
     assert not any("buried" in warning for warning in bake.warnings)
 
 
