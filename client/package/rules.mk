@@ -33,8 +33,9 @@ $(addprefix $(BUILD)/,$(MAN_PAGES) $(COMPLETIONS)) &: $(BUILD)/bin/lumel $(BUILD
 	$(PYTHON) -B $(PACKAGE)/describe.py $(BUILD) '$(PREFIX)'
 
 # Laid out as in the source, so that the manual's links and paths hold.
+LINKED_SOURCES := kernels/catalogue.h lib/bake/stages.c lib/picture/bicubic.c lib/runtime/lumel_compositor.h
 $(BUILD)/share/doc/lumel: README.md $(wildcard docs/*.* client/examples/*.* client/include/* client/three/*.* \
-		client/three/example/*)
+		client/three/example/*) $(LINKED_SOURCES)
 	rm -rf $@ && mkdir -p $@ && cp --parents $(filter-out %.mk,$^) $@
 
 # The second make starts once every fragment has added to the list.

@@ -13,11 +13,21 @@ def anchors_of(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_every_link_leads_somewhere():
-    for page in PAGES:
+def check_links(pages):
+    for page in pages:
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists() and (not anchor or anchor in anchors_of(target)), (page.name, path, anchor)
+
+
+def test_every_link_leads_somewhere():
+    check_links(PAGES)
+
+
+def test_every_link_of_the_installed_manual_leads_somewhere(tmp_path):
+    manual = tmp_path / "share/doc/lumel"
+    subprocess.run(["make", "--silent", f"BUILD={tmp_path}", manual], cwd=ROOT, check=True)
+    check_links(manual / page.relative_to(ROOT) for page in PAGES)
 
 
 def test_every_page_is_in_the_readme():
