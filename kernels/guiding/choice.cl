@@ -214,6 +214,7 @@ KERNEL(choose_guides, guide_choice_job, LANES)
     bool is_vital = false;
     for (uint i = 0; i < guides.count; i++)
         is_vital |= kg->guides[guides_index(&guides, i)].is_vital != 0;
+    lanes_set_bits(&job->result.has_switched, is_vital != light->has_vital_guide);
     light->guide_count = guides.count, light->has_vital_guide = is_vital;
     float3 guided = is_vital ? patch_guided_light(kg, patch, &receiver, &guides) : (float3)(0);
     if (is_vital)

@@ -125,7 +125,8 @@ typedef struct guide_choice_job {
     word group;
     struct {
         word rays;
-        word has_guides;
+        word has_guides;   /* a patch has a vital one */
+        word has_switched; /* one has gained its first such, or lost its last */
         word has_new_light;
     } result;
 } guide_choice_job;

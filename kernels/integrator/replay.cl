@@ -6,7 +6,8 @@
  * The film holds the witness plus a residual, which is what the other rounds have added to it. A correction
  * puts the new witness in place of the old one and scales the residual. So corrections do not pile up noise,
  * and a change that scales all the light is followed exactly. The fourth channel is corrected with the rest,
- * and then measures the noise that the correction has brought. */
+ * and then measures the noise that the correction has brought. If that is much, the host has further paths
+ * make up for it. */
 
 /* A witness that holds under this fraction of its block's light has missed a source, and cannot speak for it.
  */
@@ -19,8 +20,9 @@
  * to none of the light that it has now, so its residual is of no use. */
 #define LARGEST_HUE_CORRECTION 4.0F
 
-/* Near an edit, a texel whose light changes by more than this fraction lies at the rim of a shadow. The few
- * paths of a witness would leave it noisy, and the noise of its whole block would not show that. */
+/* Near an edit, a texel whose light or openness changes by more than this fraction lies at the rim of a
+ * shadow. The few paths of a witness would leave it noisy, and the noise of its whole block would not show
+ * that. */
 #define LARGEST_TEXEL_CORRECTION 0.1F
 
 /* Returns the light that a change at a texel is measured against, over the three channels. */
@@ -65,13 +67,14 @@ KERNEL_WHERE(correct_bounce, bounce_job, GROUP_SIZE, job->is_replay && !job->res
         float3 witness = kg->witnesses[round.cell].xyz;
         float weight = 1 / (replay_level(kg, &round) * (float)job->texel_count);
         float difference = sum3(magnitudes(replayed[i].xyz - witness));
-        float noise = 3 * fabs(replayed[i].w - kg->witnesses[round.cell].w);
-        now +=
-            (float4)(replayed[i].xyz, difference - job->noise_allowance * lesser(noise, difference)) * weight;
-        has_leap |= job->is_near_edit && difference > LARGEST_TEXEL_CORRECTION * replay_level(kg, &round);
-        if (kg->film->has_extras)
-            now.w += OPENNESS_WEIGHT / (float)job->texel_count *
-                     fabs(texel_round_extras(kg, &round).w - kg->extras[round.texel].witness[3]);
+        float noise = lesser(3 * fabs(replayed[i].w - kg->witnesses[round.cell].w), difference);
+        now += (float4)(replayed[i].xyz, difference - job->noise_allowance * noise) * weight;
+        float opening = kg->film->has_extras
+                            ? fabs(texel_round_extras(kg, &round).w - kg->extras[round.texel].witness[3])
+                            : 0.0F;
+        now.w += OPENNESS_WEIGHT * opening / (float)job->texel_count;
+        has_leap |= job->is_near_edit &&
+                    greater(difference / replay_level(kg, &round), opening) > LARGEST_TEXEL_CORRECTION;
         before += (float4)(witness, sum3(kg->bounce[round.cell].xyz)) * weight;
     }
     now = lanes_sum(kg, lane, now), before = lanes_sum(kg, lane, before);

@@ -77,6 +77,20 @@ def test_the_noise_of_corrections_does_not_pile_up(lumel, truth):
                                                                               expected)
 
 
+def test_further_paths_make_up_for_a_noisy_correction(lumel, truth):
+    """Many paths meet the screen, so the correction is noisy. The old samples still count for some."""
+    def screened(x):
+        return (room((4, 2, 3), 0.6) + lamp("lamp", (-1, 1.5, 0), mode="indirect") +
+                add_box("screen", (x, 1, 0), (0.1, 1.2, 1.2), lightmapped=False))
+
+    settings = {"samples": 2 * SAMPLES, "no_denoise": True}
+    cold, (step,), edited = follow(lumel, screened(0), move("screen", (0.05, 1, 0)), **settings)
+    fresh = lumel.bake(Scene(), [screened(0.05)], density=DENSITY, **settings)
+    expected = truth(screened(0.05)).texels("room")[2]
+    ours, usual = (mean_error(bake.texels("room")[2], expected) for bake in (edited, fresh))
+    assert step < 0.6 * cold and ours < 1.1 * usual
+
+
 def test_a_drag_at_the_default_noise_ends_as_right_as_a_fresh_bake(lumel, truth):
     places = [(1.2 - 0.1 * step, 0.15, 0.5) for step in range(1, 16)]
     *_, edited = follow(lumel, hall(), *(move("crate", at) for at in places))

@@ -42,6 +42,7 @@ void guides_free(guide_set *guides)
     ARRAY_FREE(guides->slots);
     ARRAY_FREE(guides->has_guides);
     id_queue_free(&guides->unchosen);
+    id_queue_free(&guides->switched);
 }
 
 void guides_follow(guide_set *guides, const scene_change *change)
@@ -154,6 +155,8 @@ bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
     batch_run_in_sweep(work, &work->kernel, 1, sweep);
     EACH_JOB (guide_choice_job, job, work) {
         guides->has_guides.items[job->group] = job->result.has_guides;
+        if (job->result.has_switched)
+            id_queue_push(&guides->switched, job->group);
         *has_new_light |= job->result.has_new_light;
     }
     return !id_queue_count(&guides->unchosen);

@@ -18,6 +18,7 @@ typedef struct guide_set {
     ARRAY(guide_slot) slots; /* a guide keeps its slot and its box for as long as they fit its source */
     byte_array has_guides;   /* by group: some patch of it has a vital guide */
     id_queue unchosen;       /* groups whose patches must choose again */
+    id_queue switched;       /* groups in which a patch has gained its first vital guide, or lost its last */
 } guide_set;
 
 guide_set guides_make(dispatcher *dispatch, const device_scene *resident, workspace *layer);

@@ -40,7 +40,8 @@ static film_round round_next(const bounce_term *bounce, uint32_t block)
     uint32_t done = state->samples[TERM_BOUNCE],
              texel_count = device_scene_block(bounce->cache->scene, block)->texel_count;
     bool is_adaptive = !rule->exactly && done > 0 && done == round_start(done);
-    if (is_adaptive && state->is_unmeasured)
+    /* The device counts all its earlier paths until a round has brought it the discount. */
+    if (is_adaptive && state->is_unmeasured && state->discount == 0)
         return (film_round){.first_sample = done};
     return (film_round){.first_sample = done,
                         .sample_count = (uint16_t)stopping_rule_next(rule, state, texel_count, TERM_BOUNCE),

@@ -99,5 +99,11 @@ bool invalidate_guided_light(const invalidator *rules, dirty_layer *layer)
 {
     bool is_done = guides_choose(layer->guides, rules->solve->sweep, &layer->has_new_guided_light);
     layer->is_unsettled |= layer->has_new_guided_light;
+    /* The cache holds the share of an environment image that next-event estimation leaves to its guides. */
+    while (id_queue_count(&layer->guides->switched)) {
+        uint32_t group = id_queue_pop(&layer->guides->switched);
+        if (layer->sources->constants.environment.first_pixel)
+            irradiance_cache_drop(&layer->paths->cache, group);
+    }
     return is_done;
 }

@@ -8,16 +8,24 @@ static void *chunk_allocate(const chunk_header *header)
     return memcpy(memory_zeroed(1, chunk_size(header)), header, sizeof *header);
 }
 
-static chunk_block block_describe(const device_scene *resident, const film *light, uint32_t id)
+static chunk_block block_describe(const device_scene *resident, const film *light, const transfer_job *job)
 {
-    const film_block *block = film_block_at(light, id);
-    uint32_t slot = device_scene_block(resident, id)->instance;
+    const film_block *block = film_block_at(light, job->block);
+    uint32_t slot = device_scene_block(resident, job->block)->instance;
     const instance *item = device_scene_instance(resident, slot);
-    chunk_block record = {.unwrap = item->geometry->key, .object = slot, .block = id - item->blocks.first};
+    chunk_block record = {
+        .unwrap = item->geometry->key, .object = slot, .block = job->block - item->blocks.first};
     for (term which = 0; which < TERM_COUNT; which++)
-        if (block->samples[which])
+        if (which == TERM_DIRECT ? job->has_direct : job->has_bounce)
             record.samples[which] = block->samples[which], record.noise[which] = block->noise[which];
     return record;
+}
+
+static bool wants_more_paths(const integrator_layer *layer, uint32_t id)
+{
+    uint32_t texel_count = device_scene_block(layer->cache.scene, id)->texel_count;
+    return stopping_rule_next(layer->cache.rule, film_block_at(layer->film, id), texel_count, TERM_BOUNCE) >
+           0;
 }
 
 typedef ARRAY(chunk_path_state) path_state_array;
@@ -25,9 +33,7 @@ typedef ARRAY(chunk_path_state) path_state_array;
 static void path_state_list(const integrator_layer *layer, uint32_t id, word record, path_state_array *states)
 {
     const film_block *block = film_block_at(layer->film, id);
-    uint32_t texel_count = device_scene_block(layer->cache.scene, id)->texel_count;
-    bool goes_on =
-        block->learnt_samples && stopping_rule_next(layer->cache.rule, block, texel_count, TERM_BOUNCE);
+    bool goes_on = block->learnt_samples && wants_more_paths(layer, id);
     if (!goes_on && !block->is_unexplained)
         return;
     chunk_path_state state = {.record = record, .is_unexplained = block->is_unexplained};
@@ -46,7 +52,10 @@ static blob *blocks_save(chunk_identity *identity, const integrator_layer *layer
     batch *work = batch_begin(layer->cache.dispatch, space, KERNEL_SAVE_TEXELS);
     for (; *next < device_scene_block_count(identity->scene) && work->count < CHUNK_MOST_RECORDS; ++*next) {
         const film_block *block = film_block_at(light, *next);
-        bool has_direct = block->samples[TERM_DIRECT], has_bounce = block->samples[TERM_BOUNCE];
+        /* A chunk has no room for a sequence, so a block that is making up for a correction could not go on.
+         */
+        bool has_direct = block->samples[TERM_DIRECT],
+             has_bounce = block->samples[TERM_BOUNCE] && !(block->sequence && wants_more_paths(layer, *next));
         if ((has_direct || has_bounce) && film_has_slot(light, *next))
             BATCH_ADD(work, 1, transfer_job, .block = *next, .has_direct = has_direct,
                       .has_bounce = has_bounce);
@@ -55,15 +64,16 @@ static blob *blocks_save(chunk_identity *identity, const integrator_layer *layer
         return NULL;
 
     path_state_array states = {0};
-    word place = 0;
-    EACH_JOB (transfer_job, job, work)
-        path_state_list(layer, job->block, place++, &states);
+    const transfer_job *jobs = (const transfer_job *)work->jobs.items;
+    for (word place = 0; place < work->count; place++)
+        if (jobs[place].has_bounce)
+            path_state_list(layer, jobs[place].block, place, &states);
     chunk_header header = chunk_header_make(identity, light, false);
     header.count = (word)work->count, header.state_count = (word)states.count;
     chunk_header *chunk = chunk_allocate(&header);
     chunk_block *record = (chunk_block *)(chunk + 1);
     EACH_JOB (transfer_job, job, work)
-        *record++ = block_describe(identity->scene, light, job->block);
+        *record++ = block_describe(identity->scene, light, job);
     workspace_allow_overdraft(space, true);
     workspace_reserve(space, BUFFER_SAVED_SAMPLES, chunk_float_count(&header));
     batch_run(work);
