@@ -1,6 +1,7 @@
 """Who may connect, and clients that vanish, lie, say nothing or never read."""
 import grp
 import os
+import resource
 import signal
 import socket
 import stat
@@ -51,6 +52,34 @@ def test_an_unknown_group_is_refused(tmp_path):
     done = subprocess.run([LUMELD, "--listen", f"ipc://{tmp_path}/socket", "--group", "no such group"],
                           capture_output=True, text=True, timeout=TIMEOUT)
     assert done.returncode == 1 and "no group named" in done.stderr and not (tmp_path / "socket").exists()
+
+
+def test_a_path_that_is_too_long_for_a_socket_is_not_cut_short(tmp_path):
+    done = subprocess.run([LUMELD, "--no-state", "--listen", f"ipc://{tmp_path}/{'s' * 108}"],
+                          capture_output=True, text=True, timeout=TIMEOUT)
+    assert done.returncode == 1 and "too long for a socket" in done.stderr
+    assert not any(path.is_socket() for path in tmp_path.iterdir())
+
+
+def test_a_client_is_known_by_its_process_and_user(yard):
+    client, = yard.link.ask("status")["clients"]
+    assert (client["pid"], client["uid"]) == (os.getpid(), os.getuid())
+
+
+def test_a_connection_waits_while_the_daemon_is_out_of_files(daemon, yard):
+    limits = resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE)
+    with socket.socket(socket.AF_UNIX) as late:
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
+        try:
+            late.connect(str(daemon.socket))
+            for _ in range(2):  # The second reply comes a whole turn of the loop after the connection.
+                assert yard.ask("status")["version"] == 1
+            with pytest.raises(BlockingIOError):
+                late.recv(8, socket.MSG_DONTWAIT)
+        finally:
+            resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, limits)
+        late.settimeout(TIMEOUT)
+        assert late.recv(8) == b"\0SP\0\0\x31\0\0"
 
 
 @pytest.mark.threads
@@ -154,6 +183,23 @@ def test_replies_that_overfill_the_socket_arrive_whole(daemon, yard):
     with daemon.connect() as link:
         numbers = {offset: link.send("download", hash=name, offset=offset) for offset in (0, 1001, 3 << 20)}
         assert all(link.receive(number)["data"] == data[offset:] for offset, number in numbers.items())
+
+
+@pytest.mark.threads
+def test_a_reply_that_is_half_sent_keeps_its_tiles_though_they_change(daemon, yard):
+    before = dict(yard.tiles)
+    with daemon.connect() as slow:
+        numbers, earlier = [], slow.ask("status")["clients"][-1]["requests"]
+        while not any(client["backlog"] > 1 << 16 for client in yard.link.ask("status")["clients"]):
+            numbers.append(slow.send("poll", scene="yard"))
+        eventually(lambda: yard.link.ask("status")["clients"][-1]["requests"] == earlier + len(numbers))
+        yard.edit(move(1))
+        yard.wait()
+        assert yard.tiles != before
+        for number in numbers:
+            reader = Remote(slow, "yard")
+            reader.take(slow.receive(number))
+            assert reader.tiles == before
 
 
 @pytest.mark.threads

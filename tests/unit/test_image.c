@@ -5,6 +5,7 @@
 
 #include <stb/stb_image_write.h>
 #include <string.h>
+#include <zlib.h>
 
 enum {
     WIDTH = 12, /* wide enough for a Radiance file to hold runs */
@@ -86,6 +87,30 @@ START_TEST(a_file_cut_short_is_refused_unless_all_its_pixels_are_there)
 }
 END_TEST
 
+static uint32_t word_at(const uint8_t *bytes)
+{
+    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
+}
+
+/* stb ignores the checksums of the chunks and of the stream, but browsers and engines do not. */
+static void png_check_sums(const byte_array *file, size_t filtered_size)
+{
+    const size_t signature_bytes = 8;
+    byte_array stream = {0};
+    for (const uint8_t *chunk = file->items + signature_bytes; chunk < file->items + file->count;
+         chunk += word_at(chunk) + 12) {
+        ck_assert_uint_eq(word_at(chunk + 8 + word_at(chunk)), crc32(0, chunk + 4, word_at(chunk) + 4));
+        if (memcmp(chunk + 4, "IDAT", 4) == 0)
+            byte_array_append(&stream, chunk + 8, word_at(chunk));
+    }
+    uint8_t *filtered = NEW(uint8_t, filtered_size);
+    uLongf size = filtered_size;
+    ck_assert_int_eq(uncompress(filtered, &size, stream.items, stream.count), Z_OK);
+    ck_assert_uint_eq(size, filtered_size);
+    free(filtered);
+    ARRAY_FREE(stream);
+}
+
 /* Its noise does not compress, and its rows do not divide evenly among the strips. */
 START_TEST(a_png_of_several_strips_comes_back_whole)
 {
@@ -96,6 +121,7 @@ START_TEST(a_png_of_several_strips_comes_back_whole)
         pixels[i] = (uint8_t)(i < count * channels / 2 ? state >> 24 : i / 7);
     byte_array file = {0};
     image_encode_png(pixels, width, height, (int)channels, &file);
+    png_check_sums(&file, count * channels + height);
 
     scene_image *image = scene_item_create(SCENE_IMAGE, "read");
     ck_assert_int_eq(image_decode(file.items, file.count, image, &(error){0}), STATUS_OK);
