@@ -1,6 +1,4 @@
-/* Encodes a bake's scene.glb on another thread while the light is still baking, since it needs only the
- * layout.
- */
+/* Encodes scene.glb on another thread while the light is still baking, since it needs only the layout. */
 #pragma once
 
 #include "atlas/layout.h"

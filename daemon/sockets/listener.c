@@ -86,8 +86,7 @@ static bool listener_path_is_occupied(const listener *door)
     return door->path && lstat(door->path, &found) == 0 && !S_ISSOCK(found.st_mode);
 }
 
-/* Listening would take the path from a daemon that is running, or from a file, so both are ruled out first.
- */
+/* Listening would take the path from a running daemon or from a file, so both are ruled out first. */
 static status listener_lock_path(listener *door, error *err)
 {
     if (listener_path_is_occupied(door))

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    /* Linux doubles this, within its limit, so that a usual preview goes out in one call. */
+    /* Linux doubles this, within wmem_max, so that a usual preview goes out in one call. */
     SEND_BUFFER_BYTES = 1 << 20,
 };
 
@@ -61,8 +61,7 @@ static bool link_fill(local_link *link)
     return true;
 }
 
-/* libuv stops watching a socket that has an error, but what the peer sent before it went can still be read.
- */
+/* libuv stops watching a socket that has an error, but what the peer has sent can still be read. */
 static void link_on_ready(uv_poll_t *watch, int result, int events)
 {
     local_link *link = watch->data;
@@ -121,6 +120,8 @@ static void link_write_pieces(local_link *link, const routed_reply *reply)
     link_write(link, vectors, count);
 }
 
+/* The reply is queued as room that is not filled yet. The queue frees that room if the socket takes the whole
+ * reply or has broken, and otherwise it is filled before anything reads it. */
 void local_link_send(local_link *link, const routed_reply *reply)
 {
     byte_array copy = routed_reply_allocate(reply);

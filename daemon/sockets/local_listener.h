@@ -1,4 +1,5 @@
-/* Accepts connections at the path of an ipc socket, on the loop. */
+/* Accepts connections at the path of an ipc socket, on the loop. uv_listen() is not used, because it hangs up
+ * on all who are waiting when the process is out of files. */
 #pragma once
 
 #include "daemon/sockets/clients.h"

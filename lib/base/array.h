@@ -17,6 +17,7 @@ typedef ARRAY(float) float_array;
 typedef ARRAY(uint8_t) byte_array;
 typedef ARRAY(char *) text_array;
 
+/* Always enlarges the array, so only array_reserve() calls it. */
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size);
 void *array_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);
 void *array_append(void *items, size_t *count, size_t *capacity, const void *added, size_t added_count,
