@@ -77,7 +77,7 @@ START_TEST(a_bright_pool_inside_a_dim_one_keeps_its_own_box)
 }
 END_TEST
 
-START_TEST(an_update_touches_only_the_clusters_that_change)
+START_TEST(clusters_follow_the_finds_that_come_and_go)
 {
     finds *all = finds_create();
     for (int copy = 0; copy < 3; copy++)
@@ -85,12 +85,10 @@ START_TEST(an_update_touches_only_the_clusters_that_change)
             pool_add(all, 10 * (float)place + 0.01F * (float)copy, 0, 0.1F, 1e4F);
     clusters_update(&all->clusters, &all->search);
     ck_assert_uint_eq(guide_count(all), 5);
-    ck_assert(box_is_empty(clusters_update(&all->clusters, &all->search)));
 
     all->group.known.count--;
     pool_add(all, 30, 0.01F, 0.1F, 1e4F);
-    box changed = clusters_update(&all->clusters, &all->search);
-    ck_assert(changed.low.x > 29 && changed.low.x < 30 && changed.high.x > 40 && changed.high.x < 41);
+    clusters_update(&all->clusters, &all->search);
     ck_assert_uint_eq(guide_count(all), 5);
     for (size_t i = 0; i < all->clusters.count; i++) {
         long place = lroundf(all->clusters.items[i].bounds.centre.x / 10);
@@ -104,13 +102,29 @@ START_TEST(an_update_touches_only_the_clusters_that_change)
 }
 END_TEST
 
+START_TEST(in_a_crowd_only_the_rarest_sources_get_guides)
+{
+    finds *all = finds_create();
+    pool_add(all, -10, 0, 0.02F, 1e4F);
+    for (int place = 0; place < 40; place++) {
+        pool_add(all, 10 * (float)place, 0, 0.5F, 50);
+        clusters_update(&all->clusters, &all->search);
+        if (place == 3)
+            ck_assert_uint_eq(guide_count(all), 5);
+    }
+    ck_assert_uint_eq(guide_count(all), 1);
+    finds_destroy(all);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("clusters");
     TCase *cases = tcase_create("clusters");
     tcase_add_test(cases, a_field_of_pools_does_not_grow_into_one_box);
     tcase_add_test(cases, a_bright_pool_inside_a_dim_one_keeps_its_own_box);
-    tcase_add_test(cases, an_update_touches_only_the_clusters_that_change);
+    tcase_add_test(cases, clusters_follow_the_finds_that_come_and_go);
+    tcase_add_test(cases, in_a_crowd_only_the_rarest_sources_get_guides);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -147,15 +147,13 @@ static cluster_array fresh_sources_sift(const source_list *sources, float densit
     return fresh;
 }
 
-/* Removes the clusters that must be merged again, and leaves their sources in none. Returns a box around
- * them. */
-static box clusters_dissolve(cluster_array *clusters, const source_list *sources, const cluster_array *fresh)
+/* Removes the clusters that must be merged again, and leaves their sources in none. */
+static void clusters_dissolve(cluster_array *clusters, const source_list *sources, const cluster_array *fresh)
 {
     uint32_t *members = NEW(uint32_t, clusters->count), *places = NEW(uint32_t, clusters->count), count = 0;
     for (size_t i = 0; i < sources->count; i++)
         if (sources->items[i]->cluster < SIFTED_OUT)
             members[sources->items[i]->cluster]++;
-    box gone = box_empty();
     for (size_t i = 0; i < clusters->count; i++) {
         bool stays = members[i] == clusters->items[i].count;
         for (size_t other = 0; other < fresh->count && stays; other++)
@@ -163,8 +161,6 @@ static box clusters_dissolve(cluster_array *clusters, const source_list *sources
         places[i] = stays ? count : NONE;
         if (stays)
             clusters->items[count++] = clusters->items[i];
-        else
-            gone = box_union(gone, cluster_reach(&clusters->items[i]));
     }
     clusters->count = count;
     for (size_t i = 0; i < sources->count; i++)
@@ -172,7 +168,6 @@ static box clusters_dissolve(cluster_array *clusters, const source_list *sources
             sources->items[i]->cluster = places[sources->items[i]->cluster];
     free(places);
     free(members);
-    return gone;
 }
 
 /* Adds clusters for the sources that are in none. */
@@ -202,7 +197,7 @@ static void clusters_add(cluster_array *clusters, const source_list *sources)
     ARRAY_FREE(loose);
 }
 
-box clusters_update(cluster_array *clusters, source_search *search)
+void clusters_update(cluster_array *clusters, source_search *search)
 {
     source_list sources = {0};
     for (size_t group = 0; group < search->groups.count; group++) {
@@ -211,12 +206,8 @@ box clusters_update(cluster_array *clusters, source_search *search)
             ARRAY_PUSH(sources, &searched->known.items[i]);
     }
     cluster_array fresh = fresh_sources_sift(&sources, search->scene->layout->density);
-    box changed = clusters_dissolve(clusters, &sources, &fresh);
-    size_t kept = clusters->count;
+    clusters_dissolve(clusters, &sources, &fresh);
     clusters_add(clusters, &sources);
-    for (size_t i = kept; i < clusters->count; i++)
-        changed = box_union(changed, cluster_reach(&clusters->items[i]));
     ARRAY_FREE(fresh);
     free((void *)sources.items);
-    return changed;
 }

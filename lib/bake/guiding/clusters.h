@@ -20,16 +20,9 @@ typedef struct source_cluster {
 
 typedef ARRAY(source_cluster) cluster_array;
 
-/* Brings the clusters up to date with what the search has found, and returns a box around those that have
- * changed. Only those that have lost a source, or lie beside a new one, are merged again. */
-box clusters_update(cluster_array *clusters, source_search *search);
+/* Brings the clusters up to date with what the search has found. Only those that have lost a source, or lie
+ * beside a new one, are merged again. */
+void clusters_update(cluster_array *clusters, source_search *search);
 /* Orders clusters along x. Their bytes break ties, so that nothing depends on the order in which the sources
  * were found. */
 int cluster_compare(const void *left, const void *right);
-
-/* Returns an upright box that holds a cluster. */
-static inline box cluster_reach(const source_cluster *cluster)
-{
-    vec3 centre = cluster->bounds.centre;
-    return box_grow((box){centre, centre}, vec3_length(cluster->bounds.half_size));
-}

@@ -117,12 +117,12 @@ static bool slots_fill(guide_set *guides, const cluster_array *clusters)
     return has_changed;
 }
 
-box guides_update(guide_set *guides)
+bool guides_update(guide_set *guides)
 {
     if (!guides->search.has_new_sources)
-        return box_empty();
+        return false;
     guides->search.has_new_sources = false;
-    box changed = clusters_update(&guides->clusters, &guides->search);
+    clusters_update(&guides->clusters, &guides->search);
     cluster_array ranked = sources_rank(&guides->clusters);
     bool has_changed = slots_fill(guides, &ranked);
     ARRAY_FREE(ranked);
@@ -130,7 +130,7 @@ box guides_update(guide_set *guides)
         guides_send(guides);
     for (uint32_t group = 0; group < guides->has_guides.count && has_changed; group++)
         guides_queue_group(guides, group);
-    return changed;
+    return has_changed;
 }
 
 void guides_queue_group(guide_set *guides, uint32_t group)
@@ -163,22 +163,30 @@ bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
 }
 
 typedef struct thin_pool_query {
-    const source_cluster *pool;
+    const guide_set *guides;
     box region;
 } thin_pool_query;
 
 static bool holds_thin_pool(const void *context, box bounds, float texel_size)
 {
     const thin_pool_query *query = context;
-    vec3 centre = box_centre(bounds);
-    return box_overlaps(query->region, bounds) && source_is_thin_pool(query->pool, texel_size) &&
-           oriented_box_holds(&query->pool->bounds, &centre, 1, vec3_length(box_size(bounds)) / 2);
+    const guide_set *guides = query->guides;
+    if (!box_overlaps(query->region, bounds))
+        return false;
+    for (const guide_slot *slot = guides->slots.items; slot != guides->slots.items + guides->slots.count;
+         slot++) {
+        if (!slot->is_in_use || slot->kind != SEARCH_POOL || slot->bounds.half_size.y > texel_size / 2)
+            continue;
+        vec3 centre = box_centre(bounds);
+        if (oriented_box_holds(&slot->bounds, &centre, 1, vec3_length(box_size(bounds)) / 2))
+            return true;
+    }
+    return false;
 }
 
 void guides_find_thin_pools(const guide_set *guides, box region, id_queue *blocks)
 {
-    for (size_t i = 0; i < guides->clusters.count; i++)
-        if (source_is_thin_pool(&guides->clusters.items[i], INFINITY))
-            device_scene_find_blocks(guides->search.scene, holds_thin_pool,
-                                     &(thin_pool_query){&guides->clusters.items[i], region}, blocks);
+    if (guides->slots.count)
+        device_scene_find_blocks(guides->search.scene, holds_thin_pool, &(thin_pool_query){guides, region},
+                                 blocks);
 }

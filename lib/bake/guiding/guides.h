@@ -26,8 +26,8 @@ void guides_free(guide_set *guides);
 /* A running average has no patches to search from, so it has no guides either. */
 void guides_follow(guide_set *guides, const scene_change *change);
 
-/* Follows what the search has found, and returns a box around the sources that have changed. */
-box guides_update(guide_set *guides);
+/* Follows what the search has found, and returns whether the guides have changed. */
+bool guides_update(guide_set *guides);
 /* Has a group choose again, if there is anything to choose from. */
 void guides_queue_group(guide_set *guides, uint32_t group);
 /* This stage runs one batch, and returns whether it is done. It sets `has_new_light` if any patch has. */

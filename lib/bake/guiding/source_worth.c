@@ -1,13 +1,18 @@
 #include "bake/guiding/source_worth.h"
 
-/* A source that gives less than this fraction of its room's light is worth nothing. */
+/* A source that gives less than this fraction of its room's light gets no guide. */
 #define LEAST_SHARE 0.002F
-/* A source gets a guide if it gives a BSDF sample the first of these relative variances. The guide is vital
+/* A source is notable if it gives a BSDF sample the first of these relative variances. Its guide is vital
  * from the second; or, since such sources may be many, if a sample that meets it is worth the last number of
  * others. */
-#define LEAST_VARIANCE 1.0F
+#define NOTABLE_VARIANCE 1.0F
 #define VITAL_VARIANCE 16.0F
 #define VITAL_HIT_WEIGHT 100.0F
+/* With more notable sources than this, as in a cluttered level, most lie behind each other's occluders. Their
+ * branches then cost more than they save, and the direction maps do better. Only those get guides that a
+ * block's first round could miss altogether, because a sample that meets one is worth this many others. */
+#define MOST_NOTABLE_SOURCES 16
+#define CROWDED_HIT_WEIGHT 200.0F
 /* A source is seldom outlined in more parts than this. */
 #define MOST_PARTS 4.0F
 /* Few texels are over this many times the usual size. */
@@ -37,22 +42,13 @@ static float source_variance(const source_cluster *cluster)
     return hit_weight(cluster) * source_share(cluster);
 }
 
-static bool is_narrow_pool(const source_cluster *cluster, float texel_size)
-{
-    return cluster->kind == SEARCH_POOL && cluster->bounds.half_size.y <= texel_size / 2;
-}
-
-/* No variance exceeds a source's contrast. */
+/* No variance exceeds a source's contrast. A pool that is narrower than a texel needs a guide for the direct
+ * term's sake. */
 bool source_may_matter(const source_cluster *outline, float density)
 {
     return PI * outline->radiance >= VITAL_VARIANCE * outline->ambient ||
-           MOST_PARTS * source_variance(outline) >= LEAST_VARIANCE ||
-           is_narrow_pool(outline, COARSEST_TEXEL / density);
-}
-
-bool source_is_thin_pool(const source_cluster *cluster, float texel_size)
-{
-    return is_narrow_pool(cluster, texel_size) && source_share(cluster) >= LEAST_SHARE;
+           MOST_PARTS * source_variance(outline) >= NOTABLE_VARIANCE ||
+           (outline->kind == SEARCH_POOL && 2 * outline->bounds.half_size.y <= COARSEST_TEXEL / density);
 }
 
 bool source_is_vital(const source_cluster *cluster)
@@ -68,13 +64,16 @@ static int variance_compare(const void *left, const void *right)
 
 cluster_array sources_rank(const cluster_array *clusters)
 {
+    size_t notable = 0;
+    for (size_t i = 0; i < clusters->count; i++)
+        notable += source_variance(&clusters->items[i]) >= NOTABLE_VARIANCE;
+    float least_weight = notable > MOST_NOTABLE_SOURCES ? CROWDED_HIT_WEIGHT : 0;
     cluster_array ranked = {0};
     ARRAY_RESERVE(ranked, 1);
-    for (const source_cluster *cluster = clusters->items; cluster != clusters->items + clusters->count;
-         cluster++)
-        if (source_share(cluster) >= LEAST_SHARE &&
-            (source_variance(cluster) >= LEAST_VARIANCE || source_is_vital(cluster)))
-            ARRAY_PUSH(ranked, *cluster);
+    for (size_t i = 0; i < clusters->count; i++)
+        if (source_share(&clusters->items[i]) >= LEAST_SHARE &&
+            hit_weight(&clusters->items[i]) >= least_weight)
+            ARRAY_PUSH(ranked, clusters->items[i]);
     qsort(ranked.items, ranked.count, sizeof *ranked.items, variance_compare);
     return ranked;
 }

@@ -68,13 +68,11 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
  * new. */
 void invalidate_thin_pools(const invalidator *rules, dirty_layer *layer)
 {
-    box region = guides_update(layer->guides);
-    if (layer->has_unseen_moves)
-        region =
-            box_is_empty(layer->edited) ? box_grow((box){0}, FAR_AWAY) : box_union(region, layer->edited);
-    layer->has_unseen_moves = false;
-    if (box_is_empty(region))
+    bool has_new_guides = guides_update(layer->guides);
+    if (!has_new_guides && !layer->has_unseen_moves)
         return;
+    layer->has_unseen_moves = false;
+    box region = has_new_guides || box_is_empty(layer->edited) ? box_grow((box){0}, FAR_AWAY) : layer->edited;
     id_queue blocks = {0};
     guides_find_thin_pools(layer->guides, region, &blocks);
     for (size_t left = id_queue_count(&layer->thin_pools); left > 0; left--) {
