@@ -43,9 +43,11 @@ bool invalidate_review_direct(const invalidator *rules, dirty_layer *layer)
     batch *work = batch_begin(rules->dispatch, layer->sources->space, KERNEL_REVIEW_DIRECT);
     while (id_queue_count(&layer->direct_to_review) && batch_has_room(work)) {
         uint32_t block = id_queue_pop(&layer->direct_to_review);
+        const film_block *state = film_block_at(layer->film, block);
+        /* The review's few rays would miss a thin pool that has moved onto the block. */
         if (!id_queue_has(&layer->direct_to_preview, block))
             BATCH_ADD(work, 1, direct_review_job, .block = block, .light_count = layer->reviewed_light_count,
-                      .reached_lights = film_block_at(layer->film, block)->reached_lights);
+                      .reached_lights = state->has_thin_pool ? UINT32_MAX : state->reached_lights);
     }
     batch_run(work);
     EACH_JOB (direct_review_job, job, work)
