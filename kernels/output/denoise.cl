@@ -47,7 +47,7 @@ typedef struct fit_kind {
 __constant fit_kind FIT_KINDS[FITS] = {
     {WINDOW_WIDE, 1, 0.68F, 0.12F, 0.43F},  {WINDOW_WIDE, 2, 2.4F, 0.12F, 0.9F},
     {WINDOW_MEDIUM, 1, 0.65F, 0.14F, 0.3F}, {WINDOW_MEDIUM, 2, 0.68F, 0.064F, 0.22F},
-    {WINDOW_ROW, 1, 1, 0.072F, 0.33F},      {WINDOW_COLUMN, 1, 1, 0.072F, 0.33F},
+    {WINDOW_ROW, 1, 1.4F, 0.072F, 0.33F},   {WINDOW_COLUMN, 1, 1.4F, 0.072F, 0.33F},
     {WINDOW_TEXEL, 1, 0.36F, 0, 0}};
 /* This fraction of a window's own variance is added to the pooled one, so that a firefly counts against it.
  */
