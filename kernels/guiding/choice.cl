@@ -78,7 +78,7 @@ INLINE bool guide_is_visible(kernel_globals *kg, __global const guide_record *gu
 SHARED guide_list guides_choose(kernel_globals *kg, const surface_point *at, float spread, float ambient,
                                 __global guide_choice *choice, uint count_before)
 {
-    guide_list before = guides_of(choice, count_before);
+    guide_list before = guides_of(choice, kg->guiding->are_new ? 0 : count_before);
     guide_candidate candidates[GUIDE_CANDIDATES + 1];
     uint count = 0;
     for (uint index = 0; index < kg->guiding->guide_count; index++) {

@@ -28,6 +28,7 @@ typedef struct guide_choice {
 
 typedef struct guiding_constants {
     word guide_count;
+    word are_new; /* they were made anew, so no point keeps one for having had it */
 } guiding_constants;
 
 #define MAP_SIDE 16U

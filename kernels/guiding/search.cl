@@ -11,6 +11,8 @@
 /* In patch sizes: a patch looks for pools this far from its centre, which covers it wherever its centre lies.
  */
 #define POOL_SEARCH_RADIUS 1.0F
+/* As a fraction of that radius: a beam is narrow if its own is less. */
+#define NARROW_BEAM 0.25F
 /* In patch sizes: a pool is looked for on surfaces this far above and below the patch's plane. */
 #define POOL_SEARCH_HEIGHT 0.25F
 /* As the tangent of an angle: a source is outlined this far from its seed. One that is half as wide as that
@@ -272,6 +274,24 @@ SHARED bool source_outline(kernel_globals *kg, const search *s, small_source *fo
     return true;
 }
 
+/* Returns the offset from a patch's centre to a seed of a pool. A beam that is narrower than the patch is
+ * aimed at, since seeds all over the patch could miss it. */
+INLINE float3 pool_seed_offset(const kernel_globals *kg, const search *s, float2 random)
+{
+    const surface_point *at = &s->receiver.at;
+    float radius = POOL_SEARCH_RADIUS * s->receiver.size;
+    float3 offset = basis_apply(s->axes, (float3)(disc_point(random) * radius, 0));
+    if (s->light == NONE || kg->lights[s->light].kind == LIGHT_KIND_SUN || kg->lights[s->light].cone <= 0)
+        return offset;
+    __global const light_record *light = kg->lights + s->light;
+    float3 to_lamp = load3(light->frame.translation) - at->position;
+    float spread = sqrt(1 - square(light->cone)) / light->cone;
+    float3 along = transform_direction(&light->frame, (float3)(disc_point(random) * spread, -1));
+    float depth = -dot3(to_lamp, at->face) / dot3(along, at->face);
+    float3 aimed = to_lamp + along * depth;
+    return depth > 0 && depth * spread < NARROW_BEAM * radius && length3(aimed) <= radius ? aimed : offset;
+}
+
 /* Gives the search the seed of this number, and sets up the ray that tests it. Returns false if there can be
  * no light there. */
 INLINE bool seed_place(const kernel_globals *kg, search *s, uint number, ray *r)
@@ -285,8 +305,7 @@ INLINE bool seed_place(const kernel_globals *kg, search *s, uint number, ray *r)
         return true;
     }
     s->axes = basis_around(at->face);
-    s->seed = at->position +
-              basis_apply(s->axes, (float3)(disc_point(random) * POOL_SEARCH_RADIUS * s->receiver.size, 0));
+    s->seed = at->position + pool_seed_offset(kg, s, random);
     return pool_unshadowed(kg, s, s->seed, r) > s->ambient;
 }
 

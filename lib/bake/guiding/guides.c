@@ -24,7 +24,7 @@ static void guides_send(const guide_set *guides)
     }
     workspace_write(guides->search.space, BUFFER_GUIDES, 0, guides->slots.count, records);
     workspace_write(guides->search.space, BUFFER_GUIDING, 0, 1,
-                    &(guiding_constants){(word)guides->slots.count});
+                    &(guiding_constants){(word)guides->slots.count, guides->starts_over});
     free(records);
 }
 
@@ -76,13 +76,15 @@ static bool are_alike(float a, float b)
     return a <= KEPT_WITHIN * b && b <= KEPT_WITHIN * a;
 }
 
-static bool slot_serves(const guide_slot *old, const source_cluster *cluster)
+static bool slot_serves(const guide_slot *old, const source_cluster *cluster, bool must_match)
 {
     const oriented_box *bounds = &old->bounds;
     if (!old->is_in_use || old->kind != cluster->kind ||
         !oriented_box_holds(bounds, cluster->extremes, BOX_EXTREMES, LEAST_THICKNESS * bounds->half_size.y))
         return false;
     guide_slot new = slot_of(cluster);
+    if (must_match && (!vec3_equal(bounds->centre, new.bounds.centre) || old->is_vital != new.is_vital))
+        return false;
     return (old->is_vital || !new.is_vital) &&
            are_alike(oriented_box_area(bounds), oriented_box_area(&new.bounds)) &&
            are_alike(old->radiance, new.radiance);
@@ -95,7 +97,8 @@ static bool slots_fill(guide_set *guides, const cluster_array *clusters)
     bool *is_kept = NEW(bool, old_count), *is_served = NEW(bool, count), has_changed = false;
     for (size_t i = 0; i < count; i++)
         for (size_t slot = 0; slot < old_count && !is_served[i]; slot++)
-            if (!is_kept[slot] && slot_serves(&guides->slots.items[slot], &clusters->items[i]))
+            if (!is_kept[slot] &&
+                slot_serves(&guides->slots.items[slot], &clusters->items[i], guides->starts_over))
                 is_kept[slot] = is_served[i] = true;
     for (size_t slot = 0; slot < old_count; slot++) {
         has_changed |= guides->slots.items[slot].is_in_use != is_kept[slot];
@@ -115,6 +118,16 @@ static bool slots_fill(guide_set *guides, const cluster_array *clusters)
     free(is_served);
     free(is_kept);
     return has_changed;
+}
+
+void guides_begin_search(guide_set *guides, bool starts_over)
+{
+    starts_over |= guides->starts_over &&
+                   (id_queue_count(&guides->unchosen) || id_queue_count(&guides->search.unplanned));
+    bool has_changed = starts_over != guides->starts_over;
+    guides->starts_over = starts_over;
+    if (has_changed)
+        guides_send(guides);
 }
 
 bool guides_update(guide_set *guides)

@@ -15,6 +15,7 @@ typedef struct guide_slot {
 typedef struct guide_set {
     source_search search;
     cluster_array clusters;
+    bool starts_over;        /* all sources are searched for anew, so no guide keeps a box from before */
     ARRAY(guide_slot) slots; /* a guide keeps its slot and its box for as long as they fit its source */
     byte_array has_guides;   /* by group: some patch of it has a vital guide */
     id_queue unchosen;       /* groups whose patches must choose again */
@@ -26,6 +27,8 @@ void guides_free(guide_set *guides);
 /* A running average has no patches to search from, so it has no guides either. */
 void guides_follow(guide_set *guides, const scene_change *change);
 
+/* For each version. If the search `starts_over` everywhere, guides and choices are made as in a cold bake. */
+void guides_begin_search(guide_set *guides, bool starts_over);
 /* Follows what the search has found, and returns whether the guides have changed. */
 bool guides_update(guide_set *guides);
 /* Has a group choose again, if there is anything to choose from. */

@@ -36,6 +36,7 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
     const source_set *sources = layer->sources;
     bool searches_all =
         rules->drops_all || sources->is_new || sources->lamps_changed || sources->environment_changed;
+    guides_begin_search(layer->guides, searches_all);
     for (word i = 0; i < sources->constants.edited_light_count; i++)
         layer->guides->search.edited_lights |=
             LIGHT_BIT(sources->lights.items[sources->constants.light_count + i].slot);
