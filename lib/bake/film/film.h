@@ -38,7 +38,7 @@ typedef struct film_block {
     bool is_sentinel;      /* it is in doubt though nothing has shown a change there */
     bool is_near_edit;     /* it is in doubt, and so near the edit that single texels may have changed */
     bool is_shifted;       /* it shows the change in its preview meanwhile */
-    bool is_unmeasured;    /* the noise of its bounce term is to be measured again, before any more paths */
+    bool is_unmeasured;    /* the noise of its bounce term is to be measured again before it may stop */
     bool is_unexplained;   /* its bounce term holds far more light than its preview */
     bool has_thin_pool;    /* a pool of light that is narrower than a texel may lie in it */
     bool is_averaged;      /* a pass of the running average has reached it */
@@ -100,7 +100,8 @@ void film_post_sentinel(film *light, uint32_t block);
 /* After its witness has been replayed. `drift` is what is left of that. */
 void film_end_doubt(film *light, uint32_t block, float noise, bool is_corrected, vec3 drift);
 bool film_has_doubts(film *light);
-/* After a round was planned but not added, so that the last one can no longer be replayed. */
+/* After a round was planned but not added, so that the last one can no longer be replayed, and any discount
+ * has been applied. */
 void film_forget_witness(film *light, uint32_t block);
 /* Returns whether a replay has found a change since the last call. */
 bool film_take_new_changes(film *light);

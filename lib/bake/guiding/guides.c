@@ -40,7 +40,7 @@ void guides_free(guide_set *guides)
     source_search_free(&guides->search);
     ARRAY_FREE(guides->clusters);
     ARRAY_FREE(guides->slots);
-    ARRAY_FREE(guides->has_guides);
+    ARRAY_FREE(guides->has_vital);
     id_queue_free(&guides->unchosen);
     id_queue_free(&guides->switched);
 }
@@ -53,7 +53,7 @@ void guides_follow(guide_set *guides, const scene_change *change)
         guides_free(guides);
         *guides = guides_make(old.dispatch, old.scene, old.space);
     }
-    ARRAY_RESIZE(guides->has_guides, device_scene_group_count(search->scene));
+    ARRAY_RESIZE(guides->has_vital, device_scene_group_count(search->scene));
     source_search_follow(search, change);
 }
 
@@ -76,32 +76,36 @@ static bool are_alike(float a, float b)
     return a <= KEPT_WITHIN * b && b <= KEPT_WITHIN * a;
 }
 
-static bool slot_serves(const guide_slot *old, const source_cluster *cluster, bool must_match)
+static bool slot_serves(const guide_slot *old, const source_cluster *cluster)
 {
     const oriented_box *bounds = &old->bounds;
     if (!old->is_in_use || old->kind != cluster->kind ||
         !oriented_box_holds(bounds, cluster->extremes, BOX_EXTREMES, LEAST_THICKNESS * bounds->half_size.y))
         return false;
     guide_slot new = slot_of(cluster);
-    if (must_match && (!vec3_equal(bounds->centre, new.bounds.centre) || old->is_vital != new.is_vital))
-        return false;
     return (old->is_vital || !new.is_vital) &&
            are_alike(oriented_box_area(bounds), oriented_box_area(&new.bounds)) &&
            are_alike(old->radiance, new.radiance);
 }
 
-/* Returns whether any slot has changed. */
-static bool slots_fill(guide_set *guides, const cluster_array *clusters)
+static box slot_bounds(const guide_slot *slot)
+{
+    return box_grow((box){slot->bounds.centre, slot->bounds.centre}, vec3_length(slot->bounds.half_size));
+}
+
+/* Returns a box around the guides that have come or gone. */
+static box slots_fill(guide_set *guides, const cluster_array *clusters)
 {
     size_t count = MIN(clusters->count, MOST_GUIDES), old_count = guides->slots.count;
-    bool *is_kept = NEW(bool, old_count), *is_served = NEW(bool, count), has_changed = false;
-    for (size_t i = 0; i < count; i++)
+    bool *is_kept = NEW(bool, old_count), *is_served = NEW(bool, count);
+    box changed = box_empty();
+    for (size_t i = 0; i < count && !guides->starts_over; i++)
         for (size_t slot = 0; slot < old_count && !is_served[i]; slot++)
-            if (!is_kept[slot] &&
-                slot_serves(&guides->slots.items[slot], &clusters->items[i], guides->starts_over))
+            if (!is_kept[slot] && slot_serves(&guides->slots.items[slot], &clusters->items[i]))
                 is_kept[slot] = is_served[i] = true;
     for (size_t slot = 0; slot < old_count; slot++) {
-        has_changed |= guides->slots.items[slot].is_in_use != is_kept[slot];
+        if (guides->slots.items[slot].is_in_use && !is_kept[slot])
+            changed = box_union(changed, slot_bounds(&guides->slots.items[slot]));
         guides->slots.items[slot].is_in_use = is_kept[slot];
     }
     for (size_t i = 0, slot = 0; i < count; i++) {
@@ -111,13 +115,13 @@ static bool slots_fill(guide_set *guides, const cluster_array *clusters)
             slot++;
         ARRAY_RESIZE(guides->slots, MAX(guides->slots.count, slot + 1));
         guides->slots.items[slot] = slot_of(&clusters->items[i]);
-        has_changed = true;
+        changed = box_union(changed, slot_bounds(&guides->slots.items[slot]));
     }
     while (guides->slots.count && !guides->slots.items[guides->slots.count - 1].is_in_use)
         guides->slots.count--;
     free(is_served);
     free(is_kept);
-    return has_changed;
+    return changed;
 }
 
 void guides_begin_search(guide_set *guides, bool starts_over)
@@ -130,25 +134,29 @@ void guides_begin_search(guide_set *guides, bool starts_over)
         guides_send(guides);
 }
 
-bool guides_update(guide_set *guides)
+box guides_update(guide_set *guides)
 {
     if (!guides->search.has_new_sources)
-        return false;
+        return box_empty();
     guides->search.has_new_sources = false;
     clusters_update(&guides->clusters, &guides->search);
     cluster_array ranked = sources_rank(&guides->clusters);
-    bool has_changed = slots_fill(guides, &ranked);
+    box changed = slots_fill(guides, &ranked);
     ARRAY_FREE(ranked);
-    if (has_changed)
-        guides_send(guides);
-    for (uint32_t group = 0; group < guides->has_guides.count && has_changed; group++)
+    if (box_is_empty(changed))
+        return changed;
+    guides_send(guides);
+    for (uint32_t group = 0; group < guides->has_vital.count; group++) {
         guides_queue_group(guides, group);
-    return has_changed;
+        if (guides->has_vital.items[group])
+            id_queue_push(&guides->switched, group);
+    }
+    return changed;
 }
 
 void guides_queue_group(guide_set *guides, uint32_t group)
 {
-    if (guides->slots.count || guides->has_guides.items[group])
+    if (guides->slots.count || guides->has_vital.items[group])
         id_queue_push(&guides->unchosen, group);
 }
 
@@ -157,17 +165,17 @@ bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
     const source_search *search = &guides->search;
     /* A style that has never had a guide needs no room for choices. */
     if (id_queue_count(&guides->unchosen))
-        workspace_reserve(search->space, BUFFER_GUIDE_CHOICES, guides->has_guides.count * LANES);
+        workspace_reserve(search->space, BUFFER_GUIDE_CHOICES, guides->has_vital.count * LANES);
     batch *work = batch_begin(search->dispatch, search->space, KERNEL_CHOOSE_GUIDES);
     while (id_queue_count(&guides->unchosen) && batch_has_room(work)) {
         uint32_t group = id_queue_pop(&guides->unchosen);
-        guides->has_guides.items[group] = false;
+        guides->has_vital.items[group] = false;
         if (device_scene_has_group(search->scene, group))
             BATCH_ADD(work, 1, guide_choice_job, .group = group);
     }
     batch_run_in_sweep(work, &work->kernel, 1, sweep);
     EACH_JOB (guide_choice_job, job, work) {
-        guides->has_guides.items[job->group] = job->result.has_guides;
+        guides->has_vital.items[job->group] = job->result.has_guides;
         if (job->result.has_switched)
             id_queue_push(&guides->switched, job->group);
         *has_new_light |= job->result.has_new_light;
@@ -186,14 +194,13 @@ static bool holds_thin_pool(const void *context, box bounds, float texel_size)
     const guide_set *guides = query->guides;
     if (!box_overlaps(query->region, bounds))
         return false;
+    vec3 centre = box_centre(bounds);
+    float radius = vec3_length(box_size(bounds)) / 2;
     for (const guide_slot *slot = guides->slots.items; slot != guides->slots.items + guides->slots.count;
-         slot++) {
-        if (!slot->is_in_use || slot->kind != SEARCH_POOL || slot->bounds.half_size.y > texel_size / 2)
-            continue;
-        vec3 centre = box_centre(bounds);
-        if (oriented_box_holds(&slot->bounds, &centre, 1, vec3_length(box_size(bounds)) / 2))
+         slot++)
+        if (slot->is_in_use && slot->kind == SEARCH_POOL && slot->bounds.half_size.y <= texel_size / 2 &&
+            oriented_box_holds(&slot->bounds, &centre, 1, radius))
             return true;
-    }
     return false;
 }
 

@@ -1,5 +1,5 @@
 /* The guides of one style: boxes around its small sources, from which each patch chooses its own. A guide
- * changes only how noisy a sample is, so samples outlast any change here. */
+ * changes only how noisy a sample is, so a texel's paths outlast any change here. */
 #pragma once
 
 #include "bake/guiding/clusters.h"
@@ -17,9 +17,9 @@ typedef struct guide_set {
     cluster_array clusters;
     bool starts_over;        /* all sources are searched for anew, so no guide keeps a box from before */
     ARRAY(guide_slot) slots; /* a guide keeps its slot and its box for as long as they fit its source */
-    byte_array has_guides;   /* by group: some patch of it has a vital guide */
+    byte_array has_vital;    /* by group: some patch of it has a vital guide */
     id_queue unchosen;       /* groups whose patches must choose again */
-    id_queue switched;       /* groups in which a patch has gained its first vital guide, or lost its last */
+    id_queue switched;       /* groups whose paths may take other guides than before */
 } guide_set;
 
 guide_set guides_make(dispatcher *dispatch, const device_scene *resident, workspace *layer);
@@ -29,8 +29,8 @@ void guides_follow(guide_set *guides, const scene_change *change);
 
 /* For each version. If the search `starts_over` everywhere, guides and choices are made as in a cold bake. */
 void guides_begin_search(guide_set *guides, bool starts_over);
-/* Follows what the search has found, and returns whether the guides have changed. */
-bool guides_update(guide_set *guides);
+/* Follows what the search has found, and returns a box around the guides that have changed. */
+box guides_update(guide_set *guides);
 /* Has a group choose again, if there is anything to choose from. */
 void guides_queue_group(guide_set *guides, uint32_t group);
 /* This stage runs one batch, and returns whether it is done. It sets `has_new_light` if any patch has. */

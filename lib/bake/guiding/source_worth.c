@@ -42,8 +42,7 @@ static float source_variance(const source_cluster *cluster)
     return hit_weight(cluster) * source_share(cluster);
 }
 
-/* No variance exceeds a source's contrast. A pool that is narrower than a texel needs a guide for the direct
- * term's sake. */
+/* No variance exceeds a source's contrast. The guide of a narrow pool also tells the direct term of it. */
 bool source_may_matter(const source_cluster *outline, float density)
 {
     return PI * outline->radiance >= VITAL_VARIANCE * outline->ambient ||
@@ -66,7 +65,8 @@ cluster_array sources_rank(const cluster_array *clusters)
 {
     size_t notable = 0;
     for (size_t i = 0; i < clusters->count; i++)
-        notable += source_variance(&clusters->items[i]) >= NOTABLE_VARIANCE;
+        notable += source_share(&clusters->items[i]) >= LEAST_SHARE &&
+                   source_variance(&clusters->items[i]) >= NOTABLE_VARIANCE;
     float least_weight = notable > MOST_NOTABLE_SOURCES ? CROWDED_HIT_WEIGHT : 0;
     cluster_array ranked = {0};
     ARRAY_RESERVE(ranked, 1);

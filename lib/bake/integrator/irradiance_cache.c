@@ -72,7 +72,7 @@ void irradiance_cache_drop_unexplained(irradiance_cache *cache)
         if (cache->groups.items[group].is_unexplained) {
             bool is_needed = cache->groups.items[group].was_missed;
             irradiance_cache_drop(cache, group);
-            cache->groups.items[group].waits_for_miss = !is_needed,
+            cache->groups.items[group].waits_for_miss = !is_needed;
             cache->groups.items[group].was_missed = is_needed;
         }
     }

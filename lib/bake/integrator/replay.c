@@ -67,9 +67,16 @@ static vec3 change_unwitnessed(const film_block *block, const bounce_job *job)
     return rest;
 }
 
-/* Returns the samples that a block is worth after a correction has added to its noise. */
-static uint32_t samples_worth(const film_block *block, const bounce_job *job)
+/* Returns the samples that a block is still worth after its replay. */
+static uint32_t samples_worth(const stopping_rule *rule, const film_block *block, const bounce_job *job,
+                              vec3 unwitnessed)
 {
+    if (job->result.is_unwitnessed || vec3_sum_of_sizes(unwitnessed) > UNWITNESSED_CHANGE)
+        return 0;
+    float allowed = MAX(hypotf(CORRECTED_NOISE_FACTOR * block->witnessed_noise, HARMLESS_NOISE),
+                        rule->exactly ? 0 : CORRECTED_TARGET_FRACTION * rule->terms[TERM_BOUNCE].noise);
+    if (!job->result.is_corrected || job->result.half_noise <= allowed)
+        return job->total_samples;
     float ratio = block->witnessed_noise / job->result.half_noise, worth = TRUSTED_WORTH * ratio * ratio;
     return worth >= LEAST_WORTH ? round_start((uint32_t)(worth * (float)job->total_samples)) : 0;
 }
@@ -77,26 +84,19 @@ static uint32_t samples_worth(const film_block *block, const bounce_job *job)
 void replay_take(const stopping_rule *rule, film *light, const bounce_job *job)
 {
     const film_block *block = film_block_at(light, job->block);
-    float allowed = MAX(hypotf(CORRECTED_NOISE_FACTOR * block->witnessed_noise, HARMLESS_NOISE),
-                        rule->exactly ? 0 : CORRECTED_TARGET_FRACTION * rule->terms[TERM_BOUNCE].noise);
-    bool is_whole = job->sample_count == job->total_samples;
-    bool is_spoilt = job->result.is_corrected && !(job->result.half_noise <= allowed);
-    vec3 rest = change_unwitnessed(block, job);
-    bool is_lost = job->result.is_unwitnessed || vec3_sum_of_sizes(rest) > UNWITNESSED_CHANGE;
-    uint32_t kept = is_whole    ? job->total_samples
-                    : is_lost   ? 0
-                    : is_spoilt ? samples_worth(block, job)
-                                : job->total_samples;
     if (block->is_sentinel && vec3_sum_of_sizes(job->result.change) > SURPRISING_CHANGE)
         id_queue_push(film_events(light, FILM_SURPRISED), job->block);
+    /* A witness that is all of a block's samples has been traced anew. */
+    if (job->sample_count == job->total_samples) {
+        film_end_doubt(light, job->block, job->result.noise, job->result.is_corrected, (vec3){0});
+        return;
+    }
+    vec3 rest = change_unwitnessed(block, job);
+    uint32_t kept = samples_worth(rule, block, job, rest);
     /* A block that keeps all its samples stays finished. The next correction replaces this one's noise, which
      * more paths would make a lasting one. */
-    film_end_doubt(light, job->block,
-                   is_whole || block->is_unmeasured ? job->result.noise : block->noise[TERM_BOUNCE],
-                   job->result.is_corrected,
-                   is_whole                   ? (vec3){0}
-                   : job->result.is_corrected ? rest
-                                              : block->drift);
+    film_end_doubt(light, job->block, block->is_unmeasured ? job->result.noise : block->noise[TERM_BOUNCE],
+                   job->result.is_corrected, job->result.is_corrected ? rest : block->drift);
     if (!kept)
         film_drop_samples(light, job->block, TERM_BOUNCE);
     else if (kept < job->total_samples)

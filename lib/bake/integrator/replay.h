@@ -1,5 +1,6 @@
 /* Judges a block that an edit has put in doubt, by the replay of its witness. It is found unchanged, or it is
- * corrected, or it loses its samples. kernels/integrator/replay.cl explains the method. */
+ * corrected and keeps some or all of its samples, or it loses them. kernels/integrator/replay.cl explains the
+ * method. */
 #pragma once
 
 #include "bake/integrator/stopping_rule.h"

@@ -59,7 +59,7 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
         if (marks)
             source_search_queue(&layer->guides->search, group, marks);
         /* The rays through a guide are in no link bounds, so any edit may have changed their light. */
-        if (marks || (layer->has_unseen_edits && layer->guides->has_guides.items[group]))
+        if (marks || (layer->has_unseen_edits && layer->guides->has_vital.items[group]))
             guides_queue_group(layer->guides, group);
     }
     ARRAY_FREE(shadows);
@@ -69,11 +69,13 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
  * new. */
 void invalidate_thin_pools(const invalidator *rules, dirty_layer *layer)
 {
-    bool has_new_guides = guides_update(layer->guides);
-    if (!has_new_guides && !layer->has_unseen_moves)
-        return;
+    box region = guides_update(layer->guides);
+    if (layer->has_unseen_moves)
+        region =
+            box_is_empty(layer->edited) ? box_grow((box){0}, FAR_AWAY) : box_union(region, layer->edited);
     layer->has_unseen_moves = false;
-    box region = has_new_guides || box_is_empty(layer->edited) ? box_grow((box){0}, FAR_AWAY) : layer->edited;
+    if (box_is_empty(region))
+        return;
     id_queue blocks = {0};
     guides_find_thin_pools(layer->guides, region, &blocks);
     for (size_t left = id_queue_count(&layer->thin_pools); left > 0; left--) {
