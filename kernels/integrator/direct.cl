@@ -23,10 +23,10 @@ INLINE float beam_sharpness(__global const light_record *light, float3 position,
         return 1;
     if (light->kind != LIGHT_KIND_SPOT && light->kind != LIGHT_KIND_PROJECTOR)
         return 0;
+    float versine = light->outer_versine - 0.5F * light->penumbra;
     float fade_angle = light->kind == LIGHT_KIND_PROJECTOR
                            ? light->fade * lesser(light->extent.x, light->extent.y)
-                           : (light->cos_inner - light->cos_outer) /
-                                 sqrt(1 - square(0.5F * (light->cos_inner + light->cos_outer)) + TINY);
+                           : light->penumbra / sqrt(versine * (2 - versine) + TINY);
     return saturate(2 - fade_angle * length3(load3(light->frame.translation) - position) / texel_size);
 }
 

@@ -1,8 +1,6 @@
 /* The types of light that are no part of the geometry: suns, point and spot lights, IES profiles, projectors,
  * rectangles and discs. */
 
-/* As a difference of cosines: the narrowest penumbra of a spot light, which keeps its falloff finite. */
-#define LEAST_PENUMBRA 1e-6F
 /* A point is close to an area light if its squared distance is under this fraction of the light's area. */
 #define AREA_CLOSE_RANGE 0.1F
 /* The fraction of such a point's samples that are BSDF samples. */
@@ -41,6 +39,13 @@ INLINE float3 projection_filter(const kernel_globals *kg, __global const light_r
            (light->map.first_pixel ? texture_read(kg, &light->map, from_centre + 0.5F).xyz : (float3)(1));
 }
 
+/* Returns a spot's factor for the unit direction `out`. Half the squared chord to the axis is the versine. */
+INLINE float spot_falloff(__global const light_record *light, float3 out)
+{
+    float3 chord = out + (float3)(0, 0, 1);
+    return square(saturate((light->outer_versine - 0.5F * dot3(chord, chord)) / light->penumbra));
+}
+
 /* Returns the intensity that a punctual lamp sends to a point which sees it in the direction `to_light`. */
 INLINE float3 lamp_intensity(const kernel_globals *kg, __global const light_record *light, float3 to_light)
 {
@@ -49,8 +54,7 @@ INLINE float3 lamp_intensity(const kernel_globals *kg, __global const light_reco
         return intensity;
     float3 out = transform_transposed(&light->frame, -to_light);
     if (light->kind == LIGHT_KIND_SPOT)
-        intensity *= square(saturate((-out.z - light->cos_outer) /
-                                     greater(light->cos_inner - light->cos_outer, LEAST_PENUMBRA)));
+        intensity *= spot_falloff(light, out);
     else if (light->kind == LIGHT_KIND_PROFILE)
         intensity *= profile_candela(kg, light, out);
     if (light->kind == LIGHT_KIND_PROJECTOR || light->map.first_pixel)

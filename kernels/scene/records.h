@@ -235,7 +235,8 @@ typedef struct light_record {
     float strength; /* its most candela; for a sun, its lux */
     float indirect;
     float radius; /* of the bulb, in metres; for a sun, the tangent of half its angular diameter */
-    float cos_inner, cos_outer;
+    /* A spot's cone as 1 - cosine, which keeps its precision in a narrow beam, and how much of that fades. */
+    float outer_versine, penumbra;
     float cone;  /* no light leaves at a cosine to its axis below this */
     vec2 extent; /* half the size of an area light, or of a map's frame at a depth of 1 */
     float fade;  /* the width of a projector's soft edge */

@@ -56,6 +56,14 @@ def test_spot_and_ies_light_without_a_profile(lumel, kind):
                 spot_beam(points, ABOVE, LEANING, 0.3, 0.8))
 
 
+def test_a_narrow_spot_keeps_its_falloff(lumel):
+    far_above = (0, 2000, 0)
+    points, light = light_floor(lumel, type="spot", position=far_above, direction=DOWN, intensity=4e7,
+                                inner=0.0002, outer=0.001)
+    assert_grey(light, 4e7 * lamp_irradiance(points, UP, far_above) *
+                spot_beam(points, far_above, DOWN, 0.0002, 0.001))
+
+
 def write_profile(folder):
     """The table of candela, by horizontal and then vertical angle, having written it as lamp.ies."""
     table = np.outer(AROUND, DOWN_THE_SIDE)

@@ -4,12 +4,15 @@
 #include "bake/scene/light_tree.h"
 #include "bake/scene/seed.h"
 
+#include <float.h>
 #include <string.h>
 
 /* In radians: half the widest field that a rectangle can frame, which is just under a right angle. */
 #define WIDEST_FRAME 1.5707F
 /* A cone's cosine is widened by this, to cover rounding. */
 #define CONE_SLACK 2e-6F
+/* As a share of a spot's cone: its narrowest penumbra, which keeps its falloff finite. */
+#define LEAST_PENUMBRA 1e-6
 /* The cosine of the narrowest fade that a projector's edge can have, as the light model gives it. */
 #define SHARPEST_FADE_COSINE 0.99999
 
@@ -41,6 +44,12 @@ static void frame_fill(const device_scene *resident, const scene_light *given, f
     record->extent = (vec2){height * aspect, height};
 }
 
+/* Returns 1 - cos(angle), without the cancellation. */
+static double versine(double angle)
+{
+    return 2 * sin(angle / 2) * sin(angle / 2);
+}
+
 /* Fills in what depends on the type of light, and returns its most candela for each unit of intensity. */
 static float type_fill(const device_scene *resident, const scene_light *given, const resident_light *light,
                        light_record *record)
@@ -57,7 +66,9 @@ static float type_fill(const device_scene *resident, const scene_light *given, c
     case LIGHT_SPOT:
     case LIGHT_IES:
         record->kind = light->profile ? LIGHT_KIND_PROFILE : LIGHT_KIND_SPOT;
-        record->cos_inner = cosf(given->inner), record->cos_outer = cosf(given->outer);
+        record->outer_versine = (float)versine(given->outer);
+        record->penumbra = (float)fmax(versine(given->outer) - versine(given->inner),
+                                       LEAST_PENUMBRA * versine(given->outer) + FLT_MIN);
         frame_fill(resident, given, given->outer, record);
         if (!light->profile)
             return 1;
@@ -86,7 +97,7 @@ static float type_fill(const device_scene *resident, const scene_light *given, c
 static float cone_of(const light_record *light)
 {
     if (light->kind == LIGHT_KIND_SPOT)
-        return light->cos_outer - CONE_SLACK;
+        return 1 - light->outer_versine - CONE_SLACK;
     if (light->kind == LIGHT_KIND_PROJECTOR || light->map.first_pixel)
         return cosf(atanf(hypotf(light->extent.x, light->extent.y))) - CONE_SLACK;
     return light->kind >= LIGHT_KIND_RECTANGLE ? LIGHT_ONE_SIDED : LIGHT_ALL_AROUND;
