@@ -32,10 +32,8 @@ INLINE light_ray lamp_emit(const kernel_globals *kg, __global const light_record
         out.flux = load3(lamp->intensity) * (PI * light_area(lamp) * lamp->indirect);
         return out;
     }
-    float opening = 1 - greater(lamp->cone, -1.0F), cosine = 1 - opening * direction_random.x;
-    float2 around = circle_point(direction_random.y) * sqrt(greater(1 - cosine * cosine, 0.0F));
-    out.direction = transform_direction(&lamp->frame, (float3)(around, -cosine));
-    out.flux = lamp_intensity(kg, lamp, -out.direction) * (2 * PI * opening * lamp->indirect);
+    out.direction = transform_direction(&lamp->frame, lamp_direction(lamp, direction_random));
+    out.flux = lamp_intensity(kg, lamp, -out.direction) * (2 * PI * lamp_opening(lamp) * lamp->indirect);
     return out;
 }
 

@@ -53,8 +53,7 @@ SHARED lamp_ray lamp_ray_trace(kernel_globals *kg, __global const light_record *
 {
     sampler rng = sampler_make(0, index);
     float2 turn = sampler_next(&rng), place = sampler_next(&rng);
-    float cosine = 1 - turn.x * (1 - greater(light->cone, -1.0F));
-    float3 out = (float3)(circle_point(turn.y) * sqrt(saturate(1 - square(cosine))), -cosine);
+    float3 out = lamp_direction(light, turn);
     lamp_ray sent = {true, load3(light->frame.translation), transform_direction(&light->frame, out)};
     float2 on_light = light->kind == LIGHT_KIND_RECTANGLE ? 2 * place - 1 : disc_point(place);
     if (light->kind >= LIGHT_KIND_RECTANGLE) {

@@ -62,6 +62,19 @@ INLINE float3 lamp_intensity(const kernel_globals *kg, __global const light_reco
     return intensity;
 }
 
+/* Returns the versine of the cone that holds all of a lamp's light. */
+INLINE float lamp_opening(__global const light_record *light)
+{
+    return light->kind == LIGHT_KIND_SPOT ? light->outer_versine : 1 - greater(light->cone, -1.0F);
+}
+
+/* Samples that cone uniformly, in the light's frame. */
+INLINE float3 lamp_direction(__global const light_record *light, float2 random)
+{
+    float versine = lamp_opening(light) * random.x;
+    return (float3)(circle_point(random.y) * sqrt(greater(versine * (2 - versine), 0.0F)), versine - 1);
+}
+
 /* Fades a lamp to nothing at its range, with the window that glTF's punctual lights use. */
 INLINE float range_fade(float range, float distance)
 {

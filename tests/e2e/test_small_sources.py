@@ -81,7 +81,7 @@ def test_the_bounce_of_a_pool_of_sun(lumel, hole, density):
                  pool_bounce(level_grid(HEIGHT), hole))
 
 
-@pytest.mark.parametrize("angle, density", [(0.001, 4), (0.01, 8), (0.06, 14)])
+@pytest.mark.parametrize("angle, density", [(0.0001, 4), (0.001, 4), (0.01, 8), (0.06, 14)])
 def test_the_bounce_of_a_narrow_spot(lumel, angle, density):
     candelas = LUMENS / (2 * np.pi * (1 - np.cos(angle)))
     scene = with_mat(holed_room((0.01, 0.01)))

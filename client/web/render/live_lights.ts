@@ -19,6 +19,8 @@ const LAMP_MAP_SIDE = 512;
 const LAMP_NEAR = 0.03;
 const SOFT_RADIUS = 4; // texels, for the shadows of lamps that are no points
 const SHARPEST_FADE_COSINE = 0.99999;
+/** As a share of a spot's cone: its narrowest penumbra, which keeps its falloff finite. */
+const LEAST_PENUMBRA = 1e-6;
 const BEAMS = ['point', 'spot', 'profile', 'projector', 'rectangle', 'disc'];
 
 /** From the point to the far side of the box, or a little further. */
@@ -36,6 +38,7 @@ function mapOf(scene: Scene, { values: { map } }: Light): BeamSource | undefined
 function lampOf(scene: Scene, light: Light, sources: (BeamSource | undefined)[]) {
   const { type, shape, profile, peak, color, intensity, position, range = 0 } = light.values;
   const { inner = 0, outer = 0, angle = 0, penumbra = 0 } = light.values;
+  const opening = 1 - Math.cos(outer);
   const full = new Vector3(...color).multiplyScalar(intensity * (profile ? (peak ?? peakOf(profile)) : 1));
   return {
     beam: BEAMS.indexOf(shape ?? (profile ? 'profile' : type === 'ies' ? 'spot' : type)),
@@ -44,7 +47,7 @@ function lampOf(scene: Scene, light: Light, sources: (BeamSource | undefined)[])
     intensity: full.clone(),
     style: light.values.style,
     toLocal: new Matrix3().setFromMatrix4(poseOf(light)).transpose(),
-    cone: [Math.cos(inner), Math.cos(outer)],
+    cone: [opening, Math.max(Math.cos(inner) - Math.cos(outer), LEAST_PENUMBRA * opening)],
     extent: extentOf(scene, light.values),
     range,
     fade: Math.acos(Math.min(Math.cos(angle * (1 - penumbra)), SHARPEST_FADE_COSINE)),

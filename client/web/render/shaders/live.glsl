@@ -8,7 +8,7 @@ struct Lamp {
   int beam;
   vec3 position, intensity;
   mat3 toLocal;
-  vec2 cone;   // the cosines of the inner and outer angles
+  vec2 cone;   // 1 - cos(outer), which keeps its precision in a narrow beam, and how much of that fades
   vec2 extent; // half of the frame, a metre away; or half of an area light
   float range, fade;
   int profileLayer, mapLayer; // in `beamImages`, or -1
@@ -28,7 +28,8 @@ vec3 frameFilter(Lamp lamp, vec3 ray) {
 
 vec3 beamShare(Lamp lamp, vec3 ray) {
   vec3 share = vec3(1.0);
-  if (lamp.beam == SPOT) share *= pow2(saturate((-ray.z - lamp.cone.y) / max(lamp.cone.x - lamp.cone.y, 1e-6)));
+  vec3 chord = ray + vec3(0.0, 0.0, 1.0);
+  if (lamp.beam == SPOT) share *= pow2(saturate((lamp.cone.x - 0.5 * dot(chord, chord)) / lamp.cone.y));
   if (lamp.beam == PROFILE) {
     vec2 angles = vec2(fract(atan(ray.y, ray.x) / PI2), acos(clamp(-ray.z, -1.0, 1.0)) / PI);
     share = textureLod(beamImages, vec3(angles, lamp.profileLayer), 0.0).rgb;
