@@ -200,6 +200,7 @@ static void clusters_add(cluster_array *clusters, const source_list *sources)
 void clusters_update(cluster_array *clusters, source_search *search)
 {
     source_list sources = {0};
+    ARRAY_RESERVE(sources, 1);
     for (size_t group = 0; group < search->groups.count; group++) {
         searched_group *searched = search->groups.items[group];
         for (size_t i = 0; searched && i < searched->known.count; i++)
