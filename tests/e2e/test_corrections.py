@@ -109,7 +109,8 @@ def test_a_small_thing_that_touches_no_texel_leaves_none_stale(lumel, truth, hei
                 add_box("panel", (0, 1.9, 0), (0.05, 0.01, 0.05), material="glow", lightmapped=False) +
                 add_box("chip", (x, height, 0.06), (0.1, 0.01, 0.1), lightmapped=False))
 
-    *_, edited = follow(lumel, scene(0.06), move("chip", (0.56, height, 0.06)), no_denoise=True, samples=SAMPLES)
+    *_, edited = follow(lumel, scene(0.06), move("chip", (0.56, height, 0.06)), no_denoise=True,
+                        samples=SAMPLES)
     points, _, light = edited.texels("room")
     before, after = (truth(scene(x), no_denoise=True).texels("room")[2] for x in (0.06, 0.56))
     is_changed = (np.abs(after - before) > 0.3 * np.maximum(after, before)).any(1) & (points[:, 1] < 0.01)

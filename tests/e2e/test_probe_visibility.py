@@ -134,7 +134,8 @@ def test_source_probes_follows_a_wall_that_closes(lumel):
     scene = with_grid(rooms(0.3, door=1))
     edits = [move(name, (WALL_X, 1, side * 1.1)) for name, side in (("wall", 1), ("other", -1))]
     points, _, light = lumel.bake(scene, edits, **settings).texels("shell")
-    assert not light[(np.abs(points - (0, 1, 0)) < (3.001, 1.001, 2.001)).all(1) & (points[:, 0] > WALL_X + 0.14)].any()
+    is_indoors = (np.abs(points - (0, 1, 0)) < (3.001, 1.001, 2.001)).all(1)
+    assert not light[is_indoors & (points[:, 0] > WALL_X + 0.14)].any()
 
 
 def test_render_shows_a_prop_in_the_sealed_room_black(lumel):
