@@ -4,6 +4,7 @@
 #include "bake/dispatch/allocator.h"
 #include "bake/dispatch/dispatcher.h"
 #include "bake/dispatch/id_queue.h"
+#include "bake/guiding/guides.h"
 #include "bake/integrator/stopping_rule.h"
 #include "bake/output/discard.h"
 #include "bvh/box_tree.h"
@@ -189,6 +190,32 @@ START_TEST(jobs_keep_their_ids_when_the_device_has_failed)
 }
 END_TEST
 
+/* The preview of every version queues some groups for the search, which says nothing about the last one. */
+START_TEST(guides_start_over_until_they_have_been_chosen)
+{
+    device *compute;
+    error err;
+    ck_assert_msg(device_open("auto", &compute, &err) == STATUS_OK, "%s", err.message);
+    bake_profile profile = {0};
+    workspace *shared = workspace_create(compute, &profile), *layer = workspace_create_layer(shared);
+    dispatcher dispatch = {.device = device_describe(compute), .slice = 1};
+    guide_set guides = guides_make(&dispatch, NULL, layer);
+    guides_begin_search(&guides, true);
+    guides_begin_search(&guides, false);
+    ck_assert(guides.starts_over);
+
+    ck_assert(guides_choose(&guides, (sweep_record){0}, &(bool){false}));
+    source_search_queue(&guides.search, 1, 0);
+    guides_begin_search(&guides, false);
+    ck_assert(!guides.starts_over);
+    guides_free(&guides);
+    dispatcher_free(&dispatch);
+    workspace_destroy(layer);
+    workspace_destroy(shared);
+    device_close(compute);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("baker parts");
@@ -201,6 +228,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, where_a_block_stops_does_not_depend_on_its_jobs, 0, 2);
     tcase_add_test(cases, a_tile_discards_its_dimmest_layers_while_their_sum_fits_at_every_texel);
     tcase_add_test(cases, jobs_keep_their_ids_when_the_device_has_failed);
+    tcase_add_test(cases, guides_start_over_until_they_have_been_chosen);
     suite_add_tcase(suite, cases);
     return suite;
 }

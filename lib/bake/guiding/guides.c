@@ -126,10 +126,9 @@ static box slots_fill(guide_set *guides, const cluster_array *clusters)
 
 void guides_begin_search(guide_set *guides, bool starts_over)
 {
-    starts_over |= guides->starts_over &&
-                   (id_queue_count(&guides->unchosen) || id_queue_count(&guides->search.unplanned));
+    starts_over |= guides->starts_over && !guides->are_chosen;
     bool has_changed = starts_over != guides->starts_over;
-    guides->starts_over = starts_over;
+    guides->starts_over = starts_over, guides->are_chosen = false;
     if (has_changed)
         guides_send(guides);
 }
@@ -180,7 +179,8 @@ bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
             id_queue_push(&guides->switched, job->group);
         *has_new_light |= job->result.has_new_light;
     }
-    return !id_queue_count(&guides->unchosen);
+    guides->are_chosen = !id_queue_count(&guides->unchosen);
+    return guides->are_chosen;
 }
 
 typedef struct thin_pool_query {

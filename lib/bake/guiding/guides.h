@@ -16,6 +16,7 @@ typedef struct guide_set {
     source_search search;
     cluster_array clusters;
     bool starts_over;        /* all sources are searched for anew, so no guide keeps a box from before */
+    bool are_chosen;         /* every patch has made its choice since the last search began */
     ARRAY(guide_slot) slots; /* a guide keeps its slot and its box for as long as they fit its source */
     byte_array has_vital;    /* by group: some patch of it has a vital guide */
     id_queue unchosen;       /* groups whose patches must choose again */
@@ -27,7 +28,8 @@ void guides_free(guide_set *guides);
 /* A running average has no patches to search from, so it has no guides either. */
 void guides_follow(guide_set *guides, const scene_change *change);
 
-/* For each version. If the search `starts_over` everywhere, guides and choices are made as in a cold bake. */
+/* For each version. If the search `starts_over` everywhere, guides and choices are made as in a cold bake.
+ * That carries over to the next version if they have yet to be chosen by then. */
 void guides_begin_search(guide_set *guides, bool starts_over);
 /* Follows what the search has found, and returns a box around the guides that have changed. */
 box guides_update(guide_set *guides);
