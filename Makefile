@@ -14,7 +14,7 @@ BENCH ?=
 
 PACKAGES := gcc g++ libc6-dev pkg-config python3 libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
 	libzstd-dev libsqlite3-dev libssl-dev libstb-dev libopenexr-dev libwebp-dev libmeshoptimizer-dev libassimp-dev \
-	zlib1g-dev ocl-icd-opencl-dev pocl-opencl-icd
+	libpng-dev ocl-icd-opencl-dev pocl-opencl-icd
 TEST_PACKAGES := check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio gltfpack draco
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 # Node.js and Chromium often come from elsewhere.
@@ -38,7 +38,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 MSGPACK_LIBS = $(shell pkg-config --libs msgpack-c 2>/dev/null || pkg-config --libs msgpack)
 OPENEXR_LIBS = $(shell pkg-config --libs OpenEXR) -lstdc++
 COMMON_LIBS = -luv -lnng $(MSGPACK_LIBS) -lxxhash -lzstd -lm -pthread
-CLIENT_LIBS = -ljansson -lstb -lz -lwebp $(OPENEXR_LIBS) -lmeshoptimizer $(COMMON_LIBS)
+CLIENT_LIBS = -ljansson -lstb -lpng -lwebp $(OPENEXR_LIBS) -lmeshoptimizer $(COMMON_LIBS)
 DAEMON_LIBS = -lOpenCL -lsqlite3 $(COMMON_LIBS)
 # The same choice as in tests/embree.h.
 EMBREE_LIBS = -lembree$(if $(shell $(CC) $(CPPFLAGS) -M tests/embree.h | grep embree4/),4,3)

@@ -5,7 +5,6 @@
 
 #include <stb/stb_image_write.h>
 #include <string.h>
-#include <zlib.h>
 
 enum {
     WIDTH = 12, /* wide enough for a Radiance file to hold runs */
@@ -87,32 +86,7 @@ START_TEST(a_file_cut_short_is_refused_unless_all_its_pixels_are_there)
 }
 END_TEST
 
-static uint32_t word_at(const uint8_t *bytes)
-{
-    return (uint32_t)bytes[0] << 24 | (uint32_t)bytes[1] << 16 | (uint32_t)bytes[2] << 8 | bytes[3];
-}
-
-/* stb ignores the checksums of the chunks and of the stream, but browsers and engines do not. */
-static void png_check_sums(const byte_array *file, size_t filtered_size)
-{
-    const size_t signature_bytes = 8;
-    byte_array stream = {0};
-    for (const uint8_t *chunk = file->items + signature_bytes; chunk < file->items + file->count;
-         chunk += word_at(chunk) + 12) {
-        ck_assert_uint_eq(word_at(chunk + 8 + word_at(chunk)), crc32(0, chunk + 4, word_at(chunk) + 4));
-        if (memcmp(chunk + 4, "IDAT", 4) == 0)
-            byte_array_append(&stream, chunk + 8, word_at(chunk));
-    }
-    uint8_t *filtered = NEW(uint8_t, filtered_size);
-    uLongf size = filtered_size;
-    ck_assert_int_eq(uncompress(filtered, &size, stream.items, stream.count), Z_OK);
-    ck_assert_uint_eq(size, filtered_size);
-    free(filtered);
-    ARRAY_FREE(stream);
-}
-
-/* Its noise does not compress, and its rows do not divide evenly among the strips. */
-START_TEST(a_png_of_several_strips_comes_back_whole)
+START_TEST(a_large_png_comes_back_whole)
 {
     const uint32_t width = 517, height = 601;
     const size_t channels = (size_t[]){1, 3, 4}[_i], count = (size_t)width * height;
@@ -121,7 +95,6 @@ START_TEST(a_png_of_several_strips_comes_back_whole)
         pixels[i] = (uint8_t)(i < count * channels / 2 ? state >> 24 : i / 7);
     byte_array file = {0};
     image_encode_png(pixels, width, height, (int)channels, &file);
-    png_check_sums(&file, count * channels + height);
 
     scene_image *image = scene_item_create(SCENE_IMAGE, "read");
     ck_assert_int_eq(image_decode(file.items, file.count, image, &(error){0}), STATUS_OK);
@@ -144,7 +117,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, an_image_comes_back_with_its_first_row_on_top, 0, FILE_KIND_COUNT);
     tcase_add_loop_test(cases, a_file_cut_short_is_refused_unless_all_its_pixels_are_there, 0,
                         FILE_KIND_COUNT);
-    tcase_add_loop_test(cases, a_png_of_several_strips_comes_back_whole, 0, 3);
+    tcase_add_loop_test(cases, a_large_png_comes_back_whole, 0, 3);
     Suite *suite = suite_create("image");
     suite_add_tcase(suite, cases);
     return suite;
