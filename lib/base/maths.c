@@ -99,3 +99,21 @@ box affine_box(const affine *transform, box bounds)
     }
     return result;
 }
+
+/* This is a radix selection, which finds the value's bits a byte at a time. */
+float floats_select(const float *values, size_t count, size_t rank)
+{
+    uint32_t found = 0;
+    for (int shift = 24; shift >= 0; shift -= 8) {
+        size_t counts[UINT8_MAX + 1] = {0};
+        for (size_t i = 0; i < count; i++) {
+            uint32_t bits = float_to_bits(values[i]);
+            counts[bits >> shift & UINT8_MAX] += (bits ^ found) >> shift <= UINT8_MAX;
+        }
+        uint32_t byte = 0;
+        for (; rank >= counts[byte]; byte++)
+            rank -= counts[byte];
+        found |= byte << shift;
+    }
+    return float_from_bits(found);
+}

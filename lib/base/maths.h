@@ -3,6 +3,8 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define PI 3.14159265358979323846f
 /* Some system headers have their own. */
@@ -36,6 +38,25 @@ typedef struct affine {
     vec3 column[3];
     vec3 translation;
 } affine;
+
+/* The bits of positive floats are in the order of their values, and grow about as their logarithms do. */
+typedef union float_bits {
+    float value;
+    uint32_t bits;
+} float_bits;
+
+static inline uint32_t float_to_bits(float value)
+{
+    return (float_bits){.value = value}.bits;
+}
+
+static inline float float_from_bits(uint32_t bits)
+{
+    return (float_bits){.bits = bits}.value;
+}
+
+/* Of positive values, returns the one that sorting would put at `rank`. */
+float floats_select(const float *values, size_t count, size_t rank);
 
 static inline vec3 vec3_make(float x, float y, float z)
 {

@@ -76,7 +76,7 @@ static scout_triangle triangle_describe(const scout *search, const lit_object *o
 {
     const lit_scene *lit = search->lit;
     const scene_material *material = lit_material(lit, object, index);
-    scout_triangle triangle = {.middle = {object, index, vec3_splat(1.0F / 3)},
+    scout_triangle triangle = {.middle = {object, index, vec3_splat(1.0F / 3), false},
                                .is_double_sided = lit_shows_back(object, index, material)};
     vec3 cross = lit_triangle(object, index, triangle.corners);
     vec3 normal = vec3_normalize(cross);

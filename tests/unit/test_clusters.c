@@ -1,6 +1,7 @@
 /* Merging the outlines of small sources, and choosing those that get guides. */
 #include "suite.h"
 
+#include "bake/guiding/clusters.h"
 #include "bake/guiding/source_worth.h"
 
 #define VIEW_DISTANCE 4.0F

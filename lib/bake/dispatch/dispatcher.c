@@ -3,7 +3,6 @@
 #include "base/clock.h"
 
 #include <assert.h>
-#include <string.h>
 
 /* However cheap earlier jobs were, no launch has more work-items or paths than this. */
 #define MOST_WORK_ITEMS ((size_t)1 << 21)
@@ -191,11 +190,4 @@ void batch_run_each(batch *work, const kernel_name *kernels, size_t count)
 void batch_run_in_sweep(batch *work, const kernel_name *kernels, size_t count, sweep_record sweep)
 {
     batch_run_timed(work, kernels, count, sweep);
-}
-
-float float_from_bits(word bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
 }

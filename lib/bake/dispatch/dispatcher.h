@@ -76,6 +76,3 @@ void batch_collect(batch *work);
 #define EACH_JOB(type, job, work)                                                                            \
     for (type *job = (type *)(work)->jobs.items, *job##_end = job + (work)->count; job != job##_end; job++)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* Kernels report a maximum as the bits of a float, since OpenCL's atomics are for integers. */
-float float_from_bits(word bits);

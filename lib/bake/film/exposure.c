@@ -2,8 +2,6 @@
 
 #include "scene/result.h"
 
-#include <string.h>
-
 /* White is this percentile of the lit texels' luminance, as the light model defines it. */
 #define WHITE_PERCENTILE 0.9
 /* Every texel of up to this many blocks is metered. With more, only some texels of each are, down to one in
@@ -80,26 +78,6 @@ static float_array lit_texels_read(const exposure *meter, film_array films, size
     return lit;
 }
 
-/* Returns the value that would have this index if they were sorted. They are positive, so their bits are in
- * the same order, and a radix selection finds those a byte at a time. */
-static float ranked_value(const float_array *values, size_t rank)
-{
-    word found = 0;
-    for (int shift = 24; shift >= 0; shift -= 8) {
-        size_t counts[UINT8_MAX + 1] = {0};
-        for (size_t i = 0; i < values->count; i++) {
-            word bits;
-            memcpy(&bits, &values->items[i], sizeof bits);
-            counts[bits >> shift & UINT8_MAX] += (bits ^ found) >> shift <= UINT8_MAX;
-        }
-        word byte = 0;
-        for (; rank >= counts[byte]; byte++)
-            rank -= counts[byte];
-        found |= byte << shift;
-    }
-    return float_from_bits(found);
-}
-
 void exposure_measure(exposure *meter, film_array films)
 {
     size_t metered_count;
@@ -107,7 +85,8 @@ void exposure_measure(exposure *meter, film_array films)
     meter->measured_white = meter->noise_floor = 0;
     meter->is_outdated = false;
     if (lit.count) {
-        meter->measured_white = ranked_value(&lit, (size_t)ceil(WHITE_PERCENTILE * (double)lit.count) - 1);
+        meter->measured_white =
+            floats_select(lit.items, lit.count, (size_t)ceil(WHITE_PERCENTILE * (double)lit.count) - 1);
         /* The typical irradiance is the square of the mean of the roots, which neither a sunlit yard nor a
          * black cellar can sway much. */
         double roots = 0;

@@ -2,15 +2,11 @@
 
 #include "bake/guiding/source_worth.h"
 
-#include <stddef.h>
 #include <string.h>
 
-/* As a fraction of their view distance: two sources can merge only across a gap that is narrower than this.
- */
-#define WIDEST_GAP 0.25F
-/* They do if the merged box has at most this multiple of their outlines' summed areas; or, as the parts of a
- * slit do, if it is at most this many times as wide as the widest outline. Measured against the boxes, these
- * margins would compound, until one box held a whole street. */
+/* Two sources merge if the merged box has at most this multiple of their outlines' summed areas; or, as the
+ * parts of a slit do, if it is at most this many times as wide as the widest outline. Measured against the
+ * boxes, these margins would compound, until one box held a whole street. */
 #define MERGED_AREA 1.3F
 #define MERGED_WIDTH 1.5F
 /* Sources whose radiances or view distances differ by over this factor stay apart, even if one box holds
@@ -38,12 +34,6 @@ static source_cluster cluster_of(const found_source *found)
     return made;
 }
 
-/* In metres from its centre. */
-static float merging_reach(const source_cluster *cluster)
-{
-    return vec3_length(cluster->bounds.half_size) + WIDEST_GAP / 2 * cluster->view_distance;
-}
-
 static bool are_unlike(float a, float b)
 {
     return a > MOST_UNLIKENESS * b || b > MOST_UNLIKENESS * a;
@@ -52,7 +42,7 @@ static bool are_unlike(float a, float b)
 static bool may_merge(const source_cluster *a, const source_cluster *b)
 {
     vec3 apart = vec3_subtract(a->bounds.centre, b->bounds.centre);
-    float reach = merging_reach(a) + merging_reach(b);
+    float reach = cluster_reach(a) + cluster_reach(b);
     return a->kind == b->kind && vec3_dot(apart, apart) <= reach * reach &&
            !are_unlike(a->radiance, b->radiance) && !are_unlike(a->view_distance, b->view_distance);
 }
@@ -91,18 +81,6 @@ static bool cluster_merge(source_cluster *kept, const source_cluster *other)
     return true;
 }
 
-static float sweep_start(const source_cluster *cluster)
-{
-    return cluster->bounds.centre.x - merging_reach(cluster);
-}
-
-int cluster_compare(const void *left, const void *right)
-{
-    float a = sweep_start(left), b = sweep_start(right);
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
-    return a != b ? (a > b) - (a < b) : memcmp(left, right, offsetof(source_cluster, first));
-}
-
 /* Sweeps along x, and tries each cluster only against those before it that reach as far. `merged_into` leads
  * from each source to another of its cluster, and ends at the `first`. */
 static void clusters_merge(cluster_array *clusters, uint32_t *merged_into)
@@ -115,7 +93,7 @@ static void clusters_merge(cluster_array *clusters, uint32_t *merged_into)
         bool is_merged = false;
         for (size_t at = open.count; at-- > 0 && !is_merged;) {
             source_cluster *kept = &clusters->items[open.items[at]];
-            if (kept->bounds.centre.x + merging_reach(kept) < sweep_start(&next))
+            if (kept->bounds.centre.x + cluster_reach(kept) < cluster_start(&next))
                 open.items[at] = open.items[--open.count];
             else if ((is_merged = cluster_merge(kept, &next)))
                 merged_into[next.first] = kept->first;

@@ -1,5 +1,7 @@
 #include "bake/guiding/source_worth.h"
 
+#include "kernels/catalogue.h"
+
 /* A source that gives less than this fraction of its room's light gets no guide. */
 #define LEAST_SHARE 0.002F
 /* A source is notable if it gives a BSDF sample the first of these relative variances. Its guide is vital

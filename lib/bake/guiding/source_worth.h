@@ -1,7 +1,7 @@
 /* Judges which small sources are worth a guide. */
 #pragma once
 
-#include "bake/guiding/clusters.h"
+#include "bake/guiding/source_cluster.h"
 
 /* Whether one outline could deserve one, even as part of a larger source. `density` is in texels a metre.
  */

@@ -24,6 +24,7 @@ static void job_add(const bounce_term *bounce, batch *work, uint32_t block, film
     job.block = block;
     job.first_sample = round.first_sample, job.sample_count = round.sample_count;
     job.run_length = round.run_length, job.resting_count = round.resting_count;
+    job.has_next_event = has_next_event(&bounce->sources->constants);
     job.takes_any_guide = round.first_sample < GUIDED_SAMPLES;
     job.texel_count = device_scene_block(bounce->cache->scene, block)->texel_count;
     uint32_t paths = (job.texel_count - job.resting_count) * job.sample_count +
@@ -75,14 +76,14 @@ void bounce_batch_add_pass(const bounce_term *bounce, batch *work, uint32_t bloc
 
 void bounce_batch_run(const bounce_term *bounce, batch *work)
 {
-    bool replays = false, samples_sources = has_next_event(&bounce->sources->constants);
+    bool replays = false;
     EACH_JOB (bounce_job, job, work)
-        replays |= job->is_replay, job->has_next_event = samples_sources;
+        replays |= job->is_replay;
     if (film_has_extras(bounce->film))
         workspace_reserve(work->space, BUFFER_PATH_EXTRAS, work->items);
     kernel_name kernels[] = {
         KERNEL_PLAN_BOUNCE,
-        samples_sources ? KERNEL_SAMPLE_NEXT_EVENT : NO_KERNEL,
+        has_next_event(&bounce->sources->constants) ? KERNEL_SAMPLE_NEXT_EVENT : NO_KERNEL,
         KERNEL_SAMPLE_BOUNCE,
         KERNEL_ADD_BOUNCE,
         replays ? KERNEL_CORRECT_BOUNCE : NO_KERNEL,

@@ -95,15 +95,12 @@ static void blind_list(const invalidator *rules, dirty_layer *layer)
     }
 }
 
-/* The bits of a float grow about as its logarithm does. */
 static uint32_t distance_step(box edited, vec3 point)
 {
     vec3 gap = vec3_subtract(point, vec3_min(vec3_max(point, edited.low), edited.high));
-    const union {
-        float value;
-        uint32_t bits;
-    } one = {1}, distance = {1 + (box_is_empty(edited) ? 0 : vec3_length(gap))};
-    return MIN((distance.bits - one.bits) / (OCTAVE_BITS / STEPS_AN_OCTAVE), DISTANCE_STEPS - 1);
+    float distance = box_is_empty(edited) ? 0 : vec3_length(gap);
+    return MIN((float_to_bits(1 + distance) - float_to_bits(1)) / (OCTAVE_BITS / STEPS_AN_OCTAVE),
+               DISTANCE_STEPS - 1);
 }
 
 /* Empties the steps. */

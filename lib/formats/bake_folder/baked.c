@@ -34,29 +34,6 @@ void baked_drop_visibility(baked_scene *baked)
     }
 }
 
-/* Returns the value that sorting would put at `rank`, by Hoare's selection. */
-static float floats_select(float *values, ptrdiff_t count, ptrdiff_t rank)
-{
-    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
-        float pivot = values[rank];
-        ptrdiff_t left = low, right = high;
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left <= right) {
-                float moved = values[left];
-                values[left++] = values[right];
-                values[right--] = moved;
-            }
-        }
-        low = right < rank ? left : low;
-        high = rank < left ? right : high;
-    }
-    return values[rank];
-}
-
 float luminances_percentile(float_array *luminances, double share)
 {
     size_t lit = 0;
@@ -66,7 +43,7 @@ float luminances_percentile(float_array *luminances, double share)
     luminances->count = lit;
     if (lit == 0)
         return 0;
-    return floats_select(luminances->items, (ptrdiff_t)lit, (ptrdiff_t)(share * (double)lit));
+    return floats_select(luminances->items, lit, (size_t)(share * (double)lit));
 }
 
 float baked_white(const baked_scene *baked)
