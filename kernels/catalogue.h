@@ -119,6 +119,7 @@
     X(PLAN_SEARCH, plan_search, search_plan_job, LANES, FULL)                                                \
     X(SEARCH_SOURCES, search_sources, search_job, CREW_LANES, IN_CREWS)                                      \
     X(CHOOSE_GUIDES, choose_guides, guide_choice_job, LANES, FULL)                                           \
+    X(MEASURE_GUIDES, measure_guides, guide_choice_job, TEAM_LANES, FULL)                                    \
     X(METER_TEXELS, meter_texels, metering_job, LANES, FULL)                                                 \
     X(SAMPLE_DIRECT, sample_direct, direct_job, TEAM_LANES, FULL)                                            \
     X(MEASURE_DIRECT, measure_direct, direct_job, LANES, FULL)                                               \

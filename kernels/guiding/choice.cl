@@ -178,29 +178,30 @@ INLINE float patch_ambient(kernel_globals *kg, uint patch, const patch_receiver 
         float own = luminance(patch_link_source_light(kg, patch, receiver, link));
         lucky += own > LUCKY_LINK_FRACTION * linked ? own : 0.0F;
     }
-    return greater(linked - lucky, 0.0F);
+    return greater(linked - lucky, 0.0F) + patch_least_ambient(kg, patch);
 }
 
-INLINE float3 patch_guided_light(kernel_globals *kg, uint patch, const patch_receiver *receiver,
-                                 const guide_list *guides)
+/* Returns a team member's part of the light that a patch's guides add to that of its links. */
+INLINE float3 patch_guided_light(kernel_globals *kg, uint patch)
 {
+    patch_receiver receiver = receiver_make(kg, patch);
+    guide_list guides = patch_guides(kg, patch, false);
     float3 sum = 0;
-    for (uint i = 0; i < guided_preview_ray_count(guides); i++) {
+    for (uint i = team_member(); i < guided_preview_ray_count(&guides); i += TEAM_SIZE) {
         light_sample sample =
-            guided_preview_sample(kg, &receiver->at, guides, receiver->seed, i, PATCH_NEE_RATIO);
-        sum += receiver_irradiance(receiver, &sample);
+            guided_preview_sample(kg, &receiver.at, &guides, receiver.seed, i, PATCH_NEE_RATIO);
+        sum += receiver_irradiance(&receiver, &sample);
     }
-    for (uint link = 0; link < PATCH_LINKS; link++)
-        if (guides_pdf(kg, guides, receiver->at.position, link_direction(receiver, link)) > 0)
-            sum -= patch_link_source_light(kg, patch, receiver, link);
+    for (uint link = team_member(); link < PATCH_LINKS; link += TEAM_SIZE)
+        if (guides_pdf(kg, &guides, receiver.at.position, link_direction(&receiver, link)) > 0)
+            sum -= patch_link_source_light(kg, patch, &receiver, link);
     return sum;
 }
 
-/* Chooses the guides of a group's patches. A patch whose guided light changes activates its group for the
- * solver.
+/* Chooses the guides of a group's patches.
  *
- * Reads: patches, link_summaries, links, link_lengths, guiding, guides.
- * Writes: groups, districts, patch_lights, guide_choices. */
+ * Reads: patches, link_summaries, links, link_lengths, film, guiding, guides.
+ * Writes: patch_lights, guide_choices. */
 KERNEL(choose_guides, guide_choice_job, LANES)
 {
     uint patch = job->group * LANES + lane;
@@ -215,11 +216,23 @@ KERNEL(choose_guides, guide_choice_job, LANES)
     for (uint i = 0; i < guides.count; i++)
         is_vital |= kg->guides[guides_index(&guides, i)].is_vital != 0;
     lanes_set_bits(&job->result.has_switched, is_vital != light->has_vital_guide);
+    lanes_set_bits(&job->result.has_vital, is_vital);
     light->guide_count = guides.count, light->has_vital_guide = is_vital;
-    float3 guided = is_vital ? patch_guided_light(kg, patch, &receiver, &guides) : (float3)(0);
-    if (is_vital)
-        lanes_set_bits(&job->result.has_guides, 1);
-    if (largest(magnitudes(guided - load3(light->guided_light))) > 0) {
+}
+
+/* Measures the light through the guides of those that have a vital one. A patch whose guided light changes
+ * activates its group for the solver.
+ *
+ * Reads: patches, link_summaries, links, link_lengths, guiding, guide_choices, guides.
+ * Writes: groups, districts, patch_lights. */
+KERNEL(measure_guides, guide_choice_job, LANES *TEAM_SIZE)
+{
+    uint patch = job->group * LANES + lane / TEAM_SIZE;
+    __global patch_light *light = kg->write.patch_lights + patch;
+    bool is_in_use = patch_is_in_use(kg, patch);
+    float3 part = is_in_use && light->has_vital_guide ? patch_guided_light(kg, patch) : (float3)(0);
+    float3 guided = team_sum(kg, (float4)(part, 0)).xyz;
+    if (is_in_use && team_member() == 0 && largest(magnitudes(guided - load3(light->guided_light))) > 0) {
         light->guided_light = store3(guided);
         group_activate(kg, job->group, launch.sweep.number);
         patch_mark_changed(kg, patch, launch.sweep.solve);

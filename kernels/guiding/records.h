@@ -126,7 +126,7 @@ typedef struct guide_choice_job {
     word group;
     struct {
         word rays;
-        word has_guides;   /* a patch has a vital one */
+        word has_vital;    /* a patch has a vital guide */
         word has_switched; /* one has gained its first such, or lost its last */
         word has_new_light;
     } result;

@@ -46,10 +46,18 @@ INLINE bool patch_set_has(patch_set set, uint lane)
     return (lane < 32 ? set.halves[0] : set.halves[1]) >> lane % 32 & 1;
 }
 
+/* In lux: this counts as part of a patch's ambient light. No eye adapts to the dark backstage, so the chinks
+ * in a hollow wall matter only if they let in light that would show elsewhere. */
+INLINE float patch_least_ambient(const kernel_globals *kg, uint patch)
+{
+    return kg->link_summaries[patch].flags & PATCH_BACKSTAGE ? kg->film->noise_floor : 0.0F;
+}
+
 INLINE search search_begin(const kernel_globals *kg, uint patch, uint kind)
 {
     search begun = {receiver_make(kg, patch),
-                    luminance(patch_indirect_light(kg->patch_lights + patch)),
+                    luminance(patch_indirect_light(kg->patch_lights + patch)) +
+                        patch_least_ambient(kg, patch),
                     kg->patches[patch].view_distance,
                     kind,
                     NONE,
@@ -140,7 +148,7 @@ INLINE bool pool_rays_may_cross(const kernel_globals *kg, const search *s, __glo
 
 /* Reports the rays that each patch of a group wants for each kind of search.
  *
- * Reads: patches, link_summaries, patch_lights.
+ * Reads: patches, link_summaries, film, patch_lights.
  * Writes: nothing. */
 KERNEL(plan_search, search_plan_job, LANES)
 {
@@ -377,7 +385,7 @@ INLINE bool search_run(kernel_globals *kg, uint patch, search_round round, __glo
 
 /* Runs one round for the patches of a job, and appends what they find to `finds`, in any order.
  *
- * Reads: patches, link_summaries, patch_lights.
+ * Reads: patches, link_summaries, film, patch_lights.
  * Writes: finds. */
 KERNEL(search_sources, search_job, LANES *CREW_SIZE)
 {

@@ -172,9 +172,10 @@ bool guides_choose(guide_set *guides, sweep_record sweep, bool *has_new_light)
         if (device_scene_has_group(search->scene, group))
             BATCH_ADD(work, 1, guide_choice_job, .group = group);
     }
-    batch_run_in_sweep(work, &work->kernel, 1, sweep);
+    const kernel_name kernels[] = {KERNEL_CHOOSE_GUIDES, KERNEL_MEASURE_GUIDES};
+    batch_run_in_sweep(work, kernels, COUNT_OF(kernels), sweep);
     EACH_JOB (guide_choice_job, job, work) {
-        guides->has_vital.items[job->group] = job->result.has_guides;
+        guides->has_vital.items[job->group] = job->result.has_vital;
         if (job->result.has_switched)
             id_queue_push(&guides->switched, job->group);
         *has_new_light |= job->result.has_new_light;
