@@ -122,6 +122,7 @@
     X(MEASURE_GUIDES, measure_guides, guide_choice_job, TEAM_LANES, FULL)                                    \
     X(METER_TEXELS, meter_texels, metering_job, LANES, FULL)                                                 \
     X(SAMPLE_DIRECT, sample_direct, direct_job, TEAM_LANES, FULL)                                            \
+    X(SAMPLE_DIRECT_WIDELY, sample_direct_widely, direct_job, WIDE_LANES, FULL)                              \
     X(MEASURE_DIRECT, measure_direct, direct_job, LANES, FULL)                                               \
     X(BEGIN_CACHE, begin_cache, cache_job, LANES, FULL)                                                      \
     X(SAMPLE_CACHE, sample_cache, cache_job, POOLED, FULL)                                                   \

@@ -51,6 +51,8 @@ typedef uint32_t word;
 /* A crew is a larger team, which has a work-group to itself. */
 #define GPU_CREW_SIZE 16
 #define CREW_LANES (LANES * GPU_CREW_SIZE)
+/* In a wide job, each texel has a full work-group. */
+#define WIDE_LANES (LANES * LANES)
 
 /* How a kernel's work-items are put into a GPU's work-groups. */
 typedef enum work_grouping {

@@ -133,27 +133,50 @@ INLINE void direct_accumulate(const kernel_globals *kg, __global const direct_jo
     }
 }
 
-/* Adds samples of every sun and near lamp to the direct term of a block.
- *
- * Reads: texels, statuses, film, film_slots.
- * Writes: extras, direct. */
-KERNEL(sample_direct, direct_job, LANES *TEAM_SIZE)
+/* Sums a value over the lanes that share a texel. */
+INLINE float4 sharers_sum(const kernel_globals *kg, bool is_wide, uint own, float4 value)
 {
-    uint texel = job->block * LANES + lane / TEAM_SIZE;
-    direct_samples taken = {job->first_sample, job->sample_count, team_member(), TEAM_SIZE, job->is_preview};
+    return is_wide ? lanes_sum(kg, own, value) : team_sum(kg, value);
+}
+
+/* A team shares each texel's samples or, in a wide job, a whole work-group does. */
+INLINE void direct_job_run(kernel_globals *kg, __global direct_job *job, uint lane, bool is_wide)
+{
+    uint sharers = is_wide ? GROUP_SIZE : TEAM_SIZE, own = lane % sharers;
+    uint texel = job->block * LANES + lane / sharers;
+    direct_samples taken = {job->first_sample, job->sample_count, own, sharers, job->is_preview};
     direct_sums sums = {(float4)(0), (float3)(0), {(float4)(0)}, 0};
     if (texel_is_sampled(kg, texel))
         sums = texel_direct(kg, texel, taken);
     lanes_set_bits(&job->result.reached_lights, sums.reached_lights);
     lanes_set_bits(&job->result.has_soft_light, sums.has_soft_light);
-    sums.light = team_sum(kg, sums.light);
+    sums.light = sharers_sum(kg, is_wide, own, sums.light);
     if (kg->film->has_extras) {
-        sums.moment = team_sum(kg, (float4)(sums.moment, 0)).xyz;
-        sums.visibility.all = team_sum(kg, sums.visibility.all);
+        sums.moment = sharers_sum(kg, is_wide, own, (float4)(sums.moment, 0)).xyz;
+        sums.visibility.all = sharers_sum(kg, is_wide, own, sums.visibility.all);
     }
-    if (team_member() != 0 || !texel_is_sampled(kg, texel))
+    if (own != 0 || !texel_is_sampled(kg, texel))
         return;
     if (job->is_preview)
         JOB_MAX(&job->result.peak_bits, as_uint(largest(sums.light.xyz)));
     direct_accumulate(kg, job, texel, &sums);
+}
+
+/* Adds samples of every sun and near lamp to the direct term of a block.
+ *
+ * Reads: texels, statuses, film, film_slots.
+ * Writes: extras, direct. */
+KERNEL_WHERE(sample_direct, direct_job, LANES *TEAM_SIZE, !job->is_wide)
+{
+    direct_job_run(kg, job, lane, false);
+}
+
+/* Does the same for the jobs with many samples. After an edit those are few, and a launch lasts as long as
+ * the rays of one lane.
+ *
+ * Reads: texels, statuses, film, film_slots.
+ * Writes: extras, direct. */
+KERNEL_WHERE(sample_direct_widely, direct_job, LANES *GROUP_SIZE, job->is_wide)
+{
+    direct_job_run(kg, job, lane, true);
 }

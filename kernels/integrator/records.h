@@ -40,6 +40,7 @@ typedef struct direct_job {
     word first_sample, sample_count; /* for each light */
     word starts_mean;                /* what the film held is discarded */
     word is_preview;                 /* it samples the texels' centres, and reports their peak */
+    word is_wide;                    /* a whole work-group shares each texel's samples */
     struct {
         word rays;
         word peak_bits;      /* the bits of a float: the most light of any texel and channel */

@@ -52,6 +52,14 @@ SCENE = [
 LATER = [move("shelf", (0, 0.6, 0)) + remove("light", "torch"),
          change("light", "down", intensity=2),
          change("settings", source="probes", outputs=[])]
+# A penumbra on a few texels, whose direct term takes enough samples for a wide job.
+PENUMBRA = [
+    QUAD,
+    *move("floor", (0, 0, 0), mesh="quad", scale=(0.3, 1, 0.3)),
+    *move("shade", (0.3, 0.5, 0), mesh="quad", scale=(0.3, 1, 0.6), lightmapped=False),
+    *change("light", "globe", position=UP, radius=0.3),
+    *change("settings", density=2, samples=96, noise=0.001, bounces=0, outputs=["directional", "shadowmask"]),
+]
 
 
 @contextmanager
@@ -78,8 +86,8 @@ def kernels_run(remote):
 
 
 def lights(*arguments, **keywords):
-    """The scene's mean light; then that of a copy that is given its samples, before and after each edit. With
-    them come the kernels that ran."""
+    """The scene's mean light; then that of a copy that is given its samples, before and after each edit; and
+    that of the penumbra. With them come the kernels that ran."""
     with resident(*arguments, **keywords) as first:
         light, pieces = light_after(first, SCENE), [first.ask("samples.get")]
         while "data" in pieces[-1]:
@@ -88,8 +96,10 @@ def lights(*arguments, **keywords):
     with resident(*arguments, **keywords) as copy:
         for piece in pieces[:-1]:
             copy.ask("samples.put", data=piece["data"])
-        means = np.array([light] + [light_after(copy, edits) for edits in (SCENE, *LATER)])
-        return means, launched | kernels_run(copy)
+        means = [light] + [light_after(copy, edits) for edits in (SCENE, *LATER)]
+        launched |= kernels_run(copy)
+    with resident(*arguments, **keywords) as shaded:
+        return np.array(means + [light_after(shaded, PENUMBRA)]), launched | kernels_run(shaded)
 
 
 def is_harmless(report):

@@ -337,8 +337,9 @@ void film_write_history(film *light, uint32_t block, const film_history *history
 
 void film_set_thin_pool(film *light, uint32_t block, bool has_one)
 {
+    if (light->blocks.items[block].has_thin_pool != has_one)
+        id_queue_push(&light->events[FILM_UNCHECKED], block);
     light->blocks.items[block].has_thin_pool = has_one;
-    id_queue_push(&light->events[FILM_UNCHECKED], block);
 }
 
 void film_recheck_all(film *light)

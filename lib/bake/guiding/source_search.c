@@ -77,6 +77,11 @@ static void patch_set_remove(patch_set *patches, uint32_t lane)
     patches->halves[lane / 32] &= ~(1U << lane % 32);
 }
 
+static patch_set patch_set_intersect(patch_set a, patch_set b)
+{
+    return (patch_set){{a.halves[0] & b.halves[0], a.halves[1] & b.halves[1]}};
+}
+
 static bool patch_set_is_empty(patch_set patches)
 {
     return !(patches.halves[0] | patches.halves[1]);
@@ -139,17 +144,28 @@ static void finds_review(source_search *search, searched_group *group, const gro
     }
 }
 
-static void rounds_list(source_search *search, const search_plan_job *planned, const group_plan *plan)
+/* By round, the patches of a group that want rays in it. Each set lies within the one before. */
+typedef struct round_members {
+    patch_set patches[MOST_BUDGET / SEARCH_ROUND + 1]; /* so the last is empty */
+} round_members;
+
+static round_members round_members_find(const search_plan_job *planned, uint32_t kind)
+{
+    round_members members = {0};
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        for (uint32_t round = 0; round * SEARCH_ROUND < rays_wanted(planned, lane, kind); round++)
+            patch_set_add(&members.patches[round], lane);
+    return members;
+}
+
+static void rounds_list(source_search *search, const search_plan_job *planned, const group_plan *plan,
+                        const round_members *members)
 {
     size_t first_job = search->waiting.count;
     search_job job = {planned->group, plan->round, .thorough = plan->thorough, .changed = search->changed};
     for (bool has_rays = plan->round.kind == SEARCH_OPENING || (planned->result.lights & plan->round.light);
          has_rays; job.round.number++) {
-        job.patches = (patch_set){0};
-        for (uint32_t lane = 0; lane < LANES; lane++)
-            if (patch_set_has(plan->searching, lane) &&
-                job.round.number * SEARCH_ROUND < rays_wanted(planned, lane, job.round.kind))
-                patch_set_add(&job.patches, lane);
+        job.patches = patch_set_intersect(plan->searching, members->patches[job.round.number]);
         has_rays = !patch_set_is_empty(job.patches);
         if (has_rays)
             ARRAY_PUSH(search->waiting, job);
@@ -177,6 +193,9 @@ static void kind_plan(source_search *search, const search_plan_job *planned, uin
     const patch_set all = {{UINT32_MAX, UINT32_MAX}};
     searched_group *group = search->groups.items[planned->group];
     patch_set starting_over = patches_starting_over(group, planned, kind, marks);
+    if (!marks && patch_set_is_empty(starting_over))
+        return;
+    const round_members members = round_members_find(planned, kind);
     word lights = 1, crossing = 1, edited = 0;
     if (kind == SEARCH_POOL) {
         word found = 0;
@@ -190,7 +209,7 @@ static void kind_plan(source_search *search, const search_plan_job *planned, uin
         plan.thorough = edited & plan.round.light ? all : starting_over;
         plan.searching = (marks & SEARCH_CROSSING) && (crossing & plan.round.light) ? all : plan.thorough;
         if (!patch_set_is_empty(plan.searching))
-            rounds_list(search, planned, &plan);
+            rounds_list(search, planned, &plan, &members);
     }
 }
 
