@@ -103,6 +103,27 @@ START_TEST(a_queue_keeps_the_first_place_of_each_id)
 }
 END_TEST
 
+START_TEST(a_scattered_queue_keeps_its_ids_and_their_marks)
+{
+    const uint32_t run_length = 3;
+    for (uint32_t count = 0; count < 40; count++) {
+        id_queue queue = {0};
+        for (uint32_t id = 0; id <= count; id++)
+            id_queue_mark(&queue, id, id);
+        id_queue_pop(&queue);
+        id_queue_scatter(&queue, run_length);
+        ck_assert_uint_eq(id_queue_count(&queue), count);
+        if (count > run_length)
+            ck_assert_uint_gt(id_queue_at(&queue, run_length), count / 2);
+        for (uint32_t marks, id; id_queue_count(&queue);) {
+            id = id_queue_pop_marked(&queue, &marks);
+            ck_assert(id > 0 && marks == id); /* an id that came twice would have lost its marks */
+        }
+        id_queue_free(&queue);
+    }
+}
+END_TEST
+
 static size_t jobs_that_fit(dispatcher *dispatch)
 {
     batch *work = batch_begin(dispatch, NULL, KERNEL_JOIN_TEXELS);
@@ -224,6 +245,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(cases, a_tree_holds_each_item_once_within_its_depth, 0, 6);
     tcase_add_test(cases, an_allocator_never_hands_out_an_item_twice_and_gets_all_back);
     tcase_add_test(cases, a_queue_keeps_the_first_place_of_each_id);
+    tcase_add_test(cases, a_scattered_queue_keeps_its_ids_and_their_marks);
     tcase_add_test(cases, a_launch_fills_a_gpu_only_if_it_stays_short);
     tcase_add_loop_test(cases, where_a_block_stops_does_not_depend_on_its_jobs, 0, 2);
     tcase_add_test(cases, a_tile_discards_its_dimmest_layers_while_their_sum_fits_at_every_texel);

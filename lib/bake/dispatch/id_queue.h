@@ -18,6 +18,8 @@ typedef struct id_queue {
 void id_queue_mark(id_queue *queue, uint32_t id, uint32_t marks);
 /* The queue must not be empty. `marks` may be NULL. */
 uint32_t id_queue_pop_marked(id_queue *queue, uint32_t *marks);
+/* Reorders the ids in runs of `run_length`, so that any stretch of the queue has runs from all over it. */
+void id_queue_scatter(id_queue *queue, size_t run_length);
 void id_queue_clear(id_queue *queue);
 void id_queue_free(id_queue *queue);
 

@@ -1,5 +1,9 @@
 #include "bake/film/texels.h"
 
+/* Blocks of foliage take many times as long to place as those of a floor, and a launch is sized by the one
+ * before it. So each takes runs of this many blocks from all over the scene. */
+#define PLACED_RUN_BLOCKS 256
+
 static const buffer_name TEXEL_BUFFERS[] = {BUFFER_TEXELS, BUFFER_TEXEL_GRAPH, BUFFER_STATUSES};
 
 void texels_free(texel_table *texels)
@@ -46,6 +50,7 @@ void texels_follow(texel_table *texels, const scene_change *change)
                 id_queue_mark(&texels->unplaced, id,
                               BLOCK_MOVED | (changed.event == INSTANCE_NEW ? BLOCK_NEW : 0));
     }
+    id_queue_scatter(&texels->unplaced, PLACED_RUN_BLOCKS);
 }
 
 static bool is_within_reach(const void *change, box bounds, float texel_size)
