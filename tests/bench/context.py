@@ -27,6 +27,7 @@ class Bench:
     on_gpu: bool
     is_offline: bool  # three.js, Blender and OpenImageIO are not here
     given_three_seconds: Optional[float]
+    released: Optional[Path] = None  # the build folder of release 1.0.0
 
     def on_cpu_only(self, target: Target) -> Optional[Target]:
         return None if self.on_gpu else target

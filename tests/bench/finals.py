@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from context import Bench
-from programs import Json, Resident, last_json
+from programs import Json, Resident, daemon, last_json
 from report import Race, at_least, at_most
-from scenes import settings_of
+from scenes import settings_of, write_hall
 from speed import count_tiles, report_edits
 
 FINAL_MS = {"sponza": 100, "bistro-night": 150}  # on a GPU
@@ -20,6 +20,7 @@ DARKNESS = 0.05  # of the typical light, which is added to a block's own
 WORST_SHARE = 0.01
 # Two cold bakes differ by about this much in these two measures.
 MEAN_MARGIN, WORST_MARGIN = 1.05, 1.15
+RELEASE_FACTOR = 1.5  # on a CPU
 LONG_MOVE = 2  # metres
 EDITED_ITEMS = 3  # lamps, and materials
 
@@ -73,10 +74,32 @@ def report_truth(bench: Bench, label: str, scene: Resident, unedited: NDArray[np
     return cold
 
 
+def report_error(bench: Bench, label: str, scene: Resident) -> None:
+    folder = bench.out / f"{scene.name}.scored"
+    scene.client.call("export", scene.name, "-o", folder)
+    bench.report.figure(label, bench.checker.check(folder, bench.reference(scene.name), False)["error"], "%")
+
+
+def report_against_release(bench: Bench, name: str, ours: Resident) -> None:
+    label = f"{name}: cold bake against release 1.0.0"
+    if not bench.released:
+        bench.report.skip(label, "give --released")
+        return
+    with daemon(bench.released / "bin", bench.device) as client:
+        # Its kernels are compiled first, as ours were.
+        client.bake(write_hall(bench.out / "warm-up.gltf", 1), bench.out / "warm-up", "--density", 1)
+        with client.resident(bench.scene(name), *settings_of(name)) as theirs:
+            bench.report.race(label, Race("1.0.0", ours.cold_seconds, theirs.cold_seconds),
+                              bench.on_cpu_only(at_least(RELEASE_FACTOR)))
+            report_error(bench, f"{name}: error of release 1.0.0", theirs)
+    report_error(bench, f"{name}: error", ours)
+
+
 def edit_sponza(bench: Bench) -> None:
     """the return to final after each step of Sponza's drag; on a GPU, how right the light then is"""
     with bench.client.resident(bench.scene("sponza"), *settings_of("sponza")) as scene:
         before = block_sums(bench, scene)
+        report_against_release(bench, "sponza", scene)
         report_drag(bench, "sponza", scene)
         if not bench.on_gpu:
             bench.report.skip("sponza: error after its edits", "its many-sample bakes need a GPU")

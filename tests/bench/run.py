@@ -52,6 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures, for chart.py")
     parser.add_argument("--offline", action="store_true", help="do without three.js, Blender and OpenImageIO")
     parser.add_argument("--three-seconds", type=float, help="three.js's time for the room, if already known")
+    parser.add_argument("--released", type=Path, metavar="BUILD", help="holds the bin/ of release 1.0.0")
     options = parser.parse_args()
     for name in options.sections:
         if name not in SECTIONS:
@@ -79,7 +80,7 @@ def measure(report: Report, options: argparse.Namespace, out: Path) -> None:
         print(f"processor: {report.processor}\ndevice: {report.device}")
         bench = Bench(report, client, options.build, options.shared, out,
                       device=options.device, on_gpu=device["type"] == "gpu", is_offline=options.offline,
-                      given_three_seconds=options.three_seconds)
+                      given_three_seconds=options.three_seconds, released=options.released)
         for name in options.sections or SECTIONS:
             print(f"\n{name}: {SECTIONS[name].__doc__}", flush=True)
             try:
