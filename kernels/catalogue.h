@@ -61,7 +61,7 @@
     X(METERED_LIGHT, metered_light, float) /* the luminance of all styles together, at some texels */        \
     X(GROUPS, groups, group_record)                                                                          \
     X(DISTRICTS, districts, district_record)                                                                 \
-    X(GROUP_REPORTS, group_reports, word)                                                                    \
+    X(GROUP_REPORTS, group_reports, group_report)                                                            \
     X(PATCHES, patches, patch_record)                                                                        \
     X(LINK_SUMMARIES, link_summaries, link_summary)                                                          \
     X(LINKS, links, word)                                                                                    \

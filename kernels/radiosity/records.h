@@ -109,11 +109,11 @@ enum {
     GROUP_GUIDES = 32,   /* a sun or the environment has changed, and with it the light through any guide */
 };
 
-/* What `smooth_patches` leaves in `group_reports`. */
-enum {
-    REPORT_CHANGED = 1,
-    REPORT_VISIBLE_CHANGE = 2, /* a texel could tell the difference */
-};
+/* What `smooth_patches` has found in a group. */
+typedef struct group_report {
+    word has_changed;
+    word visible_changes[LANES / 32]; /* a bit for each patch where a texel could tell the difference */
+} group_report;
 
 typedef struct patch_placement_job {
     word group;

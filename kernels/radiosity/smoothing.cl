@@ -56,14 +56,21 @@ INLINE bool patch_smooth(const kernel_globals *kg, uint patch, sweep_record swee
     return true;
 }
 
+INLINE void patch_report(const kernel_globals *kg, uint patch, bool is_visible)
+{
+    __global group_report *report = kg->write.group_reports + patch / LANES;
+    lanes_set_bits(&report->has_changed, 1);
+    if (is_visible)
+        JOB_OR(report->visible_changes + patch % LANES / 32, 1U << patch % 32);
+}
+
 /* Smooths the groups that this solve has changed, and reports each of them to the host.
  *
  * Reads: groups, districts, patches, link_summaries, film, patch_lights.
  * Writes: group_reports, smoothed. */
 KERNEL(smooth_patches, sweep_job, GROUP_SIZE)
 {
-    EACH_PATCH_WHERE(
-        district->changed_at == launch.sweep.solve, kg->groups[group].changed_at == launch.sweep.solve,
-        lanes_set_bits(kg->write.group_reports + group,
-                       REPORT_CHANGED | (patch_smooth(kg, patch, launch.sweep) ? REPORT_VISIBLE_CHANGE : 0)));
+    EACH_PATCH_WHERE(district->changed_at == launch.sweep.solve,
+                     kg->groups[group].changed_at == launch.sweep.solve,
+                     patch_report(kg, patch, patch_smooth(kg, patch, launch.sweep)));
 }

@@ -181,3 +181,16 @@ def test_a_far_screen_takes_the_sky_from_links_that_missed(lumel, centre, size):
              add_box("post", (9, 9, 9), (0.3, 0.3, 0.3)) + add_box("stump", (-9, -9, -9), (0.3, 0.3, 0.3)))
     edit = add_box("screen", centre, size, material="black", lightmapped=False)
     assert stale_fraction(lumel, level, edit, [(0.5, 0, 0)], (1, 0, 0), "crate") < 0.02
+
+
+@pytest.mark.parametrize("index", [20, 41, 62])
+def test_new_paint_reaches_one_of_many_boxes_that_share_their_patches_groups(lumel, index):
+    places = [(number % 9, 0, number // 9) for number in range(81)]
+    level = (set_box_mesh("box", (0.1, 0.1, 0.1)) + change("material", "paint", albedo=(0.9, 0.9, 0.9)) +
+             change("light", "sun", type="sun", direction=(0, -1, 0), intensity=3))
+    for number, place in enumerate(places):
+        level += change("object", f"box-{number}", mesh="box", translation=place, material="black")
+    level += add_box("tile", np.add(places[index], (0, -0.3, 0)), (0.5, 0.02, 0.5), material="paint")
+    edit = change("material", "paint", albedo=(0.9, 0.1, 0.1))
+    underside = [np.add(places[index], (0, -0.05, 0))], (0, -1, 0), f"box-{index}"
+    assert stale_fraction(lumel, level, edit, *underside) < 0.02

@@ -167,16 +167,17 @@ static bool solve_advance(invalidator *rules, dirty_layer *layer)
     if (!solver_run(rules->solve, layer->sources->space))
         return false;
     solver_end(rules->solve, layer->sources->space);
-    const index_array *reports = &rules->solve->reports;
-    for (uint32_t group = 0; group < reports->count && !rules->keeps_stale; group++) {
-        if ((reports->items[group] & REPORT_CHANGED) &&
-            irradiance_cache_has_samples(&layer->paths->cache, group))
+    for (uint32_t group = 0; group < rules->solve->reports.count && !rules->keeps_stale; group++) {
+        const group_report *report = &rules->solve->reports.items[group];
+        if (!report->has_changed)
+            continue;
+        if (irradiance_cache_has_samples(&layer->paths->cache, group))
             id_queue_push(&layer->cache_to_review, group);
         /* A patch that has become darker may now need to search for smaller sources. */
-        if ((reports->items[group] & REPORT_CHANGED) && !rules->is_previewed)
+        if (!rules->is_previewed)
             source_search_queue(&layer->guides->search, group, 0);
-        if (reports->items[group] & REPORT_VISIBLE_CHANGE)
-            patches_queue_readers(rules->patches, group, &layer->bounce_to_review);
+        uint64_t visible = report->visible_changes[0] | (uint64_t)report->visible_changes[1] << 32;
+        patches_queue_readers(rules->patches, group, visible, &layer->bounce_to_review);
     }
     rules->phase = PATCHES_IDLE;
     return true;

@@ -113,13 +113,16 @@ void patches_find_groups(patch_table *patches, bounds_filter *accepts, const voi
     }
 }
 
-void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue *blocks)
+void patches_queue_readers(const patch_table *patches, uint32_t group, uint64_t members, id_queue *blocks)
 {
-    for (uint32_t slot = patches->scene->instances.group_owners.items[group]; slot != NONE;) {
+    for (uint32_t slot = patches->scene->instances.group_owners.items[group]; members && slot != NONE;) {
         const instance *item = device_scene_instance(patches->scene, slot);
         const uint32_t *first = item->geometry->first_readers + (group - item->groups.first);
-        for (uint32_t i = first[0]; i < first[1] && item->geometry->readers[i] < item->blocks.count; i++)
-            id_queue_push(blocks, item->blocks.first + item->geometry->readers[i]);
+        const shape_reader *readers = item->geometry->readers;
+        uint64_t own = members >> item->record.first_patch % LANES;
+        for (uint32_t i = first[0]; i < first[1] && readers[i].block < item->blocks.count; i++)
+            if (readers[i].patches & own)
+                id_queue_push(blocks, item->blocks.first + readers[i].block);
         slot = item->next_in_group;
     }
 }

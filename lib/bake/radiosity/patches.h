@@ -33,5 +33,5 @@ typedef bool bounds_filter(const void *context, const group_bounds *bounds);
 /* Queues the groups whose bounds a filter accepts, and gives them `marks`. */
 void patches_find_groups(patch_table *patches, bounds_filter *accepts, const void *context, id_queue *groups,
                          uint32_t marks);
-/* Queues the blocks whose preview is interpolated from a group's patches. */
-void patches_queue_readers(const patch_table *patches, uint32_t group, id_queue *blocks);
+/* Queues the blocks whose preview is interpolated from some of a group's patches, which each have a bit. */
+void patches_queue_readers(const patch_table *patches, uint32_t group, uint64_t members, id_queue *blocks);

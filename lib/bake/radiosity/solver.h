@@ -18,8 +18,8 @@ typedef struct solver {
     solve_mode mode;
     uint32_t sweeps_left;
     bool has_swept;
-    bool is_last_round;  /* while settling: the sweep over all groups changed next to nothing */
-    index_array reports; /* by group: the REPORT_ flags of the last solve */
+    bool is_last_round;          /* while settling: the sweep over all groups changed next to nothing */
+    ARRAY(group_report) reports; /* by group, of the last solve */
 } solver;
 
 solver solver_make(dispatcher *dispatch, const device_scene *resident);

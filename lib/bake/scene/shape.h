@@ -13,6 +13,12 @@ typedef struct shape_block {
     block_record record;
 } shape_block;
 
+/* A block whose preview reads a group of patches. */
+typedef struct shape_reader {
+    uint32_t block;
+    uint64_t patches; /* a bit for each of the group's that it may read */
+} shape_reader;
+
 typedef struct shape {
     content_hash key;
     uint32_t users;
@@ -32,7 +38,8 @@ typedef struct shape {
     ARRAY(shape_block) blocks;
     /* The blocks whose preview reads group g are those in `readers` from first_readers[g] up to
      * first_readers[g + 1], in rising order. */
-    uint32_t *first_readers, *readers;
+    uint32_t *first_readers;
+    shape_reader *readers;
 } shape;
 
 /* shape_draft.h makes one. */

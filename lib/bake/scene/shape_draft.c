@@ -72,15 +72,16 @@ static void blocks_measure(void *context, size_t first, size_t end)
 }
 
 typedef struct reading {
-    uint32_t group, block;
+    uint32_t group;
+    shape_reader reader;
 } reading;
 
 static void readers_list(shape *geometry, const sample_point_record *points, const mesh_patch_plan *plan)
 {
     size_t group_count = plan->mesh_patches.count / LANES;
     ARRAY(reading) readings = {0};
-    uint32_t *last_readers = NEW(uint32_t, group_count),
-             mesh_patch = NONE; /* `last_readers` holds 1 + a block */
+    uint32_t *last_readings = NEW(uint32_t, group_count); /* 1 + an index in `readings` */
+    uint32_t mesh_patch = NONE;
     geometry->first_readers = NEW(uint32_t, group_count + 2);
     for (uint32_t i = 0; i < geometry->blocks.count * LANES; i++) {
         mesh_patch = i % LANES ? mesh_patch : NONE;
@@ -89,20 +90,24 @@ static void readers_list(shape *geometry, const sample_point_record *points, con
         mesh_patch = points[i].mesh_patch & ~SAMPLE_POINT_OUTSIDE;
         for (int n = -1; n < PATCH_NEIGHBOURS; n++) {
             uint32_t read = n < 0 ? mesh_patch : plan->mesh_patches.items[mesh_patch].neighbours[n];
-            if (read == NONE || last_readers[read / LANES] == i / LANES + 1)
+            if (read == NONE)
                 continue;
-            last_readers[read / LANES] = i / LANES + 1;
-            geometry->first_readers[read / LANES + 2]++;
-            ARRAY_PUSH(readings, (reading){read / LANES, i / LANES});
+            uint32_t *last = &last_readings[read / LANES];
+            if (!*last || readings.items[*last - 1].reader.block != i / LANES) {
+                geometry->first_readers[read / LANES + 2]++;
+                ARRAY_PUSH(readings, (reading){read / LANES, {.block = i / LANES}});
+                *last = (uint32_t)readings.count;
+            }
+            readings.items[*last - 1].reader.patches |= (uint64_t)1 << read % LANES;
         }
     }
 
     for (size_t group = 2; group < group_count + 2; group++)
         geometry->first_readers[group] += geometry->first_readers[group - 1];
-    geometry->readers = NEW(uint32_t, readings.count);
+    geometry->readers = NEW(shape_reader, readings.count);
     for (size_t i = 0; i < readings.count; i++)
-        geometry->readers[geometry->first_readers[readings.items[i].group + 1]++] = readings.items[i].block;
-    free(last_readers);
+        geometry->readers[geometry->first_readers[readings.items[i].group + 1]++] = readings.items[i].reader;
+    free(last_readings);
     ARRAY_FREE(readings);
 }
 
