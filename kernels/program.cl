@@ -31,6 +31,7 @@
 #include "kernels/film/accumulate.cl"
 #include "kernels/film/changed_cubes.cl"
 #include "kernels/film/texel_frame.cl"
+#include "kernels/film/open_space.cl"
 #include "kernels/film/surroundings.cl"
 #include "kernels/film/placement.cl"
 #include "kernels/film/neighbours.cl"

@@ -67,9 +67,9 @@ INLINE void patch_look_around(kernel_globals *kg, uint patch, float size)
     surface_point at = patch_point(kg, patch);
     float height = EYE_HEIGHT * size;
     float headroom = trace_segment(kg, at.position, at.face * (2 * height), at.lod, false).distance,
-          reach = 0;
-    if (headroom == 1) {
-        reach = clearance_trace(kg, &at, 0, PATCH_SPREAD * size, CLEARANCE_RAYS);
+          reach = headroom == 1 ? PATCH_SPREAD * size : 0;
+    if (reach > 0 && !point_is_in_the_open(kg, &at, reach + magnitudes(at.face) * height)) {
+        reach = clearance_trace(kg, &at, 0, reach, CLEARANCE_RAYS);
         reach = clearance_trace(kg, &at, height, reach, OVERHANG_RAYS);
     }
     kg->write.patches[patch].clearance = CLEARANCE_MARGIN * reach;

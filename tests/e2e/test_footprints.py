@@ -275,3 +275,16 @@ def test_an_edge_of_light_is_filtered_over_the_texel(lumel, source):
         scene.light("beam", "spot", (0, 40, 0), DOWN, 1600, parent="frame", inner=0.09, outer=0.1,
                     map="map.exr")
     assert stair_height(lumel.bake(scene, density=8, bounces=0), angle) < 0.25
+
+
+@pytest.mark.parametrize("upturned", [{"rotation": turn((1, 0, 0), np.pi)}, {"scale": (1, -1, 1)}],
+                         ids=["turned", "mirrored"])
+def test_an_object_that_is_upside_down_is_not_taken_for_open_space(lumel, upturned):
+    """The board hangs clear of the floor, so that all of it lies on one side of the floor's plane."""
+    def floor(**placement):
+        scene = Scene().quad("floor", (0, 0, 0), (3, 3))
+        scene.light("sun", "sun", direction=(0, -1, 1), intensity=10)
+        scene.box("board", (0.013, 0.51, 0.027), (2, 1, 0.02), scene.material(albedo=0), **placement)
+        return lumel.bake(scene, density=10).texels("floor")[2]
+
+    assert floor(**upturned) == pytest.approx(floor(), abs=0.1)
