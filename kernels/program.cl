@@ -4,6 +4,7 @@
 
 #include "kernels/dispatch/maths.cl"
 #include "kernels/dispatch/simd.cl"
+#include "kernels/dispatch/prefetch.cl"
 #include "kernels/dispatch/globals.cl"
 #include "kernels/dispatch/teams.cl"
 #include "kernels/dispatch/pool.cl"
@@ -43,6 +44,7 @@
 #include "kernels/radiosity/placement.cl"
 #include "kernels/radiosity/receiver.cl"
 #include "kernels/radiosity/links.cl"
+#include "kernels/radiosity/relink.cl"
 #include "kernels/radiosity/patch_lights.cl"
 #include "kernels/radiosity/solver.cl"
 #include "kernels/radiosity/smoothing.cl"

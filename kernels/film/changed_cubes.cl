@@ -10,21 +10,26 @@ INLINE uint2 cube_places(int3 cube)
 }
 
 /* Returns the cube that holds a texel, after it has been moved back by `offset` cubes along each axis. */
-INLINE int3 texel_cube(const kernel_globals *kg, uint texel, float offset)
+INLINE float3 texel_cube(const kernel_globals *kg, uint texel, float offset)
 {
-    return convert_int3_sat(floor(load3(kg->texels[texel].position) / kg->film->change_cube - offset));
+    return floor(load3(kg->texels[texel].position) / kg->film->change_cube - offset);
+}
+
+INLINE void cube_mark_change(const kernel_globals *kg, float3 cube)
+{
+    uint2 places = cube_places(convert_int3_sat(cube));
+    kg->write.changed_cubes[places.x] = kg->write.changed_cubes[places.y] = (uchar)kg->film->change_stamp;
 }
 
 INLINE void texel_mark_change(const kernel_globals *kg, uint texel)
 {
-    uint2 places = cube_places(texel_cube(kg, texel, 0));
-    kg->write.changed_cubes[places.x] = kg->write.changed_cubes[places.y] = (uchar)kg->film->change_stamp;
+    cube_mark_change(kg, texel_cube(kg, texel, 0));
 }
 
 /* Tries the eight cubes that are nearest to the texel. */
 INLINE bool texel_is_near_change(const kernel_globals *kg, uint texel)
 {
-    int3 first = texel_cube(kg, texel, 0.5F);
+    int3 first = convert_int3_sat(texel_cube(kg, texel, 0.5F));
     for (int i = 0; i < 8; i++) {
         uint2 places = cube_places(as_int3(as_uint3(first) + (uint3)(i & 1, i >> 1 & 1, i >> 2)));
         if (kg->changed_cubes[places.x] == kg->film->change_stamp &&

@@ -33,15 +33,26 @@ INLINE void texel_shift(const kernel_globals *kg, uint cell, float3 now, bool ke
     kg->write.shown[cell] = store3(shown);
 }
 
+/* Marks the cubes of this lane's texels in a stale block. They may lie far apart, so only those that have
+ * changed say so. */
+INLINE void texels_mark_changes(const kernel_globals *kg, uint first, const float *changes)
+{
+    float3 marked = FAR_AWAY;
+    for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
+        if (!texel_is_sampled(kg, first + i))
+            continue;
+        float3 cube = texel_cube(kg, first + i, 0);
+        if (sum3(magnitudes(cube - marked)) != 0 &&
+            (!(changes[i] <= STALE_FRACTION) ||
+             edit_is_near(kg, load3(kg->texels[first + i].position), kg->film->change_cube)))
+            cube_mark_change(kg, marked = cube);
+    }
+}
+
 INLINE void texel_apply_verdict(const kernel_globals *kg, uint texel, float4 preview, uint verdict,
                                 bool keeps_detail)
 {
     uint cell = texel_cell(kg, texel);
-    /* The texels of a block may lie far apart, so only those that have changed say so. */
-    if (verdict == VERDICT_STALE &&
-        (!(sum3(magnitudes(preview_change(kg, cell, preview.xyz))) <= STALE_FRACTION) ||
-         edit_is_near(kg, load3(kg->texels[texel].position), kg->film->change_cube)))
-        texel_mark_change(kg, texel);
     if (verdict >= VERDICT_SHIFTED)
         texel_shift(kg, cell, preview.xyz, keeps_detail);
     kg->write.first_previews[cell] = store3(preview.xyz);
@@ -57,12 +68,28 @@ INLINE void texel_apply_verdict(const kernel_globals *kg, uint texel, float4 pre
     }
 }
 
-/* Applies the lenient tolerance to eight texels only, one from each row and each column. */
-INLINE bool block_seems_unchanged(const kernel_globals *kg, uint block)
+INLINE void review_prefetch(const kernel_globals *kg, uint texel)
+{
+    uint cell = texel_cell(kg, texel);
+    PREFETCH(kg->statuses + texel, 1), PREFETCH(kg->bindings + texel, 1);
+    if (cell != NONE)
+        PREFETCH(kg->first_previews + cell, 1), PREFETCH(kg->direct + cell, 1);
+}
+
+/* Returns one of eight texels that stand for a block, one from each row and each column. */
+INLINE uint block_spot(uint block, uint row)
+{
+    return block * LANES + row * BLOCK_SIDE + (3 * row + 1) % BLOCK_SIDE;
+}
+
+/* Applies the lenient tolerance to those texels only. They lie far apart in memory, so it starts to load
+ * those of the `next` block meanwhile. */
+INLINE bool block_seems_unchanged(const kernel_globals *kg, uint block, uint next)
 {
     float excess = 0;
     for (uint row = 0; row < BLOCK_SIDE; row++) {
-        uint texel = block * LANES + row * BLOCK_SIDE + (3 * row + 1) % BLOCK_SIDE;
+        uint texel = block_spot(block, row);
+        review_prefetch(kg, block_spot(next, row));
         if (texel_is_sampled(kg, texel))
             excess +=
                 sum3(magnitudes(preview_change(kg, texel_cell(kg, texel), texel_preview(kg, texel).xyz))) -
@@ -77,31 +104,34 @@ INLINE bool block_seems_unchanged(const kernel_globals *kg, uint block)
  * Reads: texels, statuses, bindings, film, film_slots, direct, smoothed.
  * Writes: extras, bounce, first_previews, shown, changed_cubes. */
 KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
-             !job->may_skip || !block_seems_unchanged(kg, job->block))
+             !job->may_skip ||
+                 !block_seems_unchanged(kg, job->block, job[kg->job_index + 1 < launch.job_count].block))
 {
     float4 previews[MEMBERS_PER_LANE];
     float3 light = 0, peak = 0, drift = 0;
-    float change = 0;
+    float changes[MEMBERS_PER_LANE], change = 0;
     uint first = job->block * LANES + lane, cells = texel_cell(kg, first), counted = 0, buried = 0,
-         unbound = 0;
+         unbound = 0, rivals = 0;
     for (uint i = 0; i < MEMBERS_PER_LANE; i++) {
         if (!texel_is_sampled(kg, first + i))
             continue;
         counted++, buried += kg->statuses[first + i].state == STATE_BURIED;
         unbound += kg->statuses[first + i].state > STATE_BURIED && !kg->bindings[first + i].weights;
-        lanes_set_bits(&job->result.has_rivals, kg->statuses[first + i].rivals != 0);
+        rivals |= kg->statuses[first + i].rivals;
         previews[i] = texel_preview(kg, first + i);
         float3 total = previews[i].xyz;
         peak = GREATER(peak, total);
         if (cells != NONE) {
             float3 moved = preview_change(kg, cells + i, total);
-            change += sum3(magnitudes(moved)), drift += moved;
+            changes[i] = sum3(magnitudes(moved));
+            change += changes[i], drift += moved;
             total += kg->direct[cells + i].xyz;
         }
         if (kg->film->has_extras)
             change += OPENNESS_WEIGHT * fabs(previews[i].w - kg->extras[first + i].first_openness);
         light += total;
     }
+    lanes_set_bits(&job->result.has_rivals, rivals != 0);
     JOB_MAX(&job->result.peak_bits, as_uint(largest(peak)));
     float4 sums =
         lanes_sum(kg, lane, (float4)(luminance(light), change, counted, buried + unbound * SECOND_COUNT));
@@ -123,6 +153,8 @@ KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
     for (uint i = 0; i < MEMBERS_PER_LANE && verdict != VERDICT_UNCHANGED; i++)
         if (texel_is_sampled(kg, first + i))
             texel_apply_verdict(kg, first + i, previews[i], verdict, !job->drops_samples);
+    if (verdict == VERDICT_STALE)
+        texels_mark_changes(kg, first, changes);
 }
 
 INLINE bool texel_is_blind(const kernel_globals *kg, __global const blind_review_job *job, uint texel)

@@ -114,24 +114,40 @@ INLINE float4 texel_content(const kernel_globals *kg, uint texel, uint content)
     return (float4)(moment / greater(luminance(texel_light(kg, source)), TINY), 1);
 }
 
+/* Returns whether a texel shows just its own light, as most do. */
+INLINE bool texel_is_plain(__global const texel_status *status)
+{
+    return status->state == STATE_VALID & status->seam_texels[0] == NONE & !status->rivals;
+}
+
 /* Encodes one tile. If its light does not fit a half without a scale, it reports the peak, so that the
  * host can try again if the job's scale was wrong.
  *
  * Reads: statuses, extras, film_slots, direct, shown.
  * Writes: tiles. */
-KERNEL(encode_tiles, tile_job, TILE_LANES)
+KERNEL(encode_tiles, tile_job, TILE_BLOCK_COUNT *GROUP_SIZE)
 {
-    uint slot = lane / LANES, block = job->blocks[slot];
-    float4 value =
-        block == NONE ? (float4)(0) : texel_content(kg, block * LANES + lane % LANES, job->content);
-    if (largest(value.xyz) > LARGEST_HALF)
-        JOB_MAX(&job->result.overflow_bits, as_uint(largest(value.xyz)));
-    value.xyz *= 1 / job->scale;
-
-    uint x = slot % TILE_BLOCKS * BLOCK_SIDE + lane % BLOCK_SIDE,
-         y = slot / TILE_BLOCKS * BLOCK_SIDE + lane % LANES / BLOCK_SIDE;
     __global word *tile = kg->write.tiles + kg->job_index * (ulong)TILE_WORDS;
     if (lane < TILE_HEADER_WORDS)
         tile[lane] = lane < TILE_HEADER_WORDS - 1 ? job->header[lane] : as_uint(job->scale);
-    vstore_half4(value, y * TILE_BLOCKS * BLOCK_SIDE + x, (__global half *)(tile + TILE_HEADER_WORDS));
+
+    uint slot = lane / GROUP_SIZE, block = job->blocks[slot], content = job->content;
+    uint cells = block == NONE || content != CONTENT_LIGHT ? NONE : texel_cell(kg, block * LANES);
+    float alpha = kg->sources->style ? 0.0F : 1.0F;
+    float4 scale = (float4)((float3)(1 / job->scale), 1);
+    float3 peak = 0;
+    for (uint own = lane % GROUP_SIZE; own < LANES; own += GROUP_SIZE) {
+        float4 value = 0;
+        if (cells != NONE && texel_is_plain(kg->statuses + block * LANES + own))
+            value = (float4)(kg->direct[cells + own].xyz + load3(kg->shown[cells + own]), alpha);
+        else if (block != NONE)
+            value = texel_content(kg, block * LANES + own, content);
+        peak = GREATER(value.xyz, peak);
+        uint x = slot % TILE_BLOCKS * BLOCK_SIDE + own % BLOCK_SIDE,
+             y = slot / TILE_BLOCKS * BLOCK_SIDE + own / BLOCK_SIDE;
+        vstore_half4(value * scale, y * TILE_BLOCKS * BLOCK_SIDE + x,
+                     (__global half *)(tile + TILE_HEADER_WORDS));
+    }
+    if (largest(peak) > LARGEST_HALF)
+        JOB_MAX(&job->result.overflow_bits, as_uint(largest(peak)));
 }

@@ -49,11 +49,28 @@ INLINE float candidate_weight(const candidates *list, uint rank)
     return as_float(list->ranks.key[rank] & ~15U);
 }
 
+INLINE bool binding_is_full(__global const binding_record *binding)
+{
+    return binding->weights && binding->patches[BINDING_SIZE - 1] != NO_PATCH;
+}
+
+/* Answers for binding_holds() in the middle of a flat face, from the texel's position alone. */
+INLINE bool binding_plainly_holds(const kernel_globals *kg, __global const binding_record *binding,
+                                  float3 position, float epsilon)
+{
+    if (!binding_is_full(binding))
+        return false;
+    bool holds = true;
+    for (uint i = 0; i < BINDING_SIZE; i++)
+        holds &= patch_is_flush(kg->patches + binding->patches[i], position, epsilon);
+    return holds;
+}
+
 /* A full binding can be kept as long as the texel is still connected to all its patches. */
 INLINE bool binding_holds(kernel_globals *kg, __global const binding_record *binding, const surface_point *at,
                           float3 eye, float epsilon)
 {
-    bool holds = binding->weights && binding->patches[BINDING_SIZE - 1] != NO_PATCH;
+    bool holds = binding_is_full(binding);
     for (uint i = 0; i < BINDING_SIZE && holds; i++)
         holds = patch_is_connected(kg, binding->patches[i], at, eye, epsilon);
     return holds;
@@ -109,10 +126,11 @@ KERNEL(bind_texels, binding_job, LANES)
     bool is_buried = kg->statuses[texel].state == STATE_BURIED;
     kg->write.statuses[texel].source = is_buried ? texel_find_fill(kg, texel) : texel;
     kg->write.statuses[texel].rivals = 0;
-    if (kg->scene->average_weight > 0)
+    float epsilon = block_instance(kg, job->block)->epsilon;
+    if (kg->scene->average_weight > 0 ||
+        binding_plainly_holds(kg, kg->bindings + texel, load3(kg->texels[texel].position), epsilon))
         return;
     surface_point at = texel_point(kg, texel);
-    float epsilon = block_instance(kg, job->block)->epsilon;
     float shorter_axis =
         lesser(length3(load3(kg->texels[texel].axes[0])), length3(load3(kg->texels[texel].axes[1])));
     float3 eye = texel_raised(kg, texel, WALL_HEIGHT * shorter_axis);

@@ -83,23 +83,6 @@ INLINE path_hit link_trace(kernel_globals *kg, const patch_receiver *receiver, u
     return link_trace_along(kg, receiver, link, link_direction(receiver, link), r);
 }
 
-/* Traces a link, and returns whether it came out differently. `coarsest` is raised to the patch size of what
- * it hits. */
-INLINE bool link_retrace(kernel_globals *kg, uint patch, const patch_receiver *receiver, uint link,
-                         float3 direction, float *coarsest)
-{
-    ulong at = patch * (ulong)PATCH_LINKS + link;
-    ray r;
-    path_hit end = link_trace_along(kg, receiver, link, direction, &r);
-    uint target = end.is_lit_side ? max(hit_connected_patch(kg, &r, &end), (uint)LOST_PATCH) : NO_PATCH;
-    if (end.is_lit_side)
-        *coarsest = greater(*coarsest, kg->instances[end.found.instance].patch_size);
-    float length = end.is_plain ? end.found.distance : -end.found.distance;
-    bool differs = kg->links[at] != target || kg->link_lengths[at] != length;
-    kg->write.links[at] = target, kg->write.link_lengths[at] = length;
-    return differs;
-}
-
 /* Grows the link bounds to hold all of a patch's links. The misses are bounded last, when the hit bounds have
  * their full size. */
 INLINE void links_bound(const kernel_globals *kg, uint patch, patch_receiver *receiver, float margin)
@@ -160,7 +143,8 @@ INLINE void links_summarise(const kernel_globals *kg, uint patch)
     summary->flags = summary->flags & ~(PATCH_BURIED | PATCH_BACKSTAGE) | (is_buried ? PATCH_BURIED : 0) |
                      (is_backstage ? PATCH_BACKSTAGE : 0);
     summary->openness = sum8(open) / PATCH_LINKS;
-    summary->link_weight = (1 + lesser(sum8(lost) / greater(sum8(hits - dead), 1.0F), 1.0F)) / PATCH_LINKS;
+    float live = sum8(hits - dead);
+    summary->link_weight = live > 0 ? (1 + lesser(sum8(lost) / live, 1.0F)) / PATCH_LINKS : 0.0F;
 
     __global patch_record *record = kg->write.patches + patch;
     float radius =

@@ -70,6 +70,15 @@ INLINE bool patch_is_within(__global const patch_record *record, const surface_p
     return distance < radius & square(height) <= square(curve);
 }
 
+/* Returns whether a point lies in a patch's own plane and within its clearance. This is the usual case of
+ * patch_is_connected(), and needs no normal and no square root. */
+INLINE bool patch_is_flush(__global const patch_record *record, float3 position, float epsilon)
+{
+    float3 apart = position - load3(record->position);
+    float radius = greater(record->clearance, 0.0F), height = dot3(apart, load3(record->face));
+    return dot3(apart, apart) < radius * radius & height * height <= 4 * epsilon * epsilon;
+}
+
 INLINE float3 patch_eye(const kernel_globals *kg, uint patch)
 {
     return load3(kg->patches[patch].position) +

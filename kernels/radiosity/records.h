@@ -42,8 +42,9 @@ typedef struct link_summary {
                          arena */
     word flags;
     float openness;
-    float eye_height;  /* metres: the patch is connected to the points that it sees from this far up */
-    float link_weight; /* of each link in the mean; those that lead to a patch make up for the lost ones */
+    float eye_height; /* metres: the patch is connected to the points that it sees from this far up */
+    /* Of each link in the mean. Those that lead to a patch make up for the lost ones; with none, it is 0. */
+    float link_weight;
     word coarsest_hit_bits; /* the bits of a float: its own patch size, or the largest that a link has hit */
     word relinked_at;       /* the last edit that changed its links */
 } link_summary;

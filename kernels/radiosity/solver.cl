@@ -97,8 +97,12 @@ INLINE bool light_differs(const kernel_globals *kg, float3 now, float3 before, f
     return !(sum3(magnitudes(now - before)) <= tolerance * (sum3(now) + 3 * kg->film->negligible_light));
 }
 
-INLINE void patch_gather(const kernel_globals *kg, uint patch, sweep_record sweep)
+/* Returns the mean exitance of the patches that one links to. */
+INLINE float4 links_gather(const kernel_globals *kg, uint patch)
 {
+    float weight = kg->link_summaries[patch].link_weight;
+    if (weight == 0)
+        return 0;
     __global const uint4 *targets = (__global const uint4 *)(kg->links + patch * (ulong)PATCH_LINKS);
     float4 even = 0, odd = 0;
 #pragma unroll
@@ -107,7 +111,12 @@ INLINE void patch_gather(const kernel_globals *kg, uint patch, sweep_record swee
         even += kg->exitances[four.x] + kg->exitances[four.z];
         odd += kg->exitances[four.y] + kg->exitances[four.w];
     }
-    float4 mean = (even + odd) * kg->link_summaries[patch].link_weight;
+    return (even + odd) * weight;
+}
+
+INLINE void patch_gather(const kernel_globals *kg, uint patch, sweep_record sweep)
+{
+    float4 mean = links_gather(kg, patch);
     float3 gathered = sweep.from_black ? (float3)(0) : mean.xyz;
     if (light_differs(kg, gathered, load3(kg->patch_lights[patch].gathered),
                       GATHER_TOLERANCE * sweep.tolerance) ||

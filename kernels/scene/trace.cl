@@ -3,8 +3,6 @@
 
 /* In entries: each level of the trees can leave all but one of a node's children on the stack. */
 #define STACK_SIZE ((BVH_WIDTH - 1) * (BVH_SHAPE_DEPTH + BVH_TOP_DEPTH) + 1)
-/* In bytes. A node fills four cache lines, and a leaf fits in as many. */
-#define CACHE_LINE 64
 
 INLINE __global const material_record *
 triangle_material(const kernel_globals *kg, __global const instance_record *instance, uint triangle)
@@ -36,18 +34,14 @@ typedef struct stack_entry {
 /* Starts to load a node or a leaf into the cache before the traversal reaches it. */
 INLINE void item_prefetch(const kernel_globals *kg, uint item)
 {
-/* Drivers that compile through SPIR-V, such as rusticl, have no __builtin_prefetch. */
-#if defined(ON_CPU) && (defined(__x86_64__) || defined(__aarch64__))
+#ifdef CAN_PREFETCH
     ulong node = (ulong)(kg->nodes + (item & BVH_INDEX)), leaf = (ulong)(kg->leaves + (item & BVH_INDEX));
 #ifdef __AVX__
     /* This makes the compiler compute both addresses. It would otherwise branch, which cannot be
      * predicted. */
     __asm__("" : "+r"(node), "+r"(leaf));
 #endif
-    ulong address = item & BVH_LEAF ? leaf : node;
-#pragma unroll
-    for (int line = 0; line < 4; line++)
-        __builtin_prefetch((const void *)(address + CACHE_LINE * line));
+    bytes_prefetch(item & BVH_LEAF ? leaf : node, sizeof(bvh_node)); /* a leaf is no larger */
 #endif
 }
 

@@ -10,6 +10,7 @@
 #define trace_rays replaced_trace_rays
 #include "kernels/dispatch/maths.cl"
 #include "kernels/dispatch/simd.cl"
+#include "kernels/dispatch/prefetch.cl"
 #include "kernels/dispatch/globals.cl"
 #include "kernels/dispatch/sampler.cl"
 #include "kernels/scene/edit_boxes.cl"
