@@ -15,7 +15,8 @@ BENCH ?=
 PACKAGES := gcc g++ libc6-dev pkg-config python3 libuv1-dev libnng-dev libmsgpack-dev libxxhash-dev libjansson-dev \
 	libzstd-dev libsqlite3-dev libssl-dev libstb-dev libopenexr-dev libwebp-dev libmeshoptimizer-dev libassimp-dev \
 	libpng-dev ocl-icd-opencl-dev pocl-opencl-icd
-TEST_PACKAGES := check libembree-dev python3-pytest python3-numpy python3-msgpack python3-openimageio gltfpack draco
+TEST_PACKAGES := check libembree-dev python3-pytest python3-pytest-xdist python3-numpy python3-msgpack \
+	python3-openimageio gltfpack draco
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck
 # Node.js and Chromium often come from elsewhere.
 unless_on_path = $(foreach program,$(1),$(if $(shell command -v $(program)),,$(program)))
@@ -189,9 +190,10 @@ test-unit: setup
 	+@$(SUBMAKE) $(UNIT_TESTS) $(BENCH_PROGRAMS)
 	@failed=0; for program in $(UNIT_TESTS); do $$program || failed=1; done; exit $$failed
 
+# A test often leaves a core idle, so two files run at once.
 test-e2e: setup
 	+@$(SUBMAKE) all
-	$(PYTEST) tests/e2e tests/compatibility
+	$(PYTEST) --numprocesses 2 --dist loadfile tests/e2e tests/compatibility
 
 ## test the three.js loader, probes and cascades in Chromium, and the files with the glTF validator
 test-three: setup $(NODE)/package.json

@@ -1,4 +1,4 @@
-"""End-to-end tests share one real daemon. A typical one:
+"""The end-to-end tests of a process share one real daemon. A typical one:
 
     def test_open_sky(lumel):
         scene = Scene().quad("floor", (0, 0, 0), (2, 2)).sky((1, 1, 1))

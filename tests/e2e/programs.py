@@ -12,7 +12,7 @@ from bake_folder import BakeFolder
 BUILD = Path(os.environ.get("LUMEL_BUILD", Path(__file__).parents[2] / "build"))
 LUMEL, LUMELD = BUILD / "bin/lumel", BUILD / "bin/lumeld"
 SMALL_PREVIEW = ("--preview-size", "48x27")  # the usual one takes longer than most tests' bakes
-TIMEOUT = 180  # seconds; only so that a hang fails
+TIMEOUT = 300  # seconds; only so that a hang fails
 
 # Every program that a test starts inherits this, and so keeps nothing in the real home's state folder.
 STATE_HOME = tempfile.TemporaryDirectory(prefix="lumel-state-")
