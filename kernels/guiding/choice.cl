@@ -220,8 +220,8 @@ KERNEL(choose_guides, guide_choice_job, LANES)
     light->guide_count = guides.count, light->has_vital_guide = is_vital;
 }
 
-/* Measures the light through the guides of those that have a vital one. A patch whose guided light changes
- * activates its group for the solver.
+/* Measures the light through the guides of the patches that have a vital one. A patch whose guided light
+ * changes activates its group for the solver.
  *
  * Reads: patches, link_summaries, links, link_lengths, guiding, guide_choices, guides.
  * Writes: groups, districts, patch_lights. */

@@ -31,7 +31,8 @@
 /* What one patch is looking for. */
 typedef struct search {
     patch_receiver receiver;
-    float ambient, view_distance; /* as in a small_source */
+    float own_ambient, view_distance; /* as in a small_source */
+    float ambient;                    /* lux: what a source must stand out from */
     uint kind;
     /* For a pool, its light: an index in `lights`, or NONE for the peak of the environment. */
     uint light;
@@ -55,10 +56,11 @@ INLINE float patch_least_ambient(const kernel_globals *kg, uint patch)
 
 INLINE search search_begin(const kernel_globals *kg, uint patch, uint kind)
 {
+    float own_ambient = luminance(patch_indirect_light(kg->patch_lights + patch));
     search begun = {receiver_make(kg, patch),
-                    luminance(patch_indirect_light(kg->patch_lights + patch)) +
-                        patch_least_ambient(kg, patch),
+                    own_ambient,
                     kg->patches[patch].view_distance,
+                    own_ambient + patch_least_ambient(kg, patch),
                     kind,
                     NONE,
                     light_sample_none()};
@@ -277,7 +279,7 @@ SHARED bool source_outline(kernel_globals *kg, const search *s, small_source *fo
         return false;
     for (; count < RIM_POINTS; count++)
         found->rim[count] = found->rim[0];
-    found->ambient = s->ambient;
+    found->ambient = s->own_ambient;
     found->view_distance = s->kind == SEARCH_OPENING ? greater(s->view_distance, furthest) : s->view_distance;
     return true;
 }
@@ -293,7 +295,7 @@ INLINE float3 pool_seed_offset(const kernel_globals *kg, const search *s, float2
         return offset;
     __global const light_record *light = kg->lights + s->light;
     float3 to_lamp = load3(light->frame.translation) - at->position;
-    float spread = sqrt(1 - square(light->cone)) / light->cone;
+    float versine = lamp_opening(light), spread = sqrt(versine * (2 - versine)) / (1 - versine);
     float3 along = transform_direction(&light->frame, (float3)(disc_point(random) * spread, -1));
     float depth = -dot3(to_lamp, at->face) / dot3(along, at->face);
     float3 aimed = to_lamp + along * depth;

@@ -171,8 +171,8 @@ KERNEL_WHERE(sample_direct, direct_job, LANES *TEAM_SIZE, !job->is_wide)
     direct_job_run(kg, job, lane, false);
 }
 
-/* Does the same for the jobs with many samples. After an edit those are few, and a launch lasts as long as
- * the rays of one lane.
+/* Does the same for a GPU's jobs with many samples. Few blocks go on so far, so a launch would last as long
+ * as the rays of one lane.
  *
  * Reads: texels, statuses, film, film_slots.
  * Writes: extras, direct. */

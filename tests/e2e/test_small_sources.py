@@ -1,4 +1,5 @@
 """Light that paths seldom find, at default settings: `final` holds it, and it goes with its source."""
+import json
 import re
 import time
 
@@ -214,6 +215,40 @@ def test_a_dim_room_beside_a_sunlit_yard_is_judged_by_its_own_light(lumel):
 
     by_day = scene.copy().light("sun", "sun", direction=STEEP, intensity=1e5)
     assert noise(by_day) < 1.25 * noise(scene) < 0.03
+
+
+def search_rays(resident):
+    resident.wait()
+    profile = json.loads(resident.lumel.run("status", resident.name, "--profile", "--json").stdout)
+    return sum(kernel["rays"] for kernel in profile["kernels"] if kernel["name"] == "search_sources")
+
+
+def covered_mat(inward):
+    """A yard with a mat under a cover that has no bottom. Unless that faces inward, the mat is backstage."""
+    faces = box_mesh((2, 1, 2), inward=inward)[0].reshape(6, 4, 3) + (0, 0.45, 0)
+    quads = [face for face in faces if face[:, 1].max() > 0]
+    indices = np.concatenate([np.ravel(QUAD_INDICES) + 4 * index for index in range(len(quads))])
+    scene = Scene().quad("yard", (6, 0, 0), (6, 6)).quad("mat", (0, 0, 0), (2, 2)).sky((1, 1, 1))
+    return scene.node("cover", scene.mesh(np.concatenate(quads), indices))
+
+
+def test_the_dark_backstage_is_not_searched_as_a_dark_room_is(lumel):
+    rays = {}
+    for inward in (False, True):
+        with lumel.open(covered_mat(inward), density=5) as resident:
+            rays[inward] = search_rays(resident)
+    assert rays[False] < rays[True] / 20
+
+
+def test_the_backstage_is_searched_once_the_sun_has_set(lumel):
+    """By day, the sky is too dim to matter there."""
+    sunlit = covered_mat(False).light("sun", "sun", direction=STEEP, intensity=1e5)
+    with lumel.open(sunlit, density=5) as resident:
+        by_day = search_rays(resident)
+        resident.edit(change("light", "sun", intensity=0))
+        after_sunset = search_rays(resident) - by_day
+    with lumel.open(covered_mat(False), density=5) as resident:
+        assert after_sunset >= search_rays(resident) / 2 > 0
 
 
 def arcade(gap):

@@ -14,6 +14,7 @@ from wire import QUAD, Connection, Remote
 ROOT = Path(__file__).parents[2]
 CATALOGUE = ROOT / "kernels/catalogue.h"
 ONLY_FOR_BENCHMARKS = {"trace_rays"}
+ONLY_FOR_A_GPU = {"sample_direct_widely"}
 SIMULATION_TIMEOUT = 1200  # seconds; only so that a hang fails
 # Optimising and inlining take minutes, and make instructions that Oclgrind does not know.
 BUILD_OPTIONS = "-O0 -Dalways_inline=unused -D__builtin_prefetch=(void)"
@@ -122,5 +123,5 @@ def test_every_kernel_is_clean_and_gives_the_light_of_a_real_device(device, tmp_
     reports = REPORT.findall(Path(faults.name).read_text())
     assert [report for report in reports if not is_harmless(report)][:5] == []
     kernels = set(re.findall(r"X\(\w+, (\w+),", CATALOGUE.read_text().split("KERNEL_CATALOGUE")[1]))
-    assert kernels - launched == ONLY_FOR_BENCHMARKS
+    assert kernels - launched == ONLY_FOR_BENCHMARKS | (ONLY_FOR_A_GPU if device == "cpu" else set())
     assert simulated == pytest.approx(lights()[0], rel=0.02)

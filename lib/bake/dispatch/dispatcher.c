@@ -4,7 +4,7 @@
 
 #include <assert.h>
 
-/* However cheap earlier jobs were, no launch has more work-items or paths than this. */
+/* However cheap earlier jobs were, no batch has more work-items of its own kernel, or paths, than this. */
 #define MOST_WORK_ITEMS ((size_t)1 << 21)
 /* A GPU's compute unit needs about this many work-items to hide the latency of its memory. */
 #define ITEMS_A_GPU_UNIT 1024

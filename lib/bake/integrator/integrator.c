@@ -12,7 +12,7 @@
 #define LONGEST_SHOWING_SECONDS 8.0
 /* It is also at least this many times as long as the last showing took, within that limit. */
 #define SAMPLING_PER_SHOWING 12.0
-/* A job of the direct term is wide if it has this many samples. */
+/* On a GPU, a job of the direct term is wide if it has this many samples. */
 #define WIDE_DIRECT_SAMPLES 32
 /* The work that is left is estimated from about this many of the blocks that wait. */
 #define ESTIMATED_BLOCKS 256
@@ -154,7 +154,7 @@ static double direct_sample(const integrator *tracer, integrator_layer *layer, i
          batch_has_room(work) && (block = block_next(tracer, layer, queue, TERM_DIRECT, &left)) != NONE;) {
         uint32_t done = film_block_at(layer->film, block)->samples[TERM_DIRECT];
         uint32_t count = samples_wanted(tracer, layer->film, block, TERM_DIRECT);
-        bool is_wide = count >= WIDE_DIRECT_SAMPLES;
+        bool is_wide = tracer->dispatch->device->is_gpu && count >= WIDE_DIRECT_SAMPLES;
         has_wide |= is_wide;
         BATCH_ADD(work, count, direct_job, .block = block, .first_sample = done, .sample_count = count,
                   .starts_mean = done == 0, .is_wide = is_wide);

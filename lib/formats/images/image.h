@@ -22,7 +22,8 @@ status image_read(const char *path, scene_image *image, error *err);
 /* What the header of a PNG, JPEG or WebP file claims; 0 for one that would not be decoded. */
 size_t image_pixel_count(const uint8_t *bytes, size_t size);
 
-/* The encoders append to `bytes`. A PNG is made from grey, RGB or RGBA bytes. */
+/* The encoders append to `bytes`. A PNG is made from grey, RGB or RGBA bytes, and has from 1 to a million
+ * pixels on each side. */
 void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, int channels,
                       byte_array *bytes);
 void image_encode_hdr(const float_image *image, byte_array *bytes);

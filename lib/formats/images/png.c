@@ -12,6 +12,11 @@ static void written_append(png_structp writer, png_bytep data, size_t size)
     byte_array_append(png_get_io_ptr(writer), data, size);
 }
 
+static void written_flush(png_structp writer)
+{
+    (void)writer;
+}
+
 void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, int channels, byte_array *bytes)
 {
     static const int COLOR_TYPES[] = {
@@ -20,7 +25,7 @@ void image_encode_png(const uint8_t *pixels, uint32_t width, uint32_t height, in
     png_infop info = png_create_info_struct(writer);
     if (!info)
         memory_exhausted();
-    png_set_write_fn(writer, bytes, written_append, NULL);
+    png_set_write_fn(writer, bytes, written_append, written_flush);
     png_set_filter(writer, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
     png_set_compression_level(writer, COMPRESSION_LEVEL);
     png_set_IHDR(writer, info, width, height, CHAR_BIT, COLOR_TYPES[channels], PNG_INTERLACE_NONE,
