@@ -1,5 +1,4 @@
 """Light that paths seldom find, at default settings: `final` holds it, and it goes with its source."""
-import json
 import re
 import time
 
@@ -217,38 +216,36 @@ def test_a_dim_room_beside_a_sunlit_yard_is_judged_by_its_own_light(lumel):
     assert noise(by_day) < 1.25 * noise(scene) < 0.03
 
 
-def search_rays(resident):
+def kernel_rays(resident, name):
     resident.wait()
-    profile = json.loads(resident.lumel.run("status", resident.name, "--profile", "--json").stdout)
-    return sum(kernel["rays"] for kernel in profile["kernels"] if kernel["name"] == "search_sources")
+    profile = resident.lumel.json("status", resident.name, "--profile")[-1]
+    return sum(kernel["rays"] for kernel in profile["kernels"] if kernel["name"] == name)
 
 
-def covered_mat(inward):
-    """A yard with a mat under a cover that has no bottom. Unless that faces inward, the mat is backstage."""
-    faces = box_mesh((2, 1, 2), inward=inward)[0].reshape(6, 4, 3) + (0, 0.45, 0)
-    quads = [face for face in faces if face[:, 1].max() > 0]
+def shut_room(is_backstage):
+    """It stands beside a yard. Backstage, its walls face outwards, so that its floor sees their backs."""
+    faces = box_mesh((2, 1, 2), inward=True)[0].reshape(6, 4, 3) + (0, 0.5, 0)
+    quads = [face[::-1] if is_backstage and np.ptp(face[:, 1]) else face for face in faces]
     indices = np.concatenate([np.ravel(QUAD_INDICES) + 4 * index for index in range(len(quads))])
-    scene = Scene().quad("yard", (6, 0, 0), (6, 6)).quad("mat", (0, 0, 0), (2, 2)).sky((1, 1, 1))
-    return scene.node("cover", scene.mesh(np.concatenate(quads), indices))
+    scene = Scene().quad("yard", (6, 0, 0), (6, 6)).sky((1, 1, 1))
+    return scene.node("room", scene.mesh(np.concatenate(quads), indices))
 
 
 def test_the_dark_backstage_is_not_searched_as_a_dark_room_is(lumel):
-    rays = {}
-    for inward in (False, True):
-        with lumel.open(covered_mat(inward), density=5) as resident:
-            rays[inward] = search_rays(resident)
-    assert rays[False] < rays[True] / 20
+    def search_rays(is_backstage):
+        with lumel.open(shut_room(is_backstage), density=5) as resident:
+            return kernel_rays(resident, "search_sources")
+
+    assert search_rays(True) < search_rays(False) / 50
 
 
-def test_the_backstage_is_searched_once_the_sun_has_set(lumel):
-    """By day, the sky is too dim to matter there."""
-    sunlit = covered_mat(False).light("sun", "sun", direction=STEEP, intensity=1e5)
-    with lumel.open(sunlit, density=5) as resident:
-        by_day = search_rays(resident)
+def test_the_backstage_gets_its_guides_once_the_sun_has_set(lumel):
+    """By day, the pool of its spot is too dim to matter."""
+    scene = shut_room(True).light("spot", "spot", (0, 0.8, 0), DOWN, 100, inner=0.01, outer=0.02)
+    with lumel.open(scene.light("sun", "sun", direction=STEEP, intensity=1e5), density=5) as resident:
+        assert kernel_rays(resident, "choose_guides") == 0
         resident.edit(change("light", "sun", intensity=0))
-        after_sunset = search_rays(resident) - by_day
-    with lumel.open(covered_mat(False), density=5) as resident:
-        assert after_sunset >= search_rays(resident) / 2 > 0
+        assert kernel_rays(resident, "choose_guides") > 0
 
 
 def arcade(gap):
