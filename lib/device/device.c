@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define MOST_PLATFORMS 16
 #define MOST_DEVICES 64
@@ -33,6 +34,13 @@ typedef struct device_candidate {
     device_info info;
 } device_candidate;
 
+/* PoCL pins its nth thread to the machine's nth core, which is right only if it has them all. */
+static bool pocl_has_all_cores(void)
+{
+    return (long)uv_available_parallelism() == sysconf(_SC_NPROCESSORS_ONLN) &&
+           !getenv("POCL_MAX_PTHREAD_COUNT") && !getenv("POCL_CPU_MAX_CU_COUNT");
+}
+
 /* PoCL reads its settings from the environment, when its devices are first asked for. */
 static void pocl_configure(cl_platform_id platform)
 {
@@ -40,6 +48,10 @@ static void pocl_configure(cl_platform_id platform)
     clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
     /* It would otherwise compile each kernel twice, the second time in the middle of some later edit. */
     setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
+    /* Linux often wakes two of its threads on one core, and a preview's launches are over before they part.
+     */
+    if (pocl_has_all_cores())
+        setenv("POCL_AFFINITY", "1", false);
     /* With its usual method, version 6 aborts in LLVM: "Instruction Combining did not reach a fixpoint". */
     if (strstr(version, "PoCL 6."))
         setenv("POCL_WORK_GROUP_METHOD", "cbs", false);

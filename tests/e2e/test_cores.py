@@ -25,3 +25,11 @@ def test_one_core_bakes_the_same_folder_as_all(lumel, tmp_path):
                    for client in (lumel, Lumel(tmp_path / "narrow", narrow.url))]
     for name in ("layout.bin", "lightmap-0.exr", "scene.glb", "preview.png"):
         assert (folders[0] / name).read_bytes() == (folders[1] / name).read_bytes(), name
+
+
+def test_no_thread_leaves_the_cores_that_the_daemon_was_given(tmp_path):
+    core = max(os.sched_getaffinity(0))
+    with Daemon("--no-state", under=["taskset", "-c", str(core)]) as narrow:
+        Lumel(tmp_path, narrow.url).bake(Scene().quad("floor", (0, 0, 0), (1, 1)).sky((1, 1, 1)), density=4)
+        threads = os.listdir(f"/proc/{narrow.process.pid}/task")
+        assert set().union(*(os.sched_getaffinity(int(thread)) for thread in threads)) == {core}
