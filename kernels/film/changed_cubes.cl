@@ -9,7 +9,8 @@ INLINE uint2 cube_places(int3 cube)
     return (uint2)(key, hash(key)) % CHANGED_CUBE_PLACES;
 }
 
-/* Returns the cube that holds a texel, after it has been moved back by `offset` cubes along each axis. */
+/* Returns, in whole numbers, the cube that holds a texel, after it has been moved back by `offset` cubes
+ * along each axis. */
 INLINE float3 texel_cube(const kernel_globals *kg, uint texel, float offset)
 {
     return floor(load3(kg->texels[texel].position) / kg->film->change_cube - offset);

@@ -56,8 +56,9 @@ INLINE bool leaf_may_intrude(__global const bvh_leaf *leaf, const half_box *spac
     return MASK_OF_4(overlaps & (GREATER(GREATER(heights[0], heights[1]), heights[2]) >= 0));
 }
 
-/* Returns true only if nothing rises to a point's plane within `reach` of it, along each axis of the world. A
- * GPU does not look, since its lanes would wait for those that must trace their rays anyway. */
+/* Returns true only if nothing rises to a point's plane, rounding aside, within `reach` of it, along each
+ * axis of the world. A GPU does not look, since its lanes would wait for those that must trace their rays
+ * anyway. */
 SHARED bool point_is_in_the_open(const kernel_globals *kg, const surface_point *at, float3 reach)
 {
 #ifdef ON_CPU

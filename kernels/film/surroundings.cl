@@ -225,6 +225,7 @@ SHARED surroundings surroundings_trace(kernel_globals *kg, const texel_frame *fr
                        overhead_back_face(kg, &frame->at, &overhead, headroom),
                        wall_height < WALL_HEIGHT * size,
                        0};
+    /* Since EXIT_REACH is at least 2, this holds the corners too. */
     float3 reach = EXIT_REACH * GREATER(magnitudes(frame->axes[0]), magnitudes(frame->axes[1]));
     if (!plan.is_obstructed && plan.beside == BACK_FACE_NONE &&
         point_is_in_the_open(kg, &frame->at, GREATER(reach, magnitudes(frame->at.face) * wall_height)))

@@ -98,14 +98,20 @@ INLINE bool block_seems_unchanged(const kernel_globals *kg, uint block, uint nex
     return excess < 0;
 }
 
+/* The last job of a launch returns its own. */
+INLINE uint next_job_block(const kernel_globals *kg, __global const bounce_review_job *job,
+                           launch_record launch)
+{
+    return kg->job_index + 1 < launch.job_count ? job[1].block : job->block;
+}
+
 /* Judges a block by the mean change of its texels. It also reports
  * the block's light and counts its buried and unbound texels.
  *
  * Reads: texels, statuses, bindings, film, film_slots, direct, smoothed.
  * Writes: extras, bounce, first_previews, shown, changed_cubes. */
 KERNEL_WHERE(review_bounce, bounce_review_job, GROUP_SIZE,
-             !job->may_skip ||
-                 !block_seems_unchanged(kg, job->block, job[kg->job_index + 1 < launch.job_count].block))
+             !job->may_skip || !block_seems_unchanged(kg, job->block, next_job_block(kg, job, launch)))
 {
     float4 previews[MEMBERS_PER_LANE];
     float3 light = 0, peak = 0, drift = 0;

@@ -71,15 +71,9 @@ STAGE(expose_preview)
     return true;
 }
 
-/* Backstage, the search goes by the noise floor, which must not be that of other light. */
 STAGE(expose_search)
 {
-    bool has_new_sources = false;
-    for (size_t i = 0; i < bake->layers.all.count; i++) {
-        const guide_set *guides = &bake->layers.all.items[i]->guides;
-        has_new_sources |= guides->starts_over || guides->search.edited_lights;
-    }
-    if (has_new_sources && bake->meter.is_outdated)
+    if (bake->meter.has_new_sources)
         pipeline_expose(bake, true);
     return true;
 }
@@ -243,7 +237,7 @@ const stage PREVIEW[] = {
 /* This finds the rest of the samples that are stale. */
 const stage SETTLE[] = {
     RUN(join_texels, INTERRUPTIBLE),                 /* makes the texel graph, for the filter */
-    RUN(expose_search, 0),
+    RUN(expose_search, 0),                           /* backstage, the search goes by the noise floor */
     RUN(search_sources, EACH_STYLE | INTERRUPTIBLE), /* looks for small openings and pools of light */
     RUN(make_guides, EACH_STYLE | INTERRUPTIBLE),    /* puts boxes around those */
     RUN(choose_guides, EACH_STYLE | INTERRUPTIBLE),  /* gives each patch its guides, and their light */

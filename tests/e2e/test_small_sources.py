@@ -239,12 +239,18 @@ def test_the_dark_backstage_is_not_searched_as_a_dark_room_is(lumel):
     assert search_rays(True) < search_rays(False) / 50
 
 
-def test_the_backstage_gets_its_guides_once_the_sun_has_set(lumel):
-    """By day, the pool of its spot is too dim to matter."""
+@pytest.mark.parametrize("glare, dusk", [
+    (lambda scene: scene.light("glare", "sun", direction=STEEP, intensity=1e5),
+     change("light", "glare", intensity=0)),
+    (lambda scene: scene.quad("glare", (9, 2, 0), (6, 6), DOWN, scene.material(0, emission=1e5),
+                              lightmapped=False), remove("object", "glare")),
+], ids=["sun", "panel"])
+def test_the_backstage_gets_its_guides_once_the_yard_is_dim(lumel, glare, dusk):
+    """Until then, the pool of its spot is too dim to matter."""
     scene = shut_room(True).light("spot", "spot", (0, 0.8, 0), DOWN, 100, inner=0.01, outer=0.02)
-    with lumel.open(scene.light("sun", "sun", direction=STEEP, intensity=1e5), density=5) as resident:
+    with lumel.open(glare(scene), density=5) as resident:
         assert kernel_rays(resident, "choose_guides") == 0
-        resident.edit(change("light", "sun", intensity=0))
+        resident.edit(dusk)
         assert kernel_rays(resident, "choose_guides") > 0
 
 

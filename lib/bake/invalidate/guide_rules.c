@@ -65,6 +65,14 @@ void invalidate_searches(const invalidator *rules, dirty_layer *layer)
     ARRAY_FREE(shadows);
 }
 
+void invalidate_dim_sources(const invalidator *rules, dirty_layer *layer)
+{
+    for (uint32_t group = 0; group < rules->patches->bounds.count; group++) {
+        source_search_queue(&layer->guides->search, group, 0);
+        guides_queue_group(layer->guides, group);
+    }
+}
+
 /* A few samples a texel can all miss a thin pool, so its blocks take many more; and they start anew if it is
  * new. */
 void invalidate_thin_pools(const invalidator *rules, dirty_layer *layer)

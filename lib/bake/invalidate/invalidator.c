@@ -145,6 +145,8 @@ bool invalidate_for_exposure(invalidator *rules, dirty_layer_array layers)
 {
     float floor = rules->meter->noise_floor, threshold = exposure_discard_threshold(rules->meter);
     for (size_t i = 0; i < layers.count && !rules->keeps_stale; i++) {
+        if (floor < rules->noise_floor)
+            invalidate_dim_sources(rules, layers.items[i]);
         if (i != LAYER_STATIC && threshold < rules->discard_threshold)
             dark_blocks_recheck(rules, layers.items[i], INFINITY);
         else if (floor < rules->noise_floor)

@@ -119,6 +119,8 @@ bool invalidate_cache(const invalidator *rules, dirty_layer *layer);
 
 /* Lists the groups that must search for small sources again, or choose their guides again. */
 void invalidate_searches(const invalidator *rules, dirty_layer *layer);
+/* Has every group plan its search and choose again, since dimmer sources matter backstage now. */
+void invalidate_dim_sources(const invalidator *rules, dirty_layer *layer);
 /* Makes the guides from what the search has found, and marks the blocks that hold thin pools. */
 void invalidate_thin_pools(const invalidator *rules, dirty_layer *layer);
 /* This stage measures the light through the guides. */

@@ -16,6 +16,8 @@
 _Static_assert(sizeof(bake_tile) == TILE_WORDS * sizeof(word) &&
                    offsetof(bake_tile, halves) == TILE_HEADER_WORDS * sizeof(word),
                "the device writes tiles in their final layout");
+_Static_assert(TILE_HEADER_WORDS <= TILE_BLOCK_COUNT,
+               "even a processor has a lane for each word of a header");
 _Static_assert((int)TEXEL_VALID == STATE_VALID && TILE_SIDE == TILE_BLOCKS * BLOCK_SIDE, "one numbering");
 
 static const struct {
