@@ -1,5 +1,7 @@
 /* Finds whether the space over a point is empty, with one walk of the BVH. That answers for all the short
- * rays with which a texel or a patch looks around, and most of them lie in the open. */
+ * rays with which a texel or a patch looks around, and most of them lie in the open. Only a processor
+ * looks, since a GPU's lanes would wait for those that must trace their rays anyway. */
+#ifdef ON_CPU
 
 /* The part of a box that lies over a plane through its centre. */
 typedef struct half_box {
@@ -56,12 +58,10 @@ INLINE bool leaf_may_intrude(__global const bvh_leaf *leaf, const half_box *spac
     return MASK_OF_4(overlaps & (GREATER(GREATER(heights[0], heights[1]), heights[2]) >= 0));
 }
 
-/* Returns true only if nothing rises to a point's plane, rounding aside, within `reach` of it, along each
- * axis of the world. A GPU does not look, since its lanes would wait for those that must trace their rays
- * anyway. */
+/* Returns true only if nothing rises to a point's plane, rounding aside, within `reach` of it along each axis
+ * of the world. */
 SHARED bool point_is_in_the_open(const kernel_globals *kg, const surface_point *at, float3 reach)
 {
-#ifdef ON_CPU
     float rounding = 2 * BOX_ROUNDING * (kg->scene->extent + largest(magnitudes(at->position)));
     const half_box outer = {at->position, reach + rounding, at->face};
     half_box space = outer;
@@ -83,7 +83,5 @@ SHARED bool point_is_in_the_open(const kernel_globals *kg, const surface_point *
         }
     }
     return true;
-#else
-    return false;
-#endif
 }
+#endif

@@ -225,11 +225,13 @@ SHARED surroundings surroundings_trace(kernel_globals *kg, const texel_frame *fr
                        overhead_back_face(kg, &frame->at, &overhead, headroom),
                        wall_height < WALL_HEIGHT * size,
                        0};
+#ifdef ON_CPU
     /* Since EXIT_REACH is at least 2, this holds the corners too. */
     float3 reach = EXIT_REACH * GREATER(magnitudes(frame->axes[0]), magnitudes(frame->axes[1]));
     if (!plan.is_obstructed && plan.beside == BACK_FACE_NONE &&
         point_is_in_the_open(kg, &frame->at, GREATER(reach, magnitudes(frame->at.face) * wall_height)))
         return (surroundings){.concealed = CONCEALMENT_NONE, .clearances = ALL_CLEAR};
+#endif
     plan_trace_axes(kg, frame, 0, &plan);
     if (!is_covered && plan.beside != BACK_FACE_SOLID) {
         plan_trace_corners(kg, frame, wall_height, cover, &plan);

@@ -68,7 +68,11 @@ INLINE void patch_look_around(kernel_globals *kg, uint patch, float size)
     float height = EYE_HEIGHT * size;
     float headroom = trace_segment(kg, at.position, at.face * (2 * height), at.lod, false).distance,
           reach = headroom == 1 ? PATCH_SPREAD * size : 0;
-    if (reach > 0 && !point_is_in_the_open(kg, &at, reach + magnitudes(at.face) * height)) {
+    bool traces = headroom == 1;
+#ifdef ON_CPU
+    traces = traces && !point_is_in_the_open(kg, &at, reach + magnitudes(at.face) * height);
+#endif
+    if (traces) {
         reach = clearance_trace(kg, &at, 0, reach, CLEARANCE_RAYS);
         reach = clearance_trace(kg, &at, height, reach, OVERHANG_RAYS);
     }
