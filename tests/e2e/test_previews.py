@@ -101,9 +101,13 @@ def patch_rays(lumel, resident):
     return sum(kernel["rays"] for kernel in profile["kernels"] if kernel["name"] == "update_patches")
 
 
-def test_moving_an_emitter_costs_no_more_in_a_larger_level(lumel):
+@pytest.mark.parametrize("has_roofs", [False, True])
+def test_moving_an_emitter_costs_no_more_in_a_larger_level(lumel, has_roofs):
+    """The rays of a roof's underside, which hit nothing, fill all the space below it."""
     def rays(room_count):
         rooms = [edit for number in range(room_count) for edit in sealed_room(f"room-{number}", 10 * number)]
+        rooms += [edit for number in range(room_count * has_roofs)
+                  for edit in add_box(f"roof-{number}", (0, 1.4, 200 + 200 * number), (2, 0.1, 2))]
         with lumel.open(Scene(), density=5) as resident:
             resident.edit(change("settings", quality="preview") + rooms + GLOW +
                           add_box("prop", (-0.8, 1, 0), (0.3, 0.3, 0.3), material="glow"), wait="preview")

@@ -89,12 +89,14 @@ static bool rays_may_cross(const void *context, const group_bounds *bounds)
 typedef struct emitter_reach {
     box seen; /* holds the ends of the rays that found it */
     box lit;  /* it gives less than the noise floor outside this, even if nothing is in the way */
+    bool leaves_arena;
 } emitter_reach;
 
 static bool emitter_reaches(const void *context, const group_bounds *bounds)
 {
     const emitter_reach *reach = context;
-    return box_overlaps(bounds->origins, reach->lit) || rays_may_end_in(bounds, reach->seen, true);
+    return box_overlaps(bounds->origins, reach->lit) ||
+           rays_may_end_in(bounds, reach->seen, reach->leaves_arena);
 }
 
 /* A group that is far from an edited emitter, and has sent no ray its way, keeps the light that it gathered.
@@ -105,8 +107,10 @@ static void emitter_groups_list(const invalidator *rules, const emitting_instanc
         vec3_length(vec3_max(edited->towards[0], edited->towards[1])); /* in no direction is it more */
     float faintest = rules->meter->noise_floor;
     float distance = faintest > 0 ? MIN(sqrtf(intensity / faintest), FAR_AWAY) : FAR_AWAY;
+    box arena = rules->scene->constants.arena, both = box_union(arena, edited->bounds);
     emitter_reach reach = {box_grow(edited->bounds, vec3_largest(box_size(edited->bounds)) / 2),
-                           box_grow(edited->bounds, distance)};
+                           box_grow(edited->bounds, distance),
+                           !vec3_equal(both.low, arena.low) || !vec3_equal(both.high, arena.high)};
     patches_find_groups(rules->patches, emitter_reaches, &reach, groups, GROUP_EMISSION);
 }
 
