@@ -121,7 +121,7 @@ static void layers_follow(pipeline *bake, const scene *snapshot)
             tiles_touch_style(&bake->tiles, style);
             probe_output_withdraw(snapshot, style, &bake->probe_runs);
             layer_destroy(own);
-            bake->meter.has_new_sources = true;
+            bake->meter.is_outdated = true;
         }
     }
     list_free(&old);
@@ -145,9 +145,9 @@ void pipeline_update(pipeline *bake, const scene *snapshot, const layout *places
         guides_follow(&own->guides, change);
         probes_follow(&own->paths.probes, change);
         probe_output_follow(&own->probes);
-        bake->meter.has_new_sources |= source_set_has_changed(&own->sources);
+        bake->meter.is_outdated |= source_set_has_changed(&own->sources);
     }
-    bake->meter.is_outdated |= change->instances.count || change->blocks_moved || bake->meter.has_new_sources;
+    bake->meter.is_outdated |= change->instances.count || change->blocks_moved;
     exposure_apply(&bake->meter, layers->films);
     integrator_follow(&bake->tracer, layers->paths);
     running_average_follow(&bake->average, layers->films);

@@ -73,7 +73,7 @@ STAGE(expose_preview)
 
 STAGE(expose_search)
 {
-    if (bake->meter.has_new_sources)
+    if (bake->meter.is_outdated)
         pipeline_expose(bake, true);
     return true;
 }

@@ -23,9 +23,10 @@ def compile_to_ptx(source, options):
 
 def test_every_kernel_is_compiled():
     source = bytes(map(int, re.findall(r"\(char\)(\d+)", (BUILD / "obj/kernels.c").read_text())))
-    options = re.search(r'#define BUILD_OPTIONS "(.*)"', (ROOT / "lib/device/device.c").read_text())[1]
+    device = (ROOT / "lib/device/device.c").read_text()
+    options, nvidia_only = re.search(r'(?s)#define BUILD_OPTIONS "(.*?)".*" (-cl-nv-.*?)"', device).groups()
     with multiprocessing.Pool(1) as pool:
-        compiling = pool.apply_async(compile_to_ptx, (source, f"{options} {DRIVER_OPTIONS}"))
+        compiling = pool.apply_async(compile_to_ptx, (source, f"{options} {nvidia_only} {DRIVER_OPTIONS}"))
         status, log, ptx = compiling.get(TIMEOUT)
     assert status == 0, log
     catalogue = (ROOT / "kernels/catalogue.h").read_text().split("KERNEL_CATALOGUE")[1]

@@ -2,6 +2,7 @@
 import os
 
 import numpy as np
+import pytest
 
 from builder import Scene, sphere_mesh
 from programs import Daemon, Lumel
@@ -33,3 +34,12 @@ def test_no_thread_leaves_the_cores_that_the_daemon_was_given(tmp_path):
         Lumel(tmp_path, narrow.url).bake(Scene().quad("floor", (0, 0, 0), (1, 1)).sky((1, 1, 1)), density=4)
         threads = os.listdir(f"/proc/{narrow.process.pid}/task")
         assert set().union(*(os.sched_getaffinity(int(thread)) for thread in threads)) == {core}
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) != os.cpu_count() or os.cpu_count() < 2,
+                    reason="only a daemon with all of several cores pins its threads")
+def test_pocl_has_a_thread_on_each_core(tmp_path):
+    with Daemon("--no-state", "--device", "cpu") as wide:
+        Lumel(tmp_path, wide.url).bake(Scene().quad("floor", (0, 0, 0), (1, 1)).sky((1, 1, 1)), density=4)
+        masks = [os.sched_getaffinity(int(thread)) for thread in os.listdir(f"/proc/{wide.process.pid}/task")]
+        assert {0} in masks and {1} in masks

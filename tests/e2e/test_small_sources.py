@@ -244,7 +244,9 @@ def test_the_dark_backstage_is_not_searched_as_a_dark_room_is(lumel):
      change("light", "glare", intensity=0)),
     (lambda scene: scene.quad("glare", (9, 2, 0), (6, 6), DOWN, scene.material(0, emission=1e5),
                               lightmapped=False), remove("object", "glare")),
-], ids=["sun", "panel"])
+    (lambda scene: scene.light("glare", "sun", direction=STEEP, intensity=1e5),
+     add_box("roof", (4, 30, 0), (20, 0.1, 20), lightmapped=False)),
+], ids=["sun", "panel", "roof"])
 def test_the_backstage_gets_its_guides_once_the_yard_is_dim(lumel, glare, dusk):
     """Until then, the pool of its spot is too dim to matter."""
     scene = shut_room(True).light("spot", "spot", (0, 0.8, 0), DOWN, 100, inner=0.01, outer=0.02)

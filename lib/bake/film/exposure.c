@@ -83,7 +83,7 @@ void exposure_measure(exposure *meter, film_array films)
     size_t metered_count;
     float_array lit = lit_texels_read(meter, films, &metered_count);
     meter->measured_white = meter->noise_floor = 0;
-    meter->is_outdated = meter->has_new_sources = false;
+    meter->is_outdated = false;
     if (lit.count) {
         meter->measured_white =
             floats_select(lit.items, lit.count, (size_t)ceil(WHITE_PERCENTILE * (double)lit.count) - 1);

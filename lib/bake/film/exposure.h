@@ -15,7 +15,6 @@ typedef struct exposure {
     float measured_white; /* lux; 0 while there is no light */
     float noise_floor;    /* lux, in the static style */
     bool is_outdated;     /* a source or an object has changed since they were measured */
-    bool has_new_sources; /* and some source has changed, which may have changed it greatly */
 } exposure;
 
 /* In lux: as it is set, or else as it was measured. */
