@@ -189,38 +189,53 @@ START_TEST(a_tile_discards_its_dimmest_layers_while_their_sum_fits_at_every_texe
 }
 END_TEST
 
+/* One style's buffers on a real device. */
+typedef struct device_rig {
+    device *compute;
+    bake_profile profile;
+    workspace *shared, *layer;
+    dispatcher dispatch;
+} device_rig;
+
+static void rig_open(device_rig *rig)
+{
+    error err;
+    *rig = (device_rig){0};
+    ck_assert_msg(device_open("auto", &rig->compute, &err) == STATUS_OK, "%s", err.message);
+    rig->shared = workspace_create(rig->compute, &rig->profile);
+    rig->layer = workspace_create_layer(rig->shared);
+    rig->dispatch = (dispatcher){.device = device_describe(rig->compute), .slice = 1};
+}
+
+static void rig_close(device_rig *rig)
+{
+    dispatcher_free(&rig->dispatch);
+    workspace_destroy(rig->layer);
+    workspace_destroy(rig->shared);
+    device_close(rig->compute);
+}
+
 /* A stage goes on to look up what its jobs name. */
 START_TEST(jobs_keep_their_ids_when_the_device_has_failed)
 {
-    device *compute;
-    error err;
-    ck_assert_msg(device_open("auto", &compute, &err) == STATUS_OK, "%s", err.message);
-    bake_profile profile = {0};
-    workspace *shared = workspace_create(compute, &profile), *layer = workspace_create_layer(shared);
-    dispatcher dispatch = {.device = device_describe(compute), .slice = 1};
-    workspace_reserve(shared, BUFFER_PIXELS, dispatch.device->memory);
-    batch *work = batch_begin(&dispatch, layer, KERNEL_SAMPLE_PROBES);
+    device_rig rig;
+    rig_open(&rig);
+    workspace_reserve(rig.shared, BUFFER_PIXELS, rig.dispatch.device->memory);
+    batch *work = batch_begin(&rig.dispatch, rig.layer, KERNEL_SAMPLE_PROBES);
     BATCH_ADD(work, 1, probe_job, .probe = 7);
     batch_run(work);
-    ck_assert_int_eq(workspace_check(shared, &err), STATUS_LIMIT);
+    ck_assert_int_eq(workspace_check(rig.shared, &(error){0}), STATUS_LIMIT);
     ck_assert_uint_eq(((const probe_job *)work->jobs.items)->probe, 7);
-    dispatcher_free(&dispatch);
-    workspace_destroy(layer);
-    workspace_destroy(shared);
-    device_close(compute);
+    rig_close(&rig);
 }
 END_TEST
 
 /* The preview of every version queues some groups for the search, which says nothing about the last one. */
 START_TEST(guides_start_over_until_they_have_been_chosen)
 {
-    device *compute;
-    error err;
-    ck_assert_msg(device_open("auto", &compute, &err) == STATUS_OK, "%s", err.message);
-    bake_profile profile = {0};
-    workspace *shared = workspace_create(compute, &profile), *layer = workspace_create_layer(shared);
-    dispatcher dispatch = {.device = device_describe(compute), .slice = 1};
-    guide_set guides = guides_make(&dispatch, NULL, layer);
+    device_rig rig;
+    rig_open(&rig);
+    guide_set guides = guides_make(&rig.dispatch, NULL, rig.layer);
     guides_begin_search(&guides, true);
     guides_begin_search(&guides, false);
     ck_assert(guides.starts_over);
@@ -230,10 +245,7 @@ START_TEST(guides_start_over_until_they_have_been_chosen)
     guides_begin_search(&guides, false);
     ck_assert(!guides.starts_over);
     guides_free(&guides);
-    dispatcher_free(&dispatch);
-    workspace_destroy(layer);
-    workspace_destroy(shared);
-    device_close(compute);
+    rig_close(&rig);
 }
 END_TEST
 
